@@ -1,0 +1,91 @@
+"""Words and their counts as columns: the form they have from the map task to the result."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Bytes = NDArray[np.uint8]
+Integers = NDArray[np.int64]
+Rows = NDArray[np.int32]
+
+PADDING = 16
+"""Spare bytes after the last word, since the kernel loads and stores 16 bytes at a time."""
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """Row i is the UTF-8 word `data[offsets[i]:offsets[i + 1]]`, seen `counts[i]` times.
+
+    This is Arrow's layout for large strings. `offsets` need not start at 0, and `data` goes on
+    for at least PADDING bytes after the last word.
+    """
+
+    data: Bytes
+    offsets: Integers
+    counts: Integers
+
+    @classmethod
+    def from_pairs(cls, pairs: Iterable[tuple[str, int]]) -> Self:
+        rows = [(word.encode(), count) for word, count in pairs]
+        data = bytearray().join([word for word, _ in rows] + [bytes(PADDING)])
+        offsets = np.cumsum([0] + [len(word) for word, _ in rows], dtype=np.int64)
+        return cls(np.frombuffer(data, np.uint8), offsets, np.array([n for _, n in rows], np.int64))
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    def __iter__(self) -> Iterator[tuple[str, int]]:
+        """Yield (word, count), making Python strings of a few thousand rows at a time."""
+        for start in range(0, len(self), 8192):
+            batch = self[start : start + 8192]
+            yield from zip(batch.words(), batch.counts.tolist(), strict=True)
+
+    def __getitem__(self, rows: slice) -> Self:
+        """A range of rows, without a copy."""
+        start, stop, _ = rows.indices(len(self))
+        stop = max(start, stop)
+        return type(self)(self.data, self.offsets[start : stop + 1], self.counts[start:stop])
+
+    def __eq__(self, other: object) -> bool:
+        """Whether both have the same rows in the same order."""
+        return (
+            isinstance(other, Counts)
+            and np.array_equal(self.counts, other.counts)
+            and np.array_equal(np.diff(self.offsets), np.diff(other.offsets))
+            and np.array_equal(self.word_bytes, other.word_bytes)
+        )
+
+    def words(self) -> list[str]:
+        data = self.word_bytes.tobytes()
+        edges = (self.offsets - self.offsets[0]).tolist()
+        return [data[start:end].decode() for start, end in pairwise(edges)]
+
+    @property
+    def word_bytes(self) -> Bytes:
+        """The words end to end, with nothing before or after."""
+        return self.data[self.offsets[0] : self.offsets[-1]]
+
+    @property
+    def total(self) -> int:
+        return int(self.counts.sum())
+
+    @property
+    def nbytes(self) -> int:
+        return self.word_bytes.nbytes + 2 * self.counts.nbytes
+
+
+@dataclass(frozen=True, eq=False)
+class Postings:
+    """Each word's count in each document that has it.
+
+    Entries `starts[i]:starts[i + 1]` belong to row i of the Counts that these go with. They are
+    in document order, and `documents` holds indexes into the job's whole list of documents.
+    """
+
+    starts: Integers
+    documents: Rows
+    counts: Integers

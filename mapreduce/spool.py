@@ -1,0 +1,89 @@
+"""Where text waits for the count when it cannot be read where it lies."""
+
+import os
+import tempfile
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+from typing import BinaryIO, Self
+
+from mapreduce.documents import Extent
+from mapreduce.settings import MIB
+
+HELD_IN_MEMORY = 4 * MIB
+
+
+class Spool:
+    """Takes documents' UTF-8 text, from any thread, and says where it put it.
+
+    With a folder, all text is written there and stays. Without one, the first few megabytes
+    stay in memory and the rest goes to a temporary folder that `close` removes.
+
+    Documents that share a file have one line feed between them. That lets the NameNode read
+    neighbours as a single range, and no word spans two of them.
+    """
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self._folder = folder
+        self._temporary: tempfile.TemporaryDirectory[str] | None = None
+        self._room = 0 if folder else HELD_IN_MEMORY
+        self._shared: tuple[BinaryIO, str] | None = None
+        self._end = 0
+        self._lock = threading.RLock()
+
+    def add(self, text: bytes) -> Extent:
+        """Keep one document's text."""
+        return self.add_many([text])[0]
+
+    def add_many(self, texts: list[bytes]) -> list[Extent]:
+        """Keep several documents' text with one write."""
+        joined = b"\n".join(texts)
+        source: str | bytes = joined
+        with self._lock:
+            if len(joined) < self._room:
+                self._room -= len(joined)
+                start = 0
+            else:
+                self._shared = self._shared or self.new_file()
+                file, source = self._shared
+                file.writelines((joined, b"\n"))
+                file.flush()
+                start, self._end = self._end, self._end + len(joined) + 1
+        extents = []
+        for text in texts:
+            extents.append(Extent(source, start, start + len(text)))
+            start += len(text) + 1
+        return extents
+
+    def add_stream(self, blocks: Iterable[bytes]) -> Extent:
+        """Keep one large document's text in a file of its own, without holding it."""
+        file, path = self.new_file()
+        try:
+            with file:
+                file.writelines(blocks)
+                return Extent(path, 0, file.tell())
+        except BaseException:
+            os.unlink(path)
+            raise
+
+    def new_file(self) -> tuple[BinaryIO, str]:
+        """Open a new file that lasts as long as the spooled text, and give its path."""
+        with self._lock:
+            if self._folder is None:
+                self._temporary = tempfile.TemporaryDirectory(prefix="lexmill-")
+                self._folder = Path(self._temporary.name)
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        descriptor, path = tempfile.mkstemp(prefix="text-", dir=self._folder)
+        return open(descriptor, "wb"), path
+
+    def close(self) -> None:
+        if self._shared:
+            self._shared[0].close()
+        if self._temporary:
+            self._temporary.cleanup()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
