@@ -68,8 +68,10 @@ class Trace:
     def from_dict(cls, saved: dict[str, Any]) -> Self:
         """Undo `dataclasses.asdict`."""
         kinds = {"attempts": Attempt, "maps": MapRecord, "reduces": ReduceRecord}
-        lists = {name: [kind(**row) for row in saved[name]] for name, kind in kinds.items()}
-        return cls(**saved | lists)
+        values = saved.copy()
+        for name, kind in kinds.items():
+            values[name] = [kind(**row) for row in saved[name]]
+        return cls(**values)
 
 
 @dataclass(frozen=True)
@@ -140,8 +142,10 @@ class Timing:
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:
         """Undo `dataclasses.asdict`."""
-        traces = {name: Trace.from_dict(saved[name]) for name in ("single_trace", "multi_trace")}
-        return cls(**saved | traces)
+        values = saved.copy()
+        for name in ("single_trace", "multi_trace"):
+            values[name] = Trace.from_dict(saved[name])
+        return cls(**values)
 
 
 @dataclass(frozen=True)

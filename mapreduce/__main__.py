@@ -1,0 +1,3 @@
+from mapreduce.cli import main
+
+main()

@@ -1,0 +1,65 @@
+"""The `lexmill` command. Each subcommand has a module here, loaded only when it is needed."""
+
+import io
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from mapreduce import __version__
+from mapreduce.errors import LexmillError, OptionError
+from mapreduce.printable import printable
+
+COMMANDS = (
+    "serve",
+    "count",
+    "timing",
+    "frequencies",
+    "crawl",
+    "concordance",
+    "keywords",
+    "worker",
+    "jobs",
+)
+
+
+class Lexmill(click.Group):
+    """Finds subcommands by module name, and turns our errors into messages and exit statuses."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"{__name__}.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except OptionError as error:
+            raise click.UsageError(printable(str(error))) from None
+        except BrokenPipeError:
+            raise  # Click ends quietly, as `lexmill count x | head` should.
+        except (LexmillError, OSError) as error:
+            raise click.ClickException(printable(str(error))) from None
+
+
+@click.group(cls=Lexmill, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="lexmill")
+def lexmill() -> None:
+    """Count words the way Hadoop does: split, map, reduce, combine.
+
+    \b
+    lexmill count book.txt --top 10
+    lexmill timing book.txt -n 4
+    lexmill serve
+    """
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    lexmill(prog_name="lexmill")
