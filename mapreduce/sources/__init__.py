@@ -1,0 +1,1 @@
+"""Where documents come from: files, folders, archives, standard input and crawls."""
