@@ -1,0 +1,125 @@
+"""Charts as Plotly's JSON, which static/charts.js draws in the page's colours."""
+
+import html
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from mapreduce.printable import printable
+from mapreduce.web.pages.wording import seconds, shorten
+
+Json = dict[str, Any]
+_MARGINS = 70
+
+
+@dataclass(frozen=True)
+class Chart:
+    """One figure. A colour may name a variable of static/theme.css, such as "--map"."""
+
+    title: str
+    data: list[Json]
+    layout: Json = field(default_factory=dict)
+    height: int = 320
+    links: Sequence[str] = ()
+    """Where a click on the first, second, ... point of a trace leads."""
+
+    def spec(self) -> Json:
+        name = "-".join(re.findall(r"\w+", self.title.lower()))
+        return {"data": self.data, "layout": self.layout, "links": list(self.links), "name": name}
+
+
+def label(text: str, length: int = 60) -> str:
+    """Users' text for a chart, which would read <b> as markup and reorder right-to-left text."""
+    return f"\u2068{html.escape(printable(shorten(text, length)), quote=False)}\u2069"
+
+
+def row_axis(names: Sequence[str]) -> Json:
+    """An axis with a row for each name, top down, at positions 0, 1, ...
+
+    Plotly's own categories would read 007 as a number, and merge names that are cut alike.
+    """
+    return {
+        "tickvals": list(range(len(names))),
+        "ticktext": [label(name, 18) for name in names],
+        "ticklabelstandoff": 6,
+        "range": [len(names) - 0.5, -0.5],
+        "showgrid": False,
+        "zeroline": False,
+    }
+
+
+def bar_chart(
+    title: str, rows: Sequence[tuple[str, float]], axis: str, links: Sequence[str] = ()
+) -> Chart:
+    """A horizontal bar for each (name, value)."""
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "x": [value for _, value in rows],
+        "y": list(range(len(rows))),
+        "hovertext": [label(name) for name, _ in rows],
+        "hovertemplate": "%{hovertext}: %{x:,}<extra></extra>",
+    }
+    layout = {
+        "xaxis": {"title": {"text": axis}},
+        "yaxis": row_axis([name for name, _ in rows]),
+        "hovermode": "y",
+        "bargap": 0.3,
+        "barcornerradius": 3,
+    }
+    return Chart(title, [bars], layout, _MARGINS + 26 * len(rows), links)
+
+
+class Span(NamedTuple):
+    """A stretch of one worker's time, in seconds. `kind` sets its colour and its legend entry."""
+
+    lane: str
+    start: float
+    end: float
+    kind: str
+    name: str
+
+
+def timeline(
+    title: str, spans: Iterable[Span], colours: dict[str, str], until: float | None = None
+) -> Chart:
+    """Who did what when: a row for each lane. Timelines with one `until` share a scale."""
+    spans = list(spans)
+    lanes = sorted({span.lane for span in spans}, key=_natural)
+    rows = {lane: row for row, lane in enumerate(lanes)}
+    until = until or max((span.end for span in spans), default=1)
+    scale, unit = (1000, "Milliseconds") if until < 2 else (1, "Seconds")
+    kinds = defaultdict(list)
+    for span in spans:
+        kinds[span.kind].append(span)
+    data = [
+        {
+            "type": "bar",
+            "orientation": "h",
+            "name": kind,
+            "base": [span.start * scale for span in group],
+            "x": [(span.end - span.start) * scale for span in group],
+            "y": [rows[span.lane] for span in group],
+            "hovertext": [f"{label(s.name, 90)}<br>{seconds(s.end - s.start)}" for s in group],
+            "hoverinfo": "text",
+            # The outline keeps the briefest task visible; the paler fill tells neighbours apart.
+            "marker": {"color": colour, "opacity": 0.8, "line": {"color": colour, "width": 1.5}},
+        }
+        for kind, colour in colours.items()
+        if (group := kinds[kind])
+    ]
+    layout = {
+        "barmode": "overlay",
+        "bargap": 0.3,
+        "showlegend": True,
+        "xaxis": {"title": {"text": unit}, "range": [0, until * scale * 1.01]},
+        "yaxis": row_axis(lanes),
+    }
+    return Chart(title, data, layout, _MARGINS + 30 + (32 if len(lanes) <= 16 else 16) * len(lanes))
+
+
+def _natural(name: str) -> list[str | int]:
+    """A sort key that puts thread 2 before thread 10."""
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", name))]

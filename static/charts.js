@@ -1,0 +1,74 @@
+// Draws each figure that the `chart` macro wrote, in the page's colours.
+
+const dark = matchMedia("(prefers-color-scheme: dark)");
+const theme = (name) => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
+let loading;
+
+// Plotly is large, so only a page with a chart asks for it.
+function plotly() {
+  return (loading ??= new Promise((resolve, reject) => {
+    const script = document.createElement("script");
+    script.src = document.body.dataset.plotly;
+    script.onload = () => resolve(window.Plotly);
+    script.onerror = reject;
+    document.head.append(script);
+  }));
+}
+
+// Only values of colour attributes are looked up: a user's word may well be "--map".
+function paint(key, value) {
+  const resolve = (colour) => (String(colour).startsWith("--") ? theme(colour) : colour);
+  if (!key.endsWith("color")) return value;
+  return Array.isArray(value) ? value.map(resolve) : resolve(value);
+}
+
+function template() {
+  const axis = {
+    automargin: true,
+    fixedrange: true,
+    gridcolor: theme("--rule"),
+    zerolinecolor: theme("--edge"),
+    title: { standoff: 8, font: { color: theme("--muted") } },
+  };
+  return {
+    layout: {
+      font: { family: theme("--sans"), color: theme("--ink"), size: 13 },
+      paper_bgcolor: theme("--card"),
+      plot_bgcolor: theme("--card"),
+      colorway: ["--map", "--reduce", "--split", "--combine"].map(theme),
+      margin: { l: 8, r: 16, t: 8, b: 8 },
+      legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", traceorder: "normal" },
+      hoverlabel: { bgcolor: theme("--card"), font: { color: theme("--ink") } },
+      dragmode: false,
+      xaxis: axis,
+      yaxis: axis,
+    },
+  };
+}
+
+async function draw(figure) {
+  const Plotly = await plotly();
+  const plot = figure.querySelector(".plot");
+  const { data, layout, name, links } = JSON.parse(figure.dataset.chart, paint);
+  const follow = (index) => links[index] && location.assign(links[index]);
+  const config = { displayModeBar: false, responsive: true, showTips: false };
+
+  await Plotly.newPlot(plot, data, { template: template(), ...layout }, config);
+  plot.on("plotly_click", ({ points }) => follow(points[0].pointIndex));
+  if (layout.yaxis?.ticktext && links.length) {
+    plot.querySelector(".yaxislayer-above").classList.add("linked");
+    plot.onclick = ({ target }) => follow(target.closest(".ytick")?.__data__.x);
+  }
+  figure.querySelector("button").onclick = () =>
+    Plotly.downloadImage(plot, { format: "png", filename: name, scale: 2, width: null, height: null });
+  figure.dataset.drawn = "";
+}
+
+export function drawCharts(within = document) {
+  within.querySelectorAll("[data-chart]").forEach(draw);
+}
+
+drawCharts();
+dark.addEventListener("change", () => drawCharts());
+// A chart inside a closed fold has no width until the fold opens.
+document.addEventListener("toggle", ({ target }) => target.open && drawCharts(target), true);
