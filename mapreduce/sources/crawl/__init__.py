@@ -1,0 +1,51 @@
+"""Crawl a live site, a saved site or a JSON graph into one document per page.
+
+This module is light, since every count asks `is_url`. The crawler loads on first use.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mapreduce.documents import Document, Upload
+
+if TYPE_CHECKING:
+    from mapreduce.options import Options
+    from mapreduce.progress import Progress
+    from mapreduce.settings import Settings
+    from mapreduce.sources.crawl.report import CrawlReport
+    from mapreduce.spool import Spool
+
+
+@dataclass(frozen=True)
+class Seed:
+    """Where a crawl starts: a URL, a bare host, a saved site (folder or zip) or a JSON graph.
+
+    A visitor's `str` is always an address. A local user's is a path if that path exists.
+    """
+
+    source: str | Path | Upload
+
+
+def is_url(text: str) -> bool:
+    """Whether a source is written as a URL. Any scheme will do, so that ftp gets its refusal."""
+    return re.match(r"\s*[A-Za-z][A-Za-z0-9+.-]+://", text) is not None
+
+
+def crawl(
+    seed: Seed,
+    options: Options,
+    settings: Settings,
+    spool: Spool,
+    progress: Progress,
+    trusted: bool,
+) -> tuple[list[Document], CrawlReport]:
+    """Crawl until a stop rule ends it. Cancel and Ctrl-C keep the pages so far."""
+    from mapreduce.sources.crawl.crawler import Crawler
+    from mapreduce.sources.crawl.seeds import open_site
+
+    with open_site(seed, options.crawl, settings, trusted) as site:
+        return Crawler(site, options, settings, spool, progress).run()
