@@ -1,12 +1,157 @@
-"""Bytes to text."""
+"""Bytes to text: which encoding, and the conversion to UTF-8."""
+
+import codecs
+import re
+from collections.abc import Iterable
+from itertools import filterfalse
+from typing import NamedTuple
+
+from mapreduce.readers.parsed import Parsed, UnreadableError, preview_of
+
+HEAD = 64 * 1024
+SAMPLE = 200_000
+
+_NOT_TEXT = {
+    "image": "It is an image. To count the words in it, run it through OCR first.",
+    "audio": "It is a sound recording, not text. Count a transcript instead.",
+    "video": "It is a video, not text. Count its subtitles instead.",
+    "binary": "It is binary data, not text. Save it as text, docx or PDF; "
+    "or if it is UTF-16 text, give that encoding.",
+}
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+
+# Stands for one undecodable byte. No sound text holds a lone surrogate, unlike U+FFFD.
+_MARK = "\udc00"
 
 
-def encoding_of(head: bytes) -> str | None:
-    """The encoding of a file that starts with these bytes. None if it is not text."""
-    try:
-        head.decode()
-        return "utf-8"
-    except UnicodeDecodeError:
-        import chardet
+def _mark(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return _MARK * (error.end - error.start), error.end
 
-        return chardet.detect(head, prefer_superset=False, compat_names=False)["encoding"]
+
+codecs.register_error("lexmill.mark", _mark)
+
+
+class Encoding(NamedTuple):
+    """An encoding by Python's name for it, and whether that is only a guess."""
+
+    name: str
+    guessed: bool = False
+
+    @property
+    def note(self) -> str | None:
+        if not self.guessed:
+            return None
+        return f"Its encoding was guessed to be {self.name}. If that is wrong, give the encoding."
+
+    def preview(self, sample: bytes) -> str:
+        """A line of the text. For a guess, from where a wrong one would show."""
+        text = sample[: None if self.guessed else 2000].decode(self.name, "ignore")
+        telling = re.search(r"[^\0-\x7f]", text) if self.guessed else None
+        if telling and telling.start() > 100:
+            return "…" + preview_of(text[telling.start() - 60 :])
+        return preview_of(text.removeprefix("\ufeff"))
+
+
+UTF8 = Encoding("utf-8")
+
+
+def encoding_of(sample: bytes, chosen: str | None = None, label: str | None = None) -> Encoding:
+    """The user's choice, else UTF-8 if it is that, else what a web label says, else chardet's.
+
+    Raises UnreadableError if the sample is not text.
+    """
+    if chosen:
+        chosen = codecs.lookup(chosen).name.removesuffix("-sig")
+        if b"\0" not in sample or chosen.startswith(("utf-16", "utf-32")):
+            return Encoding(chosen)
+    elif _is_utf8(sample):
+        return UTF8
+    elif label and not sample.startswith(_BYTE_ORDER_MARKS):
+        import webencodings
+
+        if declared := webencodings.lookup(label):
+            return Encoding(declared.codec_info.name)
+
+    import chardet
+
+    # The superset, because the rest of a Latin-1 file may hold Windows' curly quotes.
+    found = chardet.detect(sample, prefer_superset=True, compat_names=False)
+    if found["encoding"] is None:
+        kind = (found["mime_type"] or "").partition("/")[0]
+        kind = kind if kind in _NOT_TEXT else "binary"
+        raise UnreadableError(_NOT_TEXT[kind], kind)
+    if chosen:
+        return Encoding(chosen)
+    name = codecs.lookup(found["encoding"]).name.removesuffix("-sig")
+    if name == "utf-8" or (name == "cp1252" and sample.isascii()):
+        return UTF8
+    return Encoding(name, guessed=not sample.startswith(_BYTE_ORDER_MARKS))
+
+
+def _is_utf8(sample: bytes) -> bool:
+    """Spares the usual file chardet's load time, and a damaged one being taken for mojibake."""
+    if b"\0" in sample or b"\x1b$" in sample:  # UTF-16, binary data and ISO-2022 can pass as ASCII.
+        return False
+    if sample.isascii():
+        return True
+    text, used = codecs.utf_8_decode(sample, "ignore", False)
+    stray = used - len(text.encode())
+    sound = len(text) - len(text.encode("ascii", "ignore"))
+    return sound > 0 and sound >= 2 * stray
+
+
+def sample_of(head: bytes, rest: Iterable[bytes]) -> bytes:
+    """A file's head, then those of its later lines that can tell encodings apart."""
+    if b"\0" in head:
+        return head
+    sample = bytearray(head)
+    for block in filterfalse(bytes.isascii, rest):
+        sample += b"".join(filterfalse(bytes.isascii, block.splitlines(keepends=True)))
+        if len(sample) >= SAMPLE:
+            break
+    return bytes(sample)
+
+
+class Transcoder:
+    """Converts one file to UTF-8, block by block, and counts its undecodable bytes."""
+
+    def __init__(self, encoding: Encoding) -> None:
+        self.undecodable = 0
+        self._name = encoding.name
+        self._decoder = codecs.getincrementaldecoder(encoding.name)("lexmill.mark")
+
+    def convert(self, block: bytes, final: bool = False) -> bytes:
+        try:
+            text = self._decoder.decode(block, final)
+        except UnicodeError as error:
+            raise UnreadableError(
+                f"It cannot be read as {self._name}: {error}. Give another, such as utf-16-le."
+            ) from None
+        if marks := text.count(_MARK):
+            self.undecodable += marks
+            text = text.replace(_MARK, "\ufffd")
+        return text.encode(errors="replace")
+
+
+def without_mark(data: bytes) -> bytes:
+    """UTF-8 without its byte order mark."""
+    return data.removeprefix(codecs.BOM_UTF8)
+
+
+def read_text(data: bytes, format: str, encoding: Encoding) -> Parsed:
+    """Plain text that is held in memory. Undecodable UTF-8 is left for the count to find."""
+    if encoding.name == "utf-8":
+        return Parsed(without_mark(data), format, encoding.preview(data), "utf-8")
+    transcoder = Transcoder(encoding)
+    text = without_mark(transcoder.convert(data, final=True))
+    preview = encoding.preview(data)
+    return Parsed(text, format, preview, encoding.name, encoding.note, transcoder.undecodable)
+
+
+def whole_sample(data: bytes) -> bytes:
+    """The sample of a file that is held in memory."""
+    if len(data) <= SAMPLE:
+        return data
+    cut = data.rfind(b"\n", 0, HEAD) + 1 or HEAD
+    return sample_of(data[:cut], [data[cut:]])

@@ -10,7 +10,8 @@ from mapreduce.documents import Document, Extent, Text, Upload
 from mapreduce.errors import InputError
 from mapreduce.options import ReadOptions
 from mapreduce.progress import Progress
-from mapreduce.readers.text import encoding_of
+from mapreduce.readers.parsed import UnreadableError
+from mapreduce.readers.text import encoding_of as _encoding_of
 from mapreduce.settings import Settings
 from mapreduce.spool import Spool
 
@@ -71,3 +72,10 @@ def _decoded(name: str, data: bytes, reading: ReadOptions, spool: Spool) -> Docu
         return Document(name, "failed", reason="It is binary data, not text.")
     text = data.decode(encoding, "replace").removeprefix("\ufeff")
     return Document(name, "counted", spool.add(text.encode()), "text", encoding, None, text[:200])
+
+
+def encoding_of(data: bytes) -> str | None:
+    try:
+        return _encoding_of(data).name
+    except UnreadableError:
+        return None

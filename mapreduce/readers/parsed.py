@@ -1,0 +1,42 @@
+"""What a reader gives back: a file's text, or the reason why there is none."""
+
+from typing import NamedTuple
+
+from mapreduce.documents import Document, Extent
+
+PREVIEW_LENGTH = 200
+DAMAGED = "It is cut short or damaged. Download or save it again."
+ENCRYPTED = "It is encrypted with a password. Save a copy without the password and count that."
+
+
+class Parsed(NamedTuple):
+    """One file's text, in UTF-8."""
+
+    text: bytes
+    format: str
+    preview: str
+    encoding: str | None = None
+    note: str | None = None
+    """What the user should know about how it was read."""
+    undecodable: int = 0
+    lost: tuple[str, str] | None = None
+    """A part that could not be read, such as "pages 3-5", and the reason."""
+
+    def document(self, name: str, text: Extent) -> Document:
+        """The record of this file, once its text has a place."""
+        _, format, preview, encoding, note, undecodable, _ = self
+        return Document(name, "counted", text, format, encoding, note, preview, 0, undecodable)
+
+
+class UnreadableError(Exception):
+    """One file cannot be read. The reason says why, and what to do about it."""
+
+    def __init__(self, reason: str, format: str | None = None) -> None:
+        super().__init__(reason, format)
+        self.reason = reason
+        self.format = format
+
+
+def preview_of(text: str) -> str:
+    """The start of a text, on one line."""
+    return " ".join(text.lstrip()[: 5 * PREVIEW_LENGTH].split())[:PREVIEW_LENGTH]
