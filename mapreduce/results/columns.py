@@ -1,0 +1,102 @@
+"""Operations on a column of words that need no kernel, so that a web worker can run them.
+
+Arrow is imported where it is used: a plain count never needs it.
+"""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mapreduce.counts import PADDING, Bytes, Counts, Integers
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Selection = range | Integers
+"""Row numbers. A range costs nothing, however many rows it has."""
+
+SCAN_BYTES = 512 * 1024
+"""A search passes over each block several times, so a block should stay in the CPU's cache."""
+
+
+def to_arrow(counts: Counts) -> "pa.LargeStringArray":
+    """The words, without a copy."""
+    import pyarrow as pa
+
+    offsets, data = pa.py_buffer(counts.offsets), pa.py_buffer(counts.data)
+    return pa.LargeStringArray.from_buffers(len(counts), offsets, data)
+
+
+def layout(strings: "pa.LargeStringArray") -> tuple[Bytes, Integers]:
+    """An Arrow array's bytes and offsets."""
+    _, offsets, data = strings.buffers()
+    edges = np.frombuffer(offsets, np.int64, len(strings) + 1, strings.offset * 8)
+    return np.frombuffer(data, np.uint8, edges[-1]), edges
+
+
+def take(counts: Counts, rows: Selection) -> Counts:
+    """These rows, in this order."""
+    if isinstance(rows, range):
+        return counts[rows.start : rows.stop]
+    data, offsets = layout(to_arrow(counts).take(rows))
+    return Counts(np.append(data, np.zeros(PADDING, np.uint8)), offsets, counts.counts[rows])
+
+
+def as_array(rows: Selection) -> Integers:
+    return np.arange(rows.start, rows.stop) if isinstance(rows, range) else rows
+
+
+def containing(counts: Counts, text: str) -> Iterator[Integers]:
+    """Yield the rows whose word contains the text, in order and a block at a time."""
+    wanted = text.encode(errors="surrogatepass")
+    last = -1
+    for block in range(counts.offsets[0], counts.offsets[-1], SCAN_BYTES):
+        end = min(block + SCAN_BYTES + len(wanted) - 1, counts.offsets[-1])
+        if len(starts := _starts(counts.data[block:end], wanted) + block):
+            rows = np.searchsorted(counts.offsets, starts, "right") - 1
+            rows = rows[starts + len(wanted) <= counts.offsets[rows + 1]]
+            if len(rows := rows[np.diff(rows, prepend=last) > 0]):
+                last = rows[-1]
+                yield rows
+
+
+def _starts(data: Bytes, wanted: bytes) -> Integers:
+    """Where the bytes occur: its two ends are compared everywhere, the rest where those match."""
+    places = max(len(data) - len(wanted) + 1, 0)
+    both = data[:places] == wanted[0]
+    both &= data[len(wanted) - 1 :] == wanted[-1]
+    starts = np.flatnonzero(both)
+    for index in range(1, len(wanted) - 1):
+        if not len(starts):
+            break
+        starts = starts[data[starts + index] == wanted[index]]
+    return starts
+
+
+def dictionary_order(counts: Counts, language: str) -> Integers:
+    """The rows in the order of that language's dictionaries, or in Unicode's common order."""
+    import duckdb
+    import pyarrow as pa
+
+    with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
+        known = {name for (name,) in database.sql("PRAGMA collations").fetchall()}
+        collation = language if language in known - {"nfc"} else "en"
+        database.register(
+            "words", pa.table({"word": to_arrow(counts), "i": np.arange(len(counts))})
+        )
+        query = f'SELECT i FROM words ORDER BY word COLLATE "{collation}", i'
+        return np.asarray(database.sql(query).fetchnumpy()["i"], np.int64)
+
+
+def tab_separated(counts: Counts) -> bytes:
+    """The lines `word TAB count`. Each distinct count is written out only once."""
+    values, which = np.unique(counts.counts, return_inverse=True)
+    endings = np.array([b"\t%d\n" % value for value in values.tolist()], np.bytes_)
+    sizes = np.column_stack([np.diff(counts.offsets), np.char.str_len(endings)[which]])
+    in_word = np.repeat(np.tile([True, False], len(counts)), sizes.ravel())
+    padded = endings[which].view(np.uint8)
+    lines = np.empty(len(in_word), np.uint8)
+    lines[in_word] = counts.word_bytes
+    lines[~in_word] = padded[padded != 0]
+    return lines.tobytes()

@@ -1,0 +1,67 @@
+"""Which rows of a ranked count the filters keep."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mapreduce.counts import Counts, Integers
+from mapreduce.options import Options
+from mapreduce.results.columns import Selection, to_arrow
+
+
+@dataclass(frozen=True, eq=False)
+class Kept:
+    """Rows are ranked, so `min_count` and `top` keep those before `end`. Lists make the holes."""
+
+    end: int
+    unlisted: NDArray[np.bool_] | None
+    """For each row before `end`, whether no list names it. None without a list."""
+    distinct: int
+    words: int
+
+    def has(self, rows: Integers) -> NDArray[np.bool_]:
+        """Whether each of these rows is kept."""
+        kept = rows < self.end
+        if self.unlisted is not None:
+            kept[kept] = self.unlisted[rows[kept]]
+        return kept
+
+    def ranked(self) -> Selection:
+        return range(self.end) if self.unlisted is None else np.flatnonzero(self.unlisted)
+
+
+def keep(counts: Counts, total: int, options: Options) -> Kept:
+    """Apply the lists and the minimum count, then take the top of what is left."""
+    filters = options.filters
+    end = bisect_right(counts.counts, -filters.min_count, key=lambda count: -int(count))
+    if not (filters.ignore or filters.stopwords):
+        end = min(end, filters.top or end)
+        return Kept(end, None, end, total if end == len(counts) else counts[:end].total)
+    unlisted = ~_listed(counts[:end], options)
+    if filters.top and len(beyond := np.flatnonzero(unlisted)[filters.top :]):
+        end = int(beyond[0])
+    unlisted = unlisted[:end]
+    words = int(counts.counts[:end].sum(where=unlisted))
+    return Kept(end, unlisted, int(np.count_nonzero(unlisted)), words)
+
+
+def _listed(counts: Counts, options: Options) -> NDArray[np.bool_]:
+    """Whether a list names each word, or the first or last word of each phrase."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    from mapreduce.results.wordlists import ignored_words
+
+    ignored = ignored_words(options.filters, options.words)
+    wanted = pa.array([word.encode(errors="replace") for word in ignored], pa.large_string())
+
+    def named(words: pa.Array) -> NDArray[np.bool_]:
+        return np.asarray(pc.is_in(words, wanted).to_numpy(zero_copy_only=False))
+
+    if options.counting.ngram == 1:
+        return named(to_arrow(counts))
+    phrases = pc.split_pattern(to_arrow(counts), " ")
+    listed, edges = named(phrases.values), phrases.offsets.to_numpy()
+    return np.asarray(listed[edges[:-1]] | listed[edges[1:] - 1])
