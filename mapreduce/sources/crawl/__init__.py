@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from time import perf_counter
 from typing import TYPE_CHECKING
 
 from mapreduce.documents import Document, Upload
@@ -18,6 +19,10 @@ if TYPE_CHECKING:
     from mapreduce.settings import Settings
     from mapreduce.sources.crawl.report import CrawlReport
     from mapreduce.spool import Spool
+
+DEFAULT_THREADS = 4
+MAX_VISITOR_THREADS = 16
+"""Each thread holds a connection to someone else's server, and a page in the operator's memory."""
 
 
 @dataclass(frozen=True)
@@ -47,5 +52,9 @@ def crawl(
     from mapreduce.sources.crawl.crawler import Crawler
     from mapreduce.sources.crawl.seeds import open_site
 
+    began = perf_counter()
+    threads = options.engine.n or DEFAULT_THREADS
+    if not trusted:
+        threads = min(threads, MAX_VISITOR_THREADS)
     with open_site(seed, options.crawl, settings, trusted) as site:
-        return Crawler(site, options, settings, spool, progress).run()
+        return Crawler(site, threads, began, options, settings, spool).run(progress)

@@ -50,7 +50,13 @@ class Request(NamedTuple):
     """0 if there was no answer."""
 
 
-MISSES = ("error", "disallowed", "external", "not_downloaded")
+MISSES = {
+    "error": "Error",
+    "disallowed": "Barred",
+    "external": "Outside",
+    "not_downloaded": "Not downloaded",
+}
+"""The report's lists of misses, with their headings."""
 
 
 @dataclass(frozen=True)
@@ -109,6 +115,10 @@ class CrawlReport:
         failed = [f"{len(self.error):,} link(s) could not be read."] if self.error else []
         return early + failed + self.notes
 
+    def misses(self) -> dict[str, list[Miss]]:
+        """Each list of misses under its heading."""
+        return {heading: getattr(self, kind) for kind, heading in MISSES.items()}
+
     def counted(self, documents: Sequence[Document], options: Options, progress: Progress) -> Self:
         """This report with each page's words and keywords, once the documents are counted."""
         from mapreduce.sources.crawl.keywords import count_keywords
@@ -125,7 +135,7 @@ class CrawlReport:
         return replace(self, pages=pages, keywords=totals, notes=notes)
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON form, in which each kind of link is a list of URLs and `details` has the rest."""
+        """The JSON form. Each kind of link is a list of URLs, and `details` has the rest."""
         saved = {item.name: getattr(self, item.name) for item in fields(self)}
         return (
             {"success": self.success, "total_words": self.total_words}

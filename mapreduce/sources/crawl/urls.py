@@ -1,6 +1,7 @@
 """One spelling for each URL, and which URLs belong to a crawl."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from string import ascii_letters, digits
@@ -12,6 +13,8 @@ INVALID = "invalid:"
 """Stands before a link that is no URL, so that it can be reported like any other."""
 
 _UNRESERVED = frozenset(ascii_letters + digits + "-._~")
+# Links that mean the same on every page of a folder. Menus repeat them on each.
+_SAME_IN_FOLDER = re.compile(r"https?://|[\w/.][^:]*\Z")
 _ESCAPE = re.compile("%[0-9A-Fa-f]{2}")
 
 
@@ -45,12 +48,10 @@ def without_password(text: str) -> str:
 def resolve_all(links: list[str], base: str) -> list[str]:
     """The canonical form of each of a page's links."""
     folder = folder_of(base)
-    # Most links mean the same on every page of a folder, and menus repeat them on each.
     return [
-        _remembered(link, folder) if link[:1].isalnum() or link[:1] in ("/", ".")
-        else canonical(link, base)
+        _remembered(link, folder) if _SAME_IN_FOLDER.match(link) else canonical(link, base)
         for link in links
-    ]  # fmt: skip
+    ]
 
 
 _remembered = lru_cache(maxsize=1 << 14)(canonical)
@@ -94,7 +95,7 @@ class Scope:
     def __contains__(self, url: str) -> bool:
         return url.startswith(self.prefixes) or url.startswith(self.twins)
 
-    def spell(self, links: list[str]) -> list[str]:
+    def spell(self, links: Iterable[str]) -> list[str]:
         """The distinct links, with those in scope under the scope's own scheme."""
         twins = self.twins
         return list(dict.fromkeys(other_scheme(u) if u.startswith(twins) else u for u in links))

@@ -1,0 +1,101 @@
+"""`lexmill crawl`: count a site and report on its pages, links and keywords."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mapreduce.cli.arguments import job_options
+from mapreduce.cli.terminal import finish, showing_progress
+from mapreduce.options import CrawlOptions, EngineOptions, Filters, ReadOptions, WordOptions
+from mapreduce.printable import printable
+
+if TYPE_CHECKING:
+    from mapreduce.sources.crawl.report import CrawlReport
+
+TIMELINE_COLUMNS = 60
+MAX_INDENT = 20
+
+
+@click.command("crawl")
+@click.argument("seed")
+@job_options(EngineOptions, only=("n",))
+@job_options(CrawlOptions, WordOptions, ReadOptions, Filters)
+@click.option("--format", "format_", type=click.Choice(["table", "json"]), default="table")
+@click.option(
+    "-o",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Also write FileForOutput.txt, crawl.txt and results.txt to this folder.",
+)
+def command(seed: str, format_: str, folder: Path | None, **options: Any) -> None:
+    """Crawl a site, count its words and report on its links.
+
+    SEED is a URL, a saved site (a folder or a zip) or a JSON graph of pages and links.
+
+    \b
+    lexmill crawl http://localhost:8080/docs/ --keyword "map task"
+    lexmill crawl site.zip --start home.html -o report
+    """
+    from mapreduce import api
+    from mapreduce.sources.crawl.listings import FILES
+
+    if folder:
+        folder.mkdir(parents=True, exist_ok=True)  # Better to fail now than after the crawl.
+    with showing_progress() as progress:
+        result = api.crawl(seed, progress=progress, **options)
+    report: CrawlReport = result.crawl
+    if folder:
+        result.save(folder / "FileForOutput.txt", "report")
+        for name, lines in FILES.items():
+            with (folder / name).open("w", encoding="utf-8", newline="\n") as file:
+                file.writelines(lines(report))
+    if format_ == "json":
+        click.echo(json.dumps(report.to_dict()))
+    else:
+        sys.stdout.writelines(f"{printable(line)}\n" for line in _table(report))
+    finish(result)
+
+
+def _table(report: CrawlReport) -> Iterator[str]:
+    """The long lists come first, so that the summary is what stays on the screen."""
+    from mapreduce.sources.crawl.listings import pages_with, tree
+
+    yield f"Success ({len(report.pages):,}), each page under the one that first led to it"
+    for level, page in tree(report):
+        yield f"{'  ' * min(level + 1, MAX_INDENT)}{page.url}  ({page.words:,} words)"
+    yield from ("", f"Skipped ({len(report.skipped):,}), read once and linked to again")
+    yield from (f"  {url}" for url in report.skipped)
+    for title, misses in report.misses().items():
+        yield from ("", f"{title} ({len(misses):,})")
+        for url, reason, parent in misses:
+            yield f"  {url}  {reason}" + (f"; linked from {parent}" if parent else "")
+    yield from ("", "Fetches by thread, from the start to the end of the crawl")
+    yield from _timeline(report)
+    yield (
+        f"Wall time {report.wall_seconds:.2f} s; sum of the request times"
+        f" {report.request_seconds:.2f} s ({len(report.requests):,} requests)"
+    )
+    for keyword, total in report.keywords.items():
+        yield from ("", f'Keyword "{keyword}"')
+        yield from (f"  {count} time(s) on {url}" for count, url in pages_with(report, keyword))
+        yield f"  Pages visited: {len(report.pages)}. Total: {total} time(s)."
+    yield from ("", report.outcome, f"Total words: {report.total_words}")
+
+
+def _timeline(report: CrawlReport) -> Iterator[str]:
+    """A row for each thread, filled where it had a request open."""
+    scale = TIMELINE_COLUMNS / report.wall_seconds
+    busy: dict[int, set[int]] = defaultdict(set)
+    for request in report.requests:
+        busy[request.thread].update(range(int(request.start * scale), int(request.end * scale) + 1))
+    for thread, columns in sorted(busy.items()):
+        row = "".join("█" if column in columns else "·" for column in range(TIMELINE_COLUMNS))
+        yield f"  {thread:>3} {row}"

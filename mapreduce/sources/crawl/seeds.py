@@ -1,0 +1,116 @@
+"""Checks what a user gave as a seed, and opens the site that it names."""
+
+import os
+import re
+import zipfile
+from contextlib import closing
+from pathlib import Path
+from urllib.parse import unquote_to_bytes
+
+from ada_url import URL, HostType
+
+from mapreduce.documents import Upload
+from mapreduce.errors import InputError, LimitError, OptionError
+from mapreduce.options import CrawlOptions, Options
+from mapreduce.settings import Settings, format_size
+from mapreduce.sources.crawl import Seed, is_url
+from mapreduce.sources.crawl.graph import GraphSite
+from mapreduce.sources.crawl.guard import Guard
+from mapreduce.sources.crawl.keywords import phrases
+from mapreduce.sources.crawl.saved import DEFAULT_ROOT, INDEXES, Folder, SavedSite, Zip
+from mapreduce.sources.crawl.site import Site
+from mapreduce.sources.crawl.urls import canonical, folder_of, is_web, without_password
+
+_BARE_HOST = re.compile(
+    r"([^/@\s]*@)?(localhost|[\w-]+(\.[\w-]+)+\.?|\[[0-9a-f:.]+\]|[\w-]+(?=:\d))(:\d+)?([/?#].*)?",
+    re.IGNORECASE,
+)
+_PAGE_ENDINGS = (".html", ".htm", ".xhtml")
+_FILE_ENDINGS = (".zip", ".json", *_PAGE_ENDINGS)
+
+
+def checked_url(text: str, options: Options, settings: Settings) -> str:
+    """A visitor's seed as it may be stored and shown: with no password. Uses no network.
+
+    This gives the refusals that need no look-up at once. The guard still judges each connection.
+    """
+    url = _parse(text, "url")
+    phrases(options)
+    _root_url(options.crawl)
+    address = "127.0.0.1" if url.hostname == "localhost" else url.hostname.strip("[]")
+    if address != url.hostname or url.host_type != HostType.DEFAULT:  # noqa: SIM102
+        if refusal := Guard(settings, trusted=False).refusal(address):
+            raise OptionError("url", f"{url.hostname} is {refusal}.")
+    clean = canonical(url.href)
+    return clean if is_url(text) else clean.removeprefix("http://")
+
+
+def open_site(
+    seed: Seed, options: CrawlOptions, settings: Settings, trusted: bool
+) -> closing[Site]:
+    """Open the kind of site that a seed names."""
+    source = seed.source
+    if isinstance(source, Upload):
+        return closing(_stored(source.name, Path(source.path), options, settings))
+    if isinstance(source, Path) or (trusted and _is_path(source)):
+        if not os.path.exists(source):
+            raise InputError(f"There is no file or folder called {source}, and it is not a URL.")
+        return closing(_stored(str(source), Path(source), options, settings))
+    return closing(_live(source, options, settings, trusted))
+
+
+def _is_path(text: str) -> bool:
+    """Whether a local user means a file. A mistyped site.zip must not be looked up as a host."""
+    is_file_name = "/" not in text and text.lower().endswith(_FILE_ENDINGS)
+    return not is_url(text) and (os.path.exists(text) or is_file_name or text.startswith("/"))
+
+
+def _parse(text: str, option: str) -> URL:
+    text = text.strip()
+    try:
+        if is_url(text) or _BARE_HOST.fullmatch(text):
+            url = URL(text if is_url(text) else f"http://{text}")
+            if is_web(canonical(url.href)) and not text.startswith("mailto:"):
+                return url
+    except ValueError:
+        pass
+    raise OptionError(
+        option,
+        f"{without_password(text)[:200]!r} is not a legal URL to crawl: it must be an http or"
+        " https address, such as https://example.org/docs/.",
+    )
+
+
+def _root_url(options: CrawlOptions) -> str:
+    """The folder that a saved site stands for, however its URL was typed."""
+    if not options.root_url:
+        return DEFAULT_ROOT
+    url = canonical(_parse(options.root_url, "root_url").href).partition("?")[0]
+    return folder_of(url if url.endswith(("/", *INDEXES)) else url + "/")
+
+
+def _live(text: str, options: CrawlOptions, settings: Settings, trusted: bool) -> Site:
+    from mapreduce.sources.crawl.live import LiveSite
+
+    url = _parse(text, "url")
+    login = unquote_to_bytes(f"{url.username}:{url.password}") if url.username else None
+    site = LiveSite(canonical(url.href), login, Guard(settings, trusted), settings)
+    if not is_url(text):
+        site.prefer_https(options.timeout_ms / 2000 if options.timeout_ms else float("inf"))
+    return site
+
+
+def _stored(name: str, path: Path, options: CrawlOptions, settings: Settings) -> Site:
+    root = _root_url(options)
+    if path.is_dir():
+        return SavedSite(name, Folder(path), options.start, root)
+    if zipfile.is_zipfile(path):
+        return SavedSite(name, Zip(name, path), options.start, root)
+    if name == str(path) and name.lower().endswith(_PAGE_ENDINGS):  # Never an upload's folder.
+        return SavedSite(name, Folder(path.parent), path.name, root)
+    if path.stat().st_size > settings.max_page_size:
+        raise LimitError(
+            f"{name} is larger than {format_size(settings.max_page_size)}, the limit for a graph"
+            " (LEXMILL_MAX_PAGE_SIZE)."
+        )
+    return GraphSite(name, path.read_bytes())

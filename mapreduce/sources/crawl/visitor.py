@@ -1,0 +1,112 @@
+"""The threads of a crawl: N that wait on the site, and a few that read what those fetched."""
+
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+
+from mapreduce.errors import CancelledError
+from mapreduce.options import EngineOptions, Options, usable_cores
+from mapreduce.progress import Progress
+from mapreduce.settings import Settings
+from mapreduce.sources.crawl.journal import Journal
+from mapreduce.sources.crawl.reading import PageReader, is_readable
+from mapreduce.sources.crawl.requester import Requester
+from mapreduce.sources.crawl.robots import Bar, Robots
+from mapreduce.sources.crawl.site import Response, Site, Wish
+from mapreduce.sources.crawl.visit import Visit
+from mapreduce.spool import Spool
+
+
+class Visitor:
+    """Takes URLs and gives back a Visit for each, in the order that they finish.
+
+    Reading has threads of its own so that a long page does not keep a connection idle.
+    """
+
+    def __init__(
+        self,
+        site: Site,
+        threads: int,
+        began: float,
+        options: Options,
+        settings: Settings,
+        spool: Spool,
+    ) -> None:
+        self._site = site
+        self._options = options
+        self._progress = Progress()  # Its own, so that any stop rule can cancel the work in hand.
+        self.requester = Requester(site, options.crawl.delay, began, self._progress.cancelled)
+        self.journal = Journal(spool.kept_in, site.seed)
+        self._robots = Robots(self.requester.get, self.requester.slow_down)
+        self._reader = PageReader(options.reading, settings, spool, self._progress)
+        self._wish = Wish(settings.max_page_size, is_readable)
+        self._fetchers = ThreadPoolExecutor(threads, "fetch")
+        self._readers = ThreadPoolExecutor(min(threads, usable_cores()), "read")
+        self._finished: SimpleQueue[Future[Visit | None]] = SimpleQueue()
+
+    def bar(self, url: str, seed_folder: str) -> Bar | None:
+        return self._robots.bar(url, self._site.robots_folders(url, seed_folder))
+
+    def start(self, url: str, seed_folder: str) -> None:
+        self._fetchers.submit(self._fetch, url, seed_folder).add_done_callback(self._pass_on)
+
+    def finished(self, wait: float) -> Iterator[Visit]:
+        """The visits that have ended, waiting this long for the first."""
+        with suppress(Empty):
+            while True:
+                visit = self._finished.get(timeout=wait).result()
+                assert visit
+                self.journal.record(visit)
+                yield visit
+                wait = 0
+
+    def stop(self) -> None:
+        """Drop the work in hand, also in mid-request, and wait for the threads to end."""
+        self._progress.cancelled.set()
+        self._fetchers.shutdown(cancel_futures=True)
+        self._readers.shutdown(cancel_futures=True)
+
+    def _pass_on(self, future: Future[Visit | None]) -> None:
+        if future.cancelled() or isinstance(future.exception(), CancelledError):
+            return
+        if future.exception() or future.result():
+            self._finished.put(future)
+
+    def _fetch(self, url: str, seed_folder: str) -> Visit | None:
+        """The visit, or None if a reader has taken it over."""
+        if bar := self.bar(url, seed_folder):
+            return Visit(url, "error" if bar.unreachable else "disallowed", bar.reason)
+        if url in self.journal.earlier:
+            return self.journal.earlier[url]
+        response = self.requester.get(url, self._wish)
+        if response.location:
+            return Visit(url, "redirect", response.location)
+        if response.problem:
+            return Visit(url, "error", response.problem)
+        self._readers.submit(self._read, url, response).add_done_callback(self._pass_on)
+        return None
+
+    def _read(self, url: str, response: Response) -> Visit | None:
+        visit = self._reader.read(url, response)
+        if visit.document and self._options.crawl.max_words:
+            from mapreduce.engine.job import run
+
+            alone = Options(self._options.words, engine=EngineOptions(n=1))
+            [counted] = run([visit.document], alone, self._progress).documents
+            return visit._replace(document=visit.document._replace(words=counted.words))
+        return visit
+
+
+def load_kernel_meanwhile() -> threading.Thread:
+    """Load the counting kernel in the time that the crawl spends waiting on the network."""
+
+    def load() -> None:
+        from mapreduce.engine.warm import warm
+
+        warm()
+
+    thread = threading.Thread(target=load, name="load-kernel")
+    thread.start()
+    return thread
