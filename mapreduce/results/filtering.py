@@ -39,7 +39,7 @@ def keep(counts: Counts, total: int, options: Options) -> Kept:
     if not (filters.ignore or filters.stopwords):
         end = min(end, filters.top or end)
         return Kept(end, None, end, total if end == len(counts) else counts[:end].total)
-    unlisted = ~_listed(counts[:end], options)
+    unlisted = ~listed(counts[:end], options)
     if filters.top and len(beyond := np.flatnonzero(unlisted)[filters.top :]):
         end = int(beyond[0])
     unlisted = unlisted[:end]
@@ -47,7 +47,7 @@ def keep(counts: Counts, total: int, options: Options) -> Kept:
     return Kept(end, unlisted, int(np.count_nonzero(unlisted)), words)
 
 
-def _listed(counts: Counts, options: Options) -> NDArray[np.bool_]:
+def listed(counts: Counts, options: Options) -> NDArray[np.bool_]:
     """Whether a list names each word, or the first or last word of each phrase."""
     import pyarrow as pa
     import pyarrow.compute as pc
@@ -63,5 +63,5 @@ def _listed(counts: Counts, options: Options) -> NDArray[np.bool_]:
     if options.counting.ngram == 1:
         return named(to_arrow(counts))
     phrases = pc.split_pattern(to_arrow(counts), " ")
-    listed, edges = named(phrases.values), phrases.offsets.to_numpy()
-    return np.asarray(listed[edges[:-1]] | listed[edges[1:] - 1])
+    on_list, edges = named(phrases.values), phrases.offsets.to_numpy()
+    return np.asarray(on_list[edges[:-1]] | on_list[edges[1:] - 1])

@@ -26,12 +26,13 @@ def write_folder(counts: Counts, reducers: int, folder: str | os.PathLike[str]) 
 
     refuse_existing(folder)
     os.makedirs(folder)
-    owners = np.concatenate([partition(counts[x], reducers) for x in batch_slices(len(counts))])
+    batches = batch_slices(range(len(counts)))
+    owners = np.concatenate([partition(counts[batch], reducers) for batch in batches])
     order = pc.sort_indices(to_arrow(counts)).to_numpy().view(np.int64)
     owners = owners[order]
     for reducer in range(reducers):
         rows = order[owners == reducer]
-        lines = (tab_separated(take(counts, rows[x])) for x in batch_slices(len(rows)))
+        lines = (tab_separated(take(counts, rows[x])) for x in batch_slices(range(len(rows))))
         formats.save(lines, Path(folder, f"part-r-{reducer:05}"))
     Path(folder, "_SUCCESS").touch()
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mapreduce.counts import Integers, Postings
 from mapreduce.results.columns import Selection, as_array
-from mapreduce.results.table import BATCH_ROWS, batch_slices
+from mapreduce.results.table import BATCH_ROWS, batch_slices, valid_unicode
 
 Floats = NDArray[np.float64]
 
@@ -64,7 +64,7 @@ def document_sizes(postings: Postings, documents: int) -> Integers:
 
 def entry_batches(postings: Postings, rows: Selection) -> Iterator[Integers]:
     """Cut the rows by their number of entries, since a common word has one for every document."""
-    for batch in batch_slices(len(rows)):
+    for batch in batch_slices(range(len(rows))):
         some = as_array(rows[batch])
         entries = np.cumsum(postings.starts[some + 1] - postings.starts[some])
         yield from np.split(some, np.flatnonzero(np.diff(entries // BATCH_ROWS)) + 1)
@@ -72,7 +72,7 @@ def entry_batches(postings: Postings, rows: Selection) -> Iterator[Integers]:
 
 def unique_names(names: Iterable[str]) -> list[str]:
     """Names that tell documents apart, as valid Unicode: a second x.txt is `x.txt (2)`."""
-    labels = [name.encode(errors="backslashreplace").decode() for name in names]
+    labels = list(map(valid_unicode, names))
     taken = set(labels)
     if len(taken) < len(labels):
         seen: Counter[str] = Counter()

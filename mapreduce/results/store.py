@@ -22,11 +22,9 @@ from mapreduce.counts import Counts, Integers, Postings
 from mapreduce.documents import Document, Extent
 from mapreduce.errors import LexmillError
 from mapreduce.options import Options
-from mapreduce.results import tables
 from mapreduce.results.columns import Selection, containing, dictionary_order, take
 from mapreduce.results.filtering import Kept, keep
 from mapreduce.results.result import Result
-from mapreduce.results.table import Table
 from mapreduce.trace import Trace
 
 FORMAT_VERSION = 1
@@ -99,7 +97,7 @@ def _document_files(documents: Sequence[Document], folder: Path) -> Iterator[tup
         else:
             path = Path(source).absolute()
         places[source] = (path.relative_to(home) if path.is_relative_to(home) else path).as_posix()
-    columns = {
+    columns: dict[str, list[Any]] = {
         name: [row[index] for row in documents] for index, name in enumerate(Document._fields)
     }
     columns["text"] = [x.text and (places[x.text.source], *x.text[1:]) for x in documents]
@@ -203,10 +201,6 @@ class Stored(Result):
         total = len(rows) if exact else len(rows) - 1
         rows = rows[offset : offset + limit]
         return Page(rows, list(take(self.counts, rows)), total, exact)
-
-    def matching(self, query: str) -> Table:
-        """All the words that a search finds."""
-        return tables.words(self, self._matching(query, len(self.counts))[0])
 
     def _matching(self, query: str, enough: int) -> tuple[Selection, bool]:
         if not (text := self.spelled(query)):

@@ -1,11 +1,9 @@
 """A table that is made a batch at a time: what every export, page and data frame starts from."""
 
-import io
 import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import islice
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Self
 
 from mapreduce.counts import Counts
 from mapreduce.results.columns import to_arrow
@@ -21,9 +19,16 @@ BATCH_ROWS = 65_536
 PREVIEW_ROWS = 20
 
 
-def batch_slices(rows: int, size: int = BATCH_ROWS) -> Iterator[slice]:
+def batch_slices(rows: range) -> Iterator[slice]:
     """Cut rows into batches. No rows make one empty batch, which gives the columns their types."""
-    return (slice(start, start + size) for start in range(0, max(rows, 1), size))
+    for start in range(0, max(len(rows), 1), BATCH_ROWS):
+        batch = rows[start : start + BATCH_ROWS]
+        yield slice(batch.start, batch.start + len(batch))
+
+
+def valid_unicode(text: str) -> str:
+    """Spell out the lone surrogates that stand for undecodable bytes in a file's name."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def values(column: Column) -> list[Any]:
@@ -43,20 +48,43 @@ def _array(column: Column) -> "pa.Array":
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Table:
-    """Rows under named columns. Iterating gives each row as a dict."""
+    """Rows under named columns. Iterating gives each row as a dict; a slice is a table too."""
 
     name: str
     """What the rows are: their key in JSON, and the name of their sheet."""
     columns: tuple[str, ...]
-    batches: Callable[[], Iterator[Batch]]
-    length: int
+    read: Callable[[range], Iterator[Batch]]
+    """Makes the rows with these numbers."""
+    span: range
     methods: str = ""
     """How the figures were made, in a line fit for a methods section."""
     about: dict[str, Any] = field(default_factory=dict)
     """Further keys for JSON."""
 
+    @classmethod
+    def of(cls, name: str, columns: dict[str, Column], methods: str, **about: Any) -> Self:
+        """A table whose columns are all in memory."""
+
+        def read(span: range) -> Iterator[Batch]:
+            return ([column[rows] for column in columns.values()] for rows in batch_slices(span))
+
+        length = len(next(iter(columns.values())))
+        return cls(name, tuple(columns), read, range(length), methods, about)
+
+    def loaded(self) -> Self:
+        """The same rows, made now, so that they outlive what they were read from."""
+        arrow = self.to_arrow()
+        columns = {name: arrow[name].combine_chunks() for name in self.columns}
+        return self.of(self.name, columns, self.methods, **self.about)
+
     def __len__(self) -> int:
-        return self.length
+        return len(self.span)
+
+    def __getitem__(self, rows: slice) -> Self:
+        return replace(self, span=self.span[rows.start : rows.stop])
+
+    def batches(self) -> Iterator[Batch]:
+        return self.read(self.span)
 
     def rows(self) -> Iterator[tuple[Any, ...]]:
         for batch in self.batches():
@@ -95,18 +123,13 @@ class Table:
 
         formats.save(formats.encode(self, format or formats.format_for(path)), path)
 
-    def _preview(self) -> list[tuple[Any, ...]]:
-        return list(islice(self.rows(), PREVIEW_ROWS))
-
     def _extent(self) -> str:
         return f"{min(PREVIEW_ROWS, len(self))} of {len(self):,} rows"
 
     def __repr__(self) -> str:
         from mapreduce.results.aligned import aligned
 
-        text = io.StringIO()
-        text.writelines(aligned(self.columns, self._preview))
-        return f"{text.getvalue()}({self._extent()})"
+        return "".join(aligned(self.columns, self[:PREVIEW_ROWS].rows)) + f"({self._extent()})"
 
     def _repr_html_(self) -> str:
         from html import escape
@@ -117,9 +140,10 @@ class Table:
             inner = (f'<{tag} dir="auto">{escape(cell(value))}</{tag}>' for value in cells)
             return f"<tr>{''.join(inner)}</tr>"
 
+        body = "".join(row("td", cells) for cells in self[:PREVIEW_ROWS].rows())
         # The class keeps a notebook's MathJax from reading words with $ as formulas.
         return (
             f'<div class="tex2jax_ignore mathjax_ignore"><table><thead>{row("th", self.columns)}'
-            f"</thead><tbody>{''.join(row('td', cells) for cells in self._preview())}</tbody>"
+            f"</thead><tbody>{body}</tbody>"
             f"</table><p>{self._extent()}. {escape(self.methods)}</p></div>"
         )

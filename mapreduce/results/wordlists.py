@@ -33,7 +33,7 @@ def stop_list_codes() -> list[str]:
 
 
 def _entries(text: str) -> list[str]:
-    entries = []
+    entries: list[str] = []
     for line in text.replace("\ufeff", "\n").splitlines():
         parts = [part.strip().strip('"') for part in _SEPARATOR.split(line) if part.strip()]
         # Alone on its line, `said,` is an entry: the whitespace rule counts such words.
