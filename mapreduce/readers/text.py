@@ -3,7 +3,6 @@
 import codecs
 import re
 from collections.abc import Iterable
-from itertools import filterfalse
 from typing import NamedTuple
 
 from mapreduce.readers.parsed import Parsed, UnreadableError, preview_of
@@ -18,7 +17,7 @@ _NOT_TEXT = {
     "binary": "It is binary data, not text. Save it as text, docx or PDF; "
     "or if it is UTF-16 text, give that encoding.",
 }
-_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
 # Stands for one undecodable byte. No sound text holds a lone surrogate, unlike U+FFFD.
 _MARK = "\udc00"
@@ -61,17 +60,12 @@ def encoding_of(sample: bytes, chosen: str | None = None, label: str | None = No
 
     Raises UnreadableError if the sample is not text.
     """
-    if chosen:
-        chosen = codecs.lookup(chosen).name.removesuffix("-sig")
-        if b"\0" not in sample or chosen.startswith(("utf-16", "utf-32")):
-            return Encoding(chosen)
-    elif _is_utf8(sample):
+    if not chosen and _is_utf8(sample):
         return UTF8
-    elif label and not sample.startswith(_BYTE_ORDER_MARKS):
-        import webencodings
-
-        if declared := webencodings.lookup(label):
-            return Encoding(declared.codec_info.name)
+    marked = sample.startswith(BYTE_ORDER_MARKS)
+    given = chosen or (_web_encoding(label) if label and not marked else None)
+    if given and (b"\0" not in sample or _name(given).startswith(("utf-16", "utf-32"))):
+        return Encoding(_name(given))
 
     import chardet
 
@@ -81,12 +75,23 @@ def encoding_of(sample: bytes, chosen: str | None = None, label: str | None = No
         kind = (found["mime_type"] or "").partition("/")[0]
         kind = kind if kind in _NOT_TEXT else "binary"
         raise UnreadableError(_NOT_TEXT[kind], kind)
-    if chosen:
-        return Encoding(chosen)
-    name = codecs.lookup(found["encoding"]).name.removesuffix("-sig")
-    if name == "utf-8" or (name == "cp1252" and sample.isascii()):
+    name = _name(given or found["encoding"])
+    if not given and name == "cp1252" and sample.isascii():
         return UTF8
-    return Encoding(name, guessed=not sample.startswith(_BYTE_ORDER_MARKS))
+    return Encoding(name, guessed=not (given or marked or name == "utf-8"))
+
+
+def _name(encoding: str) -> str:
+    return codecs.lookup(encoding).name.removesuffix("-sig")
+
+
+def _web_encoding(label: str) -> str | None:
+    """The encoding that browsers take a label for: iso-8859-1 means cp1252."""
+    import webencodings
+
+    found = webencodings.lookup(label)
+    usable = found and found.name not in ("replacement", "x-user-defined")
+    return found.codec_info.name if usable else None
 
 
 def _is_utf8(sample: bytes) -> bool:
@@ -106,8 +111,9 @@ def sample_of(head: bytes, rest: Iterable[bytes]) -> bytes:
     if b"\0" in head:
         return head
     sample = bytearray(head)
-    for block in filterfalse(bytes.isascii, rest):
-        sample += b"".join(filterfalse(bytes.isascii, block.splitlines(keepends=True)))
+    for block in rest:
+        if not block.isascii():
+            sample += b"".join(line for line in block.splitlines(True) if not line.isascii())
         if len(sample) >= SAMPLE:
             break
     return bytes(sample)

@@ -1,81 +1,146 @@
-"""Files, uploads and pastes as documents."""
+"""Files, folders, uploads, pastes and standard input as documents, each accounted for."""
 
-import codecs
+import io
 import os
+import re
+import stat
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
-from mapreduce.documents import Document, Extent, Text, Upload
-from mapreduce.errors import InputError
+from mapreduce.documents import Document, Text, Upload
+from mapreduce.errors import InputError, LimitError
 from mapreduce.options import ReadOptions
 from mapreduce.progress import Progress
 from mapreduce.readers.parsed import UnreadableError
-from mapreduce.readers.text import encoding_of as _encoding_of
-from mapreduce.settings import Settings
+from mapreduce.readers.text import UTF8, read_text
+from mapreduce.settings import Settings, format_size
+from mapreduce.sources import folders, large_text
+from mapreduce.sources.intake import Intake
 from mapreduce.spool import Spool
 
-HEAD = 200_000
+Source = str | Path | Upload | Text
+
+
+class _Pipe(NamedTuple):
+    """What can be read only once: standard input, or a path such as a shell's <(...) gives."""
+
+    path: str | None
 
 
 def read_files(
-    sources: Sequence[str | Path | Upload | Text],
+    sources: Sequence[Source],
     reading: ReadOptions,
     settings: Settings,
     spool: Spool,
     progress: Progress,
 ) -> list[Document]:
-    """One document for each file."""
-    progress.begin("Reading", len(sources), "files")
-    documents = []
-    for source in sources:
-        documents.append(_read(source, reading, spool))
-        progress.advance()
-    return documents
+    """One document for each file, archive member or paste, in order.
+
+    A missing path raises InputError, and a limit on the whole job LimitError. Any other trouble
+    costs only one file, and is told in its document.
+    """
+    # Listing comes first, so that a mistyped last path is refused before any long work.
+    found = (item for source in sources for item in _found(source))
+    items = list(islice(found, settings.max_documents + 1))
+    progress.begin("Reading", len(items), "files")
+    sent = any(isinstance(source, Upload) for source in sources)
+    with Intake(reading, settings, spool, progress, sent) as intake:
+        intake.ledger.expect(len(items))
+        for item in items:
+            _take(intake, item)
+        return intake.ledger.documents()
+
+
+def read_bytes(
+    name: str,
+    data: bytes,
+    content_type: str | None,
+    reading: ReadOptions,
+    settings: Settings,
+    spool: Spool,
+    progress: Progress,
+) -> list[Document]:
+    """The documents in what a site sent. Any thread may call this; it shows no progress."""
+    quiet = Progress()
+    quiet.cancelled = progress.cancelled
+    charset = re.search(r"""charset\s*=\s*["']?([\w.:-]+)""", content_type or "", re.I)
+    with Intake(reading, settings, spool, quiet, True, charset[1] if charset else None) as intake:
+        intake.take_pipe(name, io.BytesIO(data))
+        return intake.ledger.documents()
 
 
 def reread(
     document: Document, reading: ReadOptions, settings: Settings, spool: Spool, progress: Progress
 ) -> Document:
-    """Read again a document that was assumed to be UTF-8 and is not."""
-    assert document.text
-    return _decoded(document.name, document.text.read(), reading, spool)
+    """Read again a document that was assumed to be UTF-8, once the count has found other bytes."""
+    uncounted = document._replace(words=0, undecodable=0, assumed_utf8=False)
+    try:
+        return large_text.decoded(uncounted, reading.encoding, None, spool, progress)
+    except UnreadableError:  # It starts as text, so it is text with some damage further on.
+        return uncounted
 
 
 def read_list(source: str | Path | Upload) -> str:
-    """The text of an ignore list."""
-    data = Path(source.path if isinstance(source, Upload) else source).read_bytes()
-    return data.decode(encoding_of(data) or "utf-8", "replace").removeprefix("\ufeff")
+    """The text of an ignore list, which may be saved in any format or encoding."""
+    settings = Settings.from_environment()
+    with Spool() as spool:
+        documents = read_files([source], ReadOptions(as_="text"), settings, spool, Progress())
+        for document in documents:
+            if document.status == "failed":
+                raise InputError(f"The list {document.name} cannot be read. {document.reason}")
+        texts = [document.text for document in documents if document.text]
+        if isinstance(source, Upload) and sum(text.size for text in texts) > settings.max_paste:
+            raise LimitError(
+                f"The list {source.name} is longer than {format_size(settings.max_paste)}. "
+                "Shorten it, or raise LEXMILL_MAX_PASTE."
+            )
+        return "\n".join(text.read().decode(errors="replace") for text in texts)
 
 
-def _read(source: str | Path | Upload | Text, reading: ReadOptions, spool: Spool) -> Document:
-    if isinstance(source, Text):
-        return _decoded(source.name, source.text.encode(errors="replace"), ReadOptions(), spool)
+def _found(source: Source) -> Iterator[str | Upload | Text | Document | _Pipe]:
+    if isinstance(source, Upload | Text):
+        yield source
+        return
     if source == "-":
-        return _decoded("standard input", sys.stdin.buffer.read(), reading, spool)
-    name, path = (source.name, source.path) if isinstance(source, Upload) else (str(source),) * 2
-    if not os.path.isfile(path):
-        raise InputError(f"There is no file or folder called {name}.")
-    with open(path, "rb") as file:
-        head = file.read(HEAD)
-        size = os.path.getsize(path)
-        if size <= HEAD or reading.encoding or encoding_of(head.rpartition(b" ")[0]) != "utf-8":
-            return _decoded(name, head + file.read(), reading, spool)
-    text = Extent(os.path.abspath(path), 3 * head.startswith(codecs.BOM_UTF8), size)
-    preview = head[:200].decode("utf-8-sig", "ignore")
-    return Document(name, "counted", text, "text", "utf-8", None, preview, 0, 0, head.isascii())
-
-
-def _decoded(name: str, data: bytes, reading: ReadOptions, spool: Spool) -> Document:
-    encoding = reading.encoding or encoding_of(data)
-    if encoding is None:
-        return Document(name, "failed", reason="It is binary data, not text.")
-    text = data.decode(encoding, "replace").removeprefix("\ufeff")
-    return Document(name, "counted", spool.add(text.encode()), "text", encoding, None, text[:200])
-
-
-def encoding_of(data: bytes) -> str | None:
+        yield _Pipe(None)
+        return
+    path = os.fspath(source)
+    if path.startswith("~") and not os.path.lexists(path):
+        path = os.path.expanduser(path)
     try:
-        return _encoding_of(data).name
-    except UnreadableError:
-        return None
+        mode = os.stat(path).st_mode
+    except PermissionError as error:
+        yield folders.unopened(path, error)
+        return
+    except (OSError, ValueError):
+        raise InputError(f"There is no file or folder called {folders.shown(path)}.") from None
+    if stat.S_ISDIR(mode):
+        files = folders.walk(path)
+        yield next(files, Document(folders.shown(path), "skipped", reason="It holds no files."))
+        yield from files
+    else:
+        yield path if stat.S_ISREG(mode) else _Pipe(path)
+
+
+def _take(intake: Intake, item: str | Upload | Text | Document | _Pipe) -> None:
+    match item:
+        case str():
+            intake.take_path(folders.shown(item), item)
+        case Upload():
+            intake.take_path(item.name, item.path)
+        case Text():
+            # A lone surrogate goes on as bytes that the count reports as undecodable.
+            data = item.text.encode(errors="surrogatepass")
+            intake.ledger.add_text(item.name, read_text(data, "text", UTF8))
+        case Document():
+            intake.ledger.add(item)
+        case _Pipe(str(path)):
+            with open(path, "rb") as pipe:
+                intake.take_pipe(folders.shown(path), pipe)
+        case _:
+            if sys.stdin is None:
+                raise InputError("Standard input is closed. Name a file instead of -.")
+            intake.take_pipe("standard input", sys.stdin.buffer)

@@ -1,0 +1,119 @@
+"""PDF to text, with words that were broken over a line made whole."""
+
+import re
+from contextlib import closing
+from itertools import groupby, pairwise
+
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+
+from mapreduce.readers import pdf_arabic
+from mapreduce.readers.parsed import DAMAGED, ENCRYPTED, Parsed, UnreadableError, preview_of
+
+_OCR = "Run it through OCR, for example with ocrmypdf, and count the result."
+_SHAPED = re.compile("[\u0621-\u06d3\u0900-\u0eff]{2}")
+_SHAPED_NOTE = (
+    "A PDF stores Arabic, Indic and Thai letters as shapes, so some words may be misspelt. "
+    "Count the document that it was made from if you can."
+)
+# A scanner's stamp or a page number is shorter than this.
+_STAMP_LENGTH = 30
+# PDFium's mark for a hyphen that ends a line. It misses some, and all that end a page.
+_BREAK = "\ufffe"
+_UNMARKED_BREAK = re.compile(r"[-\u2010\xad](?<=[^\W\d].) ?\r?\n(?=[^\W\d])")
+# Chinese and Japanese break a full line anywhere, with no hyphen.
+_UNSPACED = "[\u3041-\u30ff\u3400-\u9fff]"
+_UNSPACED_WRAP = re.compile(f"\r\n(?={_UNSPACED})(?<=.{{14}}{_UNSPACED}\r\n)")
+_HALF = re.compile(r"^\w*")
+_WORD = re.compile(f"[\\w{_BREAK}-]+")
+# Glyphs that the font gives no character for come out as control or private characters.
+_UNMAPPED = re.compile("[\0-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
+
+
+def read_pdf(source: bytes | str) -> Parsed:
+    """Read a PDF, given as bytes or a path. PDFium allows one thread only."""
+    try:
+        document = pdfium.PdfDocument(source)
+    except pdfium.PdfiumError as error:
+        locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
+        raise UnreadableError(ENCRYPTED if locked else DAMAGED) from None
+    with closing(document):
+        pages = [_page_text(document, number) for number in range(len(document))]
+    unread = [number for number, text in enumerate(pages, 1) if text is None]
+    text = "\n".join(filter(None, pages))
+    if unread and not text.strip():
+        raise UnreadableError(f"It is scanned, or its text is only shapes. {_OCR}")
+    text = rejoin(text)
+    note = _SHAPED_NOTE if _SHAPED.search(text) else None
+    lost = None
+    if unread:
+        lost = (_page_list(unread), f"No text can be read there, as in a scan or a picture. {_OCR}")
+    return Parsed(text.encode(), "pdf", preview_of(text), note=note, lost=lost)
+
+
+def _page_text(document: pdfium.PdfDocument, number: int) -> str | None:
+    """A page's text. None if the page shows something, and no text stands for it."""
+    try:
+        page = document[number]
+    except pdfium.PdfiumError:
+        return None
+    with closing(page):
+        characters = page.get_textpage()
+        text: str = characters.get_text_range()
+        if len(text.strip()) < _STAMP_LENGTH and _is_picture(page, bare=not text.strip()):
+            return None
+        if len(_UNMAPPED.findall(text)) * 2 > len(text):
+            return None
+        return pdf_arabic.in_reading_order(characters) if pdf_arabic.WORD.search(text) else text
+
+
+def _is_picture(page: pdfium.PdfPage, bare: bool) -> bool:
+    """Whether images fill most of the page or, with no text at all, anything much is drawn."""
+    covered, shapes = 0.0, 0
+    for item in page.get_objects():
+        shapes += 1
+        if item.type == raw.FPDF_PAGEOBJ_IMAGE:
+            left, bottom, right, top = item.get_bounds()
+            covered += (right - left) * (top - bottom)
+    if bare:
+        return covered > 0 or shapes > _STAMP_LENGTH
+    return bool(covered > page.get_width() * page.get_height() / 2)
+
+
+def _page_list(numbers: list[int]) -> str:
+    runs = []
+    for _, pairs in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+        first, *rest = (number for _, number in pairs)
+        runs.append(f"{first}-{rest[-1]}" if rest else str(first))
+    return f"{'pages' if len(numbers) > 1 else 'page'} {', '.join(runs)}"
+
+
+def rejoin(text: str) -> str:
+    """Mend each word that a line break cut: win-dow is window, and well-known stays as it is."""
+    text = _UNMARKED_BREAK.sub(_BREAK, _UNSPACED_WRAP.sub("", text))
+    first, *pieces = text.split(_BREAK)
+    if not pieces:
+        return text
+    # The document's own spelling elsewhere is the best evidence.
+    known = set(_WORD.findall(" ".join(set(text.lower().split()))))
+    halves = [
+        (_HALF.findall(before[:-65:-1])[0][::-1], _HALF.findall(after[:64])[0])
+        for before, after in pairwise([first, *pieces])
+    ]
+    hyphenates = any((before + after).lower() in known for before, after in halves)
+
+    def is_compound(before: str, after: str) -> bool:
+        left, right = before.lower(), after.lower()
+        if not (left and right):
+            return True
+        if left + right in known:
+            return False
+        if f"{left}-{right}" in known or (before[-1].islower() and not after[0].islower()):
+            return True
+        return (
+            min(len(left), len(right)) > 2 and right in known and (left in known or not hyphenates)
+        )
+
+    return first + "".join(
+        "-" * is_compound(*pair) + piece for pair, piece in zip(halves, pieces, strict=True)
+    )

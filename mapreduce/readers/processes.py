@@ -1,0 +1,135 @@
+"""Runs parsers in processes of their own, under caps, so that a bad file costs only itself.
+
+They are plain subprocesses. Those of `multiprocessing` would run the user's script again.
+"""
+
+import atexit
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from mapreduce.options import usable_cores
+from mapreduce.readers.parsed import Parsed, UnreadableError
+from mapreduce.readers.worker import Task
+from mapreduce.settings import MIB, Settings, format_size
+
+_CHECK_EVERY = 0.05
+# A process seldom gives memory back, so one that grew past this is not used again.
+_KEEP_UNDER = 256 * MIB
+
+
+class _Parser:
+    """One process, and the watch over it."""
+
+    def __init__(self) -> None:
+        # Our own search path, and not the working folder, which may hold any mapreduce.py.
+        paths = [*filter(None, sys.path), str(Path(__file__).parents[2])]
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-c", "from mapreduce.readers.worker import serve; serve()"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, paths))},
+        )
+        self.memory = 0
+        self.ended: str | None = None
+
+    def ask(
+        self, task: Task, settings: Settings, stopped: Callable[[], bool]
+    ) -> Parsed | UnreadableError:
+        assert self.process.stdin
+        assert self.process.stdout
+        answered = threading.Event()
+        watch = threading.Thread(target=self._watch, args=(answered, settings, stopped))
+        watch.start()
+        try:
+            pickle.dump((task, settings.parser_seconds), self.process.stdin)
+            self.process.stdin.flush()
+            answer: Parsed | UnreadableError = pickle.load(self.process.stdout)
+            return answer
+        except (OSError, EOFError, pickle.UnpicklingError):
+            self.ended = self.ended or "Its parser crashed. Save it again, or in another format."
+            return UnreadableError(self.ended)
+        finally:
+            answered.set()
+            watch.join()
+
+    def _watch(
+        self, answered: threading.Event, settings: Settings, stopped: Callable[[], bool]
+    ) -> None:
+        # Polling works on every system; a limit on address space does only on Linux.
+        deadline = time.monotonic() + settings.parser_seconds
+        while not answered.wait(min(_CHECK_EVERY, settings.parser_seconds)):
+            self.memory = self._resident()
+            if stopped():
+                self.ended = "The job was stopped."
+            elif self.memory > settings.parser_memory:
+                self.ended = (
+                    f"Reading it took more than {format_size(settings.parser_memory)} of memory. "
+                    "Split it, or raise LEXMILL_PARSER_MEMORY."
+                )
+            elif time.monotonic() >= deadline:
+                self.ended = (
+                    f"Reading it took more than {settings.parser_seconds:g} s. "
+                    "Split it, or raise LEXMILL_PARSER_SECONDS."
+                )
+            if self.ended:
+                self.process.kill()
+                return
+
+    def _resident(self) -> int:
+        import psutil
+
+        with suppress(psutil.Error):
+            process = psutil.Process(self.process.pid)
+            # On Windows a virtual environment's python.exe only launches the real one.
+            family = [process, *process.children()] if sys.platform == "win32" else [process]
+            return sum(member.memory_info().rss for member in family)
+        return 0
+
+    def close(self) -> None:
+        self.process.kill()
+        with suppress(OSError, ValueError):
+            self.process.communicate()
+
+
+# Parsers wait here between files and between jobs, as starting one takes longer than most files.
+_idle: deque[_Parser] = deque()
+_places = threading.Semaphore(usable_cores())
+
+
+def parse(task: Task, settings: Settings, stopped: Callable[[], bool]) -> Parsed | UnreadableError:
+    """Parse one file in a free process, and wait for it. Any thread may call this."""
+    with _places:
+        parser = _take()
+        answer = parser.ask(task, settings, stopped)
+        if parser.ended or parser.memory > _KEEP_UNDER:
+            parser.close()
+        else:
+            _idle.append(parser)
+        return answer
+
+
+def _take() -> _Parser:
+    with suppress(IndexError):
+        while (parser := _idle.pop()).process.poll() is not None:
+            parser.close()
+        return parser
+    return _Parser()
+
+
+@atexit.register
+def _close_idle() -> None:
+    while _idle:
+        _idle.pop().close()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle.clear)

@@ -1,0 +1,217 @@
+"""Sends each file its format's way: unpacked, parsed in a process, or taken as plain text."""
+
+import io
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
+from itertools import chain
+from typing import IO, TYPE_CHECKING, Any, NamedTuple, Self
+
+from mapreduce.documents import Document
+from mapreduce.options import ReadOptions
+from mapreduce.progress import Progress
+from mapreduce.readers import text
+from mapreduce.readers.formats import COMPRESSED, PLAIN, identify
+from mapreduce.readers.parsed import UnreadableError
+from mapreduce.readers.text import HEAD, UTF8
+from mapreduce.settings import MIB, Settings
+from mapreduce.sources import folders, large_text
+from mapreduce.sources.ledger import Ledger, failed
+from mapreduce.sources.streams import Budget, damage_reported, watched
+from mapreduce.spool import Spool
+
+if TYPE_CHECKING:
+    from mapreduce.sources.archives import Member
+
+_HELD_IN_MEMORY = 2 * MIB
+
+
+class Entry(NamedTuple):
+    """A file on its way in."""
+
+    name: str
+    head: bytes
+    file: IO[bytes] | None = None
+    """Open at its start. None if the head is all there is."""
+    path: str | None = None
+    """Where it lies, if it is a file on a disk."""
+    depth: int = 0
+    """How many archives it is inside."""
+    unpacked: bool = False
+    """It is what a gz, bz2 or xz file of the same name holds."""
+
+
+class Intake:
+    """Turns one job's files into entries in a Ledger.
+
+    `sent` says that a visitor or a site sent them. `charset` is what the site said.
+    """
+
+    def __init__(
+        self,
+        reading: ReadOptions,
+        settings: Settings,
+        spool: Spool,
+        progress: Progress,
+        sent: bool,
+        charset: str | None = None,
+    ) -> None:
+        self._reading = reading
+        self._settings = settings
+        self._spool = spool
+        self._progress = progress
+        self._charset = charset
+        self._budget = Budget(settings, progress, sent)
+        self._temporary: list[str] = []
+        self.ledger = Ledger(settings, spool, progress, self._budget.add_unpacked)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.ledger.close()
+        for path in self._temporary:
+            with suppress(OSError):
+                os.unlink(path)
+
+    def take_path(self, name: str, path: str) -> None:
+        """Take a file on a disk."""
+        try:
+            file = io.FileIO(path)
+        except OSError as error:
+            return self.ledger.add(folders.unopened(name, error))
+        with file:
+            try:
+                head = file.read(HEAD)
+                if len(head) < HEAD:
+                    head += file.read(HEAD)
+            except OSError as error:
+                return self.ledger.add(folders.unopened(name, error))
+            if len(head) < HEAD:
+                self._budget.add_packed(len(head))
+                return self._take(Entry(name, head))
+            self._budget.add_packed(file.seek(0, os.SEEK_END))
+            file.seek(0)
+            return self._take(Entry(name, head, io.BufferedReader(file), path))
+
+    def take_pipe(self, name: str, stream: IO[bytes]) -> None:
+        """Take what can be read only once, such as standard input."""
+        self._take_stream(name, watched(stream, self._budget.add_packed), depth=0)
+
+    def _take_stream(
+        self, name: str, file: "io.BufferedReader[Any]", depth: int, unpacked: bool = False
+    ) -> None:
+        try:
+            head = file.peek()
+        except UnreadableError as error:
+            return self.ledger.add(failed(name, error))
+        whole = len(head) < HEAD
+        return self._take(Entry(name, head, None if whole else file, None, depth, unpacked))
+
+    def _take(self, entry: Entry) -> None:
+        if not entry.head:
+            return self.ledger.add(Document(entry.name, "skipped", reason="It is empty."))
+        format = None
+        try:
+            format = identify(entry.name, entry.head)
+            if format == "html" and self._reading.as_ == "text":
+                format = "text"
+            if format in PLAIN:
+                self._take_text(entry, format)
+            elif format in COMPRESSED or format in ("zip", "tar"):
+                self._unpack(entry, format)
+            else:
+                self._parse(entry.name, format, self._content(entry))
+        except UnreadableError as error:
+            self.ledger.add(failed(entry.name, error, format))
+        return None
+
+    def _take_text(self, entry: Entry, format: str) -> None:
+        name, head = entry.name, entry.head
+        chosen, label = self._reading.encoding, self._charset
+        # This comes first so that binary data is refused before any more of it is unpacked.
+        encoding = text.encoding_of(head, chosen, label)
+        content = self._content(entry)
+        if isinstance(content, bytes):
+            if entry.file:
+                encoding = text.encoding_of(text.whole_sample(content), chosen, label)
+            return self.ledger.add_text(name, text.read_text(content, format, encoding))
+        document = large_text.in_place(name, format, content, head, not chosen and head.isascii())
+        if encoding != UTF8 or label:
+            document = large_text.decoded(document, chosen, label, self._spool, self._progress)
+        if not entry.path and document.encoding == "utf-8":
+            self._temporary.pop()  # The copy is its text now.
+        return self.ledger.add(document)
+
+    def _parse(self, name: str, format: str, content: bytes | str) -> None:
+        from mapreduce.readers.worker import Task
+
+        depth = self._settings.max_html_depth
+        self.ledger.add_task(name, Task(format, content, self._reading, self._charset, depth))
+
+    def _content(self, entry: Entry) -> bytes | str:
+        """All of a file: its bytes, or its path if it is large, which a stream is copied to."""
+        if entry.path:
+            return os.path.abspath(entry.path)
+        if entry.file is None:
+            return entry.head
+        start = entry.file.read(_HELD_IN_MEMORY)
+        if len(start) < _HELD_IN_MEMORY:
+            return start
+        copy = self._spool.add_stream(chain([start], iter(partial(entry.file.read, MIB), b"")))
+        self._temporary.append(str(copy.source))
+        return copy.source
+
+    def _unpack(self, entry: Entry, format: str) -> None:
+        from mapreduce.sources import archives
+
+        name, file = entry.name, entry.file or io.BytesIO(entry.head)
+        if format in COMPRESSED:
+            # Compression is no level of its own, as in tar.gz, unless it wraps more compression.
+            depth = self._deeper(entry) if entry.unpacked else entry.depth
+            stream = self._budget.metered(archives.decompressed(format, file), name)
+            return self._take_stream(name, stream, depth, unpacked=True)
+        if format == "tar":
+            return self._take_members(entry, archives.tar_members(file))
+        content = self._content(entry)
+        archive, format = archives.open_zip(
+            io.BytesIO(content) if isinstance(content, bytes) else content
+        )
+        with archive:
+            if format != "zip":
+                return self._parse(name, format, content)
+            members = archives.zip_members(archive)
+            self.ledger.expect(len(members))
+            return self._take_members(entry, members)
+
+    def _deeper(self, entry: Entry) -> int:
+        if entry.depth >= (limit := self._settings.max_archive_depth):
+            raise UnreadableError(
+                f"Archives are nested more than {limit} deep here. "
+                "Unpack the outer ones, or raise LEXMILL_MAX_ARCHIVE_DEPTH."
+            )
+        return entry.depth + 1
+
+    def _take_members(self, archive: Entry, members: Iterable["Member"]) -> None:
+        depth = self._deeper(archive)
+        self._progress.total = None
+        before = len(self.ledger)
+        for member in members:
+            name = f"{archive.name}/{member.name}"
+            reason = folders.clutter(member.name)
+            if reason or not member.open:
+                reason = reason or "It is a link or a device, and holds no text of its own."
+                self.ledger.add(Document(name, "skipped", reason=reason))
+                continue
+            try:
+                with damage_reported():
+                    file = member.open()
+            except UnreadableError as error:
+                self.ledger.add(failed(name, error))
+                continue
+            with file:
+                stream = self._budget.metered(file, name) if member.inflates else watched(file)
+                self._take_stream(name, stream, depth)
+        if len(self.ledger) == before:
+            self.ledger.add(Document(archive.name, "skipped", reason="It holds no files."))
