@@ -1,3 +1,38 @@
-"""Lexmill: count words the way Hadoop does."""
+"""Lexmill: count words the way Hadoop does.
+
+>>> import mapreduce
+>>> mapreduce.count_text("a b a")["a"]
+2
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from mapreduce.errors import CancelledError, InputError, LexmillError, LimitError, OptionError
+
+if TYPE_CHECKING:
+    from mapreduce.api import count, count_text, crawl, timing
 
 __version__ = "0.1.0"
+__all__ = [
+    "CancelledError",
+    "InputError",
+    "LexmillError",
+    "LimitError",
+    "OptionError",
+    "count",
+    "count_text",
+    "crawl",
+    "timing",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Load the API on first use, so that `lexmill --help` and web workers need no Numba."""
+    if name in __all__:
+        return getattr(import_module("mapreduce.api"), name)
+    raise AttributeError(f"module 'mapreduce' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]

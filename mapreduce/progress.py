@@ -4,6 +4,8 @@ import threading
 
 from mapreduce.errors import CancelledError
 
+COMPILING = "Compiling the kernel (first use only, about ten seconds)"
+
 
 class Progress:
     """Written by the threads that work; read, at its own pace, by whatever shows it."""
@@ -28,6 +30,12 @@ class Progress:
         self.check()
         with self._lock:
             self.done += amount
+
+    def silenced(self) -> "Progress":
+        """A progress that nobody sees, but that is cancelled together with this one."""
+        quiet = Progress()
+        quiet.cancelled = self.cancelled
+        return quiet
 
     def check(self) -> None:
         """Raise CancelledError if the job is cancelled."""

@@ -24,7 +24,7 @@ class Spool:
     """
 
     def __init__(self, folder: Path | None = None) -> None:
-        self._folder = folder
+        self.kept_in = self._folder = folder
         self._temporary: tempfile.TemporaryDirectory[str] | None = None
         self._room = 0 if folder else HELD_IN_MEMORY
         self._shared: tuple[BinaryIO, str] | None = None

@@ -1,6 +1,7 @@
 """Turns the declared options into click's, and what was typed back into options."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -24,7 +25,10 @@ def job_options(*groups: type, only: tuple[str, ...] = ()) -> Callable[[F], F]:
             else:
                 metavar = "|".join(spec.choices) or spec.metavar
                 many = spec.kind == "texts"
-                option = click.option(flag, name, metavar=metavar, multiple=many, help=spec.help)
+                kind = click.Path(path_type=Path, readable=False) if metavar == "FILE" else None
+                option = click.option(
+                    flag, name, metavar=metavar, multiple=many, type=kind, help=spec.help
+                )
             function = option(function)
         return function
 

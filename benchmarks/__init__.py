@@ -1,0 +1,1 @@
+"""Lexmill beside its peers, as ratios measured in one run: `make bench`."""

@@ -1,0 +1,108 @@
+"""What commands say on standard error: progress, warnings, and the exit status."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from mapreduce.printable import printable
+from mapreduce.progress import COMPILING, Progress
+from mapreduce.settings import format_size
+
+if TYPE_CHECKING:
+    from mapreduce.results.result import Result
+
+PARTIAL = 3
+_QUIET_SECONDS = 0.7
+"""Work that ends sooner shows no bar, and does not pay for loading one."""
+_NAMES_SHOWN = 10
+
+
+@contextmanager
+def showing_progress() -> Iterator[Progress]:
+    """Give a progress that, on a terminal, shows as a bar if the work takes a while."""
+    progress, ended = Progress(), threading.Event()
+    watcher = threading.Thread(target=_watch, args=(progress, ended), daemon=True)
+    watcher.start()
+    try:
+        yield progress
+    finally:
+        ended.set()
+        watcher.join()
+
+
+def finish(result: Result) -> None:
+    """Say what the user should know about a result, and exit with 3 if a file was not read."""
+    names_by_warning = defaultdict(list)
+    for document in result.documents if result.total_words or result.partial else ():
+        if document.reason:
+            names_by_warning[document.status, document.reason].append(document.name)
+        if document.undecodable:
+            lost = f"{document.undecodable:,} byte(s) could not be read as {document.encoding}."
+            names_by_warning["counted", lost].append(document.name)
+    for (status, reason), names in names_by_warning.items():
+        more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
+        label = {"counted": "Note on", "skipped": "Skipped", "failed": "Could not read"}[status]
+        warn(f"{label} {', '.join(names[:_NAMES_SHOWN])}{more}: {reason}")
+    for note in filter(None, [*result.notes, result.removed_note]):
+        warn(note)
+    if result.partial:
+        raise click.exceptions.Exit(PARTIAL)
+
+
+def warn(message: str) -> None:
+    click.echo(printable(message), err=True)
+
+
+def _watch(progress: Progress, ended: threading.Event) -> None:
+    if ended.wait(_QUIET_SECONDS):
+        return None
+    if sys.stderr.isatty():
+        _draw(progress, ended)
+        return
+    while progress.phase != COMPILING:
+        if ended.wait(_QUIET_SECONDS):
+            return None
+    warn(f"{COMPILING}...")
+
+
+def _draw(progress: Progress, ended: threading.Event) -> None:
+    from rich import progress as rich
+    from rich.console import Console
+
+    columns = (
+        rich.TextColumn("{task.description}", markup=False),
+        rich.BarColumn(),
+        rich.TextColumn("{task.fields[amount]}", markup=False),
+    )
+    display = rich.Progress(
+        *columns,
+        console=Console(stderr=True),
+        transient=True,
+        auto_refresh=False,
+        redirect_stdout=False,
+    )
+    with display:
+        while not ended.is_set():
+            task = display.add_task(
+                progress.phase or "Starting",
+                total=progress.total,
+                completed=progress.done,
+                amount=_amount(progress),
+            )
+            ended.wait(0.1)
+            display.remove_task(task)
+
+
+def _amount(progress: Progress) -> str:
+    numbers = [progress.done] if progress.total is None else [progress.done, progress.total]
+    if progress.unit == "bytes":
+        return " of ".join(map(format_size, numbers))
+    amount = f"{' of '.join(f'{n:,}' for n in numbers)} {progress.unit}" if progress.unit else ""
+    return printable(f"{amount} {progress.detail[:60]}")

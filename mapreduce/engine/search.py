@@ -1,0 +1,139 @@
+"""Finds a word or phrase in the text, and the words around it, with the tokenizer of the count."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mapreduce.counts import Counts, Integers, Rows
+from mapreduce.documents import Document
+from mapreduce.engine.chunks import read_chunks
+from mapreduce.engine.namenode import NameNode, Split
+from mapreduce.engine.passages import Passage, Reader
+from mapreduce.engine.scheduler import Scheduler
+from mapreduce.engine.tasks import cache_bytes_for, chunk_bytes_for
+from mapreduce.engine.tasktracker import reduce_shares
+from mapreduce.engine.warm import compile_once
+from mapreduce.kernel.columns import take
+from mapreduce.kernel.skim import may_contain
+from mapreduce.kernel.tokenizer import Tokenizer
+from mapreduce.options import Options
+from mapreduce.progress import Progress
+
+
+@dataclass(frozen=True)
+class Occurrences:
+    """Where a phrase is, in the order of the text.
+
+    Occurrence i is in `document[i]`, between the bytes `start[i]` and `end[i]` of its text, and
+    after the first `skip[i]` words of that stretch.
+    """
+
+    document: Rows
+    start: Integers
+    end: Integers
+    skip: Integers
+
+    def __len__(self) -> int:
+        return len(self.document)
+
+
+def occurrences(
+    documents: Sequence[Document],
+    options: Options,
+    phrase: list[str],
+    progress: Progress,
+    limit: int | None = None,
+) -> Occurrences:
+    """Find every occurrence, or the first `limit`."""
+    namenode, last = NameNode(documents, options.words), len(phrase) - 1
+    splits = namenode.split(options.engine.threads, last)
+    found = [0] * len(splits)
+
+    def find(number: int) -> Integers:
+        places = [np.empty((0, 3), np.int64)]
+        search = _Search(splits[number], options, phrase, scheduler)
+        for passage, hits in search.hits(last, skim=True):
+            hits = hits[passage.owns(hits, hits + last)]
+            places.append(passage.places(hits))
+            if last:
+                places[-1][:, 1] = passage.places(hits + last)[:, 1]
+            found[number] += len(hits)
+            if limit is not None and sum(found[: number + 1]) >= limit:
+                break
+        return np.concatenate(places)
+
+    with _searching(namenode, options, progress) as scheduler:
+        start, end, skip = np.concatenate(scheduler.run("map", find, range(len(splits))))[:limit].T
+    starts = np.array(namenode.starts)
+    number = np.searchsorted(starts, start, "right") - 1
+    return Occurrences(namenode.indexes[number], start - starts[number], end - starts[number], skip)
+
+
+def neighbours(
+    documents: Sequence[Document],
+    options: Options,
+    phrase: list[str],
+    window: int,
+    progress: Progress,
+) -> Counts:
+    """Count and rank the words within `window` words before or after each occurrence."""
+    namenode, last = NameNode(documents, options.words), len(phrase) - 1
+    distances = [*range(-window, 0), *range(last + 1, last + window + 1)]
+
+    def count(split: Split) -> Counts:
+        search = _Search(split, options, phrase, scheduler)
+        counts = np.zeros(0, np.int64)
+        for passage, hits in search.hits(last + window, skim=False):
+            near = [
+                hits[passage.owns(hits + min(distance, 0), hits + max(distance, last))] + distance
+                for distance in distances
+            ]
+            more = np.bincount(passage.words[np.concatenate(near)], minlength=len(counts))
+            more[: len(counts)] += counts
+            counts = more
+        words, rows = search.tokenizer.words.contents(), np.flatnonzero(counts)
+        return take(Counts(words.data, words.offsets, counts), rows)
+
+    with _searching(namenode, options, progress) as scheduler:
+        splits = namenode.split(options.engine.threads, last + window)
+        return reduce_shares(scheduler.run("map", count, splits))
+
+
+def _searching(namenode: NameNode, options: Options, progress: Progress) -> Scheduler:
+    compile_once(progress)
+    progress.begin("Searching", namenode.size, "bytes")
+    return Scheduler(options.engine.threads, progress)
+
+
+class _Search:
+    """One split, searched for one phrase."""
+
+    def __init__(
+        self, split: Split, options: Options, phrase: list[str], scheduler: Scheduler
+    ) -> None:
+        self._split, self._options, self._tick = split, options, scheduler.tick
+        self.tokenizer = Tokenizer(options.words, split.size, cache_bytes_for(scheduler.threads))
+        self._phrase = self.tokenizer.words.add(Counts.from_pairs((word, 0) for word in phrase))
+        # The only ASCII that becomes anything else is the I that Turkish lowers to ı.
+        self._first_word = np.frombuffer(bytearray(phrase[0].replace("ı", "i").encode()), np.uint8)
+
+    def hits(self, reach: int, skim: bool) -> Iterator[tuple[Passage, Integers]]:
+        """Yield passages with where the phrase starts in each. `skim` skips hopeless chunks."""
+        reader = Reader(self._split, self.tokenizer, reach)
+        size = chunk_bytes_for(self._options.engine.threads)
+        for chunk in read_chunks(self._split, self._options.words, size):
+            self._tick(chunk.size)
+            begun = self._phrase[0] in reader.carried.words
+            if skim and not begun and not may_contain(chunk.buffer, chunk.size, self._first_word):
+                reader.skip(chunk)
+            else:
+                yield self._hits_in(reader.read(chunk))
+        yield from map(self._hits_in, reader.read_overlap())
+
+    def _hits_in(self, passage: Passage) -> tuple[Passage, Integers]:
+        words, phrase = passage.words, self._phrase
+        hits = np.flatnonzero(words[: max(len(words) - len(phrase) + 1, 0)] == phrase[0])
+        for distance in range(1, len(phrase)):
+            hits = hits[words[hits + distance] == phrase[distance]]
+        return passage, hits

@@ -1,0 +1,72 @@
+"""Times the same code on the same splits with different numbers of threads."""
+
+from collections.abc import Sequence
+from statistics import median
+
+from mapreduce.documents import Document
+from mapreduce.engine import job
+from mapreduce.options import Options, usable_cores
+from mapreduce.progress import Progress
+from mapreduce.trace import CurvePoint, Timing, Trace
+
+_BUDGET_SECONDS = 0.5
+_CURVE_POINTS = 12
+
+
+def timing(documents: Sequence[Document], options: Options, progress: Progress) -> Timing:
+    """One thread against N."""
+    n = options.engine.threads
+    (single, multi), equal = _race(documents, options, progress, [1, n])
+    return Timing(
+        threads=n,
+        cores=usable_cores(),
+        bytes=sum(document.text.size for document in documents if document.text),
+        total_words=single[0].counters["map_output_records"],
+        single_runs=[trace.seconds for trace in single],
+        multi_runs=[trace.seconds for trace in multi],
+        counts_equal=equal,
+        single_trace=_median_run(single),
+        multi_trace=_median_run(multi),
+    )
+
+
+def curve(documents: Sequence[Document], options: Options, progress: Progress) -> list[CurvePoint]:
+    """From one thread to N: every number, or a dozen of them spread evenly on a log scale."""
+    n = options.engine.threads
+    spread = {round(n ** (i / (_CURVE_POINTS - 1))) for i in range(_CURVE_POINTS)}
+    widths = sorted(spread) if n > _CURVE_POINTS else list(range(1, n + 1))
+    runs, _ = _race(documents, options, progress, widths)
+    times = [median(trace.seconds for trace in traces) for traces in runs]
+    return [CurvePoint(w, time, times[0] / time) for w, time in zip(widths, times, strict=True)]
+
+
+def _race(
+    documents: Sequence[Document], options: Options, progress: Progress, widths: list[int]
+) -> tuple[list[list[Trace]], bool]:
+    """Each width's runs, and whether all gave the same counts."""
+    options = options.replace(fail_one_map=False)
+    # The first run compiles, loads the kernel and fills the file cache. The second, on one
+    # thread, has the other side's first touch of memory and says how many rounds fit.
+    expected = job.run(documents, options, progress).counts
+    quiet = progress.silenced()
+    progress.begin("Timing")
+    slowest = job.run(documents, options, quiet, threads=1).trace.seconds
+    # An even number of rounds, in alternating order, lets each side go first equally often.
+    pairs_of_rounds = round(_BUDGET_SECONDS / (2 * len(widths) * slowest))
+    rounds = 2 * min(max(pairs_of_rounds, 2 if slowest < 2 else 1), 5)
+
+    progress.begin("Timing", rounds * len(widths), "runs")
+    runs: list[list[Trace]] = [[] for _ in widths]
+    equal, order = True, list(range(len(widths)))
+    for _ in range(rounds):
+        for side in order:
+            outcome = job.run(documents, options, quiet, threads=widths[side])
+            runs[side].append(outcome.trace)
+            equal &= outcome.counts == expected
+            progress.advance()
+        order.reverse()
+    return runs, equal
+
+
+def _median_run(traces: list[Trace]) -> Trace:
+    return sorted(traces, key=lambda trace: trace.seconds)[len(traces) // 2]

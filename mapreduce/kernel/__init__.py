@@ -1,0 +1,7 @@
+"""Bytes to counts, without the GIL. This is the only Numba code.
+
+A chunk of text is cut into *runs* wherever a cut is certain (`scan`), and the runs are counted
+in a hash table (`table`). Each distinct run is then turned into words once (`refine`), by what
+`alphabet` has learned from the word rule, or else by the rule itself. `tokenizer` drives those
+steps. `columns` and `ranking` partition, sort and merge what comes out.
+"""

@@ -1,0 +1,110 @@
+"""Picks, finds and partitions the rows of counted words."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from mapreduce.counts import PADDING, Bytes, Counts, Integers, Rows
+from mapreduce.kernel.compiler import compiled
+from mapreduce.kernel.hashing import hash_of, key_of
+from mapreduce.kernel.machine import prefetch
+from mapreduce.kernel.memory import U, copy_word
+from mapreduce.kernel.table import Table
+
+# Every map task, on every machine, must send a word to the same reducer.
+_PARTITION_SEED = (0x243F6A8885A308D3, 0x13198A2E03707344)
+_AHEAD = 16
+
+
+def take(words: Counts, rows: Integers | Rows) -> Counts:
+    """These rows, in this order."""
+    rows = np.ascontiguousarray(rows, np.int64)
+    offsets, counts = np.empty(len(rows) + 1, np.int64), np.empty(len(rows), np.int64)
+    data = np.empty(len(words.word_bytes) + PADDING, np.uint8)
+    while not _take(words.data, words.offsets, words.counts, rows, data, offsets, counts):
+        data = np.empty(2 * len(data), np.uint8)  # Rows that repeat can outgrow their source.
+    return Counts(data, offsets, counts)
+
+
+def find(words: Counts, *wanted: Counts) -> Rows:
+    """The row that each wanted word has among these distinct words, or -1."""
+    table = Table(len(words))
+    table.add(words)
+    rows = np.concatenate([table.add(part) for part in wanted])
+    rows[rows >= len(words)] = -1
+    return rows
+
+
+def row_of(words: Counts, word: str) -> int:
+    """One word's row, or -1. This looks through the rows, and so needs no table."""
+    return _row_of(words.data, words.offsets, np.frombuffer(bytearray(word.encode()), np.uint8))
+
+
+def partition(words: Counts, parts: int) -> list[Counts]:
+    """Share the words out among reducers, by a hash of each."""
+    shares = np.empty(len(words), np.int32)
+    _share_out(words.data, words.offsets, parts, shares)
+    order, starts = group(shares, parts)
+    grouped = take(words, order)
+    return [grouped[start:end] for start, end in pairwise(starts.tolist())]
+
+
+def group(keys: Rows, groups: int) -> tuple[Integers, Integers]:
+    """The stable order that sorts keys below `groups`, and where each group starts in it."""
+    order, starts = np.empty(len(keys), np.int64), np.zeros(groups + 2, np.int64)
+    _group(keys, order, starts)
+    return order, starts[:-1]
+
+
+@compiled
+def _take(
+    source: Bytes,
+    edges: Integers,
+    source_counts: Integers,
+    rows: Integers,
+    data: Bytes,
+    offsets: Integers,
+    counts: Integers,
+) -> bool:
+    offsets[0] = end = 0
+    for i in range(len(rows)):
+        if i + 2 * _AHEAD < len(rows):
+            prefetch(edges, rows[i + 2 * _AHEAD])
+            prefetch(source, edges[U(rows[i + _AHEAD])])
+        row = rows[i]
+        start, length = edges[U(row)], edges[U(row + 1)] - edges[U(row)]
+        if end + length + PADDING > len(data):
+            return False
+        offsets[i + 1] = end = copy_word(source, start, length, data, end)
+        counts[i] = source_counts[U(row)]
+    return True
+
+
+@compiled
+def _row_of(data: Bytes, offsets: Integers, word: Bytes) -> int:
+    for row in range(len(offsets) - 1):
+        if offsets[row + 1] - offsets[row] == len(word):
+            same = 0
+            while same < len(word) and data[offsets[row] + same] == word[same]:
+                same += 1
+            if same == len(word):
+                return row
+    return -1
+
+
+@compiled
+def _share_out(data: Bytes, offsets: Integers, parts: int, shares: Rows) -> None:
+    for i in range(len(shares)):
+        low, high = key_of(data, offsets[i], offsets[i + 1] - offsets[i], _PARTITION_SEED)
+        shares[i] = (hash_of(low, high, _PARTITION_SEED) & 0xFFFFFFFF) * parts >> 32
+
+
+@compiled
+def _group(keys: Rows, order: Integers, starts: Integers) -> None:
+    for key in keys:
+        starts[U(key + 2)] += 1
+    for i in range(2, len(starts)):
+        starts[i] += starts[i - 1]
+    for i in range(len(keys)):
+        order[U(starts[U(keys[i] + 1)])] = i
+        starts[U(keys[i] + 1)] += 1

@@ -1,0 +1,36 @@
+"""Arrays that grow, and bytes that move between them."""
+
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mapreduce.counts import Bytes
+from mapreduce.kernel.compiler import inlined
+from mapreduce.kernel.machine import copy16
+
+A = TypeVar("A", bound=NDArray[Any])
+
+U = np.uint64
+"""Hot loops index with U(i): Numba tests every signed index for Python's negative meaning."""
+
+
+def grown(array: A, size: int, used: int) -> A:
+    """The array, or a larger one that starts with its `used` items, if it is under `size`."""
+    if len(array) >= size:
+        return array
+    # Pages that are never touched cost nothing, so growing fourfold only saves copies.
+    larger = np.empty(max(size, 4 * len(array)), array.dtype)
+    larger[:used] = array[:used]
+    return cast(A, larger)
+
+
+@inlined
+def copy_word(source: Bytes, start: int, length: int, target: Bytes, at: int) -> int:
+    """Copy bytes, touching up to 16 more after them, and say where they end in the target."""
+    copy16(source, start, target, at)
+    done = 16
+    while done < length:
+        copy16(source, start + done, target, at + done)
+        done += 16
+    return at + length

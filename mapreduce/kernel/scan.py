@@ -1,0 +1,144 @@
+"""The pass over every byte: cut text into runs where a cut is certain, and count the runs."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from mapreduce import rules
+from mapreduce.counts import Bytes, Integers, Rows
+from mapreduce.kernel.compiler import compiled, inlined
+from mapreduce.kernel.machine import bit_count, bits_between, trailing_zeros
+from mapreduce.kernel.memory import U
+from mapreduce.kernel.table import BATCH, Arrays, has_room, look_up
+from mapreduce.options import WordOptions
+
+BLOCK = 4096
+"""Bytes taken through all the steps together, which keeps them in the first-level cache."""
+MARGIN = 128
+"""Spare bytes after a chunk, since vectors load past its end."""
+
+_BLANK = 10
+_AT_PUNCTUATION, _AT_SPACES, _AT_LINE_ENDS = range(3)
+Byte = np.uint8
+
+
+class Cuts(NamedTuple):
+    """What the scan may do to text under some word options without changing a word."""
+
+    where: int
+    capitals: int
+    """How many letters from A on may be lowered: all 26, or none."""
+    spared: int
+    """A capital that may not be: Turkish I."""
+
+    @classmethod
+    def under(cls, options: WordOptions) -> Self:
+        if options.pattern is not None:
+            return cls(_AT_LINE_ENDS, 0, 0)
+        where = _AT_SPACES if options.rule == "whitespace" else _AT_PUNCTUATION
+        spared = 0 if rules.words("I", options) == ["i"] else ord("I")
+        return cls(where, 0 if options.keep_case else 26, spared)
+
+
+@inlined
+def _between(byte: Byte, low: int, count: int) -> bool:
+    return bool(Byte(byte - low) < Byte(count))
+
+
+@inlined
+def _is_solid(byte: Byte) -> bool:
+    """Whether a byte always belongs to a run: a letter, a digit, an underscore, or not ASCII."""
+    letter = _between(Byte(byte | 32), 97, 26)
+    return letter | _between(byte, 48, 10) | (byte == 95) | _between(byte, 128, 128)
+
+
+@inlined
+def _stays(before: Byte, byte: Byte, after: Byte) -> bool:
+    """Whether a byte might be part of a word. All this is bitwise, so that LLVM vectorises it."""
+    joiner = _between(byte, 44, 3) | _between(byte, 58, 2) | (byte == 39)  # , - . : ; '
+    joins = joiner & _is_solid(before) & _is_solid(after)
+    ends_hebrew = (byte == 39) & _between(before, 128, 128)
+    space = (byte == 32) | _between(byte, 9, 5)
+    may_carry_mark = _between(after, 128, 128) & (not space)
+    return bool(_is_solid(byte) | joins | ends_hebrew | may_carry_mark)
+
+
+@inlined
+def _lowered(byte: Byte, after: Byte, cuts: Cuts) -> Byte:
+    """Lower an ASCII capital, unless a mark may follow: NFC comes before lower case."""
+    capital = _between(byte, 65, cuts.capitals) & (byte != Byte(cuts.spared))
+    return Byte(byte | Byte(capital & _between(after, 0, 128)) << 5)
+
+
+@inlined
+def _blank_out(text: Bytes, cuts: Cuts, blanked: Bytes) -> None:
+    """Copy `text[1:-1]`, with capitals lowered and a blank wherever a cut is certain."""
+    if cuts.where == _AT_PUNCTUATION:
+        for i in range(len(blanked)):
+            byte = _lowered(text[i + 1], text[i + 2], cuts)
+            blanked[i] = byte if _stays(text[i], text[i + 1], text[i + 2]) else Byte(_BLANK)
+        return
+    at_spaces = cuts.where == _AT_SPACES
+    for i in range(len(blanked)):
+        byte = _lowered(text[i + 1], text[i + 2], cuts)
+        cut = (byte == 13) | at_spaces & ((byte == 32) | (byte == 9) | (byte == 12))
+        blanked[i] = Byte(_BLANK) if cut else byte
+
+
+@inlined
+def _find_edges(blanked: Bytes, start: int, end: int, edges: Integers, found: int) -> int:
+    """Append where runs start and end. If `found` is odd, a run is open already."""
+    inside = found & 1
+    for base in range(start, end, 64):
+        in_run = ~bits_between(blanked, base, _BLANK, _BLANK)
+        flips = in_run ^ (in_run << 1 | inside)
+        inside = in_run >> 63 & 1
+        at, found = found, found + bit_count(flips)
+        # Sixteen at a time, wanted or not: a loop of varying length is mispredicted every time.
+        while at < found:
+            for i in range(16):
+                edges[U(at + i)] = base + trailing_zeros(flips)
+                flips &= flips - 1
+            at += 16
+    return found
+
+
+@compiled
+def scan(
+    text: Bytes,
+    size: int,
+    at: int,
+    cuts: Cuts,
+    blanked: Bytes,
+    edges: Integers,
+    table: Arrays,
+    rows: Rows,
+    starts: Rows,
+    seen: int,
+) -> tuple[int, int]:
+    """Count the runs of a chunk from `at` on, and say how far it got and how many it has seen.
+
+    The chunk is `text[1:size + 1]`, with line feeds before and after. The scan ends past `size`,
+    or earlier when the table is full. Unless `starts` is empty, each run's row and start are
+    recorded from `seen` on.
+    """
+    found = 0
+    while at <= size:
+        end = min(at + BLOCK, at + (size - at) // 64 * 64 + 64)
+        _blank_out(text[at : end + 2], cuts, blanked[at:end])
+        resume = edges[0] if found else at
+        found = _find_edges(blanked, at, end, edges, found)
+        runs = found // 2
+        if not has_room(table, runs, end - resume):
+            return resume, seen
+        for first in range(0, runs, BATCH):
+            batch = rows[seen : seen + min(BATCH, runs - first)]
+            look_up(table, blanked, edges[2 * first :], 2, batch)
+            for i in range(len(batch)):
+                table.counts[U(batch[i])] += 1
+            if len(starts):
+                for i in range(len(batch)):
+                    starts[U(seen + i)] = edges[U(2 * (first + i))]
+                seen += len(batch)
+        edges[0], found, at = edges[2 * runs], found & 1, end
+    return at, seen

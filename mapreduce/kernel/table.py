@@ -1,0 +1,180 @@
+"""The hash table that numbers distinct byte strings. Runs, words and reducers all use it."""
+
+import os
+from typing import NamedTuple
+
+import numpy as np
+
+from mapreduce.counts import PADDING, Bytes, Counts, Integers, Rows
+from mapreduce.kernel.compiler import compiled, inlined
+from mapreduce.kernel.hashing import Seed, hash_of, key_of, same_long_word
+from mapreduce.kernel.machine import prefetch
+from mapreduce.kernel.memory import U, copy_word, grown
+
+BATCH = 256
+"""Words looked up together, so that their cache misses overlap."""
+_SLOTS_PER_ROW = 4
+_CACHED_ROWS = 1 << 15
+
+
+class Arrays(NamedTuple):
+    """A table as compiled code sees it.
+
+    Rows are dense and in order of first sight, which puts common words side by side in the cache.
+    """
+
+    slots: Rows
+    """Open addressing. Each slot has a row's number, or -1."""
+    keys: Integers
+    """Two for each row."""
+    counts: Integers
+    offsets: Integers
+    data: Bytes
+    state: Integers
+    """The number of rows, the two seeds, and then room for one batch's keys and slots."""
+
+
+class Table:
+    """Distinct byte strings, each with a row number and a count."""
+
+    def __init__(self, rows: int = 0) -> None:
+        state = np.empty(3 + 3 * BATCH, np.int64)
+        # A secret seed keeps crafted words from all wanting one slot.
+        state[0], state[1:3] = 0, np.frombuffer(os.urandom(16), np.int64)
+        self.arrays = Arrays(_NO_SLOTS, _NOTHING, _NOTHING, _ZERO, _NO_BYTES, state)
+        self.reserve(rows + BATCH, 0)
+
+    def __len__(self) -> int:
+        return int(self.arrays.state[0])
+
+    @property
+    def nbytes(self) -> int:
+        rows = len(self)
+        return self.arrays.slots.nbytes + 32 * rows + int(self.arrays.offsets[rows])
+
+    def contents(self) -> Counts:
+        """The rows so far, without a copy."""
+        rows, table = len(self), self.arrays
+        return Counts(table.data, table.offsets[: rows + 1], table.counts[:rows])
+
+    def add(self, words: Counts) -> Rows:
+        """Add words with their counts, and give the row of each."""
+        return self.add_spans(words.data, words.offsets, 1, words.counts)
+
+    def add_spans(self, text: Bytes, edges: Integers, step: int, counts: Integers) -> Rows:
+        """Add `text[edges[i * step]:edges[i * step + 1]]` with `counts[i]`, for each i."""
+        rows = np.empty(len(counts), np.int32)
+        done, size = 0, 0
+        while done < len(rows):
+            self.reserve(BATCH, size)
+            done, size = _add(self.arrays, text, edges, step, counts, done, rows)
+        return rows
+
+    def reserve(self, more_rows: int, more_bytes: int) -> None:
+        """Make room for this many new rows, with this many bytes among them."""
+        table, used = self.arrays, len(self)
+        end = int(table.offsets[used])
+        if end + more_bytes + PADDING > len(table.data):
+            size = end + max(more_bytes, 8 * more_rows) + PADDING
+            table = table._replace(data=grown(table.data, size, end))
+        if used + more_rows > len(table.counts):
+            rows = max(1 << (used + more_rows - 1).bit_length(), 4 * len(table.counts))
+            # Large tables fill half their slots: rare words gain less from an empty next slot.
+            slots = rows * (_SLOTS_PER_ROW if rows <= _CACHED_ROWS else 2)
+            table = table._replace(
+                slots=np.empty(slots, np.int32),
+                keys=grown(table.keys, 2 * rows, 2 * used),
+                counts=grown(table.counts, rows, used),
+                offsets=grown(table.offsets, rows + 1, used + 1),
+            )
+            _fill_slots(table)
+        self.arrays = table
+
+
+_NO_SLOTS, _NO_BYTES = np.empty(0, np.int32), np.empty(0, np.uint8)
+_NOTHING, _ZERO = np.empty(0, np.int64), np.zeros(1, np.int64)
+
+
+@inlined
+def _seed(table: Arrays) -> Seed:
+    return table.state[1], table.state[2]
+
+
+@compiled
+def _fill_slots(table: Arrays) -> None:
+    slots, keys, seed, mask = table.slots, table.keys, _seed(table), len(table.slots) - 1
+    for slot in range(len(slots)):
+        slots[slot] = -1
+    for row in range(table.state[0]):
+        slot = hash_of(keys[2 * row], keys[2 * row + 1], seed) & mask
+        while slots[U(slot)] >= 0:
+            slot = (slot + 1) & mask
+        slots[U(slot)] = row
+
+
+@inlined
+def has_room(table: Arrays, more_rows: int, more_bytes: int) -> bool:
+    used = table.state[0]
+    bytes_fit = table.offsets[used] + more_bytes + PADDING <= len(table.data)
+    return bool(used + more_rows <= len(table.counts) and bytes_fit)
+
+
+@compiled
+def _add(
+    table: Arrays, text: Bytes, edges: Integers, step: int, counts: Integers, done: int, rows: Rows
+) -> tuple[int, int]:
+    """Add spans from `done` on until the table is full. Say how far, and the bytes wanted next."""
+    while done < len(rows):
+        end = min(done + BATCH, len(rows))
+        size = 0
+        for i in range(done, end):
+            size += edges[U(i * step + 1)] - edges[U(i * step)]
+        if not has_room(table, end - done, size):
+            return done, size
+        look_up(table, text, edges[done * step :], step, rows[done:end])
+        for i in range(done, end):
+            table.counts[U(rows[U(i)])] += counts[U(i)]
+        done = end
+    return done, 0
+
+
+@inlined
+def look_up(table: Arrays, text: Bytes, edges: Integers, step: int, rows: Rows) -> None:
+    """Fill `rows` with the row of each span, at most a batch, adding new ones with a count of 0."""
+    slots, keys, batch = table.slots, table.keys, table.state[3:]
+    seed, mask = _seed(table), len(slots) - 1
+    for i in range(len(rows)):
+        start = edges[U(i * step)]
+        low, high = key_of(text, start, edges[U(i * step + 1)] - start, seed)
+        slot = hash_of(low, high, seed) & mask
+        prefetch(slots, slot)
+        batch[3 * i], batch[3 * i + 1], batch[3 * i + 2] = low, high, slot
+    if table.state[0] > _CACHED_ROWS:
+        for i in range(len(rows)):
+            prefetch(keys, 2 * slots[U(batch[3 * i + 2])])
+    for i in range(len(rows)):
+        low, high, slot = batch[3 * i], batch[3 * i + 1], batch[3 * i + 2]
+        while True:
+            row = slots[U(slot)]
+            if row < 0:
+                start = edges[U(i * step)]
+                row = _new_row(table, low, high, text, start, edges[U(i * step + 1)] - start)
+                slots[U(slot)] = row
+                break
+            if (keys[U(2 * row)] ^ low) | (keys[U(2 * row + 1)] ^ high) == 0 and (
+                high >= 0
+                or same_long_word(text, edges[U(i * step)], table.data, table.offsets[row], -high)
+            ):
+                break
+            slot = (slot + 1) & mask
+        rows[i] = row
+
+
+@inlined
+def _new_row(table: Arrays, low: int, high: int, text: Bytes, start: int, length: int) -> int:
+    row: int = table.state[0]
+    table.state[0] = row + 1
+    table.keys[U(2 * row)], table.keys[U(2 * row + 1)] = low, high
+    table.counts[U(row)] = 0
+    table.offsets[U(row + 1)] = copy_word(text, start, length, table.data, table.offsets[U(row)])
+    return row

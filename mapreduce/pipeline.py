@@ -1,0 +1,115 @@
+"""Sources to documents, documents to a result. Web, command line and Python all come this way."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mapreduce.documents import Document, Text, Upload
+from mapreduce.engine import job
+from mapreduce.engine.timing import curve, timing
+from mapreduce.errors import InputError
+from mapreduce.options import Options
+from mapreduce.progress import Progress
+from mapreduce.results.result import Result
+from mapreduce.settings import Settings
+from mapreduce.sources.crawl import Seed, crawl, is_url
+from mapreduce.sources.files import read_files, reread
+from mapreduce.spool import Spool
+
+if TYPE_CHECKING:
+    from mapreduce.sources.crawl.report import CrawlReport
+
+__all__ = ["Reading", "Source", "count", "curve", "read", "timing"]
+
+Source = str | Path | Upload | Text | Seed
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A job's documents, and a report for each site that it crawled."""
+
+    documents: list[Document]
+    crawls: Sequence[CrawlReport] = ()
+
+
+def read(
+    sources: Sequence[Source],
+    options: Options,
+    settings: Settings,
+    spool: Spool,
+    progress: Progress,
+    trusted: bool = True,
+) -> Reading:
+    """Turn every source into documents. A web visitor's sources are not `trusted`."""
+    sources = [Seed(s) if isinstance(s, str) and is_url(s) else s for s in sources]
+    files = [source for source in sources if not isinstance(source, Seed)]
+    documents = read_files(files, options.reading, settings, spool, progress) if files else []
+    reports = []
+    for seed in (source for source in sources if isinstance(source, Seed)):
+        pages, report = crawl(seed, options, settings, spool, progress, trusted)
+        documents += pages
+        reports.append(report)
+    if not reports:
+        _refuse_if_unreadable(documents)
+    return Reading(documents, reports)
+
+
+def count(
+    reading: Reading,
+    options: Options,
+    settings: Settings,
+    spool: Spool,
+    progress: Progress,
+    explain: bool = False,
+) -> Result:
+    """Count the documents. `explain` also samples each task's words, to show how it was done."""
+    outcome = job.run(reading.documents, options, progress, explain)
+    # A large file that starts as ASCII is taken for UTF-8, which saves a pass over it. Seldom,
+    # the count proves that wrong.
+    if any(document.assumed_utf8 and document.undecodable for document in outcome.documents):
+        documents = [
+            reread(before, options.reading, settings, spool, progress)
+            if after.assumed_utf8 and after.undecodable
+            else before
+            for before, after in zip(reading.documents, outcome.documents, strict=True)
+        ]
+        outcome = job.run(documents, options, progress, explain)
+
+    crawls = [report.counted(outcome.documents, options, progress) for report in reading.crawls]
+    notes = outcome.notes + [warning for report in crawls for warning in report.warnings]
+    if not crawls and not len(outcome.counts):
+        notes.append(_why_no_words(outcome.documents, options))
+    return Result(
+        outcome.counts,
+        outcome.documents,
+        options,
+        outcome.trace,
+        outcome.postings,
+        notes,
+        crawls[0] if crawls else None,
+    )
+
+
+def _refuse_if_unreadable(documents: list[Document]) -> None:
+    if not documents:
+        raise InputError("There is nothing to count: no file was given or found.")
+    failed = [document for document in documents if document.status == "failed"]
+    if failed and not any(document.status == "counted" for document in documents):
+        reasons = [f"{document.name}: {document.reason}" for document in failed[:5]]
+        more = [f"{len(failed) - 5:,} more files could not be read."] if len(failed) > 5 else []
+        raise InputError(" ".join(reasons + more))
+
+
+def _why_no_words(documents: list[Document], options: Options) -> str:
+    first = documents[0]
+    subject = first.name if len(documents) == 1 else f"{len(documents):,} documents"
+    if any(document.words for document in documents):
+        return f"No phrases in {subject}: each needs {options.counting.ngram} words."
+    if not any(document.status == "counted" for document in documents):
+        return f"No words in {subject}: {first.reason}"
+    if options.words.pattern is not None:
+        return f"No words in {subject}: nothing matches the pattern."
+    return f"No words in {subject}: there is nothing but spaces, punctuation or symbols."

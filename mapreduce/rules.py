@@ -1,0 +1,211 @@
+"""What a word is. This is the only statement of the rules: the kernel learns them from here."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import Any
+
+from icu4py.breakers import WordBreaker
+
+from mapreduce.options import MAX_WORD_BYTES, WordOptions
+
+_INVISIBLE = (
+    "\xad\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
+)
+_RESPELLED = {"’": "'", "\u2010": "-", "\u2011": "-"} | dict.fromkeys(_INVISIBLE, "")
+_RESPELLED |= {ligature: unicodedata.normalize("NFKC", ligature) for ligature in "ﬀﬁﬂﬃﬄﬅﬆ"}
+_TO_RESPELL = re.compile(f"[{''.join(_RESPELLED)}]")
+
+# French and Catalan elide a closed set of words, so aujourd'hui stays whole. Italian elides any.
+_ELIDED = {
+    "fr": re.compile(r"(?i)(?:[cçdjlmnst]|(?:jus|lors|puis|quoi)?qu)'(?=\w)"),
+    "ca": re.compile(r"(?i)[dlmnst]'(?=\w)"),
+    "it": re.compile(r"[^\W\d_]+'(?=\w)"),
+}
+_DOTLESS_I = ("tr", "az")
+
+# Thai, Lao, Myanmar, Khmer, the Tai scripts, Han and kana: ICU looks their words up.
+_DICTIONARY_SCRIPTS = (
+    (0x0E00, 0x0EFF),
+    (0x1000, 0x109F),
+    (0x1780, 0x17FF),
+    (0x1950, 0x19FF),
+    (0x1A20, 0x1AAF),
+    (0x2E80, 0x9FFF),
+    (0xA9E0, 0xA9FF),
+    (0xAA60, 0xAADF),
+    (0xF900, 0xFAFF),
+    (0xFF66, 0xFF9F),
+)
+# A breaker only sends ー and the like to its dictionary once it has seen kana or Han. Showing it
+# some first keeps a word's fate independent of what was cut before it.
+_PRIMER = "日本\n"
+
+
+def words(text: str, options: WordOptions) -> list[str]:
+    """The words of a text, in order."""
+    pieces = segments(normalize(text, options), options)
+    return [word for piece in pieces for word in finish(piece, options) if not is_too_long(word)]
+
+
+def normalize(text: str, options: WordOptions) -> str:
+    """Give text that looks the same the same characters. Hadoop's rule leaves it as it is."""
+    if not normalizes(options):
+        return text
+    return unicodedata.normalize("NFC", _TO_RESPELL.sub(lambda hit: _RESPELLED[hit[0]], text))
+
+
+def normalizes(options: WordOptions) -> bool:
+    return options.rule != "whitespace" or options.pattern is not None
+
+
+def segments(text: str, options: WordOptions) -> list[str]:
+    """Cut normalized text into candidate words. Each line feed is a segment of its own."""
+    if options.pattern is not None:
+        return list(_matches(text, _regex(options.pattern)))
+    if options.rule == "whitespace":
+        return re.findall(r"[^ \t\n\r\f]+|\n", text)
+    if options.rule == "alnum":
+        return list(_regex(r"[\p{L}\p{M}\p{N}_]+|\n").findall(text))
+    # ICU would join across some spaces, such as U+202F, but never across a vertical tab.
+    pieces = list(WordBreaker(_PRIMER + re.sub(r"[^\S\n]", "\v", text), "en"))
+    del pieces[: pieces.index("\n") + 1]
+    return pieces if options.split_hyphens or "-" not in text else _join_compounds(pieces)
+
+
+def finish(segment: str, options: WordOptions) -> list[str]:
+    """The words that one segment stands for: none, one, or more after an elision."""
+    if segment == "\n":
+        return []
+    found = [segment]
+    if options.pattern is None and options.rule == "words":
+        found = _split_elisions(segment.strip("_"), options) if _has_alnum(segment) else []
+    elif options.pattern is None and options.rule == "alnum":
+        only_marks = all(unicodedata.category(character)[0] == "M" for character in segment)
+        found = [] if only_marks else found
+    return found if options.keep_case else [_lower(word, options) for word in found]
+
+
+def is_too_long(word: str) -> bool:
+    return 4 * len(word) > MAX_WORD_BYTES and len(word.encode()) > MAX_WORD_BYTES
+
+
+def depends_on_context(character: str, options: WordOptions) -> bool:
+    """Whether it takes more than this character's neighbours to say where its word ends."""
+    if options.rule != "words":
+        return False
+    if character in "'’":
+        return options.language_code in _ELIDED
+    code = ord(character)
+    return character == "\u200d" or any(low <= code <= high for low, high in _DICTIONARY_SCRIPTS)
+
+
+def last_cut(text: bytes | bytearray, options: WordOptions) -> int:
+    """The last place where this stretch of UTF-8 can be cut without changing a word, or 0."""
+    cut = text.rfind(b"\n") + 1
+    # Not after the last byte: a line feed may follow, and lines are counted too.
+    for space in b"\r" if options.pattern is not None else b"\r \t\f":
+        cut = max(cut, text.rfind(space, cut, -1) + 1)
+    if cut or options.pattern is not None or options.rule == "whitespace":
+        return cut
+    # No space at all, as in Chinese or minified JSON: try each punctuation mark, from the end.
+    decoded = text.decode(errors="surrogateescape")
+    solid = r"([\p{Lu}\p{Ll}\p{Lo}\p{Nd}])"
+    joints = _regex(rf"(?r)(?<={solid})([^\w\p{{C}}'’]+)(?={solid})")
+    for joint in joints.finditer(decoded):
+        if _separates(*joint.groups(), options):
+            return len(decoded[: joint.end()].encode(errors="surrogateescape"))
+    return 0
+
+
+def spans(text: str, options: WordOptions) -> list[tuple[int, int, str]]:
+    """The words of a short text, each after its start and end in the text as it was written."""
+    # Normalizing changes lengths, but only within a character and the marks that follow it.
+    clusters = [(hit.span(), normalize(hit[0], options)) for hit in _regex(r"\X").finditer(text)]
+    origins: list[tuple[int, int]] = []
+    for (start, end), spelled in clusters:
+        same = len(spelled) == end - start
+        origins += [
+            (start + i, start + i + 1) if same else (start, end) for i in range(len(spelled))
+        ]
+    normal, found = "".join(spelled for _, spelled in clusters), []
+    as_written = WordOptions(**vars(options) | {"keep_case": True})
+    for piece, at in _placed(normal, options):
+        for written, word in zip(finish(piece, as_written), finish(piece, options), strict=True):
+            start = normal.index(written, at)
+            at = start + len(written)
+            if not is_too_long(word):
+                found.append((origins[start][0], origins[at - 1][1], word))
+    return found
+
+
+def _placed(text: str, options: WordOptions) -> Iterator[tuple[str, int]]:
+    """Yield each segment with its offset."""
+    if options.pattern is not None:
+        for line in re.finditer(r"[^\r\n]+", text):
+            for match in _regex(options.pattern).finditer(line[0]):
+                if match[0]:
+                    yield match[0], line.start() + match.start()
+        return
+    at = 0
+    for piece in segments(text, options):
+        at = at if piece.startswith("\v") and options.rule == "words" else text.index(piece, at)
+        yield piece, at
+        at += len(piece)
+
+
+def _matches(text: str, pattern: Any) -> Iterator[str]:
+    """Match line by line, since a match over a line's end could also be over a split's."""
+    for line in re.findall(r"[^\r\n]+|\n", text):
+        if line == "\n":
+            yield line
+        else:
+            yield from filter(None, (match[0] for match in pattern.finditer(line)))
+
+
+def _join_compounds(pieces: list[str]) -> list[str]:
+    """Put well-known and covid-19 together again, but not 1939-1945."""
+    joined: list[str] = []
+    taken = 0
+    for hyphen in [i for i, piece in enumerate(pieces) if piece == "-"]:
+        if not 0 < hyphen < len(pieces) - 1:
+            continue
+        left, right = pieces[hyphen - 1], pieces[hyphen + 1]
+        between_digits = left[-1].isdigit() and right[0].isdigit()
+        if _has_alnum(left) and _has_alnum(right) and not between_digits:
+            joined += pieces[taken:hyphen]
+            joined[-1] += "-" + right
+            taken = hyphen + 2
+    return joined + pieces[taken:]
+
+
+def _has_alnum(segment: str) -> bool:
+    return any(map(str.isalnum, segment))
+
+
+def _split_elisions(word: str, options: WordOptions) -> list[str]:
+    elided, found, at = _ELIDED.get(options.language_code), [], 0
+    while elided and (match := elided.match(word, at)):
+        found.append(match[0])
+        at = match.end()
+    return [*found, word[at:]]
+
+
+def _lower(word: str, options: WordOptions) -> str:
+    if options.language_code in _DOTLESS_I:
+        word = word.replace("I", "ı")
+    return word.replace("İ", "i").lower()
+
+
+@lru_cache(maxsize=4096)
+def _separates(before: str, joint: str, after: str, options: WordOptions) -> bool:
+    apart = words(before + joint, options) + words(after, options)
+    return words(before + joint + after, options) == apart
+
+
+@cache
+def _regex(pattern: str) -> Any:
+    import regex  # 20 ms to load, and the default rule seldom needs it
+
+    return regex.compile(pattern)
