@@ -72,6 +72,11 @@ def bar_chart(
     return Chart(title, [bars], layout, _MARGINS + 26 * len(rows), links)
 
 
+def time_unit(longest: float) -> tuple[int, str]:
+    """What to multiply seconds by on an axis that reaches `longest`, and the axis's title."""
+    return (1000, "Milliseconds") if longest < 2 else (1, "Seconds")
+
+
 class Span(NamedTuple):
     """A stretch of one worker's time, in seconds. `kind` sets its colour and its legend entry."""
 
@@ -90,7 +95,7 @@ def timeline(
     lanes = sorted({span.lane for span in spans}, key=_natural)
     rows = {lane: row for row, lane in enumerate(lanes)}
     until = until or max((span.end for span in spans), default=1)
-    scale, unit = (1000, "Milliseconds") if until < 2 else (1, "Seconds")
+    scale, unit = time_unit(until)
     kinds = defaultdict(list)
     for span in spans:
         kinds[span.kind].append(span)

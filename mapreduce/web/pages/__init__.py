@@ -1,0 +1,9 @@
+"""The pages: the form, the job list, and a job's counts, timing, working and documents."""
+
+from flask import Blueprint
+
+from mapreduce.web.pages import counts, documents, form, frame, how, jobs, timing
+
+blueprint = Blueprint("pages", __name__)
+for _module in (frame, form, jobs, counts, timing, how, documents):
+    blueprint.register_blueprint(_module.blueprint)

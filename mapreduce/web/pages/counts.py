@@ -1,0 +1,95 @@
+"""A job's own page: its progress, then its counts; and the downloads of those."""
+
+from flask import Blueprint, Response, abort, render_template, request
+from flask.typing import ResponseReturnValue
+from wtforms import BooleanField
+
+from mapreduce.errors import OptionError
+from mapreduce.jobs.job import Job
+from mapreduce.options import Filters, specs
+from mapreduce.results import export
+from mapreduce.results.formats import MEDIA_TYPES
+from mapreduce.results.methods import rule_in_words
+from mapreduce.results.store import Stored
+from mapreduce.web.context import find_job
+from mapreduce.web.pages.charts import bar_chart
+from mapreduce.web.pages.fields import blame, build_form, values_of
+from mapreduce.web.pages.links import page_number, word_url
+
+blueprint = Blueprint("counts", __name__, url_prefix="/jobs/<job_id>")
+
+PAGE_SIZE = 25
+CHART_WORDS = 20
+FILTER_ARGUMENTS = (*specs(Filters), "skip_list")
+
+
+def filtered(job: Job) -> Stored:
+    """The job's result under the query's filters, which replace its own; blank turns one off.
+
+    Words to ignore add to the job's list instead, since that may be too long for an address.
+    """
+    asked = {name: request.args[name].strip() or None for name in _given() if name != "skip_list"}
+    own = () if request.args.get("skip_list") else job.options.filters.ignore
+    ignore = [*own, *filter(None, [asked.pop("ignore", None)])]
+    return job.stored.filtered(**asked, ignore=ignore)
+
+
+def _given() -> dict[str, str]:
+    return {name: request.args[name] for name in FILTER_ARGUMENTS if name in request.args}
+
+
+@blueprint.get("")
+def show(job_id: str) -> ResponseReturnValue:
+    job = find_job(job_id)
+    if job.state != "done":
+        return render_template("pages/unfinished.html", job=job)
+
+    values = values_of(job.options.replace(ignore=None))
+    for name, value in _given().items():
+        values[name] = value
+    form = build_form(
+        specs(Filters), values, skip_list=BooleanField("Set the job's own list aside")
+    )
+    query, page = request.args.get("q", ""), page_number()
+    try:
+        result = filtered(job)
+        top = result.most_common(CHART_WORDS)
+    except OptionError as error:
+        blame(form, error)
+        result = job.stored.filtered(stopwords=None)
+        top = result.most_common(CHART_WORDS)
+    unit = "word" if job.options.counting.ngram == 1 else "phrase"
+    html = render_template(
+        "pages/counts.html",
+        job=job,
+        result=result,
+        unit=unit,
+        rule=rule_in_words(job.options),
+        form=form,
+        filters=_given(),
+        query=query,
+        found=result.page(query, (page - 1) * PAGE_SIZE, PAGE_SIZE),
+        page=page,
+        page_size=PAGE_SIZE,
+        chart=top
+        and bar_chart(f"Commonest {unit}s", top, "Count", [word_url(job, w) for w, _ in top]),
+    )
+    return html, 400 if form.errors else 200
+
+
+@blueprint.get("/FileForOutput.txt")
+def report(job_id: str) -> Response:
+    return _attachment(job_id, "report", "FileForOutput.txt", "text/plain; charset=utf-8")
+
+
+@blueprint.get("/counts.<format>")
+def download(job_id: str, format: str) -> Response:
+    if format not in MEDIA_TYPES:
+        abort(404, f"The counts come as {', '.join(MEDIA_TYPES)}.")
+    return _attachment(job_id, format, f"counts.{format}", MEDIA_TYPES[format])
+
+
+def _attachment(job_id: str, format: str, name: str, media_type: str) -> Response:
+    chunks = export.chunks(filtered(find_job(job_id)), format, "words")
+    headers = {"Content-Disposition": f"attachment; filename={name}"}
+    return Response(chunks, content_type=media_type, headers=headers)

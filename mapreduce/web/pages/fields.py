@@ -1,0 +1,90 @@
+"""The forms' fields, made from the declared options.
+
+They only show values and errors. `Options.parse` checks them, as it does for every interface.
+"""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+from werkzeug.datastructures import MultiDict
+from wtforms import BooleanField, SelectField, StringField, TextAreaField
+from wtforms.form import BaseForm
+
+from mapreduce.errors import LexmillError, OptionError
+from mapreduce.options import Options, Spec
+from mapreduce.results.wordlists import stop_list_codes
+from mapreduce.web.submission import VISITOR_OPTIONS, Values, field_name
+
+_CHOICE_LABELS = {
+    "as_": {"": "What each file is", "text": "Plain text"},
+    "order": {"bfs": "Breadth-first", "dfs": "Depth-first"},
+    "scope": {"folder": "The seed's folder", "host": "The seed's host"},
+    "sort": {"count": "Commonest first", "word": "As in a dictionary"},
+}
+_KEYBOARDS = {"integer": "numeric", "number": "decimal"}
+
+
+def build_form(options: Iterable[str], values: Values, **others: Any) -> BaseForm:
+    """A form with a field for each of these options and the `others`, showing `values`."""
+    fields = {field_name(name): _field(name, VISITOR_OPTIONS[name]) for name in options}
+    form = BaseForm(fields | others)
+    form.process(values)
+    for field in form:
+        if isinstance(field, SelectField) and field.data and field.data not in dict(field.choices):
+            field.choices = [*field.choices, (field.data, field.data)]
+    return form
+
+
+def blame(form: BaseForm, error: LexmillError) -> None:
+    """Show an error at the field that caused it, if one did."""
+    if isinstance(error, OptionError) and field_name(error.option) in form:
+        form[field_name(error.option)].errors = [error.message]
+
+
+def values_of(options: Options) -> Values:
+    """What would have been typed to get these options."""
+    return MultiDict(
+        {
+            field_name(name): "\n".join(value) if isinstance(value, tuple) else str(value)
+            for name, value in options.chosen().items()
+        }
+    )
+
+
+def _field(name: str, spec: Spec) -> Any:
+    default = _defaults()[name]
+    if spec.kind == "switch":
+        return BooleanField(spec.label, description=spec.help)
+    if spec.kind == "texts":
+        return TextAreaField(
+            spec.label,
+            description=f"{spec.help} One on each line.",
+            render_kw={"rows": 3, "dir": "auto"},
+        )
+    if name == "stopwords":
+        return SelectField(spec.label, description=spec.help, choices=_stop_lists())
+    if spec.choices:
+        labels = _CHOICE_LABELS.get(name, {})
+        values = spec.choices if default else ("", *spec.choices)
+        choices = [(value, labels.get(value, value)) for value in values]
+        return SelectField(spec.label, description=spec.help, choices=choices)
+    # A number field would swallow "abc" in silence; a text field lets the server say what is wrong.
+    hints = {
+        "inputmode": _KEYBOARDS.get(spec.kind, False),
+        "placeholder": False if default is None else f"{default:g}",
+        "list": name == "encoding" and "encodings",
+        "autocapitalize": "none",
+    }
+    return StringField(spec.label, description=spec.help, render_kw=hints)
+
+
+@cache
+def _defaults() -> dict[str, Any]:
+    groups = vars(Options()).values()
+    return {name: value for group in groups for name, value in vars(group).items()}
+
+
+@cache
+def _stop_lists() -> list[tuple[str, str]]:
+    return [("", "None"), *((code, code) for code in stop_list_codes())]

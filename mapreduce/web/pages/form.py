@@ -1,0 +1,142 @@
+"""The form that starts a job, from new inputs or from those of an earlier job."""
+
+from flask import Blueprint, Response, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_wtf.csrf import CSRFError
+from werkzeug.datastructures import MultiDict
+from werkzeug.exceptions import BadRequest, HTTPException, RequestEntityTooLarge
+from wtforms import FileField, MultipleFileField, SelectField, StringField, TextAreaField
+from wtforms.form import BaseForm
+
+from mapreduce.errors import LexmillError
+from mapreduce.jobs.job import Job
+from mapreduce.options import (
+    CrawlOptions,
+    EngineOptions,
+    Filters,
+    ReadOptions,
+    WordOptions,
+    specs,
+    usable_cores,
+)
+from mapreduce.sources.crawl.urls import without_password
+from mapreduce.sources.sample import BYTES_PER_WORD
+from mapreduce.web import submission
+from mapreduce.web.context import jobs, own_job
+from mapreduce.web.pages.fields import blame, build_form, values_of
+from mapreduce.web.submission import VISITOR_OPTIONS, Values, field_name
+from mapreduce.web.uploads import limits
+
+blueprint = Blueprint("form", __name__)
+
+SAMPLES = {
+    "About 5,000 words": 5000 * BYTES_PER_WORD,
+    "10 MiB": "10MiB",
+    "100 MiB": "100MiB",
+    "1 GiB": "1GiB",
+}
+_BACKENDS = {"threads": "Threads", "services": "REST services", "dask": "Dask"}
+_EXPIRED = (
+    "This form had expired, so nothing was counted. Send it again. Lexmill needs a cookie to tell"
+    " your jobs from other people's."
+)
+
+
+def _names(group: type) -> list[str]:
+    return [field_name(name) for name in specs(group) if name in VISITOR_OPTIONS and name != "n"]
+
+
+# By document is not among them: the server turns it on for every job with several documents.
+FOLDS = {
+    "Words and phrases": [*_names(WordOptions), "ngram"],
+    "Filters": [*_names(Filters)[:1], "ignore_file", *_names(Filters)[1:]],
+    "Reading files": _names(ReadOptions),
+    "Crawling": ["site", *_names(CrawlOptions)],
+    "Running": ["backend", *_names(EngineOptions), "name"],
+}
+
+
+@blueprint.route("/", methods=["GET", "POST"])
+def new() -> ResponseReturnValue:
+    if request.method == "POST":
+        return to_job(submission.submit(request.form))
+    return _page(_form(MultiDict()))
+
+
+@blueprint.route("/jobs/<job_id>/rerun", methods=["GET", "POST"])
+def rerun(job_id: str) -> ResponseReturnValue:
+    job = own_job(job_id)
+    if request.method == "POST":
+        return to_job(submission.rerun(job, request.form))
+    values = values_of(job.options)
+    values.update(name=job.name, backend=job.backend)
+    return _page(_form(values), job)
+
+
+def to_job(job: Job) -> ResponseReturnValue:
+    return redirect(url_for("pages.counts.show", job_id=job.id), 303)
+
+
+@blueprint.errorhandler(LexmillError)
+@blueprint.errorhandler(RequestEntityTooLarge)
+@blueprint.errorhandler(CSRFError)
+def _refused(error: LexmillError | HTTPException) -> Response:
+    """Show the form again, with the reason and with what was typed."""
+    # The refusals import the pages for their error page.
+    from mapreduce.web.refusals import http_error
+
+    values = request.form.copy()
+    for name in ("url", "root_url"):
+        if "@" in values.get(name, ""):
+            values[name] = without_password(values[name])
+    form = _form(values)
+    if isinstance(error, LexmillError):
+        blame(form, error)
+        error = http_error(error)
+    elif isinstance(error, CSRFError):
+        error = BadRequest(_EXPIRED)
+    job = jobs().get((request.view_args or {}).get("job_id", ""))
+    return Response(_page(form, job, error.description), error.code, error.get_headers())
+
+
+def _form(values: Values) -> BaseForm:
+    return build_form(
+        VISITOR_OPTIONS,
+        values,
+        files=MultipleFileField(
+            "Drop files here, or pick them",
+            description="Text, HTML, Word, PDF, EPUB, archives or a folder, in any language.",
+        ),
+        text=TextAreaField("Or paste text"),
+        url=StringField("Or crawl a site"),
+        site=FileField(
+            "Saved site", description="Crawl a zip of a site, or a JSON graph, instead of a URL."
+        ),
+        ignore_file=FileField("Ignore list", description="A file of more words to ignore."),
+        backend=SelectField(
+            "Back end",
+            description="Where the map and reduce tasks run. The counts are the same.",
+            choices=[(name, _BACKENDS[name]) for name in jobs().backends],
+        ),
+        name=StringField("Name", description="What the list of your jobs calls this one."),
+    )
+
+
+def _page(form: BaseForm, job: Job | None = None, problem: str | None = None) -> str:
+    folds = {
+        title: [form[name] for name in names if not (job and name == "site")]
+        for title, names in FOLDS.items()
+        if not (job and title == "Crawling" and job.kind != "crawl")
+    }
+    settings = jobs().settings
+    return render_template(
+        "pages/form.html",
+        form=form,
+        folds=folds,
+        job=job,
+        problem=problem,
+        samples=SAMPLES,
+        cores=usable_cores(),
+        settings=settings,
+        too_large=limits(settings),
+    )

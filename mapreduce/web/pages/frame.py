@@ -1,0 +1,80 @@
+"""What every template can use: filters, links, a job's tabs and Plotly's script."""
+
+from functools import cache
+from importlib.metadata import version
+from importlib.resources import files
+
+from flask import Blueprint, Response, send_file, url_for
+from flask.blueprints import BlueprintSetupState
+
+from mapreduce.jobs.job import Job
+from mapreduce.printable import printable
+from mapreduce.settings import format_size
+from mapreduce.web.context import current_key
+from mapreduce.web.pages import wording
+from mapreduce.web.pages.links import here, word_url
+from mapreduce.web.pages.status import status_of
+
+blueprint = Blueprint("frame", __name__)
+
+_YEAR = 365 * 86_400
+_TABS = (
+    ("counts", "Counts", "pages.counts.show"),
+    ("crawl", "Crawl", "crawl.report"),
+    ("timing", "Timing", "pages.timing.show"),
+    ("how", "How it was counted", "pages.how.show"),
+    ("documents", "Documents", "pages.documents.index"),
+    ("explore", "Explore", "explore.index"),
+)
+
+
+@blueprint.record_once
+def _equip_templates(state: BlueprintSetupState) -> None:
+    jinja = state.app.jinja_env
+    jinja.trim_blocks = jinja.lstrip_blocks = True
+    jinja.filters.update(
+        ago=wording.ago,
+        number=wording.number,
+        percent=wording.percent,
+        plural=wording.plural,
+        printable=printable,
+        seconds=wording.seconds,
+        shorten=wording.shorten,
+        size=format_size,
+    )
+    jinja.globals.update(
+        here=here,
+        job_tabs=job_tabs,
+        may_change=may_change,
+        plotly_url=plotly_url,
+        status_of=status_of,
+        word_url=word_url,
+    )
+
+
+def job_tabs(job: Job) -> list[tuple[str, str, str]]:
+    """The name, label and address of each view of a job."""
+    return [
+        (name, label, url_for(endpoint, job_id=job.id))
+        for name, label, endpoint in _TABS
+        if name != "crawl" or job.kind == "crawl"
+    ]
+
+
+def may_change(job: Job) -> bool:
+    return job.owned_by(current_key())
+
+
+def plotly_url() -> str:
+    """The script's address. It names the version, so that browsers can keep the script for good."""
+    return url_for("pages.frame.plotly_script", v=_plotly_version())
+
+
+@cache
+def _plotly_version() -> str:
+    return version("plotly")
+
+
+@blueprint.get("/plotly.min.js")
+def plotly_script() -> Response:
+    return send_file(str(files("plotly") / "package_data" / "plotly.min.js"), max_age=_YEAR)

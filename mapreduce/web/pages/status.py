@@ -1,0 +1,35 @@
+"""How far a waiting or running task is, in words."""
+
+from dataclasses import dataclass
+
+from mapreduce.jobs.job import Step, Task
+from mapreduce.printable import printable
+from mapreduce.settings import format_size
+from mapreduce.web.pages.wording import number, shorten
+
+
+@dataclass(frozen=True)
+class Status:
+    """What the `working` macro shows first, and static/live.js from then on."""
+
+    headline: str
+    detail: str = ""
+    share: float | None = None
+    """How much is done, from 0 to 1, when that is known."""
+
+
+def status_of(task: Task) -> Status:
+    if task.cancelling:
+        return Status("Stopping")
+    if not (step := task.progress):
+        return Status("Waiting", f"Place {task.place:,} in the queue")
+    detail = " · ".join(filter(None, [_amount(step), printable(shorten(step.detail, 120))]))
+    return Status(step.phase or "Starting", detail, step.done / step.total if step.total else None)
+
+
+def _amount(step: Step) -> str:
+    if not step.done and not step.total:
+        return ""
+    write, unit = (format_size, "") if step.unit == "bytes" else (number, step.unit)
+    whole = f" of {write(step.total)}" if step.total else ""
+    return f"{write(step.done)}{whole} {unit}".strip()

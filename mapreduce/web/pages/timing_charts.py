@@ -1,0 +1,112 @@
+"""The pictures of the timing page."""
+
+from collections.abc import Sequence
+
+from mapreduce.trace import Attempt, CurvePoint, Timing, Trace
+from mapreduce.web.pages.charts import Chart, Json, Span, row_axis, time_unit, timeline
+from mapreduce.web.pages.wording import plural
+
+PHASES = ("split", "map", "reduce", "combine")
+_COLOURS = {phase.title(): f"--{phase}" for phase in PHASES} | {"Failed attempt": "--failed"}
+
+
+def task_timeline(title: str, trace: Trace, until: float | None = None) -> Chart:
+    return timeline(title, map(_span, trace.attempts), _COLOURS, until)
+
+
+def task_name(attempt: Attempt) -> str:
+    """Map 0; but just Split, of which there is only one."""
+    numbered = attempt.phase in ("map", "reduce")
+    return attempt.phase.title() + (f" {attempt.task}" if numbered else "")
+
+
+def _span(attempt: Attempt) -> Span:
+    kind, name = attempt.phase.title(), task_name(attempt)
+    if attempt.error:
+        kind, name = "Failed attempt", f"{name} failed: {attempt.error}"
+    return Span(attempt.worker, attempt.start, attempt.end, kind, name)
+
+
+def timelines(timing: Timing) -> list[Chart]:
+    """Both sides' median runs, on one scale."""
+    sides = timing.single_trace, timing.multi_trace
+    until = max(trace.seconds for trace in sides)
+    titles = "Tasks on one thread", f"The same tasks on {plural(timing.threads, 'thread')}"
+    return [task_timeline(title, trace, until) for title, trace in zip(titles, sides, strict=True)]
+
+
+def phase_chart(timing: Timing) -> Chart:
+    sides = timing.single_trace, timing.multi_trace
+    parts = [
+        (phase.title(), f"--{phase}", [trace.phase_seconds.get(phase, 0) for trace in sides])
+        for phase in PHASES
+    ]
+    return _stacked("Time per phase", ["One thread", plural(timing.threads, "thread")], parts)
+
+
+def transfer_seconds(trace: Trace) -> float:
+    """The time that all tasks together spent on moving data."""
+    return sum(attempt.transfer_seconds for attempt in trace.attempts)
+
+
+def work_seconds(trace: Trace) -> float:
+    """The time that all tasks together spent on anything else."""
+    return sum(attempt.end - attempt.start for attempt in trace.attempts) - transfer_seconds(trace)
+
+
+def backend_chart(traces: Sequence[Trace]) -> Chart:
+    parts = [
+        ("Work", "--map", [work_seconds(trace) for trace in traces]),
+        ("Transfer", "--split", [transfer_seconds(trace) for trace in traces]),
+    ]
+    return _stacked("Time of all tasks together", [t.backend.title() for t in traces], parts)
+
+
+def _stacked(title: str, rows: list[str], parts: list[tuple[str, str, list[float]]]) -> Chart:
+    """A bar for each row, made of the parts: (name, colour, seconds in each row)."""
+    scale, unit = time_unit(max(value for _, _, values in parts for value in values))
+    data = [
+        {
+            "type": "bar",
+            "orientation": "h",
+            "name": name,
+            "x": [value * scale for value in values],
+            "y": list(range(len(rows))),
+            "marker": {"color": colour},
+            "hovertemplate": f"{name}: %{{x:.3r}} {unit.lower()}<extra></extra>",
+        }
+        for name, colour, values in parts
+    ]
+    layout = {"barmode": "stack", "xaxis": {"title": {"text": unit}}, "yaxis": row_axis(rows)}
+    return Chart(title, data, layout | {"bargap": 0.35}, 130 + 45 * len(rows))
+
+
+def curve_chart(points: Sequence[CurvePoint], cores: int) -> Chart:
+    """Measured speed-ups beside the ideal, and the line that the cores draw under it."""
+    threads = [point.threads for point in points]
+    speedups = [point.speedup for point in points]
+    most = max(threads)
+    # On 256 threads and two cores, an axis as tall as the ideal would flatten what was measured.
+    ceiling = max(min(most, 2 * cores), cores, *speedups) * 1.1
+    data = [
+        _line("Measured", threads, speedups, "--map", "solid") | {"mode": "lines+markers"},
+        _line("Ideal", [1, most], [1, most], "--edge", "dot"),
+        _line(plural(cores, "usable core"), [1, most], [cores, cores], "--split", "dash"),
+    ]
+    layout = {
+        "xaxis": {"title": {"text": "Threads"}, "dtick": 1 if most <= 16 else None},
+        "yaxis": {"title": {"text": "Speed-up"}, "range": [0, ceiling]},
+    }
+    return Chart("Speed-up by number of threads", data, layout)
+
+
+def _line(name: str, x: Sequence[float], y: Sequence[float], colour: str, dash: str) -> Json:
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "name": name,
+        "x": x,
+        "y": y,
+        "line": {"color": colour, "dash": dash},
+        "hovertemplate": "%{y:.2f} times on %{x}",
+    }
