@@ -7,11 +7,11 @@ from wtforms import BooleanField
 from mapreduce.errors import OptionError
 from mapreduce.jobs.job import Job
 from mapreduce.options import Filters, specs
-from mapreduce.results import export
 from mapreduce.results.formats import MEDIA_TYPES
 from mapreduce.results.methods import rule_in_words
 from mapreduce.results.store import Stored
 from mapreduce.web.context import find_job
+from mapreduce.web.downloads import attachment
 from mapreduce.web.pages.charts import bar_chart
 from mapreduce.web.pages.fields import blame, build_form, values_of
 from mapreduce.web.pages.links import page_number, word_url
@@ -79,17 +79,11 @@ def show(job_id: str) -> ResponseReturnValue:
 
 @blueprint.get("/FileForOutput.txt")
 def report(job_id: str) -> Response:
-    return _attachment(job_id, "report", "FileForOutput.txt", "text/plain; charset=utf-8")
+    return attachment(filtered(find_job(job_id)), "report")
 
 
 @blueprint.get("/counts.<format>")
 def download(job_id: str, format: str) -> Response:
     if format not in MEDIA_TYPES:
         abort(404, f"The counts come as {', '.join(MEDIA_TYPES)}.")
-    return _attachment(job_id, format, f"counts.{format}", MEDIA_TYPES[format])
-
-
-def _attachment(job_id: str, format: str, name: str, media_type: str) -> Response:
-    chunks = export.chunks(filtered(find_job(job_id)), format, "words")
-    headers = {"Content-Disposition": f"attachment; filename={name}"}
-    return Response(chunks, content_type=media_type, headers=headers)
+    return attachment(filtered(find_job(job_id)), format)
