@@ -11,6 +11,7 @@ from mapreduce.errors import OptionError
 
 KIB, MIB, GIB, TIB = 1 << 10, 1 << 20, 1 << 30, 1 << 40
 _UNITS = {"": 1, "k": KIB, "m": MIB, "g": GIB, "t": TIB}
+_MAY_BE_ZERO = ("port", "proxies", "max_archive_depth", "unpack_ratio_from")
 T = TypeVar("T")
 
 
@@ -43,6 +44,10 @@ def parse_list(text: str) -> tuple[str, ...]:
     return tuple(entry.strip() for entry in text.split(",") if entry.strip())
 
 
+def _variable(name: str) -> str:
+    return f"LEXMILL_{name.upper()}"
+
+
 def _setting(default: T, parse: Callable[[str], T]) -> T:
     return field(default=default, metadata={"parse": parse})
 
@@ -52,6 +57,19 @@ class Settings:
     """Limits and places. docs/deployment.md describes each."""
 
     data_dir: Path | None = _setting(None, Path)
+    retention_days: float | None = _setting(None, float)
+    disk_quota: int | None = _setting(None, parse_size)
+
+    host: str = _setting("127.0.0.1", str)
+    port: int = _setting(8000, int)
+    allowed_hosts: tuple[str, ...] = _setting((), parse_list)
+    access_token: str | None = _setting(None, str)
+    open_to_all: bool = _setting(False, parse_switch)
+    proxies: int = _setting(0, int)
+
+    max_queue: int = _setting(1_000, int)
+    max_queue_per_client: int = _setting(500, int)
+    max_requests_per_minute: int = _setting(30_000, int)
 
     max_upload: int = _setting(2 * GIB, parse_size)
     max_files: int = _setting(10_000, int)
@@ -66,7 +84,10 @@ class Settings:
     parser_seconds: float = _setting(120.0, float)
     parser_memory: int = _setting(4 * GIB, parse_size)
 
+    allow_urls: bool = _setting(True, parse_switch)
     allow_private_urls: bool = _setting(False, parse_switch)
+    crawl_lanes: int = _setting(4, int)
+    crawl_seconds: float = _setting(3600.0, float)
     request_seconds: float = _setting(30.0, float)
     max_page_size: int = _setting(64 * MIB, parse_size)
 
@@ -76,15 +97,34 @@ class Settings:
     task_seconds: float = _setting(120.0, float)
     dask: str | None = _setting(None, str)
 
+    def __post_init__(self) -> None:
+        # A retention time of 0 or less would delete every job, which nobody means by it.
+        for name, value in vars(self).items():
+            if (
+                isinstance(value, int | float)
+                and name not in _MAY_BE_ZERO
+                and not (isinstance(value, bool) or value > 0)
+            ):
+                variable = _variable(name)
+                raise OptionError(variable, f"{variable} is {value}: it must be more than 0.")
+
     @classmethod
     def from_environment(cls, **overrides: Any) -> Self:
         """Read the LEXMILL_* variables. An override that is not None wins."""
         values = {}
         for setting in fields(cls):
-            variable = f"LEXMILL_{setting.name.upper()}"
+            variable = _variable(setting.name)
             if text := os.environ.get(variable):
                 try:
                     values[setting.name] = setting.metadata["parse"](text)
                 except ValueError as error:
                     raise OptionError(variable, f"{variable} is {text!r}: {error}.") from None
         return cls(**values | {k: v for k, v in overrides.items() if v is not None})
+
+    def to_environment(self) -> dict[str, str]:
+        """The variables that give another process these settings."""
+        values = {name: "" if value is None else value for name, value in vars(self).items()}
+        return {
+            _variable(name): ",".join(value) if isinstance(value, tuple) else str(value)
+            for name, value in values.items()
+        }

@@ -1,0 +1,79 @@
+"""The data folder: where each thing lies in it, and how files get there whole."""
+
+import os
+import secrets
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from platformdirs import user_data_path
+
+from mapreduce.settings import MIB, Settings
+
+RESERVE = MIB
+"""Bytes held back so that the job table can still record a failure when the disk is full."""
+
+
+class DataFolder:
+    """The paths of one server's data. Only their owner can enter the folder."""
+
+    def __init__(self, settings: Settings) -> None:
+        root = settings.data_dir or user_data_path("lexmill", appauthor=False)
+        self.root = root.expanduser().absolute()
+        self.table = self.root / "jobs.sqlite"
+        self.jobs = self.root / "jobs"
+        self.incoming = self.root / "incoming"
+        self.run = self.root / "run"
+        """Locks and scratch files, which mean nothing once the server has stopped."""
+        self.heartbeat = self.run / "heartbeat"
+        self._reserve = self.run / "reserve"
+
+    def create(self) -> None:
+        # The root may be a folder of the user's that holds other things, so its mode is left
+        # alone when it exists. All that we put there is private by itself.
+        for folder in (self.root, self.jobs, self.incoming, self.run):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    def lock(self, name: str) -> FileLock:
+        """A lock that the system frees when its holder dies."""
+        return FileLock(self.run / f"{name}.lock", poll_interval=0.01)
+
+    def secret(self, name: str) -> str:
+        """A random value that is made once and that every process of the server shares."""
+        path = self.root / name
+        with self.lock("setup"):
+            if not path.exists():
+                write_whole(path, secrets.token_urlsafe(32))
+        return path.read_text(encoding="utf-8").strip()
+
+    def free_bytes(self) -> int:
+        return shutil.disk_usage(self.root).free
+
+    def keep_reserve(self) -> None:
+        if not self._reserve.exists() and self.free_bytes() > 2 * RESERVE:
+            self._reserve.write_bytes(os.urandom(RESERVE))  # Zeros could be compressed away.
+
+    def spend_reserve_if_full(self) -> None:
+        if self.free_bytes() < RESERVE // 4:
+            self._reserve.unlink(missing_ok=True)
+
+
+def is_held(lock: FileLock) -> bool:
+    with suppress(Timeout), lock.acquire(blocking=False):
+        return False
+    return True
+
+
+def write_whole(path: Path, text: str) -> None:
+    """Write a private file that no reader sees, and no crash leaves, half written."""
+    draft = path.with_name(f"{path.name}.draft")
+    with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        file.write(text.encode())
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+
+
+def size_of(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())

@@ -1,0 +1,183 @@
+"""The process that works one lane of the job table: `python -m mapreduce.jobs.runner LANE`.
+
+One thread does the tasks. The main thread publishes their progress, passes on Cancel, and decides
+when to go. Going never waits for a task: a task can be stopped at any point and done again.
+"""
+
+import logging
+import os
+import shutil
+import signal
+import sqlite3
+import sys
+import tempfile
+import threading
+import time
+import traceback
+from contextlib import suppress
+from typing import NoReturn
+
+import psutil
+from filelock import Timeout
+
+from mapreduce.errors import CancelledError, LexmillError
+from mapreduce.jobs import work
+from mapreduce.jobs.errors import is_disk_full
+from mapreduce.jobs.job import State, Step
+from mapreduce.jobs.lane import Claim, Lane
+from mapreduce.jobs.table import Jobs
+from mapreduce.printable import printable
+from mapreduce.progress import Progress
+from mapreduce.settings import Settings
+
+POLL_SECONDS = 0.015
+REPORT_SECONDS = 0.1
+CRAWL_IDLE_SECONDS = 60
+SERVER_GONE_SECONDS = 3
+
+log = logging.getLogger("lexmill.runner")
+
+
+class Runner:
+    def __init__(self, jobs: Jobs, lane: Lane) -> None:
+        self._jobs = jobs
+        self._lane = lane
+        self._scratch = jobs.folder.run / lane.name
+        self._current: tuple[Claim, Progress] | None = None
+        self._cancels_seen = (0, 0)
+        self._stopping = False
+        self._orphaned = False
+        self._table = threading.Lock()
+        """Held to take or settle a task, so that neither happens once the runner is going."""
+
+    def run(self) -> NoReturn:
+        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+            if hasattr(signal, name):
+                signal.signal(getattr(signal, name), lambda *_: self._stop())
+        # Temporary files, ours and our children's, go where the next runner can clear them.
+        shutil.rmtree(self._scratch, ignore_errors=True)
+        self._scratch.mkdir(exist_ok=True)
+        tempfile.tempdir = os.environ["TMPDIR"] = str(self._scratch)
+        self._lane.recover(crashed=True)
+        self._jobs.purge()
+
+        threading.Thread(target=self._listen, args=[_take_stdin()], daemon=True).start()
+        worker = threading.Thread(target=self._work, name="runner", daemon=True)
+        worker.start()
+        try:
+            while worker.is_alive() and not self._stopping and not self._server_is_gone():
+                self._report()
+                time.sleep(REPORT_SECONDS)
+        finally:
+            self._exit(crashed=not worker.is_alive())
+
+    def _stop(self) -> None:
+        self._stopping = True
+
+    def _listen(self, pipe: int) -> None:
+        """Our web process writes to the pipe to stop us, and closes it by dying."""
+        if os.read(pipe, 1):
+            self._stop()
+        self._orphaned = True
+
+    def _server_is_gone(self) -> bool:
+        """An orphan finishes its task as long as any other web process is there to show it."""
+        if not self._orphaned:
+            return False
+        silence = time.time() - self._jobs.folder.heartbeat.stat().st_mtime
+        return not self._current or silence > SERVER_GONE_SECONDS
+
+    def _report(self) -> None:
+        if current := self._current:
+            claim, at = current
+            step = Step(at.phase or Step.phase, at.done, at.total, at.unit, at.detail)
+            with suppress(sqlite3.OperationalError):  # Progress is not worth failing a job for.
+                cancels = self._lane.report(claim, step)
+                # Each request is passed on once, as a crawl clears it to count what it has.
+                if cancels and self._cancels_seen != (claim.number, cancels):
+                    self._cancels_seen = (claim.number, cancels)
+                    at.cancelled.set()
+
+    def _work(self) -> None:
+        counting = self._lane.queue == "count"
+        if counting:
+            with suppress(Exception):  # The first job will meet the same error, and show it.
+                work.warm()
+        idle_since = time.monotonic()
+        with self._jobs.database.reading() as watching:
+            while not (self._orphaned or self._stopping):
+                with self._table:
+                    claim = self._lane.claim(watching)
+                    self._current = (claim, Progress()) if claim else None
+                if self._current:
+                    self._do(*self._current)
+                    idle_since = time.monotonic()
+                elif counting or time.monotonic() - idle_since < CRAWL_IDLE_SECONDS:
+                    time.sleep(POLL_SECONDS)
+                else:
+                    return
+
+    def _do(self, claim: Claim, progress: Progress) -> None:
+        state: State = "done"
+        reason, total_words = None, None
+        try:
+            if not (job := self._jobs.get(claim.job)):
+                raise CancelledError
+            total_words = work.do(job, claim.kind, self._jobs.settings, progress)
+        except CancelledError:
+            state = "cancelled"
+        except Exception as error:
+            state, reason = "failed", _reason(error, claim)
+        with self._table:
+            # Ctrl-C reaches the task's child processes too, so its outcome cannot be trusted.
+            if self._stopping:
+                return
+            if state != "done" and claim.kind == "count":
+                work.discard(self._jobs.folder.jobs / claim.job)
+            self._lane.settle(claim, state, reason, total_words)
+        self._jobs.purge()
+
+    def _exit(self, crashed: bool) -> NoReturn:
+        try:
+            self._table.acquire()
+            self._lane.recover(crashed=crashed and not self._stopping)
+            children = psutil.Process().children(recursive=True)
+            for child in children:
+                with suppress(psutil.NoSuchProcess):
+                    child.kill()
+            psutil.wait_procs(children, timeout=1)
+            shutil.rmtree(self._scratch, ignore_errors=True)
+        finally:
+            os._exit(0)
+
+
+def _take_stdin() -> int:
+    """Move our input aside, so that no child process or library waits on it."""
+    pipe = os.dup(0)
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return pipe
+
+
+def _reason(error: Exception, claim: Claim) -> str:
+    """What the user is told. Only our own messages are shown, since others may name our paths."""
+    if is_disk_full(error):
+        return "The server's disk is full. Delete some jobs, then run this one again."
+    if isinstance(error, LexmillError):
+        return str(error).encode(errors="backslashreplace").decode()
+    if isinstance(error, MemoryError):
+        return "The server ran out of memory. Try a smaller input."
+    lines = "".join(traceback.format_exception(error)).split("\n")
+    log.error("Job %s failed.\n%s", claim.job[:8], "\n".join(map(printable, lines)))
+    return f"The job met an unexpected {type(error).__name__}. The server's log has the details."
+
+
+def main(lane: str) -> None:
+    jobs = Jobs(Settings.from_environment())
+    # Supervisors hold the lock for a moment when they test it, hence the short wait.
+    with suppress(Timeout), jobs.folder.lock(lane).acquire(timeout=0.1):
+        Runner(jobs, Lane(jobs, lane)).run()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,118 @@
+"""What each kind of task does. Only runners run this, so only they load the kernel."""
+
+import json
+import shutil
+from dataclasses import asdict
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from mapreduce.documents import Text, Upload
+from mapreduce.errors import InputError
+from mapreduce.jobs.folder import write_whole
+from mapreduce.jobs.inputs import Received
+from mapreduce.jobs.job import Job
+from mapreduce.options import Options
+from mapreduce.progress import Progress
+from mapreduce.settings import Settings
+from mapreduce.sources.crawl import Seed
+from mapreduce.spool import Spool
+
+
+def warm() -> None:
+    """Load the kernel and the result store, so that the first job does not wait for them."""
+    for module in ("mapreduce.pipeline", "mapreduce.results.store", "duckdb", "pyarrow.compute"):
+        import_module(module)
+    import_module("mapreduce.engine.warm").warm()
+
+
+def do(job: Job, kind: str, settings: Settings, progress: Progress) -> int | None:
+    """Do one task and store what it made. A count gives its total of words."""
+    from mapreduce import pipeline
+
+    options = _options(job, settings)
+    figures: object
+    if kind == "count":
+        return _count(job, options, settings, progress)
+    if kind == "timing":
+        figures = pipeline.timing(job.stored.documents, options, progress)
+    elif kind == "curve":
+        figures = pipeline.curve(job.stored.documents, options, progress)
+    else:
+        figures = pipeline.backends(job.stored.documents, options, settings, progress)
+    write_whole(job.folder / f"{kind}.json", json.dumps(figures, default=asdict))
+    return None
+
+
+def discard(folder: Path, *, keep_text: bool = False) -> None:
+    """Remove what an unfinished count left in a job's folder. Its inputs stay, for a rerun."""
+    for name in ("result.draft", "result") + (() if keep_text else ("text",)):
+        shutil.rmtree(folder / name, ignore_errors=True)
+
+
+def _count(job: Job, options: Options, settings: Settings, progress: Progress) -> int:
+    from mapreduce import pipeline
+    from mapreduce.results import store
+
+    # A crawl goes on from the pages and the journal that an earlier try left.
+    discard(job.folder, keep_text=job.kind == "crawl")
+    with Spool(job.folder / "text") as spool:
+        sources = _sources(job, spool, progress)
+        reading = pipeline.read(sources, options, settings, spool, progress, trusted=False)
+        if sum(document.status == "counted" for document in reading.documents) > 1:
+            options = options.replace(by_document=True)
+        result = pipeline.count(reading, options, settings, spool, progress, explain=True)
+    progress.begin("Saving")
+    store.save(result, job.folder / "result")
+    return result.total_words
+
+
+def _options(job: Job, settings: Settings) -> Options:
+    """The user's options, with the addresses that only the operator may give."""
+    options = job.options
+    if job.backend == "services":
+        options = options.replace(workers=settings.workers or "local")
+    elif job.backend == "dask":
+        options = options.replace(dask=settings.dask or "local")
+    if job.inputs.url:
+        # No visitor holds a crawl lane for longer than the operator allows.
+        longest = max(1, round(settings.crawl_seconds * 1000))
+        options = options.replace(timeout_ms=min(options.crawl.timeout_ms or longest, longest))
+    return options
+
+
+def _sources(job: Job, spool: Spool, progress: Progress) -> list[Any]:
+    inputs = job.inputs
+    if inputs.url:
+        return [Seed(inputs.url)]
+    if inputs.site:
+        return [Seed(_upload(job, inputs.site))]
+    if inputs.sample_bytes:
+        return [_sample(inputs.sample_bytes, spool, progress)]
+    sources: list[Upload | Text] = [_upload(job, file) for file in inputs.files]
+    if inputs.paste:
+        paste = Path(_upload(job, inputs.paste).path).read_bytes().decode()
+        sources.append(Text(paste, inputs.paste.name))
+    return sources
+
+
+def _upload(job: Job, received: Received) -> Upload:
+    """An input file, if it is whole. Uploads are not forced to the disk, so it may not be."""
+    path = job.folder / "input" / received.file
+    if not path.is_file() or path.stat().st_size != received.size:
+        raise InputError(
+            f"The server's copy of {received.name} is incomplete, perhaps after a power cut."
+            " Upload it again."
+        )
+    return Upload(received.name, str(path))
+
+
+def _sample(size: int, spool: Spool, progress: Progress) -> Upload:
+    from mapreduce.sources.sample import sample_text
+
+    progress.begin("Writing the sample", size, "bytes")
+    file, path = spool.new_file()
+    with file:
+        for block in sample_text(size):
+            progress.advance(file.write(block))
+    return Upload("sample.txt", path)

@@ -1,0 +1,69 @@
+"""The web app: the pages, the JSON API and what guards them."""
+
+import hashlib
+from datetime import timedelta
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+
+from flask import Flask
+from flask_bootstrap import Bootstrap5
+from flask_wtf import CSRFProtect
+from werkzeug.middleware.proxy_fix import ProxyFix
+
+from mapreduce.jobs.supervisor import Supervisor
+from mapreduce.jobs.table import Jobs
+from mapreduce.settings import Settings
+from mapreduce.web import access, json_api, refusals, security, uploads
+
+
+def create_app(settings: Settings | None = None) -> Flask:
+    """Build the app, and start the supervisor of its job runners."""
+    settings = settings or Settings.from_environment()
+    jobs = Jobs(settings)
+    secret = jobs.folder.secret("secret")
+
+    app = Flask(__name__, root_path=str(_root()))
+    app.config.update(
+        SECRET_KEY=secret,
+        # Cookies ignore ports, so two servers on one machine need two names.
+        SESSION_COOKIE_NAME=f"lexmill-{hashlib.sha256(secret.encode()).hexdigest()[:6]}",
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_REFRESH_EACH_REQUEST=False,
+        PERMANENT_SESSION_LIFETIME=timedelta(days=400),
+        # A token lasts as long as its session, so that a slow upload cannot outlive it.
+        WTF_CSRF_TIME_LIMIT=None,
+        WTF_CSRF_SSL_STRICT=False,  # It wants a referrer, and our pages send none.
+        BOOTSTRAP_SERVE_LOCAL=True,
+    )
+    if count := settings.proxies:
+        app.wsgi_app = ProxyFix(app.wsgi_app, x_for=count, x_proto=count)  # type: ignore[method-assign]
+    app.extensions["jobs"] = jobs
+
+    # The order matters: the CSRF check reads the body, which a refused visitor may not send us.
+    security.init_app(app, settings)
+    access.init_app(app, jobs)
+    uploads.init_app(app, settings)
+    csrf = CSRFProtect(app)
+    Bootstrap5(app)
+    api = json_api.init_app(app)
+    for name in ("pages", "crawl", "explore"):
+        if find_spec(f"{__name__}.{name}"):
+            part = import_module(f"{__name__}.{name}")
+            if hasattr(part, "blueprint"):
+                app.register_blueprint(part.blueprint)
+            if hasattr(part, "api"):
+                api.register_blueprint(csrf.exempt(part.api))
+    for blueprint in json_api.blueprints:
+        api.register_blueprint(csrf.exempt(blueprint))
+    refusals.init_app(app)
+
+    app.extensions["supervisor"] = Supervisor(jobs)
+    app.extensions["supervisor"].start()
+    return app
+
+
+def _root() -> Path:
+    """Where templates/ and static/ are: in this package when installed, on top in a checkout."""
+    here = Path(__file__).parent
+    return here if (here / "templates").is_dir() else here.parents[1]

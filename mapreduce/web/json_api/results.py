@@ -1,0 +1,129 @@
+"""The API's routes that read a job's result and its timings."""
+
+from dataclasses import asdict
+from typing import Any
+
+from flask import Response, abort, request
+from flask_smorest import Blueprint
+
+from mapreduce.jobs.job import FOLLOW_UPS, Job
+from mapreduce.options import Filters, Spec, specs
+from mapreduce.results import export
+from mapreduce.results.formats import MEDIA_TYPES
+from mapreduce.results.store import Stored
+from mapreduce.web.context import client, find_job, jobs
+from mapreduce.web.json_api import schemas
+from mapreduce.web.json_api.arguments import arguments
+from mapreduce.web.submission import options_in
+
+api = Blueprint("api_results", __name__, url_prefix="/api/jobs/<job_id>", description="Results")
+
+Json = dict[str, Any]
+
+_FILTERS = specs(Filters)
+_TYPES = {"report": "text/plain"} | MEDIA_TYPES
+_FORMAT = Spec("text", "Format", "Default: report, as FileForOutput.txt.", choices=tuple(_TYPES))
+
+
+@api.get("/words")
+@api.doc(parameters=schemas.query_arguments(_FILTERS))
+@api.arguments(schemas.SearchSchema, location="query", as_kwargs=True, error_status_code=400)
+@api.response(200, schemas.WordsSchema)
+def words(job_id: str, q: str, limit: int, offset: int) -> Json:
+    """Page through the words
+
+    A filter that is given replaces the job's own, with no recount.
+    """
+    result = _filtered(job_id, "q", "limit", "offset")
+    page = result.page(q, offset, limit)
+    return {
+        "words": [{"word": word, "count": count} for word, count in page.words],
+        "total": page.total,
+        "exact": page.exact,
+        "total_words": result.total_words,
+        "distinct_words": result.distinct_words,
+        "removed_words": result.removed.words,
+    }
+
+
+@api.get("/download")
+@api.doc(
+    parameters=schemas.query_arguments({"format": _FORMAT} | _FILTERS),
+    responses={"200": {"description": "OK", "content": {kind: {} for kind in _TYPES.values()}}},
+)
+def download(job_id: str) -> Response:
+    """Download all the words"""
+    result = _filtered(job_id, "format")
+    format = request.args.get("format") or "report"
+    if format not in _TYPES:
+        abort(400, f"Format is {format!r}: it must be one of {', '.join(_TYPES)}.")
+    response = Response(export.chunks(result, format, "words"), mimetype=_TYPES[format])
+    name = "FileForOutput.txt" if format == "report" else f"counts.{format}"
+    response.headers.set("Content-Disposition", "attachment", filename=name)
+    return response
+
+
+@api.get("/documents")
+@api.arguments(schemas.PagingSchema, location="query", as_kwargs=True, error_status_code=400)
+@api.response(200, schemas.DocumentsSchema)
+def documents(job_id: str, limit: int, offset: int) -> Json:
+    """List each document, and what became of it"""
+    rows = find_job(job_id).stored.documents
+    return {"documents": [x._asdict() for x in rows[offset : offset + limit]], "total": len(rows)}
+
+
+@api.get("/trace")
+@api.response(200, schemas.RunSchema)
+def trace(job_id: str) -> Json:
+    """See how it was counted: splits, tasks and counters"""
+    return asdict(find_job(job_id).stored.trace)
+
+
+@api.get("/timing")
+@api.response(200, schemas.TimingSchema)
+@api.alt_response(202, schema=schemas.TaskSchema, description="Not yet measured", success=True)
+def timing(job_id: str) -> tuple[Json, int]:
+    """Compare one thread with N
+
+    This is measured unasked, after the count.
+    """
+    job = find_job(job_id)
+    return _measured(job, "timing", job.timing.summary() if job.timing else {})
+
+
+@api.get("/curve")
+@api.response(200, schemas.CurveSchema)
+@api.alt_response(202, schema=schemas.TaskSchema, description="Not yet measured", success=True)
+def curve(job_id: str) -> tuple[Json, int]:
+    """Read the speed-up over 1 to N threads"""
+    job = find_job(job_id)
+    return _measured(job, "curve", {"points": job.curve or []})
+
+
+@api.get("/backends")
+@api.response(200, schemas.BackendsSchema)
+@api.alt_response(202, schema=schemas.TaskSchema, description="Not yet measured", success=True)
+def backends(job_id: str) -> tuple[Json, int]:
+    """Compare threads, services and Dask"""
+    job = find_job(job_id)
+    return _measured(job, "backends", {"runs": [asdict(run) for run in job.backends or []]})
+
+
+@api.post(f"/<any({', '.join(FOLLOW_UPS)}):measure>")
+@api.response(202, schemas.TaskSchema)
+def ask(job_id: str, measure: str) -> Json:
+    """Ask for a measurement, or for it again"""
+    jobs().follow_up(find_job(job_id), measure, client())
+    return vars(find_job(job_id).tasks[measure])
+
+
+def _filtered(job_id: str, *other_arguments: str) -> Stored:
+    filters = options_in(arguments([*_FILTERS, *other_arguments]))
+    return find_job(job_id).stored.filtered(**filters)
+
+
+def _measured(job: Job, kind: str, figures: Json) -> tuple[Json, int]:
+    job.require_done()
+    if not (task := job.tasks.get(kind)):
+        abort(404, "This has not been measured. POST to the same address to ask for it.")
+    return vars(task) | figures, 202 if task.active else 200

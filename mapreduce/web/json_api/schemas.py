@@ -1,0 +1,213 @@
+"""The shapes of the API's requests and answers, as OpenAPI describes them."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any, get_args
+
+from flask import request
+from marshmallow import EXCLUDE, Schema, fields
+from marshmallow.validate import Length, OneOf, Range
+
+from mapreduce.jobs.job import BACKENDS, Job, State
+from mapreduce.jobs.table import MAX_NAME
+from mapreduce.options import Spec
+from mapreduce.web.context import KEY_HEADER
+from mapreduce.web.submission import SAMPLE, field_name
+
+MAX_ROWS = 10_000
+KEY_PATTERN = r"^[A-Za-z0-9_-]{32,200}$"
+
+KEY = {
+    "in": "header",
+    "name": KEY_HEADER,
+    "description": "The key that came with a job. Sent with a new job, it becomes that job's too.",
+    "schema": {"type": "string", "pattern": KEY_PATTERN},
+}
+JOB_FIELDS = {
+    "name": Spec("text", "Name", "What to call the job."),
+    "backend": Spec("text", "Back end", "Where the tasks run.", choices=BACKENDS),
+}
+TEXT_INPUTS = {
+    "text": Spec("text", "Text", "Text to count, alone or with the files."),
+    "url": Spec("text", "URL", "A seed URL to crawl."),
+    "sample": SAMPLE,
+}
+_FILE = {"type": "string", "format": "binary"}
+FILE_INPUTS = {
+    "files": {"type": "array", "items": _FILE, "description": "Documents or archives to count."},
+    "site": _FILE | {"description": "A saved site as a zip, or a JSON graph, to crawl."},
+    "ignore_file": _FILE | {"description": "A list of words to leave out."},
+}
+
+
+def described(spec: Spec) -> dict[str, Any]:
+    """An option as a JSON Schema. `Options.parse` does the checking, for every interface."""
+    schema: dict[str, Any] = {"type": "string", "description": spec.help}
+    match spec.kind:
+        case "switch":
+            schema["type"] = "boolean"
+        case "integer" | "number":
+            schema |= {"type": spec.kind, "minimum": spec.low, "maximum": spec.high}
+        case "texts":
+            schema |= {"type": "array", "items": {"type": "string"}}
+        case "text" if spec.choices:
+            schema["enum"] = list(spec.choices)
+    return schema
+
+
+def query_arguments(specs: Mapping[str, Spec]) -> list[dict[str, Any]]:
+    return [
+        {"in": "query", "name": field_name(name), "schema": described(spec)}
+        for name, spec in specs.items()
+    ]
+
+
+class Moment(fields.DateTime):
+    """Seconds since the epoch, written in ISO 8601."""
+
+    def _serialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
+        return super()._serialize(value and datetime.fromtimestamp(value, UTC), *args, **kwargs)
+
+
+class PagingSchema(Schema):
+    class Meta:
+        unknown = EXCLUDE
+
+    limit = fields.Integer(load_default=100, validate=Range(0, MAX_ROWS))
+    offset = fields.Integer(load_default=0, validate=Range(0, 2**53))
+
+
+class SearchSchema(PagingSchema):
+    q = fields.String(load_default="", metadata={"description": "Only words that contain this."})
+
+
+class RenameSchema(Schema):
+    name = fields.String(required=True, validate=Length(1, MAX_NAME))
+
+
+class StepSchema(Schema):
+    phase = fields.String()
+    done = fields.Integer()
+    total = fields.Integer(allow_none=True)
+    unit = fields.String()
+    detail = fields.String()
+
+
+class TaskSchema(Schema):
+    state = fields.String(required=True, validate=OneOf(get_args(State)))
+    error = fields.String(allow_none=True, metadata={"description": "Why it failed."})
+    place = fields.Integer(allow_none=True, metadata={"description": "In the queue; 1 is next."})
+    progress = fields.Nested(StepSchema, allow_none=True)
+    started = Moment(allow_none=True)
+    finished = Moment(allow_none=True)
+
+
+class ListedJobSchema(TaskSchema):
+    id = fields.String(required=True)
+    name = fields.String()
+    kind = fields.String(metadata={"description": "files, paste, sample or crawl."})
+    backend = fields.String()
+    created = Moment()
+    size = fields.Integer(metadata={"description": "Bytes on the server's disk."})
+    total_words = fields.Integer(allow_none=True)
+    page = fields.String(metadata={"description": "The path of the job's page."})
+
+
+class JobListSchema(Schema):
+    jobs = fields.List(fields.Nested(ListedJobSchema), required=True)
+
+
+class JobSchema(ListedJobSchema):
+    options = fields.Dict(metadata={"description": "Those that differ from their defaults."})
+    distinct_words = fields.Integer()
+    partial = fields.Boolean(metadata={"description": "Whether a file could not be read."})
+    notes = fields.List(fields.String())
+
+
+class AcceptedSchema(JobSchema):
+    key = fields.String(required=True, metadata={"description": "Keep it: it is shown only once."})
+
+
+def listed(job: Job) -> dict[str, Any]:
+    return vars(job) | vars(job.count) | {"page": f"{request.script_root}/jobs/{job.id}"}
+
+
+def detailed(job: Job) -> dict[str, Any]:
+    chosen = {field_name(name): value for name, value in job.options.chosen().items()}
+    about = listed(job) | {"options": chosen}
+    if job.state == "done":
+        result = job.stored
+        about |= {name: getattr(result, name) for name in ("distinct_words", "partial", "notes")}
+    return about
+
+
+class WordSchema(Schema):
+    word = fields.String(required=True)
+    count = fields.Integer(required=True)
+
+
+class WordsSchema(Schema):
+    words = fields.List(fields.Nested(WordSchema), required=True)
+    total = fields.Integer(metadata={"description": "Rows that the search and filters keep."})
+    exact = fields.Boolean(metadata={"description": "False if there are more than `total`."})
+    total_words = fields.Integer()
+    distinct_words = fields.Integer()
+    removed_words = fields.Integer(metadata={"description": "Words that the filters left out."})
+
+
+class DocumentSchema(Schema):
+    name = fields.String(required=True)
+    status = fields.String(required=True, metadata={"description": "counted, skipped or failed."})
+    words = fields.Integer()
+    format = fields.String(allow_none=True)
+    encoding = fields.String(allow_none=True)
+    reason = fields.String(allow_none=True)
+    undecodable = fields.Integer()
+    preview = fields.String()
+
+
+class DocumentsSchema(Schema):
+    documents = fields.List(fields.Nested(DocumentSchema), required=True)
+    total = fields.Integer()
+
+
+class TimingSchema(TaskSchema):
+    threads = fields.Integer()
+    cores = fields.Integer()
+    bytes = fields.Integer()
+    total_words = fields.Integer()
+    single_seconds = fields.Float()
+    multi_seconds = fields.Float()
+    speedup = fields.Float()
+    efficiency = fields.Float()
+    counts_equal = fields.Boolean()
+    single_runs = fields.List(fields.Float())
+    multi_runs = fields.List(fields.Float())
+    single_phase_seconds = fields.Dict(values=fields.Float())
+    multi_phase_seconds = fields.Dict(values=fields.Float())
+
+
+class PointSchema(Schema):
+    threads = fields.Integer()
+    seconds = fields.Float()
+    speedup = fields.Float()
+
+
+class CurveSchema(TaskSchema):
+    points = fields.List(fields.Nested(PointSchema))
+
+
+class RunSchema(Schema):
+    backend = fields.String()
+    threads = fields.Integer()
+    seconds = fields.Float()
+    phase_seconds = fields.Dict(values=fields.Float())
+    counters = fields.Dict(values=fields.Integer(), metadata={"description": "As Hadoop's."})
+    attempts = fields.List(fields.Dict(), metadata={"description": "Who ran which task, when."})
+    maps = fields.List(fields.Dict(), metadata={"description": "Each split, and its map's pairs."})
+    reduces = fields.List(fields.Dict())
+    followed = fields.Dict(values=fields.Integer())
+
+
+class BackendsSchema(TaskSchema):
+    runs = fields.List(fields.Nested(RunSchema))
