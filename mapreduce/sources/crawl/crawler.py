@@ -19,7 +19,7 @@ from mapreduce.sources.crawl.site import Site
 from mapreduce.sources.crawl.stop import Tally, stop_reason
 from mapreduce.sources.crawl.urls import INVALID, folder_of, is_web
 from mapreduce.sources.crawl.visit import Visit
-from mapreduce.sources.crawl.visitor import Visitor, load_kernel_meanwhile
+from mapreduce.sources.crawl.visitor import Visitor
 from mapreduce.spool import Spool
 
 TICK_SECONDS = 0.02
@@ -85,7 +85,7 @@ class Crawler:
 
     def _loop(self, progress: Progress) -> str:
         progress.phase, progress.unit = "Crawling", "pages"
-        load_kernel_meanwhile()
+        self._visitor.load_kernel()
         while self._frontier or self._turns:
             if reason := self._stop_reason(progress.cancelled.is_set()):
                 return reason

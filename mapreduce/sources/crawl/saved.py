@@ -1,16 +1,18 @@
 """A site saved as a folder or a zip, answered as a web server would answer it."""
 
 import os
+import posixpath
 import threading
-import zipfile
-import zlib
 from pathlib import Path
-from typing import IO
 from urllib.parse import quote, unquote
 
 from mapreduce.errors import InputError
+from mapreduce.readers.parsed import UnreadableError
+from mapreduce.sources.archives import open_zip, zip_members
 from mapreduce.sources.crawl.site import Response, Site, Wish
 from mapreduce.sources.crawl.urls import Scope, canonical
+from mapreduce.sources.folders import clutter
+from mapreduce.sources.streams import damage_reported
 
 DEFAULT_ROOT = "http://saved.invalid/"
 """Stands in for the address of a site that came without one. No such host can exist."""
@@ -30,8 +32,12 @@ class Folder:
         except (OSError, ValueError):  # The name is too long, or has a NUL.
             return False
 
-    def open(self, name: str) -> IO[bytes]:
-        return (self._root / name).open("rb")
+    def read(self, name: str, size: int) -> bytes:
+        try:
+            with (self._root / name).open("rb") as file:
+                return file.read(size)
+        except OSError as error:
+            raise UnreadableError(f"It cannot be opened: {error.strerror}.") from None
 
     def close(self) -> None:
         pass
@@ -42,25 +48,22 @@ class Zip:
 
     def __init__(self, name: str, path: Path) -> None:
         try:
-            self._zip = zipfile.ZipFile(path)
-        except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-            raise InputError(f"{name} is a damaged zip: {error}.") from None
-        members = {
-            member.filename.replace("\\", "/"): member
-            for member in self._zip.infolist()
-            if not member.is_dir()
-            and not member.filename.startswith("__MACOSX/")
-            and not member.filename.endswith(".DS_Store")
+            self._zip, _ = open_zip(str(path))
+        except UnreadableError as error:
+            raise InputError(f"{name}: {error}") from None
+        members = {m.name: m.open for m in zip_members(self._zip) if m.open and not clutter(m.name)}
+        top = posixpath.commonpath([posixpath.dirname(key.lstrip("/")) for key in members] or [""])
+        self.wrapper = top and top + "/"
+        self._members = {
+            key.lstrip("/").removeprefix(self.wrapper): members[key] for key in members
         }
-        shared = os.path.commonprefix(list(members))
-        self.wrapper = shared[: shared.rfind("/") + 1]
-        self._members = {key.removeprefix(self.wrapper): value for key, value in members.items()}
 
     def __contains__(self, name: str) -> bool:
         return name in self._members
 
-    def open(self, name: str) -> IO[bytes]:
-        return self._zip.open(self._members[name])
+    def read(self, name: str, size: int) -> bytes:
+        with damage_reported(), self._members[name]() as file:
+            return file.read(size)
 
     def close(self) -> None:
         self._zip.close()
@@ -92,12 +95,9 @@ class SavedSite(Site):
         if not wish.takes(url, ""):
             return Response(200)
         try:
-            with self._files.open(name) as file:
-                return Response(200, file.read(wish.limit + 1))
-        except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
-            # An OSError's own text has our path in it; zipfile's for a password, a ZipInfo.
-            reason = error.strerror if isinstance(error, OSError) else "damaged or encrypted"
-            return Response(0, problem=f"the file cannot be read: {reason}")
+            return Response(200, self._files.read(name, wish.limit + 1))
+        except UnreadableError as error:
+            return Response(0, problem=str(error))
 
     def scope(self, seed: str, kind: str) -> Scope:
         return Scope.around(seed if kind == "folder" else self._root, "folder")

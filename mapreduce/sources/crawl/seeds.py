@@ -62,7 +62,9 @@ def open_site(
 def _is_path(text: str) -> bool:
     """Whether a local user means a file. A mistyped site.zip must not be looked up as a host."""
     is_file_name = "/" not in text and text.lower().endswith(_FILE_ENDINGS)
-    return not is_url(text) and (os.path.exists(text) or is_file_name or text.startswith("/"))
+    return not is_url(text) and (
+        os.path.exists(text) or is_file_name or text.startswith(("/", "."))
+    )
 
 
 def _parse(text: str, option: str) -> URL:

@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
+from mapreduce.documents import Document, Extent
 from mapreduce.errors import CancelledError
 from mapreduce.options import EngineOptions, Options, usable_cores
 from mapreduce.progress import Progress
@@ -91,22 +92,16 @@ class Visitor:
     def _read(self, url: str, response: Response) -> Visit | None:
         visit = self._reader.read(url, response)
         if visit.document and self._options.crawl.max_words:
-            from mapreduce.engine.job import run
-
-            alone = Options(self._options.words, engine=EngineOptions(n=1))
-            [counted] = run([visit.document], alone, self._progress).documents
-            return visit._replace(document=visit.document._replace(words=counted.words))
+            return visit._replace(document=self._counted(visit.document, self._progress))
         return visit
 
+    def load_kernel(self) -> None:
+        """Begin to load the counting kernel, in the time that the crawl spends waiting."""
+        sample = Document("", text=Extent(b"It's a word.", 0, 12))
+        threading.Thread(target=self._counted, args=(sample, Progress())).start()
 
-def load_kernel_meanwhile() -> threading.Thread:
-    """Load the counting kernel in the time that the crawl spends waiting on the network."""
+    def _counted(self, document: Document, progress: Progress) -> Document:
+        from mapreduce.engine.job import run
 
-    def load() -> None:
-        from mapreduce.engine.warm import warm
-
-        warm()
-
-    thread = threading.Thread(target=load, name="load-kernel")
-    thread.start()
-    return thread
+        alone = Options(self._options.words, engine=EngineOptions(n=1))
+        return document._replace(words=run([document], alone, progress).documents[0].words)
