@@ -46,6 +46,7 @@ _LABEL = re.compile(
 )
 # XHTML may write <script/>, which an HTML parser takes to hold the rest of the page.
 _EMPTY_IN_XHTML = re.compile(rb"<(?:script|style|title|textarea|iframe)(?:\s[^<>]*)?/>")
+_TEMPLATE = re.compile(rb"<(/?)template", re.I)
 
 
 class Page(NamedTuple):
@@ -109,7 +110,8 @@ def _refuse_runaway_nesting(markup: bytes, max_depth: int) -> None:
 
 
 def _left_open(markup: bytes) -> int:
-    depth, node = 0, _tree(markup).body
+    # A template keeps its content out of the tree, so another element stands in for it.
+    depth, node = 0, _tree(_TEMPLATE.sub(rb"<\1object", markup)).body
     while node and (node := node.last_child) and node.is_element_node:
         depth += 1
     return depth

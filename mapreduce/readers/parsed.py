@@ -36,6 +36,9 @@ class UnreadableError(Exception):
         self.reason = reason
         self.format = format
 
+    def __str__(self) -> str:
+        return self.reason
+
 
 def preview_of(text: str) -> str:
     """The start of a text, on one line."""

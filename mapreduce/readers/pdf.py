@@ -38,33 +38,36 @@ def read_pdf(source: bytes | str) -> Parsed:
         locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
         raise UnreadableError(ENCRYPTED if locked else DAMAGED) from None
     with closing(document):
-        pages = [_page_text(document, number) for number in range(len(document))]
-    unread = [number for number, text in enumerate(pages, 1) if text is None]
-    text = "\n".join(filter(None, pages))
-    if unread and not text.strip():
+        pages = [_read_page(document, number) for number in range(len(document))]
+    unread = [number for number, (_, whole) in enumerate(pages, 1) if not whole]
+    if unread and not any(whole and text.strip() for text, whole in pages):
         raise UnreadableError(f"It is scanned, or its text is only shapes. {_OCR}")
-    text = rejoin(text)
+    text = rejoin("\n".join(text for text, _ in pages))
     note = _SHAPED_NOTE if _SHAPED.search(text) else None
     lost = None
     if unread:
-        lost = (_page_list(unread), f"No text can be read there, as in a scan or a picture. {_OCR}")
+        lost = (
+            _page_list(unread),
+            f"That part is a scan or a picture, whose words cannot be read. {_OCR}",
+        )
     return Parsed(text.encode(), "pdf", preview_of(text), note=note, lost=lost)
 
 
-def _page_text(document: pdfium.PdfDocument, number: int) -> str | None:
-    """A page's text. None if the page shows something, and no text stands for it."""
+def _read_page(document: pdfium.PdfDocument, number: int) -> tuple[str, bool]:
+    """A page's text, and whether that stands for what the page shows."""
     try:
         page = document[number]
     except pdfium.PdfiumError:
-        return None
+        return "", False
     with closing(page):
         characters = page.get_textpage()
-        text: str = characters.get_text_range()
-        if len(text.strip()) < _STAMP_LENGTH and _is_picture(page, bare=not text.strip()):
-            return None
+        text = characters.get_text_range()
         if len(_UNMAPPED.findall(text)) * 2 > len(text):
-            return None
-        return pdf_arabic.in_reading_order(characters) if pdf_arabic.WORD.search(text) else text
+            return "", False
+        if pdf_arabic.WORD.search(text):
+            text = pdf_arabic.in_reading_order(characters)
+        length = len(text.strip())
+        return text, length >= _STAMP_LENGTH or not _is_picture(page, bare=not length)
 
 
 def _is_picture(page: pdfium.PdfPage, bare: bool) -> bool:

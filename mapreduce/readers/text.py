@@ -108,8 +108,8 @@ def _is_utf8(sample: bytes) -> bool:
 
 def sample_of(head: bytes, rest: Iterable[bytes]) -> bytes:
     """A file's head, then those of its later lines that can tell encodings apart."""
-    if b"\0" in head:
-        return head
+    if b"\0" in head:  # UTF-16 and UTF-32 have no ASCII lines, and must not be cut at a byte 10.
+        return head[: len(head) // 4 * 4]
     sample = bytearray(head)
     for block in rest:
         if not block.isascii():

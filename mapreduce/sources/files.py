@@ -64,8 +64,7 @@ def read_bytes(
     progress: Progress,
 ) -> list[Document]:
     """The documents in what a site sent. Any thread may call this; it shows no progress."""
-    quiet = Progress()
-    quiet.cancelled = progress.cancelled
+    quiet = progress.silenced()
     charset = re.search(r"""charset\s*=\s*["']?([\w.:-]+)""", content_type or "", re.I)
     with Intake(reading, settings, spool, quiet, True, charset[1] if charset else None) as intake:
         intake.take_pipe(name, io.BytesIO(data))

@@ -6,9 +6,6 @@ from itertools import accumulate
 
 from mapreduce.settings import MIB
 
-BYTES_PER_WORD = 6
-"""About how many bytes make a word, with its space and punctuation."""
-
 _COMMONEST = (
     "the of and to a in is that it was for on with as at by from this not but they we one all "
     "word mill count page book line thread split map reduce river stone wheel water grain light "

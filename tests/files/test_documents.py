@@ -1,0 +1,163 @@
+"""Word, OpenDocument, RTF, EPUB and PDF, and files that cannot be read."""
+
+import random
+
+import pytest
+
+from mapreduce.readers.pdf import rejoin
+from tests.files.making import PNG, bag, docx, epub, odt, pdf, read, read_one, run, saved, zipped
+
+MADE = {
+    "docx": docx(f"<w:p>{run('red fox')}</w:p>"),
+    "odt": odt("red fox"),
+    "rtf": rb"{\rtf1\ansi red {\b fox}}",
+    "epub": epub("<p>red</p>", "<p>fox</p>"),
+    "pdf": pdf("red", "fox"),
+}
+OLE = bytes.fromhex("d0cf11e0a1b11ae1") + bytes(600)
+
+
+@pytest.mark.parametrize("name", ["a.{}", "A.ZIP", "a.txt", "a.html", "a.doc", "a"])
+@pytest.mark.parametrize("format", MADE)
+def test_a_format_is_known_whatever_the_name(tmp_path, format, name):
+    document = read_one(tmp_path, name.format(format), MADE[format])
+    assert (document.format, document.preview) == (format, "red fox")
+    assert document.text.split() == ["red", "fox"]
+
+
+@pytest.mark.parametrize("text", ["%PDF-1.4 is a header", "BZh9 is too", "PK is short"])
+def test_text_that_starts_like_a_format_is_text(tmp_path, text):
+    assert read_one(tmp_path, "a.docx", text).text == text
+
+
+@pytest.mark.parametrize("format", MADE)
+def test_a_truncated_document_fails_and_says_so(tmp_path, format):
+    document = read_one(tmp_path, f"a.{format}", MADE[format][: len(MADE[format]) // 2])
+    assert document.status == "failed"
+    assert "cut short" in document.reason
+
+
+def test_word_counts_as_with_changes_accepted(tmp_path):
+    body = (
+        f"<w:p>{run('big ')}<w:del><w:r><w:delText>cat</w:delText></w:r></w:del>"
+        f'<w:ins>{run("dog")}</w:ins><w:r><w:footnoteReference w:id="2"/></w:r></w:p>'
+        f"<w:tbl><w:tr><w:tc><w:p>{run('cell')}</w:p></w:tc>"
+        f"<w:tc><w:p>{run('next')}</w:p></w:tc></w:tr></w:tbl>"
+        f"<w:p>{run('beside')}<w:r><w:pict><v:shape><v:textbox><w:txbxContent>"
+        f"<w:p>{run('box')}</w:p></w:txbxContent></v:textbox></v:shape></w:pict></w:r></w:p>"
+    )
+    document = read_one(tmp_path, "a.docx", docx(body, footnote="note"))
+    assert bag(document.text) == bag("big dog cell next beside box note")
+
+
+@pytest.mark.parametrize(
+    ("runs", "words"),
+    [
+        ("<w:r><w:t>well</w:t><w:noBreakHyphen/><w:t>known</w:t></w:r>", "well-known"),
+        ("<w:r><w:t>gar</w:t><w:softHyphen/><w:t>den</w:t><w:tab/><w:t>a</w:t></w:r>", "garden a"),
+        (run("sp") + '<w:bookmarkStart w:id="1" w:name="a"/>' + run("lit"), "split"),
+        (run("yes ") + "<w:r><w:rPr><w:vanish/><w:b/></w:rPr><w:t>no</w:t></w:r>", "yes"),
+        (
+            f"<w:r><w:ruby><w:rt>{run('no')}</w:rt><w:rubyBase>{run('漢字')}</w:rubyBase></w:ruby></w:r>",
+            "漢字",
+        ),
+    ],
+)
+def test_words_are_whole_however_word_stores_them(tmp_path, runs, words):
+    assert bag(read_one(tmp_path, "a.docx", docx(f"<w:p>{runs}</w:p>")).text) == bag(words)
+
+
+def test_rtf_counts_as_with_changes_accepted(tmp_path):
+    data = (
+        rb"{\rtf1\ansi\ansicpg1251 \'e4\'e0 {\rtlch\af0 \deleted\revauthdel1 cat}{\revised dog} "
+        rb"{\v no} {\v0 yes} {\viewkind4 too}}"
+    )
+    assert bag(read_one(tmp_path, "a.rtf", data).text) == bag("да dog yes too")
+
+
+def test_an_ill_formed_chapter_is_read_and_a_missing_one_is_named(tmp_path):
+    book = epub("<dl><dt>a</dt><dd>b</dd></dl>", None, "<p>c<br>d & e")
+    counted, lost = read(saved(tmp_path, "a.epub", book))
+    assert bag(counted.text) == bag("a b c d e")
+    assert (lost.status, "part 1.xhtml" in lost.name) == ("failed", True)
+
+
+@pytest.mark.parametrize(
+    ("locked", "status"), [("b/part%200.xhtml", "failed"), ("a.otf", "counted")]
+)
+def test_drm_is_told_from_encrypted_fonts(tmp_path, locked, status):
+    listing = {
+        "META-INF/encryption.xml": f'<encryption><CipherReference URI="{locked}"/></encryption>'
+    }
+    assert read_one(tmp_path, "a.epub", epub("<p>a</p>", more=listing)).status == status
+
+
+@pytest.mark.parametrize("pages", [["open the win-\ndow now"], ["open the win-", "dow now"]])
+def test_a_pdf_word_broken_over_a_line_is_rejoined(tmp_path, pages):
+    assert bag(read_one(tmp_path, "a.pdf", pdf(*pages)).text) == bag("open the window now")
+
+
+@pytest.mark.parametrize(
+    ("text", "mended"),
+    [
+        ("well-known, well\ufffeknown", "well-known, well-known"),
+        ("Anglo\ufffeSaxon WIN\ufffeDOW", "Anglo-Saxon WINDOW"),
+        ("tea time, tea\ufffetime", "tea time, tea-time"),
+        ("with out without with\ufffeout", "with out without without"),
+        ("in\ufffeter\ufffenal win\u2010\r\ndow", "internal window"),
+        ("1914-\r\n1918 a -\r\nb", "1914-\r\n1918 a -\r\nb"),
+        ("序言\r\n" + "人" * 20 + "自\r\n由", "序言\r\n" + "人" * 20 + "自由"),
+    ],
+)
+def test_a_hyphen_that_belongs_to_the_word_stays(text, mended):
+    assert rejoin(text) == mended
+
+
+def test_scanned_pages_among_text_are_named_and_blank_ones_are_not(tmp_path):
+    counted, lost = read(saved(tmp_path, "a.pdf", pdf("red", PNG, PNG, "", "fox", PNG)))
+    assert counted.text.split() == ["red", "fox"]
+    assert (lost.status, lost.name.endswith("a.pdf (pages 2-3, 6)")) == ("failed", True)
+
+
+def test_a_pdf_that_opens_without_a_password_is_read(tmp_path):
+    assert read_one(tmp_path, "a.pdf", pdf("red", password="")).text == "red"
+
+
+def test_a_short_caption_on_a_full_page_picture_is_counted(tmp_path):
+    counted, lost = read(saved(tmp_path, "a.pdf", pdf("red", (PNG, "Thank you"))))
+    assert counted.text.split() == ["red", "Thank", "you"]
+    assert lost.name.endswith("(page 2)")
+
+
+@pytest.mark.parametrize(
+    ("data", "advice"),
+    [
+        (pdf(PNG), "OCR"),
+        (pdf((PNG, "Scanned by an app")), "OCR"),
+        (pdf("red", password="secret"), "password"),
+        (PNG, "OCR"),
+        (OLE, "Save it as .docx"),
+        (OLE + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
+        (zipped({"[Content_Types].xml": "", "xl/workbook.xml": ""}), "Export it"),
+        (b"7z\xbc\xaf\x27\x1c\0\4", "Unpack it"),
+        (b"%!PS-Adobe-3.0\n", "ps2pdf"),
+        (b"From: <Saved by Blink>\r\n", "save it as HTML"),
+        (random.Random(0).randbytes(100_000), "binary"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_cannot_be_read_says_what_to_do(tmp_path, data, advice):
+    document = read_one(tmp_path, "a.txt", data)
+    assert (document.status, document.text) == ("failed", None)
+    assert advice in document.reason
+
+
+@pytest.mark.parametrize(
+    "data", [b"", docx("<w:p/>"), pdf(""), b"<html><script>a</script>"], ids=len
+)
+def test_a_document_with_no_text_is_skipped_with_a_reason(tmp_path, data):
+    document = read_one(tmp_path, "a", data)
+    assert (document.status, document.reason) in [
+        ("skipped", "It is empty."),
+        ("skipped", "It shows no text."),
+    ]
