@@ -54,8 +54,8 @@ class Document(NamedTuple):
     """Only its head was looked at, and that was ASCII. Undecodable bytes call for a reread."""
 
     def with_totals(self, words: int, more_undecodable: int) -> "Document":
-        """This document as counted. It does what `_replace` would, in a quarter of the time."""
-        return self._make((*self[:7], words, self.undecodable + more_undecodable, *self[9:]))
+        """This document as counted. It does what `_replace` would, in half the time."""
+        return Document(*self[:7], words, self.undecodable + more_undecodable, *self[9:])
 
 
 @dataclass(frozen=True)

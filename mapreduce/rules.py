@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
 
@@ -130,7 +131,7 @@ def spans(text: str, options: WordOptions) -> list[tuple[int, int, str]]:
             (start + i, start + i + 1) if same else (start, end) for i in range(len(spelled))
         ]
     normal, found = "".join(spelled for _, spelled in clusters), []
-    as_written = WordOptions(**vars(options) | {"keep_case": True})
+    as_written = replace(options, keep_case=True)
     for piece, at in _placed(normal, options):
         for written, word in zip(finish(piece, as_written), finish(piece, options), strict=True):
             start = normal.index(written, at)

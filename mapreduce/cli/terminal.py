@@ -62,13 +62,13 @@ def warn(message: str) -> None:
 
 def _watch(progress: Progress, ended: threading.Event) -> None:
     if ended.wait(_QUIET_SECONDS):
-        return None
+        return
     if sys.stderr.isatty():
         _draw(progress, ended)
         return
     while progress.phase != COMPILING:
         if ended.wait(_QUIET_SECONDS):
-            return None
+            return
     warn(f"{COMPILING}...")
 
 

@@ -1,0 +1,46 @@
+"""The kernel's own promises: bounded memory, no stray access, and any CPU."""
+
+import os
+import subprocess
+import sys
+from collections import Counter
+
+import pytest
+
+from mapreduce.counts import Counts
+from mapreduce.documents import Extent
+from mapreduce.engine.chunks import whole_chunk
+from mapreduce.kernel.columns import find, partition, row_of, take
+from mapreduce.kernel.tokenizer import Tokenizer
+from mapreduce.options import WordOptions
+
+
+def test_counts_survive_the_forgetting_of_runs():
+    tokenizer, expected = Tokenizer(WordOptions(), 0, cache_bytes=1), Counter()
+    for i in range(20):
+        text = f"Über über w{i} w{i // 2}".encode() + b" \xff"
+        tokenizer.count(whole_chunk(Extent(text, 0, len(text))))
+        expected.update(["über", "über", f"w{i}", f"w{i // 2}"])
+    assert dict(tokenizer.settle()) == expected
+    assert tokenizer.undecodable == 20
+
+
+def test_rows_can_be_taken_found_and_partitioned():
+    words = Counts.from_pairs((f"word {i}" * (i % 5 + 1), i) for i in range(1000))
+    assert list(take(words, [4] * 2000)) == [("word 4" * 5, 4)] * 2000
+    assert find(words, Counts.from_pairs([("word 5", 0), ("word", 0)])).tolist() == [5, -1]
+    assert (row_of(words, "word 10"), row_of(words, "word 11")) == (10, -1)
+    shares = partition(words, 4)
+    assert sorted(row for share in shares for row in share) == sorted(words)
+    assert all(200 < len(share) < 300 for share in shares)
+
+
+@pytest.mark.parametrize(
+    "setting", [{"NUMBA_BOUNDSCHECK": "1"}, {"NUMBA_CPU_NAME": "generic"}], ids=str
+)
+def test_the_engines_tests_pass_with_bounds_checked_and_on_a_generic_cpu(setting):
+    here = os.path.dirname(__file__)
+    files = [os.path.join(here, f"test_{name}.py") for name in ("rules", "splitting", "order")]
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *files]
+    run = subprocess.run(command, env=os.environ | setting, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout + run.stderr

@@ -1,0 +1,90 @@
+"""What needs the words in order: phrases, counts by document, and search."""
+
+import random
+from collections import Counter
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mapreduce import rules
+from mapreduce.engine import job, search
+from mapreduce.options import Options
+from mapreduce.progress import Progress
+from tests.engine.texts import PIECES, any_text, documents_of, ranked, word_options
+
+several_texts = st.lists(any_text, min_size=1, max_size=4)
+
+
+def phrases_of(text, options):
+    words, length = rules.words(text, options.words), options.counting.ngram
+    return [" ".join(words[i : i + length]) for i in range(len(words) - length + 1)]
+
+
+def check_counts(texts, options):
+    outcome = job.run(documents_of(*texts), options, Progress())
+    each = [Counter(phrases_of(text, options)) for text in texts]
+    assert list(outcome.counts) == ranked(sum(each, Counter()))
+    assert [d.words for d in outcome.documents] == [
+        len(rules.words(text, options.words)) for text in texts
+    ]
+    postings = outcome.postings
+    for row, (word, _) in enumerate(outcome.counts):
+        entries = slice(postings.starts[row], postings.starts[row + 1])
+        found = list(zip(postings.documents[entries], postings.counts[entries], strict=True))
+        assert found == [(i, counts[word]) for i, counts in enumerate(each) if word in counts]
+
+
+def check_search(texts, options, phrase):
+    documents, size = documents_of(*texts), len(phrase)
+    lists = [rules.words(text, options.words) for text in texts]
+    hits = [
+        (number, i)
+        for number, words in enumerate(lists)
+        for i in range(len(words))
+        if words[i : i + size] == phrase
+    ]
+    found = search.occurrences(documents, options, phrase, Progress())
+    assert found.document.tolist() == [number for number, _ in hits]
+    for number, start, end, skip in zip(*vars(found).values(), strict=True):
+        stretch = documents[number].text.read(start, end - start).decode()
+        assert rules.words(stretch, options.words)[skip : skip + size] == phrase
+    first = search.occurrences(documents, options, phrase, Progress(), limit=2)
+    assert first.start.tolist() == found.start[:2].tolist()
+
+    near = Counter()
+    for number, i in hits:
+        near.update(lists[number][max(i - 3, 0) : i] + lists[number][i + size : i + size + 3])
+    assert list(search.neighbours(documents, options, phrase, 3, Progress())) == ranked(near)
+
+
+@settings(max_examples=400)
+@given(texts=several_texts, words=word_options, ngram=st.integers(1, 5), n=st.integers(1, 12))
+def test_phrases_cross_splits_but_never_documents(texts, words, ngram, n):
+    check_counts(texts, Options.parse(n=n, ngram=ngram, by_document=True, **words))
+
+
+@settings(max_examples=200)
+@given(texts=several_texts, words=word_options, n=st.integers(1, 12), data=st.data())
+def test_search_finds_what_the_count_counts(texts, words, n, data):
+    options = Options.parse(n=n, **words)
+    known = rules.words(texts[0], options.words) or ["absent"]
+    start = data.draw(st.integers(0, len(known) - 1))
+    check_search(texts * 2, options, known[start : start + data.draw(st.integers(1, 3))])
+
+
+@pytest.fixture(scope="module")
+def long_texts():
+    """At N = 16, several chunks to a split; and chunks of plain ASCII that a search can skip."""
+    draw = random.Random(1)
+    plain = " ".join(draw.choices(["a", "b", "Cat", "dog,", "x" * 40], k=150_000))
+    return [f"{plain} Rare bird {plain[:200_000]}", "".join(draw.choices(PIECES, k=50_000))]
+
+
+def test_phrases_cross_chunks(long_texts):
+    check_counts(long_texts, Options.parse(n=16, ngram=3, by_document=True))
+
+
+@pytest.mark.parametrize("phrase", [["rare"], ["rare", "bird"], ["cat", "dog", "a"]])
+def test_search_crosses_chunks(long_texts, phrase):
+    check_search(long_texts, Options.parse(n=16), phrase)

@@ -1,0 +1,65 @@
+"""The word rules and their options, through the whole count."""
+
+from collections import Counter
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import mapreduce
+from mapreduce import rules
+from mapreduce.options import WordOptions
+from tests.engine.texts import any_text, ranked, word_options
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "counts"),
+    [
+        ("The cat, the hat.", {}, {"the": 2, "cat": 1, "hat": 1}),
+        ("it’s it's sun-dried 10-12", {}, {"it's": 2, "sun-dried": 1, "10": 1, "12": 1}),
+        ("The the", {"keep_case": True}, {"The": 1, "the": 1}),
+        ("well-known", {"split_hyphens": True}, {"well": 1, "known": 1}),
+        ("don't a_b ❤\ufe0f", {"rule": "alnum"}, {"don": 1, "t": 1, "a_b": 1}),
+        ("cafe\u0301 café", {"rule": "alnum"}, {"café": 2}),
+        ("北京大学 学生 学生", {"rule": "whitespace"}, {"学生": 2, "北京大学": 1}),
+        ("a\xa0b\x0bc", {"rule": "whitespace"}, {"a\xa0b\x0bc": 1}),
+        ("A,\ta\f\x00\rA,", {"rule": "whitespace", "keep_case": True}, {"A,": 2, "a": 1, "\0": 1}),
+        ("KAPI kapı İZ iz", {"language": "tr"}, {"iz": 2, "kapı": 2}),
+        ("L’homme aujourd'hui", {"language": "fr-CA"}, {"l'": 1, "homme": 1, "aujourd'hui": 1}),
+        ("dell'arte", {"language": "it"}, {"dell'": 1, "arte": 1}),
+        ("l'home", {"language": "ca"}, {"l'": 1, "home": 1}),
+        ("C++ and c++ #Tag", {"pattern": r"(?i)c\+\+|#(\w+)"}, {"c++": 2, "#tag": 1}),
+        ("New York, New\nYork", {"pattern": r"New\sYork"}, {"new york": 1}),
+    ],
+)
+def test_options_give_the_documented_words(text, options, counts):
+    assert dict(mapreduce.count_text(text, **options).items()) == counts
+
+
+@settings(max_examples=1000)
+@given(text=any_text, options=word_options, n=st.integers(1, 9))
+def test_the_kernel_agrees_with_the_rule_under_every_option(text, options, n):
+    expected = ranked(Counter(rules.words(text, WordOptions(**options))))
+    assert mapreduce.count_text(text, n=n, **options).most_common() == expected
+
+
+@settings(max_examples=500)
+@given(text=any_text, options=word_options)
+def test_spans_list_the_same_words_in_order(text, options):
+    spans = rules.spans(text, WordOptions(**options))
+    assert [word for _, _, word in spans] == rules.words(text, WordOptions(**options))
+    assert all(0 <= start < end <= len(text) for start, end, _ in spans)
+
+
+def test_spans_point_at_the_original_spelling():
+    text = "😀 Cre\u0300me, _ﬂow\xader_ L’eau"
+    spans = rules.spans(text, WordOptions(language="fr"))
+    assert [text[start:end] for start, end, _ in spans] == ["Cre\u0300me", "ﬂow\xader", "L’", "eau"]
+
+
+@pytest.mark.parametrize("options", [{}, {"rule": "whitespace"}, {"ngram": 1, "by_document": True}])
+def test_a_word_over_64_kib_is_left_out_and_reported(options):
+    longest, too_long = "a" * 65536, "é" * 32769
+    result = mapreduce.count_text(f"x {longest} {too_long} {too_long} x", n=3, **options)
+    assert dict(result.items()) == {"x": 2, longest: 1}
+    assert result.notes == ["2 words were left out for being over 64 KiB long."]
