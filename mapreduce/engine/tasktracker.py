@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 
 from mapreduce.counts import Counts
+from mapreduce.documents import Document, Extent
 from mapreduce.engine.mapper import map_split
+from mapreduce.engine.namenode import NameNode
 from mapreduce.engine.tasks import MapOutput, MapTask, Tick
-from mapreduce.kernel.ranking import rank
+from mapreduce.kernel.postings import gather
+from mapreduce.kernel.ranking import merge, rank
 from mapreduce.kernel.table import Table
+from mapreduce.options import CountOptions, WordOptions
 
 
 class TaskTracker:
@@ -27,3 +31,12 @@ def reduce_shares(shares: Sequence[Counts]) -> Counts:
     for share in shares:
         table.add(share)
     return rank(table.contents())
+
+
+def rehearse(text: bytes, counting: CountOptions) -> None:
+    """Take a text through every kind of task, so that the kernel for each is loaded."""
+    [split] = NameNode([Document("", text=Extent(text, 0, len(text)))], WordOptions()).split(1)
+    output = map_split(MapTask(split, WordOptions(), counting, 1, 1, ("one",)), lambda _: None)
+    counts = merge(reduce_shares(output.shares), Counts.from_pairs([]))
+    if output.report.entries:
+        gather(counts, [output.report.entries])
