@@ -28,7 +28,7 @@ function template() {
     fixedrange: true,
     gridcolor: theme("--rule"),
     zerolinecolor: theme("--edge"),
-    title: { standoff: 8, font: { color: theme("--muted") } },
+    title: { standoff: 8, font: { color: theme("--muted"), size: 13 } },
   };
   return {
     layout: {

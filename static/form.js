@@ -9,6 +9,7 @@ function showChosen() {
   const names = [...picker.files].map((file) => file.name);
   const more = names.length > 5 ? ` and ${(names.length - 5).toLocaleString("en")} more` : "";
   form.querySelector("#chosen").textContent = names.length > 1 ? names.slice(0, 5).join(", ") + more : "";
+  form.querySelector("#clear").hidden = !names.length;
 }
 
 // A dropped folder is an entry that must be walked; the browser lists it a batch at a time.
@@ -95,6 +96,12 @@ sending.querySelector("button").addEventListener("click", () => upload.abort());
 
 if (picker) {
   picker.addEventListener("change", showChosen);
+  addEventListener("pageshow", showChosen);
+  form.querySelector("#clear").addEventListener("click", () => {
+    picker.value = "";
+    picker.focus();
+    showChosen();
+  });
   for (const type of ["dragover", "dragleave", "drop"]) {
     document.addEventListener(type, (event) => {
       // Dragged text, and files dropped on another file field, are the browser's to handle.

@@ -2,7 +2,6 @@
 
 import html
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -12,6 +11,8 @@ from mapreduce.web.pages.wording import seconds, shorten
 
 Json = dict[str, Any]
 _MARGINS = 70
+_NAMED = 200
+"""In a timeline with more bars than this, hardly one has room for its name."""
 
 
 @dataclass(frozen=True)
@@ -96,9 +97,6 @@ def timeline(
     rows = {lane: row for row, lane in enumerate(lanes)}
     until = until or max((span.end for span in spans), default=1)
     scale, unit = time_unit(until)
-    kinds = defaultdict(list)
-    for span in spans:
-        kinds[span.kind].append(span)
     data = [
         {
             "type": "bar",
@@ -109,16 +107,23 @@ def timeline(
             "y": [rows[span.lane] for span in group],
             "hovertext": [f"{label(s.name, 90)}<br>{seconds(s.end - s.start)}" for s in group],
             "hoverinfo": "text",
-            # The outline keeps the briefest task visible; the paler fill tells neighbours apart.
-            "marker": {"color": colour, "opacity": 0.8, "line": {"color": colour, "width": 1.5}},
+            "text": [label(span.name, 14) for span in group] if len(spans) <= _NAMED else None,
+            "textposition": "inside",
+            "insidetextanchor": "middle",
+            "textangle": 0,
+            "textfont": {"color": "--card"},
+            "width": 0.7,
+            # The outline keeps the briefest task visible, and tells neighbours apart.
+            "marker": {"color": colour, "line": {"color": "--ink", "width": 0.6}},
         }
         for kind, colour in colours.items()
-        if (group := kinds[kind])
+        if (group := [span for span in spans if span.kind == kind])
     ]
     layout = {
         "barmode": "overlay",
-        "bargap": 0.3,
         "showlegend": True,
+        "uniformtext": {"minsize": 11, "mode": "hide"},
+        "margin": {"l": 92},
         "xaxis": {"title": {"text": unit}, "range": [0, until * scale * 1.01]},
         "yaxis": row_axis(lanes),
     }

@@ -20,7 +20,6 @@ from mapreduce.options import (
     usable_cores,
 )
 from mapreduce.sources.crawl.urls import without_password
-from mapreduce.sources.sample import BYTES_PER_WORD
 from mapreduce.web import submission
 from mapreduce.web.context import jobs, own_job
 from mapreduce.web.pages.fields import blame, build_form, values_of
@@ -30,7 +29,7 @@ from mapreduce.web.uploads import limits
 blueprint = Blueprint("form", __name__)
 
 SAMPLES = {
-    "About 5,000 words": 5000 * BYTES_PER_WORD,
+    "About 5,000 words": "29KiB",
     "10 MiB": "10MiB",
     "100 MiB": "100MiB",
     "1 GiB": "1GiB",

@@ -16,14 +16,14 @@ def task_timeline(title: str, trace: Trace, until: float | None = None) -> Chart
 
 def task_name(attempt: Attempt) -> str:
     """Map 0; but just Split, of which there is only one."""
-    numbered = attempt.phase in ("map", "reduce")
+    numbered = attempt.phase != "split"
     return attempt.phase.title() + (f" {attempt.task}" if numbered else "")
 
 
 def _span(attempt: Attempt) -> Span:
     kind, name = attempt.phase.title(), task_name(attempt)
     if attempt.error:
-        kind, name = "Failed attempt", f"{name} failed: {attempt.error}"
+        kind, name = "Failed attempt", f"{name} failed"
     return Span(attempt.worker, attempt.start, attempt.end, kind, name)
 
 

@@ -1,0 +1,43 @@
+"""The list of documents, and the recount."""
+
+from tests.pages.reading import Page
+from tests.web_support import User
+
+RUSSIAN = "Мельница мелет слова, а мельник считает мешки с мукой. "
+
+
+def test_each_document_is_accounted_for_and_a_failure_marks_the_result(user):
+    files = {"книга.txt": RUSSIAN, "broken.pdf": b"%PDF-1.7\nnot really", ".DS_Store": b"\0\0\0\1"}
+    counts = Page(user.get(f"/jobs/{user.count(files)}"))
+    assert "This result is partial" in counts.text(".notice.warning")
+
+    page = Page(user.get(counts.link("Documents")))
+    assert page.texts(".documents h3") == list(files)
+    assert page.texts(".documents .state") == ["Counted", "Failed", "Skipped"]
+    assert "9 words Format: text Encoding: utf-8" in page.text(".facts")
+    assert page.text("blockquote") == RUSSIAN.strip()
+
+    failed = Page(user.get(counts.link("1 document could not be read.")))
+    assert failed.texts(".documents h3") == ["broken.pdf"]
+    assert "PDF" in failed.text(".documents p")
+
+
+def test_many_documents_come_a_page_at_a_time(user):
+    job = user.count({f"{i}.txt": "a b" for i in range(30)})
+    first = Page(user.get(f"/jobs/{job}/documents"))
+    second = Page(user.get(first.link("Next")))
+    assert first.texts("h3") + second.texts("h3") == [f"{i}.txt" for i in range(30)]
+
+
+def test_a_recount_in_another_encoding_keeps_the_other_options(user):
+    job = user.count({"a.txt": RUSSIAN.encode("cp1251")}, encoding="cp1252", keep_case="y")
+    url = f"/jobs/{job}/documents"
+    assert Page(user.get(url)).text("blockquote").startswith("Ìåëüíèöà")
+
+    refused = Page(user.post(url, encoding="klingon"), 400)
+    assert "Encoding is 'klingon'" in refused.text("details[open]")
+    assert User(user.app).post(url, encoding="cp1251").status_code == 403
+
+    address = user.post(url, encoding="cp1251").location
+    user.wait(address.rpartition("/")[2])
+    assert ("Мельница", 1) in Page(user.get(address)).words()

@@ -1,0 +1,155 @@
+"""The main job and the scripts, in Chromium through gunicorn."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.pages.browser import count, settle, upload
+
+pytestmark = pytest.mark.needs("chromium")
+
+TEXT = "the mill and the wheel and the café\n" * 1000
+
+
+def test_upload_read_the_counts_and_the_timing_and_download(page):
+    page.goto("/")
+    page.get_by_label("Drop files here").set_input_files(upload("книга.txt", TEXT))
+    page.get_by_label("N", exact=True).fill("3")
+    count(page)
+    expect(page.get_by_role("heading", level=1)).to_have_text("книга.txt")
+    expect(page.locator(".words tbody tr").first).to_contain_text("the 3,000")
+    expect(page.locator(".chart .point")).to_have_count(5)
+
+    with page.expect_download() as download:
+        page.get_by_text("Download FileForOutput.txt").click()
+    assert download.value.suggested_filename == "FileForOutput.txt"
+    assert download.value.path().read_text(encoding="utf-8") == (
+        "Total words: 8000\nDistinct words: 5\n\n"
+        "the\t3000\nand\t2000\ncafé\t1000\nmill\t1000\nwheel\t1000\n"
+    )
+
+    page.get_by_role("link", name="Timing").click()
+    expect(page.get_by_text("Both sides gave equal counts.")).to_be_visible()
+    expect(page.get_by_text("Multithread, N = 3")).to_be_visible()
+    page.get_by_role("button", name="Measure the curve").click()
+    expect(page.get_by_label("Chart: Speed-up by").locator(".point")).to_have_count(3)
+
+
+def test_the_whole_job_works_by_keyboard_without_javascript(open_page):
+    page = open_page(java_script_enabled=False)
+
+    def tab_to(target):
+        for _ in range(30):
+            page.keyboard.press("Tab")
+            if target.and_(page.locator(":focus")).count():
+                return
+        pytest.fail(f"Tab never reached {target}")
+
+    page.goto("/")
+    tab_to(page.get_by_label("Or paste text"))
+    page.keyboard.type("mill wheel mill")
+    tab_to(page.get_by_label("N", exact=True))
+    page.keyboard.press("Enter")
+    expect(page.locator(".words .word")).to_have_text(["mill", "wheel"])
+    expect(page.locator(".chart")).to_be_hidden()
+    tab_to(page.get_by_role("searchbox"))
+    page.keyboard.type("whe\n")
+    expect(page.locator(".words .word")).to_have_text(["wheel"])
+
+
+def test_dropped_files_survive_a_refusal(page):
+    page.goto("/")
+    for name in ("a.txt", "b.txt"):
+        files = page.evaluate_handle(
+            """name => {
+                const transfer = new DataTransfer();
+                transfer.items.add(new File(["one two"], name));
+                return transfer;
+            }""",
+            name,
+        )
+        page.dispatch_event(".drop", "drop", {"dataTransfer": files})
+    expect(page.locator("#chosen")).to_have_text("a.txt, b.txt")
+    page.get_by_label("N", exact=True).fill("abc")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("N is 'abc'")
+    expect(page.locator("#n")).to_have_attribute("aria-invalid", "true")
+
+    page.get_by_label("N", exact=True).fill("2")
+    count(page)
+    expect(page.locator(".figures dd")).to_have_text(["4", "2", "2"])
+
+
+def test_an_upload_shows_its_progress_and_can_be_stopped(page):
+    page.goto("/")
+    network = page.context.new_cdp_session(page)
+    slow = {"offline": False, "latency": 0, "downloadThroughput": -1, "uploadThroughput": 200_000}
+    network.send("Network.enable")
+    network.send("Network.emulateNetworkConditions", slow)
+    page.set_input_files("#files", upload("long.txt", TEXT * 300))
+    page.get_by_role("button", name="Count", exact=True).click()
+    page.wait_for_function("() => document.querySelector('#sending progress').value > 0")
+    page.get_by_role("button", name="Stop").click()
+    expect(page.locator("#sending")).to_be_hidden()
+    page.goto("/jobs")
+    expect(page.get_by_text("There are no jobs here.")).to_be_visible()
+
+
+def test_a_file_past_the_limit_is_refused_before_it_is_sent(page, tmp_path):
+    with open(tmp_path / "huge.txt", "wb") as file:
+        file.truncate((2 << 30) + 1)
+    page.goto("/")
+    requests = []
+    page.on("request", lambda request: requests.append(request.method))
+    page.set_input_files("#files", tmp_path / "huge.txt")
+    page.get_by_role("button", name="Count", exact=True).click()
+    expect(page.get_by_role("alert")).to_contain_text("2 GiB (LEXMILL_MAX_UPLOAD)")
+    assert "POST" not in requests
+
+
+def test_a_running_job_shows_live_progress_and_can_be_cancelled(page, endless_site):
+    page.goto("/")
+    page.get_by_label("Or crawl a site").fill(endless_site)
+    page.get_by_text("Crawling", exact=True).click()
+    page.get_by_label("Delay").fill("0.2")
+    page.get_by_role("button", name="Count", exact=True).click()
+    detail = page.locator(".working .detail")
+    expect(detail).to_contain_text("page/")
+    expect(detail).not_to_have_text(detail.inner_text())
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.locator(".words .word")).to_have_text(["onward"])
+
+
+def test_a_chart_keeps_words_as_text_links_them_and_saves_an_image(page):
+    words = ["007", "<b>x</b>", "a&amp;b", "--map"]
+    page.goto("/")
+    page.get_by_label("Or paste text").fill(
+        " ".join(f"{w} " * (4 - i) for i, w in enumerate(words))
+    )
+    page.get_by_text("Words and phrases").click()
+    page.get_by_label("Word rule").select_option("whitespace")
+    address = count(page)
+    settle(page)
+    assert [x.strip("\u2068\u2069") for x in page.locator(".ytick").all_text_contents()] == words
+
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Save image").click()
+    assert download.value.path().read_bytes().startswith(b"\x89PNG")
+
+    for part in (".ytick text", ".point"):
+        page.goto(address)
+        settle(page)
+        link = page.get_by_role("link", name="a&amp;b").evaluate("link => link.href")
+        # Plotly takes the pointer's events on a layer above the bars.
+        page.locator(part).nth(2).click(force=True)
+        expect(page).to_have_url(link)
+
+
+def test_stop_lists_are_offered_by_name_and_the_choice_stays(page):
+    page.goto("/")
+    page.get_by_label("Or paste text").fill("die Mühle und das Rad")
+    count(page)
+    page.locator("summary", has_text="Filters").click()
+    page.get_by_label("Stop words").select_option(label="German (de)")
+    page.get_by_role("button", name="Apply filters").click()
+    expect(page.locator(".words .word")).to_have_text(["mühle", "rad"])
+    expect(page.get_by_label("Stop words")).to_have_value("de")
