@@ -1,5 +1,6 @@
 """Rows lined up for a terminal."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -33,9 +34,10 @@ def aligned(columns: Sequence[str], rows: Callable[[], Iterable[Sequence[Any]]])
     widths = [len(heading) for heading in headings]
     # A concordance's left context leans on its word.
     to_right = [name == "left" for name in columns]
+    widest = [math.inf if leans else WIDEST for leans in to_right]
     for batch in _transposed(rows()):
         for index, column in enumerate(batch):
-            fitting = (width for width in map(_width, map(cell, column)) if width <= WIDEST)
+            fitting = (width for width in map(_width, map(cell, column)) if width <= widest[index])
             widths[index] = max(widths[index], max(fitting, default=0))
             to_right[index] |= isinstance(column[0], int | float)
 

@@ -35,12 +35,28 @@ def layout(strings: "pa.LargeStringArray") -> tuple[Bytes, Integers]:
     return np.frombuffer(data, np.uint8, edges[-1]), edges
 
 
+def from_arrow(words: "pa.LargeStringArray", counts: Integers) -> Counts:
+    data, offsets = layout(words)
+    return Counts(np.append(data, np.zeros(PADDING, np.uint8)), offsets, counts)
+
+
 def take(counts: Counts, rows: Selection) -> Counts:
     """These rows, in this order."""
     if isinstance(rows, range):
         return counts[rows.start : rows.stop]
-    data, offsets = layout(to_arrow(counts).take(rows))
-    return Counts(np.append(data, np.zeros(PADDING, np.uint8)), offsets, counts.counts[rows])
+    return from_arrow(to_arrow(counts).take(rows), counts.counts[rows])
+
+
+def rows_of(words: Counts, among: Counts) -> Integers:
+    """Each word's row in the other count, or -1."""
+    import pyarrow.compute as pc
+
+    if len(words) >= len(among):
+        return np.array(pc.index_in(to_arrow(words), to_arrow(among)).fill_null(-1), np.int64)
+    # Arrow builds a hash table of its second argument, so that should be the shorter.
+    back, rows = rows_of(among, words), np.full(len(words), -1)
+    rows[back[back >= 0]] = np.flatnonzero(back >= 0)
+    return rows
 
 
 def as_array(rows: Selection) -> Integers:
@@ -59,6 +75,15 @@ def containing(counts: Counts, text: str) -> Iterator[Integers]:
             if len(rows := rows[np.diff(rows, prepend=last) > 0]):
                 last = rows[-1]
                 yield rows
+
+
+def count_of(counts: Counts, word: str) -> int:
+    """One word's count, found without an index."""
+    size = len(word.encode(errors="surrogatepass"))
+    for rows in containing(counts, word):
+        for row in rows[counts.offsets[rows + 1] - counts.offsets[rows] == size]:
+            return int(counts.counts[row])
+    return 0
 
 
 def _starts(data: Bytes, wanted: bytes) -> Integers:

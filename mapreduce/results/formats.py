@@ -42,7 +42,7 @@ def encode(table: Table, format: str) -> Iterator[bytes]:
     if format not in _ENCODERS:
         known = ", ".join(_ENCODERS)
         raise OptionError("format", f"Format is {format!r}: this table comes as {known}.")
-    return _ENCODERS[format](table)
+    return _ENCODERS[format](table if format in ("json", "parquet") else table.flat())
 
 
 def save(chunks: Iterable[bytes], path: str | os.PathLike[str]) -> None:

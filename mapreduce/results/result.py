@@ -92,7 +92,8 @@ class Result(Mapping[str, int]):
             "removed_distinct_words": self.removed.distinct,
             "partial": self.partial,
             "notes": self.notes,
-            "options": self.options.chosen(),
+            # A server's results are shared by link, and its operator's addresses are not.
+            "options": self.options.replace(workers=None, dask=None).chosen(),
             "counters": self.trace.counters,
             "documents": [{name: getattr(x, name) for name in fields} for x in self.documents],
         }
@@ -168,10 +169,15 @@ class Result(Mapping[str, int]):
     # By document
 
     def need_postings(self) -> Postings:
-        if self.postings is None:
+        """The counts per document. Those of a lone document are the counts themselves."""
+        if self.postings is not None:
+            return self.postings
+        having = np.flatnonzero(self.sizes).astype(np.int32)
+        if len(having) > 1:
             message = "This result was not counted by document: count again with --by-document."
             raise OptionError("by_document", message)
-        return self.postings
+        rows = len(self.counts)
+        return Postings(np.arange(rows + 1), np.resize(having, rows), self.counts.counts)
 
     @cached_property
     def names(self) -> list[str]:
@@ -182,7 +188,8 @@ class Result(Mapping[str, int]):
     def sizes(self) -> Integers:
         """How many words, or phrases, each document has."""
         if self.postings is None:
-            return np.array([document.words for document in self.documents], np.int64)
+            words = np.array([document.words for document in self.documents], np.int64)
+            return np.maximum(words - (self.options.counting.ngram - 1), 0)
         return document_sizes(self.postings, len(self.documents))
 
     def spread(self, rows: Selection) -> Spread:

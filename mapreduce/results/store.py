@@ -161,7 +161,7 @@ class Stored(Result):
         return Trace.from_dict(self._json("trace"))
 
     @cached_property
-    def crawl(self) -> dict[str, Any] | None:  # type: ignore[override]
+    def crawl(self) -> dict[str, Any] | None:
         """What the crawl report's `to_dict` gave."""
         return self._json("crawl") if (self.folder / "crawl.json").exists() else None
 

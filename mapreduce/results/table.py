@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
+
 from mapreduce.counts import Counts
 from mapreduce.results.columns import to_arrow
 
@@ -12,7 +14,10 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 Column = Any
-"""A list of strings, a NumPy array of numbers, the words of a Counts, or an Arrow array."""
+"""A list of strings, a NumPy array of numbers, the words of a Counts, or an Arrow array.
+
+An Arrow map holds counts by name. Formats that cannot nest write it as `a (3), b (1)`.
+"""
 Batch = Sequence[Column]
 
 BATCH_ROWS = 65_536
@@ -35,7 +40,15 @@ def values(column: Column) -> list[Any]:
     """A column as Python objects."""
     if isinstance(column, Counts):
         return column.words()
-    return column if isinstance(column, list) else list(column.tolist())
+    if isinstance(column, np.ndarray):
+        return list(column.tolist())
+    return column if isinstance(column, list) else column.to_pylist(maps_as_pydicts="strict")
+
+
+def _flat(column: Column) -> Column:
+    if not hasattr(column, "keys"):
+        return column
+    return [", ".join(f"{key} ({count})" for key, count in cell.items()) for cell in values(column)]
 
 
 def _array(column: Column) -> "pa.Array":
@@ -99,6 +112,14 @@ class Table:
         for batch in self.batches():
             yield pa.record_batch([_array(column) for column in batch], names=list(self.columns))
 
+    def flat(self) -> Self:
+        """The same table with its maps written out as text."""
+
+        def read(span: range) -> Iterator[Batch]:
+            return ([_flat(column) for column in batch] for batch in self.read(span))
+
+        return replace(self, read=read)
+
     def to_arrow(self) -> "pa.Table":
         import pyarrow as pa
 
@@ -129,7 +150,9 @@ class Table:
     def __repr__(self) -> str:
         from mapreduce.results.aligned import aligned
 
-        return "".join(aligned(self.columns, self[:PREVIEW_ROWS].rows)) + f"({self._extent()})"
+        return (
+            "".join(aligned(self.columns, self[:PREVIEW_ROWS].flat().rows)) + f"({self._extent()})"
+        )
 
     def _repr_html_(self) -> str:
         from html import escape
@@ -140,7 +163,7 @@ class Table:
             inner = (f'<{tag} dir="auto">{escape(cell(value))}</{tag}>' for value in cells)
             return f"<tr>{''.join(inner)}</tr>"
 
-        body = "".join(row("td", cells) for cells in self[:PREVIEW_ROWS].rows())
+        body = "".join(row("td", cells) for cells in self[:PREVIEW_ROWS].flat().rows())
         # The class keeps a notebook's MathJax from reading words with $ as formulas.
         return (
             f'<div class="tex2jax_ignore mathjax_ignore"><table><thead>{row("th", self.columns)}'

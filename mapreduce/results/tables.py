@@ -72,7 +72,8 @@ def terms(result: "Result") -> Table:
 
 def documents(result: "Result") -> Table:
     """What became of each document; when counted by document, also its commonest words."""
-    ranked = () if result.postings is None else ("distinct_words", "top_words")
+    known = result.postings is not None or np.count_nonzero(result.sizes) <= 1
+    ranked = ("distinct_words", "top_words") if known else ()
     described = ("status", "format", "encoding", "reason")
 
     def read(span: range) -> Iterator[Batch]:
@@ -91,6 +92,8 @@ def documents(result: "Result") -> Table:
 
 def _top_words(result: "Result", span: range) -> Batch:
     """For each document, how many distinct words it has, and the commonest that filters keep."""
+    import pyarrow as pa
+
     postings = result.need_postings()
     entries = np.flatnonzero((postings.documents >= span.start) & (postings.documents < span.stop))
     owners = postings.documents[entries] - span.start
@@ -101,11 +104,9 @@ def _top_words(result: "Result", span: range) -> Batch:
     order = np.lexsort((-counts, owners))
     places = np.arange(len(order)) - np.searchsorted(owners[order], owners[order])
     best = order[places < TOP_WORDS]
-    tops: list[list[str]] = [[] for _ in span]
-    spelled = take(result.counts, rows[best]).words()
-    for owner, word, count in zip(owners[best].tolist(), spelled, counts[best], strict=True):
-        tops[owner].append(f"{word} ({count})")
-    return distinct, [", ".join(top) for top in tops]
+    starts = np.searchsorted(owners[best], np.arange(len(span) + 1))
+    spelled = to_arrow(result.counts).take(rows[best])
+    return distinct, pa.MapArray.from_arrays(starts, spelled, counts[best])
 
 
 TABLES: dict[str, Callable[["Result"], Table]] = {

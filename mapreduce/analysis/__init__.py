@@ -1,0 +1,1 @@
+"""From counts to answers: words in context, their neighbours, and keywords."""

@@ -1,0 +1,179 @@
+"""Where a word or phrase occurs: its lines, its places, its documents and its neighbours."""
+
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from mapreduce import rules
+from mapreduce.analysis.context import Line, read_lines
+from mapreduce.counts import Counts, Integers
+from mapreduce.errors import OptionError
+from mapreduce.options import Options
+from mapreduce.progress import Progress
+from mapreduce.results.columns import count_of, dictionary_order
+from mapreduce.results.methods import methods_line
+from mapreduce.results.result import Result
+from mapreduce.results.table import Batch, Table, batch_slices
+
+ORDERS = ("text", "left", "right")
+WIDTH = 50
+MAX_WIDTH = 1000
+MAX_PHRASE = 20
+PARTS = 100
+"""How many parts the text is cut into, to show where the occurrences fall."""
+SORT_WORDS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """How many occurrences each document has, and each of the PARTS of the whole text."""
+
+    by_document: Integers
+    by_part: Integers
+
+    @property
+    def total(self) -> int:
+        return int(self.by_part.sum())
+
+
+def offsets(counts: Integers) -> Integers:
+    """How many lines come before the first of each part or document."""
+    return np.cumsum(counts) - counts
+
+
+class Concordance:
+    """One word or phrase in a result's text, found by the tokenizer that counted it.
+
+    The text is searched only as far as each answer needs, and what is found is kept.
+    """
+
+    def __init__(self, typed: str, result: Result, progress: Progress) -> None:
+        self.documents, self.names, self.progress = result.documents, result.names, progress
+        self.options = Options(result.options.words, result.options.reading)
+        self.methods = methods_line(self.options, result.versions)
+        self.phrase, count = _phrase(typed, result)
+        if count is not None:
+            self.total = count
+        self.company: dict[int, tuple[Counts, Integers]] = {}
+        """Its neighbours, by window."""
+        self._sorted: dict[str, Integers] = {}
+
+    @property
+    def word(self) -> str:
+        """The phrase as a result lists it."""
+        return " ".join(self.phrase)
+
+    @cached_property
+    def edges(self) -> Integers:
+        """Where each document starts in the whole text, and where the last ends."""
+        return np.cumsum([0, *(x.text.size if x.text else 0 for x in self.documents)])
+
+    @cached_property
+    def survey(self) -> Survey:
+        by_document, by_part = np.zeros(len(self.documents), np.int64), np.zeros(PARTS, np.int64)
+        for block in self._blocks():
+            parts = (self.edges[block[:, 0]] + block[:, 1]) * PARTS // self.edges[-1]
+            by_document += np.bincount(block[:, 0], minlength=len(by_document))
+            by_part += np.bincount(parts, minlength=PARTS)
+        return Survey(by_document, by_part)
+
+    @cached_property
+    def total(self) -> int:
+        return self.survey.total
+
+    def lines(self, sort: str = "text", width: int = WIDTH) -> Table:
+        """A line for each occurrence: in the order of the text, or of the words left or right."""
+        if sort not in ORDERS:
+            raise OptionError("sort", f"Order is {sort!r}: it must be one of {', '.join(ORDERS)}.")
+        if not 1 <= width <= MAX_WIDTH:
+            raise OptionError("width", f"Width is {width}: it must be from 1 to {MAX_WIDTH}.")
+
+        def read(span: range) -> Iterator[Batch]:
+            if sort == "text":
+                blocks = self._stream(span)
+            else:
+                blocks = iter([self._in_order(sort)[span.start : span.stop]])
+            for block in blocks:
+                for batch in batch_slices(range(len(block))):
+                    lines = list(self._read(block[batch], width))
+                    names = [self.names[index] for index in block[batch, 0].tolist()]
+                    yield names, *([line[side] for line in lines] for side in range(3))
+
+        about = {"word": self.word, "total": self.total}
+        columns = ("document", "left", "word", "right")
+        return Table("lines", columns, read, range(self.total), self.methods, about)
+
+    def _in_order(self, side: str) -> Integers:
+        """Every occurrence, in dictionary order of its nearest words on that side."""
+        if side in self._sorted:
+            return self._sorted[side]
+        words = lru_cache(maxsize=1 << 16)(lambda text: rules.words(text, self.options.words))
+
+        def nearest(line: Line) -> str:
+            if side == "right":
+                near = [word for x in line.right.split()[: SORT_WORDS + 1] for word in words(x)]
+            else:
+                near = [word for x in line.left.split()[-SORT_WORDS - 1 :] for word in words(x)][
+                    ::-1
+                ]
+            return " ".join(near[:SORT_WORDS])
+
+        places = np.concatenate(list(self._stream(range(self.total))))
+        keys = Counts.from_pairs((nearest(line), 0) for line in self._read(places, WIDTH))
+        self._sorted[side] = places[dictionary_order(keys, self.options.words.language_code)]
+        return self._sorted[side]
+
+    def positions(self) -> Table:
+        """How many occurrences each hundredth of the text has, and the document it starts in."""
+        starts = np.arange(PARTS) * self.edges[-1] // PARTS
+        owners = np.searchsorted(self.edges[1:-1], starts, "right")
+        columns = {
+            "percent": np.arange(PARTS),
+            "document": [self.names[owner] for owner in owners],
+            "count": self.survey.by_part,
+            "offset": offsets(self.survey.by_part),
+        }
+        return Table.of("positions", columns, self.methods, word=self.word, occurrences=self.total)
+
+    def _read(self, places: Integers, width: int) -> Iterator[Line]:
+        rows = (row for x in batch_slices(range(len(places))) for row in places[x].tolist())
+        return read_lines(self.documents, rows, len(self.phrase), self.options.words, width)
+
+    def _stream(self, span: range) -> Iterator[Integers]:
+        """Yield the occurrences with these numbers, in one block or more, and search no further."""
+        yield np.empty((0, 4), np.int64)
+        if span:
+            passed = 0
+            with closing(self._blocks(span.stop)) as blocks:
+                for block in blocks:
+                    yield block[max(span.start - passed, 0) : span.stop - passed]
+                    if (passed := passed + len(block)) >= span.stop:
+                        break
+
+    def _blocks(self, limit: int | None = None) -> Generator[Integers, None, None]:
+        """Yield the places of all occurrences, in the order of the text."""
+        from mapreduce.engine.search import occurrences  # It loads Numba.
+
+        block = occurrences(self.documents, self.options, self.phrase, self.progress, limit)
+        yield np.column_stack([block.document, block.start, block.end, block.skip])
+
+
+def _phrase(typed: str, result: Result) -> tuple[list[str], int | None]:
+    """The words to look for, and their count if the result has it.
+
+    A row of the result is taken as it stands, since out of its context the rule may make
+    something else of it: of l' without the next letter, or of a lower-cased match of [A-Z]+.
+    """
+    rule, length = result.options.words, result.options.counting.ngram
+    for row in dict.fromkeys([typed, typed.strip()]):
+        if row and (count := count_of(result.counts, row)):
+            return row.split(" ") if length > 1 else [row], count
+    phrase = rules.words(typed, rule)
+    if not phrase:
+        raise OptionError("word", f"There is no word in {typed!r} to look for.")
+    if len(phrase) > MAX_PHRASE:
+        raise OptionError("word", f"A phrase to look for can have at most {MAX_PHRASE} words.")
+    return phrase, count_of(result.counts, " ".join(phrase)) if len(phrase) == length else None
