@@ -104,7 +104,9 @@ class Server:
                 start_new_session=True,
             )
         self.url = f"http://127.0.0.1:{self.port}"
-        self.http = httpx.Client(base_url=self.url, timeout=PATIENCE, trust_env=False)
+        # With no kept connections, requests spread over the workers and outlive any one of them.
+        fresh = httpx.Limits(max_keepalive_connections=0)
+        self.http = httpx.Client(base_url=self.url, timeout=PATIENCE, limits=fresh, trust_env=False)
         until(self._answers, "the server to start")
 
     def _answers(self):

@@ -1,14 +1,14 @@
 """`lexmill serve`: the web app, on a server that runs on every system."""
 
+import signal
+import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import click
 
 from mapreduce.settings import Settings
-
-THREADS = 16
-EVERY_ADDRESS = ("0.0.0.0", "::")
 
 data_dir_option = click.option(
     "--data-dir",
@@ -42,22 +42,18 @@ def command(port: int | None, **flags: Any) -> None:
     lexmill serve
     lexmill serve --host 0.0.0.0 --allowed-host lab.example.org
     """
-    import waitress
-
-    from mapreduce.web import create_app
+    from mapreduce.web.access import access_token
+    from mapreduce.web.server import serving
 
     given = {name: value for name, value in flags.items() if value}
-    settings = _with_host_named(Settings.from_environment(port=port, **given))
-    app = create_app(settings)
-    try:
-        server = waitress.create_server(
-            app, host=settings.host, port=settings.port, threads=THREADS
-        )
-        click.echo(f"Lexmill is at http://{settings.host}:{server.effective_port}/")
-        server.run()
-    finally:
-        app.extensions["supervisor"].stop()
-
-
-def _with_host_named(settings: Settings) -> Settings:
-    return settings
+    settings = Settings.from_environment(port=port, **given)
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), serving(settings) as (app, url):
+        jobs = app.extensions["jobs"]
+        click.echo(f"Lexmill is at {url}")
+        click.echo(f"Jobs are kept in {jobs.folder.root}. Press Ctrl-C to stop.")
+        if not settings.access_token and access_token(jobs):
+            click.echo(f"Visitors need the access token in {jobs.folder.root / 'access-token'}")
+        while True:
+            time.sleep(60)

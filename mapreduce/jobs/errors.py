@@ -2,6 +2,8 @@
 
 from mapreduce.errors import LexmillError
 
+DISK_FULL = "The server's disk is full. Delete some jobs, then try again."
+
 
 class QueueFullError(LexmillError):
     """Too many jobs are waiting."""

@@ -1,6 +1,7 @@
 """The data folder: where each thing lies in it, and how files get there whole."""
 
 import os
+import re
 import secrets
 import shutil
 from contextlib import suppress
@@ -13,6 +14,7 @@ from mapreduce.settings import MIB, Settings
 
 RESERVE = MIB
 """Bytes held back so that the job table can still record a failure when the disk is full."""
+_OURS = re.compile(r"jobs|incoming|run|jobs\.sqlite(-wal|-shm)?|(secret|access-token)(\.draft)?")
 
 
 class DataFolder:
@@ -30,10 +32,16 @@ class DataFolder:
         self._reserve = self.run / "reserve"
 
     def create(self) -> None:
-        # The root may be a folder of the user's that holds other things, so its mode is left
-        # alone when it exists. All that we put there is private by itself.
-        for folder in (self.root, self.jobs, self.incoming, self.run):
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.root.mkdir(parents=True, exist_ok=True)
+        # A folder that holds other things, such as /tmp, is not ours to close. All that we put
+        # there is private by itself.
+        if all(_OURS.fullmatch(path.name) for path in self.root.iterdir()):
+            _make_private(self.root)
+        for folder in (self.jobs, self.incoming, self.run):
+            folder.mkdir(mode=0o700, exist_ok=True)
+        for path in self.root.iterdir():
+            if _OURS.fullmatch(path.name):
+                _make_private(path)
 
     def lock(self, name: str) -> FileLock:
         """A lock that the system frees when its holder dies."""
@@ -63,6 +71,13 @@ def is_held(lock: FileLock) -> bool:
     with suppress(Timeout), lock.acquire(blocking=False):
         return False
     return True
+
+
+def _make_private(path: Path) -> None:
+    """Also mends a copy that was restored with looser modes."""
+    # SQLite's side files come and go, and a mounted folder may belong to somebody else.
+    with suppress(FileNotFoundError, PermissionError):
+        path.chmod(path.stat().st_mode & 0o700)
 
 
 def write_whole(path: Path, text: str) -> None:

@@ -5,6 +5,7 @@ still marked as running in that lane has lost its runner.
 """
 
 import json
+import shutil
 import sqlite3
 import time
 from dataclasses import asdict, dataclass
@@ -42,18 +43,25 @@ class Lane:
 
     def recover(self, *, crashed: bool) -> None:
         """Put back the task that was running here. Only a crash uses up one of its tries."""
-        with self._database.writing(durable=False) as connection:
-            for task in connection.execute(
+        with self._database.reading() as connection:
+            tasks = connection.execute(
                 "SELECT * FROM tasks WHERE state = 'running' AND lane = ?", (self.name,)
-            ).fetchall():
-                if task["cancels"]:
-                    _end(connection, task["number"], "cancelled")
-                elif crashed and task["tries"] >= MAX_TRIES:
-                    _end(connection, task["number"], "failed", GAVE_UP)
-                else:
+            ).fetchall()
+        for task in tasks:
+            claim = Claim(task["number"], task["job"], task["kind"], task["client"])
+            if task["cancels"]:
+                self.settle(claim, "cancelled")
+            elif crashed and task["tries"] >= MAX_TRIES:
+                self.settle(claim, "failed", GAVE_UP)
+            else:
+                # A crawl goes on from the pages and the journal that it has.
+                self._discard(claim, keep_text=self.queue == "crawl")
+                with self._database.writing(durable=False) as connection:
                     connection.execute(
-                        "UPDATE tasks SET state = 'queued', tries = tries - ? WHERE number = ?",
-                        (not crashed, task["number"]),
+                        "UPDATE tasks SET tries = tries - ?,"
+                        " state = CASE WHEN cancels THEN 'cancelled' ELSE 'queued' END"
+                        " WHERE number = ?",
+                        (not crashed, claim.number),
                     )
 
     def claim(self, watching: sqlite3.Connection) -> Claim | None:
@@ -90,9 +98,16 @@ class Lane:
         self, claim: Claim, state: State, error: str | None = None, total_words: int | None = None
     ) -> None:
         """Record a task's end. A count that found words is followed by its timing comparison."""
+        if state != "done":
+            self._discard(claim)
         size = size_of(self._jobs.folder.jobs / claim.job)
         with self._database.writing(durable=False) as connection:
-            _end(connection, claim.number, state, error)
+            # The client's address is only kept while it counts towards that client's share.
+            connection.execute(
+                "UPDATE tasks SET state = ?, error = ?, finished = ?, progress = NULL,"
+                " client = NULL WHERE number = ?",
+                (state, error, time.time(), claim.number),
+            )
             connection.execute(
                 "UPDATE jobs SET size = ?, total_words = coalesce(?, total_words) WHERE id = ?",
                 (size, total_words, claim.job),
@@ -100,13 +115,8 @@ class Lane:
             if total_words:
                 enqueue(connection, claim.job, "timing", claim.client)
 
-
-def _end(
-    connection: sqlite3.Connection, number: int, state: State, error: str | None = None
-) -> None:
-    # The client's address is only kept while it counts towards that client's share.
-    connection.execute(
-        "UPDATE tasks SET state = ?, error = ?, finished = ?, progress = NULL, client = NULL"
-        " WHERE number = ?",
-        (state, error, time.time(), number),
-    )
+    def _discard(self, claim: Claim, keep_text: bool = False) -> None:
+        """Remove what an unfinished count left in its job's folder. The inputs stay."""
+        if claim.kind == "count":
+            for name in ("result.draft", "result") + (() if keep_text else ("text",)):
+                shutil.rmtree(self._jobs.folder.jobs / claim.job / name, ignore_errors=True)

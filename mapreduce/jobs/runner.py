@@ -22,7 +22,7 @@ from filelock import Timeout
 
 from mapreduce.errors import CancelledError, LexmillError
 from mapreduce.jobs import work
-from mapreduce.jobs.errors import is_disk_full
+from mapreduce.jobs.errors import DISK_FULL, is_disk_full
 from mapreduce.jobs.job import State, Step
 from mapreduce.jobs.lane import Claim, Lane
 from mapreduce.jobs.table import Jobs
@@ -132,20 +132,18 @@ class Runner:
             # Ctrl-C reaches the task's child processes too, so its outcome cannot be trusted.
             if self._stopping:
                 return
-            if state != "done" and claim.kind == "count":
-                work.discard(self._jobs.folder.jobs / claim.job)
             self._lane.settle(claim, state, reason, total_words)
         self._jobs.purge()
 
     def _exit(self, crashed: bool) -> NoReturn:
         try:
             self._table.acquire()
-            self._lane.recover(crashed=crashed and not self._stopping)
             children = psutil.Process().children(recursive=True)
             for child in children:
                 with suppress(psutil.NoSuchProcess):
                     child.kill()
             psutil.wait_procs(children, timeout=1)
+            self._lane.recover(crashed=crashed and not self._stopping)
             shutil.rmtree(self._scratch, ignore_errors=True)
         finally:
             os._exit(0)
@@ -162,7 +160,7 @@ def _take_stdin() -> int:
 def _reason(error: Exception, claim: Claim) -> str:
     """What the user is told. Only our own messages are shown, since others may name our paths."""
     if is_disk_full(error):
-        return "The server's disk is full. Delete some jobs, then run this one again."
+        return DISK_FULL
     if isinstance(error, LexmillError):
         return str(error).encode(errors="backslashreplace").decode()
     if isinstance(error, MemoryError):

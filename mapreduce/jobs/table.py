@@ -148,7 +148,7 @@ class Jobs:
                     {"then": time.time() - days * 86_400},
                 )
         self.purge()
-        for upload in self.folder.incoming.iterdir():
+        for upload in self.folder.incoming.glob("[0-9a-f]" * 32):
             if not is_held(self.folder.lock(upload.name)):
                 shutil.rmtree(upload, ignore_errors=True)
                 (self.folder.run / f"{upload.name}.lock").unlink(missing_ok=True)

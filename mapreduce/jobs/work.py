@@ -1,7 +1,6 @@
 """What each kind of task does. Only runners run this, so only they load the kernel."""
 
 import json
-import shutil
 from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
@@ -44,18 +43,10 @@ def do(job: Job, kind: str, settings: Settings, progress: Progress) -> int | Non
     return None
 
 
-def discard(folder: Path, *, keep_text: bool = False) -> None:
-    """Remove what an unfinished count left in a job's folder. Its inputs stay, for a rerun."""
-    for name in ("result.draft", "result") + (() if keep_text else ("text",)):
-        shutil.rmtree(folder / name, ignore_errors=True)
-
-
 def _count(job: Job, options: Options, settings: Settings, progress: Progress) -> int:
     from mapreduce import pipeline
     from mapreduce.results import store
 
-    # A crawl goes on from the pages and the journal that an earlier try left.
-    discard(job.folder, keep_text=job.kind == "crawl")
     with Spool(job.folder / "text") as spool:
         sources = _sources(job, spool, progress)
         reading = pipeline.read(sources, options, settings, spool, progress, trusted=False)

@@ -2,8 +2,6 @@
 
 import hashlib
 from datetime import timedelta
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 
 from flask import Flask
@@ -14,7 +12,7 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 from mapreduce.jobs.supervisor import Supervisor
 from mapreduce.jobs.table import Jobs
 from mapreduce.settings import Settings
-from mapreduce.web import access, json_api, refusals, security, uploads
+from mapreduce.web import access, crawl, explore, json_api, pages, refusals, security, uploads
 
 
 def create_app(settings: Settings | None = None) -> Flask:
@@ -25,6 +23,7 @@ def create_app(settings: Settings | None = None) -> Flask:
 
     app = Flask(__name__, root_path=str(_root()))
     app.config.update(
+        DEBUG=False,  # Whatever FLASK_DEBUG says.
         SECRET_KEY=secret,
         # Cookies ignore ports, so two servers on one machine need two names.
         SESSION_COOKIE_NAME=f"lexmill-{hashlib.sha256(secret.encode()).hexdigest()[:6]}",
@@ -46,15 +45,10 @@ def create_app(settings: Settings | None = None) -> Flask:
     uploads.init_app(app, settings)
     csrf = CSRFProtect(app)
     Bootstrap5(app)
+    for blueprint in (pages.blueprint, crawl.blueprint, explore.blueprint):
+        app.register_blueprint(blueprint)
     api = json_api.init_app(app)
-    for name in ("pages", "crawl", "explore"):
-        if find_spec(f"{__name__}.{name}"):
-            part = import_module(f"{__name__}.{name}")
-            if hasattr(part, "blueprint"):
-                app.register_blueprint(part.blueprint)
-            if hasattr(part, "api"):
-                api.register_blueprint(csrf.exempt(part.api))
-    for blueprint in json_api.blueprints:
+    for blueprint in (*json_api.blueprints, crawl.api, explore.api):
         api.register_blueprint(csrf.exempt(blueprint))
     refusals.init_app(app)
 

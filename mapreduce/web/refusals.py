@@ -1,42 +1,14 @@
 """Turns every error into an HTTP answer: one JSON shape in the API, a page elsewhere."""
 
-from flask import Flask, current_app
+from flask import Flask
 from flask.typing import ResponseReturnValue
-from werkzeug import exceptions
 from werkzeug.exceptions import HTTPException
 
-from mapreduce.errors import LexmillError, LimitError, OptionError
-from mapreduce.jobs.errors import (
-    NoRoomError,
-    QueueFullError,
-    ShareUsedError,
-    WrongStateError,
-    is_disk_full,
-)
+from mapreduce.errors import LexmillError, OptionError
+from mapreduce.jobs.errors import DISK_FULL, is_disk_full
 from mapreduce.web.context import in_api
 from mapreduce.web.pages.errors import error_page
-
-RETRY_SECONDS = 30
-
-
-class InsufficientStorage(HTTPException):
-    code = 507
-
-
-def http_error(error: LexmillError) -> HTTPException:
-    """The status, message and headers that tell a visitor of one of our errors."""
-    match error:
-        case ShareUsedError():
-            return exceptions.TooManyRequests(str(error), retry_after=RETRY_SECONDS)
-        case QueueFullError():
-            return exceptions.ServiceUnavailable(str(error), retry_after=RETRY_SECONDS)
-        case NoRoomError():
-            return InsufficientStorage(str(error))
-        case WrongStateError():
-            return exceptions.Conflict(str(error))
-        case LimitError():
-            return exceptions.RequestEntityTooLarge(str(error))
-    return exceptions.BadRequest(str(error))
+from mapreduce.web.statuses import InsufficientStorage, http_error
 
 
 def init_app(app: Flask) -> None:
@@ -49,19 +21,22 @@ def _answer_ours(error: LexmillError) -> ResponseReturnValue:
     return _answer(http_error(error), faults)
 
 
-def _answer(error: HTTPException, faults: dict[str, object] | None = None) -> ResponseReturnValue:
+def _answer(
+    error: HTTPException, faults: dict[str, list[str]] | None = None
+) -> ResponseReturnValue:
     if is_disk_full(getattr(error, "original_exception", None)):
-        error = InsufficientStorage("The server's disk is full. Delete some jobs, then try again.")
+        error = InsufficientStorage(DISK_FULL)
     if not in_api():
         return error_page(error)
     message = error.description
-    # What webargs refuses, it lists by place (query, form...) and then by field.
-    details = getattr(error, "data", {})
-    if places := details.get("messages"):
-        faults = {name: what for fields in places.values() for name, what in fields.items()}
-        message = " ".join(f"{name}: {what}" for name, what in faults.items())
-    response = current_app.make_response(error.get_response())
+    # What webargs refuses, it lists by place (query, JSON body) and then by field.
+    if places := getattr(error, "data", {}).get("messages"):
+        faults = {
+            name: what
+            for place, fields in places.items()
+            for name, what in (fields if isinstance(fields, dict) else {place: fields}).items()
+        }
+        message = " ".join(f"{name}: {' '.join(what)}" for name, what in faults.items())
     body = {"code": error.code, "status": error.name, "message": message, "errors": faults or {}}
-    response.set_data(current_app.json.dumps(body))
-    response.mimetype = "application/json"
-    return response
+    headers = dict(error.get_headers()) | {"Content-Type": "application/json"}
+    return body, error.code or 500, headers

@@ -1,16 +1,20 @@
 """Receives uploads straight into the folder that becomes the job's, within the limits."""
 
+import time
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import IO, BinaryIO, cast
 
-from flask import Flask, Request, request
-from werkzeug.exceptions import RequestEntityTooLarge
+from flask import Flask, Request, Response, request
+from werkzeug.exceptions import BadRequest, RequestEntityTooLarge
+from werkzeug.formparser import FormDataParser
 
 from mapreduce.jobs.inputs import Intake, Received
 from mapreduce.settings import KIB, MIB, Settings, format_size
 from mapreduce.web.context import client, jobs
 
+LINGER_SECONDS = 5
 OTHER_FIELDS = 200
 """Room for the form's fields that are not files."""
 
@@ -29,6 +33,11 @@ class UploadRequest(Request):
         paths = [(file.filename, Path(file.stream.name)) for file in self.files.getlist(field)]
         return tuple(Received(name, path.name, path.stat().st_size) for name, path in paths if name)
 
+    def make_form_data_parser(self) -> FormDataParser:
+        parser = super().make_form_data_parser()
+        parser.silent = False  # Or a broken body would read as one with no files.
+        return parser
+
     def _get_file_stream(self, *_: object, **__: object) -> IO[bytes]:
         if self._writing:
             self._writing.close()  # A process may not have 10,000 files open.
@@ -38,7 +47,6 @@ class UploadRequest(Request):
         return self._writing
 
     def _load_form_data(self) -> None:
-        settings = jobs().settings
         try:
             super()._load_form_data()
         except BaseException as error:
@@ -47,7 +55,9 @@ class UploadRequest(Request):
                 form=self.parameter_storage_class(), files=self.parameter_storage_class()
             )
             if isinstance(error, RequestEntityTooLarge):
-                raise RequestEntityTooLarge(limits(settings)) from None
+                raise RequestEntityTooLarge(limits(jobs().settings)) from None
+            if isinstance(error, ValueError):
+                raise BadRequest("The upload was cut short or malformed. Send it again.") from None
             raise
         finally:
             if self._writing:
@@ -81,7 +91,28 @@ def _field_limit(settings: Settings) -> int:
     return settings.max_paste + MIB
 
 
+def _linger(response: Response) -> Response:
+    """Once a refusal is sent, let the upload run on for a moment.
+
+    Many clients read nothing until they have sent everything. Hanging up on them would replace
+    our message with "connection reset".
+    """
+    body = request.input_stream
+
+    def discard() -> None:
+        deadline = time.monotonic() + LINGER_SECONDS
+        with suppress(OSError, ValueError):
+            while time.monotonic() < deadline and body.read(64 * KIB):
+                pass
+
+    if response.status_code >= 400 and request.content_length:
+        response.call_on_close(discard)
+    return response
+
+
 def init_app(app: Flask, settings: Settings) -> None:
+    app.after_request(_linger)
+
     @app.before_request
     def limit_what_is_held_in_memory() -> None:
         if request.mimetype != "multipart/form-data":

@@ -8,10 +8,9 @@ from flask_smorest import Blueprint
 
 from mapreduce.jobs.job import FOLLOW_UPS, Job
 from mapreduce.options import Filters, Spec, specs
-from mapreduce.results import export
-from mapreduce.results.formats import MEDIA_TYPES
 from mapreduce.results.store import Stored
-from mapreduce.web.context import client, find_job, jobs
+from mapreduce.web.context import client, find_job, jobs, own_job
+from mapreduce.web.downloads import FORMATS, attachment
 from mapreduce.web.json_api import schemas
 from mapreduce.web.json_api.arguments import arguments
 from mapreduce.web.submission import options_in
@@ -21,8 +20,7 @@ api = Blueprint("api_results", __name__, url_prefix="/api/jobs/<job_id>", descri
 Json = dict[str, Any]
 
 _FILTERS = specs(Filters)
-_TYPES = {"report": "text/plain"} | MEDIA_TYPES
-_FORMAT = Spec("text", "Format", "Default: report, as FileForOutput.txt.", choices=tuple(_TYPES))
+_FORMAT = Spec("text", "Format", "Default: report, as FileForOutput.txt.", choices=tuple(FORMATS))
 
 
 @api.get("/words")
@@ -49,18 +47,15 @@ def words(job_id: str, q: str, limit: int, offset: int) -> Json:
 @api.get("/download")
 @api.doc(
     parameters=schemas.query_arguments({"format": _FORMAT} | _FILTERS),
-    responses={"200": {"description": "OK", "content": {kind: {} for kind in _TYPES.values()}}},
+    responses={"200": {"description": "OK", "content": {kind: {} for kind in FORMATS.values()}}},
 )
 def download(job_id: str) -> Response:
     """Download all the words"""
     result = _filtered(job_id, "format")
     format = request.args.get("format") or "report"
-    if format not in _TYPES:
-        abort(400, f"Format is {format!r}: it must be one of {', '.join(_TYPES)}.")
-    response = Response(export.chunks(result, format, "words"), mimetype=_TYPES[format])
-    name = "FileForOutput.txt" if format == "report" else f"counts.{format}"
-    response.headers.set("Content-Disposition", "attachment", filename=name)
-    return response
+    if format not in FORMATS:
+        abort(400, f"Format is {format!r}: it must be one of {', '.join(FORMATS)}.")
+    return attachment(result, format)
 
 
 @api.get("/documents")
@@ -110,10 +105,11 @@ def backends(job_id: str) -> tuple[Json, int]:
 
 
 @api.post(f"/<any({', '.join(FOLLOW_UPS)}):measure>")
+@api.doc(parameters=[schemas.KEY])
 @api.response(202, schemas.TaskSchema)
 def ask(job_id: str, measure: str) -> Json:
     """Ask for a measurement, or for it again"""
-    jobs().follow_up(find_job(job_id), measure, client())
+    jobs().follow_up(own_job(job_id), measure, client())
     return vars(find_job(job_id).tasks[measure])
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any, get_args
 
 from flask import request
-from marshmallow import EXCLUDE, Schema, fields
+from marshmallow import EXCLUDE, Schema, fields, pre_load
 from marshmallow.validate import Length, OneOf, Range
 
 from mapreduce.jobs.job import BACKENDS, Job, State
@@ -72,6 +72,10 @@ class Moment(fields.DateTime):
 class PagingSchema(Schema):
     class Meta:
         unknown = EXCLUDE
+
+    @pre_load
+    def _drop_blanks(self, query: Mapping[str, Any], **_: Any) -> dict[str, Any]:
+        return {name: query[name] for name in query if query[name] != ""}
 
     limit = fields.Integer(load_default=100, validate=Range(0, MAX_ROWS))
     offset = fields.Integer(load_default=0, validate=Range(0, 2**53))

@@ -1,0 +1,6 @@
+"""Defaults for `gunicorn wsgi:app`, which reads this file when it is started in this folder."""
+
+# A worker without threads is killed after 30 seconds of one request, and uploads take longer.
+worker_class = "gthread"
+threads = 32
+workers = 2
