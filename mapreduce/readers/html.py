@@ -13,7 +13,6 @@ from mapreduce.readers.text import (
     Encoding,
     Transcoder,
     encoding_of,
-    whole_sample,
     without_mark,
 )
 
@@ -66,7 +65,7 @@ def parse(data: bytes, reading: ReadOptions, max_depth: int, charset: str | None
     """
     if not charset and (label := _LABEL.search(data, 0, HEAD)):
         charset = label[1].decode()
-    encoding = encoding_of(whole_sample(data), reading.encoding, charset)
+    encoding = encoding_of(data, reading.encoding, charset)
     transcoder = Transcoder(encoding)
     source = markup = without_mark(transcoder.convert(data, final=True))
     if markup.startswith(b"<?xml") or b"/1999/xhtml" in markup[:1024]:

@@ -9,6 +9,14 @@ DAMAGED = "It is cut short or damaged. Download or save it again."
 ENCRYPTED = "It is encrypted with a password. Save a copy without the password and count that."
 
 
+class Links(NamedTuple):
+    """A page's links without their fragments, its <base>, and whether it asks for meta nofollow."""
+
+    targets: list[str]
+    base: str | None
+    nofollow: bool
+
+
 class Parsed(NamedTuple):
     """One file's text, in UTF-8."""
 
@@ -21,10 +29,12 @@ class Parsed(NamedTuple):
     undecodable: int = 0
     lost: tuple[str, str] | None = None
     """A part that could not be read, such as "pages 3-5", and the reason."""
+    links: Links | None = None
+    """Only if they were asked for."""
 
     def document(self, name: str, text: Extent) -> Document:
         """The record of this file, once its text has a place."""
-        _, format, preview, encoding, note, undecodable, _ = self
+        _, format, preview, encoding, note, undecodable, *_ = self
         return Document(name, "counted", text, format, encoding, note, preview, 0, undecodable)
 
 
@@ -42,4 +52,6 @@ class UnreadableError(Exception):
 
 def preview_of(text: str) -> str:
     """The start of a text, on one line."""
-    return " ".join(text.lstrip()[: 5 * PREVIEW_LENGTH].split())[:PREVIEW_LENGTH]
+    return " ".join(text.removeprefix("\ufeff").lstrip()[: 5 * PREVIEW_LENGTH].split())[
+        :PREVIEW_LENGTH
+    ]

@@ -45,30 +45,34 @@ class Encoding(NamedTuple):
 
     def preview(self, sample: bytes) -> str:
         """A line of the text. For a guess, from where a wrong one would show."""
-        text = sample[: None if self.guessed else 2000].decode(self.name, "ignore")
-        telling = re.search(r"[^\0-\x7f]", text) if self.guessed else None
+        if not self.guessed:
+            return preview_of(sample[:2000].decode(self.name, "ignore"))
+        text = sample.decode(self.name, "ignore")
+        telling = re.search(r"[^\0-\x7f]", text)
         if telling and telling.start() > 100:
             return "…" + preview_of(text[telling.start() - 60 :])
-        return preview_of(text.removeprefix("\ufeff"))
+        return preview_of(text)
 
 
 UTF8 = Encoding("utf-8")
 
 
-def encoding_of(sample: bytes, chosen: str | None = None, label: str | None = None) -> Encoding:
+def encoding_of(data: bytes, chosen: str | None = None, label: str | None = None) -> Encoding:
     """The user's choice, else UTF-8 if it is that, else what a web label says, else chardet's.
 
-    Raises UnreadableError if the sample is not text.
+    `data` is a whole file or a sample of one. Raises UnreadableError if it is not text.
     """
-    if not chosen and _is_utf8(sample):
+    if not chosen and _is_utf8(data):
         return UTF8
-    marked = sample.startswith(BYTE_ORDER_MARKS)
+    marked = data.startswith(BYTE_ORDER_MARKS)
     given = chosen or (_web_encoding(label) if label and not marked else None)
-    if given and (b"\0" not in sample or _name(given).startswith(("utf-16", "utf-32"))):
+    if given and (b"\0" not in data or _name(given).startswith(("utf-16", "utf-32"))):
         return Encoding(_name(given))
 
     import chardet
 
+    cut = data.rfind(b"\n", 0, HEAD) + 1 or HEAD
+    sample = data if len(data) <= SAMPLE else sample_of(data[:cut], [data[cut:]])
     # The superset, because the rest of a Latin-1 file may hold Windows' curly quotes.
     found = chardet.detect(sample, prefer_superset=True, compat_names=False)
     if found["encoding"] is None:
@@ -94,16 +98,19 @@ def _web_encoding(label: str) -> str | None:
     return found.codec_info.name if usable else None
 
 
-def _is_utf8(sample: bytes) -> bool:
+def _is_utf8(data: bytes) -> bool:
     """Spares the usual file chardet's load time, and a damaged one being taken for mojibake."""
-    if b"\0" in sample or b"\x1b$" in sample:  # UTF-16, binary data and ISO-2022 can pass as ASCII.
+    head = data[:HEAD]
+    if 0 in head or (0x1B in head and b"\x1b$" in head):  # UTF-16 and ISO-2022 can pass as ASCII.
         return False
-    if sample.isascii():
+    if data.isascii():
         return True
-    text, used = codecs.utf_8_decode(sample, "ignore", False)
+    # A sample may end inside a character.
+    text, used = codecs.utf_8_decode(data, "ignore", False)
     stray = used - len(text.encode())
-    sound = len(text) - len(text.encode("ascii", "ignore"))
-    return sound > 0 and sound >= 2 * stray
+    return not text.isascii() and (
+        not stray or len(text) - len(text.encode("ascii", "ignore")) >= 2 * stray
+    )
 
 
 def sample_of(head: bytes, rest: Iterable[bytes]) -> bytes:
@@ -153,11 +160,3 @@ def read_text(data: bytes, format: str, encoding: Encoding) -> Parsed:
     text = without_mark(transcoder.convert(data, final=True))
     preview = encoding.preview(data)
     return Parsed(text, format, preview, encoding.name, encoding.note, transcoder.undecodable)
-
-
-def whole_sample(data: bytes) -> bytes:
-    """The sample of a file that is held in memory."""
-    if len(data) <= SAMPLE:
-        return data
-    cut = data.rfind(b"\n", 0, HEAD) + 1 or HEAD
-    return sample_of(data[:cut], [data[cut:]])

@@ -22,6 +22,7 @@ class Task(NamedTuple):
     reading: ReadOptions
     charset: str | None
     max_html_depth: int
+    with_links: bool = False
 
 
 def serve() -> None:
@@ -33,12 +34,12 @@ def serve() -> None:
             task, seconds = pickle.load(tasks)
             # The parent enforces the cap. This ends a stuck parser whose parent was killed.
             faulthandler.dump_traceback_later(min(seconds + 5, 1e6), exit=True)
-            pickle.dump(_answer(task), answers)
+            pickle.dump(answer(task), answers)
             faulthandler.cancel_dump_traceback_later()
             answers.flush()
 
 
-def _answer(task: Task) -> Parsed | UnreadableError:
+def answer(task: Task) -> Parsed | UnreadableError:
     try:
         return _parse(task)
     except UnreadableError as error:
@@ -60,9 +61,11 @@ def _parse(task: Task) -> Parsed:
     data = task.content if isinstance(task.content, bytes) else Path(task.content).read_bytes()
     if task.format == "html":
         from mapreduce.readers import html
+        from mapreduce.readers.links import links_of
 
         page = html.parse(data, task.reading, task.max_html_depth, task.charset)
-        return html.text_of(page, task.reading)
+        links = links_of(page.tree) if task.with_links else None
+        return html.text_of(page, task.reading)._replace(links=links)
     if task.format == "epub":
         from mapreduce.readers.epub import read_epub
 

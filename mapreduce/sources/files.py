@@ -65,10 +65,15 @@ def read_bytes(
 ) -> list[Document]:
     """The documents in what a site sent. Any thread may call this; it shows no progress."""
     quiet = progress.silenced()
-    charset = re.search(r"""charset\s*=\s*["']?([\w.:-]+)""", content_type or "", re.I)
-    with Intake(reading, settings, spool, quiet, True, charset[1] if charset else None) as intake:
+    with Intake(reading, settings, spool, quiet, True, charset_of(content_type)) as intake:
         intake.take_pipe(name, io.BytesIO(data))
         return intake.ledger.documents()
+
+
+def charset_of(content_type: str | None) -> str | None:
+    """The label of the encoding in a Content-Type header."""
+    found = re.search(r"""charset\s*=\s*["']?([\w.:-]+)""", content_type or "", re.I)
+    return found[1] if found else None
 
 
 def reread(
@@ -100,6 +105,10 @@ def read_list(source: str | Path | Upload) -> str:
 
 
 def _found(source: Source) -> Iterator[str | Upload | Text | Document | _Pipe]:
+    if isinstance(source, Upload) and (reason := folders.clutter(source.name)):
+        # A folder that is dropped on the form comes as its files, the hidden ones too.
+        yield Document(source.name, "skipped", reason=reason)
+        return
     if isinstance(source, Upload | Text):
         yield source
         return

@@ -4,7 +4,6 @@ import io
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import partial
 from itertools import chain
 from typing import IO, TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -18,7 +17,7 @@ from mapreduce.readers.text import HEAD, UTF8
 from mapreduce.settings import MIB, Settings
 from mapreduce.sources import folders, large_text
 from mapreduce.sources.ledger import Ledger, failed
-from mapreduce.sources.streams import Budget, damage_reported, watched
+from mapreduce.sources.streams import Budget, damage_reported, read_ahead, watched
 from mapreduce.spool import Spool
 
 if TYPE_CHECKING:
@@ -135,7 +134,7 @@ class Intake:
         content = self._content(entry)
         if isinstance(content, bytes):
             if entry.file:
-                encoding = text.encoding_of(text.whole_sample(content), chosen, label)
+                encoding = text.encoding_of(content, chosen, label)
             return self.ledger.add_text(name, text.read_text(content, format, encoding))
         document = large_text.in_place(name, format, content, head, not chosen and head.isascii())
         if encoding != UTF8 or label:
@@ -159,7 +158,7 @@ class Intake:
         start = entry.file.read(_HELD_IN_MEMORY)
         if len(start) < _HELD_IN_MEMORY:
             return start
-        copy = self._spool.add_stream(chain([start], iter(partial(entry.file.read, MIB), b"")))
+        copy = self._spool.add_stream(chain([start], read_ahead(entry.file)))
         self._temporary.append(str(copy.source))
         return copy.source
 

@@ -9,7 +9,7 @@ from mapreduce.errors import LexmillError, LimitError
 from mapreduce.progress import Progress
 from mapreduce.readers.parsed import DAMAGED, UnreadableError
 from mapreduce.readers.text import HEAD
-from mapreduce.settings import Settings, format_size
+from mapreduce.settings import MIB, Settings, format_size
 
 
 @contextmanager
@@ -41,10 +41,21 @@ class _Watched(io.RawIOBase):
 
 
 def watched(
-    stream: IO[bytes], on_read: Callable[[int], object] = int, most: int = 1 << 20
+    stream: IO[bytes], on_read: Callable[[int], object] = int, most: int = MIB
 ) -> "io.BufferedReader[_Watched]":
     """The stream with a head to `peek` at. It is read `most` bytes at a time, and tells of each."""
     return io.BufferedReader(_Watched(stream, on_read, most), HEAD)
+
+
+def read_ahead(stream: IO[bytes]) -> Iterator[bytes]:
+    """The rest of a stream, each block unpacked on another thread while the last is written."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1, "unpack") as thread:
+        coming = thread.submit(stream.read, MIB)
+        while block := coming.result():
+            coming = thread.submit(stream.read, MIB)
+            yield block
 
 
 class Budget:

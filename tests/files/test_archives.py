@@ -202,6 +202,10 @@ def test_a_missing_path_is_refused_before_anything_is_read(tmp_path):
     assert progress.done == 0
 
 
+def test_the_clutter_of_an_uploaded_folder_is_skipped(tmp_path):
+    assert read(upload(tmp_path, b"\0\0\0\1Bud1", "notes/.DS_Store"))[0].status == "skipped"
+
+
 def test_uploads_keep_their_names_even_when_equal(tmp_path):
     names = ["книга.txt", "日記.txt", "日記.txt"]
     sources = [Upload(name, str(saved(tmp_path, str(n), f"w{n}"))) for n, name in enumerate(names)]
