@@ -4,6 +4,7 @@ import pytest
 
 from mapreduce.sources.crawl import live, requester
 from tests.crawl.sites import Site
+from tests.web_support import *  # noqa: F403
 
 
 @pytest.fixture

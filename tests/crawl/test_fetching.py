@@ -21,7 +21,9 @@ def gaps(hits):
 
 
 def test_barred_links_are_logged_and_never_fetched(serve):
-    text = "\ufeffUser-agent: Lexmill\r\nDisallow: /p\r\nAllow: /public\r\nUser-agent: *\r\nDisallow: /"
+    text = (
+        "\ufeffUser-agent: Lexmill\r\nDisallow: /p\r\nAllow: /pub\r\nUser-agent: *\r\nDisallow: /"
+    )
     links = page("private", "public", "old")
     site = serve({"/robots.txt": rules(text), "/": links, "/old": redirect("p2"), "*": page()})
     report = site.crawl()

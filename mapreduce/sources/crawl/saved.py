@@ -51,12 +51,14 @@ class Zip:
             self._zip, _ = open_zip(str(path))
         except UnreadableError as error:
             raise InputError(f"{name}: {error}") from None
-        members = {m.name: m.open for m in zip_members(self._zip) if m.open and not clutter(m.name)}
-        top = posixpath.commonpath([posixpath.dirname(key.lstrip("/")) for key in members] or [""])
-        self.wrapper = top and top + "/"
-        self._members = {
-            key.lstrip("/").removeprefix(self.wrapper): members[key] for key in members
+        members = {
+            member.name.lstrip("/"): member.open
+            for member in zip_members(self._zip)
+            if member.open and not clutter(member.name)
         }
+        top = posixpath.commonpath(list(map(posixpath.dirname, members)) or [""])
+        self.wrapper = top and top + "/"
+        self._members = {key.removeprefix(self.wrapper): members[key] for key in members}
 
     def __contains__(self, name: str) -> bool:
         return name in self._members
