@@ -54,6 +54,8 @@ class Crawler:
         spool: Spool,
     ) -> None:
         self._notes = keywords.notes_on(options)
+        if threads < (options.engine.n or 0):
+            self._notes.append(f"A crawl from the web app fetches on at most {threads} threads.")
         self._site = site
         self._threads = threads
         self._began = began
@@ -84,7 +86,7 @@ class Crawler:
         return self._findings.documents(), self._report(reason)
 
     def _loop(self, progress: Progress) -> str:
-        progress.phase, progress.unit = "Crawling", "pages"
+        progress.begin("Crawling", unit="pages")
         self._visitor.load_kernel()
         while self._frontier or self._turns:
             if reason := self._stop_reason(progress.cancelled.is_set()):

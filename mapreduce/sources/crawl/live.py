@@ -2,7 +2,7 @@
 
 import socket
 import threading
-from http.client import responses
+from http import HTTPStatus
 from typing import Any
 
 import pycurl
@@ -19,6 +19,7 @@ USER_AGENT = f"{AGENT}/{__version__} (a crawler that counts words)"
 HANDSHAKE_SECONDS = 3.0
 REDIRECTS = (301, 302, 303, 307, 308)
 PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
+_PHRASES = {status.value: status.phrase for status in HTTPStatus}
 PASSING_ERRORS = (
     pycurl.E_COULDNT_CONNECT,
     pycurl.E_GOT_NOTHING,
@@ -166,7 +167,7 @@ class Client:
             return Response(status, location=canonical(location))
         return Response(
             status,
-            problem=f"HTTP {status} {responses.get(status, '')}".strip(),
+            problem=f"HTTP {status} {_PHRASES.get(status, '')}".strip(),
             passing=status in PASSING_STATUSES,
             retry_after=self._curl.getinfo(pycurl.RETRY_AFTER),
         )

@@ -1,28 +1,24 @@
 """Turns a fetched body into spooled text and links."""
 
-import re
 from dataclasses import dataclass
-from email.message import Message
-from functools import lru_cache
 from urllib.parse import unquote
-
-from selectolax.lexbor import LexborHTMLParser
 
 from mapreduce.documents import Document
 from mapreduce.errors import LimitError
 from mapreduce.options import ReadOptions
 from mapreduce.progress import Progress
-from mapreduce.readers import html
+from mapreduce.readers import processes, worker
 from mapreduce.readers.parsed import UnreadableError
-from mapreduce.settings import Settings, format_size
-from mapreduce.sources.crawl.robots import AGENT
+from mapreduce.settings import KIB, Settings, format_size
 from mapreduce.sources.crawl.site import Response
 from mapreduce.sources.crawl.urls import canonical, is_web, resolve_all
 from mapreduce.sources.crawl.visit import Visit
-from mapreduce.sources.files import read_bytes
+from mapreduce.sources.files import charset_of, read_bytes
 from mapreduce.spool import Spool
 
 MAX_LINKS_PER_PAGE = 100_000
+SMALL_PAGE = 32 * KIB
+"""Larger pages go to parser processes, where they hold up neither the GIL nor a stop."""
 
 _PAGE_TYPES = ("text/html", "application/xhtml+xml")
 _PAGE_ENDINGS = ("", "html", "htm", "xhtml", "shtml", "php", "asp", "aspx", "jsp", "cfm")
@@ -37,7 +33,6 @@ _DOCUMENT_TYPES = {
     "odt": "application/vnd.oasis.opendocument.text",
     "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
 }
-_REFRESH = re.compile(r"""\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 
 
 def is_readable(url: str, content_type: str) -> bool:
@@ -77,57 +72,41 @@ class PageReader:
         if len(response.body) > self.settings.max_page_size:
             size = format_size(self.settings.max_page_size)
             return Visit(url, "error", f"too large: over {size} (LEXMILL_MAX_PAGE_SIZE)")
+        if media_type in _PAGE_TYPES:
+            return self._page(url, response.body, response.content_type)
         try:
-            if media_type in _PAGE_TYPES:
-                return self._page(url, response.body, _charset(response.content_type))
             return self._document(url, response.body, response.content_type or media_type)
-        except (LimitError, UnreadableError) as error:
+        except LimitError as error:
             return Visit(url, "error", str(error))
 
-    def _page(self, url: str, body: bytes, charset: str | None) -> Visit:
-        page = html.parse(body, self.options, self.settings.max_html_depth, charset)
-        links, nofollow = _links(page.tree, url)
-        parsed = html.text_of(page, self.options)
+    def _page(self, url: str, body: bytes, content_type: str) -> Visit:
+        depth = self.settings.max_html_depth
+        task = worker.Task("html", body, self.options, charset_of(content_type), depth, True)
+        if len(body) < SMALL_PAGE:
+            parsed = worker.answer(task)
+        else:
+            parsed = processes.parse(task, self.settings, self.progress.cancelled.is_set)
+        if isinstance(parsed, UnreadableError):
+            self.progress.check()  # A parser that was stopped is no fault of the page.
+            return Visit(url, "error", parsed.reason)
+        assert parsed.links
+        targets, base, nofollow = parsed.links
+        if len(targets) > MAX_LINKS_PER_PAGE:
+            return Visit(url, "error", f"it has more than {MAX_LINKS_PER_PAGE:,} different links")
+        base = base and canonical(base, url)
+        links = resolve_all(targets, base if base and is_web(base) else url)
         document = parsed.document(url, self.spool.add(parsed.text))
-        scripted = not parsed.text.strip() and b"<script" in page.markup.lower()
+        scripted = not parsed.text.strip() and b"<script" in body.lower()
         return Visit(url, "page", "", document, links, nofollow, scripted)
 
     def _document(self, url: str, body: bytes, content_type: str) -> Visit:
-        match read_bytes(
+        parts = read_bytes(
             url, body, content_type, self.options, self.settings, self.spool, self.progress
-        ):
-            case [Document(status="counted") as document]:
-                return Visit(url, "page", document=document._replace(name=url))
-            case [Document(reason=str(reason))]:
-                return Visit(url, "error", reason)
-        return Visit(url, "error", "it is an archive, not the document that its type promised")
-
-
-@lru_cache(maxsize=64)
-def _charset(content_type: str) -> str | None:
-    header = Message()
-    header["Content-Type"] = content_type
-    return header.get_content_charset()
-
-
-def _links(tree: LexborHTMLParser, url: str) -> tuple[list[str], bool]:
-    """A page's links in the order of its source, and whether it asks that none be followed."""
-    base, nofollow = None, False
-    found: dict[str, None] = {}
-    for node in tree.css("a[href], area[href], frame[src], iframe[src], base[href], meta[content]"):
-        tag, attributes = node.tag, node.attrs
-        if tag == "base":
-            base = base or canonical(attributes.sget("href"), url)
-        elif tag != "meta":
-            link = attributes.sget("href" if tag in ("a", "area") else "src")
-            found[link.partition("#")[0]] = None
-        elif attributes.sget("name").lower() in ("robots", AGENT):
-            wishes = attributes.sget("content").lower().replace(",", " ").split()
-            nofollow |= "nofollow" in wishes or "none" in wishes
-        elif attributes.sget("http-equiv").lower() == "refresh" and (
-            target := _REFRESH.match(attributes.sget("content"))
-        ):
-            found[target[1]] = None
-    if len(found) > MAX_LINKS_PER_PAGE:
-        raise LimitError(f"it has more than {MAX_LINKS_PER_PAGE:,} different links")
-    return resolve_all(list(found), base if base and is_web(base) else url), nofollow
+        )
+        counted = [part for part in parts if part.status == "counted"]
+        reasons = " ".join(part.reason for part in parts if part.reason)
+        if len(counted) == 1:
+            document = counted[0]._replace(name=url, reason=reasons or None)
+            return Visit(url, "page", document=document)
+        self.progress.check()
+        return Visit(url, "error", "it is an archive, not one document" if counted else reasons)
