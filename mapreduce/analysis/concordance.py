@@ -16,7 +16,8 @@ from mapreduce.progress import Progress
 from mapreduce.results.columns import count_of, dictionary_order
 from mapreduce.results.methods import methods_line
 from mapreduce.results.result import Result
-from mapreduce.results.table import Batch, Table, batch_slices
+from mapreduce.results.table import Batch, Table, batch_slices, valid_unicode
+from mapreduce.results.wordlists import respelled
 
 ORDERS = ("text", "left", "right")
 WIDTH = 50
@@ -168,7 +169,8 @@ def _phrase(typed: str, result: Result) -> tuple[list[str], int | None]:
     something else of it: of l' without the next letter, or of a lower-cased match of [A-Z]+.
     """
     rule, length = result.options.words, result.options.counting.ngram
-    for row in dict.fromkeys([typed, typed.strip()]):
+    typed = valid_unicode(typed)
+    for row in dict.fromkeys([typed, respelled(typed, rule)]):
         if row and (count := count_of(result.counts, row)):
             return row.split(" ") if length > 1 else [row], count
     phrase = rules.words(typed, rule)

@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from mapreduce import rules
 from mapreduce.counts import Counts, Integers
 from mapreduce.errors import InputError, OptionError
+from mapreduce.options import Options
 from mapreduce.results.columns import from_arrow, rows_of, to_arrow
 from mapreduce.results.filtering import listed
 from mapreduce.results.methods import rule_in_words
@@ -74,11 +76,7 @@ def keywords(source: Result, reference: Result, side: str = "both") -> Table:
 
 
 def _check_comparable(source: Result, reference: Result) -> None:
-    rules = [
-        (replace(x.options.words, language=x.options.words.language_code), x.options.counting.ngram)
-        for x in (source, reference)
-    ]
-    if rules[0] != rules[1]:
+    if _rule(source.options) != _rule(reference.options):
         raise DifferentRulesError(
             f"The two were counted by different rules. This one: {rule_in_words(source.options)}."
             f" The reference: {rule_in_words(reference.options)}."
@@ -86,6 +84,12 @@ def _check_comparable(source: Result, reference: Result) -> None:
         )
     if not (source.total_words and reference.total_words):
         raise InputError("One of the two has no words, so they cannot be compared.")
+
+
+def _rule(options: Options) -> tuple[object, ...]:
+    """What decides a row. Most languages change nothing, so a language is judged by its effect."""
+    effect = rules.words("I l'a qu'a un'a", options.words)
+    return replace(options.words, language=None), effect, options.counting.ngram
 
 
 def _union(here: Counts, there: Counts) -> tuple[Counts, Integers]:

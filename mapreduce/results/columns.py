@@ -65,7 +65,7 @@ def as_array(rows: Selection) -> Integers:
 
 def containing(counts: Counts, text: str) -> Iterator[Integers]:
     """Yield the rows whose word contains the text, in order and a block at a time."""
-    wanted = text.encode(errors="surrogatepass")
+    wanted = text.encode()
     last = -1
     for block in range(counts.offsets[0], counts.offsets[-1], SCAN_BYTES):
         end = min(block + SCAN_BYTES + len(wanted) - 1, counts.offsets[-1])
@@ -79,7 +79,7 @@ def containing(counts: Counts, text: str) -> Iterator[Integers]:
 
 def count_of(counts: Counts, word: str) -> int:
     """One word's count, found without an index."""
-    size = len(word.encode(errors="surrogatepass"))
+    size = len(word.encode())
     for rows in containing(counts, word):
         for row in rows[counts.offsets[rows + 1] - counts.offsets[rows] == size]:
             return int(counts.counts[row])

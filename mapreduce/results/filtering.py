@@ -55,7 +55,7 @@ def listed(counts: Counts, options: Options) -> NDArray[np.bool_]:
     from mapreduce.results.wordlists import ignored_words
 
     ignored = ignored_words(options.filters, options.words)
-    wanted = pa.array([word.encode(errors="replace") for word in ignored], pa.large_string())
+    wanted = pa.array(list(ignored), pa.large_string())
 
     def named(words: pa.Array) -> NDArray[np.bool_]:
         return np.asarray(pc.is_in(words, wanted).to_numpy(zero_copy_only=False))

@@ -25,6 +25,7 @@ from mapreduce.options import Options
 from mapreduce.results.columns import Selection, containing, dictionary_order, take
 from mapreduce.results.filtering import Kept, keep
 from mapreduce.results.result import Result
+from mapreduce.results.wordlists import respelled
 from mapreduce.trace import Trace
 
 FORMAT_VERSION = 1
@@ -203,7 +204,7 @@ class Stored(Result):
         return Page(rows, list(take(self.counts, rows)), total, exact)
 
     def _matching(self, query: str, enough: int) -> tuple[Selection, bool]:
-        if not (text := self.spelled(query)):
+        if not (text := respelled(query, self.options.words)):
             return self.rows, True
         found: Iterable[Integers]
         if self.options.filters.sort == "word":
@@ -217,17 +218,6 @@ class Stored(Result):
             if (total := total + len(blocks[-1])) > enough:
                 break
         return np.concatenate(blocks)[: enough + 1], total <= enough
-
-    def spelled(self, typed: str) -> str:
-        """What was typed in a search box, in the case and spelling that the words have."""
-        from mapreduce import rules
-
-        typed = typed.strip()
-        words = " ".join(rules.words(typed, self.options.words)) if typed else ""
-        # Where the rule drops characters, as in `well-` or `#ta`, they are part of the search.
-        if sum(map(str.isalnum, words)) and all(x.isalnum() for x in typed[:1] + typed[-1:]):
-            return words
-        return typed if self.options.words.keep_case else typed.lower()
 
 
 @dataclass

@@ -1,12 +1,15 @@
 """The words that ignore lists and stop lists leave out."""
 
 import re
-from functools import lru_cache
+from dataclasses import replace
+from functools import cache, lru_cache
 from pathlib import Path
 
 from mapreduce import rules
+from mapreduce.counts import Counts
 from mapreduce.errors import OptionError
 from mapreduce.options import Filters, WordOptions
+from mapreduce.results.table import valid_unicode
 from mapreduce.settings import parse_list
 
 OUR_LISTS = Path(__file__).with_name("stoplists")
@@ -32,26 +35,44 @@ def stop_list_codes() -> list[str]:
     return sorted(stopwordsiso.langs() | {path.stem for path in OUR_LISTS.glob("*.txt")})
 
 
+def fitting_stop_list(commonest: Counts) -> str | None:
+    """The stop list that has most of a text's commonest words, if it has a third of them."""
+    words = {word.lower() for phrase in commonest.words() for word in phrase.split(" ")}
+    shared = {code: len(words & _stop_list(code)) for code in stop_list_codes()}
+    best = max(shared, key=lambda code: shared[code])
+    return best if 3 * shared[best] > len(words) else None
+
+
+def respelled(typed: str, rule: WordOptions) -> str:
+    """Text in the case and spelling that the rule gives words, without cutting anything off."""
+    uncut = replace(rule, rule="whitespace", pattern=None)
+    return " ".join(rules.words(rules.normalize(valid_unicode(typed), rule), uncut))
+
+
 def _entries(text: str) -> list[str]:
-    entries: list[str] = []
-    for line in text.replace("\ufeff", "\n").splitlines():
-        parts = [part.strip().strip('"') for part in _SEPARATOR.split(line) if part.strip()]
-        # Alone on its line, `said,` is an entry: the whitespace rule counts such words.
-        entries += parts if len(parts) > 1 else [line.strip()]
-    return entries
+    """Take off what only lays the list out. The whitespace rule would keep it in the words."""
+    lines = [line for line in map(str.strip, text.replace("\ufeff", "\n").splitlines()) if line]
+    rows = [[x.strip() for x in _SEPARATOR.split(line) if x.strip()] for line in lines]
+    # One `said,` among plain lines is an entry, comma and all.
+    all_end_so = len(lines) > 1 and all(line[-1] in ",;" for line in lines[:-1])
+    parted = all_end_so or any(len(row) > 1 for row in rows)
+    entries = [entry for row in rows for entry in row] if parted else lines
+    quoted = all(len(entry) > 2 and entry[0] == entry[-1] == '"' for entry in entries)
+    return [entry[1:-1] for entry in entries] if quoted else entries
 
 
 def _spellings(entries: list[str], rule: WordOptions) -> set[str]:
-    """What the rule makes of the entries, and each as it stands, as when copied from a result.
+    """What the rule makes of the entries, and each uncut, as when copied from a result.
 
     The second matters where a word needs its context: the rule finds l' only before a letter.
     """
-    return {*rules.words("\n".join(entries), rule), *entries}
+    text = valid_unicode("\n".join(entries))
+    return {*rules.words(text, rule), *respelled(text, rule).split(" "), *text.split("\n")}
 
 
 @lru_cache(maxsize=16)
 def _stop_words(code: str, rule: WordOptions) -> frozenset[str]:
-    entries = _stop_list(code)
+    entries = list(_stop_list(code))
     if rule.keep_case:
         entries += [entry.capitalize() for entry in entries]
     entries += [entry.replace("'", "’") for entry in entries if "'" in entry]
@@ -59,13 +80,14 @@ def _stop_words(code: str, rule: WordOptions) -> frozenset[str]:
     return frozenset(words | {f"{word}'" for word in words if rule.language})
 
 
-def _stop_list(code: str) -> list[str]:
+@cache
+def _stop_list(code: str) -> frozenset[str]:
     if code.isalpha() and (path := OUR_LISTS / f"{code[:8]}.txt").is_file():
-        return path.read_text(encoding="utf-8").split()
+        return frozenset(path.read_text(encoding="utf-8").split())
     import stopwordsiso
 
     if not stopwordsiso.has_lang(code):
         known = ", ".join(stop_list_codes())
         raise OptionError("stopwords", f"There is no stop list called {code!r}. Choose: {known}.")
     # Its set phrases hold ordinary words, which would be left out one by one.
-    return [entry for entry in stopwordsiso.stopwords(code) if " " not in entry]
+    return frozenset(entry for entry in stopwordsiso.stopwords(code) if " " not in entry)

@@ -16,14 +16,14 @@ from mapreduce.errors import InputError, OptionError
 from mapreduce.jobs.job import Job
 from mapreduce.jobs.table import MAX_NAME
 from mapreduce.results.table import Table
+from mapreduce.results.wordlists import fitting_stop_list
 from mapreduce.settings import MIB
 from mapreduce.web import submission
 from mapreduce.web.context import find_job, my_jobs, own_job
 from mapreduce.web.explore import charts
-from mapreduce.web.explore.questions import ANSWERS, FILTERS, MAX_SORTED, Question, download
+from mapreduce.web.explore.questions import ANSWERS, MAX_SORTED, Question, download
 from mapreduce.web.pages.charts import bar_chart
-from mapreduce.web.pages.counts import FILTER_ARGUMENTS, filtered
-from mapreduce.web.pages.fields import build_form, values_of
+from mapreduce.web.pages.counts import filter_form, filtered, filters_in_query
 from mapreduce.web.pages.form import to_job
 from mapreduce.web.pages.links import page_number, word_url
 
@@ -31,6 +31,8 @@ blueprint = Blueprint("explore", __name__, url_prefix="/jobs/<job_id>")
 
 PAGE_SIZE = 25
 CLOUD_WORDS = 100
+PASSAGE_WIDTH = 300
+"""Characters on each side of a line that has been opened."""
 SEARCHED_AT_ONCE = 16 * MIB
 """In a larger text the first lines show at once, and what takes a pass over all of it follows."""
 
@@ -64,14 +66,11 @@ def _question(job: Job) -> Question:
 
 
 def _frame(job: Job) -> Context:
-    filters = {name: request.args[name] for name in FILTER_ARGUMENTS if name in request.args}
-    values = values_of(job.options.replace(ignore=None))
-    for name, value in filters.items():
-        values[name] = value
+    filters = filters_in_query()
     return {
         "job": job,
         "filters": filters,
-        "filter_form": build_form(FILTERS, values),
+        "filter_form": filter_form(job),
         "page": page_number(),
         "page_size": PAGE_SIZE,
         "link": lambda view, **more: url_for(f"explore.{view}", job_id=job.id, **filters | more),
@@ -109,6 +108,13 @@ def _about_word(asked: Question) -> Context:
     return {"found": found, "short": _shortener(found.names), "line_url": line_url}
 
 
+def _filtering(asked: Question) -> Context:
+    """What the filters removed, and a stop list to offer while none is chosen."""
+    result = asked.result
+    offered = None if result.options.filters.stopwords else fitting_stop_list(result.counts[:30])
+    return {"removed_note": result.removed_note, "offered_list": offered}
+
+
 def _strip(asked: Question) -> Context:
     table = ANSWERS["positions"].table(asked)
     return {"positions": table, "strip": charts.strip(table, _about_word(asked)["line_url"])}
@@ -124,7 +130,8 @@ def concordance(asked: Question) -> Context:
     if "word" not in asked.arguments:
         return {}
     found = asked.found
-    context = _about_word(asked) | _paged("concordance", asked)
+    wide = replace(asked, arguments={**asked.arguments, "width": str(PASSAGE_WIDTH)})
+    context = _about_word(asked) | _paged("concordance", wide)
     directions = (unicodedata.bidirectional(character) for character in found.word)
     context["right_to_left"] = next((x for x in directions if x in ("L", "R", "AL")), "L") != "L"
     context["sortable"] = found.total <= MAX_SORTED
@@ -155,12 +162,13 @@ def trend(asked: Question) -> Context:
 
 @_page("/by-document")
 def by_document(asked: Question) -> Context:
-    return _paged("by-document", asked) | {"short": _shortener(asked.result.names)}
+    short = _shortener(asked.result.names)
+    return _paged("by-document", asked) | _filtering(asked) | {"short": short}
 
 
 @_page("/dispersion")
 def dispersion(asked: Question) -> Context:
-    return _paged("dispersion", asked)
+    return _paged("dispersion", asked) | _filtering(asked)
 
 
 @_page("/keywords")
@@ -180,7 +188,7 @@ def pictures(asked: Question) -> Context:
         return {"problem": "There are no words to draw."}
     link, ranks = partial(word_url, asked.job), ANSWERS["zipf"].table(asked)
     links = [link(word) for word, _ in top]
-    return {
+    return _filtering(asked) | {
         "top": top,
         "cloud": [(*row, url) for row, url in zip(top, links, strict=True)],
         "bars": bar_chart("Top words", top[:15], "Count", links[:15]),

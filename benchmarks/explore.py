@@ -1,0 +1,219 @@
+"""Phrases, counts by document, concordances, keywords, large results and exports."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+import duckdb
+import polars as pl
+import xlsxwriter
+
+import mapreduce
+from benchmarks.harness import LEXMILL, Bench, Row, command, race
+from mapreduce.results import export
+from mapreduce.settings import Settings
+from mapreduce.web import create_app
+from mapreduce.web.explore import questions
+from tests.web_support import User
+
+RARE, COMMON = "mahershalalhashbaz", "the"
+
+
+def rows(bench: Bench) -> Iterator[Row]:
+    for part in (phrases, by_document, keywords, exports, lines, first_lines, large_results):
+        yield from part(bench)
+
+
+def phrases(bench: Bench) -> Iterator[Row]:
+    path, word = bench.text("gcide"), bench.peer("dataframes").WORD
+
+    def with_polars() -> pl.DataFrame:
+        text = pl.read_lines(path, name="line")["line"].str.to_lowercase()
+        words = text.str.extract_all(word).explode().drop_nulls().to_frame("a").lazy()
+        pairs = words.with_columns(b=pl.col("a").shift(-1)).drop_nulls().group_by("a", "b").len()
+        ranked = pairs.select("len", word=pl.col("a") + " " + pl.col("b"))
+        return ranked.sort(["len", "word"], descending=[True, False]).collect()
+
+    def with_duckdb() -> None:
+        # Pairs within a line only, which is quicker than a window over the whole text.
+        query = """
+            create table counts as
+            select word, count(*) as n
+            from (select unnest(w[1:-2]) || ' ' || unnest(w[2:]) as word
+                  from (select regexp_extract_all(lower(line), $word) as w
+                        from read_csv($path, columns = {'line': 'varchar'}, delim = $delim,
+                                      quote = '', escape = '', header = false, auto_detect = false,
+                                      strict_mode = false, ignore_errors = true)))
+            group by word order by n desc, word"""
+        with duckdb.connect() as database:
+            database.execute("set enable_progress_bar = false")
+            database.execute(query, {"word": word, "path": str(path), "delim": "\x01"})
+
+    ours, *peers = race(partial(mapreduce.count, path, ngram=2, n=2), with_polars, with_duckdb)
+    best, name = min(zip(peers, ("Polars", "DuckDB"), strict=True))
+    yield Row("Two-word phrases", "Python", "gcide", ours, name, best, at_least=2)
+
+
+def by_document(bench: Bench) -> Iterator[Row]:
+    for name in ("kjv", "gcide"):
+        (folder := bench.scratch / name).mkdir()
+        text = bench.text(name).read_bytes().splitlines(keepends=True)
+        for number in range(3000):
+            part = text[number * len(text) // 3000 : (number + 1) * len(text) // 3000]
+            (folder / f"{number:04}.txt").write_bytes(b"".join(part))
+        count = partial(mapreduce.count, folder, n=2)
+        ours, plain = race(partial(count, by_document=True), count)
+        what = "Count by document"
+        yield Row(what, "Python", f"{name} in 3,000 files", ours, "plain count", plain, at_most=2)
+        line = (*LEXMILL, "count", folder, "-n", "2")
+        ours, plain = race(command(*line, "--by-document"), command(*line))
+        yield Row(what, "command", f"{name} in 3,000 files", ours, "plain count", plain, at_most=2)
+
+
+def keywords(bench: Bench) -> Iterator[Row]:
+    here, there = (mapreduce.count(bench.text(name)) for name in ("gcide", "linuxdoc"))
+    left, right, c, d = here.to_polars(), there.to_polars(), here.total_words, there.total_words
+
+    def with_polars() -> pl.DataFrame:
+        a, b = pl.col("count"), pl.col("count_right")
+        terms = [(x * (x * (c + d) / (n * (a + b))).log()).fill_nan(0) for x, n in ((a, c), (b, d))]
+        ratio = ((a.cast(float).clip(0.5) / c) / (b.cast(float).clip(0.5) / d)).log(2)
+        both = left.join(right, "word", "full", coalesce=True).fill_null(0)
+        scored = both.with_columns(score=2 * (terms[0] + terms[1]), ratio=ratio)
+        return scored.sort("score", descending=True)
+
+    ours, peer = race(partial(mapreduce.keywords, here, reference=there), with_polars)
+    yield Row("Keywords of two results", "Python", "gcide, linuxdoc", ours, "Polars", peer)
+
+
+def exports(bench: Bench) -> Iterator[Row]:
+    result, out = mapreduce.count(bench.text("vocabulary-1M")), bench.scratch / "out"
+    frame = result.to_polars()
+    as_tsv = partial(frame.write_csv, out, separator="\t", include_header=False)
+
+    def plain_table() -> None:
+        out.write_text("".join(f"{word:<20}{count:>9}\n" for word, count in frame.iter_rows()))
+
+    peers = {
+        "tsv": ("Polars", as_tsv),
+        "report": ("Polars", as_tsv),
+        "csv": ("Polars", partial(frame.write_csv, out)),
+        "json": ("Polars", partial(frame.write_json, out)),
+        "parquet": ("Polars", partial(frame.write_parquet, out)),
+        "table": ("f-strings of fixed width", plain_table),
+    }
+    for format, (name, peer) in peers.items():
+        ours, theirs = race(partial(result.save, out, format), peer)
+        yield Row(f"Export as {format}", "Python", "1 million words", ours, name, theirs)
+
+    folders = (bench.scratch / f"hadoop-{number}" for number in range(99))
+    ours, theirs = race(
+        lambda: result.save(next(folders), "hadoop"),
+        lambda: frame.sort("word").write_csv(out, separator="\t", include_header=False),
+    )
+    yield Row("Export as hadoop", "Python", "1 million words", ours, "Polars, sorted", theirs)
+
+    def bare_sheet() -> None:
+        with xlsxwriter.Workbook(out, {"constant_memory": True}) as book:
+            sheet = book.add_worksheet()
+            for number, row in enumerate(frame.head(100_000).iter_rows()):
+                sheet.write_row(number, 0, row)
+
+    ours, theirs = race(
+        partial(result.filtered(top=100_000).save, out, "xlsx"), bare_sheet, rounds=1
+    )
+    yield Row("Export as xlsx", "Python", "100,000 words", ours, "XlsxWriter loop", theirs)
+
+    def filtered() -> None:
+        deque(export.chunks(result.filtered(stopwords="en", sort="word"), "tsv"), 0)
+
+    def with_duckdb() -> None:
+        ordered = duckdb.from_arrow(result.table().to_arrow()).order("word collate en")
+        ordered.write_csv(str(out), sep="\t", header=False)
+
+    ours, theirs = race(filtered, with_duckdb)
+    yield Row("Stop list, dictionary order", "Python", "1 million words", ours, "DuckDB", theirs)
+
+
+def lines(bench: Bench) -> Iterator[Row]:
+    path = bench.text("kjv10")
+    ours, grep = race(
+        command(*LEXMILL, "concordance", "lord", path),
+        command("sh", "-c", 'grep -oiP ".{0,50}\\blord\\b.{0,50}" "$0" | cat', path),
+        rounds=1,
+    )
+    yield Row("All lines of “lord”", "command", "kjv10", ours, "grep -o", grep)
+
+
+@contextmanager
+def _server(bench: Bench) -> Iterator[tuple[User, Callable[[Path], str]]]:
+    """A visitor, and a function that counts a file and leaves the runner idle."""
+    app = create_app(Settings(data_dir=bench.scratch / "data"))
+    user = User(app)
+
+    def count(path: Path) -> str:
+        job = user.job(user.count({path.name: path.read_bytes()}, n=2))
+        app.extensions["jobs"].cancel(job)  # The timing comparison would compete for the cores.
+        return user.wait(job.id, "timing").id
+
+    try:
+        yield user, count
+    finally:
+        app.extensions["supervisor"].stop()
+
+
+def _get(user: User, address: str) -> None:
+    assert user.get(address).status_code == 200, address
+
+
+def first_lines(bench: Bench) -> Iterator[Row]:
+    path = bench.text("kjv100")
+    with _server(bench) as (user, count):
+        job = count(path)
+
+        def first_page(address: str) -> None:
+            questions._concordance.cache_clear()
+            _get(user, address)
+
+        for interface, root in (("page", ""), ("JSON API", "/api")):
+            for word in (RARE, COMMON):
+                ours, counting = race(
+                    partial(first_page, f"{root}/jobs/{job}/concordance?word={word}"),
+                    partial(mapreduce.count, path, n=2),
+                )
+                what = f"First page of “{word}”"
+                yield Row(what, interface, "kjv100", ours, "the count", counting, at_most=1)
+        for view in ("positions", "neighbours"):
+            ours, counting = race(
+                partial(first_page, f"/api/jobs/{job}/{view}?word={COMMON}"),
+                partial(mapreduce.count, path, n=2),
+            )
+            what = f"{view.title()} of “{COMMON}”"
+            yield Row(what, "JSON API", "kjv100", ours, "the count", counting)
+
+
+def large_results(bench: Bench) -> Iterator[Row]:
+    path, small = bench.text("vocabulary-10M"), bench.scratch / "small.txt"
+    with path.open() as file:
+        small.write_text(" ".join([*dict.fromkeys(file.read(200_000).split())][:10_000]))
+    rare = small.read_text().split()[-1]
+    # A filter's first request passes over every word; `race` times the pages that follow it.
+    requests = {
+        "A late page": ("page=300", "offset=7500&limit=25"),
+        "Dictionary order": ("sort=word&page=300", "sort=word&offset=7500&limit=25"),
+        "Search for a whole word": (f"q={rare}", f"q={rare}&limit=25"),
+        "Search for three letters": ("q=abc", "q=abc&limit=25"),
+        "Search for a letter, in order": ("q=e&sort=word", "q=e&sort=word&limit=25"),
+        "Next page under a stop list": ("stopwords=en&page=2", "stopwords=en&offset=25&limit=25"),
+    }
+    with _server(bench) as (user, count):
+        jobs = count(path), count(small)
+        for what, (on_page, in_api) in requests.items():
+            addresses = {"page": f"/jobs/%s?{on_page}", "JSON API": f"/api/jobs/%s/words?{in_api}"}
+            for interface, address in addresses.items():
+                ours, few = race(*(partial(_get, user, address % job) for job in jobs), rounds=9)
+                yield Row(
+                    what, interface, "10 million words", ours, "10,000 words", few, at_most=10
+                )

@@ -1,0 +1,2 @@
+from tests.pages.browser import *  # noqa: F403
+from tests.web_support import *  # noqa: F403

@@ -1,0 +1,164 @@
+import math
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mapreduce
+from mapreduce import rules
+from mapreduce.analysis.views import about_word
+from mapreduce.documents import Text
+from mapreduce.progress import Progress
+
+PIECES = [
+    *("cat", "Cat", "CAT,", "cat's", "cat’s", "c\xadat", "ﬁsh", "cafe\u0301", "café", "l'eau", "I"),
+    *("😀", "👩‍👩‍👧", "北京大学", "学生", "ภาษาไทย", "שלום", "كتاب", "well-known", "1,000", "_x_"),
+    *(" ", " ", " ", "\n", "\r\n", "\xa0", ".", "-", "—", "\u202f", "\u200b"),
+]
+OPTIONS = [
+    {},
+    {"keep_case": True, "split_hyphens": True},
+    {"rule": "alnum"},
+    {"rule": "whitespace"},
+    {"language": "fr"},
+    {"language": "tr"},
+    {"pattern": r"[A-Z]\w*( \w+)?"},
+    {"ngram": 2},
+    {"ngram": 3, "language": "fr"},
+]
+
+
+def lines(word, *texts, **options):
+    found = mapreduce.concordance(word, [Text(text) for text in texts], **options)
+    return [(row["left"], row["word"], row["right"]) for row in found]
+
+
+def test_a_line_has_the_original_spelling_and_its_context():
+    assert lines("Don't", "😀 I said:\r\n  DON’T,\tplease.") == [
+        ("😀 I said: ", "DON’T", ", please.")
+    ]
+    assert lines("学生", "他是学生。") == [("他是", "学生", "。")]
+    assert lines("white whale", "a White\nWhale!") == [("a ", "White Whale", "!")]
+
+
+def test_context_is_cut_between_words_and_never_leaves_its_document():
+    text = "alpha beta gamma X delta epsilon zeta"
+    assert lines("x", text, width=12) == [("beta gamma ", "X", " delta epsil")]
+    assert lines("x", text, width=16) == [("beta gamma ", "X", " delta epsilon")]
+    assert lines("x", "before", "x", "after") == [("", "x", "")]
+    assert lines("a b", "a", "b") == []
+    assert lines("x", "я" * 99 + " x " + "語" * 99, width=4) == [("яяя ", "x", " 語語語")]
+
+
+@given(
+    st.lists(st.lists(st.sampled_from(PIECES), max_size=14).map("".join), min_size=1, max_size=3),
+    st.sampled_from(OPTIONS),
+)
+def test_every_row_has_as_many_lines_as_its_count(texts, options):
+    result = mapreduce.count([Text(text + ".") for text in texts], **options)
+    for word, count in result.most_common(6):
+        rows = list(about_word(word, result, Progress()))
+        assert len(rows) == count
+        assert (
+            sum(row["count"] for row in about_word(word, result, Progress(), "positions")) == count
+        )
+        if not options:
+            assert all(rules.words(row["word"], result.options.words) == [word] for row in rows)
+
+
+@pytest.mark.outside
+def test_lines_agree_with_the_count_in_every_script(shared):
+    for path in sorted((shared / "data" / "udhr").glob("*.txt")):
+        result = mapreduce.count(path)
+        for word, count in result.most_common(2) + result.most_common()[-1:]:
+            shown = [row["word"] for row in about_word(word, result, Progress())]
+            spelled = ["".join(rules.words(text, result.options.words)) for text in shown]
+            assert spelled == [word] * count, path.name
+
+
+def test_a_large_file_that_turns_out_not_to_be_utf8_is_searched_as_it_was_counted(tmp_path):
+    french = "Le café est très agréable à côté de la rivière, où l'été dure.\n" * 40
+    (tmp_path / "late.txt").write_bytes(b"plain text\n" * 900_000 + french.encode("cp1252"))
+    assert len(list(mapreduce.concordance("café", tmp_path / "late.txt"))) == 40
+
+
+def test_any_page_is_a_slice_of_all_the_lines(tmp_path):
+    (path := tmp_path / "long.txt").write_text(
+        "".join(f"x {i}{' pad' * 20}\n" for i in range(70_000))
+    )
+    table = about_word("x", mapreduce.count(path), Progress())
+    for start in (0, 30_000, 69_998):
+        numbers = [int(row["right"].split()[0]) for row in table[start : start + 3]]
+        assert numbers == list(range(start, min(start + 3, 70_000)))
+    assert [int(row["right"].split()[0]) for row in table] == list(range(70_000))
+
+
+def test_sorting_by_neighbour_ignores_case_and_punctuation():
+    texts = "zoo a X, Zebra", "b x (éclair)", "ant A x fig", "c x apple"
+    assert [row[2] for row in lines("x", *texts, sort="right")] == [
+        *(" apple", " (éclair)", " fig", ", Zebra")
+    ]
+    assert [row[0] for row in lines("x", *texts, sort="left")] == ["ant A ", "zoo a ", "b ", "c "]
+
+
+@given(st.lists(st.lists(st.sampled_from("abcd"), min_size=1, max_size=15), min_size=1, max_size=3))
+def test_neighbours_are_ranked_by_log_dice(texts):
+    alone, near = Counter(word for text in texts for word in text), Counter()
+    for text in texts:
+        for at in (at for at, word in enumerate(text) if word == "a"):
+            near.update(text[max(at - 2, 0) : at] + text[at + 1 : at + 3])
+    sources = [Text(" ".join(text)) for text in texts]
+    rows = list(mapreduce.concordance("a", sources, table="neighbours", window=2))
+    assert {row["word"]: row["together"] for row in rows} == near
+    scores = [14 + math.log2(2 * near[x["word"]] / (alone["a"] + alone[x["word"]])) for x in rows]
+    assert [row["log_dice"] for row in rows] == pytest.approx(scores)
+    assert scores == sorted(scores, reverse=True)
+
+
+@pytest.mark.parametrize("ngram", [1, 2])
+def test_a_stop_list_hides_neighbours_and_makes_no_new_ones(ngram):
+    options = {"table": "neighbours", "window": 1, "stopwords": "en", "ngram": ngram}
+    rows = mapreduce.concordance("white whale", Text("sea the white whale dives, dives"), **options)
+    assert [(row["word"], row["together"], row["count"]) for row in rows] == [("dives", 1, 2)]
+
+
+def test_the_trend_agrees_with_the_count_by_document():
+    sources = [Text("a b b b", "one"), Text("b", "two"), Text("a a b", "three")]
+    trend = mapreduce.concordance("a", sources, table="trend")
+    assert [(x["document"], x["count"], x["offset"]) for x in trend] == [
+        *(("three", 2, 1), ("one", 1, 0), ("two", 0, 1))
+    ]
+    spread = list(mapreduce.count(sources, by_document=True).table("dispersion"))[1]
+    assert (trend.about["range"], trend.about["dp"]) == (spread["range"], spread["dp"])
+
+
+def test_positions_say_where_in_the_text_it_falls():
+    sources = [Text("x" + " y" * 499 + " ", "one"), Text("y " * 499 + "x ", "two")]
+    rows = mapreduce.concordance("x", sources, table="positions")
+    assert [tuple(row.values()) for row in rows if row["count"]] == [
+        (0, "one", 1, 0),
+        (99, "two", 1, 1),
+    ]
+
+
+@pytest.mark.parametrize("table", ["lines", "neighbours", "positions", "trend"])
+@pytest.mark.parametrize("text", ["some text", "..."])
+def test_an_absent_word_is_an_empty_answer(table, text):
+    assert not sum(row["count"] for row in mapreduce.concordance("x", Text(text), table=table))
+
+
+@pytest.mark.parametrize(
+    ("word", "options", "message"),
+    [
+        ("?!", {}, "no word in '\\?!'"),
+        ("a " * 21, {}, "at most 20 words"),
+        ("a", {"sort": "up"}, "text, left, right"),
+        ("a", {"width": 0}, "Width is 0"),
+        ("a", {"table": "neighbours", "window": 99}, "Window is 99"),
+        ("a", {"table": "chairs"}, "lines, neighbours"),
+    ],
+)
+def test_a_bad_question_is_refused_by_name(word, options, message):
+    with pytest.raises(mapreduce.OptionError, match=message):
+        lines(word, "a b", **options)

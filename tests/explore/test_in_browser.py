@@ -1,0 +1,43 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.pages.browser import count, settle, upload
+
+pytestmark = pytest.mark.needs("chromium")
+
+SCRIPTS = "whale кит 鲸鱼 حوت לווייתן व्हेल วาฬ 고래 007"
+
+
+def start(page, text):
+    page.goto("/")
+    page.set_input_files("input[name=files]", upload("book.txt", text))
+    return count(page)
+
+
+def test_the_cloud_draws_every_word_saves_and_leads_to_the_lines(page):
+    job = start(page, f"{SCRIPTS} whale whale " + "long" * 200)
+    total = len(page.request.get(job.replace("/jobs/", "/api/jobs/") + "/words").json()["words"])
+    page.goto(f"{job}/pictures")
+    expect(page.locator("[data-cloud]")).to_have_attribute("data-drawn", str(total))
+    settle(page)
+    for title in ("Word cloud", "Top words", "Zipf plot"):
+        with page.expect_download() as saved:
+            page.get_by_role("button", name=f"Save image: {title}").click()
+        assert saved.value.path().read_bytes().startswith(b"\x89PNG")
+    page.locator("[data-cloud] canvas").click()
+    expect(page.get_by_text("occurs 3 times")).to_be_visible()
+
+
+def test_a_word_leads_to_its_lines_and_a_line_opens(page):
+    start(page, "Far before " + "filler " * 20 + "the Whale swam.")
+    page.get_by_role("link", name="whale", exact=True).click()
+    expect(page.get_by_text("Far before")).to_be_hidden()
+    page.locator(".line").click()
+    expect(page.get_by_text("Far before")).to_be_visible()
+
+
+def test_in_a_large_text_the_strip_and_the_neighbours_follow_the_lines(page):
+    job = start(page, "one two three four five six seven eight\n" * 450_000 + "white whale")
+    page.goto(f"{job}/concordance?word=whale")
+    expect(page.locator("[data-follows] tbody th").first).to_have_text("white")
+    expect(page.locator("[data-follows] [data-chart][data-drawn]")).to_be_visible()

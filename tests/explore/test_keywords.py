@@ -1,0 +1,64 @@
+import math
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mapreduce
+from mapreduce.documents import Text
+
+WORDS = st.lists(st.sampled_from("abcdefg"), min_size=1, max_size=30)
+
+
+def keywords(source, reference, **options):
+    rows = mapreduce.keywords(Text(source), reference=Text(reference), **options)
+    return {row["word"]: row for row in rows}
+
+
+def test_three_of_26_against_none_of_16():
+    row = keywords("a " * 3 + "b " * 23, "b " * 16)["a"]
+    assert (row["count"], row["reference_count"], row["typical_of"]) == (3, 0, "source")
+    assert row["log_likelihood"] == pytest.approx(2.877438, abs=1e-6)
+    assert row["log_ratio"] == pytest.approx(1.884523, abs=1e-6)
+
+
+@given(WORDS, WORDS)
+def test_both_directions_follow_the_formulas(source, reference):
+    rows = keywords(" ".join(source), " ".join(reference))
+    here, there, c, d = Counter(source), Counter(reference), len(source), len(reference)
+    assert rows.keys() == here.keys() | there.keys()
+    for word, row in rows.items():
+        a, b = here[word], there[word]
+        terms = (n * math.log(n / (size * (a + b) / (c + d))) for n, size in ((a, c), (b, d)) if n)
+        assert (row["count"], row["reference_count"]) == (a, b)
+        assert row["log_likelihood"] == pytest.approx(2 * sum(terms), abs=1e-9)
+        assert row["log_ratio"] == pytest.approx(math.log2(((a or 0.5) / c) / ((b or 0.5) / d)))
+        assert row["typical_of"] == ("source" if a * d >= b * c else "reference")
+    scores = [row["log_likelihood"] for row in rows.values()]
+    assert scores == sorted(scores, reverse=True)
+
+
+def test_filters_hide_rows_and_change_no_score():
+    texts = "the the the the cat cat cat dog dog ant", "fox fox fox owl owl bee"
+    whole = keywords(*texts)
+    assert keywords(*texts, stopwords="en", top=1) == {x: whole[x] for x in ("cat", "fox")}
+    assert list(keywords(*texts, side="reference", min_count=2)) == ["fox", "owl"]
+
+
+@pytest.mark.parametrize("other", [{"keep_case": True}, {"ngram": 2}, {"language": "fr"}])
+def test_results_of_different_rules_are_refused(other):
+    with pytest.raises(mapreduce.InputError, match="different rules"):
+        mapreduce.keywords(
+            mapreduce.count_text("a b"), reference=mapreduce.count_text("a b", **other)
+        )
+
+
+def test_a_language_that_changes_no_word_is_the_same_rule():
+    english = mapreduce.count_text("a b", language="en-GB")
+    assert len(mapreduce.keywords(english, reference=mapreduce.count_text("a c"))) == 3
+
+
+def test_a_text_with_no_words_is_refused():
+    with pytest.raises(mapreduce.InputError, match="no words"):
+        keywords("a", "...")

@@ -1,0 +1,29 @@
+import pytest
+
+import mapreduce
+from mapreduce.results import store
+
+
+@pytest.fixture
+def stored(tmp_path):
+    """Save a result and open it again."""
+
+    def save_and_open(result):
+        store.save(result, tmp_path / "job" / "result")
+        return store.Stored(tmp_path / "job" / "result")
+
+    return save_and_open
+
+
+@pytest.fixture(params=["in memory", "stored"])
+def count(request, stored):
+    """Count a text under some filters: once as the command does, once as the pages do."""
+
+    def counted(text, *, ignore=None, stopwords=None, min_count=None, top=None, sort=None, **rule):
+        filters = {"stopwords": stopwords, "min_count": min_count, "top": top, "sort": sort}
+        filters["ignore"] = ignore and [ignore]
+        if request.param == "stored":
+            return stored(mapreduce.count_text(text, **rule)).filtered(**filters)
+        return mapreduce.count_text(text, **filters, **rule)
+
+    return counted

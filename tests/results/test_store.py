@@ -1,0 +1,110 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mapreduce
+from mapreduce.counts import Counts
+from mapreduce.documents import Text
+from mapreduce.results import columns, export, store
+
+
+def test_a_stored_result_equals_the_one_in_memory(stored, tmp_path):
+    (tmp_path / "broken.pdf").write_bytes(b"%PDF-1.4 and no more")
+    sources = Text("a b a", "книга"), Text("b c", "книга"), tmp_path / "broken.pdf"
+    result = mapreduce.count(*sources, by_document=True, ignore=["c"])
+    opened = stored(result)
+    assert (opened.partial, opened.statuses) == (True, {"counted": 2, "failed": 1})
+    assert opened.trace == result.trace
+    assert [x.text and x.text.read() for x in opened.documents] == [b"a b a", b"b c", None]
+    for format in ("json", "tsv", "report", "table"):
+        assert list(export.chunks(opened, format)) == list(export.chunks(result, format))
+
+
+def test_a_job_folder_can_be_moved(stored, tmp_path):
+    (tmp_path / "job").mkdir()
+    (tmp_path / "job" / "book.txt").write_text("word " * 2_000_000)
+    stored(mapreduce.count(tmp_path / "job" / "book.txt"))
+    moved = (tmp_path / "job").rename(tmp_path / "moved")
+    [document] = store.Stored(moved / "result").documents
+    assert document.text.source == str(moved / "book.txt")
+
+
+def test_a_newer_format_is_refused(stored):
+    summary = stored(mapreduce.count_text("a")).folder / "summary.json"
+    summary.write_text(json.dumps({"format_version": store.FORMAT_VERSION + 1}))
+    with pytest.raises(mapreduce.LexmillError, match="newer Lexmill"):
+        store.Stored(summary.parent)
+
+
+def test_a_failed_save_leaves_the_old_result_and_no_draft(stored):
+    folder = stored(mapreduce.count_text("old")).folder
+    broken = mapreduce.count_text("new")
+    broken.crawl = object()
+    with pytest.raises(AttributeError):
+        store.save(broken, folder)
+    assert store.Stored(folder) == {"old": 1}
+    assert list(folder.parent.iterdir()) == [folder]
+
+
+@pytest.mark.parametrize("sort", ["count", "word"])
+@pytest.mark.parametrize("filters", [{}, {"min_count": 2}, {"ignore": ["w12"], "top": 150}])
+def test_pages_and_searches_follow_the_filters(stored, sort, filters):
+    result = mapreduce.count_text(" ".join(f"w{i * 7 % 200}" for i in range(300)))
+    expected = list(result.filtered(sort=sort, **filters).items())
+    opened = stored(result).filtered(sort=sort, **filters)
+    page = opened.page(offset=10, limit=5)
+    assert (page.words, page.total) == (expected[10:15], len(expected))
+    matches = [row for row in expected if "12" in row[0]]
+    page = opened.page("12", offset=1, limit=3)
+    assert (page.words, page.total, page.exact) == (matches[1:4], len(matches), True)
+    assert opened.page(offset=10**18).words == opened.page("1", offset=10**18).words == []
+
+
+def test_a_search_stops_counting_but_pages_on(stored, monkeypatch):
+    monkeypatch.setattr(store, "MATCHES_COUNTED", 10)
+    opened = stored(mapreduce.count_text(" ".join(f"w{i:02}" for i in range(50))))
+    first, last = opened.page("w", limit=5), opened.page("w", offset=45, limit=5)
+    assert (first.total, first.exact) == (10, False)
+    assert (last.total, last.exact, last.words[-1]) == (50, True, ("w49", 1))
+
+
+@pytest.mark.parametrize(
+    ("typed", "found"),
+    [
+        (" DON’T ", ["don't"]),
+        ("CAFE\u0301", ["café"]),
+        ("well-", ["well-known"]),
+        ("n't", ["don't"]),
+        ("京大", []),
+        ("%", []),
+        ("ΟΔΟΣ", ["οδος"]),
+        ("\udc80", []),
+    ],
+)
+def test_a_search_is_spelled_as_the_words_are(stored, typed, found):
+    opened = stored(mapreduce.count_text("don't café well well-known οδος"))
+    assert [word for word, _ in opened.page(typed).words] == found
+
+
+@given(st.lists(st.text("abé", min_size=1, max_size=6)), st.text("abé", min_size=1, max_size=3))
+def test_a_match_never_spans_two_words_and_may_span_two_blocks(words, text):
+    counts = Counts.from_pairs((word, 1) for word in words)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(columns, "SCAN_BYTES", 5)
+        rows = [row for block in columns.containing(counts, text) for row in block]
+        assert columns.count_of(counts, text) == (text in words)
+    assert rows == [row for row, word in enumerate(words) if text in word]
+
+
+def test_reading_a_stored_result_needs_neither_numba_nor_duckdb(stored):
+    script = (
+        "import pathlib, sys; from mapreduce.results.store import Stored;"
+        "result = Stored(pathlib.Path(sys.argv[1])).filtered(stopwords='en', sort='word');"
+        "print(result.page('c').words, sys.modules.keys() & {'numba', 'duckdb'})"
+    )
+    command = [sys.executable, "-c", script, stored(mapreduce.count_text("the cat")).folder]
+    assert subprocess.check_output(command, text=True) == "[('cat', 1)] set()\n"
