@@ -103,9 +103,8 @@ def test_progress_shows_and_cancel_keeps_the_pages_so_far(serve, user):
     site = serve({"/": sites.page("a"), "/a": sites.after(reached.set, sites.hang)})
     job = user.submit(url=site.url)
     assert reached.wait(60)
-    until(
-        lambda: "1 waiting" in user.get(f"/jobs/{job}").text and user.job(job).count.progress.done
-    )
+    until(lambda: user.job(job).count.progress.done == 1)
+    assert "1 waiting" in user.get(f"/jobs/{job}").text
     user.post(f"/jobs/{job}/cancel")
     assert user.wait(job).total_words == 1
     assert "cancelled, with 1 page(s) read and 1 still" in text_of(user.get(f"/jobs/{job}/crawl"))
