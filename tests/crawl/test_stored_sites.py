@@ -44,6 +44,7 @@ def folder(tmp_path):
 def saved(request, folder):
     if request.param == "folder":
         return folder
+    (folder / "café menu.html").rename(folder / "cafe\u0301 menu.html")  # As macOS zips it.
     where = (folder, ".") if request.param == "zip" else (folder.parent, "site")
     path = shutil.make_archive(folder, "zip", *where)
     with zipfile.ZipFile(path, "a") as archive:

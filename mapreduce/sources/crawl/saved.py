@@ -3,6 +3,7 @@
 import os
 import posixpath
 import threading
+import unicodedata
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -52,7 +53,7 @@ class Zip:
         except UnreadableError as error:
             raise InputError(f"{name}: {error}") from None
         members = {
-            member.name.lstrip("/"): member.open
+            _composed(member.name.lstrip("/")): member.open
             for member in zip_members(self._zip)
             if member.open and not clutter(member.name)
         }
@@ -61,10 +62,10 @@ class Zip:
         self._members = {key.removeprefix(self.wrapper): members[key] for key in members}
 
     def __contains__(self, name: str) -> bool:
-        return name in self._members
+        return _composed(name) in self._members
 
     def read(self, name: str, size: int) -> bytes:
-        with damage_reported(), self._members[name]() as file:
+        with damage_reported(), self._members[_composed(name)]() as file:
             return file.read(size)
 
     def close(self) -> None:
@@ -122,6 +123,11 @@ class SavedSite(Site):
             if name and name in self._files:
                 return canonical(_quote(name), self._root), name
         return None
+
+
+def _composed(name: str) -> str:
+    """A zip made on macOS spells é in a file's name as e and an accent; links to it do not."""
+    return unicodedata.normalize("NFC", name)
 
 
 def _quote(name: str) -> str:
