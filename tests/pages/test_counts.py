@@ -67,6 +67,7 @@ def test_filters_change_table_chart_and_download_without_a_new_job(user, url):
     assert page.words() == [("mill", 1), ("wheel", 1)]
     assert "removed 7 of 9 words" in page.text()
     assert page.chart("Commonest words")["data"][0]["x"] == [1, 1]
+    assert "stopwords=en" in page.link("Explore")
     assert user.get(page.link("TSV")).text == "mill\t1\nwheel\t1\n"
     assert user.get(page.link("Download FileForOutput.txt")).text.endswith(
         "\n\nmill\t1\nwheel\t1\n"

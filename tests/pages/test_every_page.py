@@ -83,7 +83,7 @@ def test_a_running_crawl_and_its_report(open_page, screen, endless_site):
     page.get_by_label("Delay").fill("0.2")
     page.get_by_label("Keywords").fill("onward")
     page.get_by_role("button", name="Count", exact=True).click()
-    page.locator(".working .detail", has_text="page/").wait_for()
+    page.locator(".working .detail", has_text="pages").wait_for()
     faults = faults_of(page)
     page.get_by_role("button", name="Cancel").click()
     report = page.get_by_role("link", name="Crawl", exact=True).get_attribute("href")

@@ -84,7 +84,8 @@ def test_a_bad_option_is_named_at_its_field_and_the_rest_is_kept(user, field, va
     page = Page(user.post("/", **typed), 400)
     assert cause in page.text("#problem")
     assert cause in page.text(f"#{field}-help")
-    assert page.tree.css(f":is(details[open], .launch) #{field}[aria-invalid=true]")
+    assert [x.id for x in page.tree.css("[aria-invalid=true]")] == [field]
+    assert not page.tree.css(f"details:not([open]) #{field}")
     assert typed.items() <= page.fields().items()
 
 

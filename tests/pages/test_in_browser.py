@@ -113,7 +113,7 @@ def test_a_running_job_shows_live_progress_and_can_be_cancelled(page, endless_si
     page.get_by_label("Delay").fill("0.2")
     page.get_by_role("button", name="Count", exact=True).click()
     detail = page.locator(".working .detail")
-    expect(detail).to_contain_text("page/")
+    expect(detail).to_contain_text("pages")
     expect(detail).not_to_have_text(detail.inner_text())
     page.get_by_role("button", name="Cancel").click()
     expect(page.locator(".words .word")).to_have_text(["onward"])

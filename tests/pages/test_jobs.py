@@ -3,15 +3,17 @@
 import pytest
 
 from mapreduce.jobs.job import Step, Task
+from mapreduce.settings import Settings
+from mapreduce.web import create_app
 from mapreduce.web.pages.status import Status, status_of
 from tests.pages.reading import Page
 from tests.web_support import User
 
 
 @pytest.fixture
-def waiting_user(make_app):
+def waiting_user(tmp_path):
     """A user of a server that runs nothing, so that jobs stay in the queue."""
-    app = make_app()
+    app = create_app(Settings(data_dir=tmp_path))
     app.extensions["supervisor"].stop()
     return User(app)
 

@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from mapreduce.printable import printable
@@ -43,7 +44,7 @@ def row_axis(names: Sequence[str]) -> Json:
     """
     return {
         "tickvals": list(range(len(names))),
-        "ticktext": [label(name, 18) for name in names],
+        "ticktext": [label(name, 20) for name in names],
         "ticklabelstandoff": 6,
         "range": [len(names) - 0.5, -0.5],
         "showgrid": False,
@@ -93,8 +94,7 @@ def timeline(
 ) -> Chart:
     """Who did what when: a row for each lane. Timelines with one `until` share a scale."""
     spans = list(spans)
-    lanes = sorted({span.lane for span in spans}, key=_natural)
-    rows = {lane: row for row, lane in enumerate(lanes)}
+    lanes, rows = _rows(spans)
     until = until or max((span.end for span in spans), default=1)
     scale, unit = time_unit(until)
     data = [
@@ -104,7 +104,7 @@ def timeline(
             "name": kind,
             "base": [span.start * scale for span in group],
             "x": [(span.end - span.start) * scale for span in group],
-            "y": [rows[span.lane] for span in group],
+            "y": [rows[span] for span in group],
             "hovertext": [f"{label(s.name, 90)}<br>{seconds(s.end - s.start)}" for s in group],
             "hoverinfo": "text",
             "text": [label(span.name, 14) for span in group] if len(spans) <= _NAMED else None,
@@ -128,6 +128,21 @@ def timeline(
         "yaxis": row_axis(lanes),
     }
     return Chart(title, data, layout, _MARGINS + 30 + (32 if len(lanes) <= 16 else 16) * len(lanes))
+
+
+def _rows(spans: list[Span]) -> tuple[list[str], dict[Span, int]]:
+    """The rows' names and each span's row. A lane that did things at once takes several rows."""
+    names: list[str] = []
+    rows = {}
+    in_order = sorted(spans, key=lambda span: (_natural(span.lane), span.start, span.end))
+    for lane, group in groupby(in_order, lambda span: span.lane):
+        busy_until: dict[int, float] = {}
+        for span in group:
+            free = (row for row, end in busy_until.items() if end <= span.start)
+            rows[span] = row = next(free, len(busy_until) + len(names))
+            busy_until[row] = span.end
+        names += [lane] * len(busy_until)
+    return names, rows
 
 
 def _natural(name: str) -> list[str | int]:

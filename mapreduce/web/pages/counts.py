@@ -2,7 +2,9 @@
 
 from flask import Blueprint, Response, abort, render_template, request
 from flask.typing import ResponseReturnValue
+from werkzeug.datastructures import MultiDict
 from wtforms import BooleanField
+from wtforms.form import BaseForm
 
 from mapreduce.errors import OptionError
 from mapreduce.jobs.job import Job
@@ -23,19 +25,26 @@ CHART_WORDS = 20
 FILTER_ARGUMENTS = (*specs(Filters), "skip_list")
 
 
+def filters_in_query() -> dict[str, str]:
+    return {name: request.args[name] for name in FILTER_ARGUMENTS if name in request.args}
+
+
 def filtered(job: Job) -> Stored:
     """The job's result under the query's filters, which replace its own; blank turns one off.
 
     Words to ignore add to the job's list instead, since that may be too long for an address.
     """
-    asked = {name: request.args[name].strip() or None for name in _given() if name != "skip_list"}
-    own = () if request.args.get("skip_list") else job.options.filters.ignore
+    asked = {name: value.strip() or None for name, value in filters_in_query().items()}
+    own = () if asked.pop("skip_list", None) else job.options.filters.ignore
     ignore = [*own, *filter(None, [asked.pop("ignore", None)])]
     return job.stored.filtered(**asked, ignore=ignore)
 
 
-def _given() -> dict[str, str]:
-    return {name: request.args[name] for name in FILTER_ARGUMENTS if name in request.args}
+def filter_form(job: Job) -> BaseForm:
+    """The filters' fields, showing what is in force."""
+    values = values_of(job.options.replace(ignore=None)).to_dict() | filters_in_query()
+    skip_list = BooleanField("Set aside the ignore list that the job began with")
+    return build_form(specs(Filters), MultiDict(values), skip_list=skip_list)
 
 
 @blueprint.get("")
@@ -44,19 +53,14 @@ def show(job_id: str) -> ResponseReturnValue:
     if job.state != "done":
         return render_template("pages/unfinished.html", job=job)
 
-    values = values_of(job.options.replace(ignore=None))
-    for name, value in _given().items():
-        values[name] = value
-    form = build_form(
-        specs(Filters), values, skip_list=BooleanField("Set the job's own list aside")
-    )
+    form = filter_form(job)
     query, page = request.args.get("q", ""), page_number()
     try:
         result = filtered(job)
         top = result.most_common(CHART_WORDS)
     except OptionError as error:
         blame(form, error)
-        result = job.stored.filtered(stopwords=None)
+        result = job.stored
         top = result.most_common(CHART_WORDS)
     unit = "word" if job.options.counting.ngram == 1 else "phrase"
     html = render_template(
@@ -66,7 +70,7 @@ def show(job_id: str) -> ResponseReturnValue:
         unit=unit,
         rule=rule_in_words(job.options),
         form=form,
-        filters=_given(),
+        filters=filters_in_query(),
         query=query,
         found=result.page(query, (page - 1) * PAGE_SIZE, PAGE_SIZE),
         page=page,

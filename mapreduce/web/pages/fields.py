@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 
 from werkzeug.datastructures import MultiDict
-from wtforms import BooleanField, SelectField, StringField, TextAreaField
+from wtforms import BooleanField, SelectChoice, SelectField, StringField, TextAreaField
 from wtforms.form import BaseForm
 
 from mapreduce.errors import LexmillError, OptionError
@@ -31,8 +31,9 @@ def build_form(options: Iterable[str], values: Values, **others: Any) -> BaseFor
     form = BaseForm(fields | others)
     form.process(values)
     for field in form:
-        if isinstance(field, SelectField) and field.data and field.data not in dict(field.choices):
-            field.choices = [*field.choices, (field.data, field.data)]
+        # What was sent stays in view even when it is none of the choices.
+        if isinstance(field, SelectField) and field.data and not any(x.checked for x in field):
+            field.choices = [*field.choices, SelectChoice(field.data)]
     return form
 
 
@@ -67,7 +68,7 @@ def _field(name: str, spec: Spec) -> Any:
     if spec.choices:
         labels = _CHOICE_LABELS.get(name, {})
         values = spec.choices if default else ("", *spec.choices)
-        choices = [(value, labels.get(value, value)) for value in values]
+        choices = [SelectChoice(value, labels.get(value, value)) for value in values]
         return SelectField(spec.label, description=spec.help, choices=choices)
     # A number field would swallow "abc" in silence; a text field lets the server say what is wrong.
     hints = {
@@ -86,5 +87,5 @@ def _defaults() -> dict[str, Any]:
 
 
 @cache
-def _stop_lists() -> list[tuple[str, str]]:
-    return [("", "None"), *((code, code) for code in stop_list_codes())]
+def _stop_lists() -> list[SelectChoice]:
+    return [SelectChoice("", "None"), *map(SelectChoice, stop_list_codes())]

@@ -5,7 +5,14 @@ from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError
 from werkzeug.datastructures import MultiDict
 from werkzeug.exceptions import BadRequest, HTTPException, RequestEntityTooLarge
-from wtforms import FileField, MultipleFileField, SelectField, StringField, TextAreaField
+from wtforms import (
+    FileField,
+    MultipleFileField,
+    SelectChoice,
+    SelectField,
+    StringField,
+    TextAreaField,
+)
 from wtforms.form import BaseForm
 
 from mapreduce.errors import LexmillError
@@ -23,6 +30,7 @@ from mapreduce.sources.crawl.urls import without_password
 from mapreduce.web import submission
 from mapreduce.web.context import jobs, own_job
 from mapreduce.web.pages.fields import blame, build_form, values_of
+from mapreduce.web.statuses import http_error
 from mapreduce.web.submission import VISITOR_OPTIONS, Values, field_name
 from mapreduce.web.uploads import limits
 
@@ -68,7 +76,7 @@ def rerun(job_id: str) -> ResponseReturnValue:
     if request.method == "POST":
         return to_job(submission.rerun(job, request.form))
     values = values_of(job.options)
-    values.update(name=job.name, backend=job.backend)
+    values.update({"name": job.name, "backend": job.backend})
     return _page(_form(values), job)
 
 
@@ -81,9 +89,6 @@ def to_job(job: Job) -> ResponseReturnValue:
 @blueprint.errorhandler(CSRFError)
 def _refused(error: LexmillError | HTTPException) -> Response:
     """Show the form again, with the reason and with what was typed."""
-    # The refusals import the pages for their error page.
-    from mapreduce.web.refusals import http_error
-
     values = request.form.copy()
     for name in ("url", "root_url"):
         if "@" in values.get(name, ""):
@@ -115,7 +120,7 @@ def _form(values: Values) -> BaseForm:
         backend=SelectField(
             "Back end",
             description="Where the map and reduce tasks run. The counts are the same.",
-            choices=[(name, _BACKENDS[name]) for name in jobs().backends],
+            choices=[SelectChoice(name, _BACKENDS[name]) for name in jobs().backends],
         ),
         name=StringField("Name", description="What the list of your jobs calls this one."),
     )

@@ -3,6 +3,7 @@
 from functools import cache
 from importlib.metadata import version
 from importlib.resources import files
+from typing import Any
 
 from flask import Blueprint, Response, send_file, url_for
 from flask.blueprints import BlueprintSetupState
@@ -12,6 +13,7 @@ from mapreduce.printable import printable
 from mapreduce.settings import format_size
 from mapreduce.web.context import current_key
 from mapreduce.web.pages import wording
+from mapreduce.web.pages.counts import filters_in_query
 from mapreduce.web.pages.links import here, word_url
 from mapreduce.web.pages.status import status_of
 
@@ -53,9 +55,11 @@ def _equip_templates(state: BlueprintSetupState) -> None:
 
 
 def job_tabs(job: Job) -> list[tuple[str, str, str]]:
-    """The name, label and address of each view of a job."""
+    """The name, label and address of each view of a job. Filters go along to where they apply."""
+    filters: dict[str, Any] = {k: v for k, v in filters_in_query().items() if k != "sort"}
+    carried = {"counts": filters, "explore": filters}
     return [
-        (name, label, url_for(endpoint, job_id=job.id))
+        (name, label, url_for(endpoint, job_id=job.id, **carried.get(name, {})))
         for name, label, endpoint in _TABS
         if name != "crawl" or job.kind == "crawl"
     ]

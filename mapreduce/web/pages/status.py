@@ -32,4 +32,5 @@ def _amount(step: Step) -> str:
         return ""
     write, unit = (format_size, "") if step.unit == "bytes" else (number, step.unit)
     whole = f" of {write(step.total)}" if step.total else ""
+    unit = unit.removesuffix("s") if (step.total or step.done) == 1 else unit
     return f"{write(step.done)}{whole} {unit}".strip()

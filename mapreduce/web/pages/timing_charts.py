@@ -24,7 +24,7 @@ def _span(attempt: Attempt) -> Span:
     kind, name = attempt.phase.title(), task_name(attempt)
     if attempt.error:
         kind, name = "Failed attempt", f"{name} failed"
-    return Span(attempt.worker, attempt.start, attempt.end, kind, name)
+    return Span(attempt.worker.rpartition("://")[2], attempt.start, attempt.end, kind, name)
 
 
 def timelines(timing: Timing) -> list[Chart]:
