@@ -8,14 +8,14 @@ from operator import attrgetter
 from mapreduce.documents import Document
 
 _CLUTTER = re.compile(
-    r"(?:^|/)(?:(?:__MACOSX|\.git|\.hg|\.svn|\.ipynb_checkpoints|__pycache__)(?:/|$)"
+    r"(?:[^/]*+/)*?(?:(?:__MACOSX|\.git|\.hg|\.svn|\.ipynb_checkpoints|__pycache__)(?:/|$)"
     r"|(?:\.DS_Store|[Tt]humbs\.db|[Dd]esktop\.ini|(?:\._|~\$|\.~lock\.)[^/]*)$)"
 )
 
 
 def clutter(name: str) -> str | None:
     """Why to skip this entry of a folder or an archive, if no person wrote it."""
-    return "A system or a program keeps it for its own use." if _CLUTTER.search(name) else None
+    return "A system or a program keeps it for its own use." if _CLUTTER.match(name) else None
 
 
 def shown(path: str) -> str:

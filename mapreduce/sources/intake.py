@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from mapreduce.sources.archives import Member
 
 _HELD_IN_MEMORY = 2 * MIB
+_READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 
 class Entry(NamedTuple):
@@ -77,26 +78,25 @@ class Intake:
     def take_path(self, name: str, path: str) -> None:
         """Take a file on a disk."""
         try:
-            file = io.FileIO(path)
+            head = _head_of(path)
+            file = open(path, "rb") if len(head) >= HEAD else None  # noqa: SIM115
         except OSError as error:
             return self.ledger.add(folders.unopened(name, error))
+        if file is None:
+            self._budget.add_packed(len(head))
+            return self._take(Entry(name, head))
         with file:
-            try:
-                head = file.read(HEAD)
-                if len(head) < HEAD:
-                    head += file.read(HEAD)
-            except OSError as error:
-                return self.ledger.add(folders.unopened(name, error))
-            if len(head) < HEAD:
-                self._budget.add_packed(len(head))
-                return self._take(Entry(name, head))
-            self._budget.add_packed(file.seek(0, os.SEEK_END))
-            file.seek(0)
-            return self._take(Entry(name, head, io.BufferedReader(file), path))
+            self._budget.add_packed(os.fstat(file.fileno()).st_size)
+            return self._take(Entry(name, head, file, path))
 
     def take_pipe(self, name: str, stream: IO[bytes]) -> None:
         """Take what can be read only once, such as standard input."""
-        self._take_stream(name, watched(stream, self._budget.add_packed), depth=0)
+
+        def on_read(size: int) -> None:
+            self._progress.check()
+            self._budget.add_packed(size)
+
+        self._take_stream(name, watched(stream, on_read), depth=0)
 
     def _take_stream(
         self, name: str, file: "io.BufferedReader[Any]", depth: int, unpacked: bool = False
@@ -214,3 +214,15 @@ class Intake:
                 self._take_stream(name, stream, depth)
         if len(self.ledger) == before:
             self.ledger.add(Document(archive.name, "skipped", reason="It holds no files."))
+
+
+def _head_of(path: str) -> bytes:
+    """A small file whole, or a large one's start, with half the system calls of `open`."""
+    descriptor = os.open(path, _READ_BYTES)
+    try:
+        head = os.read(descriptor, HEAD)
+        while len(head) < HEAD and (more := os.read(descriptor, HEAD)):
+            head += more
+        return head
+    finally:
+        os.close(descriptor)

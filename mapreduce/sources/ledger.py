@@ -8,7 +8,7 @@ from mapreduce.errors import LimitError
 from mapreduce.options import usable_cores
 from mapreduce.progress import Progress
 from mapreduce.readers.parsed import Parsed, UnreadableError
-from mapreduce.settings import MIB, Settings
+from mapreduce.settings import KIB, Settings
 from mapreduce.spool import Spool
 
 if TYPE_CHECKING:
@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
     from mapreduce.readers.worker import Task
 
-_BATCH = 2 * MIB
+# Larger batches live long enough to set off full garbage collections, which cost more than writes.
+_BATCH = 128 * KIB
 
 
 def failed(name: str, error: UnreadableError, format: str | None = None) -> Document:

@@ -72,7 +72,6 @@ class Budget:
         self._unpacked = 0
 
     def add_packed(self, size: int) -> None:
-        self._progress.check()
         self._packed += size
 
     def add_unpacked(self, name: str, size: int) -> None:
