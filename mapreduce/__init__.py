@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from mapreduce.errors import CancelledError, InputError, LexmillError, LimitError, OptionError
 
 if TYPE_CHECKING:
-    from mapreduce.api import count, count_text, crawl, timing
+    from mapreduce.api import concordance, count, count_text, crawl, keywords, timing
 
 __version__ = "0.1.0"
 __all__ = [
@@ -20,9 +20,11 @@ __all__ = [
     "LexmillError",
     "LimitError",
     "OptionError",
+    "concordance",
     "count",
     "count_text",
     "crawl",
+    "keywords",
     "timing",
 ]
 

@@ -1,4 +1,7 @@
-"""The Python API. Options are keywords, named after the flags: `--keep-case` is `keep_case`."""
+"""The Python API. Options are keywords, named after the flags: `--keep-case` is `keep_case`.
+
+NumPy and Numba are imported only once they are needed, so that a crawl loads them as it waits.
+"""
 
 from __future__ import annotations
 
@@ -7,20 +10,22 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mapreduce import pipeline
 from mapreduce.documents import Text
-from mapreduce.options import Options
+from mapreduce.options import Filters, Options, specs
 from mapreduce.pipeline import Reading, Source
 from mapreduce.progress import Progress
-from mapreduce.results.result import Result
-from mapreduce.results.wordlists import ignored_words
 from mapreduce.settings import Settings
 from mapreduce.sources.crawl import Seed
 from mapreduce.sources.files import read_list
 from mapreduce.spool import Spool
 from mapreduce.trace import Timing
+
+if TYPE_CHECKING:
+    from mapreduce.results.result import Result
+    from mapreduce.results.table import Table
 
 Sources = Source | os.PathLike[str] | Iterable[Source | os.PathLike[str]]
 
@@ -53,6 +58,45 @@ def crawl(
     return count(Seed(seed if isinstance(seed, str) else Path(seed)), progress=progress, **options)
 
 
+def concordance(
+    word: str,
+    *sources: Sources,
+    table: str = "lines",
+    sort: str = "text",
+    width: int = 50,
+    window: int = 5,
+    limit: int | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Table:
+    """A word or phrase in context. `table` may also be neighbours, positions or trend."""
+    from mapreduce.analysis.views import about_word
+
+    with session(options, progress) as job:
+        about = about_word(word, job.count(sources), job.progress, table, sort, width, window)
+        return about[:limit].loaded()
+
+
+def keywords(
+    *sources: Sources | Result,
+    reference: Sources | Result,
+    side: str = "both",
+    progress: Progress | None = None,
+    **options: Any,
+) -> Table:
+    """The words that set a text apart from a reference. Either may be a result already."""
+    from mapreduce.analysis.keywords import keywords
+    from mapreduce.results.result import Result
+
+    with session(options, progress) as job:
+        here, there = (
+            given[0] if len(given) == 1 and isinstance(given[0], Result) else job.count(given)
+            for given in (sources, [reference])
+        )
+        filters = {k: v for k, v in job.options.chosen().items() if k in specs(Filters)}
+        return keywords(here.filtered(**filters), there, side)
+
+
 @dataclass(frozen=True)
 class Session:
     """What one call works with. Text that had to be spooled lasts as long as the session."""
@@ -62,11 +106,11 @@ class Session:
     spool: Spool
     progress: Progress
 
-    def read(self, sources: Sources | Iterable[Sources]) -> Reading:
+    def read(self, sources: Iterable[Any]) -> Reading:
         listed = list(_flattened(sources))
         return pipeline.read(listed, self.options, self.settings, self.spool, self.progress)
 
-    def count(self, sources: Sources | Iterable[Sources]) -> Result:
+    def count(self, sources: Iterable[Any]) -> Result:
         reading = self.read(sources)
         return pipeline.count(reading, self.options, self.settings, self.spool, self.progress)
 
@@ -76,6 +120,8 @@ def session(options: dict[str, Any], progress: Progress | None = None) -> Iterat
     """Check the options, and keep a spool until the block ends."""
     parsed = Options.parse(**options | {"ignore": _lists_to_ignore(options.get("ignore"))})
     if parsed.filters.stopwords:
+        from mapreduce.results.wordlists import ignored_words
+
         ignored_words(parsed.filters, parsed.words)  # An unknown list is refused before the count.
     with Spool() as spool:
         yield Session(parsed, Settings.from_environment(), spool, progress or Progress())

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Literal, Self, TypeVar
 
 from mapreduce.errors import OptionError
@@ -109,7 +109,7 @@ class WordOptions:
                     "pattern", f"The pattern {self.pattern!r} is not a regular expression: {error}."
                 ) from None
 
-    @property
+    @cached_property
     def language_code(self) -> str:
         """The language without its region: fr for fr-CA."""
         return (self.language or "").lower().replace("_", "-").partition("-")[0]

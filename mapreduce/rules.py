@@ -16,7 +16,6 @@ _INVISIBLE = (
 )
 _RESPELLED = {"’": "'", "\u2010": "-", "\u2011": "-"} | dict.fromkeys(_INVISIBLE, "")
 _RESPELLED |= {ligature: unicodedata.normalize("NFKC", ligature) for ligature in "ﬀﬁﬂﬃﬄﬅﬆ"}
-_TO_RESPELL = re.compile(f"[{''.join(_RESPELLED)}]")
 
 # French and Catalan elide a closed set of words, so aujourd'hui stays whole. Italian elides any.
 _ELIDED = {
@@ -39,9 +38,6 @@ _DICTIONARY_SCRIPTS = (
     (0xF900, 0xFAFF),
     (0xFF66, 0xFF9F),
 )
-# A breaker only sends ー and the like to its dictionary once it has seen kana or Han. Showing it
-# some first keeps a word's fate independent of what was cut before it.
-_PRIMER = "日本\n"
 
 
 def words(text: str, options: WordOptions) -> list[str]:
@@ -54,7 +50,12 @@ def normalize(text: str, options: WordOptions) -> str:
     """Give text that looks the same the same characters. Hadoop's rule leaves it as it is."""
     if not normalizes(options):
         return text
-    return unicodedata.normalize("NFC", _TO_RESPELL.sub(lambda hit: _RESPELLED[hit[0]], text))
+    if text.isascii():
+        return text
+    for written, spelled in _RESPELLED.items():  # Each search is vectorised; a regex's is not.
+        if written in text:
+            text = text.replace(written, spelled)
+    return unicodedata.normalize("NFC", text)
 
 
 def normalizes(options: WordOptions) -> bool:
@@ -69,10 +70,28 @@ def segments(text: str, options: WordOptions) -> list[str]:
         return re.findall(r"[^ \t\n\r\f]+|\n", text)
     if options.rule == "alnum":
         return list(_regex(r"[\p{L}\p{M}\p{N}_]+|\n").findall(text))
-    # ICU would join across some spaces, such as U+202F, but never across a vertical tab.
-    pieces = list(WordBreaker(_PRIMER + re.sub(r"[^\S\n]", "\v", text), "en"))
+    pieces = list(WordBreaker(primed(text), "en"))
     del pieces[: pieces.index("\n") + 1]
     return pieces if options.split_hyphens or "-" not in text else _join_compounds(pieces)
+
+
+def uses_icu(options: WordOptions) -> bool:
+    return options.rule == "words" and options.pattern is None
+
+
+def primed(text: str) -> str:
+    """Text as ICU must get it. The first line is not part of it.
+
+    A breaker only sends ー and the like to its dictionary once it has seen kana or Han, so it is
+    shown some first. It would join across U+202F, but never across a vertical tab.
+    """
+    return "日本\n" + re.sub(r"[^\S\n]", "\v", text)
+
+
+def compounds(left: str, middle: str, right: str) -> bool:
+    """Whether three segments make one word: well-known and covid-19 do, 1939-1945 does not."""
+    between_digits = left[-1].isdigit() and right[0].isdigit()
+    return middle == "-" and _has_alnum(left) and _has_alnum(right) and not between_digits
 
 
 def finish(segment: str, options: WordOptions) -> list[str]:
@@ -80,7 +99,7 @@ def finish(segment: str, options: WordOptions) -> list[str]:
     if segment == "\n":
         return []
     found = [segment]
-    if options.pattern is None and options.rule == "words":
+    if uses_icu(options):
         found = _split_elisions(segment.strip("_"), options) if _has_alnum(segment) else []
     elif options.pattern is None and options.rule == "alnum":
         only_marks = all(unicodedata.category(character)[0] == "M" for character in segment)
@@ -166,17 +185,12 @@ def _matches(text: str, pattern: Any) -> Iterator[str]:
 
 
 def _join_compounds(pieces: list[str]) -> list[str]:
-    """Put well-known and covid-19 together again, but not 1939-1945."""
     joined: list[str] = []
     taken = 0
     for hyphen in [i for i, piece in enumerate(pieces) if piece == "-"]:
-        if not 0 < hyphen < len(pieces) - 1:
-            continue
-        left, right = pieces[hyphen - 1], pieces[hyphen + 1]
-        between_digits = left[-1].isdigit() and right[0].isdigit()
-        if _has_alnum(left) and _has_alnum(right) and not between_digits:
+        if 0 < hyphen < len(pieces) - 1 and compounds(*pieces[hyphen - 1 : hyphen + 2]):
             joined += pieces[taken:hyphen]
-            joined[-1] += "-" + right
+            joined[-1] += "-" + pieces[hyphen + 1]
             taken = hyphen + 2
     return joined + pieces[taken:]
 

@@ -1,5 +1,7 @@
 """The `lexmill` command. Each subcommand has a module here, loaded only when it is needed."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -62,4 +64,8 @@ def lexmill() -> None:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    # Loading Numba makes 300,000 objects that are never garbage. Searching them for cycles, again
+    # and again and then at exit, would take a third of a short command's time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     lexmill(prog_name="lexmill")

@@ -1,7 +1,7 @@
 """The NameNode: it knows where the text is, and cuts it into N splits of about equal size."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
@@ -54,6 +54,15 @@ class NameNode:
         for floor, target in pairwise(self.size * i // n for i in range(n)):
             cuts.append(self._cut_before(target, floor) or cuts[-1])
         return [self._split(start, end, reach) for start, end in pairwise([*cuts, self.size])]
+
+    def blocks(self, split: Split, size: int, reach: int) -> Iterator[Split]:
+        """Cut a split into smaller ones of about `size` bytes, to be sent one at a time."""
+        start = split.start
+        for floor, target in pairwise(range(split.start, split.end, size)):
+            if (cut := self._cut_before(target, floor)) > start:
+                yield self._split(start, cut, reach)
+                start = cut
+        yield self._split(start, split.end, reach)
 
     def head(self, split: Split, size: int) -> str:
         """The first whole words of a split, as they are written."""

@@ -10,7 +10,7 @@ from mapreduce.kernel.memory import U
 SHORT = 15
 """A word of up to this many bytes is its own key, with its length in the 16th byte."""
 
-# For each length, the masks that keep that many of 16 bytes, and the length in its place.
+# For each length, the masks that keep that many of 16 bytes.
 _KEEP = np.tri(SHORT + 1, 16, -1, np.uint8) * np.uint8(0xFF)
 _KEEP_LOW, _KEEP_HIGH = _KEEP.view(np.int64).T.copy()
 
@@ -39,10 +39,14 @@ def hash_of(low: int, high: int, seed: Seed) -> int:
 
 @inlined
 def same_long_word(a: Bytes, a_start: int, b: Bytes, b_start: int, length: int) -> bool:
-    last = length - 8
-    difference = load8(a, a_start + last) ^ load8(b, b_start + last)
     at = 0
-    while at < last:
-        difference |= load8(a, a_start + at) ^ load8(b, b_start + at)
-        at += 8
-    return bool(difference == 0)
+    while at < length - 16:
+        if _differ(a, a_start + at, b, b_start + at):
+            return False
+        at += 16
+    return not _differ(a, a_start + length - 16, b, b_start + length - 16)
+
+
+@inlined
+def _differ(a: Bytes, i: int, b: Bytes, j: int) -> bool:
+    return bool(load8(a, i) ^ load8(b, j) | load8(a, i + 8) ^ load8(b, j + 8))

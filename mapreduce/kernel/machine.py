@@ -13,7 +13,6 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 _BYTE, _INT32, _INT64, _INT128 = (ir.IntType(bits) for bits in (8, 32, 64, 128))
-_VECTOR = ir.VectorType(_BYTE, 64)
 
 
 def _operation(emit: Callable[..., Any], returns: Any = types.int64) -> Any:
@@ -66,16 +65,36 @@ def copy16(code: Any, source: _Array, start: Any, target: _Array, at: Any) -> No
     code.store(moved, target.pointer(at, _INT128, 16), align=1)
 
 
+def _compare(code: Any, data: _Array, at: Any, low: Any, high: Any, lanes: int) -> Any:
+    vector = ir.VectorType(_BYTE, lanes)
+
+    def spread(value: Any) -> Any:
+        first = code.insert_element(vector(None), code.trunc(value, _BYTE), _INT32(0))
+        return code.shuffle_vector(first, first, ir.VectorType(_INT32, lanes)(None))
+
+    above = code.sub(code.load(data.pointer(at, vector, lanes), align=1), spread(low))
+    within = code.icmp_unsigned("<=", above, spread(code.sub(high, low)))
+    return code.zext(code.bitcast(within, ir.IntType(lanes)), _INT64)
+
+
 @_operation
 def bits_between(code: Any, data: _Array, at: Any, low: Any, high: Any) -> Any:
     """One bit for each of the 64 bytes at `data[at]`: whether it is from `low` to `high`."""
+    return _compare(code, data, at, low, high, 64)
 
-    def spread(value: Any) -> Any:
-        first = code.insert_element(_VECTOR(None), code.trunc(value, _BYTE), _INT32(0))
-        return code.shuffle_vector(first, first, ir.VectorType(_INT32, 64)(None))
 
-    above = code.sub(code.load(data.pointer(at, _VECTOR, 64), align=1), spread(low))
-    return code.bitcast(code.icmp_unsigned("<=", above, spread(code.sub(high, low))), _INT64)
+@_operation
+def bits_between16(code: Any, data: _Array, at: Any, low: Any, high: Any) -> Any:
+    """The same for 16 bytes, which is as far as a list of words may be read past its end."""
+    return _compare(code, data, at, low, high, 16)
+
+
+@_operation
+def call(code: Any, function: Any, pointer: Any) -> Any:
+    """Call the C function `int32_t f(void *)` at an address."""
+    kind = ir.FunctionType(_INT32, [_BYTE.as_pointer()])
+    argument = code.inttoptr(pointer, _BYTE.as_pointer())
+    return code.sext(code.call(code.inttoptr(function, kind.as_pointer()), [argument]), _INT64)
 
 
 @_statement

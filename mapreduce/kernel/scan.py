@@ -8,7 +8,7 @@ from mapreduce import rules
 from mapreduce.counts import Bytes, Integers, Rows
 from mapreduce.kernel.compiler import compiled, inlined
 from mapreduce.kernel.machine import bit_count, bits_between, trailing_zeros
-from mapreduce.kernel.memory import U
+from mapreduce.kernel.memory import U, copy_word
 from mapreduce.kernel.table import BATCH, Arrays, has_room, look_up
 from mapreduce.options import WordOptions
 
@@ -58,9 +58,10 @@ def _stays(before: Byte, byte: Byte, after: Byte) -> bool:
     joiner = _between(byte, 44, 3) | _between(byte, 58, 2) | (byte == 39)  # , - . : ; '
     joins = joiner & _is_solid(before) & _is_solid(after)
     ends_hebrew = (byte == 39) & _between(before, 128, 128)
+    may_compound = (byte == 45) & (_is_solid(before) | (before == 39))
     space = (byte == 32) | _between(byte, 9, 5)
     may_carry_mark = _between(after, 128, 128) & (not space)
-    return bool(_is_solid(byte) | joins | ends_hebrew | may_carry_mark)
+    return bool(_is_solid(byte) | joins | ends_hebrew | may_compound | may_carry_mark)
 
 
 @inlined
@@ -91,15 +92,17 @@ def _find_edges(blanked: Bytes, start: int, end: int, edges: Integers, found: in
     inside = found & 1
     for base in range(start, end, 64):
         in_run = ~bits_between(blanked, base, _BLANK, _BLANK)
-        flips = in_run ^ (in_run << 1 | inside)
-        inside = in_run >> 63 & 1
-        at, found = found, found + bit_count(flips)
-        # Sixteen at a time, wanted or not: a loop of varying length is mispredicted every time.
-        while at < found:
-            for i in range(16):
-                edges[U(at + i)] = base + trailing_zeros(flips)
-                flips &= flips - 1
-            at += 16
+        after_run = in_run << 1 | inside
+        starts, ends = in_run & ~after_run, after_run & ~in_run
+        start_at, end_at = found + inside, found + 1 - inside
+        found, inside = found + bit_count(starts | ends), in_run >> 63 & 1
+        # Eight at a time, wanted or not: a loop of varying length is mispredicted every time.
+        while starts | ends:
+            for i in range(0, 16, 2):
+                edges[U(start_at + i)] = base + trailing_zeros(starts)
+                edges[U(end_at + i)] = base + trailing_zeros(ends)
+                starts, ends = starts & starts - 1, ends & ends - 1
+            start_at, end_at = start_at + 16, end_at + 16
     return found
 
 
@@ -122,15 +125,15 @@ def scan(
     or earlier when the table is full. Unless `starts` is empty, each run's row and start are
     recorded from `seen` on.
     """
-    found = 0
+    begun = 0  # bytes of a run that the last block left open, now at the start of `blanked`
     while at <= size:
-        end = min(at + BLOCK, at + (size - at) // 64 * 64 + 64)
-        _blank_out(text[at : end + 2], cuts, blanked[at:end])
-        resume = edges[0] if found else at
-        found = _find_edges(blanked, at, end, edges, found)
+        length = min(BLOCK, (size - at) // 64 * 64 + 64)
+        _blank_out(text[at : at + length + 2], cuts, blanked[begun : begun + length])
+        edges[0] = 0
+        found = _find_edges(blanked, begun, begun + length, edges, 1 if begun else 0)
         runs = found // 2
-        if not has_room(table, runs, end - resume):
-            return resume, seen
+        if not has_room(table, runs, begun + length):
+            return at - begun, seen
         for first in range(0, runs, BATCH):
             batch = rows[seen : seen + min(BATCH, runs - first)]
             look_up(table, blanked, edges[2 * first :], 2, batch)
@@ -138,7 +141,10 @@ def scan(
                 table.counts[U(batch[i])] += 1
             if len(starts):
                 for i in range(len(batch)):
-                    starts[U(seen + i)] = edges[U(2 * (first + i))]
+                    starts[U(seen + i)] = at - begun + edges[U(2 * (first + i))]
                 seen += len(batch)
-        edges[0], found, at = edges[2 * runs], found & 1, end
+        open_from = edges[2 * runs] if found & 1 else begun + length
+        at, begun = at + length, begun + length - open_from
+        if open_from:
+            copy_word(blanked, open_from, begun, blanked, 0)
     return at, seen

@@ -14,7 +14,7 @@ from mapreduce.kernel.memory import U, copy_word, grown
 BATCH = 256
 """Words looked up together, so that their cache misses overlap."""
 _SLOTS_PER_ROW = 4
-_CACHED_ROWS = 1 << 15
+_CACHED_ROWS = 1 << 18
 
 
 class Arrays(NamedTuple):
@@ -31,14 +31,14 @@ class Arrays(NamedTuple):
     offsets: Integers
     data: Bytes
     state: Integers
-    """The number of rows, the two seeds, and then room for one batch's keys and slots."""
+    """The number of rows, the two seeds, and then room for one batch's keys."""
 
 
 class Table:
     """Distinct byte strings, each with a row number and a count."""
 
     def __init__(self, rows: int = 0) -> None:
-        state = np.empty(3 + 3 * BATCH, np.int64)
+        state = np.empty(3 + 2 * BATCH, np.int64)
         # A secret seed keeps crafted words from all wanting one slot.
         state[0], state[1:3] = 0, np.frombuffer(os.urandom(16), np.int64)
         self.arrays = Arrays(_NO_SLOTS, _NOTHING, _NOTHING, _ZERO, _NO_BYTES, state)
@@ -50,12 +50,17 @@ class Table:
     @property
     def nbytes(self) -> int:
         rows = len(self)
-        return self.arrays.slots.nbytes + 32 * rows + int(self.arrays.offsets[rows])
+        return 48 * rows + int(self.arrays.offsets[rows])
 
     def contents(self) -> Counts:
         """The rows so far, without a copy."""
         rows, table = len(self), self.arrays
         return Counts(table.data, table.offsets[: rows + 1], table.counts[:rows])
+
+    def clear(self) -> None:
+        """Forget every row, but keep the memory."""
+        self.arrays.state[0] = 0
+        _fill_slots(self.arrays)
 
     def add(self, words: Counts) -> Rows:
         """Add words with their counts, and give the row of each."""
@@ -106,6 +111,8 @@ def _fill_slots(table: Arrays) -> None:
     for slot in range(len(slots)):
         slots[slot] = -1
     for row in range(table.state[0]):
+        ahead = min(row + 16, table.state[0] - 1)
+        prefetch(slots, hash_of(keys[U(2 * ahead)], keys[U(2 * ahead + 1)], seed) & mask)
         slot = hash_of(keys[2 * row], keys[2 * row + 1], seed) & mask
         while slots[U(slot)] >= 0:
             slot = (slot + 1) & mask
@@ -141,33 +148,42 @@ def _add(
 @inlined
 def look_up(table: Arrays, text: Bytes, edges: Integers, step: int, rows: Rows) -> None:
     """Fill `rows` with the row of each span, at most a batch, adding new ones with a count of 0."""
-    slots, keys, batch = table.slots, table.keys, table.state[3:]
-    seed, mask = _seed(table), len(slots) - 1
+    slots, keys, seed, mask = table.slots, table.keys, _seed(table), len(table.slots) - 1
+    wanted = table.state[3:]
     for i in range(len(rows)):
         start = edges[U(i * step)]
         low, high = key_of(text, start, edges[U(i * step + 1)] - start, seed)
-        slot = hash_of(low, high, seed) & mask
+        wanted[2 * i], wanted[2 * i + 1] = low, high
+        rows[i] = slot = hash_of(low, high, seed) & mask
         prefetch(slots, slot)
-        batch[3 * i], batch[3 * i + 1], batch[3 * i + 2] = low, high, slot
-    if table.state[0] > _CACHED_ROWS:
-        for i in range(len(rows)):
-            prefetch(keys, 2 * slots[U(batch[3 * i + 2])])
     for i in range(len(rows)):
-        low, high, slot = batch[3 * i], batch[3 * i + 1], batch[3 * i + 2]
-        while True:
-            row = slots[U(slot)]
-            if row < 0:
-                start = edges[U(i * step)]
-                row = _new_row(table, low, high, text, start, edges[U(i * step + 1)] - start)
-                slots[U(slot)] = row
-                break
-            if (keys[U(2 * row)] ^ low) | (keys[U(2 * row + 1)] ^ high) == 0 and (
-                high >= 0
-                or same_long_word(text, edges[U(i * step)], table.data, table.offsets[row], -high)
-            ):
-                break
-            slot = (slot + 1) & mask
-        rows[i] = row
+        rows[i] = row = slots[U(rows[i])]
+        prefetch(keys, 2 * row)
+    for i in range(len(rows)):
+        row, low, high = rows[i], wanted[2 * i], wanted[2 * i + 1]
+        if row | high < 0 or keys[U(2 * row)] != low or keys[U(2 * row + 1)] != high:
+            rows[i] = _search(table, low, high, text, edges[U(i * step)], edges[U(i * step + 1)])
+
+
+@inlined
+def _search(table: Arrays, low: int, high: int, text: Bytes, start: int, end: int) -> int:
+    """Find or add a word that is long, or not in its first slot."""
+    slots, mask = table.slots, len(table.slots) - 1
+    slot = hash_of(low, high, _seed(table)) & mask
+    while slots[U(slot)] >= 0:
+        row: int = slots[U(slot)]
+        if _holds(table, row, low, high, text, start):
+            return row
+        slot = (slot + 1) & mask
+    slots[U(slot)] = row = _new_row(table, low, high, text, start, end - start)
+    return row
+
+
+@inlined
+def _holds(table: Arrays, row: int, low: int, high: int, text: Bytes, start: int) -> bool:
+    if table.keys[U(2 * row)] != low or table.keys[U(2 * row + 1)] != high:
+        return False
+    return high >= 0 or same_long_word(text, start, table.data, table.offsets[U(row)], -high)
 
 
 @inlined

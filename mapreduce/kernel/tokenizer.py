@@ -9,11 +9,13 @@ from mapreduce.counts import Bytes, Counts, Integers, Rows
 from mapreduce.kernel import scan
 from mapreduce.kernel.compiler import compiled
 from mapreduce.kernel.memory import U, grown
-from mapreduce.kernel.refine import refine
+from mapreduce.kernel.refine import Flaws, Lists, refine
 from mapreduce.kernel.table import BATCH, Table
 from mapreduce.options import WordOptions
 from mapreduce.settings import MIB
 
+CACHE_BYTES = 12 * MIB
+"""A larger cache of runs saves less refining than it costs in cache misses and page faults."""
 _REFINED_TOGETHER = 1 << 15
 """Runs refined by one call, so that the buffers for their words stay small."""
 _cuts_under = lru_cache(maxsize=16)(scan.Cuts.under)
@@ -48,13 +50,16 @@ class Tokenizer:
     past `cache_bytes` their counts go to their words and they are forgotten.
     """
 
-    def __init__(self, options: WordOptions, size: int, cache_bytes: int = 64 * MIB) -> None:
-        self._options, self._cuts, self._cache_bytes = options, _cuts_under(options), cache_bytes
-        self._expected_runs = min(size // 16, 1 << 14)
+    def __init__(self, options: WordOptions, size: int, cache_bytes: int = CACHE_BYTES) -> None:
+        self._options, self._cuts = options, _cuts_under(options)
+        self._cache_bytes = min(cache_bytes, CACHE_BYTES)
+        # Heaps' law, roughly, and a block's worth to spare.
+        expected = min(int(size**0.7), 1 << 14)
+        self._runs = Table(expected + scan.BLOCK // 2)
         self._blanked = np.empty(0, np.uint8)
         self._edges = np.empty(scan.BLOCK + 32, np.int64)
         self._rows, self._starts = np.empty(BATCH, np.int32), _NO_ROWS
-        self.words = Table(self._expected_runs)
+        self.words = Table(expected)
         self.undecodable = self.too_long = 0
         """Totals of the runs that have been settled."""
         self._forget_runs()
@@ -62,6 +67,9 @@ class Tokenizer:
     def count(self, chunk: Chunk) -> None:
         """Count a chunk's words, which is all that a split of one document needs."""
         self._scan(chunk, _NO_ROWS)
+        # Refining can be the slow part, as in Chinese, and must keep pace with the progress bar.
+        if len(self._runs.contents()[self._refined :].word_bytes) > 8 * MIB:
+            self._refine_new_runs()
 
     def read(self, chunk: Chunk) -> Sequence:
         """Count a chunk's words, and list them. The list is good until the next chunk."""
@@ -69,13 +77,8 @@ class Tokenizer:
         self._starts = grown(self._starts, chunk.size // 2 + BATCH, 0)
         seen = self._scan(chunk, self._starts)
         self._refine_new_runs()
-        rows, room = self._rows[:seen], seen + seen // 4
-        while True:
-            words, runs = np.empty(room, np.int32), np.empty(room, np.int32)
-            total = _expand(rows, self._firsts, self._lengths, self._word_rows, words, runs)
-            if total <= room:
-                return Sequence(words[:total], runs[:total], self._starts[:seen], rows)
-            room = total
+        words, runs = self._lists.expand(self._rows[:seen])
+        return Sequence(words, runs, self._starts[:seen], self._rows[:seen])
 
     def run_ends(self, sequence: Sequence, runs: Rows) -> Integers:
         offsets, rows = self._runs.arrays.offsets, sequence.run_rows[runs]
@@ -94,7 +97,7 @@ class Tokenizer:
         """Hand the runs' counts to their words, and give the words so far."""
         self._refine_new_runs()
         counts = self._runs.contents().counts
-        _credit(counts, self._firsts, self._lengths, self._word_rows, self.words.arrays.counts)
+        _credit(counts, *self._lists, self.words.arrays.counts)
         for row, (undecodable, too_long) in self._flaws.items():
             self.undecodable += undecodable * int(counts[row])
             self.too_long += too_long * int(counts[row])
@@ -102,14 +105,14 @@ class Tokenizer:
         return self.words.contents()
 
     def _forget_runs(self) -> None:
-        self._runs = Table(self._expected_runs)
-        self._firsts, self._lengths, self._word_rows = _NO_INTEGERS, _NO_ROWS, _NO_ROWS
+        self._lists = Lists(_NO_INTEGERS, _NO_ROWS, _NO_ROWS)
         self._refined = self._listed = 0
-        self._flaws: dict[int, tuple[int, int]] = {}
+        self._flaws: Flaws = {}
 
     def _scan(self, chunk: Chunk, starts: Rows) -> int:
         if self._runs.nbytes > self._cache_bytes:
             self.settle()
+            self._runs.clear()
             self._forget_runs()
         self._blanked = grown(self._blanked, chunk.size + scan.MARGIN, 0)
         at = seen = 0
@@ -121,19 +124,19 @@ class Tokenizer:
 
     def _refine_new_runs(self) -> None:
         runs = self._runs.contents()
-        self._firsts = grown(self._firsts, len(runs), self._refined)
-        self._lengths = grown(self._lengths, len(runs), self._refined)
+        firsts, lengths, rows = self._lists
+        firsts = grown(firsts, len(runs), self._refined)
+        lengths = grown(lengths, len(runs), self._refined)
+        self.words.reserve(len(runs) - self._refined, len(runs[self._refined :].word_bytes))
         while (start := self._refined) < len(runs):
             end = min(start + _REFINED_TOGETHER, len(runs))
-            found = refine(runs[start:end], self._options)
-            unseen = np.zeros(len(found.offsets) - 1, np.int64)
-            rows = self.words.add_spans(found.data, found.offsets, 1, unseen)
-            self._word_rows = grown(self._word_rows, self._listed + len(rows), self._listed)
-            self._word_rows[self._listed : self._listed + len(rows)] = rows
-            self._firsts[start:end] = found.firsts + self._listed
-            self._lengths[start:end] = found.lengths
-            self._flaws |= {start + run: flaw for run, flaw in found.flaws.items()}
-            self._refined, self._listed = end, self._listed + len(rows)
+            new, flaws = refine(runs[start:end], self._options, self.words)
+            firsts[start:end], lengths[start:end] = new.firsts + self._listed, new.lengths
+            rows = grown(rows, self._listed + len(new.rows), self._listed)
+            rows[self._listed : self._listed + len(new.rows)] = new.rows
+            self._flaws |= {start + run: flaw for run, flaw in flaws.items()}
+            self._refined, self._listed = end, self._listed + len(new.rows)
+        self._lists = Lists(firsts, lengths, rows)
 
 
 @compiled
@@ -143,21 +146,3 @@ def _credit(
     for run in range(len(run_counts)):
         for i in range(lengths[run]):
             word_counts[U(word_rows[U(firsts[run] + i)])] += run_counts[run]
-
-
-@compiled
-def _expand(
-    rows: Rows, firsts: Integers, lengths: Rows, word_rows: Rows, words: Rows, runs: Rows
-) -> int:
-    """List the words of these runs as far as there is room, and say how many there are."""
-    total = 0
-    for run in range(len(rows)):
-        first, length = firsts[U(rows[run])], lengths[U(rows[run])]
-        if total + length <= len(words):
-            if length == 1:
-                words[U(total)], runs[U(total)] = word_rows[U(first)], run
-            else:
-                for i in range(length):
-                    words[U(total + i)], runs[U(total + i)] = word_rows[U(first + i)], run
-        total += length
-    return total

@@ -6,13 +6,18 @@ import sys
 from collections import Counter
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from mapreduce import rules
 from mapreduce.counts import Counts
 from mapreduce.documents import Extent
 from mapreduce.engine.chunks import whole_chunk
 from mapreduce.kernel.columns import find, partition, row_of, take
+from mapreduce.kernel.segments import segment
 from mapreduce.kernel.tokenizer import Tokenizer
 from mapreduce.options import WordOptions
+from tests.engine.texts import hostile
 
 
 def test_counts_survive_the_forgetting_of_runs():
@@ -44,3 +49,10 @@ def test_the_engines_tests_pass_with_bounds_checked_and_on_a_generic_cpu(setting
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *files]
     run = subprocess.run(command, env=os.environ | setting, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr
+
+
+@given(text=hostile, split_hyphens=st.booleans())
+def test_icus_c_api_cuts_as_icu4py_does(text, split_hyphens):
+    options = WordOptions(split_hyphens=split_hyphens)
+    data, edges = segment(text, options)
+    assert Counts(data, edges, edges[1:]).words() == rules.segments(text, options)

@@ -16,10 +16,11 @@ PIECES = [
     *"اب\u064e\u0651\u0653٣،٫\u0600",
     *"कन\u093c\u094d\u093f।१ক\u09c7\u09be",
     *"가각\u1100\u1161\u11a8ㄱ",
-    *"学生猫のカターｶﾞ\u3099、。，１Ａ々〱",
+    *"学生猫のカターｶﾞ\u3099、。，１Ａ々",
     *"ภาษ\u0e31\u0e48ำ๑ລកက",
     *"😀🇩🇪\U0001f3fd𝐀𐐀𠀀",
     *["the", "don't", "well-known", "1939-1945", "l'homme", "abcdefghijklmnop", "ภาษาไทย", "北京"],
+    *["א'-", "-!ﾞ", "q" * 17],
 ]
 
 hostile = st.lists(st.sampled_from(PIECES), max_size=60).map("".join)

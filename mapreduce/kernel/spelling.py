@@ -1,0 +1,132 @@
+"""Reads runs a character at a time, and writes their words as the alphabet says."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mapreduce.counts import Bytes, Integers, Rows
+from mapreduce.kernel import alphabet as a
+from mapreduce.kernel import utf8
+from mapreduce.kernel.compiler import compiled, inlined
+from mapreduce.kernel.machine import bits_between16, copy16, trailing_zeros
+from mapreduce.kernel.memory import U
+from mapreduce.options import MAX_WORD_BYTES
+
+HARD, UNLEARNED = -1, -2
+_NONE = -1
+
+
+@compiled
+def note_characters(runs: Bytes, edges: Integers, present: NDArray[np.bool_]) -> None:
+    for run in range(len(edges) - 1):
+        at = edges[run]
+        while at < edges[run + 1]:
+            code, at = utf8.decode(runs, at, edges[run + 1])
+            if code < a.SIZE:
+                present[code] = True
+
+
+@compiled
+def split_runs(
+    runs: Bytes,
+    edges: Integers,
+    alphabet: Rows,
+    data: Bytes,
+    offsets: Integers,
+    firsts: Integers,
+    lengths: Rows,
+) -> int:
+    """Write the words of every run that is not hard, and say how many there are."""
+    found = 0
+    for run in range(len(lengths)):
+        after = _split_run(runs, edges[run], edges[run + 1], alphabet, data, offsets, found)
+        if after == UNLEARNED:
+            return UNLEARNED
+        if after != HARD:
+            firsts[run], lengths[run] = found, after - found
+            found = after
+    return found
+
+
+@inlined
+def _split_run(
+    runs: Bytes, at: int, stop: int, alphabet: Rows, data: Bytes, offsets: Integers, found: int
+) -> int:
+    """Append one run's words to the `found` words, and say how many there are then."""
+    if stop - at > MAX_WORD_BYTES // 2:
+        return HARD
+    end = solid_end = offsets[U(found)]  # solid_end leaves out underscores at the word's end
+    left, gaps, gap = _NONE, 0, a.TOUCHING
+    order, base = 0, 0  # for NFC's quick check: the last mark's order, and what it sits on
+    while at < stop:
+        code, at = utf8.decode(runs, at, stop)
+        if code >= a.SIZE:
+            return HARD
+        kind = alphabet[U(code), a.KIND]
+        if kind >= a.LETTER:
+            if left != _NONE and (gaps or kind != left):
+                if gaps > 1 or not _joins(alphabet, gap, left, kind):
+                    found = _end_word(offsets, found, solid_end)
+                    end = solid_end
+                elif gaps and (left == a.UNDERSCORE or kind == a.UNDERSCORE):
+                    return HARD
+                elif gaps:
+                    end = utf8.encode(alphabet[U(gap), a.SPELLING], data, end)
+            left, gaps, gap, order, base = kind, 0, a.TOUCHING, 0, code
+            if kind == a.UNDERSCORE:
+                if end > offsets[U(found)]:
+                    end = utf8.encode(code, data, end)
+                continue
+        elif kind == a.GAP:
+            if left != _NONE and not gaps and _sticks(alphabet, code, left):
+                return HARD
+            gaps, gap = gaps + 1, code
+            continue
+        elif kind == a.MARK:
+            on_letter = not gaps and (left == a.LETTER or left == a.HEBREW)
+            if not on_letter or not _stays_in_nfc(alphabet, base, order, code):
+                return HARD
+            order = alphabet[U(code), a.ORDER]
+            base = base if order else code
+        else:
+            return UNLEARNED if kind == a.UNKNOWN else HARD
+        end = utf8.encode(alphabet[U(code), a.SPELLING], data, end)
+        if code < 128 and left <= a.DIGIT:
+            # Under every rule, small ASCII letters and digits go on a word as they are.
+            plain = bits_between16(runs, at, 97, 122) | bits_between16(runs, at, 48, 57)
+            more = min(trailing_zeros(~plain), stop - at)
+            copy16(runs, at, data, end)
+            at, end = at + more, end + more
+            base = runs[U(at - 1)]
+            left = alphabet[U(base), a.KIND]
+            if left == a.UNKNOWN:
+                return UNLEARNED
+        solid_end = end
+    return _end_word(offsets, found, solid_end)
+
+
+@inlined
+def _end_word(offsets: Integers, found: int, end: int) -> int:
+    if end == offsets[U(found)]:
+        return found
+    offsets[U(found + 1)] = end
+    return found + 1
+
+
+@inlined
+def _joins(alphabet: Rows, gap: int, left: int, right: int) -> bool:
+    pair = (left - a.LETTER) * a.WORD_KINDS + right - a.LETTER
+    return bool(alphabet[U(gap), a.JOINS] >> pair & 1)
+
+
+@inlined
+def _sticks(alphabet: Rows, gap: int, left: int) -> bool:
+    return bool(alphabet[U(gap), a.JOINS] >> (a.STICKS + left - a.LETTER) & 1)
+
+
+@inlined
+def _stays_in_nfc(alphabet: Rows, base: int, last_order: int, mark: int) -> bool:
+    """Whether NFC would neither move this mark nor merge it into its base."""
+    if 0 < alphabet[U(mark), a.ORDER] < last_order:
+        return False
+    merges = alphabet[U(mark), a.COMPOSES] & a.AS_MARK and alphabet[U(base), a.COMPOSES] & a.AS_BASE
+    return not merges
