@@ -1,4 +1,7 @@
-"""Sources to documents, documents to a result. Web, command line and Python all come this way."""
+"""Sources to documents, documents to a result. Web, command line and Python all come this way.
+
+The engine is imported where it is used, so that a crawl can start while the kernel loads.
+"""
 
 from __future__ import annotations
 
@@ -8,21 +11,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mapreduce.documents import Document, Text, Upload
-from mapreduce.engine import job
-from mapreduce.engine.timing import curve, timing
 from mapreduce.errors import InputError
 from mapreduce.options import Options
 from mapreduce.progress import Progress
-from mapreduce.results.result import Result
 from mapreduce.settings import Settings
 from mapreduce.sources.crawl import Seed, crawl, is_url
 from mapreduce.sources.files import read_files, reread
 from mapreduce.spool import Spool
 
 if TYPE_CHECKING:
+    from mapreduce.engine.job import Outcome
+    from mapreduce.results.result import Result
     from mapreduce.sources.crawl.report import CrawlReport
-
-__all__ = ["Reading", "Source", "count", "curve", "read", "timing"]
+    from mapreduce.trace import CurvePoint, Timing, Trace
 
 Source = str | Path | Upload | Text | Seed
 
@@ -66,7 +67,9 @@ def count(
     explain: bool = False,
 ) -> Result:
     """Count the documents. `explain` also samples each task's words, to show how it was done."""
-    outcome = job.run(reading.documents, options, progress, explain)
+    from mapreduce.results.result import Result
+
+    outcome = _run(reading.documents, options, settings, progress, explain)
     # A large file that starts as ASCII is taken for UTF-8, which saves a pass over it. Seldom,
     # the count proves that wrong.
     if any(document.assumed_utf8 and document.undecodable for document in outcome.documents):
@@ -76,7 +79,7 @@ def count(
             else before
             for before, after in zip(reading.documents, outcome.documents, strict=True)
         ]
-        outcome = job.run(documents, options, progress, explain)
+        outcome = _run(documents, options, settings, progress, explain)
 
     crawls = [report.counted(outcome.documents, options, progress) for report in reading.crawls]
     notes = outcome.notes + [warning for report in crawls for warning in report.warnings]
@@ -91,6 +94,47 @@ def count(
         notes,
         crawls[0] if crawls else None,
     )
+
+
+def timing(documents: Sequence[Document], options: Options, progress: Progress) -> Timing:
+    """One thread against N, in this process."""
+    from mapreduce.engine.timing import timing
+
+    return timing(documents, options, progress)
+
+
+def curve(documents: Sequence[Document], options: Options, progress: Progress) -> list[CurvePoint]:
+    """The speed-up from one thread to N."""
+    from mapreduce.engine.timing import curve
+
+    return curve(documents, options, progress)
+
+
+def backends(
+    documents: Sequence[Document], options: Options, settings: Settings, progress: Progress
+) -> list[Trace]:
+    """One run on each back end that is installed."""
+    from mapreduce.executors.comparison import compare
+
+    return compare(documents, options, settings, progress)
+
+
+def _run(
+    documents: list[Document],
+    options: Options,
+    settings: Settings,
+    progress: Progress,
+    explain: bool,
+) -> Outcome:
+    from mapreduce.engine import job
+
+    if not (options.engine.workers or options.engine.dask):
+        return job.run(documents, options, progress, explain)
+
+    from mapreduce.executors.choice import opened
+
+    with opened(options, settings, progress) as (backend, suited):
+        return job.run(documents, suited, progress, explain, backend)
 
 
 def _refuse_if_unreadable(documents: list[Document]) -> None:

@@ -8,9 +8,9 @@ import numpy as np
 from mapreduce import rules
 from mapreduce.counts import Counts
 from mapreduce.documents import Document
-from mapreduce.engine.mapper import sample_of
 from mapreduce.engine.namenode import NameNode, Split
 from mapreduce.engine.scheduler import Scheduler
+from mapreduce.engine.shuffle import sample_of
 from mapreduce.engine.tasks import MapReport, MapTask
 from mapreduce.options import MAX_WORD_BYTES, Options
 from mapreduce.settings import format_size
@@ -102,7 +102,7 @@ def _counters(
         "reduce_input_records": sum(record.pairs for record in reduces),
         "reduce_input_groups": distinct,
         "reduce_output_records": distinct,
-        "spilled_records": 0,
+        "spilled_records": scheduler.spilled_records,
         "launched_map_tasks": launched["map"],
         "launched_reduce_tasks": launched["reduce"],
         "failed_map_tasks": failed["map"],

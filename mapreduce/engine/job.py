@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from mapreduce.counts import Counts, Postings
 from mapreduce.documents import Document
-from mapreduce.engine import accounts
+from mapreduce.engine import accounts, budget
 from mapreduce.engine.combiner import combine
 from mapreduce.engine.namenode import NameNode
-from mapreduce.engine.scheduler import Scheduler, TaskError
-from mapreduce.engine.tasks import Backend, MapOutput, MapTask
+from mapreduce.engine.scheduler import Scheduler, TaskError, Try
+from mapreduce.engine.tasks import Backend, MapOutput, MapTask, ReduceTask
 from mapreduce.engine.tasktracker import TaskTracker
 from mapreduce.engine.warm import compile_once
 from mapreduce.kernel.postings import gather
@@ -41,6 +42,7 @@ def run(
     n, backend = options.engine.threads, backend or TaskTracker()
     # More reducers than can run at once would only lengthen the Combiner's work.
     reducers = options.engine.reducers or min(n, max(usable_cores(), 4))
+    room = partial(budget.share_of, options.engine.memory)
 
     with Scheduler(threads or n, progress) as scheduler:
         namenode = NameNode(documents, options.words)
@@ -48,28 +50,31 @@ def run(
             "split", lambda n: namenode.split(n, options.counting.ngram - 1), [n]
         )
         follow = accounts.words_to_follow(namenode, splits, options) if explain else ()
-        tasks = [MapTask(s, options.words, options.counting, reducers, n, follow) for s in splits]
+        rest = (options.words, options.counting, reducers, n, follow, room(n))
+        tasks = [MapTask(split, *rest) for split in splits]
         doomed = [tasks[n // 2]] if options.engine.fail_one_map else []
 
-        def map_task(task: MapTask) -> MapOutput[Any]:
+        def map_task(task: MapTask, attempt: Try) -> MapOutput[Any]:
+            output = backend.map(task, namenode, attempt)
             if doomed and task is doomed[0]:
-                backend.map(doomed.pop(), lambda _: scheduler.tick(0))
+                doomed.clear()
                 raise TaskError("This try was failed on purpose, and its output thrown away.")
-            return backend.map(task, scheduler.tick)
+            return output
 
         progress.begin("Counting", namenode.size, "bytes")
-        mapped = scheduler.run("map", map_task, tasks)
+        mapped = scheduler.assign("map", map_task, tasks)
         reports = [output.report for output in mapped]
-        shuffled = [[output.shares[reducer] for output in mapped] for reducer in range(reducers)]
-        del mapped
+        shares = zip(*[output.shares for output in mapped], strict=True)
+        shuffled = [ReduceTask(each, reducers, room(reducers)) for each in shares]
+        del mapped, shares
 
         progress.begin("Reducing")
-        reduced = scheduler.run("reduce", backend.reduce, shuffled)
+        reduced = scheduler.assign("reduce", backend.reduce, shuffled)
         del shuffled
-        counts = combine(reduced, scheduler)
+        counts = combine(reduced, backend, scheduler, room(1))
 
-    entries = [report.entries for report in reports if report.entries]
+    entries = [each for report in reports for each in report.entries]
     postings = gather(counts, entries) if entries else None
     trace = accounts.trace_of(scheduler, backend.name, namenode, tasks, reports, reduced)
     documents = accounts.with_totals(documents, splits, reports)
-    return Outcome(counts, documents, postings, trace, accounts.notes_on(reports))
+    return Outcome(counts, documents, postings, trace, accounts.notes_on(reports) + backend.notes())

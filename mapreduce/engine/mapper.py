@@ -1,60 +1,51 @@
-"""The map task: count one split's words, and share the counts out among the reducers."""
+"""The map task: count one split's words."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
-from mapreduce.counts import Counts
 from mapreduce.engine.chunks import read_chunks
 from mapreduce.engine.passages import Passage, Reader
-from mapreduce.engine.tasks import (
-    MapOutput,
-    MapReport,
-    MapTask,
-    Tick,
-    cache_bytes_for,
-    chunk_bytes_for,
-)
-from mapreduce.kernel.columns import partition, row_of
+from mapreduce.engine.tasks import MapTask, Tally, Tick, cache_bytes_for, chunk_bytes_for
+from mapreduce.kernel.columns import take
 from mapreduce.kernel.phrases import Phrases
 from mapreduce.kernel.postings import Ledger
 from mapreduce.kernel.skim import count_line_ends
 from mapreduce.kernel.tokenizer import Chunk, Tokenizer
-from mapreduce.trace import Sample
 
-SAMPLE_SIZE = 8
+_PHRASE_BYTES = 96
+"""A phrase's row in its table and, later, its spelling."""
 
 
-def map_split(task: MapTask, tick: Tick) -> MapOutput[Counts]:
+def map_split(task: MapTask, tick: Tick = lambda _: None) -> Iterator[Tally]:
+    """Yield a tally whenever the task's memory is full, and one at the end."""
     mapper = _Mapper(task)
-    for chunk in read_chunks(task.split, task.words, chunk_bytes_for(task.threads)):
+    size = min(chunk_bytes_for(task.threads), task.memory // 64)
+    for chunk in read_chunks(task.split, task.words, size):
+        if mapper.is_full:
+            yield mapper.tally()
+            mapper.forget()
         mapper.take(chunk)
         tick(chunk.size)
-    return mapper.finish()
-
-
-def sample_of(words: Counts, follow: tuple[str, ...]) -> Sample:
-    """The followed words that are among these, and then the first few others."""
-    if not follow:
-        return {}
-    followed = {
-        word: int(words.counts[row]) for word in follow if (row := row_of(words, word)) >= 0
-    }
-    return dict(list((followed | dict(words[:SAMPLE_SIZE])).items())[:SAMPLE_SIZE])
+    mapper.take_overlap()
+    yield mapper.tally()
 
 
 class _Mapper:
-    """One map task's tallies."""
+    """One map task's tables."""
 
     def __init__(self, task: MapTask) -> None:
-        self._task = task
-        split, length = task.split, task.counting.ngram
-        self._tokenizer = Tokenizer(task.words, split.size, cache_bytes_for(task.threads))
-        self._reader = Reader(split, self._tokenizer, length - 1)
-        self._phrases = Phrases(length) if length > 1 else None
-        self._ledger = Ledger() if task.counting.by_document else None
-        self._in_order = bool(self._phrases or self._ledger or len(split.documents) != 1)
-        self._words = np.zeros(len(split.documents), np.int64)
-        self._flaws = np.zeros((len(split.documents), 2), np.int64)
-        self._lines = 0
+        self._task, self._length = task, task.counting.ngram
+        several = len(task.split.documents) != 1
+        self._in_order = self._length > 1 or task.counting.by_document or several
+        self._start_afresh()
+        self._reader = Reader(task.split, self._tokenizer, self._length - 1)
+
+    @property
+    def is_full(self) -> bool:
+        # A table needs room for a copy as it grows, and for another as it is partitioned.
+        size = self._tokenizer.words.nbytes + _PHRASE_BYTES * self._distinct_phrases
+        return size > self._task.memory // 4
 
     def take(self, chunk: Chunk) -> None:
         ends = self._task.split.document_ends - self._reader.position
@@ -70,35 +61,52 @@ class _Mapper:
         self._words[passage.document_range] += passage.document_words
         starts, flaws = self._tokenizer.flaws(passage.sequence)
         np.add.at(self._flaws, np.searchsorted(ends, starts, "right"), flaws)
-        self._tally(passage)
+        self._enter(passage)
 
-    def finish(self) -> MapOutput[Counts]:
+    def take_overlap(self) -> None:
         for passage in self._reader.read_overlap():
-            self._tally(passage)
+            self._enter(passage)
+
+    def tally(self) -> Tally:
         words = self._tokenizer.settle()
         if not self._in_order:
             self._words[0] = words.total
             self._flaws[0] = self._tokenizer.undecodable, self._tokenizer.too_long
         if self._phrases:
             words = self._phrases.spelled(words)
-        shares = partition(words, self._task.reducers)
-        report = MapReport(
+        return Tally(
+            words,
             lines=self._lines,
-            records=words.total,
-            pairs=[len(share) for share in shares],
-            shuffle_bytes=words.nbytes,
             too_long=int(self._flaws[:, 1].sum()),
+            documents=self._task.split.documents,
             document_words=self._words,
             document_undecodable=self._flaws[:, 0],
-            sample=sample_of(words, self._task.follow),
             entries=self._ledger.entries(words) if self._ledger else None,
         )
-        return MapOutput(report, shares)
 
-    def _tally(self, passage: Passage) -> None:
+    def forget(self) -> None:
+        """Empty the tables, but for the last few words, with which a phrase may have begun."""
+        carried = self._reader.carried
+        spellings = take(self._tokenizer.words.contents(), carried.words)
+        self._start_afresh()
+        self._reader.tokenizer = self._tokenizer
+        carried.words = self._tokenizer.words.add(spellings)
+
+    def _start_afresh(self) -> None:
+        task = self._task
+        cache_bytes = min(cache_bytes_for(task.threads), task.memory // 16)
+        self._tokenizer = Tokenizer(task.words, task.split.size, cache_bytes)
+        self._phrases = Phrases(self._length) if self._length > 1 else None
+        self._ledger = Ledger() if task.counting.by_document else None
+        self._words = np.zeros(len(task.split.documents), np.int64)
+        self._flaws = np.zeros((len(task.split.documents), 2), np.int64)
+        self._lines = self._distinct_phrases = 0
+
+    def _enter(self, passage: Passage) -> None:
         if self._phrases:
-            firsts = passage.phrase_starts(self._task.counting.ngram)
+            firsts = passage.phrase_starts(self._length)
             rows = self._phrases.add(passage.words, firsts)
+            self._distinct_phrases = max(self._distinct_phrases, int(rows.max(initial=0)))
             if self._ledger:
                 self._ledger.add(rows, passage.documents[firsts])
         elif self._ledger:

@@ -5,18 +5,45 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Self, TypeVar
+from functools import partial
+from typing import Any, Self, TypeVar
 
 from mapreduce.errors import CancelledError, LexmillError
 from mapreduce.progress import Progress
 from mapreduce.trace import Attempt, Phase
 
-Task, Output = TypeVar("Task"), TypeVar("Output")
+Task = TypeVar("Task")
+Output = TypeVar("Output")
 TRIES = 4
 
 
 class TaskError(LexmillError):
     """One try at a task failed, and another may succeed."""
+
+
+class Try:
+    """One try at a task, while it runs. Whatever runs it notes here where, and at what cost."""
+
+    def __init__(
+        self, scheduler: "Scheduler", worker: str, failed_on: list[str], again: Callable[[], Any]
+    ) -> None:
+        self._scheduler = scheduler
+        self.failed_on = failed_on
+        """The workers of this task's earlier tries."""
+        self.again = again
+        """Runs the task anew and gives its output, for when this try's output has been lost."""
+        self.done = self.spilled_records = 0
+        self.transfer_seconds = 0.0
+        self.begin_on(worker)
+
+    def begin_on(self, worker: str) -> None:
+        """Start the clock: waiting for a free worker is no part of a try."""
+        self.worker, self.start = worker, self._scheduler.now()
+
+    def tick(self, amount: int = 0) -> None:
+        """Report work done. This raises if the job is to stop."""
+        self._scheduler.tick(amount)
+        self.done += amount
 
 
 class Scheduler:
@@ -29,6 +56,7 @@ class Scheduler:
         self._stopping = False
         self._numbers: dict[int, int] = {}
         self._launched = Counter[Phase]()
+        self._spills: list[int] = []
         self.attempts: list[Attempt] = []
         self.phase_seconds: dict[str, float] = {}
 
@@ -36,6 +64,12 @@ class Scheduler:
         self, phase: Phase, work: Callable[[Task], Output], tasks: Sequence[Task]
     ) -> list[Output]:
         """Do `work` on every task, and give each one's output exactly once, in order."""
+        return self.assign(phase, lambda task, _: work(task), tasks)
+
+    def assign(
+        self, phase: Phase, work: Callable[[Task, Try], Output], tasks: Sequence[Task]
+    ) -> list[Output]:
+        """As `run`, for work that keeps the record of its own try."""
         start, first = self.now(), self._launched[phase]
         self._launched[phase] += len(tasks)
 
@@ -56,23 +90,39 @@ class Scheduler:
     def now(self) -> float:
         return time.perf_counter() - self._began
 
+    @property
+    def spilled_records(self) -> int:
+        """The pairs that successful tries wrote to disk."""
+        return sum(self._spills)
+
     def _perform(
-        self, phase: Phase, number: int, work: Callable[[Task], Output], task: Task
+        self, phase: Phase, number: int, work: Callable[[Task, Try], Output], task: Task
     ) -> Output:
-        for _ in range(TRIES):
+        failed_on: list[str] = []
+        again = partial(self._perform, phase, number, work, task)
+        while len(failed_on) < TRIES:
             self.tick(0)
-            start = self.now()
+            this = Try(self, self._name(), failed_on, again)
             try:
-                output = work(task)
+                output = work(task, this)
             except TaskError as error:
-                failure = str(error)
-                self.attempts.append(
-                    Attempt(phase, number, self._name(), start, self.now(), failure)
-                )
+                self._record(phase, number, this, str(error))
+                self.tick(-this.done)
+                failed_on.append(this.worker)
             else:
-                self.attempts.append(Attempt(phase, number, self._name(), start, self.now()))
+                self._record(phase, number, this, None)
+                self._spills.append(this.spilled_records)
                 return output
-        raise LexmillError(f"The {phase} task {number} failed {TRIES} times. Last: {failure}")
+        last_errors = {each.worker: each.error for each in self.attempts if each.error}
+        tried = " ".join(f"On {worker}: {error}" for worker, error in last_errors.items())
+        raise LexmillError(f"{phase.title()} task {number} failed {TRIES} times. {tried}")
+
+    def _record(self, phase: Phase, number: int, this: Try, error: str | None) -> None:
+        self.attempts.append(
+            Attempt(
+                phase, number, this.worker, this.start, self.now(), error, this.transfer_seconds
+            )
+        )
 
     def _name(self) -> str:
         if self._pool and not threading.current_thread().name.startswith("TaskTracker"):

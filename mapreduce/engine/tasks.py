@@ -1,11 +1,12 @@
-"""What a map task is given and what it hands back, whichever process runs it."""
+"""What a task is given and what it hands back, whichever process runs it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
-from mapreduce.counts import Counts, Integers
-from mapreduce.engine.namenode import Split
+from mapreduce.counts import Counts, Integers, Rows
+from mapreduce.engine.namenode import NameNode, Split
+from mapreduce.engine.scheduler import Try
 from mapreduce.kernel.postings import Entries
 from mapreduce.options import CountOptions, WordOptions
 from mapreduce.settings import MIB
@@ -16,6 +17,8 @@ Share = TypeVar("Share")
 
 Tick = Callable[[int], None]
 """Told of each further number of bytes mapped. It raises to stop the task."""
+
+UNLIMITED = 1 << 62
 
 
 def cache_bytes_for(threads: int) -> int:
@@ -33,29 +36,52 @@ class MapTask:
     split: Split
     words: WordOptions
     counting: CountOptions
-    reducers: int
-    threads: int
+    reducers: int = 1
+    threads: int = 1
     """How many tasks may be running beside it."""
     follow: tuple[str, ...] = ()
     """Words to include in the report's sample. With none, no sample is taken."""
+    memory: int = UNLIMITED
+    """Its share of the job's memory."""
 
 
 @dataclass(frozen=True)
-class MapReport:
-    """Everything about a finished map task but its words."""
+class ReduceTask(Generic[Share]):
+    shares: Sequence[Share]
+    """One from each map task."""
+    reducers: int
+    memory: int
 
+
+class Tally(NamedTuple):
+    """The count of a stretch of a split: the whole, unless that was too much to hold or send."""
+
+    words: Counts
     lines: int
-    records: int
-    """Words or phrases, before local aggregation."""
+    too_long: int
+    documents: Rows
+    """Neighbours in the job's list, among which are all that the stretch has a part of."""
+    document_words: Integers
+    document_undecodable: Integers
+    entries: Entries | None
+
+
+@dataclass
+class MapReport:
+    """Everything about a map task but its words."""
+
     pairs: list[int]
     """After local aggregation, for each reducer."""
-    shuffle_bytes: int
-    too_long: int
     document_words: Integers
     document_undecodable: Integers
     """Both have an entry for each of the split's documents."""
     sample: Sample
-    entries: Entries | None
+    entries: list[Entries]
+    lines: int = 0
+    records: int = 0
+    """Words or phrases, before local aggregation."""
+    shuffle_bytes: int = 0
+    too_long: int = 0
 
 
 @dataclass(frozen=True)
@@ -66,10 +92,18 @@ class MapOutput(Generic[Share]):
 
 
 class Backend(Protocol[Share]):
-    """A place to run tasks. Each call blocks one of the scheduler's threads until it is done."""
+    """A place to run tasks. Each call blocks one of the scheduler's threads until it is done.
+
+    A call raises TaskError if another try might succeed.
+    """
 
     name: str
 
-    def map(self, task: MapTask, tick: Tick) -> MapOutput[Share]: ...
+    def map(self, task: MapTask, namenode: NameNode, attempt: Try) -> MapOutput[Share]: ...
 
-    def reduce(self, shares: Sequence[Share]) -> Counts: ...
+    def reduce(self, task: ReduceTask[Share], attempt: Try) -> Counts: ...
+
+    def combine(self, pair: tuple[Counts, Counts], attempt: Try) -> Counts: ...
+
+    def notes(self) -> list[str]:
+        """What the user should know about the work so far."""

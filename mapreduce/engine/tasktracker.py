@@ -1,16 +1,20 @@
-"""The TaskTracker: it runs map and reduce tasks in this process."""
+"""The TaskTracker: it runs tasks in this process, and uses the disk when memory runs short."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from mapreduce.counts import Counts
 from mapreduce.documents import Document, Extent
 from mapreduce.engine.mapper import map_split
 from mapreduce.engine.namenode import NameNode
-from mapreduce.engine.tasks import MapOutput, MapTask, Tick
+from mapreduce.engine.scheduler import Try
+from mapreduce.engine.shuffle import Pile, loaded, share_out, summed
+from mapreduce.engine.tasks import MapOutput, MapTask, ReduceTask
 from mapreduce.kernel.postings import gather
 from mapreduce.kernel.ranking import merge, rank
-from mapreduce.kernel.table import Table
 from mapreduce.options import CountOptions, WordOptions
+
+REDUCE_ROOM = 8
+"""Reducing takes up to this many times its input's size: the input, a table, a sort, the output."""
 
 
 class TaskTracker:
@@ -18,25 +22,46 @@ class TaskTracker:
 
     name = "threads"
 
-    def map(self, task: MapTask, tick: Tick) -> MapOutput[Counts]:
-        return map_split(task, tick)
+    def map(self, task: MapTask, namenode: NameNode, attempt: Try) -> MapOutput[Pile]:
+        output, attempt.spilled_records = share_out(task, map_split(task, attempt.tick))
+        return output
 
-    def reduce(self, shares: Sequence[Counts]) -> Counts:
-        return reduce_shares(shares)
+    def reduce(self, task: ReduceTask[Pile], attempt: Try) -> Counts:
+        return reduce_within_memory(task, reduce_shares, attempt)
+
+    def combine(self, pair: tuple[Counts, Counts], attempt: Try) -> Counts:
+        return merge(*pair)
+
+    def notes(self) -> list[str]:
+        return []
+
+
+def reduce_within_memory(
+    task: ReduceTask[Pile], reduce: Callable[[list[Counts]], Counts], attempt: Try
+) -> Counts:
+    """Reduce the task's words at once if they fit in its memory, and else a part at a time."""
+    pile = [words for share in task.shares for words in share]
+    count = 1 + REDUCE_ROOM * sum(words.nbytes for words in pile) // task.memory
+    if count == 1:
+        return reduce(loaded(pile))
+
+    from mapreduce.engine import spill
+
+    parts = spill.divided(pile, count, task.reducers, attempt)
+    ranked = (reduce(loaded(part)) for part in parts)
+    return spill.merge_on_disk(ranked, count, task.memory, attempt)
 
 
 def reduce_shares(shares: Sequence[Counts]) -> Counts:
     """The reduce task: sum each word's counts over all map tasks, and rank the words."""
-    table = Table(max(map(len, shares), default=0))
-    for share in shares:
-        table.add(share)
-    return rank(table.contents())
+    return rank(summed(shares))
 
 
 def rehearse(text: bytes, counting: CountOptions) -> None:
     """Take a text through every kind of task, so that the kernel for each is loaded."""
     [split] = NameNode([Document("", text=Extent(text, 0, len(text)))], WordOptions()).split(1)
-    output = map_split(MapTask(split, WordOptions(), counting, 1, 1, ("one",)), lambda _: None)
-    counts = merge(reduce_shares(output.shares), Counts.from_pairs([]))
+    task = MapTask(split, WordOptions(), counting, follow=("one",))
+    output, _ = share_out(task, map_split(task))
+    counts = merge(reduce_shares(loaded(output.shares[0])), Counts.from_pairs([]))
     if output.report.entries:
-        gather(counts, [output.report.entries])
+        gather(counts, output.report.entries)

@@ -1,0 +1,1 @@
+"""`lexmill worker`: Map, Reduce and the Combiner as stateless REST services."""

@@ -1,0 +1,110 @@
+"""Workers that die, stall or talk nonsense."""
+
+import threading
+from contextlib import contextmanager
+
+import pytest
+
+import mapreduce
+from mapreduce.progress import Progress
+from tests.cluster import processes
+from tests.cluster.texts import failures, prose, ranked
+
+TEXT = prose(3000)
+EXPECTED = ranked([TEXT])
+
+
+@pytest.fixture(params=["services", "dask"])
+def with_faulty_worker(request, tmp_path):
+    """Adds a third worker to two sound ones. Gives the job's options and that worker's address."""
+
+    @contextmanager
+    def add(phase, fault):
+        faulty = (*processes.PYTHON, "-m", "tests.cluster.faulty")
+        if request.param == "services":
+            with processes.worker((*faulty, "mapreduce", phase, fault)) as url:
+                yield {"workers": [url, *request.getfixturevalue("workers")]}, url
+            return
+        client = request.getfixturevalue("dask_client")
+        sound, scheduler = processes.dask_workers(client), client.scheduler.address
+        with processes.dask_worker(scheduler, tmp_path, (*faulty, "dask", phase, fault)):
+            [address] = processes.until(lambda: processes.dask_workers(client) - sound)
+            yield {"dask": scheduler}, address
+        processes.until(lambda: processes.dask_workers(client) == sound)
+
+    return add
+
+
+@pytest.mark.parametrize("phase", ["map", "reduce"])
+@pytest.mark.parametrize("fault", ["kill", "stall", "garbage"])
+def test_a_faulty_workers_task_is_done_by_another(with_faulty_worker, phase, fault, monkeypatch):
+    if fault == "stall":
+        monkeypatch.setenv("LEXMILL_TASK_SECONDS", "4")
+    with with_faulty_worker(phase, fault) as (options, faulty):
+        result = mapreduce.count_text(TEXT, n=3, reducers=3, **options)
+    assert list(result.counts) == EXPECTED
+    failed = next(each for each in failures(result) if each.worker == faulty)
+    assert failed.phase == phase
+    *_, last = (x for x in result.trace.attempts if (x.phase, x.task) == (phase, failed.task))
+    assert (last.error, last.worker == faulty) == (None, False)
+    assert result.trace.counters[f"failed_{phase}_tasks"] >= 1
+
+
+@pytest.mark.parametrize(
+    "garbage",
+    [b"", b"<h1>Welcome</h1>", b'{"counts": {"a": -1}}', b'{"counts": {"a": 1.5}}', b"[]"],
+)
+def test_garbage_in_the_plain_form_is_not_counted(workers, stranger, garbage):
+    url = stranger(lambda _, text: b'{"counts": {"hello": 1}}' if text == b"hello" else garbage)
+    result = mapreduce.count_text(TEXT, n=2, workers=[url, workers[0]])
+    assert list(result.counts) == EXPECTED
+    assert [(each.phase, each.worker) for each in failures(result)] == [("map", url)]
+
+
+def test_one_live_worker_is_found_among_more_dead_ones_than_a_task_has_tries(workers, dead_address):
+    addresses = [dead_address() for _ in range(6)] + workers[:1]
+    assert list(mapreduce.count_text(TEXT, n=1, workers=addresses).counts) == EXPECTED
+
+
+def test_with_no_worker_left_the_job_names_those_it_tried(dead_address):
+    addresses = [dead_address(), dead_address()]
+    with pytest.raises(mapreduce.LexmillError, match="failed 4 times") as error:
+        mapreduce.count_text(TEXT, n=1, workers=addresses)
+    assert all(address in str(error.value) for address in addresses)
+
+
+def test_a_task_is_tried_four_times_and_no_more(stranger):
+    requests = []
+    url = stranger(lambda path, _: requests.append(path))
+    with pytest.raises(mapreduce.LexmillError, match="It answered 404"):
+        mapreduce.count_text(TEXT, n=1, workers=url)
+    assert requests == ["/map"] * 4
+
+
+def test_a_dask_cluster_that_loses_its_last_worker_names_it(tmp_path, monkeypatch):
+    from distributed import Client
+
+    monkeypatch.setenv("LEXMILL_TASK_SECONDS", "2")
+    faulty = (*processes.PYTHON, "-m", "tests.cluster.faulty", "dask", "map", "kill")
+    with (
+        processes.dask_scheduler(tmp_path) as scheduler,
+        processes.dask_worker(scheduler, tmp_path, faulty),
+        Client(scheduler, set_as_default=False) as client,
+    ):
+        [address] = processes.until(lambda: processes.dask_workers(client))
+        with pytest.raises(mapreduce.LexmillError, match=f"has no worker. It had {address}"):
+            mapreduce.count_text(TEXT, n=1, dask=scheduler)
+
+
+def test_cancel_does_not_wait_for_a_stalled_worker(stranger):
+    progress, released = Progress(), threading.Event()
+
+    def stall(*_):
+        progress.cancelled.set()
+        released.wait()
+
+    try:
+        with pytest.raises(mapreduce.CancelledError):
+            mapreduce.count_text(TEXT, n=1, workers=stranger(stall), progress=progress)
+    finally:
+        released.set()
