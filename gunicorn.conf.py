@@ -4,3 +4,5 @@
 worker_class = "gthread"
 threads = 32
 workers = 2
+# Its default path is the same for every gunicorn that a user runs, and nothing here needs it.
+control_socket_disable = True

@@ -31,6 +31,7 @@ MIGRATIONS = (
         state TEXT NOT NULL DEFAULT 'queued',
         lane TEXT,
         tries INTEGER NOT NULL DEFAULT 0,
+        yields INTEGER NOT NULL DEFAULT 0,
         cancels INTEGER NOT NULL DEFAULT 0,
         progress TEXT,
         error TEXT,
@@ -66,6 +67,7 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
+        self._folder.spend_reserve_if_full()
         connection = sqlite3.connect(self._folder.table, timeout=60, isolation_level=None)
         with closing(connection):
             connection.row_factory = sqlite3.Row
@@ -74,7 +76,6 @@ class Database:
     @contextmanager
     def writing(self, durable: bool = True) -> Iterator[sqlite3.Connection]:
         """One transaction. If it is not `durable`, a power cut may undo it."""
-        self._folder.spend_reserve_if_full()
         with self.reading() as connection:
             connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             connection.execute("PRAGMA foreign_keys = ON")

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 FOLLOW_UPS = ("timing", "curve", "backends")
-BACKENDS = ("threads", "services", "dask")
 
 
 def owner_of(key: str) -> str:

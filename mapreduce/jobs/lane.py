@@ -16,6 +16,8 @@ from mapreduce.jobs.job import State, Step
 from mapreduce.jobs.table import Jobs, enqueue
 
 MAX_TRIES = 3
+MAX_YIELDS = 3
+"""A measurement makes way for a new count this often. Then it runs to its end."""
 GAVE_UP = (
     f"The process that ran this job died {MAX_TRIES} times, so it is not tried again. It may have"
     " run out of memory: try a smaller input."
@@ -49,20 +51,23 @@ class Lane:
             ).fetchall()
         for task in tasks:
             claim = Claim(task["number"], task["job"], task["kind"], task["client"])
-            if task["cancels"]:
-                self.settle(claim, "cancelled")
-            elif crashed and task["tries"] >= MAX_TRIES:
+            if crashed and task["tries"] >= MAX_TRIES and not task["cancels"]:
                 self.settle(claim, "failed", GAVE_UP)
             else:
-                # A crawl goes on from the pages and the journal that it has.
-                self._discard(claim, keep_text=self.queue == "crawl")
-                with self._database.writing(durable=False) as connection:
-                    connection.execute(
-                        "UPDATE tasks SET tries = tries - ?,"
-                        " state = CASE WHEN cancels THEN 'cancelled' ELSE 'queued' END"
-                        " WHERE number = ?",
-                        (not crashed, claim.number),
-                    )
+                self.interrupted(claim, crashed=crashed)
+
+    def interrupted(self, claim: Claim, *, crashed: bool = False) -> None:
+        """A task stopped early. It is cancelled if that was asked for, and queued again if not."""
+        # A crawl goes on from the pages and the journal that it has.
+        self._discard(claim, keep_text=self.queue == "crawl")
+        with self._database.writing(durable=False) as connection:
+            queued = connection.execute(
+                "UPDATE tasks SET state = 'queued', tries = tries - :spared,"
+                " yields = yields + :spared WHERE number = :number AND NOT cancels",
+                {"spared": not crashed, "number": claim.number},
+            ).rowcount
+        if not queued:
+            self.settle(claim, "cancelled")
 
     def claim(self, watching: sqlite3.Connection) -> Claim | None:
         """Take the next task. An idle runner asks often, so it looks before it takes a lock."""
@@ -83,16 +88,22 @@ class Lane:
         return Claim(**row)
 
     def report(self, claim: Claim, step: Step) -> int:
-        """Publish a task's progress, and learn how many times it has been told to stop."""
+        """Publish a task's progress, and learn how many reasons it has to stop.
+
+        Each Cancel is one. To a measurement, a waiting count is another.
+        """
         with self._database.writing(durable=False) as connection:
             connection.execute(
                 "UPDATE tasks SET progress = ? WHERE number = ? AND state = 'running'",
                 (json.dumps(asdict(step)), claim.number),
             )
             asked = connection.execute(
-                "SELECT total(cancels) FROM tasks WHERE number = ?", (claim.number,)
-            )
-            return int(asked.fetchone()[0])
+                "SELECT cancels + (kind != 'count' AND yields < ? AND EXISTS (SELECT 1 FROM tasks"
+                " WHERE state = 'queued' AND queue = 'count' AND kind = 'count'))"
+                " FROM tasks WHERE number = ?",
+                (MAX_YIELDS, claim.number),
+            ).fetchone()
+        return int(asked[0]) if asked else 0
 
     def settle(
         self, claim: Claim, state: State, error: str | None = None, total_words: int | None = None

@@ -13,7 +13,6 @@ import sys
 import tempfile
 import threading
 import time
-import traceback
 from contextlib import suppress
 from typing import NoReturn
 
@@ -25,17 +24,18 @@ from mapreduce.jobs import work
 from mapreduce.jobs.errors import DISK_FULL, is_disk_full
 from mapreduce.jobs.job import State, Step
 from mapreduce.jobs.lane import Claim, Lane
+from mapreduce.jobs.logs import log_to_stderr
 from mapreduce.jobs.table import Jobs
-from mapreduce.printable import printable
 from mapreduce.progress import Progress
 from mapreduce.settings import Settings
 
 POLL_SECONDS = 0.015
 REPORT_SECONDS = 0.1
+WARM_SECONDS = 3
 CRAWL_IDLE_SECONDS = 60
 SERVER_GONE_SECONDS = 3
 
-log = logging.getLogger("lexmill.runner")
+log = logging.getLogger("mapreduce.runner")
 
 
 class Runner:
@@ -44,7 +44,8 @@ class Runner:
         self._lane = lane
         self._scratch = jobs.folder.run / lane.name
         self._current: tuple[Claim, Progress] | None = None
-        self._cancels_seen = (0, 0)
+        self._passed_on: tuple[Progress, int] | None = None
+        self._warming = threading.Thread(target=work.warm, name="warm", daemon=True)
         self._stopping = False
         self._orphaned = False
         self._table = threading.Lock()
@@ -92,17 +93,20 @@ class Runner:
             claim, at = current
             step = Step(at.phase or Step.phase, at.done, at.total, at.unit, at.detail)
             with suppress(sqlite3.OperationalError):  # Progress is not worth failing a job for.
-                cancels = self._lane.report(claim, step)
-                # Each request is passed on once, as a crawl clears it to count what it has.
-                if cancels and self._cancels_seen != (claim.number, cancels):
-                    self._cancels_seen = (claim.number, cancels)
+                reasons = self._lane.report(claim, step)
+                # Each is passed on once, since a crawl clears the flag to count what it has.
+                if reasons and self._passed_on != (at, reasons):
+                    self._passed_on = (at, reasons)
                     at.cancelled.set()
 
     def _work(self) -> None:
         counting = self._lane.queue == "count"
         if counting:
             with suppress(Exception):  # The first job will meet the same error, and show it.
-                work.warm()
+                work.load()
+            # If this takes long, the kernel is being compiled. A job that has begun says so.
+            self._warming.start()
+            self._warming.join(WARM_SECONDS)
         idle_since = time.monotonic()
         with self._jobs.database.reading() as watching:
             while not (self._orphaned or self._stopping):
@@ -123,6 +127,8 @@ class Runner:
         try:
             if not (job := self._jobs.get(claim.job)):
                 raise CancelledError
+            if claim.kind != "count":
+                self._warming.join()  # Compiling would spoil a measurement.
             total_words = work.do(job, claim.kind, self._jobs.settings, progress)
         except CancelledError:
             state = "cancelled"
@@ -132,7 +138,10 @@ class Runner:
             # Ctrl-C reaches the task's child processes too, so its outcome cannot be trusted.
             if self._stopping:
                 return
-            self._lane.settle(claim, state, reason, total_words)
+            if state == "cancelled":
+                self._lane.interrupted(claim)
+            else:
+                self._lane.settle(claim, state, reason, total_words)
         self._jobs.purge()
 
     def _exit(self, crashed: bool) -> NoReturn:
@@ -165,12 +174,12 @@ def _reason(error: Exception, claim: Claim) -> str:
         return str(error).encode(errors="backslashreplace").decode()
     if isinstance(error, MemoryError):
         return "The server ran out of memory. Try a smaller input."
-    lines = "".join(traceback.format_exception(error)).split("\n")
-    log.error("Job %s failed.\n%s", claim.job[:8], "\n".join(map(printable, lines)))
+    log.error("Job %s failed.", claim.job[:8], exc_info=error)
     return f"The job met an unexpected {type(error).__name__}. The server's log has the details."
 
 
 def main(lane: str) -> None:
+    log_to_stderr()
     jobs = Jobs(Settings.from_environment())
     # Supervisors hold the lock for a moment when they test it, hence the short wait.
     with suppress(Timeout), jobs.folder.lock(lane).acquire(timeout=0.1):

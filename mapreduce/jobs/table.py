@@ -5,14 +5,14 @@ import shutil
 import sqlite3
 import time
 from contextlib import closing
-from importlib.util import find_spec
 
+from mapreduce import executors
 from mapreduce.errors import OptionError
 from mapreduce.jobs.database import QUEUE_ORDER, Database
 from mapreduce.jobs.errors import NoRoomError, QueueFullError, ShareUsedError, WrongStateError
 from mapreduce.jobs.folder import DataFolder, is_held
 from mapreduce.jobs.inputs import Inputs, Intake
-from mapreduce.jobs.job import BACKENDS, Job, Step, Task, owner_of
+from mapreduce.jobs.job import Job, Step, Task, owner_of
 from mapreduce.options import Options
 from mapreduce.settings import Settings, format_size
 
@@ -27,11 +27,7 @@ class Jobs:
         self.settings = settings
         self.folder = DataFolder(settings)
         self.database = Database(self.folder)
-
-    @property
-    def backends(self) -> tuple[str, ...]:
-        """The names of the back ends that this installation can run."""
-        return tuple(name for name in BACKENDS if name != "dask" or find_spec("distributed"))
+        self.backends = executors.available()
 
     def get(self, job_id: str) -> Job | None:
         return next(iter(self._select("AND id = ?", job_id)), None)

@@ -18,11 +18,19 @@ from mapreduce.sources.crawl import Seed
 from mapreduce.spool import Spool
 
 
+def load() -> None:
+    """Import what a count needs, so that the first job does not wait for it."""
+    for module in ("engine.warm", "pipeline", "results.store"):
+        import_module(f"mapreduce.{module}")
+    for library in ("duckdb", "pyarrow.compute"):
+        import_module(library)
+
+
 def warm() -> None:
-    """Load the kernel and the result store, so that the first job does not wait for them."""
-    for module in ("mapreduce.pipeline", "mapreduce.results.store", "duckdb", "pyarrow.compute"):
-        import_module(module)
-    import_module("mapreduce.engine.warm").warm()
+    """Load the kernel's machine code, which the first start on a machine has to compile."""
+    from mapreduce.engine import warm
+
+    warm.warm()
 
 
 def do(job: Job, kind: str, settings: Settings, progress: Progress) -> int | None:

@@ -9,6 +9,7 @@ from flask_bootstrap import Bootstrap5
 from flask_wtf import CSRFProtect
 from werkzeug.middleware.proxy_fix import ProxyFix
 
+from mapreduce.jobs.logs import log_to_stderr
 from mapreduce.jobs.supervisor import Supervisor
 from mapreduce.jobs.table import Jobs
 from mapreduce.settings import Settings
@@ -17,6 +18,7 @@ from mapreduce.web import access, crawl, explore, json_api, pages, refusals, sec
 
 def create_app(settings: Settings | None = None) -> Flask:
     """Build the app, and start the supervisor of its job runners."""
+    log_to_stderr()
     settings = settings or Settings.from_environment()
     jobs = Jobs(settings)
     secret = jobs.folder.secret("secret")

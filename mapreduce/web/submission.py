@@ -67,17 +67,21 @@ def options_in(values: Values) -> dict[str, Any]:
     """The options that these fields name, ready for `Options.replace`."""
     given: dict[str, Any] = {}
     for name, spec in VISITOR_OPTIONS.items():
-        if typed := values.getlist(name) or values.getlist(field_name(name)):
-            filled = [value.strip() for value in typed if value.strip()]
+        if field_name(name) in values:
+            filled = _filled(values, field_name(name))
             given[name] = filled if spec.kind == "texts" else filled[-1] if filled else None
     return given
+
+
+def _filled(values: Values, field: str) -> list[str]:
+    return [value.strip() for value in values.getlist(field) if value.strip()]
 
 
 def _options(values: Values, base: Options) -> Options:
     given = options_in(values)
     if given.get("root_url"):
         given["root_url"] = without_password(given["root_url"])
-    if "keyword" in given:
+    if "keyword" in given:  # The form has one box for them, with one on each line.
         lines = (line.strip() for text in given["keyword"] for line in text.splitlines())
         given["keyword"] = [line for line in lines if line]
     if lists := _ignore_lists():
@@ -100,12 +104,10 @@ def _ignore_lists() -> list[str]:
 def _inputs(values: Values, options: Options) -> Inputs:
     request, settings = upload_request(), jobs().settings
     files, sites = request.received("files"), request.received("site")
-    text = (
-        values.get("text", "").encode(errors="replace") if values.get("text", "").strip() else b""
-    )
-    url, sample = values.get("url", "").strip(), values.get("sample", "").strip()
+    text = "\n".join(typed for typed in values.getlist("text") if typed.strip()).encode()
+    urls, samples = _filled(values, "url"), _filled(values, "sample")
 
-    kinds = bool(files or text) + len(sites) + bool(url) + bool(sample)
+    kinds = bool(files or text) + len(sites) + len(urls) + len(samples)
     if not kinds:
         raise InputError("There is nothing to count: choose a file, paste some text or give a URL.")
     if kinds > 1:
@@ -116,8 +118,8 @@ def _inputs(values: Values, options: Options) -> Inputs:
     inputs = Inputs(
         files=files,
         paste=request.intake.add("Pasted text", text) if text else None,
-        sample_bytes=_sample_bytes(sample) if sample else None,
-        url=checked_url(url, options, settings) if url else None,
+        sample_bytes=_sample_bytes(samples[0]) if samples else None,
+        url=checked_url(urls[0], options, settings) if urls else None,
         site=sites[0] if sites else None,
     )
     too_many = len(files) > settings.max_files

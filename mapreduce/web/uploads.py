@@ -1,9 +1,11 @@
 """Receives uploads straight into the folder that becomes the job's, within the limits."""
 
+import os
 import time
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from types import SimpleNamespace
 from typing import IO, BinaryIO, cast
 
 from flask import Flask, Request, Response, request
@@ -23,6 +25,7 @@ class UploadRequest(Request):
     """A request whose files are written once, to where the runner will read them."""
 
     _writing: BinaryIO | None = None
+    _written = 0
 
     @cached_property
     def intake(self) -> Intake:
@@ -40,11 +43,28 @@ class UploadRequest(Request):
 
     def _get_file_stream(self, *_: object, **__: object) -> IO[bytes]:
         if self._writing:
+            self._written = self._on_disk()
             self._writing.close()  # A process may not have 10,000 files open.
         else:
             jobs().admit(client(), self.content_length or 0)
         self._writing = self.intake.new_file()
         return self._writing
+
+    def _get_stream_for_parsing(self) -> IO[bytes]:
+        """Bound all that is not a file, since it is held in memory. Werkzeug has no such sum."""
+        stream, limit, taken = self.stream, _memory_limit(jobs().settings), 0
+
+        def read(size: int = -1) -> bytes:
+            nonlocal taken
+            if taken - self._on_disk() > limit:
+                raise RequestEntityTooLarge
+            taken += len(block := stream.read(size))
+            return block
+
+        return cast(IO[bytes], SimpleNamespace(read=read))
+
+    def _on_disk(self) -> int:
+        return self._written + (os.fstat(self._writing.fileno()).st_size if self._writing else 0)
 
     def _load_form_data(self) -> None:
         try:
@@ -81,14 +101,14 @@ def limits(settings: Settings) -> str:
     )
 
 
-def max_body(settings: Settings) -> int:
-    """The largest request: the largest upload, and its wrapping."""
-    return settings.max_upload + min(settings.max_files * KIB, settings.max_upload // 8) + 16 * KIB
+def _wrapping(settings: Settings) -> int:
+    """Room for the parts' headers and the options. The exact limits are checked on submission."""
+    return settings.max_files * KIB + MIB
 
 
-def _field_limit(settings: Settings) -> int:
-    # The parser's buffer counts against this too. The exact limit is checked on submission.
-    return settings.max_paste + MIB
+def _memory_limit(settings: Settings) -> int:
+    # Percent-encoding can triple a paste.
+    return 3 * settings.max_paste + _wrapping(settings)
 
 
 def _linger(response: Response) -> Response:
@@ -116,14 +136,13 @@ def init_app(app: Flask, settings: Settings) -> None:
     @app.before_request
     def limit_what_is_held_in_memory() -> None:
         if request.mimetype != "multipart/form-data":
-            # Percent-encoding can triple a paste.
             request.max_content_length = min(
-                request.max_content_length or 0, 3 * _field_limit(settings)
+                request.max_content_length or 0, _memory_limit(settings)
             )
 
     app.request_class = UploadRequest
     app.config.update(
-        MAX_CONTENT_LENGTH=max_body(settings),
-        MAX_FORM_MEMORY_SIZE=_field_limit(settings),
+        MAX_CONTENT_LENGTH=settings.max_upload + _wrapping(settings),
+        MAX_FORM_MEMORY_SIZE=None,
         MAX_FORM_PARTS=settings.max_files + OTHER_FIELDS,
     )

@@ -181,6 +181,13 @@ def test_a_running_job_shows_progress_holds_up_the_next_and_can_be_cancelled(liv
     assert counts(live_server, small) == {"a": 1, "b": 1}
 
 
+@pytest.mark.parametrize("backend", ["services", "dask"])
+def test_a_back_end_is_chosen_by_name(live_server, http, backend):
+    accepted = live_server.submit(text="a b a", backend=backend)
+    assert counts(live_server, accepted) == {"a": 2, "b": 1}
+    assert http.get(f"/api/jobs/{accepted['id']}/trace").json()["backend"] == backend
+
+
 def test_a_binary_file_fails_with_its_name(live_server):
     failed = live_server.wait(live_server.submit({"a.bin": bytes(range(256)) * 20})["id"])
     assert failed["state"] == "failed"

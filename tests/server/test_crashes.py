@@ -6,9 +6,10 @@ import random
 import shutil
 import signal
 import subprocess
-import threading
+import sys
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
 import httpx
@@ -53,19 +54,18 @@ def test_fifty_kills_at_random_moments_lose_no_job_and_show_no_half_result(start
     accepted = [server.wait(server.submit(BOOK)["id"])["id"]]
 
     def use(server):
-        with suppress(httpx.TransportError, RuntimeError):  # The server may die under us.
+        with suppress(httpx.TransportError):  # The server may die under us.
             accepted.append(server.submit(BOOK)["id"])
             for job_id in accepted[-4:]:
                 download = server.http.get(f"/api/jobs/{job_id}/download")
                 seen.add(download.text if download.status_code == 200 else download.status_code)
 
-    seen = set()
+    seen, visitor = set(), ThreadPoolExecutor(1)
     for turn in range(50):
         # A new runner takes a while to load. Kills that all fell in that time would prove little.
         if turn % 5 == 0:
             server.wait(accepted[-1])
-        visitor = threading.Thread(target=use, args=[server])
-        visitor.start()
+        visit = visitor.submit(use, server)
         time.sleep(chance.uniform(0, 0.25))
         victim = chance.choices(["runner", "worker", "everything"], [3, 2, 1])[0]
         if victim == "everything":
@@ -74,7 +74,7 @@ def test_fifty_kills_at_random_moments_lose_no_job_and_show_no_half_result(start
             kill(runners(server))
         else:
             kill(workers(server)[turn % 2 :][:1])
-        visitor.join()
+        visit.result()
         if victim == "everything":
             server.close()
             server = start_server()
@@ -140,6 +140,14 @@ def test_stopping_serve_leaves_nothing_behind_and_the_job_goes_on_later(
     assert [*temporary.iterdir(), *(server.data_dir / "incoming").iterdir()] == []
     assert not (server.data_dir / "jobs" / job["id"] / "text").exists()
     assert start_server(serve=True).wait(job["id"], ["running", "done"])["error"] is None
+
+
+def test_serve_says_when_its_port_is_taken(start_server, tmp_path):
+    port = start_server(serve=True).port
+    command = [sys.executable, "-m", "mapreduce", "serve", f"--port={port}"]
+    second = subprocess.run([*command, f"--data-dir={tmp_path / 'other'}"], capture_output=True)
+    assert second.returncode == 1
+    assert f"Cannot listen on 127.0.0.1 port {port}".encode() in second.stderr
 
 
 def test_stopping_gunicorn_stops_its_runner(start_server):

@@ -83,6 +83,13 @@ def test_a_client_that_sends_everything_first_still_reads_the_refusal(start_serv
     assert b"1 MiB (LEXMILL_MAX_UPLOAD)" in refusal.value.read()
 
 
+def test_fields_that_are_held_in_memory_are_bounded_together(idle_app):
+    app = idle_app(max_files=3, max_paste=MIB)
+    assert submit(app, files=files(3, 4 * MIB), ignore=["a" * MIB] * 2).status_code == 202
+    assert submit(app, files=files(3, 4 * MIB), ignore=["a" * MIB] * 5).status_code == 413
+    assert submit(app, text="a", ignore=["a" * MIB] * 5).status_code == 413
+
+
 def test_an_upload_that_is_cut_short_is_not_counted(idle_app):
     body = b'--x\r\nContent-Disposition: form-data; name="files"; filename="a"\r\n\r\nhalf of'
     client = idle_app().test_client()

@@ -1,5 +1,7 @@
 """Who is answered, and what every answer carries. Outside addresses here are only ever text."""
 
+import io
+import logging
 import os
 import re
 import stat
@@ -166,11 +168,15 @@ def test_every_answer_forbids_inline_script_and_referrers(user, path):
     assert headers["X-Content-Type-Options"] == "nosniff"
 
 
-def test_a_fault_shows_no_traceback_even_with_flask_debug_set(idle_app, monkeypatch):
+def test_a_fault_is_only_logged_and_as_plain_text_even_with_flask_debug_set(idle_app, monkeypatch):
     monkeypatch.setenv("FLASK_DEBUG", "1")
     app = idle_app()
-    app.add_url_rule("/api/fault", "fault", lambda: 1 / 0)
-    response = app.test_client().get("/api/fault")
+    log = io.StringIO()
+    monkeypatch.setattr(logging.getLogger("mapreduce").handlers[0], "stream", log)
+    app.add_url_rule("/api/fault/<name>", "fault", lambda name: 1 / 0)
+    response = app.test_client().get("/api/fault/%1b[2J")
+    assert "/api/fault/\\x1b[2J" in log.getvalue()
+    assert "ZeroDivision" in log.getvalue()
     assert response.json["code"] == 500
     assert "ZeroDivision" not in response.text
 

@@ -8,7 +8,8 @@ from flask import request
 from marshmallow import EXCLUDE, Schema, fields, pre_load
 from marshmallow.validate import Length, OneOf, Range
 
-from mapreduce.jobs.job import BACKENDS, Job, State
+from mapreduce import executors
+from mapreduce.jobs.job import Job, State
 from mapreduce.jobs.table import MAX_NAME
 from mapreduce.options import Spec
 from mapreduce.web.context import KEY_HEADER
@@ -25,7 +26,7 @@ KEY = {
 }
 JOB_FIELDS = {
     "name": Spec("text", "Name", "What to call the job."),
-    "backend": Spec("text", "Back end", "Where the tasks run.", choices=BACKENDS),
+    "backend": Spec("text", "Back end", "Where the tasks run.", choices=executors.available()),
 }
 TEXT_INPUTS = {
     "text": Spec("text", "Text", "Text to count, alone or with the files."),
