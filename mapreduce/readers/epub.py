@@ -10,13 +10,12 @@ from urllib.parse import unquote
 from xml.etree import ElementTree
 
 from mapreduce.options import ReadOptions
-from mapreduce.readers import html
+from mapreduce.readers.html import read_html
 from mapreduce.readers.parsed import Parsed, UnreadableError, preview_of
 
 
 def read_epub(data: bytes, max_depth: int) -> Parsed:
     """Read every chapter of a book, and name those that are missing."""
-    reading = ReadOptions()
     with zipfile.ZipFile(io.BytesIO(data)) as book:
         chapters = _chapters(book)
         # Fonts are often encrypted in books that are free to read.
@@ -24,7 +23,7 @@ def read_epub(data: bytes, max_depth: int) -> Parsed:
             raise UnreadableError("It is encrypted (DRM). Count a copy that has no DRM.")
         present = set(book.namelist())
         parts = [
-            html.text_of(html.parse(book.read(chapter), reading, max_depth), reading)
+            read_html(book.read(chapter), ReadOptions(), max_depth)
             for chapter in chapters
             if chapter in present
         ]

@@ -1,16 +1,14 @@
-"""HTML to the text that a reader sees, in two steps so that a crawl parses each page once."""
+"""HTML to the text that a reader sees."""
 
 import re
-from typing import NamedTuple
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-from mapreduce.errors import LimitError
 from mapreduce.options import ReadOptions
-from mapreduce.readers.parsed import Parsed, preview_of
+from mapreduce.readers.links import links_of
+from mapreduce.readers.parsed import Parsed, UnreadableError, preview_of
 from mapreduce.readers.text import (
     HEAD,
-    Encoding,
     Transcoder,
     encoding_of,
     without_mark,
@@ -34,7 +32,7 @@ _UNSEEN = frozenset({
     "noscript", "rp", "script", "style", "template", "title",
 })
 # fmt: on
-_SPECIAL = _SEPARATE | _REPLACED | _UNSEEN | {"rt"}
+_REMOVED = _REPLACED | _UNSEEN | {"rt"}
 _HIDING_STYLE = re.compile(
     r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*(?:hidden|collapse))", re.I
 )
@@ -48,46 +46,47 @@ _EMPTY_IN_XHTML = re.compile(rb"<(?:script|style|title|textarea|iframe)(?:\s[^<>
 _TEMPLATE = re.compile(rb"<(/?)template", re.I)
 
 
-class Page(NamedTuple):
-    """A parsed page. One thread at a time may use its tree."""
-
-    tree: LexborHTMLParser
-    markup: bytes
-    """Its source, in UTF-8."""
-    encoding: Encoding
-    undecodable: int
-
-
-def parse(data: bytes, reading: ReadOptions, max_depth: int, charset: str | None = None) -> Page:
-    """Decode and parse a page. `charset` is what the server said.
-
-    Raises LimitError if it is nested too deep, and UnreadableError if it is not text.
-    """
+def read_html(
+    data: bytes,
+    reading: ReadOptions,
+    max_depth: int,
+    charset: str | None = None,
+    with_links: bool = False,
+) -> Parsed:
+    """Read a page. `charset` is what the server said its encoding is."""
     if not charset and (label := _LABEL.search(data, 0, HEAD)):
         charset = label[1].decode()
     encoding = encoding_of(data, reading.encoding, charset)
     transcoder = Transcoder(encoding)
-    source = markup = without_mark(transcoder.convert(data, final=True))
+    markup = without_mark(transcoder.convert(data, final=True))
+    tree = _checked_tree(markup, max_depth)
+    links = links_of(tree) if with_links else None  # First, as the text takes the tree apart.
+    if reading.as_ == "text":
+        text = markup.decode()
+    else:
+        text = _main_text(tree) if reading.main_content else _visible_text(tree)
+    return Parsed(
+        text.encode(),
+        "html",
+        preview_of(text),
+        encoding.name,
+        encoding.note,
+        transcoder.undecodable,
+        links=links,
+    )
+
+
+def _checked_tree(markup: bytes, max_depth: int) -> LexborHTMLParser:
     if markup.startswith(b"<?xml") or b"/1999/xhtml" in markup[:1024]:
         markup = _EMPTY_IN_XHTML.sub(b"", markup)
-    tags = markup.count(b"<")
-    if tags > 2 * max_depth:
+    start_tags = markup.count(b"<") - markup.count(b"</")
+    if start_tags > 4 * max_depth:
         _refuse_runaway_nesting(markup, max_depth)
     tree = _tree(markup)
     # The levels are counted inside <html> and <body>.
-    if tags > max_depth and tree.css_first("*>" * (max_depth + 2) + "*"):
+    if start_tags > max_depth and tree.css_first("*>" * (max_depth + 2) + "*"):
         raise _too_deep(max_depth)
-    return Page(tree, source, encoding, transcoder.undecodable)
-
-
-def text_of(page: Page, reading: ReadOptions) -> Parsed:
-    """The text to count. This takes the tree apart, so collect its links first."""
-    if reading.as_ == "text":
-        text = page.markup.decode()
-    else:
-        text = _main_text(page.tree) if reading.main_content else _visible_text(page.tree)
-    name, note = page.encoding.name, page.encoding.note
-    return Parsed(text.encode(), "html", preview_of(text), name, note, page.undecodable)
+    return tree
 
 
 def _tree(markup: bytes) -> LexborHTMLParser:
@@ -116,8 +115,8 @@ def _left_open(markup: bytes) -> int:
     return depth
 
 
-def _too_deep(max_depth: int) -> LimitError:
-    return LimitError(
+def _too_deep(max_depth: int) -> UnreadableError:
+    return UnreadableError(
         f"Its HTML is nested more than {max_depth:,} deep. Raise LEXMILL_MAX_HTML_DEPTH to read it."
     )
 
@@ -150,12 +149,15 @@ def _as_seen(tree: LexborHTMLParser) -> LexborNode | None:
             node.decompose(recursive=False)
         elif _BLOCK_STYLE.search(node.attrs.sget("style")):
             _set_apart(node)
-    for tag, node in [(tag, node) for node in body.traverse() if (tag := node.tag) in _SPECIAL]:
-        if tag in _SEPARATE:
+    # Leaving out the commonest inline tags halves the nodes that Python has to look at.
+    for node in body.css(":not(span, a, code)"):
+        if (tag := node.tag) in _SEPARATE:
             _set_apart(node)
             continue
+        if tag not in _REMOVED:
+            continue
         if tag in _REPLACED:
-            node.insert_before("\n")
+            node.insert_before(b"\n")
         elif tag == "rt":  # A reading printed above a word would cut that word in two.
             body.insert_child("\n" + node.text())
         node.decompose(recursive=False)
@@ -172,5 +174,5 @@ def _is_hidden(node: LexborNode) -> bool:
 
 
 def _set_apart(node: LexborNode) -> None:
-    node.insert_before("\n")
-    node.insert_after("\n")
+    node.insert_before(b"\n")
+    node.insert_after(b"\n")

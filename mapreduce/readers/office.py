@@ -1,44 +1,20 @@
 """Word, OpenDocument and RTF files to text, by way of anydoc's document model."""
 
-import io
-import re
-import zipfile
 from collections.abc import Iterator
 from typing import cast
 
 import anydoc
 
 from mapreduce.readers.parsed import DAMAGED, ENCRYPTED, Parsed, UnreadableError, preview_of
-
-# What anydoc misreads, spelled a way that it reads right: it drops a non-breaking hyphen, drops
-# a word that has a reading above it, and keeps hidden text.
-_DOCX_RESPELLINGS = (
-    (re.compile(rb"<w:noBreakHyphen ?/>"), rb"<w:t>-</w:t>"),
-    (
-        re.compile(rb"<w:ruby>.*?<w:rubyBase>(.*?)</w:rubyBase>\s*</w:ruby>", re.S),
-        rb"</w:r>\1<w:r>",
-    ),
-    (re.compile(rb"(<w:vanish ?/>(?:<[^<>]*/>)*</w:rPr>)<w:t\b[^<>/]*>[^<]*</w:t>"), rb"\1"),
-)
-_DOCX_TEXT_PARTS = re.compile(r"word/(document\d*|footnotes|endnotes)\.xml")
-# In RTF it keeps deleted and hidden text. This is a group that is so from start to end.
-_RTF_UNSEEN = re.compile(
-    rb"\{(?:\\[a-z]++-?\d*+\s*+)*?\\(?:deleted|v)1?(?![a-z\d])"
-    rb"(?:[^{}\\]|\\(?!v0|deleted0|plain).)*+\}",
-    re.S,
-)
+from mapreduce.readers.respelling import respelled
 
 
 def read_office(data: bytes, format: str) -> Parsed:
     """The body, tables, text boxes and notes, with tracked changes accepted."""
-    if format == "docx":
-        data = _respelled_docx(data)
-    elif format == "rtf":
-        if data.count(b"{") > data.count(b"}") and not data.rstrip(b"\0\x1a\r\n ").endswith(b"}"):
-            raise UnreadableError(DAMAGED)
-        data = _RTF_UNSEEN.sub(b"", data)
+    if format == "rtf" and _is_cut_short(data):
+        raise UnreadableError(DAMAGED)
     try:
-        document = anydoc.to_document(data, cast(anydoc.Format, format))
+        document = anydoc.to_document(respelled(data, format), cast(anydoc.Format, format))
     except anydoc.EncryptedError:
         raise UnreadableError(ENCRYPTED) from None
     except anydoc.ResourceLimitError as error:
@@ -54,21 +30,8 @@ def read_office(data: bytes, format: str) -> Parsed:
     return Parsed(text.encode(), format, preview_of(text))
 
 
-def _respelled_docx(data: bytes) -> bytes:
-    with zipfile.ZipFile(io.BytesIO(data)) as package:
-        changed = {}
-        for name in filter(_DOCX_TEXT_PARTS.fullmatch, package.namelist()):
-            part = original = package.read(name)
-            for pattern, replacement in _DOCX_RESPELLINGS:
-                part = pattern.sub(replacement, part)
-            if part != original:
-                changed[name] = part
-        if not changed:
-            return data
-        with zipfile.ZipFile(copy := io.BytesIO(), "w") as respelled:
-            for name in package.namelist():
-                respelled.writestr(name, changed.get(name) or package.read(name))
-    return copy.getvalue()
+def _is_cut_short(rtf: bytes) -> bool:
+    return rtf.count(b"{") > rtf.count(b"}") and not rtf.rstrip(b"\0\x1a\t\r\n ").endswith(b"}")
 
 
 def _paragraphs(blocks: list[anydoc.Block]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """PDF to text, with words that were broken over a line made whole."""
 
 import re
+import unicodedata
 from contextlib import closing
 from itertools import groupby, pairwise
 
@@ -28,6 +29,12 @@ _HALF = re.compile(r"^\w*")
 _WORD = re.compile(f"[\\w{_BREAK}-]+")
 # Glyphs that the font gives no character for come out as control or private characters.
 _UNMAPPED = re.compile("[\0-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
+# TeX's standard fonts have no ö: they draw ¨, then o under it. A ` that starts a word is a quote.
+_ACCENTS = {
+    **{accent: unicodedata.normalize("NFKD", accent)[1] for accent in "¨´¸˜˚˘˝"},
+    **{"`": "\u0300", "ˆ": "\u0302", "ˇ": "\u030c"},
+}
+_LOOSE_ACCENT = re.compile(f"([{''.join(_ACCENTS)}])(?<!\\W`)([A-Za-zı])")
 
 
 def read_pdf(source: bytes | str) -> Parsed:
@@ -39,10 +46,12 @@ def read_pdf(source: bytes | str) -> Parsed:
         raise UnreadableError(ENCRYPTED if locked else DAMAGED) from None
     with closing(document):
         pages = [_read_page(document, number) for number in range(len(document))]
+        by_tex = "TeX" in "".join(map(document.get_metadata_value, ("Creator", "Producer")))
     unread = [number for number, (_, whole) in enumerate(pages, 1) if not whole]
     if unread and not any(whole and text.strip() for text, whole in pages):
         raise UnreadableError(f"It is scanned, or its text is only shapes. {_OCR}")
-    text = rejoin("\n".join(text for text, _ in pages))
+    text = "\n".join(text for text, _ in pages)
+    text = rejoin(_LOOSE_ACCENT.sub(_accented, text) if by_tex else text)
     note = _SHAPED_NOTE if _SHAPED.search(text) else None
     lost = None
     if unread:
@@ -81,6 +90,11 @@ def _is_picture(page: pdfium.PdfPage, bare: bool) -> bool:
     if bare:
         return covered > 0 or shapes > _STAMP_LENGTH
     return bool(covered > page.get_width() * page.get_height() / 2)
+
+
+def _accented(pair: re.Match[str]) -> str:
+    letter = unicodedata.normalize("NFC", pair[2].replace("ı", "i") + _ACCENTS[pair[1]])
+    return letter if len(letter) == 1 else pair[0]
 
 
 def _page_list(numbers: list[int]) -> str:

@@ -18,6 +18,11 @@ _NOT_TEXT = {
     "or if it is UTF-16 text, give that encoding.",
 }
 BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+# On a short text these win by chance far more often than anyone still uses them.
+_RARE = (
+    *(f"iso8859-{part}" for part in (3, 4, 10, 14, 16)),
+    *(f"mac-{region}" for region in ("cyrillic", "greek", "iceland", "latin2", "turkish")),
+)
 
 # Stands for one undecodable byte. No sound text holds a lone surrogate, unlike U+FFFD.
 _MARK = "\udc00"
@@ -74,7 +79,9 @@ def encoding_of(data: bytes, chosen: str | None = None, label: str | None = None
     cut = data.rfind(b"\n", 0, HEAD) + 1 or HEAD
     sample = data if len(data) <= SAMPLE else sample_of(data[:cut], [data[cut:]])
     # The superset, because the rest of a Latin-1 file may hold Windows' curly quotes.
-    found = chardet.detect(sample, prefer_superset=True, compat_names=False)
+    found = chardet.detect(
+        sample, prefer_superset=True, compat_names=False, exclude_encodings=_RARE
+    )
     if found["encoding"] is None:
         kind = (found["mime_type"] or "").partition("/")[0]
         kind = kind if kind in _NOT_TEXT else "binary"

@@ -1,6 +1,7 @@
 """The parser process: takes one file at a time on standard input and answers with its text."""
 
 import faulthandler
+import gc
 import os
 import pickle
 import signal
@@ -8,7 +9,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from mapreduce.errors import LimitError
 from mapreduce.options import ReadOptions
 from mapreduce.readers.parsed import DAMAGED, Parsed, UnreadableError
 
@@ -28,6 +28,7 @@ class Task(NamedTuple):
 def serve() -> None:
     """Answer tasks until the parent closes the pipe or dies."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C ends.
+    gc.set_threshold(100_000)  # A page's many nodes are freed without the collector.
     with open(0, "rb") as tasks, open(os.dup(1), "wb") as answers, suppress(EOFError):
         os.dup2(2, 1)  # What a library prints must not land among the answers.
         while True:
@@ -44,8 +45,6 @@ def answer(task: Task) -> Parsed | UnreadableError:
         return _parse(task)
     except UnreadableError as error:
         return error
-    except LimitError as error:
-        return UnreadableError(str(error))
     except ImportError as error:
         return UnreadableError(f"Its reader cannot be loaded: {error}. Install Lexmill again.")
     except Exception as error:  # A damaged file can fail in any way, deep inside any library.
@@ -60,12 +59,9 @@ def _parse(task: Task) -> Parsed:
         return read_pdf(task.content)
     data = task.content if isinstance(task.content, bytes) else Path(task.content).read_bytes()
     if task.format == "html":
-        from mapreduce.readers import html
-        from mapreduce.readers.links import links_of
+        from mapreduce.readers.html import read_html
 
-        page = html.parse(data, task.reading, task.max_html_depth, task.charset)
-        links = links_of(page.tree) if task.with_links else None
-        return html.text_of(page, task.reading)._replace(links=links)
+        return read_html(data, task.reading, task.max_html_depth, task.charset, task.with_links)
     if task.format == "epub":
         from mapreduce.readers.epub import read_epub
 

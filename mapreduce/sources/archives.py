@@ -37,10 +37,26 @@ def decompressed(format: str, file: IO[bytes]) -> IO[bytes]:
     return bz2.open(file) if format == "bz2" else lzma.open(file)
 
 
-def open_zip(file: IO[bytes] | str) -> tuple[zipfile.ZipFile, str]:
-    """Open a zip, and say whether it is a "zip" of files or one document, such as a "docx"."""
+def open_zip(
+    file: IO[bytes] | str, expect: Callable[[int], object] = int
+) -> tuple[zipfile.ZipFile, str]:
+    """Open a zip, and say whether it is a "zip" of files or one document, such as a "docx".
+
+    `expect` hears how many files a long list has so far, and may refuse it before it fills memory.
+    """
+
+    class Listing(list[zipfile.ZipInfo]):
+        def append(self, entry: zipfile.ZipInfo) -> None:
+            super().append(entry)
+            if len(self) % 10_000 == 0:
+                expect(len(self) // 2)  # Each file may come with an entry for its folder.
+
+    class Zip(zipfile.ZipFile):
+        def __setattr__(self, name: str, value: object) -> None:
+            super().__setattr__(name, Listing() if name == "filelist" else value)
+
     with damage_reported():
-        archive = zipfile.ZipFile(file)
+        archive = Zip(file)
         names = set(archive.namelist())
         media_type = b""
         if "mimetype" in names and not archive.getinfo("mimetype").flag_bits & _ENCRYPTED:

@@ -175,7 +175,7 @@ class Intake:
             return self._take_members(entry, archives.tar_members(file))
         content = self._content(entry)
         archive, format = archives.open_zip(
-            io.BytesIO(content) if isinstance(content, bytes) else content
+            io.BytesIO(content) if isinstance(content, bytes) else content, self.ledger.expect
         )
         with archive:
             if format != "zip":

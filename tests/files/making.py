@@ -65,10 +65,11 @@ def tarred(members, compression=""):
     return file.getvalue()
 
 
-def pdf(*pages, password=None):
+def pdf(*pages, password=None, creator=""):
     """A page is its text, with lines as given, or PNG for a scan, or a tuple of both."""
     document = FPDF()
     document.set_font("helvetica", size=12)
+    document.set_creator(creator)
     if password is not None:
         document.set_encryption("owner", password)
     for page in pages:
@@ -110,7 +111,8 @@ def run(text):
 def odt(text):
     space = "urn:oasis:names:tc:opendocument:xmlns"
     content = (
-        f'<office:document-content xmlns:office="{space}:office:1.0" xmlns:text="{space}:text:1.0">'
+        f'<office:document-content xmlns:draw="{space}:drawing:1.0" '
+        f'xmlns:office="{space}:office:1.0" xmlns:text="{space}:text:1.0">'
         f"<office:body><office:text><text:p>{text}</text:p></office:text></office:body>"
         "</office:document-content>"
     )

@@ -164,6 +164,12 @@ def test_the_limit_on_documents(tmp_path, kind):
         read(tmp_path / kind, settings=Settings(max_documents=2))
 
 
+def test_a_zips_endless_list_is_refused_before_its_end(tmp_path):
+    data = zipped({f"{number}/": "" for number in range(10_000)}, zipfile.ZIP_STORED)
+    with pytest.raises(LimitError, match="LEXMILL_MAX_DOCUMENTS"):
+        read(upload(tmp_path, data), settings=Settings(max_documents=100))
+
+
 def test_only_text_stays_in_the_spool(tmp_path):
     text = RUSSIAN * 40_000
     inner = zipped({"a.txt": text.encode("cp1251")}, zipfile.ZIP_STORED)

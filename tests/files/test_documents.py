@@ -67,12 +67,21 @@ def test_words_are_whole_however_word_stores_them(tmp_path, runs, words):
     assert bag(read_one(tmp_path, "a.docx", docx(f"<w:p>{runs}</w:p>")).text) == bag(words)
 
 
+def test_comments_readings_and_shapes_do_not_run_into_an_odts_words(tmp_path):
+    text = (
+        "re<office:annotation><text:p>no</text:p></office:annotation>d<office:annotation-end/> "
+        "<text:ruby><text:ruby-base>漢字</text:ruby-base><text:ruby-text>no</text:ruby-text>"
+        "</text:ruby> fox<draw:rect/><draw:custom-shape><text:p>box</text:p></draw:custom-shape>"
+    )
+    assert bag(read_one(tmp_path, "a.odt", odt(text)).text) == bag("red 漢字 fox box")
+
+
 def test_rtf_counts_as_with_changes_accepted(tmp_path):
     data = (
         rb"{\rtf1\ansi\ansicpg1251 \'e4\'e0 {\rtlch\af0 \deleted\revauthdel1 cat}{\revised dog} "
-        rb"{\v no} {\v0 yes} {\viewkind4 too}}"
+        rb"{\v no} {\v0 yes} {\viewkind4 too}{\shp{\*\shpinst{\shptxt box\par}}}}"
     )
-    assert bag(read_one(tmp_path, "a.rtf", data).text) == bag("да dog yes too")
+    assert bag(read_one(tmp_path, "a.rtf", data).text) == bag("да dog yes too box")
 
 
 def test_an_ill_formed_chapter_is_read_and_a_missing_one_is_named(tmp_path):
@@ -111,6 +120,13 @@ def test_a_pdf_word_broken_over_a_line_is_rejoined(tmp_path, pages):
 )
 def test_a_hyphen_that_belongs_to_the_word_stays(text, mended):
     assert rejoin(text) == mended
+
+
+def test_the_accents_that_tex_draws_apart_are_put_on_their_letters(tmp_path):
+    line = "M¨oller ´etait pr`es `option' don´t"
+    by_tex = read_one(tmp_path, "a.pdf", pdf(line, creator="LaTeX"))
+    assert by_tex.text == "Möller était près `option' don´t"
+    assert read_one(tmp_path, "a.pdf", pdf(line)).text == line
 
 
 def test_scanned_pages_among_text_are_named_and_blank_ones_are_not(tmp_path):

@@ -50,6 +50,11 @@ def test_utf16_of_two_letters(tmp_path):
     assert (document.text, document.encoding, document.reason) == ("hi", "utf-16", None)
 
 
+@pytest.mark.parametrize("text", ["naïve café", "don’t", "Straße", "señor niño"])
+def test_a_few_words_saved_on_windows(tmp_path, text):
+    assert read_one(tmp_path, "a", text.encode("cp1252")).text == text
+
+
 def test_line_ends_and_decomposed_accents_change_no_count(tmp_path):
     for text in FRENCH.replace(" ", "\r\n"), FRENCH.replace(" ", "\r"), FRENCH:
         path = saved(tmp_path, "A.TXT", unicodedata.normalize("NFD", text))

@@ -2,16 +2,16 @@
 
 import pytest
 
-from mapreduce.errors import LimitError
 from mapreduce.options import ReadOptions
-from mapreduce.readers import html
+from mapreduce.readers.html import read_html
+from mapreduce.readers.parsed import UnreadableError
 from tests.files.making import FRENCH, RUSSIAN, bag, read_one
 
 
 def seen(markup, charset=None, **options):
     reading = ReadOptions(**options)
     data = markup.encode() if isinstance(markup, str) else markup
-    return html.text_of(html.parse(data, reading, 5000, charset), reading).text.decode()
+    return read_html(data, reading, 5000, charset).text.decode()
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_nesting_up_to_the_limit_is_read():
 
 @pytest.mark.parametrize("levels", [5001, 1_000_000])
 def test_nesting_past_the_limit_is_refused_by_name(levels):
-    with pytest.raises(LimitError, match="LEXMILL_MAX_HTML_DEPTH"):
+    with pytest.raises(UnreadableError, match="LEXMILL_MAX_HTML_DEPTH"):
         seen("<div>" * levels + "deep" + "</div>" * levels)
 
 
@@ -119,5 +119,5 @@ def test_tags_that_need_no_end_are_not_taken_for_nesting(markup):
 
 
 def test_nesting_inside_a_template_is_refused_before_the_slow_parse():
-    with pytest.raises(LimitError, match="LEXMILL_MAX_HTML_DEPTH"):
+    with pytest.raises(UnreadableError, match="LEXMILL_MAX_HTML_DEPTH"):
         seen("<Template>" + "<div>" * 1_000_000)
