@@ -46,9 +46,9 @@ function showProblem(...content) {
 }
 
 // Takes the messages from the server's page and leaves the fields alone: script cannot refill files.
-function showRefusal(page, status) {
+function showRefusal({ response: page, status, statusText }) {
   const reason = page?.querySelector("#problem .notice, .mishap .reason");
-  if (!reason) return showProblem(`The server answered ${status}. Try again.`);
+  if (!reason) return showProblem(`The server refused this: ${status} ${statusText}`);
   for (const control of page.querySelectorAll("#count [aria-describedby]")) {
     const [mine, help] = [form.elements[control.name], `#${control.id}-help`];
     const invalid = control.classList.contains("is-invalid");
@@ -72,9 +72,9 @@ function send(data) {
     sending.querySelector("span").textContent = `Uploading: ${Math.floor(100 * bar.value)}%`;
   };
   upload.onload = () =>
-    upload.status === 200 ? location.assign(upload.responseURL) : showRefusal(upload.response, upload.status);
+    upload.status === 200 ? location.assign(upload.responseURL) : showRefusal(upload);
   upload.onerror = () => showProblem("The upload did not reach the server. Check the connection and try again.");
-  upload.onloadend = () => (sending.hidden = true);
+  upload.onloadend = () => (sending.hidden = upload.status !== 200);
   sending.hidden = false;
   upload.send(data);
 }
@@ -86,12 +86,14 @@ form.addEventListener("submit", (event) => {
   if (data.has("sample")) for (const name of ["files", "text", "url", "site"]) data.delete(name);
   const files = [...data.values()].filter((value) => value instanceof File);
   // The server refuses these too, but only once the browser has tried to send them.
-  if (files.reduce((sum, file) => sum + file.size, 0) > form.dataset.maxUpload) {
+  const size = files.reduce((sum, file) => sum + file.size, 0);
+  if (size > form.dataset.maxUpload || data.getAll("files").length > form.dataset.maxFiles) {
     showProblem(form.dataset.tooLarge);
   } else {
     send(data);
   }
 });
+addEventListener("pageshow", () => (sending.hidden = true));
 sending.querySelector("button").addEventListener("click", () => upload.abort());
 
 if (picker) {

@@ -68,6 +68,7 @@ def test_filters_change_table_chart_and_download_without_a_new_job(user, url):
     assert "removed 7 of 9 words" in page.text()
     assert page.chart("Commonest words")["data"][0]["x"] == [1, 1]
     assert "stopwords=en" in page.link("Explore")
+    assert "stopwords=en" in page.link("mill")
     assert user.get(page.link("TSV")).text == "mill\t1\nwheel\t1\n"
     assert user.get(page.link("Download FileForOutput.txt")).text.endswith(
         "\n\nmill\t1\nwheel\t1\n"
@@ -120,3 +121,10 @@ def test_odd_words_stay_text_and_link_to_their_concordance(user):
     links = [page.link(word) for word in sorted(words)]
     assert [parse_qs(urlsplit(link).query)["word"][0] for link in links] == sorted(words)
     assert page.chart("Commonest words")["links"] == links
+
+
+def test_a_word_too_long_for_an_address_is_shown_cut_and_without_a_link(user):
+    job = user.count(text="x" * 60_000)
+    response = user.get(f"/jobs/{job}")
+    assert Page(response).words() == [("x" * 99 + "…", 1)]
+    assert "x" * 200 not in response.text + user.get(f"/jobs/{job}/how").text

@@ -7,7 +7,11 @@ RUSSIAN = "Мельница мелет слова, а мельник счита�
 
 
 def test_each_document_is_accounted_for_and_a_failure_marks_the_result(user):
-    files = {"книга.txt": RUSSIAN, "broken.pdf": b"%PDF-1.7\nnot really", "a/.DS_Store": b"\0\0\0\1"}
+    files = {
+        "книга.txt": RUSSIAN,
+        "broken.pdf": b"%PDF-1.7\nnot really",
+        "a/.DS_Store": b"\0\0\0\1",
+    }
     counts = Page(user.get(f"/jobs/{user.count(files)}"))
     assert "This result is partial" in counts.text(".notice.warning")
 

@@ -144,7 +144,7 @@ def test_a_chart_keeps_words_as_text_links_them_and_saves_an_image(page):
         expect(page).to_have_url(link)
 
 
-def test_stop_lists_are_offered_by_name_and_the_choice_stays(page):
+def test_filters_offer_stop_lists_by_name_and_refuse_a_list_too_long_for_an_address(page):
     page.goto("/")
     page.get_by_label("Or paste text").fill("die Mühle und das Rad")
     count(page)
@@ -153,3 +153,10 @@ def test_stop_lists_are_offered_by_name_and_the_choice_stays(page):
     page.get_by_role("button", name="Apply filters").click()
     expect(page.locator(".words .word")).to_have_text(["mühle", "rad"])
     expect(page.get_by_label("Stop words")).to_have_value("de")
+
+    address = page.url
+    page.locator("summary", has_text="Filters").click()
+    page.get_by_label("Words to ignore").fill("mühle\n" * 1000)
+    page.get_by_role("button", name="Apply filters").click()
+    assert "Rerun" in page.get_by_label("Words to ignore").evaluate("x => x.validationMessage")
+    assert page.url == address

@@ -127,7 +127,7 @@ def timeline(
         "xaxis": {"title": {"text": unit}, "range": [0, until * scale * 1.01]},
         "yaxis": row_axis(lanes),
     }
-    return Chart(title, data, layout, _MARGINS + 30 + (32 if len(lanes) <= 16 else 16) * len(lanes))
+    return Chart(title, data, layout, _MARGINS + 55 + (32 if len(lanes) <= 16 else 16) * len(lanes))
 
 
 def _rows(spans: list[Span]) -> tuple[list[str], dict[Span, int]]:

@@ -16,17 +16,12 @@ from mapreduce.web.context import find_job
 from mapreduce.web.downloads import attachment
 from mapreduce.web.pages.charts import bar_chart
 from mapreduce.web.pages.fields import blame, build_form, values_of
-from mapreduce.web.pages.links import page_number, word_url
+from mapreduce.web.pages.links import filters_in_query, page_number, word_url
 
 blueprint = Blueprint("counts", __name__, url_prefix="/jobs/<job_id>")
 
 PAGE_SIZE = 25
 CHART_WORDS = 20
-FILTER_ARGUMENTS = (*specs(Filters), "skip_list")
-
-
-def filters_in_query() -> dict[str, str]:
-    return {name: request.args[name] for name in FILTER_ARGUMENTS if name in request.args}
 
 
 def filtered(job: Job) -> Stored:

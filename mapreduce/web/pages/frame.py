@@ -3,7 +3,6 @@
 from functools import cache
 from importlib.metadata import version
 from importlib.resources import files
-from typing import Any
 
 from flask import Blueprint, Response, send_file, url_for
 from flask.blueprints import BlueprintSetupState
@@ -13,8 +12,7 @@ from mapreduce.printable import printable
 from mapreduce.settings import format_size
 from mapreduce.web.context import current_key
 from mapreduce.web.pages import wording
-from mapreduce.web.pages.counts import filters_in_query
-from mapreduce.web.pages.links import here, word_url
+from mapreduce.web.pages.links import filters_to_carry, here, word_url
 from mapreduce.web.pages.status import status_of
 
 blueprint = Blueprint("frame", __name__)
@@ -33,7 +31,6 @@ _TABS = (
 @blueprint.record_once
 def _equip_templates(state: BlueprintSetupState) -> None:
     jinja = state.app.jinja_env
-    jinja.trim_blocks = jinja.lstrip_blocks = True
     jinja.filters.update(
         ago=wording.ago,
         number=wording.number,
@@ -56,8 +53,7 @@ def _equip_templates(state: BlueprintSetupState) -> None:
 
 def job_tabs(job: Job) -> list[tuple[str, str, str]]:
     """The name, label and address of each view of a job. Filters go along to where they apply."""
-    filters: dict[str, Any] = {k: v for k, v in filters_in_query().items() if k != "sort"}
-    carried = {"counts": filters, "explore": filters}
+    carried = dict.fromkeys(("counts", "explore"), filters_to_carry())
     return [
         (name, label, url_for(endpoint, job_id=job.id, **carried.get(name, {})))
         for name, label, endpoint in _TABS

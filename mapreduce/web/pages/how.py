@@ -13,9 +13,9 @@ def show(job_id: str) -> str:
     if job.state != "done":
         return render_template("pages/unfinished.html", job=job)
     trace = job.stored.trace
-    word = request.args.get("follow")
-    if word not in trace.followed:
-        word = next(iter(trace.followed), None)
+    # By position, since a word can be longer than an address.
+    word = dict(enumerate(trace.followed)).get(request.args.get("follow", 0, type=int))
+    word = word or next(iter(trace.followed), "")
     return render_template(
         "pages/how.html",
         job=job,

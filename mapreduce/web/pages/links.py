@@ -6,8 +6,11 @@ from urllib.parse import urlencode
 from flask import request, url_for
 
 from mapreduce.jobs.job import Job
+from mapreduce.options import Filters, specs
 
 _LAST_PAGE = 10**9
+_LONGEST_URL = 4000
+"""gunicorn takes a request line of 4,094 bytes."""
 
 
 def here(**changes: Any) -> str:
@@ -18,8 +21,19 @@ def here(**changes: Any) -> str:
 
 
 def word_url(job: Job, word: str) -> str:
-    """Where a word or phrase is shown in context."""
-    return url_for("explore.concordance", job_id=job.id, word=word)
+    """Where a word or phrase is shown in context; empty if no address has room for it."""
+    url = url_for("explore.concordance", job_id=job.id, word=word, **filters_to_carry())
+    return url if len(url) <= _LONGEST_URL else ""
+
+
+def filters_to_carry() -> dict[str, Any]:
+    """The filters in the current address that hold in other views too. Each has its own order."""
+    return {name: value for name, value in filters_in_query().items() if name != "sort"}
+
+
+def filters_in_query() -> dict[str, str]:
+    names = (*specs(Filters), "skip_list")
+    return {name: request.args[name] for name in names if name in request.args}
 
 
 def page_number() -> int:

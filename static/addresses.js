@@ -1,0 +1,15 @@
+// Stops a search or filter form whose address a server would refuse, and says what to do instead.
+
+const LONGEST_QUERY = 3500; // gunicorn takes a request line of 4,094 bytes.
+
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.method !== "get") return;
+  if (String(new URLSearchParams(new FormData(form))).length <= LONGEST_QUERY) return;
+  event.preventDefault();
+  const longest = [...form.elements].reduce((a, b) => (b.value.length > a.value.length ? b : a));
+  const advice = longest.name === "ignore" ? " Rerun takes a long list, pasted or as a file." : "";
+  longest.setCustomValidity(`This is too long to go in the page's address.${advice}`);
+  longest.reportValidity();
+  longest.addEventListener("input", () => longest.setCustomValidity(""), { once: true });
+});
