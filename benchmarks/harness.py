@@ -48,6 +48,9 @@ class Bench:
 
         return texts.made(self.corpora, name)
 
+    def label(self, name: str) -> str:
+        return f"{name}, {self.text(name).stat().st_size / 1e6:,.0f} MB"
+
     def peer(self, name: str) -> ModuleType:
         """A module of ../shared/peers."""
         spec = importlib.util.spec_from_file_location(name, self.shared / "peers" / f"{name}.py")

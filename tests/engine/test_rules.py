@@ -40,7 +40,7 @@ def test_options_give_the_documented_words(text, options, counts):
 @given(text=any_text, options=word_options, n=st.integers(1, 9))
 def test_the_kernel_agrees_with_the_rule_under_every_option(text, options, n):
     expected = ranked(Counter(rules.words(text, WordOptions(**options))))
-    assert mapreduce.count_text(text, n=n, **options).most_common() == expected
+    assert mapreduce.count_text("\n" + text, n=n, **options).most_common() == expected
 
 
 @settings(max_examples=500)

@@ -1,0 +1,54 @@
+"""The timing comparison, and the record that explains a job."""
+
+from dataclasses import asdict, replace
+
+import pytest
+
+from mapreduce.engine import job
+from mapreduce.engine.timing import curve, timing
+from mapreduce.options import Options
+from mapreduce.progress import Progress
+from mapreduce.trace import Timing
+from tests.engine.texts import documents_of
+
+DOCUMENTS = documents_of("The cat sat on the mat. " * 50 + "The end.")
+
+
+@pytest.fixture(scope="module")
+def measured():
+    return timing(DOCUMENTS, Options.parse(n=4), Progress())
+
+
+def test_both_sides_work_the_same_splits(measured):
+    assert measured.counts_equal
+    assert measured.single_trace.maps == measured.multi_trace.maps
+    assert len(measured.single_trace.maps) == 4
+    assert len({attempt.worker for attempt in measured.single_trace.attempts}) == 1
+    assert measured.multi_trace.seconds in measured.multi_runs
+
+
+def test_a_timing_survives_being_stored(measured):
+    assert Timing.from_dict(asdict(measured)) == measured
+
+
+def test_the_verdict_admits_that_threads_lost(measured):
+    lost = replace(measured, single_runs=[0.001], multi_runs=[0.002], cores=2)
+    assert lost.too_small
+    assert "Threads lost: 4 took 2.00 times as long" in lost.verdict()
+    won = replace(measured, single_runs=[3.0], multi_runs=[1.0], cores=8)
+    assert won.verdict() == "4 threads were 3.00 times as fast as one."
+
+
+def test_the_curve_runs_from_one_thread_to_n():
+    points = curve(DOCUMENTS, Options.parse(n=3), Progress())
+    assert [point.threads for point in points] == [1, 2, 3]
+    assert points[2].speedup == points[0].seconds / points[2].seconds
+
+
+def test_a_word_can_be_followed_from_the_splits_to_the_total():
+    trace = job.run(DOCUMENTS, Options.parse(n=3), Progress(), explain=True).trace
+    assert trace.followed["the"] == 101
+    assert sum(record.sample["the"] for record in trace.maps) == 101
+    assert [record.sample["the"] for record in trace.reduces if "the" in record.sample] == [101]
+    assert trace.maps[0].first_words.startswith("The cat sat")
+    assert (trace.maps[0].start, trace.maps[-1].end) == (0, DOCUMENTS[0].text.size)
