@@ -58,10 +58,19 @@ def command(seed: str, format_: str, folder: Path | None, **options: Any) -> Non
             with (folder / name).open("w", encoding="utf-8", newline="\n") as file:
                 file.writelines(lines(report))
     if format_ == "json":
-        click.echo(json.dumps(report.to_dict()))
+        sys.stdout.writelines(_json(report))
     else:
         sys.stdout.writelines(f"{printable(line)}\n" for line in _table(report))
     finish(result)
+
+
+def _json(report: CrawlReport) -> Iterator[str]:
+    """A page at a time: as one string, a large site's links would outweigh the whole crawl."""
+    rest = report.to_dict()
+    pages = rest.pop("pages")
+    yield json.dumps(rest).removesuffix("}") + ', "pages": ['
+    yield from (f"{',' if i else ''}\n{json.dumps(page)}" for i, page in enumerate(pages))
+    yield "]}\n"
 
 
 def _table(report: CrawlReport) -> Iterator[str]:

@@ -215,7 +215,8 @@ class Crawler:
 
     def _report(self, reason: str) -> CrawlReport:
         findings, requester = self._findings, self._visitor.requester
-        notes = [*findings.notes(self._final_url), *self._notes]
+        host = self._site.scope(self._final_url, "host")
+        notes = [*findings.notes(self._final_url, host), *self._notes]
         if requester.delay > self._options.delay:
             notes.append(f"robots.txt asks for {requester.delay:g} s between requests.")
         if resumed := len(self._visitor.journal.earlier):

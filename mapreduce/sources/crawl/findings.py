@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from mapreduce.documents import Document
 from mapreduce.sources.crawl.frontier import Frontier
 from mapreduce.sources.crawl.report import MISSES, Miss, Page
-from mapreduce.sources.crawl.urls import is_web, other_scheme, root_of
+from mapreduce.sources.crawl.urls import Scope
 from mapreduce.sources.crawl.visit import Visit
 
 
@@ -45,7 +45,7 @@ class Findings:
         read = {visit.url for visit in self.visits}
         end_of, parents = self._frontier.end_of, self._frontier.parents
         return [
-            Page(url, parents[url], list(links), sum(end_of(link) in read for link in links), 0, {})
+            Page(url, parents[url], links, sum(end_of(link) in read for link in links), 0, {})
             for url, links in ((visit.url, visit.links) for visit in self.visits)
         ]
 
@@ -72,18 +72,16 @@ class Findings:
         ]
         return listed
 
-    def notes(self, final_url: str) -> Iterator[str]:
+    def notes(self, final_url: str, host: Scope) -> Iterator[str]:
         """What was left out, where a user might expect it to be in."""
         if final_url != self._seed:
             yield f"The seed led to {final_url}, and the crawl went on from there."
-        if is_web(final_url):
-            host = (root_of(final_url), other_scheme(root_of(final_url)))
-            left_out = sum(url.startswith(host) for url in self.misses["external"])
-            if left_out and left_out >= len(self.visits) / 4:
-                yield (
-                    f"The folder scope left out {left_out:,} linked address(es) elsewhere on"
-                    f" {host[0]}. To take them in, choose the host scope (--scope host)."
-                )
+        left_out = sum(url in host for url in self.misses["external"])
+        if left_out and left_out >= len(self.visits) / 4:
+            yield (
+                f"The folder scope left out {left_out:,} linked address(es) elsewhere on the host."
+                " To take them in, choose the host scope (--scope host)."
+            )
         if too_deep := self._frontier.too_deep:
             yield f"{too_deep:,} link(s) lie beyond the depth limit."
         if closed := sum(visit.nofollow for visit in self.visits):

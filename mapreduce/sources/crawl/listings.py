@@ -3,20 +3,19 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from mapreduce.printable import printable
 from mapreduce.sources.crawl.report import CrawlReport, Page
 
 
 def crawl_txt(report: CrawlReport) -> Iterator[str]:
     """Each page, with its links below it."""
     for page in report.pages:
-        yield f"<{printable(page.url)}>\n" + "".join(f"\t<{printable(u)}>\n" for u in page.links)
+        yield f"<{page.url}>\n" + "".join(f"\t<{link}>\n" for link in page.links)
 
 
 def results_txt(report: CrawlReport) -> Iterator[str]:
     """Each page, with the number of its links that lead to pages that were read."""
     for page in report.pages:
-        yield f"<{printable(page.url)}>\n"
+        yield f"<{page.url}>\n"
         yield f"\t<No of links to Visited pages: {page.links_to_visited}>\n"
 
 

@@ -19,7 +19,9 @@ USER_AGENT = f"{AGENT}/{__version__} (a crawler that counts words)"
 HANDSHAKE_SECONDS = 3.0
 REDIRECTS = (301, 302, 303, 307, 308)
 PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
-_PHRASES = {status.value: status.phrase for status in HTTPStatus}
+_PHRASES = {status.value: status.phrase for status in HTTPStatus} | {
+    401: "Unauthorized (a password in the seed URL is sent only by the command line and Python)"
+}
 PASSING_ERRORS = (
     pycurl.E_COULDNT_CONNECT,
     pycurl.E_GOT_NOTHING,

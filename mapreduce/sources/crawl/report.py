@@ -25,7 +25,7 @@ class Page(NamedTuple):
     url: str
     parent: str | None
     """The page that first led here."""
-    links: list[str]
+    links: Sequence[str]
     links_to_visited: int
     words: int
     keywords: dict[str, int]

@@ -37,8 +37,8 @@ def checked_url(text: str, options: Options, settings: Settings) -> str:
     url = _parse(text, "url")
     phrases(options)
     _root_url(options.crawl)
-    address = "127.0.0.1" if url.hostname == "localhost" else url.hostname.strip("[]")
-    if address != url.hostname or url.host_type != HostType.DEFAULT:  # noqa: SIM102
+    if url.hostname == "localhost" or url.host_type != HostType.DEFAULT:
+        address = url.hostname.replace("localhost", "127.0.0.1").strip("[]")
         if refusal := Guard(settings, trusted=False).refusal(address):
             raise OptionError("url", f"{url.hostname} is {refusal}.")
     clean = canonical(url.href)
@@ -72,7 +72,7 @@ def _parse(text: str, option: str) -> URL:
     try:
         if is_url(text) or _BARE_HOST.fullmatch(text):
             url = URL(text if is_url(text) else f"http://{text}")
-            if is_web(canonical(url.href)) and not text.startswith("mailto:"):
+            if is_web(canonical(url.href)) and url.username != "mailto":
                 return url
     except ValueError:
         pass

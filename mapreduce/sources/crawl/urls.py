@@ -8,13 +8,15 @@ from string import ascii_letters, digits
 
 from ada_url import URL
 
+from mapreduce.printable import printable
+
 MAX_URL_LENGTH = 4096
 INVALID = "invalid:"
 """Stands before a link that is no URL, so that it can be reported like any other."""
 
 _UNRESERVED = frozenset(ascii_letters + digits + "-._~")
 # Links that mean the same on every page of a folder. Menus repeat them on each.
-_SAME_IN_FOLDER = re.compile(r"https?://|[\w/.][^:]*\Z")
+_SAME_IN_FOLDER = re.compile(r"(https?://|[\w/.])[^:]{0,200}")
 _ESCAPE = re.compile("%[0-9A-Fa-f]{2}")
 
 
@@ -23,7 +25,7 @@ def canonical(link: str, base: str | None = None) -> str:
     try:
         parsed = URL(link.partition("#")[0], base)
     except ValueError:
-        return INVALID + without_password(link)[:200]
+        return INVALID + printable(without_password(link)[:200])
     url: str = parsed.href
     if "@" in url and (parsed.username or parsed.password):
         parsed.username = parsed.password = ""
@@ -49,12 +51,12 @@ def resolve_all(links: list[str], base: str) -> list[str]:
     """The canonical form of each of a page's links."""
     folder = folder_of(base)
     return [
-        _remembered(link, folder) if _SAME_IN_FOLDER.match(link) else canonical(link, base)
+        _remembered(link, folder) if _SAME_IN_FOLDER.fullmatch(link) else canonical(link, base)
         for link in links
     ]
 
 
-_remembered = lru_cache(maxsize=1 << 14)(canonical)
+_remembered = lru_cache(maxsize=1 << 15)(canonical)
 
 
 def is_web(url: str) -> bool:
