@@ -6,6 +6,7 @@ This module is light, since every count asks `is_url`. The crawler loads on firs
 from __future__ import annotations
 
 import re
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from time import perf_counter
@@ -51,10 +52,14 @@ def crawl(
     """Crawl until a stop rule ends it. Cancel and Ctrl-C keep the pages so far."""
     from mapreduce.sources.crawl.crawler import Crawler
     from mapreduce.sources.crawl.seeds import open_site
+    from mapreduce.sources.crawl.visitor import Visitor
 
     began = perf_counter()
     threads = options.engine.n or DEFAULT_THREADS
     if not trusted:
         threads = min(threads, MAX_VISITOR_THREADS)
-    with open_site(seed, options.crawl, settings, trusted) as site:
-        return Crawler(site, threads, began, options, settings, spool).run(progress)
+    with (
+        closing(open_site(seed, options.crawl, settings, trusted)) as site,
+        closing(Visitor(site, threads, began, options, settings, spool)) as visitor,
+    ):
+        return Crawler(site, visitor, options, settings).run(progress)

@@ -2,7 +2,6 @@
 
 import sys
 from collections import deque
-from contextlib import closing
 from dataclasses import dataclass, field
 from time import perf_counter
 
@@ -20,7 +19,6 @@ from mapreduce.sources.crawl.stop import Tally, stop_reason
 from mapreduce.sources.crawl.urls import INVALID, folder_of, is_web
 from mapreduce.sources.crawl.visit import Visit
 from mapreduce.sources.crawl.visitor import Visitor
-from mapreduce.spool import Spool
 
 TICK_SECONDS = 0.02
 PATIENCE_SECONDS = 0.5
@@ -44,26 +42,16 @@ class Crawler:
     crawl thus takes the same pages in the same order on any number of threads.
     """
 
-    def __init__(
-        self,
-        site: Site,
-        threads: int,
-        began: float,
-        options: Options,
-        settings: Settings,
-        spool: Spool,
-    ) -> None:
+    def __init__(self, site: Site, visitor: Visitor, options: Options, settings: Settings) -> None:
         self._notes = keywords.notes_on(options)
-        if threads < (options.engine.n or 0):
-            self._notes.append(f"A crawl from the web app fetches on at most {threads} threads.")
+        if visitor.threads < (options.engine.n or 0):
+            self._notes.append(f"The web app crawls on at most {visitor.threads} threads.")
         self._site = site
-        self._threads = threads
-        self._began = began
+        self._visitor = visitor
         self._options = options.crawl
         self._settings = settings
         self._frontier = Frontier(site.seed, options.crawl)
         self._findings = Findings(site.seed, self._frontier)
-        self._visitor = Visitor(site, threads, began, options, settings, spool)
         self._turns: deque[Turn] = deque()
         self._under_way: dict[str, Turn] = {}
         self._admitted: dict[str, bool] = {}
@@ -71,16 +59,15 @@ class Crawler:
         self._move_scope(site.seed)
 
     def run(self, progress: Progress) -> tuple[list[Document], CrawlReport]:
-        with closing(self._visitor.journal):
-            try:
-                reason = self._loop(progress)
-            except KeyboardInterrupt:
-                reason = "cancelled"
-            finally:
-                self._visitor.stop()
-            for visit in self._visitor.finished(0):
-                if visit.kind != "redirect":
-                    self._arrive(visit)
+        try:
+            reason = self._loop(progress)
+        except KeyboardInterrupt:
+            reason = "cancelled"
+        finally:
+            self._visitor.stop()
+        for visit in self._visitor.finished(0):
+            if visit.kind != "redirect":
+                self._arrive(visit)
         self._enter_turns(in_order=False)
         progress.cancelled.clear()  # The pages so far are still to be counted.
         return self._findings.documents(), self._report(reason)
@@ -102,7 +89,7 @@ class Crawler:
         tally = Tally(
             len(self._findings.visits),
             self._findings.words,
-            perf_counter() - self._began,
+            self._visitor.requester.seconds,
             self._findings.text_bytes,
             self._link_characters,
             cancelled,
@@ -115,7 +102,7 @@ class Crawler:
         reserve = self._options.order == "bfs" and not self._options.max_words
         while (
             self._frontier
-            and len(self._under_way) < self._threads * (4 if reserve else 1)
+            and len(self._under_way) < self._visitor.threads * (4 if reserve else 1)
             and len(self._findings.visits) + len(self._turns) < self._options.max_pages
         ):
             self._turns.append(Turn())
@@ -160,7 +147,7 @@ class Crawler:
         self._scope = self._site.scope(url, self._options.scope)
 
     def _is_held_up(self) -> bool:
-        idle = not self._frontier and len(self._under_way) < self._threads
+        idle = not self._frontier and len(self._under_way) < self._visitor.threads
         return idle and perf_counter() - self._turns[0].began > PATIENCE_SECONDS
 
     def _enter_turns(self, in_order: bool) -> None:
@@ -230,8 +217,8 @@ class Crawler:
             live=self._site.live,
             stop_reason=reason,
             waiting=len(self._frontier) + len(self._turns),
-            threads=self._threads,
-            wall_seconds=perf_counter() - self._began,
+            threads=self._visitor.threads,
+            wall_seconds=requester.seconds,
             pages=findings.pages(),
             skipped=findings.skipped(),
             redirects=self._frontier.redirects,

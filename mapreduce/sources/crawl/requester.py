@@ -29,6 +29,11 @@ class Requester:
         self._turn = threading.Lock()
 
     @property
+    def seconds(self) -> float:
+        """The time since the crawl began."""
+        return perf_counter() - self._began
+
+    @property
     def unwelcome(self) -> bool:
         """Whether the site wants longer waits than we make. One page may be down on its own."""
         return self.delay > self._longest_wait or self._long_waits > 1

@@ -3,7 +3,6 @@
 import os
 import re
 import zipfile
-from contextlib import closing
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
@@ -45,18 +44,16 @@ def checked_url(text: str, options: Options, settings: Settings) -> str:
     return clean if is_url(text) else clean.removeprefix("http://")
 
 
-def open_site(
-    seed: Seed, options: CrawlOptions, settings: Settings, trusted: bool
-) -> closing[Site]:
+def open_site(seed: Seed, options: CrawlOptions, settings: Settings, trusted: bool) -> Site:
     """Open the kind of site that a seed names."""
     source = seed.source
     if isinstance(source, Upload):
-        return closing(_stored(source.name, Path(source.path), options, settings))
+        return _stored(source.name, Path(source.path), options, settings)
     if isinstance(source, Path) or (trusted and _is_path(source)):
         if not os.path.exists(source):
             raise InputError(f"There is no file or folder called {source}, and it is not a URL.")
-        return closing(_stored(str(source), Path(source), options, settings))
-    return closing(_live(source, options, settings, trusted))
+        return _stored(str(source), Path(source), options, settings)
+    return _live(source, options, settings, trusted)
 
 
 def _is_path(text: str) -> bool:

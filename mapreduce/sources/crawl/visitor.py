@@ -35,6 +35,7 @@ class Visitor:
         settings: Settings,
         spool: Spool,
     ) -> None:
+        self.threads = threads
         self._site = site
         self._options = options
         self._progress = Progress()  # Its own, so that any stop rule can cancel the work in hand.
@@ -68,6 +69,9 @@ class Visitor:
         self._progress.cancelled.set()
         self._fetchers.shutdown(cancel_futures=True)
         self._readers.shutdown(cancel_futures=True)
+
+    def close(self) -> None:
+        self.journal.close()
 
     def _pass_on(self, future: Future[Visit | None]) -> None:
         if future.cancelled() or isinstance(future.exception(), CancelledError):
