@@ -61,11 +61,11 @@ def test_the_form_and_every_view_of_a_job(open_page, screen):
     with page.expect_navigation():
         page.get_by_role("button", name="Measure the curve").click()
 
-    # One address of each path that the tabs, the pills and the words lead to.
+    # One address of each path that the tabs, their own menus and the words lead to.
     addresses, seen = [job, "/jobs", "/nowhere"], {urlsplit(job).path}
     for address in addresses:
         faults += faults_at(page, address)
-        links = page.locator(".tabs a, .pills a, .job-actions a, a.word")
+        links = page.locator("main nav a, .job-actions a, a.word")
         for link in links.evaluate_all("links => links.map(link => link.href)"):
             if urlsplit(link).path not in seen:
                 seen.add(urlsplit(link).path)

@@ -56,19 +56,17 @@ def test_the_whole_job_works_by_keyboard_without_javascript(open_page):
     expect(page.locator(".words .word")).to_have_text(["wheel"])
 
 
-def test_dropped_files_survive_a_refusal(page):
+def test_a_dropped_file_and_folder_survive_a_refusal(page, tmp_path):
+    (tmp_path / "notes" / "deep").mkdir(parents=True)
+    for name in ("a.txt", "notes/deep/b.txt"):
+        (tmp_path / name).write_text("one two")
     page.goto("/")
-    for name in ("a.txt", "b.txt"):
-        files = page.evaluate_handle(
-            """name => {
-                const transfer = new DataTransfer();
-                transfer.items.add(new File(["one two"], name));
-                return transfer;
-            }""",
-            name,
-        )
-        page.dispatch_event(".drop", "drop", {"dataTransfer": files})
-    expect(page.locator("#chosen")).to_have_text("a.txt, b.txt")
+    mouse = page.context.new_cdp_session(page)
+    for name in ("a.txt", "notes"):
+        data = {"items": [], "files": [str(tmp_path / name)], "dragOperationsMask": 1}
+        for step in ("dragEnter", "dragOver", "drop"):
+            mouse.send("Input.dispatchDragEvent", {"type": step, "x": 20, "y": 300, "data": data})
+    expect(page.locator("#chosen")).to_have_text("a.txt, notes/deep/b.txt")
     page.get_by_label("N", exact=True).fill("abc")
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("N is 'abc'")

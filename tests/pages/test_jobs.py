@@ -77,7 +77,9 @@ def test_a_rerun_starts_from_the_jobs_options_and_leaves_the_job_as_it_was(user)
         {"a.txt": "The the mill"}, keep_case="y", ignore="mill", n="3", **{"as": "text"}
     )
     address = Page(user.get(f"/jobs/{job}")).link("Rerun")
-    fields = Page(user.get(address)).fields()
+    form = Page(user.get(address))
+    assert form.texts("[open] summary") == ["Words and phrases", "Filters", "Reading files"]
+    fields = form.fields()
     assert "Rerun a.txt" in Page(user.post(address, **fields | {"n": "0"}), 400).text("h1")
 
     del fields["keep_case"]

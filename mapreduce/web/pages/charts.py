@@ -12,6 +12,7 @@ from mapreduce.web.pages.wording import seconds, shorten
 
 Json = dict[str, Any]
 _MARGINS = 70
+_HATCHED = {"shape": "/", "fillmode": "overlay", "fgcolor": "--ink", "fgopacity": 0.4}
 _NAMED = 200
 """In a timeline with more bars than this, hardly one has room for its name."""
 
@@ -113,8 +114,12 @@ def timeline(
             "textangle": 0,
             "textfont": {"color": "--card"},
             "width": 0.7,
-            # The outline keeps the briefest task visible, and tells neighbours apart.
-            "marker": {"color": colour, "line": {"color": "--ink", "width": 0.6}},
+            "marker": {
+                "color": colour,
+                # The outline keeps the briefest task visible, and tells neighbours apart.
+                "line": {"color": "--ink", "width": 0.6},
+                "pattern": _HATCHED if colour == "--failed" else {},
+            },
         }
         for kind, colour in colours.items()
         if (group := [span for span in spans if span.kind == kind])

@@ -32,8 +32,9 @@ def build_form(options: Iterable[str], values: Values, **others: Any) -> BaseFor
     form.process(values)
     for field in form:
         # What was sent stays in view even when it is none of the choices.
-        if isinstance(field, SelectField) and field.data and not any(x.checked for x in field):
-            field.choices = [*field.choices, SelectChoice(field.data)]
+        sent = isinstance(field, SelectField) and field.data
+        if sent and not any(choice.selected for choice in field.iter_choices()):
+            field.choices = [*field.choices, SelectChoice(sent)]
     return form
 
 
@@ -77,7 +78,8 @@ def _field(name: str, spec: Spec) -> Any:
         "list": name == "encoding" and "encodings",
         "autocapitalize": "none",
     }
-    return StringField(spec.label, description=spec.help, render_kw=hints)
+    label = f"{spec.label} (K)" if " K " in spec.help else spec.label
+    return StringField(label, description=spec.help, render_kw=hints)
 
 
 @cache

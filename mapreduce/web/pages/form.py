@@ -138,6 +138,7 @@ def _page(form: BaseForm, job: Job | None = None, problem: str | None = None) ->
         form=form,
         folds=folds,
         job=job,
+        chosen=values_of(job.options) if job else (),
         problem=problem,
         samples=SAMPLES,
         cores=usable_cores(),
