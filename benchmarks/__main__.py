@@ -11,7 +11,7 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks.harness import Bench, Row
+from benchmarks.harness import Bench, Row, figure
 
 ROOT = Path(__file__).resolve().parents[1]
 AREAS = ("counting", "languages", "interfaces", "files", "crawl", "explore", "cluster", "server")
@@ -19,14 +19,6 @@ HEADING = (
     "| Measure | Through | Input | Lexmill | Beside | Its figure | Ratio | Target |\n"
     "|---|---|---|--:|---|--:|--:|---|"
 )
-
-
-def figure(value: float | None, unit: str) -> str:
-    if value is None:
-        return ""
-    if unit == "s" and value < 1:
-        return f"{1000 * value:.3g} ms"
-    return f"{value:.3g} s" if unit == "s" else f"{value:,.0f} {unit}"
 
 
 def line(row: Row) -> str:
@@ -66,13 +58,13 @@ def main() -> None:
     if not (corpora / "zh.txt").exists():
         subprocess.run(["bash", shared / "corpora.sh", corpora], check=True)
     for area in arguments.areas:
-        print(f"\n{area}\n\n{HEADING}", flush=True)
-        lines = [HEADING]
+        module = import_module(f"benchmarks.{area}")
+        # An area with a heading of its own also lays out its own rows.
+        lines = [getattr(module, "HEADING", HEADING)]
+        print(f"\n{area}\n\n{lines[0]}", flush=True)
         with tempfile.TemporaryDirectory(prefix="lexmill-bench-") as scratch:
-            for row in import_module(f"benchmarks.{area}").rows(
-                Bench(corpora, shared, Path(scratch))
-            ):
-                lines.append(line(row))
+            for row in module.rows(Bench(corpora, shared, Path(scratch))):
+                lines.append(line(row) if isinstance(row, Row) else row)
                 print(lines[-1], flush=True)
         if arguments.write:
             write(area, "\n".join(lines) + "\n")

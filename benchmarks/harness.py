@@ -59,6 +59,14 @@ class Bench:
         return module
 
 
+def figure(value: float | None, unit: str) -> str:
+    if value is None:
+        return ""
+    if unit == "s" and value < 1:
+        return f"{1000 * value:.3g} ms"
+    return f"{value:.3g} s" if unit == "s" else f"{value:,.0f} {unit}"
+
+
 def race(*sides: Callable[[], object], rounds: int = 3, warm_up: bool = True) -> list[float]:
     """Each side's best time in seconds. The sides take turns, so that noise hits them alike."""
     times: list[list[float]] = [[] for _ in sides]

@@ -1,0 +1,207 @@
+"""Every feature through every interface, on a small input, a large one and ten times that."""
+
+import gzip
+import html
+import re
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import mapreduce
+from benchmarks.harness import LEXMILL, Bench, command, figure, race
+from tests.crawl.nginx import MANUALS, nginx
+from tests.files import making
+from tests.web_support import Server
+
+HEADING = "| Feature | Input | Page | JSON API | Command | Python | Floor |\n|---|--:|--:|--:|--:|--:|--:|"
+TEXT_SIZES = (30_000, 10_000_000, 100_000_000)
+DOCUMENT_SIZES = (30_000, 1_000_000, 10_000_000)
+WORD = "haus"
+KEY = {"X-Lexmill-Key": "0" * 32}
+
+
+def _paragraphs(text: str, tag: str = "p") -> str:
+    return f"</{tag}><{tag}>".join(html.escape(text).splitlines())
+
+
+PACKAGINGS: dict[str, Callable[[str], bytes | str]] = {
+    "txt": str,
+    "UTF-16": lambda text: text.encode("utf-16"),
+    "gz": lambda text: gzip.compress(text.encode(), 1),
+    "zip": lambda text: making.zipped({"a.txt": text}),
+    "html": lambda text: f"<!doctype html><meta charset=utf-8><p>{_paragraphs(text)}",
+    "docx": lambda text: making.docx(
+        "".join(f"<w:p>{making.run(line)}</w:p>" for line in html.escape(text).splitlines())
+    ),
+    "odt": lambda text: making.odt(_paragraphs(text, "text:p")),
+    "epub": lambda text: making.epub(f"<p>{_paragraphs(text)}</p>"),
+    "rtf": lambda text: r"{\rtf1 " + re.sub(r"[^ -Za-z\n]", "", text).replace("\n", "\\par ") + "}",
+}
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    options: dict[str, object] = field(default_factory=dict)
+    packaging: str = "txt"
+    files: int = 1
+    sizes: tuple[int, ...] = TEXT_SIZES
+    export: str | None = None
+    view: str | None = None
+    backend: str = "threads"
+
+
+FEATURES = [
+    Feature("Count"),
+    *(Feature(f"Rule {rule}", {"rule": rule}) for rule in ("alnum", "whitespace")),
+    Feature("Keep case", {"keep_case": True}),
+    Feature("Split hyphens", {"split_hyphens": True}),
+    Feature("Language fr", {"language": "fr"}),
+    Feature("Stop words, sorted", {"stopwords": "de", "sort": "word"}),
+    Feature("Two-word phrases", {"ngram": 2}),
+    Feature("By document, 100 files", {"by_document": True}, files=100),
+    *(Feature(name, packaging=name) for name in ("UTF-16", "gz", "zip")),
+    Feature("html, 10 files", packaging="html", files=10),
+    *(
+        Feature(f"{name}, 10 files", packaging=name, files=10, sizes=DOCUMENT_SIZES)
+        for name in ("docx", "odt", "epub", "rtf")
+    ),
+    *(Feature(f"Export {name}", export=name) for name in ("tsv", "csv", "json", "parquet")),
+    Feature("Export xlsx", export="xlsx", sizes=DOCUMENT_SIZES),
+    Feature("Concordance", view="concordance"),
+    Feature("Keywords", view="keywords"),
+    *(Feature(f"Back end {name}", backend=name) for name in ("services", "dask")),
+]
+
+
+class Interfaces:
+    """Does one feature in each of the four ways, from handing over the input to the answer."""
+
+    def __init__(self, bench: Bench, server: Server) -> None:
+        self._bench, self._http = bench, server.http
+        self._token = re.search(r'name="csrf_token"[^>]*value="([^"]+)"', self._get("/"))[1]
+        self._reference = bench.text("kjv-1MB")
+        self._reference_job = self._submit("/", Feature(""), [self._reference])
+
+    def row(self, feature: Feature, label: str, sources: list, floor: Callable[[], object]) -> str:
+        ways = (self._page, self._api, self._command, self._python)
+        times = race(
+            *(partial(way, feature, sources) for way in ways), floor, rounds=2, warm_up=False
+        )
+        return f"| {feature.name} | {label} | {' | '.join(figure(t, 's') for t in times)} |"
+
+    def _page(self, feature: Feature, sources: list) -> None:
+        job = self._submit("/", feature, sources)
+        ending = f"/counts.{feature.export}" if feature.export else self._view(feature)
+        self._get(f"/jobs/{job}{ending}")
+        self._post(f"/jobs/{job}/delete")
+
+    def _api(self, feature: Feature, sources: list) -> None:
+        job = self._submit("/api/jobs", feature, sources)
+        ending = f"/download?format={feature.export}" if feature.export else self._view(feature)
+        self._get(f"/api/jobs/{job}{ending or '/words'}")
+        self._http.delete(f"/api/jobs/{job}", headers=KEY).raise_for_status()
+
+    def _command(self, feature: Feature, sources: list) -> None:
+        flags = ["-n", "2"]
+        for name, value in self._local_options(feature).items():
+            flags += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
+        verb = {
+            "concordance": ["concordance", WORD, "--limit", "50"],
+            "keywords": ["keywords", "--reference", self._reference, "--top", "50"],
+        }.get(feature.view, ["count", "--table", "words", "--format", feature.export or "tsv"])
+        command(*LEXMILL, *verb, *sources, *flags)()
+
+    def _python(self, feature: Feature, sources: list) -> None:
+        options = self._local_options(feature) | {"n": 2}
+        if feature.view == "concordance":
+            list(mapreduce.concordance(WORD, sources, limit=50, **options))
+        elif feature.view == "keywords":
+            list(mapreduce.keywords(sources, reference=self._reference, top=50, **options))
+        elif feature.export:
+            mapreduce.count(sources, **options).save(self._bench.scratch / "out", feature.export)
+        else:
+            list(mapreduce.count(sources, **options).table()[:50])
+
+    def _local_options(self, feature: Feature) -> dict[str, object]:
+        backends = {"services": {"workers": "local"}, "dask": {"dask": "local"}}
+        return feature.options | backends.get(feature.backend, {})
+
+    def _view(self, feature: Feature) -> str:
+        return {
+            "concordance": f"/concordance?word={WORD}",
+            "keywords": f"/keywords?reference={self._reference_job}",
+        }.get(feature.view, "")
+
+    def _submit(self, path: str, feature: Feature, sources: list) -> str:
+        fields = feature.options | {"n": 2, "backend": feature.backend}
+        with ExitStack() as opened:
+            files = [
+                ("files", opened.enter_context(s.open("rb")))
+                for s in sources
+                if isinstance(s, Path)
+            ]
+            fields |= {} if files else {"url": sources[0]}
+            if path == "/":
+                job = self._post(path, fields, files).headers["Location"].rpartition("/")[2]
+            else:
+                job = self._http.post(path, params=fields, files=files, headers=KEY).json()["id"]
+        while (state := self._http.get(f"/api/jobs/{job}").json()["state"]) != "done":
+            if state not in ("queued", "running"):
+                raise RuntimeError(f"{feature.name} ended as {state}")
+            time.sleep(0.02)
+        return job
+
+    def _post(self, path: str, fields: dict | None = None, files: list | None = None):
+        answer = self._http.post(
+            path, data={"csrf_token": self._token, **(fields or {})}, files=files
+        )
+        if not answer.is_redirect:
+            raise RuntimeError(f"{path} answered {answer.status_code}")
+        return answer
+
+    def _get(self, path: str) -> str:
+        return self._http.get(path).raise_for_status().content.decode("latin-1")
+
+
+def _inputs(bench: Bench, feature: Feature, size: int) -> tuple[list[Path], Path]:
+    """The feature's files, and their text in one plain file."""
+    text = bench.text("german").read_bytes()[:size].decode(errors="ignore")
+    text = re.sub("[\0-\x08\x0b-\x1f]", "", text)
+    step, pack = len(text) // feature.files + 1, PACKAGINGS[feature.packaging]
+    names = [f"in/{i}.{feature.packaging}" for i in range(feature.files)]
+    parts = (pack(text[start : start + step]) for start in range(0, len(text), step))
+    files = [making.saved(bench.scratch, *pair) for pair in zip(names, parts, strict=False)]
+    return files, making.saved(bench.scratch, "in/plain", text)
+
+
+def rows(bench: Bench) -> Iterator[str]:
+    with closing(Server(bench.scratch / "data", allow_private_urls=True)) as server:
+        ways = Interfaces(bench, server)
+        for feature in FEATURES:
+            for size in feature.sizes:
+                files, plain = _inputs(bench, feature, size)
+                label = f"{size // 1_000_000} MB" if size >= 1e6 else f"{size // 1000} KB"
+                yield ways.row(feature, label, files, command("wc", "-w", plain))
+                shutil.rmtree(plain.parent)
+
+        book = bench.shared / "data/books/alice30.pdf"
+        for copies in (1, 10, 100):
+            floor = command("sh", "-c", 'for f; do pdftotext "$f" -; done', "sh", *[book] * copies)
+            books = [
+                making.saved(bench.scratch, f"{i}.pdf", book.read_bytes()) for i in range(copies)
+            ]
+            yield ways.row(Feature("pdf"), f"{copies} × Alice", books, floor)
+
+        with nginx(MANUALS["PostgreSQL"]) as (url, _):
+            for pages in (10, 100, 1000):
+                seed = f"{url}index.html"
+                fetched = [page.name for page in mapreduce.crawl(seed, max_pages=pages).documents]
+                floor = command("curl", "--silent", "--noproxy", "*", *fetched)
+                yield ways.row(
+                    Feature("Crawl", {"max_pages": pages}), f"{pages} pages", [seed], floor
+                )
