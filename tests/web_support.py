@@ -139,6 +139,18 @@ class Server:
                     found.append(process)
         return found
 
+    def runners(self, lane="count"):
+        """The processes started for a lane. All but one soon find its lock taken, and go."""
+        found = []
+        for process in self.processes():
+            with suppress(psutil.Error):
+                if process.cmdline()[-2:] == ["mapreduce.jobs.runner", lane]:
+                    found.append(process)
+        return found
+
+    def runner(self, lane="count"):
+        return until(lambda: len(found := self.runners(lane)) == 1 and found[0], "one runner")
+
     def close(self):
         """Kill it all at once, as `kill -9` does."""
         self.http.close()

@@ -51,7 +51,7 @@ class DataFolder:
         """A random value that is made once and that every process of the server shares."""
         path = self.root / name
         with self.lock("setup"):
-            if not path.exists():
+            if not (path.exists() and path.read_bytes().strip()):
                 write_whole(path, secrets.token_urlsafe(32))
         return path.read_text(encoding="utf-8").strip()
 

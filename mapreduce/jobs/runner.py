@@ -26,12 +26,13 @@ from mapreduce.jobs.job import State, Step
 from mapreduce.jobs.lane import Claim, Lane
 from mapreduce.jobs.logs import log_to_stderr
 from mapreduce.jobs.table import Jobs
-from mapreduce.progress import Progress
+from mapreduce.progress import COMPILING, Progress
 from mapreduce.settings import Settings
 
 POLL_SECONDS = 0.015
 REPORT_SECONDS = 0.1
 WARM_SECONDS = 3
+CANCEL_SECONDS = 10
 CRAWL_IDLE_SECONDS = 60
 SERVER_GONE_SECONDS = 3
 
@@ -39,12 +40,15 @@ log = logging.getLogger("mapreduce.runner")
 
 
 class Runner:
+    """Works a lane whose lock the caller holds."""
+
     def __init__(self, jobs: Jobs, lane: Lane) -> None:
         self._jobs = jobs
         self._lane = lane
         self._scratch = jobs.folder.run / lane.name
         self._current: tuple[Claim, Progress] | None = None
         self._passed_on: tuple[Progress, int] | None = None
+        self._deadline = 0.0
         self._warming = threading.Thread(target=work.warm, name="warm", daemon=True)
         self._stopping = False
         self._orphaned = False
@@ -89,15 +93,18 @@ class Runner:
         return not self._current or silence > SERVER_GONE_SECONDS
 
     def _report(self) -> None:
-        if current := self._current:
-            claim, at = current
-            step = Step(at.phase or Step.phase, at.done, at.total, at.unit, at.detail)
-            with suppress(sqlite3.OperationalError):  # Progress is not worth failing a job for.
-                reasons = self._lane.report(claim, step)
-                # Each is passed on once, since a crawl clears the flag to count what it has.
-                if reasons and self._passed_on != (at, reasons):
-                    self._passed_on = (at, reasons)
-                    at.cancelled.set()
+        if not (current := self._current):
+            return
+        claim, at = current
+        step = Step(at.phase or Step.phase, at.done, at.total, at.unit, at.detail)
+        with suppress(sqlite3.OperationalError):  # Progress is not worth failing a job for.
+            reasons = self._lane.report(claim, step)
+            # Each is passed on once, since a crawl clears the flag to count what it has.
+            if reasons and self._passed_on != (at, reasons):
+                self._passed_on, self._deadline = (at, reasons), time.monotonic() + CANCEL_SECONDS
+                at.cancelled.set()
+            elif at.cancelled.is_set() and time.monotonic() > self._deadline:
+                self._stop()  # A thread cannot be killed, but a new runner will come.
 
     def _work(self) -> None:
         counting = self._lane.queue == "count"
@@ -127,8 +134,9 @@ class Runner:
         try:
             if not (job := self._jobs.get(claim.job)):
                 raise CancelledError
-            if claim.kind != "count":
-                self._warming.join()  # Compiling would spoil a measurement.
+            while claim.kind != "count" and self._warming.is_alive():
+                progress.begin(COMPILING)  # That would spoil a measurement, so it waits.
+                self._warming.join(REPORT_SECONDS)
             total_words = work.do(job, claim.kind, self._jobs.settings, progress)
         except CancelledError:
             state = "cancelled"

@@ -17,6 +17,15 @@ STOP_SECONDS = 10
 
 log = logging.getLogger(__name__)
 
+# `gunicorn --preload` forks its workers beside our thread, and SQLite must not be open then.
+_between_forks = threading.Lock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_between_forks.acquire,
+        after_in_parent=_between_forks.release,
+        after_in_child=_between_forks.release,
+    )
+
 
 class Supervisor:
     """Keeps the counting lane manned, so that its kernel is warm, and crawl lanes as needed."""
@@ -46,7 +55,8 @@ class Supervisor:
         trouble = ""
         while not self._stopping.is_set():
             try:
-                self._tick()
+                with _between_forks:
+                    self._tick()
                 trouble = ""
             except Exception as error:  # A full disk, say. It may pass, so go on, but say it once.
                 if trouble != (trouble := repr(error)):
@@ -59,15 +69,17 @@ class Supervisor:
             if runner.poll() is not None:
                 self._runners.pop(lane).communicate()
         for lane in self._lanes_to_man():
-            self._runners[lane] = subprocess.Popen(
-                # -P, since a student may have a mapreduce.py in the working folder.
-                [sys.executable, "-P", "-m", "mapreduce.jobs.runner", lane],
-                stdin=subprocess.PIPE,
-                env=os.environ | self._jobs.settings.to_environment(),
-            )
+            self._runners[lane] = self._start_runner(lane)
         if time.monotonic() >= self._next_sweep:
             self._next_sweep = time.monotonic() + SWEEP_SECONDS
             self._jobs.sweep()
+
+    def _start_runner(self, lane: str) -> subprocess.Popen[bytes]:
+        # It imports from where we did, which may be a clone that is not installed. -P keeps out
+        # the working folder, where a student may have a mapreduce.py.
+        variables = self._jobs.settings.to_environment() | {"PYTHONPATH": os.pathsep.join(sys.path)}
+        command = [sys.executable, "-P", "-m", "mapreduce.jobs.runner", lane]
+        return subprocess.Popen(command, stdin=subprocess.PIPE, env=os.environ | variables)
 
     def _lanes_to_man(self) -> list[str]:
         with self._jobs.database.reading() as connection:

@@ -125,10 +125,12 @@ class Jobs:
         """Remove the files of deleted jobs, then their rows, so that a crash strands neither."""
         with self.database.reading() as connection:
             rows = connection.execute(
-                "SELECT id FROM jobs WHERE deleted"
-                " AND id NOT IN (SELECT job FROM tasks WHERE state = 'running')"
+                "SELECT id, lane FROM jobs LEFT JOIN tasks ON job = id AND state = 'running'"
+                " WHERE deleted"
             ).fetchall()
-        for (job_id,) in rows:
+        for job_id, lane in rows:
+            if lane and is_held(self.folder.lock(lane)):
+                continue  # Its runner is still stopping it, and will come here afterwards.
             shutil.rmtree(self.folder.jobs / job_id, ignore_errors=True)
             if not (self.folder.jobs / job_id).exists():
                 with self.database.writing(durable=False) as connection:

@@ -40,9 +40,11 @@ def host_name(host: str) -> str:
 def access_token(jobs: Jobs) -> str | None:
     """The token that visitors need, if they need one. It is made up when none was set."""
     settings = jobs.settings
-    if settings.allowed_hosts and not settings.access_token and not settings.open_to_all:
+    if token := (settings.access_token or "").strip():
+        return token
+    if settings.allowed_hosts and not settings.open_to_all:
         return jobs.folder.secret("access-token")
-    return settings.access_token
+    return None
 
 
 def init_app(app: Flask, jobs: Jobs) -> None:

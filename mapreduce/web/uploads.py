@@ -16,6 +16,8 @@ from mapreduce.jobs.inputs import Intake, Received
 from mapreduce.settings import KIB, MIB, Settings, format_size
 from mapreduce.web.context import client, jobs
 
+REFUSED_UNREAD = 16 * MIB
+"""A smaller upload is read even if there is no room, so that the form can keep what was typed."""
 LINGER_SECONDS = 5
 OTHER_FIELDS = 200
 """Room for the form's fields that are not files."""
@@ -45,8 +47,8 @@ class UploadRequest(Request):
         if self._writing:
             self._written = self._on_disk()
             self._writing.close()  # A process may not have 10,000 files open.
-        else:
-            jobs().admit(client(), self.content_length or 0)
+        elif (size := self.content_length or 0) > REFUSED_UNREAD:
+            jobs().admit(client(), size)
         self._writing = self.intake.new_file()
         return self._writing
 

@@ -166,7 +166,7 @@ def test_a_key_lists_names_and_deletes_its_jobs_and_no_others(live_server, http,
 
 
 def test_a_running_job_shows_progress_holds_up_the_next_and_can_be_cancelled(live_server, http):
-    large = live_server.submit(sample="2GiB")
+    large = live_server.submit(sample="1GiB")
     path = f"/api/jobs/{large['id']}"
     until(lambda: (http.get(path).json()["progress"] or {}).get("done"))
     small = live_server.submit(text="a b")
@@ -186,6 +186,12 @@ def test_a_back_end_is_chosen_by_name(live_server, http, backend):
     accepted = live_server.submit(text="a b a", backend=backend)
     assert counts(live_server, accepted) == {"a": 2, "b": 1}
     assert http.get(f"/api/jobs/{accepted['id']}/trace").json()["backend"] == backend
+
+
+def test_the_back_ends_are_compared_on_request(http, job):
+    http.post(f"/api/jobs/{job['id']}/backends", headers=key(job))
+    runs = measured(http, job, "backends")["runs"]
+    assert [run["backend"] for run in runs] == ["threads", "services", "dask"]
 
 
 def test_a_binary_file_fails_with_its_name(live_server):

@@ -25,15 +25,6 @@ REPORT = f"Total words: {4 * REPEATS}\nDistinct words: 3\n\n"
 REPORT += f"me\t{2 * REPEATS}\ncall\t{REPEATS}\nishmael\t{REPEATS}\n"
 
 
-def runners(server, lane="count"):
-    found = []
-    for process in server.processes():
-        with suppress(psutil.Error):
-            if process.cmdline()[-2:] == ["mapreduce.jobs.runner", lane]:
-                found.append(process)
-    return found
-
-
 def workers(server):
     return psutil.Process(server.process.pid).children()
 
@@ -71,7 +62,7 @@ def test_fifty_kills_at_random_moments_lose_no_job_and_show_no_half_result(start
         if victim == "everything":
             kill(server.processes())
         elif victim == "runner":
-            kill(runners(server))
+            kill(server.runners())
         else:
             kill(workers(server)[turn % 2 :][:1])
         visit.result()
@@ -91,7 +82,7 @@ def test_fifty_kills_at_random_moments_lose_no_job_and_show_no_half_result(start
 
 def test_a_job_that_kills_its_runner_fails_after_three_tries_and_the_queue_moves_on(start_server):
     server = start_server()
-    deadly, next_in_line = server.submit(sample="2GiB")["id"], server.submit(text="a b")["id"]
+    deadly, next_in_line = server.submit(sample="1GiB")["id"], server.submit(text="a b")["id"]
     starts = set()
 
     def new_try():
@@ -100,12 +91,28 @@ def test_a_job_that_kills_its_runner_fails_after_three_tries_and_the_queue_moves
 
     for _ in range(3):
         starts.add(until(new_try)["started"])
-        kill(runners(server))
+        kill(server.runners())
     failed = server.wait(deadly)
     assert (failed["state"], failed["started"]) == ("failed", max(starts))
     assert "died 3 times" in failed["error"]
     assert not (server.data_dir / "jobs" / deadly / "text").exists()
     assert server.wait(next_in_line)["total_words"] == 2
+
+
+def test_cancel_ends_even_a_task_that_hangs(start_server):
+    server = start_server()
+    job = server.submit(text="a b")
+    path, key = f"/api/jobs/{job['id']}", {"X-Lexmill-Key": job["key"]}
+    until(lambda: server.http.get(f"{path}/timing").status_code == 200)
+    # Opening a pipe that nobody writes to blocks for ever, as a dead network disk would.
+    inputs = server.data_dir / "jobs" / job["id"] / "inputs.json"
+    inputs.unlink()
+    os.mkfifo(inputs)
+    server.http.post(f"{path}/curve", headers=key)
+    until(lambda: server.http.get(f"{path}/curve").json()["state"] == "running")
+    server.http.post(f"{path}/cancel", headers=key)
+    until(lambda: server.http.get(f"{path}/curve").json()["state"] == "cancelled")
+    assert server.wait(server.submit(text="next")["id"])["state"] == "done"
 
 
 def test_several_workers_start_on_an_empty_folder_and_share_one_secret(start_server):
@@ -118,7 +125,7 @@ def test_several_workers_start_on_an_empty_folder_and_share_one_secret(start_ser
     assert server.wait(answers[-1].headers["Location"].rpartition("/")[2])["state"] == "done"
     assert server.log.read_text().count("Booting worker") == 6
     assert "Traceback" not in server.log.read_text()
-    until(lambda: len(runners(server)) == 1, "one runner")
+    assert server.runner()
 
 
 @pytest.mark.parametrize("how", ["Ctrl-C", "SIGTERM"])
@@ -128,7 +135,7 @@ def test_stopping_serve_leaves_nothing_behind_and_the_job_goes_on_later(
     (temporary := tmp_path / "tmp").mkdir()
     server = start_server(serve=True, env={"TMPDIR": str(temporary)})
     server.wait(server.submit({"page.rtf": r"{\rtf1 parsed by a child process}"})["id"])
-    job = server.submit(sample="2GiB")
+    job = server.submit(sample="1GiB")
     server.wait(job["id"], ["running"])
     if how == "Ctrl-C":
         os.killpg(server.process.pid, signal.SIGINT)
@@ -152,7 +159,7 @@ def test_serve_says_when_its_port_is_taken(start_server, tmp_path):
 
 def test_stopping_gunicorn_stops_its_runner(start_server):
     server = start_server()
-    server.wait(server.submit(sample="2GiB")["id"], ["running"])
+    server.wait(server.submit(sample="1GiB")["id"], ["running"])
     server.http.close()
     server.process.terminate()
     server.process.wait(60)
@@ -211,8 +218,7 @@ def test_a_full_disk_refuses_or_fails_new_work_and_keeps_the_old(small_disk):
 
         # Now something else takes every last byte, while a job is waiting.
         until(lambda: server.http.get(f"/api/jobs/{last['id']}/timing").status_code == 200)
-        [runner] = runners(server)
-        runner.suspend()
+        (runner := server.runner()).suspend()
         waiting = server.submit(text="no room for my result")
         with suppress(OSError), open(small_disk / "filler", "wb", buffering=0) as filler:
             for _ in range(2 * MIB):

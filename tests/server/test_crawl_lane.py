@@ -95,8 +95,7 @@ def test_an_interrupted_crawl_fetches_no_finished_page_again(start_server, site,
 def test_a_running_job_carries_on_when_its_web_worker_dies(start_server, site):
     server = start_server(allow_private_urls=True)
     job = stuck_crawl(server, site)
-    [runner] = [x for x in server.processes() if x.cmdline()[-1] == "crawl-1"]
-    (worker := runner.parent()).kill()
+    (worker := server.runner("crawl-1").parent()).kill()
     psutil.wait_procs([worker])
     site.released.set()
     assert server.wait(job["id"])["total_words"] == 6

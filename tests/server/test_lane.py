@@ -85,6 +85,16 @@ def test_a_job_that_was_being_cancelled_at_a_crash_is_not_run_again(jobs, lane):
     assert jobs.get(job).state == "cancelled"
 
 
+def test_a_deleted_jobs_files_wait_only_for_a_runner_that_lives(jobs, lane):
+    job = jobs.get(submit(jobs))
+    take(jobs, lane)
+    with jobs.folder.lock("count"):
+        jobs.delete(job)
+        assert (jobs.get(job.id), job.folder.exists()) == (None, True)
+    jobs.purge()
+    assert not job.folder.exists()
+
+
 def test_one_lanes_crash_leaves_anothers_task_alone(jobs, lane):
     job = submit(jobs)
     take(jobs, lane)

@@ -68,6 +68,12 @@ def test_a_named_host_needs_the_token_that_the_server_makes_up(idle_app):
         assert client.get("/api/jobs", headers=bearer, **OUTSIDER).status_code == status
 
 
+def test_a_blank_token_opens_nothing(idle_app, tmp_path):
+    (tmp_path / "idle" / "access-token").write_text("\n")
+    client = idle_app(allowed_hosts=(HOST,), access_token=" ").test_client()
+    assert client.get("/", headers={"Authorization": "Bearer "}, **OUTSIDER).status_code == 401
+
+
 def test_a_browser_signs_in_once_until_the_token_changes(idle_app):
     app = idle_app(allowed_hosts=(HOST,), access_token="sésame")
     client = app.test_client()
