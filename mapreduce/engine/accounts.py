@@ -42,12 +42,14 @@ def with_totals(
     return [document.with_totals(count, bad) for document, count, bad in totals]
 
 
-def notes_on(reports: list[MapReport]) -> list[str]:
-    too_long = sum(report.too_long for report in reports)
-    if not too_long:
-        return []
-    words = "1 word was" if too_long == 1 else f"{too_long:,} words were"
-    return [f"{words} left out for being over {format_size(MAX_WORD_BYTES)} long."]
+def notes_on(reports: list[MapReport], trace: Trace) -> list[str]:
+    notes = []
+    if too_long := sum(report.too_long for report in reports):
+        words = "1 word was" if too_long == 1 else f"{too_long:,} words were"
+        notes.append(f"{words} left out for being over {format_size(MAX_WORD_BYTES)} long.")
+    if trace.counters["spilled_records"] and any(report.entries for report in reports):
+        notes.append("Counts by document do not spill, so they were kept beyond the memory cap.")
+    return notes
 
 
 def trace_of(

@@ -8,14 +8,16 @@ from mapreduce.settings import MIB
 
 _PROGRAM = 256 * MIB
 """Python, the kernel and the buffers for reading and writing."""
-_SMALLEST = 2 * MIB
+_SMALLEST = MIB
 """With less, a task would spend its time on bookkeeping."""
 
 
 def share_of(memory: int | None, tasks: int) -> int:
     """Each task's share of the `memory` option."""
     memory = memory or _machine_memory() // 2
-    return max(max(memory - _PROGRAM, memory // 4) // tasks, _SMALLEST)
+    # The allocator may keep all that the map tasks free, so each phase gets only half.
+    half = max(memory - _PROGRAM, memory // 4) // 2
+    return max(half // tasks, _SMALLEST)
 
 
 @cache

@@ -77,4 +77,5 @@ def run(
     postings = gather(counts, entries) if entries else None
     trace = accounts.trace_of(scheduler, backend.name, namenode, tasks, reports, reduced)
     documents = accounts.with_totals(documents, splits, reports)
-    return Outcome(counts, documents, postings, trace, accounts.notes_on(reports) + backend.notes())
+    notes = accounts.notes_on(reports, trace) + backend.notes()
+    return Outcome(counts, documents, postings, trace, notes)

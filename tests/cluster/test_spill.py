@@ -39,6 +39,7 @@ def test_every_back_end_spills(backend, paths):
 def test_phrases_and_documents_survive_a_spill_in_mid_split(paths, ngram):
     result = mapreduce.count(paths, memory="1MB", n=1, ngram=ngram, by_document=True)
     assert result.trace.maps[0].pairs > result.distinct_words  # So the table was emptied.
+    assert "do not spill" in result.notes[0]
     assert by_document(result) == [counted(text, ngram) for text in TEXTS]
     assert [each.words for each in result.documents] == [counted(x).total() for x in TEXTS]
 
