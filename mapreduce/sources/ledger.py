@@ -45,7 +45,7 @@ class Ledger:
         self._batch: list[tuple[int, str, Parsed]] = []
         self._batch_size = 0
         self._threads: ThreadPoolExecutor | None = None
-        self._parsing: dict[Future[Parsed | UnreadableError], tuple[int, str, str]] = {}
+        self._parsing: dict[Future[Parsed | UnreadableError], tuple[int, str, Task]] = {}
         self._closed = False
 
     def __len__(self) -> int:
@@ -77,7 +77,7 @@ class Ledger:
 
         self._threads = self._threads or ThreadPoolExecutor(usable_cores(), "parser")
         future = self._threads.submit(parse, task, self._settings, self._stopped)
-        self._parsing[future] = (self._place(), name, task.format)
+        self._parsing[future] = (self._place(), name, task)
         # Enough to keep the parsers busy, and no more files in memory than that.
         self._wait(until=4 * usable_cores())
 
@@ -114,8 +114,9 @@ class Ledger:
                 self._enter_answer(*self._parsing.pop(future), future.result())
 
     def _enter_answer(
-        self, place: int, name: str, format: str, answer: Parsed | UnreadableError
+        self, place: int, name: str, task: "Task", answer: Parsed | UnreadableError
     ) -> None:
+        format = task.format
         if isinstance(answer, UnreadableError):
             self._documents[place] = failed(name, answer, format)
             return
@@ -126,7 +127,8 @@ class Ledger:
             self._on_parsed(name, len(answer.text))
             self._hold(place, name, answer)
         else:
-            reason = "It shows no text."
+            trimmed = format == "html" and task.reading.main_content
+            reason = "It has no main content." if trimmed else "It shows no text."
             self._documents[place] = Document(name, "skipped", None, format, reason=reason)
 
     def _hold(self, place: int, name: str, parsed: Parsed) -> None:

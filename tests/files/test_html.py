@@ -94,6 +94,11 @@ def test_main_content_drops_menus_and_footers(tmp_path):
     assert bag(read_one(tmp_path, "a.html", page).text)["copyright"] == 1
 
 
+def test_a_page_of_menus_says_why_it_gave_no_words(tmp_path):
+    document = read_one(tmp_path, "a.html", "<nav><a href=a>menu</a></nav>", main_content=True)
+    assert (document.status, document.reason) == ("skipped", "It has no main content.")
+
+
 def test_nesting_up_to_the_limit_is_read():
     assert seen("<div>" * 5000 + "deep" + "</div>" * 5000).split() == ["deep"]
 
