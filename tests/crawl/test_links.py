@@ -76,6 +76,14 @@ def test_base_frames_image_maps_and_refresh_are_links(serve):
     assert site.paths(site.crawl().success)[3:] == ["/sub/x", "/sub/y", "/z", "/m"]
 
 
+def test_a_large_page_is_read_like_a_small_one(serve):
+    large = '<base href="/sub/">' + page("a", text="word " * 20_000)
+    site = serve({"/": large, "/sub/a": page(*range(100_001))})
+    report = site.crawl()
+    assert (report.total_words, site.paths(report.error)) == (20_000, ["/sub/a"])
+    assert "more than 100,000 different links" in report.error[0].reason
+
+
 def test_links_out_of_scope_are_logged_and_never_fetched(serve):
     other = serve({"*": page()})
     links = ["/top", other.url + "/docs/", "mailto:me@site.test", "javascript:go()", "away"]

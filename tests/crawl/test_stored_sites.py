@@ -98,6 +98,15 @@ def test_a_saved_site_never_reads_outside_itself(folder):
         mapreduce.crawl(folder, start="../outside.html")
 
 
+def test_a_zip_with_too_many_files_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setenv("LEXMILL_MAX_DOCUMENTS", "100")
+    with zipfile.ZipFile(tmp_path / "site.zip", "w") as archive:
+        for number in range(10_000):
+            archive.writestr(f"{number}.html", "")
+    with pytest.raises(InputError, match="LEXMILL_MAX_DOCUMENTS"):
+        mapreduce.crawl(tmp_path / "site.zip")
+
+
 @pytest.mark.parametrize("name", ["missing.zip", "missing.json", "./missing", "/missing/site"])
 def test_a_missing_file_is_not_taken_for_a_host(name):
     with pytest.raises(InputError, match="no file or folder"):

@@ -31,13 +31,14 @@ def text_of(response):
 
 def test_the_report_its_downloads_and_the_api(serve, user):
     site = serve(ROUTES)
-    job = user.count(url=site.url, keyword="whale\nship")
+    job = user.count(url=site.url, keyword="whale\nship", n=20)
     response = user.get(f"/jobs/{job}/crawl")
     for expected in (
         f"2 time(s) on {site.url}/",
         "Pages visited: 2. Total: 3 time(s).",
         "HTTP 404 Not Found",
         "Sum of the request times",
+        "at most 16 threads",
         "javascript:alert(1)",
         "x:&lt;b&gt;bold&lt;/b&gt;",
     ):

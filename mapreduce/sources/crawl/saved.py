@@ -7,7 +7,7 @@ import unicodedata
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from mapreduce.errors import InputError
+from mapreduce.errors import InputError, LimitError
 from mapreduce.readers.parsed import UnreadableError
 from mapreduce.sources.archives import open_zip, zip_members
 from mapreduce.sources.crawl.site import Response, Site, Wish
@@ -47,9 +47,13 @@ class Folder:
 class Zip:
     """The members of a zip, less the one folder that zipping a folder puts them all in."""
 
-    def __init__(self, name: str, path: Path) -> None:
+    def __init__(self, name: str, path: Path, max_files: int) -> None:
+        def expect(files: int) -> None:
+            if files > max_files:
+                raise LimitError(f"{name} has over {max_files:,} files (LEXMILL_MAX_DOCUMENTS).")
+
         try:
-            self._zip, _ = open_zip(str(path))
+            self._zip, _ = open_zip(str(path), expect)
         except UnreadableError as error:
             raise InputError(f"{name}: {error}") from None
         members = {

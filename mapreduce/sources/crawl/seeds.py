@@ -104,7 +104,7 @@ def _stored(name: str, path: Path, options: CrawlOptions, settings: Settings) ->
     if path.is_dir():
         return SavedSite(name, Folder(path), options.start, root)
     if zipfile.is_zipfile(path):
-        return SavedSite(name, Zip(name, path), options.start, root)
+        return SavedSite(name, Zip(name, path, settings.max_documents), options.start, root)
     if name == str(path) and name.lower().endswith(_PAGE_ENDINGS):  # Never an upload's folder.
         return SavedSite(name, Folder(path.parent), path.name, root)
     if path.stat().st_size > settings.max_page_size:
