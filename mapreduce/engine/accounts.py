@@ -23,8 +23,8 @@ _PHASES = ("split", "map", "reduce", "combine")
 def words_to_follow(namenode: NameNode, splits: list[Split], options: Options) -> tuple[str, ...]:
     """Pick words that are common near the start, which most splits are likely to have too."""
     seen = Counter[str]()
-    for split in [split for split in splits if split.size][:4]:
-        words = rules.words(namenode.head(split, 1024), options.words)
+    for split in [split for split in splits if split.size][:2]:
+        words = rules.words(namenode.head(split, 400), options.words)
         shifted = (words[i:] for i in range(options.counting.ngram))
         seen.update(map(" ".join, zip(*shifted, strict=False)))
     return tuple(word for word, _ in seen.most_common(_FOLLOWED))

@@ -84,7 +84,12 @@ class Dask:
         for held, _ in task.shares:
             self._recover(held)
         with self._place(attempt, {held.worker for held, _ in task.shares}) as on:
-            inputs = [self._input(share, attempt) for share in task.shares]
+            inputs = [held.futures[i] for held, i in task.shares]
+            if attempt.failed_on:
+                # A worker that stalled may have fetched copies, and Dask would wait for those.
+                inputs = [
+                    on.submit(bytes, held.futures[i], at=held.worker) for held, i in task.shares
+                ]
             reduced = on.submit(dask_tasks.reduce, inputs)
             message, seconds = on.wait(reduced.result)
             on.worked(seconds)
@@ -131,13 +136,6 @@ class Dask:
                 frame = compact.pack_task(replace(task, split=part))
                 yield part, on.finish(on.submit(dask_tasks.map_sent, frame, text))
 
-    def _input(self, share: Share, attempt: Try) -> Future[Any]:
-        held, reducer = share
-        if not attempt.failed_on:
-            return held.futures[reducer]
-        # A worker that stalled may have fetched a copy, and Dask would wait for that one.
-        return self._client.submit(bytes, held.futures[reducer], workers=[held.worker], pure=False)
-
     def _recover(self, held: Held) -> None:
         """Run a map task again if its output is gone with its worker, as Hadoop does."""
         with held.lock:
@@ -170,8 +168,11 @@ class _Placed:
         self._seconds, self._check = seconds, check
         self._began = time.perf_counter()
 
-    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        return self._client.submit(function, *arguments, workers=[self.worker], pure=False)
+    def submit(self, function: Callable[..., Any], *arguments: Any, at: str = "") -> Future[Any]:
+        with _as_failed_try():
+            return self._client.submit(
+                function, *arguments, workers=[at or self.worker], pure=False
+            )
 
     def send(self, text: bytes) -> Future[Any]:
         scatter: Callable[..., Future[Any]] = self._client.scatter
@@ -183,19 +184,22 @@ class _Placed:
         return futures[0]
 
     def wait(self, call: Callable[[], T]) -> T:
-        def guarded() -> T:
-            try:
-                return call()
-            except dask_tasks.NotSharedError:
-                raise
-            except Exception as error:
-                raise TaskError(printable(f"{type(error).__name__}: {error}"[:300])) from None
-
-        return watched(guarded, self._attempt, self._seconds, self._check)
+        return watched(_as_failed_try()(call), self._attempt, self._seconds, self._check)
 
     def worked(self, seconds: float) -> None:
         """Whatever else the try has taken went to moving data and to Dask's own bookkeeping."""
         self._attempt.transfer_seconds = max(time.perf_counter() - self._began - seconds, 0)
+
+
+@contextmanager
+def _as_failed_try() -> Iterator[None]:
+    """Dask passes on whatever a worker raised, and has many errors of its own."""
+    try:
+        yield
+    except dask_tasks.NotSharedError:
+        raise
+    except Exception as error:
+        raise TaskError(printable(f"{type(error).__name__}: {error}"[:300])) from None
 
 
 def _without_text(task: MapTask) -> MapTask:

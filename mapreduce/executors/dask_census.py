@@ -45,7 +45,7 @@ class Census:
         try:
             ask = self._client.scheduler.identity
             known = self._client.sync(ask, n_workers=-1, callback_timeout=_WAIT_SECONDS)["workers"]
-        except (OSError, AttributeError):  # A client that has lost its scheduler has None for it.
+        except (OSError, RuntimeError, AttributeError):  # In turn, as the client closes itself.
             raise LexmillError(f"The Dask scheduler at {self._address} is gone.") from None
         # The scheduler waits five minutes before it drops a silent worker. Its clock may not
         # be ours, so we note when we first saw each heartbeat.

@@ -1,8 +1,10 @@
 """Workers that die, stall or talk nonsense."""
 
 import threading
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 
+import psutil
 import pytest
 
 import mapreduce
@@ -94,6 +96,21 @@ def test_a_dask_cluster_that_loses_its_last_worker_names_it(tmp_path, monkeypatc
         [address] = processes.until(lambda: processes.dask_workers(client))
         with pytest.raises(mapreduce.LexmillError, match=f"has no worker. It had {address}"):
             mapreduce.count_text(TEXT, n=1, dask=scheduler)
+
+
+def test_a_job_that_loses_its_dask_scheduler_says_so(tmp_path):
+    from distributed import Client
+
+    faulty = (*processes.PYTHON, "-m", "tests.cluster.faulty", "dask", "map", "stall")
+    with ThreadPoolExecutor(1) as pool, ExitStack() as later:
+        with processes.dask_scheduler(tmp_path) as scheduler:
+            stalling = later.enter_context(processes.dask_worker(scheduler, tmp_path, faulty))
+            with Client(scheduler, set_as_default=False) as client:
+                processes.until(lambda: processes.dask_workers(client))
+            job = pool.submit(mapreduce.count_text, TEXT, n=1, dask=scheduler)
+            processes.until(lambda: psutil.Process(stalling.pid).status() == psutil.STATUS_STOPPED)
+        with pytest.raises(mapreduce.LexmillError, match=f"{scheduler} is gone"):
+            job.result()
 
 
 def test_cancel_does_not_wait_for_a_stalled_worker(stranger):
