@@ -1,11 +1,11 @@
 """Finds a word or phrase in the text, and the words around it, with the tokenizer of the count."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from mapreduce.counts import Counts, Integers, Rows
+from mapreduce.counts import Counts, Integers
 from mapreduce.documents import Document
 from mapreduce.engine.chunks import read_chunks
 from mapreduce.engine.namenode import NameNode, Split
@@ -19,6 +19,9 @@ from mapreduce.kernel.skim import may_contain
 from mapreduce.kernel.tokenizer import Tokenizer
 from mapreduce.options import Options
 from mapreduce.progress import Progress
+from mapreduce.settings import MIB
+
+_BLOCK_BYTES = 8 * MIB
 
 
 @dataclass(frozen=True)
@@ -29,45 +32,45 @@ class Occurrences:
     after the first `skip[i]` words of that stretch.
     """
 
-    document: Rows
+    document: Integers
     start: Integers
     end: Integers
     skip: Integers
 
-    def __len__(self) -> int:
-        return len(self.document)
-
 
 def occurrences(
-    documents: Sequence[Document],
-    options: Options,
-    phrase: list[str],
-    progress: Progress,
-    limit: int | None = None,
+    documents: Sequence[Document], options: Options, phrase: list[str], progress: Progress
 ) -> Occurrences:
-    """Find every occurrence, or the first `limit`."""
-    namenode, last = NameNode(documents, options.words), len(phrase) - 1
-    splits = namenode.split(options.engine.threads, last)
-    found = [0] * len(splits)
+    """Find every occurrence."""
+    return Occurrences(*np.concatenate(list(places(documents, options, phrase, progress))).T)
 
-    def find(number: int) -> Integers:
-        places = [np.empty((0, 3), np.int64)]
-        search = _Search(splits[number], options, phrase, scheduler)
-        for passage, hits in search.hits(last, skim=True):
+
+def places(
+    documents: Sequence[Document], options: Options, phrase: list[str], progress: Progress
+) -> Generator[Integers, None, None]:
+    """Yield blocks of rows (document, start, end, skip), searching only as far as they are taken.
+
+    A common word has too many occurrences to hold, and a first page needs only a few.
+    """
+    namenode, last = NameNode(documents, options.words), len(phrase) - 1
+    threads, starts = options.engine.threads, np.array(namenode.starts)
+    splits = namenode.split(max(threads, namenode.size // _BLOCK_BYTES), last)
+
+    def find(split: Split) -> Integers:
+        found = [np.empty((0, 3), np.int64)]
+        for passage, hits in _Search(split, options, phrase, scheduler).hits(last, skim=True):
             hits = hits[passage.owns(hits, hits + last)]
-            places.append(passage.places(hits))
+            found.append(passage.places(hits))
             if last:
-                places[-1][:, 1] = passage.places(hits + last)[:, 1]
-            found[number] += len(hits)
-            if limit is not None and sum(found[: number + 1]) >= limit:
-                break
-        return np.concatenate(places)
+                found[-1][:, 1] = passage.places(hits + last)[:, 1]
+        start, end, skip = np.concatenate(found).T
+        number = np.searchsorted(starts, start, "right") - 1
+        base = starts[number]
+        return np.column_stack([namenode.indexes[number], start - base, end - base, skip])
 
     with _searching(namenode, options, progress) as scheduler:
-        start, end, skip = np.concatenate(scheduler.run("map", find, range(len(splits))))[:limit].T
-    starts = np.array(namenode.starts)
-    number = np.searchsorted(starts, start, "right") - 1
-    return Occurrences(namenode.indexes[number], start - starts[number], end - starts[number], skip)
+        for first in range(0, len(splits), threads):
+            yield from scheduler.run("map", find, splits[first : first + threads])
 
 
 def neighbours(

@@ -49,8 +49,6 @@ def check_search(texts, options, phrase):
     for number, start, end, skip in zip(*vars(found).values(), strict=True):
         stretch = documents[number].text.read(start, end - start).decode()
         assert rules.words(stretch, options.words)[skip : skip + size] == phrase
-    first = search.occurrences(documents, options, phrase, Progress(), limit=2)
-    assert first.start.tolist() == found.start[:2].tolist()
 
     near = Counter()
     for number, i in hits:
