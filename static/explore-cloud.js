@@ -70,7 +70,7 @@ export function showCloud(figure) {
   }
 
   const under = ({ offsetX: x, offsetY: y }) => boxes.find((box) => overlaps(box, { x, y, width: 0, height: 0 }));
-  canvas.onclick = (event) => under(event) && location.assign(under(event).link);
+  canvas.onclick = (event) => under(event)?.link && location.assign(under(event).link);
   canvas.onmousemove = (event) => {
     const box = under(event);
     canvas.title = box ? `${box.text}: ${box.count.toLocaleString("en")}` : "";

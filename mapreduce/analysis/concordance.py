@@ -26,6 +26,7 @@ MAX_PHRASE = 20
 PARTS = 100
 """How many parts the text is cut into, to show where the occurrences fall."""
 SORT_WORDS = 3
+LINES_AT_ONCE = 8192
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,9 +99,9 @@ class Concordance:
             else:
                 blocks = iter([self._in_order(sort)[span.start : span.stop]])
             for block in blocks:
-                for batch in batch_slices(range(len(block))):
-                    lines = list(self._read(block[batch], width))
-                    names = [self.names[index] for index in block[batch, 0].tolist()]
+                for batch in np.split(block, range(LINES_AT_ONCE, len(block), LINES_AT_ONCE)):
+                    lines = list(self._read(batch, width))
+                    names = [self.names[index] for index in batch[:, 0].tolist()]
                     yield names, *([line[side] for line in lines] for side in range(3))
 
         about = {"word": self.word, "total": self.total}
@@ -148,18 +149,16 @@ class Concordance:
         yield np.empty((0, 4), np.int64)
         if span:
             passed = 0
-            with closing(self._blocks(span.stop)) as blocks:
+            with closing(self._blocks()) as blocks:
                 for block in blocks:
                     yield block[max(span.start - passed, 0) : span.stop - passed]
                     if (passed := passed + len(block)) >= span.stop:
                         break
 
-    def _blocks(self, limit: int | None = None) -> Generator[Integers, None, None]:
-        """Yield the places of all occurrences, in the order of the text."""
-        from mapreduce.engine.search import occurrences  # It loads Numba.
+    def _blocks(self) -> Generator[Integers, None, None]:
+        from mapreduce.engine.search import places  # It loads Numba.
 
-        block = occurrences(self.documents, self.options, self.phrase, self.progress, limit)
-        yield np.column_stack([block.document, block.start, block.end, block.skip])
+        return places(self.documents, self.options, self.phrase, self.progress)
 
 
 def _phrase(typed: str, result: Result) -> tuple[list[str], int | None]:

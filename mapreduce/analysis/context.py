@@ -31,7 +31,7 @@ def read_lines(
     width: int,
 ) -> Iterator[Line]:
     """Yield each phrase of `length` words with up to `width` characters on either side."""
-    reach, source = 4 * width + 8, None
+    reach, source, current = 4 * width + 8, None, None
 
     @lru_cache(maxsize=4096)
     def words_in(stretch: bytes) -> tuple[str, list[tuple[int, int, str]]]:
@@ -40,27 +40,32 @@ def read_lines(
 
     with ExitStack() as open_file:
         for index, start, end, skip in places:
-            extent = documents[index].text
-            assert extent
-            if extent.source is not source:
-                open_file.close()
-                source, file = (
-                    extent.source,
-                    open_file.enter_context(io.BufferedReader(extent.open())),
+            # A stretch can be a whole line, as in Chinese, and hold many occurrences.
+            if (index, start, end) != current:
+                current, extent = (index, start, end), documents[index].text
+                assert extent
+                if extent.source != source:
+                    open_file.close()
+                    source = extent.source
+                    file = open_file.enter_context(io.BufferedReader(extent.open()))
+                lead, stop = min(reach, start), min(end + reach, extent.size)
+                file.seek(extent.start + start - lead)
+                before, stretch, after = (
+                    file.read(lead),
+                    file.read(end - start),
+                    file.read(stop - end),
                 )
-            before = min(reach, start)
-            file.seek(extent.start + start - before)
-            data = file.read(before + min(end + reach, extent.size) - start)
-            text, spans = words_in(data[before : before + end - start])
+                text, spans = words_in(stretch)
+                # What was read may start and end inside a character.
+                head = before.decode(errors="ignore" if lead < start else "replace")
+                tail = after.decode(errors="ignore" if stop < extent.size else "replace")
             first, last = spans[skip][0], spans[skip + length - 1][1]
-            left = data[:before].decode(errors="replace") + text[max(first - reach, 0) : first]
-            right = text[last : last + reach] + data[before + end - start :].decode(
-                errors="replace"
-            )
+            left = text[first - reach : first] if first >= reach else head + text[:first]
+            right = text[last : last + reach] if last + reach <= len(text) else text[last:] + tail
             yield Line(
-                _clip(_one_line(left)[::-1], width, start > reach)[::-1],
+                _clip(_one_line(left)[::-1], width)[::-1],
                 _one_line(text[first:last]),
-                _clip(_one_line(right), width, end + reach < extent.size),
+                _clip(_one_line(right), width),
             )
 
 
@@ -68,10 +73,9 @@ def _one_line(text: str) -> str:
     return text if text.isprintable() and "  " not in text else _SPACE.sub(" ", text)
 
 
-def _clip(text: str, width: int, goes_on: bool) -> str:
+def _clip(text: str, width: int) -> str:
     """Keep the start of the text, ending with a whole word where the script has spaces."""
     if len(text) <= width:
-        # What was read may end inside a character.
-        return text.rstrip("\ufffd " if goes_on else " ")
+        return text.rstrip(" ")
     space = text.rfind(" ", width // 2, width + 1)
     return text[: space if space > 0 else width]

@@ -13,7 +13,7 @@ def trend(found: Concordance, most_first: bool = False) -> Table:
     counts = found.survey.by_document
     sizes = np.maximum(words - (len(found.phrase) - 1), 0)
     having = np.flatnonzero(counts)
-    spread = Spread(np.array([len(having)]), having, counts[having], sizes)
+    spread = Spread(np.array([0, len(having)]), having, counts[having], sizes)
     rows = np.flatnonzero([document.status == "counted" for document in found.documents])
     if most_first:
         rows = rows[np.argsort(-counts[rows], kind="stable")]

@@ -1,11 +1,13 @@
 """Rows lined up for a terminal."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import repeat
+from operator import sub
 from typing import Any
 
 from mapreduce.printable import printable
+
+Columns = Sequence[list[Any]]
 
 WIDEST = 64
 """A longer cell sticks out of its column instead of widening every line."""
@@ -13,50 +15,47 @@ WIDEST = 64
 _HEADINGS = {"count": "FREQUENCY", "reference_count": "REFERENCE"}
 
 
-def cell(value: Any) -> str:
-    """A value as text that cannot act on the terminal."""
-    if isinstance(value, str):
-        return value if value.isprintable() else printable(value)
-    return f"{value:.3f}" if isinstance(value, float) else "" if value is None else str(value)
+def cells(column: list[Any]) -> list[str]:
+    """Values of one kind as text that cannot act on a terminal."""
+    if column and isinstance(column[0], int | float):
+        return list(map("{:.3f}".format if isinstance(column[0], float) else str, column))
+    texts = [text or "" for text in column]
+    return texts if "".join(texts).isprintable() else list(map(printable, texts))
 
 
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
+def aligned(names: Sequence[str], batches: Callable[[], Iterable[Columns]]) -> Iterator[str]:
+    """Yield a heading, then the rows, with numbers to the right. The rows are read twice."""
+    headings = [[_HEADINGS.get(name, name.upper().replace("_", " "))] for name in names]
+    widths = [len(heading) for [heading] in headings]
+    # A concordance's left context leans on its word, however wide it is.
+    to_right = [name == "left" for name in names]
+    for batch in batches():
+        for index, column in enumerate(batch):
+            to_right[index] |= bool(column) and isinstance(column[0], int | float)
+            fitting = (x for x in set(_widths(cells(column))) if x <= WIDEST or to_right[index])
+            widths[index] = max(widths[index], max(fitting, default=0))
+
+    def padded(index: int, column: list[Any]) -> Iterable[str]:
+        texts = cells(column)
+        if index == len(names) - 1 and not to_right[index]:
+            return texts
+        lengths: Iterable[int] = repeat(widths[index])
+        if not "".join(texts).isascii():
+            lengths = map(sub, lengths, map(sub, _widths(texts), map(len, texts)))
+        return map(str.rjust if to_right[index] else str.ljust, texts, lengths)
+
+    def lines(batch: Columns) -> str:
+        rows = zip(*(padded(*column) for column in enumerate(batch)), strict=True)
+        return "\n".join([*map("  ".join, rows), ""])
+
+    yield lines(headings)
+    yield from map(lines, batches())
+
+
+def _widths(texts: list[str]) -> Iterator[int]:
+    """How many places each text takes: two for a Chinese character, none for an accent."""
+    if "".join(texts).isascii():
+        return map(len, texts)
     from rich.cells import cell_len
 
-    return cell_len(text)
-
-
-def aligned(columns: Sequence[str], rows: Callable[[], Iterable[Sequence[Any]]]) -> Iterator[str]:
-    """Yield a heading, then the rows, with numbers to the right. The rows are read twice."""
-    headings = [_HEADINGS.get(name, name.upper().replace("_", " ")) for name in columns]
-    widths = [len(heading) for heading in headings]
-    # A concordance's left context leans on its word.
-    to_right = [name == "left" for name in columns]
-    widest = [math.inf if leans else WIDEST for leans in to_right]
-    for batch in _transposed(rows()):
-        for index, column in enumerate(batch):
-            fitting = (width for width in map(_width, map(cell, column)) if width <= widest[index])
-            widths[index] = max(widths[index], max(fitting, default=0))
-            to_right[index] |= isinstance(column[0], int | float)
-
-    def padded(texts: Iterable[str], index: int) -> Iterable[str]:
-        if to_right[index]:
-            return (" " * (widths[index] - _width(text)) + text for text in texts)
-        if index == len(columns) - 1:
-            return texts
-        return (text + " " * (widths[index] - _width(text)) for text in texts)
-
-    def lines(batch: Sequence[Sequence[Any]]) -> str:
-        cells = (padded(map(cell, column), index) for index, column in enumerate(batch))
-        return "\n".join(map("  ".join, zip(*cells, strict=True))) + "\n"
-
-    yield lines([[heading] for heading in headings])
-    yield from map(lines, _transposed(rows()))
-
-
-def _transposed(rows: Iterable[Sequence[Any]]) -> Iterator[list[tuple[Any, ...]]]:
-    rows = iter(rows)
-    while batch := list(zip(*islice(rows, 4096), strict=True)):
-        yield batch
+    return (len(text) if text.isascii() else cell_len(text) for text in texts)

@@ -3,7 +3,9 @@
 Arrow is imported where it is used: a plain count never needs it.
 """
 
+import os
 from collections.abc import Iterator
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,13 +13,17 @@ import numpy as np
 from mapreduce.counts import PADDING, Bytes, Counts, Integers
 
 if TYPE_CHECKING:
+    import duckdb
     import pyarrow as pa
 
 Selection = range | Integers
 """Row numbers. A range costs nothing, however many rows it has."""
 
+FEW_ROWS = 20_000
+"""Python is done with this many rows before Arrow has loaded."""
 SCAN_BYTES = 512 * 1024
 """A search passes over each block several times, so a block should stay in the CPU's cache."""
+_PADDING = np.zeros(PADDING, np.uint8)
 
 
 def to_arrow(counts: Counts) -> "pa.LargeStringArray":
@@ -37,14 +43,25 @@ def layout(strings: "pa.LargeStringArray") -> tuple[Bytes, Integers]:
 
 def from_arrow(words: "pa.LargeStringArray", counts: Integers) -> Counts:
     data, offsets = layout(words)
-    return Counts(np.append(data, np.zeros(PADDING, np.uint8)), offsets, counts)
+    return Counts(np.append(data, _PADDING), offsets, counts)
 
 
 def take(counts: Counts, rows: Selection) -> Counts:
     """These rows, in this order."""
     if isinstance(rows, range):
         return counts[rows.start : rows.stop]
-    return from_arrow(to_arrow(counts).take(rows), counts.counts[rows])
+    if len(rows) > FEW_ROWS:
+        return from_arrow(to_arrow(counts).take(rows), counts.counts[rows])
+    offsets, places = gathered(counts.offsets, rows)
+    return Counts(np.append(counts.data[places], _PADDING), offsets, counts.counts[rows])
+
+
+def gathered(offsets: Integers, rows: Integers) -> tuple[Integers, Integers]:
+    """For rows of varying length put end to end: their new offsets, and each item's old place."""
+    starts = offsets[rows]
+    lengths = offsets[rows + 1] - starts
+    edges = np.concatenate([[0], np.cumsum(lengths)])
+    return edges, np.repeat(starts - edges[:-1], lengths) + np.arange(edges[-1])
 
 
 def rows_of(words: Counts, among: Counts) -> Integers:
@@ -101,17 +118,24 @@ def _starts(data: Bytes, wanted: bytes) -> Integers:
 
 def dictionary_order(counts: Counts, language: str) -> Integers:
     """The rows in the order of that language's dictionaries, or in Unicode's common order."""
-    import duckdb
     import pyarrow as pa
 
-    with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
-        known = {name for (name,) in database.sql("PRAGMA collations").fetchall()}
+    with _database(os.getpid()).cursor() as database:
+        known = {name for (name,) in database.execute("PRAGMA collations").fetchall()}
         collation = language if language in known - {"nfc"} else "en"
         database.register(
             "words", pa.table({"word": to_arrow(counts), "i": np.arange(len(counts))})
         )
         query = f'SELECT i FROM words ORDER BY word COLLATE "{collation}", i'
-        return np.asarray(database.sql(query).fetchnumpy()["i"], np.int64)
+        return np.asarray(database.execute(query).fetchnumpy()["i"], np.int64)
+
+
+@cache
+def _database(process: int) -> "duckdb.DuckDBPyConnection":
+    """Opening one takes seven times as long as sorting a book's words. A fork needs its own."""
+    import duckdb
+
+    return duckdb.connect(config={"autoinstall_known_extensions": False})
 
 
 def tab_separated(counts: Counts) -> bytes:

@@ -32,7 +32,7 @@ def chunks(result: "Result", format: str, table: str | None = None) -> Iterator[
         return chain([totals.encode()], formats.encode(result.table(), "tsv"))
     by_document = table is None and result.postings is not None
     if format == "json" and table in (None, "words"):
-        words = tables.dispersion(result, result.rows, True) if by_document else result.table()
+        words = tables.dispersion(result, per_document=True) if by_document else result.table()
         return formats.encode(replace(words, about=result.summary()), format)
     if by_document:
         table = "dispersion" if format == "table" else "terms"

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from mapreduce.counts import Counts, Integers
 from mapreduce.options import Options
-from mapreduce.results.columns import Selection, to_arrow
+from mapreduce.results.columns import FEW_ROWS, Selection, to_arrow
+from mapreduce.results.wordlists import ignored_words
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,18 +50,19 @@ def keep(counts: Counts, total: int, options: Options) -> Kept:
 
 def listed(counts: Counts, options: Options) -> NDArray[np.bool_]:
     """Whether a list names each word, or the first or last word of each phrase."""
+    ignored, single = ignored_words(options.filters, options.words), options.counting.ngram == 1
+    if single and len(counts) <= FEW_ROWS:
+        return np.array([word in ignored for word in counts.words()], np.bool_)
+
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    from mapreduce.results.wordlists import ignored_words
-
-    ignored = ignored_words(options.filters, options.words)
     wanted = pa.array(list(ignored), pa.large_string())
 
     def named(words: pa.Array) -> NDArray[np.bool_]:
         return np.asarray(pc.is_in(words, wanted).to_numpy(zero_copy_only=False))
 
-    if options.counting.ngram == 1:
+    if single:
         return named(to_arrow(counts))
     phrases = pc.split_pattern(to_arrow(counts), " ")
     on_list, edges = named(phrases.values), phrases.offsets.to_numpy()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from mapreduce.errors import OptionError
 from mapreduce.printable import printable
 from mapreduce.results.aligned import aligned
-from mapreduce.results.columns import layout, tab_separated
+from mapreduce.results.columns import FEW_ROWS, layout, tab_separated
 from mapreduce.results.table import Table
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def send(chunks: Iterable[bytes], stream: BinaryIO) -> None:
 
 
 def _table(table: Table) -> Iterator[bytes]:
-    return (lines.encode() for lines in aligned(table.columns, table.rows))
+    return (lines.encode() for lines in aligned(table.columns, table.lists))
 
 
 def _tsv(table: Table) -> Iterator[bytes]:
@@ -82,14 +82,22 @@ def _json(table: Table) -> Iterator[bytes]:
     about = json.dumps(table.about | {"methods": table.methods}, ensure_ascii=False)
     yield f'{about[:-1]}, "{table.name}": ['.encode(errors="backslashreplace")
     skip = 1  # The first row has no comma before it.
+    for rows in filter(None, _json_rows(table)):
+        yield rows[skip:]
+        skip = 0
+    yield b"\n]}\n"
+
+
+def _json_rows(table: Table) -> Iterator[bytes]:
+    if len(table) <= FEW_ROWS:
+        encode = json.JSONEncoder(ensure_ascii=False).encode
+        yield "".join(f",\n{encode(row)}" for row in table).encode()
+        return
     for batch in table.arrow_batches():
         pieces: list[str | pa.Array] = []
         for name, column in zip(table.columns, batch.columns, strict=True):
             pieces += [f', "{name}": ' if pieces else f',\n{{"{name}": ', _json_cells(column)]
-        if rows := _bytes(_joined(*pieces, "}")):
-            yield rows[skip:]
-            skip = 0
-    yield b"\n]}\n"
+        yield _bytes(_joined(*pieces, "}"))
 
 
 def _parquet(table: Table) -> Iterator[bytes]:

@@ -15,8 +15,9 @@ from mapreduce.options import Filters, Options, specs
 from mapreduce.results import export, methods, tables
 from mapreduce.results.columns import Selection, dictionary_order, take
 from mapreduce.results.filtering import Kept, keep
-from mapreduce.results.spread import Spread, document_sizes, unique_names
+from mapreduce.results.spread import document_sizes, unique_names
 from mapreduce.results.table import Table
+from mapreduce.results.wordlists import ignored_words
 from mapreduce.trace import Trace
 
 
@@ -106,6 +107,8 @@ class Result(Mapping[str, int]):
             raise OptionError(name, f"{name!r} is not a filter: it needs a new count.")
         other = copy.copy(self)
         other.options = self.options.replace(**filters)
+        # An unknown stop list is refused now, not in the middle of a download.
+        ignored_words(Filters(stopwords=other.options.filters.stopwords), other.options.words)
         for derived in ("kept", "rows", "_lookup"):
             vars(other).pop(derived, None)
         return other
@@ -191,9 +194,6 @@ class Result(Mapping[str, int]):
             words = np.array([document.words for document in self.documents], np.int64)
             return np.maximum(words - (self.options.counting.ngram - 1), 0)
         return document_sizes(self.postings, len(self.documents))
-
-    def spread(self, rows: Selection) -> Spread:
-        return Spread.of(self.need_postings(), rows, self.sizes)
 
     # Tables, files and notebooks
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mapreduce.counts import Integers, Postings
-from mapreduce.results.columns import Selection, as_array
+from mapreduce.results.columns import Selection, as_array, gathered
 from mapreduce.results.table import BATCH_ROWS, batch_slices, valid_unicode
 
 Floats = NDArray[np.float64]
@@ -18,28 +18,22 @@ Floats = NDArray[np.float64]
 class Spread:
     """The postings of some words, and the size of every document."""
 
-    range: Integers
-    """For each word, the number of documents that have it: so many of the entries are its."""
+    starts: Integers
+    """Where each word's entries start, and where the last word's end."""
     documents: Integers
     counts: Integers
     sizes: Integers
 
     @classmethod
-    def of(cls, postings: Postings, rows: Selection, sizes: Integers) -> "Spread":
-        rows = as_array(rows)
-        starts = postings.starts[rows]
-        ranges = postings.starts[rows + 1] - starts
-        entries = np.repeat(starts - (np.cumsum(ranges) - ranges), ranges) + np.arange(ranges.sum())
+    def of(cls, postings: Postings, rows: Integers, sizes: Integers) -> "Spread":
+        starts, entries = gathered(postings.starts, rows)
         documents = postings.documents[entries].astype(np.int64)
-        return cls(ranges, documents, postings.counts[entries], sizes)
+        return cls(starts, documents, postings.counts[entries], sizes)
 
     @property
-    def starts(self) -> Integers:
-        return np.concatenate([[0], np.cumsum(self.range)])
-
-    def per_million(self) -> Floats:
-        """Each entry's count per million words of its document."""
-        return per_million(self.counts, self.sizes[self.documents])
+    def range(self) -> Integers:
+        """For each word, the number of documents that have it."""
+        return np.diff(self.starts)
 
     def dp(self) -> Floats:
         """Gries's DP of each word: 0 when it is spread as the text is, near 1 when bunched.

@@ -13,7 +13,7 @@ from dataclasses import asdict, dataclass
 from functools import cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,18 +45,22 @@ def save(result: Result, folder: Path) -> None:
     try:
         for name, content in _files(result, folder):
             with open(draft / name, "wb") as file:
-                if isinstance(content, np.ndarray):
-                    np.save(file, content)
-                else:
-                    file.write(
-                        content if isinstance(content, bytes) else json.dumps(content).encode()
-                    )
+                _write(content, file)
                 file.flush()
                 os.fsync(file.fileno())
         shutil.rmtree(folder, ignore_errors=True)
         draft.rename(folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def _write(content: Any, file: BinaryIO) -> None:
+    if isinstance(content, np.ndarray):
+        np.save(file, content)
+    elif isinstance(content, Iterator):
+        file.writelines(content)
+    else:
+        file.write(json.dumps(content).encode())
 
 
 def _files(result: Result, folder: Path) -> Iterator[tuple[str, Any]]:
@@ -71,7 +75,8 @@ def _files(result: Result, folder: Path) -> Iterator[tuple[str, Any]]:
     yield "summary.json", summary
     yield "trace.json", asdict(result.trace)
     if result.crawl is not None:
-        yield "crawl.json", result.crawl.to_dict()
+        # Its links can run to 100 MB, which is too much to hold twice more.
+        yield "crawl.json", map(str.encode, json.JSONEncoder().iterencode(result.crawl.to_dict()))
     yield from _document_files(result.documents, folder)
     order = dictionary_order(result.counts, result.options.words.language_code)
     groups: dict[str, Any] = {
@@ -93,7 +98,7 @@ def _document_files(documents: Sequence[Document], folder: Path) -> Iterator[tup
     for source in dict.fromkeys(document.text.source for document in documents if document.text):
         if isinstance(source, bytes):
             name = f"text-{len(places)}"
-            yield name, source
+            yield name, iter([source])
             path = home / folder.name / name
         else:
             path = Path(source).absolute()

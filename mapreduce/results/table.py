@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from mapreduce.counts import Counts
+from mapreduce.results.aligned import aligned, cells
 from mapreduce.results.columns import to_arrow
 
 if TYPE_CHECKING:
@@ -36,8 +37,7 @@ def valid_unicode(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
-def values(column: Column) -> list[Any]:
-    """A column as Python objects."""
+def _values(column: Column) -> list[Any]:
     if isinstance(column, Counts):
         return column.words()
     if isinstance(column, np.ndarray):
@@ -48,7 +48,9 @@ def values(column: Column) -> list[Any]:
 def _flat(column: Column) -> Column:
     if not hasattr(column, "keys"):
         return column
-    return [", ".join(f"{key} ({count})" for key, count in cell.items()) for cell in values(column)]
+    return [
+        ", ".join(f"{key} ({count})" for key, count in cell.items()) for cell in _values(column)
+    ]
 
 
 def _array(column: Column) -> "pa.Array":
@@ -99,9 +101,13 @@ class Table:
     def batches(self) -> Iterator[Batch]:
         return self.read(self.span)
 
+    def lists(self) -> Iterator[list[list[Any]]]:
+        """The batches, with each column as a list of Python objects."""
+        return ([_values(column) for column in batch] for batch in self.batches())
+
     def rows(self) -> Iterator[tuple[Any, ...]]:
-        for batch in self.batches():
-            yield from zip(*map(values, batch), strict=True)
+        for batch in self.lists():
+            yield from zip(*batch, strict=True)
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         return (dict(zip(self.columns, row, strict=True)) for row in self.rows())
@@ -148,25 +154,21 @@ class Table:
         return f"{min(PREVIEW_ROWS, len(self))} of {len(self):,} rows"
 
     def __repr__(self) -> str:
-        from mapreduce.results.aligned import aligned
-
-        return (
-            "".join(aligned(self.columns, self[:PREVIEW_ROWS].flat().rows)) + f"({self._extent()})"
-        )
+        lines = aligned(self.columns, self[:PREVIEW_ROWS].flat().lists)
+        return f"{''.join(lines)}({self._extent()})"
 
     def _repr_html_(self) -> str:
         from html import escape
 
-        from mapreduce.results.aligned import cell
-
-        def row(tag: str, cells: Sequence[Any]) -> str:
-            inner = (f'<{tag} dir="auto">{escape(cell(value))}</{tag}>' for value in cells)
+        def row(tag: str, texts: Sequence[str]) -> str:
+            inner = (f'<{tag} dir="auto">{escape(text)}</{tag}>' for text in texts)
             return f"<tr>{''.join(inner)}</tr>"
 
-        body = "".join(row("td", cells) for cells in self[:PREVIEW_ROWS].flat().rows())
-        # The class keeps a notebook's MathJax from reading words with $ as formulas.
+        batches = self[:PREVIEW_ROWS].flat().lists()
+        body = (row("td", x) for batch in batches for x in zip(*map(cells, batch), strict=True))
+        # The classes keep a notebook's MathJax from reading words with $ as formulas.
         return (
             f'<div class="tex2jax_ignore mathjax_ignore"><table><thead>{row("th", self.columns)}'
-            f"</thead><tbody>{body}</tbody>"
+            f"</thead><tbody>{''.join(body)}</tbody>"
             f"</table><p>{self._extent()}. {escape(self.methods)}</p></div>"
         )

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mapreduce.results.columns import Selection, as_array, take, to_arrow
-from mapreduce.results.spread import entry_batches, per_million
+from mapreduce.results.columns import as_array, take, to_arrow
+from mapreduce.results.spread import Spread, entry_batches, per_million
 from mapreduce.results.table import Batch, Table, batch_slices, valid_unicode
 
 if TYPE_CHECKING:
@@ -27,9 +27,9 @@ def words(result: "Result") -> Table:
     return Table("words", ("word", "count"), read, range(len(result)), result.methods)
 
 
-def dispersion(result: "Result", rows: Selection, per_document: bool = False) -> Table:
-    """These words' frequency per million, range and DP, and on request their count per document."""
-    postings = result.need_postings()
+def dispersion(result: "Result", per_document: bool = False) -> Table:
+    """Each word's frequency per million, range and DP, and on request its count per document."""
+    postings, rows = result.need_postings(), result.rows
 
     def read(span: range) -> Iterator[Batch]:
         if per_document:
@@ -37,7 +37,7 @@ def dispersion(result: "Result", rows: Selection, per_document: bool = False) ->
 
             names = pa.array(result.names, pa.large_string())
         for some in entry_batches(postings, rows[span.start : span.stop]):
-            counts, spread = take(result.counts, some), result.spread(some)
+            counts, spread = take(result.counts, some), Spread.of(postings, some, result.sizes)
             rate = per_million(counts.counts, result.total_words)
             batch = [counts, counts.counts, rate, spread.range, spread.dp()]
             if per_document:
@@ -111,7 +111,7 @@ def _top_words(result: "Result", span: range) -> Batch:
 
 TABLES: dict[str, Callable[["Result"], Table]] = {
     "words": words,
-    "dispersion": lambda result: dispersion(result, result.rows),
+    "dispersion": dispersion,
     "terms": terms,
     "documents": documents,
 }

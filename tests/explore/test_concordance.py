@@ -44,7 +44,7 @@ def test_a_line_has_the_original_spelling_and_its_context():
 
 def test_context_is_cut_between_words_and_never_leaves_its_document():
     text = "alpha beta gamma X delta epsilon zeta"
-    assert lines("x", text, width=12) == [("beta gamma ", "X", " delta epsil")]
+    assert lines("x", text, width=12) == [("beta gamma ", "X", " delta")]
     assert lines("x", text, width=16) == [("beta gamma ", "X", " delta epsilon")]
     assert lines("x", "before", "x", "after") == [("", "x", "")]
     assert lines("a b", "a", "b") == []

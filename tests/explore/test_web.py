@@ -102,7 +102,7 @@ def test_phrases_are_a_new_job_that_only_the_owner_starts(app, user, job):
 
 
 def test_the_filters_hold_from_view_to_view_and_in_the_downloads(user, job):
-    page = user.get(f"/jobs/{job}/dispersion?stopwords=en&min_count=2")
+    page = user.get(f"/jobs/{job}/dispersion?stopwords=en&min_count=3")
     assert texts(page, "tbody th") == ["whale", "saw"]
     links = [x.attributes["href"] for x in LexborHTMLParser(page.text).css(".pills a, .menu a")]
     assert all("stopwords=en" in link for link in links)

@@ -1,7 +1,7 @@
 import pytest
 
 import mapreduce
-from mapreduce.results import store
+from mapreduce.results import columns, filtering, formats, store
 
 
 @pytest.fixture
@@ -27,3 +27,12 @@ def count(request, stored):
         return mapreduce.count_text(text, **filters, **rule)
 
     return counted
+
+
+@pytest.fixture(params=["as few rows", "as many rows"])
+def either_way(request):
+    """Run each test by way of Python, as a small result goes, and by way of Arrow."""
+    with pytest.MonkeyPatch.context() as patch:
+        for module in (columns, filtering, formats) if request.param == "as many rows" else ():
+            patch.setattr(module, "FEW_ROWS", -1)
+        yield

@@ -24,6 +24,7 @@ def written(result, format, table=None):
     st.integers(1, 2),
     st.sampled_from(["count", "word"]),
 )
+@pytest.mark.usefixtures("either_way")
 def test_range_and_dp_follow_their_definitions(texts, ngram, sort):
     counters = {
         f"{number}.txt": Counter(" ".join(x[i : i + ngram]) for i in range(len(x) - ngram + 1))
@@ -66,6 +67,7 @@ def test_each_document_has_its_totals_and_the_top_words_that_filters_keep():
     assert '"cat (2), dog (1)"' in written(result, "csv", "documents")
 
 
+@pytest.mark.usefixtures("either_way")
 def test_documents_with_one_name_stay_apart():
     names = ["x", "x", "x (2)", "bad\udcff", "a\tb\n"]
     result = mapreduce.count([Text("a", name) for name in names], by_document=True)

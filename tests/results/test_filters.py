@@ -52,6 +52,7 @@ def test_the_english_list_has_only_function_words(count):
     assert set(result) == {"computer", "world", "work"}
 
 
+@pytest.mark.usefixtures("either_way")
 def test_a_stop_list_follows_the_word_options(count):
     assert count("The US and I", stopwords="en", keep_case=True) == {"US": 1}
     assert count("don't go", stopwords="en", rule="alnum") == {"go": 1}
@@ -105,6 +106,7 @@ def test_filters_change_without_a_recount_and_leave_the_original(count):
     top=st.none() | st.integers(1, 6),
     sort=st.sampled_from(["count", "word"]),
 )
+@pytest.mark.usefixtures("either_way")
 def test_filters_equal_a_plain_statement_of_them(words, ignore, min_count, top, sort):
     ranked = sorted(Counter(words).items(), key=lambda row: (-row[1], row[0]))
     kept = [(word, n) for word, n in ranked if word not in ignore and n >= min_count][:top]

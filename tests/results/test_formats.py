@@ -43,6 +43,7 @@ def test_json_has_the_totals_the_documents_and_the_counters():
 
 
 @given(st.lists(st.text(min_size=1, max_size=5), max_size=12))
+@pytest.mark.usefixtures("either_way")
 def test_any_words_come_back_from_every_format(words):
     result = mapreduce.count_text("x " + " ".join(words), **AS_TYPED)
     rows = [{"word": word, "count": count} for word, count in result.items()]
@@ -55,6 +56,7 @@ def test_any_words_come_back_from_every_format(words):
 
 
 @pytest.mark.parametrize("sort", ["count", "word"])
+@pytest.mark.usefixtures("either_way")
 def test_every_batch_is_written(monkeypatch, sort):
     monkeypatch.setattr(table, "BATCH_ROWS", 7)
     result = mapreduce.count_text(" ".join(f"w{i % 50}" for i in range(70)), sort=sort)
@@ -67,6 +69,7 @@ def test_every_batch_is_written(monkeypatch, sort):
 
 @pytest.mark.parametrize("by_document", [False, True])
 @pytest.mark.parametrize("format", export.FORMATS)
+@pytest.mark.usefixtures("either_way")
 def test_a_result_with_no_words_is_written(tmp_path, format, by_document):
     mapreduce.count_text("...", by_document=by_document).save(tmp_path / "out", format)
     if format == "json":
@@ -186,8 +189,8 @@ def test_a_notebook_gets_a_table_and_data_frames():
 def test_a_plain_count_loads_no_heavy_library():
     script = (
         "import io, sys, mapreduce; from mapreduce.results import export;"
-        "result = mapreduce.count_text('a b a', top=1, min_count=2);"
-        "[export.write(result, x, io.BytesIO()) for x in ('table', 'tsv', 'report')];"
+        "result = mapreduce.count_text('a b a', top=1, min_count=2, stopwords='en');"
+        "[export.write(result, x, io.BytesIO()) for x in ('table', 'tsv', 'report', 'json')];"
         "print(sys.modules.keys() & {'pyarrow', 'duckdb', 'pandas', 'polars', 'xlsxwriter'})"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

@@ -52,6 +52,7 @@ def test_a_failed_save_leaves_the_old_result_and_no_draft(stored):
 
 @pytest.mark.parametrize("sort", ["count", "word"])
 @pytest.mark.parametrize("filters", [{}, {"min_count": 2}, {"ignore": ["w12"], "top": 150}])
+@pytest.mark.usefixtures("either_way")
 def test_pages_and_searches_follow_the_filters(stored, sort, filters):
     result = mapreduce.count_text(" ".join(f"w{i * 7 % 200}" for i in range(300)))
     expected = list(result.filtered(sort=sort, **filters).items())

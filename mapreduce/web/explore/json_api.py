@@ -17,18 +17,23 @@ _FORMAT = Spec("text", "Format", "Download every row in this format.", choices=t
 _CONTENT: dict[str, object] = {kind: {} for kind in MEDIA_TYPES.values()} | {
     "application/json": {"schema": {"type": "object", "required": ["methods"]}}
 }
+_PAGING = {
+    "limit": Spec("integer", "Limit", "Rows in the answer. Default: 100.", high=schemas.MAX_ROWS),
+    "offset": Spec("integer", "Offset", "Rows to pass over first."),
+}
 _REQUIRED = ("word", "reference")
 
 
 def _add_route(name: str, answer: Answer) -> None:
-    declared = answer.arguments | {"format": _FORMAT}
+    declared = answer.arguments | _PAGING | {"format": _FORMAT}
 
-    def view(job_id: str, limit: int, offset: int) -> Response:
-        job, values = find_job(job_id), arguments([*declared, "limit", "offset"])
+    def view(job_id: str) -> Response:
+        job, values = find_job(job_id), arguments(declared)
         filters = {name: x for name, x in options_in(values).items() if name in FILTERS}
         asked = Question(job, values, lambda: job.stored.filtered(**filters))
         if format := values.get("format"):
             return download(name, format, asked)
+        limit, offset = asked.value(_PAGING, "limit", 100), asked.value(_PAGING, "offset", 0)
         table = answer.table(asked)
         rows = {"total": len(table), table.name: list(table[offset : offset + limit])}
         return jsonify(table.about | rows | {"methods": table.methods})
@@ -38,13 +43,10 @@ def _add_route(name: str, answer: Answer) -> None:
         parameter | {"required": parameter["name"] in _REQUIRED}
         for parameter in schemas.query_arguments(declared)
     ]
-    paged = api.arguments(
-        schemas.PagingSchema, location="query", as_kwargs=True, error_status_code=400
-    )
     described = api.doc(
         parameters=parameters, responses={"200": {"description": "OK", "content": _CONTENT}}
     )
-    api.get(f"/{name}")(described(paged(view)))
+    api.get(f"/{name}")(described(view))
 
 
 for _name, _answer in ANSWERS.items():

@@ -23,9 +23,9 @@ from mapreduce.web.context import find_job, my_jobs, own_job
 from mapreduce.web.explore import charts
 from mapreduce.web.explore.questions import ANSWERS, MAX_SORTED, Question, download
 from mapreduce.web.pages.charts import bar_chart
-from mapreduce.web.pages.counts import filter_form, filtered, filters_in_query
+from mapreduce.web.pages.counts import filter_form, filtered
 from mapreduce.web.pages.form import to_job
-from mapreduce.web.pages.links import page_number, word_url
+from mapreduce.web.pages.links import filters_to_carry, page_number, word_url
 
 blueprint = Blueprint("explore", __name__, url_prefix="/jobs/<job_id>")
 
@@ -66,7 +66,7 @@ def _question(job: Job) -> Question:
 
 
 def _frame(job: Job) -> Context:
-    filters = filters_in_query()
+    filters = filters_to_carry()
     return {
         "job": job,
         "filters": filters,
