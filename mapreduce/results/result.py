@@ -198,7 +198,7 @@ class Result(Mapping[str, int]):
     # Tables, files and notebooks
 
     def table(self, name: str = "words") -> Table:
-        """words or documents; when counted by document, also dispersion and terms."""
+        """words, zipf or documents; when counted by document, also dispersion and terms."""
         if name not in tables.TABLES:
             known = ", ".join(tables.TABLES)
             raise OptionError("table", f"Table is {name!r}: it must be one of {known}.")

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 TOP_WORDS = 10
 """How many of each document's words its row lists."""
+ZIPF_POINTS = 200
 
 
 def words(result: "Result") -> Table:
@@ -109,9 +110,28 @@ def _top_words(result: "Result", span: range) -> Batch:
     return distinct, pa.MapArray.from_arrays(starts, spelled, counts[best])
 
 
+def zipf(result: "Result") -> Table:
+    """Count against rank, at ranks that lie evenly on a logarithmic axis.
+
+    Zipf's law expects the first word's count divided by the rank.
+    """
+    ranked = result.kept.ranked()
+    steps = np.geomspace(1, len(ranked), ZIPF_POINTS) if len(ranked) else np.empty(0)
+    ranks = np.unique(steps.round().astype(np.int64))
+    words = take(result.counts, ranks - 1 if isinstance(ranked, range) else ranked[ranks - 1])
+    columns = {
+        "rank": ranks,
+        "word": words,
+        "count": words.counts,
+        "zipf": words.counts[:1] / ranks,
+    }
+    return Table.of("ranks", columns, result.methods)
+
+
 TABLES: dict[str, Callable[["Result"], Table]] = {
     "words": words,
     "dispersion": dispersion,
     "terms": terms,
     "documents": documents,
+    "zipf": zipf,
 }

@@ -15,7 +15,7 @@ from mapreduce.settings import parse_list
 OUR_LISTS = Path(__file__).with_name("stoplists")
 
 # Commas and semicolons part entries, except inside a number such as 1,000.
-_SEPARATOR = re.compile(r"(?<!\d)[,;]|[,;](?!\d{3}\b)")
+_SEPARATOR = re.compile(r"[，、；]|(?<!\d)[,;]|[,;](?!\d{3}\b)")
 
 
 def ignored_words(filters: Filters, rule: WordOptions) -> frozenset[str]:

@@ -22,6 +22,7 @@ def test_list_entries_go_through_the_word_rule(count):
         "the, and, 12, 7",
         "THE,And,12,7",
         "the;and;12;7;",
+        "the、and，12；7",
         "the and\t12  7",
         '"the","and","12","7"',
         "the\rand\r12\r7",

@@ -194,3 +194,10 @@ def test_a_plain_count_loads_no_heavy_library():
         "print(sys.modules.keys() & {'pyarrow', 'duckdb', 'pandas', 'polars', 'xlsxwriter'})"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_the_zipf_table_spans_the_ranks_that_filters_keep():
+    text = "the " * 50 + "whale " * 12 + "sea " * 3 + " ".join(f"w{i}" for i in range(5000))
+    rows = list(mapreduce.count_text(text, stopwords="en").table("zipf").rows())
+    assert rows[:2] == [(1, "whale", 12, 12), (2, "sea", 3, 6)]
+    assert (rows[-1][0], len(rows) < 200) == (5002, True)

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from flask import Response, abort
 
-from mapreduce.analysis import pictures
 from mapreduce.analysis.concordance import MAX_WIDTH, ORDERS, WIDTH, Concordance
 from mapreduce.analysis.keywords import SIDES, keywords
 from mapreduce.analysis.neighbours import MAX_WINDOW, WINDOW, neighbours
@@ -126,7 +125,7 @@ ANSWERS = {
     "terms": Answer(
         "Read the document-term table in long form", FILTERS, lambda x: x.result.table("terms")),
     "keywords": Answer("Compare the job with another", COMPARED | FILTERS, _keywords),
-    "zipf": Answer("Read count against rank", FILTERS, lambda x: pictures.zipf(x.result)),
+    "zipf": Answer("Read count against rank", FILTERS, lambda x: x.result.table("zipf")),
 }
 # fmt: on
 
