@@ -36,15 +36,6 @@ def _answer(
         error = InsufficientStorage(DISK_FULL)
     if not in_api():
         return error_page(error)
-    message = error.description
-    # What webargs refuses, it lists by place (query, JSON body) and then by field.
-    if places := getattr(error, "data", {}).get("messages"):
-        faults = {
-            name: what
-            for place, fields in places.items()
-            for name, what in (fields if isinstance(fields, dict) else {place: fields}).items()
-        }
-        message = " ".join(f"{name}: {' '.join(what)}" for name, what in faults.items())
-    body = {"code": error.code, "status": error.name, "message": message, "errors": faults or {}}
+    body = {"code": error.code, "status": error.name, "message": error.description}
     headers = dict(error.get_headers()) | {"Content-Type": "application/json"}
-    return body, error.code or 500, headers
+    return body | {"errors": faults or {}}, error.code or 500, headers

@@ -34,9 +34,13 @@ class UploadRequest(Request):
         return Intake(jobs().folder)
 
     def received(self, field: str) -> tuple[Received, ...]:
-        """The files sent in a field. An empty file input sends one with no name."""
-        paths = [(file.filename, Path(file.stream.name)) for file in self.files.getlist(field)]
-        return tuple(Received(name, path.name, path.stat().st_size) for name, path in paths if name)
+        """The files sent in a field. An empty file input sends one with no name and no bytes."""
+        files = []
+        for file in self.files.getlist(field):
+            path = Path(file.stream.name)
+            if (size := path.stat().st_size) or file.filename:
+                files.append(Received(file.filename or "upload", path.name, size))
+        return tuple(files)
 
     def make_form_data_parser(self) -> FormDataParser:
         parser = super().make_form_data_parser()

@@ -9,6 +9,7 @@ import pytest
 from tests.web_support import until
 
 TEXT = "the whale and the sea and the ship"
+JSON = {"Content-Type": "application/json"}
 SHAPE = {"code", "status", "message", "errors"}
 
 
@@ -60,6 +61,11 @@ def test_a_job_reports_its_totals_and_options(job):
 )
 def test_words_are_paged_searched_and_filtered(live_server, job, query, words):
     assert list(counts(live_server, job, **query)) == words
+
+
+def test_the_description_has_the_arguments_of_the_words(http):
+    route = http.get("/api/openapi.json").json()["paths"]["/api/jobs/{job_id}/words"]["get"]
+    assert {"q", "limit", "offset", "top"} < {each["name"] for each in route["parameters"]}
 
 
 def test_the_download_is_an_attachment(http, job):
@@ -219,7 +225,11 @@ def test_a_binary_file_fails_with_its_name(live_server):
         ("POST", "/api/jobs?url=file:///no-such-page.html", {}, 400, "http or https"),
         ("POST", "/api/jobs?text=a", {"headers": {"X-Lexmill-Key": "abc"}}, 400, "32 to 200"),
         ("GET", "/api/jobs/none", {}, 404, "no such job"),
-        ("GET", "/api/jobs/none/words?limit=10001", {}, 400, "limit: Must be"),
+        ("GET", "/api/jobs?limit=10001", {}, 400, "from 0 to 10000"),
+        ("POST", "/api/jobs?text=a&keyword=", {}, 400, "keyword is empty"),
+        ("POST", "/api/jobs", {"files": {"text": (None, b"caf\xe9")}}, 400, "not all UTF-8"),
+        ("POST", "/api/jobs", {"content": '{"text": "\\ud800"}', "headers": JSON}, 400, "Unicode"),
+        ("POST", "/api/jobs", {"content": "[" * 9999, "headers": JSON}, 400, "JSON object"),
         ("GET", "/api/nothing", {}, 404, "not found"),
         ("PUT", "/api/jobs", {}, 405, "not allowed"),
     ],

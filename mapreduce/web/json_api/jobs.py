@@ -7,6 +7,7 @@ from flask import abort, url_for
 from flask_smorest import Blueprint
 
 from mapreduce.jobs.job import Job
+from mapreduce.options import Options
 from mapreduce.web import submission
 from mapreduce.web.context import (
     KEY_HEADER,
@@ -17,8 +18,8 @@ from mapreduce.web.context import (
     own_job,
 )
 from mapreduce.web.json_api import schemas
-from mapreduce.web.json_api.arguments import arguments
-from mapreduce.web.json_api.schemas import FILE_INPUTS, JOB_FIELDS, KEY, TEXT_INPUTS
+from mapreduce.web.json_api.arguments import arguments, paging
+from mapreduce.web.json_api.schemas import FILE_INPUTS, JOB_FIELDS, KEY, PAGING, TEXT_INPUTS
 
 api = Blueprint("api_jobs", __name__, url_prefix="/api/jobs", description="Jobs")
 
@@ -26,6 +27,7 @@ Json = dict[str, Any]
 
 _CHOICES = submission.VISITOR_OPTIONS | JOB_FIELDS
 _TEXTS = {name: schemas.described(spec) for name, spec in TEXT_INPUTS.items()}
+_NAME = {"type": "object", "properties": {"name": schemas.described(JOB_FIELDS["name"])}}
 _BODY = {
     "content": {
         "multipart/form-data": {"schema": {"type": "object", "properties": FILE_INPUTS | _TEXTS}},
@@ -46,15 +48,18 @@ def submit() -> tuple[Json, Json]:
     # A key that its caller made up must be as hard to guess as ours.
     if not re.fullmatch(schemas.KEY_PATTERN, key_for_new_job()):
         abort(400, f"{KEY_HEADER} must be 32 to 200 letters and digits, or be left out.")
-    return _accepted(submission.submit(arguments(_CHOICES | TEXT_INPUTS, FILE_INPUTS)))
+    values = arguments(_CHOICES | TEXT_INPUTS, FILE_INPUTS)
+    # A form's empty box means no keywords, but a program that sends an empty one has a fault.
+    Options.parse(keyword=values.getlist("keyword"))
+    return _accepted(submission.submit(values))
 
 
 @api.get("")
-@api.doc(parameters=[KEY])
-@api.arguments(schemas.PagingSchema, location="query", as_kwargs=True, error_status_code=400)
+@api.doc(parameters=[KEY, *schemas.query_arguments(PAGING)])
 @api.response(200, schemas.JobListSchema)
-def index(limit: int, offset: int) -> Json:
+def index() -> Json:
     """List the jobs of a key, newest first"""
+    offset, limit = paging(arguments(PAGING))
     return {"jobs": [schemas.listed(job) for job in my_jobs(limit, offset)]}
 
 
@@ -66,12 +71,11 @@ def show(job_id: str) -> Json:
 
 
 @api.patch("/<job_id>")
-@api.doc(parameters=[KEY])
-@api.arguments(schemas.RenameSchema, as_kwargs=True, error_status_code=400)
+@api.doc(parameters=[KEY], requestBody={"content": {"application/json": {"schema": _NAME}}})
 @api.response(200, schemas.JobSchema)
-def rename(job_id: str, name: str) -> Json:
+def rename(job_id: str) -> Json:
     """Name a job"""
-    jobs().rename(own_job(job_id), name)
+    jobs().rename(own_job(job_id), arguments(["name"]).get("name", ""))
     return schemas.detailed(find_job(job_id))
 
 

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from flask import Response, abort, request
+from flask import Response, abort
 from flask_smorest import Blueprint
 
 from mapreduce.jobs.job import FOLLOW_UPS, Job
@@ -12,28 +12,30 @@ from mapreduce.results.store import Stored
 from mapreduce.web.context import client, find_job, jobs, own_job
 from mapreduce.web.downloads import FORMATS, attachment
 from mapreduce.web.json_api import schemas
-from mapreduce.web.json_api.arguments import arguments
-from mapreduce.web.submission import options_in
+from mapreduce.web.json_api.arguments import arguments, paging, value
+from mapreduce.web.json_api.schemas import PAGING
+from mapreduce.web.submission import Values, options_in
 
 api = Blueprint("api_results", __name__, url_prefix="/api/jobs/<job_id>", description="Results")
 
 Json = dict[str, Any]
 
-_FILTERS = specs(Filters)
 _FORMAT = Spec("text", "Format", "Default: report, as FileForOutput.txt.", choices=tuple(FORMATS))
+_DOWNLOAD = {"format": _FORMAT} | specs(Filters)
+_SEARCH = {"q": Spec("text", "Search", "Only words that contain this.")} | PAGING | specs(Filters)
 
 
 @api.get("/words")
-@api.doc(parameters=schemas.query_arguments(_FILTERS))
-@api.arguments(schemas.SearchSchema, location="query", as_kwargs=True, error_status_code=400)
+@api.doc(parameters=schemas.query_arguments(_SEARCH))
 @api.response(200, schemas.WordsSchema)
-def words(job_id: str, q: str, limit: int, offset: int) -> Json:
+def words(job_id: str) -> Json:
     """Page through the words
 
     A filter that is given replaces the job's own, with no recount.
     """
-    result = _filtered(job_id, "q", "limit", "offset")
-    page = result.page(q, offset, limit)
+    values = arguments(_SEARCH)
+    result = _filtered(job_id, values)
+    page = result.page(values.get("q", ""), *paging(values))
     return {
         "words": [{"word": word, "count": count} for word, count in page.words],
         "total": page.total,
@@ -46,23 +48,21 @@ def words(job_id: str, q: str, limit: int, offset: int) -> Json:
 
 @api.get("/download")
 @api.doc(
-    parameters=schemas.query_arguments({"format": _FORMAT} | _FILTERS),
+    parameters=schemas.query_arguments(_DOWNLOAD),
     responses={"200": {"description": "OK", "content": {kind: {} for kind in FORMATS.values()}}},
 )
 def download(job_id: str) -> Response:
     """Download all the words"""
-    result = _filtered(job_id, "format")
-    format = request.args.get("format") or "report"
-    if format not in FORMATS:
-        abort(400, f"Format is {format!r}: it must be one of {', '.join(FORMATS)}.")
-    return attachment(result, format)
+    values = arguments(_DOWNLOAD)
+    return attachment(_filtered(job_id, values), value(values, "format", _FORMAT, "report"))
 
 
 @api.get("/documents")
-@api.arguments(schemas.PagingSchema, location="query", as_kwargs=True, error_status_code=400)
+@api.doc(parameters=schemas.query_arguments(PAGING))
 @api.response(200, schemas.DocumentsSchema)
-def documents(job_id: str, limit: int, offset: int) -> Json:
+def documents(job_id: str) -> Json:
     """List each document, and what became of it"""
+    offset, limit = paging(arguments(PAGING))
     rows = find_job(job_id).stored.documents
     return {"documents": [x._asdict() for x in rows[offset : offset + limit]], "total": len(rows)}
 
@@ -113,9 +113,8 @@ def ask(job_id: str, measure: str) -> Json:
     return vars(find_job(job_id).tasks[measure])
 
 
-def _filtered(job_id: str, *other_arguments: str) -> Stored:
-    filters = options_in(arguments([*_FILTERS, *other_arguments]))
-    return find_job(job_id).stored.filtered(**filters)
+def _filtered(job_id: str, values: Values) -> Stored:
+    return find_job(job_id).stored.filtered(**options_in(values))
 
 
 def _measured(job: Job, kind: str, figures: Json) -> tuple[Json, int]:

@@ -5,12 +5,11 @@ from datetime import UTC, datetime
 from typing import Any, get_args
 
 from flask import request
-from marshmallow import EXCLUDE, Schema, fields, pre_load
-from marshmallow.validate import Length, OneOf, Range
+from marshmallow import Schema, fields
+from marshmallow.validate import OneOf
 
 from mapreduce import executors
 from mapreduce.jobs.job import Job, State
-from mapreduce.jobs.table import MAX_NAME
 from mapreduce.options import Spec
 from mapreduce.web.context import KEY_HEADER
 from mapreduce.web.submission import SAMPLE, field_name
@@ -23,6 +22,10 @@ KEY = {
     "name": KEY_HEADER,
     "description": "The key that came with a job. Sent with a new job, it becomes that job's too.",
     "schema": {"type": "string", "pattern": KEY_PATTERN},
+}
+PAGING = {
+    "limit": Spec("integer", "Limit", "Rows in the answer. Default: 100.", high=MAX_ROWS),
+    "offset": Spec("integer", "Offset", "Rows to pass over first."),
 }
 JOB_FIELDS = {
     "name": Spec("text", "Name", "What to call the job."),
@@ -68,26 +71,6 @@ class Moment(fields.DateTime):
 
     def _serialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
         return super()._serialize(value and datetime.fromtimestamp(value, UTC), *args, **kwargs)
-
-
-class PagingSchema(Schema):
-    class Meta:
-        unknown = EXCLUDE
-
-    @pre_load
-    def _drop_blanks(self, query: Mapping[str, Any], **_: Any) -> dict[str, Any]:
-        return {name: query[name] for name in query if query[name] != ""}
-
-    limit = fields.Integer(load_default=100, validate=Range(0, MAX_ROWS))
-    offset = fields.Integer(load_default=0, validate=Range(0, 2**53))
-
-
-class SearchSchema(PagingSchema):
-    q = fields.String(load_default="", metadata={"description": "Only words that contain this."})
-
-
-class RenameSchema(Schema):
-    name = fields.String(required=True, validate=Length(1, MAX_NAME))
 
 
 class StepSchema(Schema):
