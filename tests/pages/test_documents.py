@@ -23,7 +23,7 @@ def test_each_document_is_accounted_for_and_a_failure_marks_the_result(user):
 
     failed = Page(user.get(counts.link("1 document could not be read.")))
     assert failed.texts(".documents h3") == ["broken.pdf"]
-    assert "PDF" in failed.text(".documents p")
+    assert "damaged" in failed.text(".documents p")
 
 
 def test_many_documents_come_a_page_at_a_time(user):

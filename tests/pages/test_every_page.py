@@ -44,6 +44,12 @@ def faults_at(page, address):
     return faults_of(page)
 
 
+def test_the_check_notices_a_missing_label_and_an_overflow(page):
+    page.goto("/jobs")
+    page.evaluate("""document.querySelector("main").innerHTML += '<input style="width: 200vw">'""")
+    assert [fault.split(": ")[1][:5] for fault in faults_of(page)] == ["label", "wider"]
+
+
 @screens
 def test_the_form_and_every_view_of_a_job(open_page, screen):
     page = open_page(**screen)

@@ -10,12 +10,9 @@ from tests.pages.reading import Page
 from tests.web_support import User
 
 
-@pytest.fixture
-def waiting_user(tmp_path):
-    """A user of a server that runs nothing, so that jobs stay in the queue."""
-    app = create_app(Settings(data_dir=tmp_path))
-    app.extensions["supervisor"].stop()
-    return User(app)
+def stop_running_jobs(user):
+    """From now on, whatever is asked for stays in the queue."""
+    user.app.extensions["supervisor"].stop()
 
 
 def test_the_list_shows_only_this_browsers_jobs_newest_first(user):
@@ -31,8 +28,9 @@ def test_the_list_shows_only_this_browsers_jobs_newest_first(user):
     assert page.link("Second") == f"/jobs/{second}"
 
 
-def test_a_waiting_job_shows_its_place_and_moves_up_when_another_is_cancelled(waiting_user):
-    user = waiting_user
+def test_a_waiting_job_shows_its_place_and_moves_up_when_another_is_cancelled(tmp_path):
+    user = User(create_app(Settings(data_dir=tmp_path)))
+    stop_running_jobs(user)
     first, second = user.submit(text="a"), user.submit(text="b")
     for view in ("", "/timing", "/how", "/documents"):
         page = Page(user.get(f"/jobs/{second}{view}"))
@@ -45,6 +43,19 @@ def test_a_waiting_job_shows_its_place_and_moves_up_when_another_is_cancelled(wa
     assert not cancelled.tree.css("meta[http-equiv=refresh]")
     assert user.get(f"/jobs/{first}/progress/count").status_code == 204
     assert user.get(f"/jobs/{second}/progress/count").json["detail"] == "Place 1 in the queue"
+
+
+def test_cancelling_a_measurement_keeps_the_counts(tmp_path):
+    user = User(create_app(Settings(data_dir=tmp_path)))
+    try:
+        url = f"/jobs/{user.wait(user.submit(text='a'), 'timing').id}"
+    finally:
+        stop_running_jobs(user)
+    assert "Place 1" in Page(user.get(user.post(f"{url}/timing/curve").location)).text(".working")
+    page = Page(user.get(user.post(f"{url}/cancel", kind="curve").location))
+    assert "The measurement was cancelled" in page.text()
+    assert "Speed-up" in page.figures()
+    assert Page(user.get(url)).words() == [("a", 1)]
 
 
 @pytest.mark.parametrize(
