@@ -17,7 +17,7 @@ from tests.crawl.nginx import MANUALS, nginx
 from tests.files import making
 from tests.web_support import Server
 
-HEADING = "| Feature | Input | Page | JSON API | Command | Python | Floor |\n|---|--:|--:|--:|--:|--:|--:|"
+HEADING = "| Feature | Input | Page | JSON API | Command | Python | Floor |\n|---|" + 6 * "--:|"
 TEXT_SIZES = (30_000, 10_000_000, 100_000_000)
 DOCUMENT_SIZES = (30_000, 1_000_000, 10_000_000)
 WORD = "haus"
@@ -197,7 +197,7 @@ def rows(bench: Bench) -> Iterator[str]:
             ]
             yield ways.row(Feature("pdf"), f"{copies} × Alice", books, floor)
 
-        with nginx(MANUALS["PostgreSQL"]) as (url, _):
+        with nginx(MANUALS["postgresql"]) as (url, _):
             for pages in (10, 100, 1000):
                 seed = f"{url}index.html"
                 fetched = [page.name for page in mapreduce.crawl(seed, max_pages=pages).documents]

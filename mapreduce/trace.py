@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import Any, Literal, Self
 
+from mapreduce.settings import MIB
+
 Phase = Literal["split", "map", "reduce", "combine"]
 Sample = dict[str, int]
 
@@ -131,13 +133,13 @@ class Timing:
                 " handing them tasks costs about as much as they can save, or more."
             )
         if self.threads > self.cores:
-            text += f" With {self.cores} usable core(s), no more threads than that run at once."
+            text += f" There are more threads than usable cores ({self.cores}), so they take turns."
         return text
 
     @property
     def too_small(self) -> bool:
-        """Whether threads gained little on a job so short that a larger one is worth trying."""
-        return self.threads > 1 and self.speedup < 1.2 and self.single_seconds < 0.05
+        """Whether threads gained little on a text so short that a larger one is worth trying."""
+        return self.threads > 1 and self.speedup < 1.2 and self.bytes < 5 * MIB
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:

@@ -45,10 +45,10 @@ def _table(timing: Timing) -> str:
         *((f"  {phase}", single[phase], multi[phase]) for phase in single),
     ]
     lines = [
-        f"{timing.total_words:,} words in {format_size(timing.bytes)}, {timing.threads} split(s),"
-        f" {len(timing.single_runs)} runs a side, {timing.cores} usable core(s)",
+        f"{timing.total_words:,} words in {format_size(timing.bytes)}. Splits: {timing.threads}."
+        f" Runs on each side: {len(timing.single_runs)}. Usable cores: {timing.cores}.",
         "",
-        f"{'':10}{'1 thread':>14}{f'{timing.threads} thread(s)':>16}",
+        f"{'':10}{'1 thread':>14}{f'N = {timing.threads}':>16}",
         *(f"{name:10}{1e3 * a:>11,.2f} ms{1e3 * b:>13,.2f} ms" for name, a, b in times),
         "",
         f"Speed-up {timing.speedup:.2f}, efficiency {timing.efficiency:.0%}."
