@@ -53,12 +53,13 @@ def test_fifty_kills_at_random_moments_lose_no_job_and_show_no_half_result(start
 
     seen, visitor = set(), ThreadPoolExecutor(1)
     for turn in range(50):
-        # A new runner takes a while to load. Kills that all fell in that time would prove little.
-        if turn % 5 == 0:
-            server.wait(accepted[-1])
+        # A new runner takes a while to load, so some kills have to wait for it to be at work.
+        if aimed := turn % 4 == 0:
+            accepted.append(server.submit(BOOK)["id"])
+            server.wait(accepted[-1], ["running", "done"])
         visit = visitor.submit(use, server)
-        time.sleep(chance.uniform(0, 0.25))
-        victim = chance.choices(["runner", "worker", "everything"], [3, 2, 1])[0]
+        time.sleep(chance.uniform(0, 0.03 if aimed else 0.25))
+        victim = chance.choices(["runner", "worker", "everything"], [3, 0 if aimed else 4, 1])[0]
         if victim == "everything":
             kill(server.processes())
         elif victim == "runner":
