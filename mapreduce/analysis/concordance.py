@@ -13,9 +13,10 @@ from mapreduce.counts import Counts, Integers
 from mapreduce.errors import OptionError
 from mapreduce.options import Options
 from mapreduce.progress import Progress
-from mapreduce.results.columns import count_of, dictionary_order
+from mapreduce.results.columns import dictionary_order
 from mapreduce.results.methods import methods_line
 from mapreduce.results.result import Result
+from mapreduce.results.search import count_of
 from mapreduce.results.table import Batch, Table, batch_slices, valid_unicode
 from mapreduce.results.wordlists import respelled
 

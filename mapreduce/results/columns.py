@@ -4,7 +4,6 @@ Arrow is imported where it is used: a plain count never needs it.
 """
 
 import os
-from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -21,8 +20,6 @@ Selection = range | Integers
 
 FEW_ROWS = 20_000
 """Python is done with this many rows before Arrow has loaded."""
-SCAN_BYTES = 512 * 1024
-"""A search passes over each block several times, so a block should stay in the CPU's cache."""
 _PADDING = np.zeros(PADDING, np.uint8)
 
 
@@ -78,42 +75,6 @@ def rows_of(words: Counts, among: Counts) -> Integers:
 
 def as_array(rows: Selection) -> Integers:
     return np.arange(rows.start, rows.stop) if isinstance(rows, range) else rows
-
-
-def containing(counts: Counts, text: str) -> Iterator[Integers]:
-    """Yield the rows whose word contains the text, in order and a block at a time."""
-    wanted = text.encode()
-    last = -1
-    for block in range(counts.offsets[0], counts.offsets[-1], SCAN_BYTES):
-        end = min(block + SCAN_BYTES + len(wanted) - 1, counts.offsets[-1])
-        if len(starts := _starts(counts.data[block:end], wanted) + block):
-            rows = np.searchsorted(counts.offsets, starts, "right") - 1
-            rows = rows[starts + len(wanted) <= counts.offsets[rows + 1]]
-            if len(rows := rows[np.diff(rows, prepend=last) > 0]):
-                last = rows[-1]
-                yield rows
-
-
-def count_of(counts: Counts, word: str) -> int:
-    """One word's count, found without an index."""
-    size = len(word.encode())
-    for rows in containing(counts, word):
-        for row in rows[counts.offsets[rows + 1] - counts.offsets[rows] == size]:
-            return int(counts.counts[row])
-    return 0
-
-
-def _starts(data: Bytes, wanted: bytes) -> Integers:
-    """Where the bytes occur: its two ends are compared everywhere, the rest where those match."""
-    places = max(len(data) - len(wanted) + 1, 0)
-    both = data[:places] == wanted[0]
-    both &= data[len(wanted) - 1 :] == wanted[-1]
-    starts = np.flatnonzero(both)
-    for index in range(1, len(wanted) - 1):
-        if not len(starts):
-            break
-        starts = starts[data[starts + index] == wanted[index]]
-    return starts
 
 
 def dictionary_order(counts: Counts, language: str) -> Integers:

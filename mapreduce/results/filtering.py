@@ -29,8 +29,12 @@ class Kept:
             kept[kept] = self.unlisted[rows[kept]]
         return kept
 
-    def ranked(self) -> Selection:
-        return range(self.end) if self.unlisted is None else np.flatnonzero(self.unlisted)
+    def ranked(self, first: int | None = None) -> Selection:
+        """The kept rows, or the first few, which lie no further on than the holes can push them."""
+        if self.unlisted is None:
+            return range(self.end)[:first]
+        reach = first and first + self.end - self.distinct
+        return np.flatnonzero(self.unlisted[:reach])[:first]
 
 
 def keep(counts: Counts, total: int, options: Options) -> Kept:

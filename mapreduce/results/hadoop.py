@@ -8,7 +8,7 @@ import numpy as np
 from mapreduce.counts import Counts, Integers
 from mapreduce.errors import InputError
 from mapreduce.results import formats
-from mapreduce.results.columns import tab_separated, take, to_arrow
+from mapreduce.results.columns import tab_separated
 from mapreduce.results.table import batch_slices
 
 
@@ -22,13 +22,16 @@ def refuse_existing(folder: str | os.PathLike[str]) -> None:
 
 def write_folder(counts: Counts, reducers: int, folder: str | os.PathLike[str]) -> None:
     """Write each reducer's words in byte order, then the mark of success."""
-    import pyarrow.compute as pc
+    # The kernel has just counted, so it is loaded; Arrow may not be.
+    from mapreduce.kernel.columns import find, take
+    from mapreduce.kernel.ranking import rank
 
     refuse_existing(folder)
     os.makedirs(folder)
     batches = batch_slices(range(len(counts)))
     owners = np.concatenate([partition(counts[batch], reducers) for batch in batches])
-    order = pc.sort_indices(to_arrow(counts)).to_numpy().view(np.int64)
+    # Among equal counts, rank order is byte order.
+    order = find(counts, rank(Counts(counts.data, counts.offsets, np.ones_like(counts.counts))))
     owners = owners[order]
     for reducer in range(reducers):
         rows = order[owners == reducer]

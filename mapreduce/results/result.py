@@ -145,7 +145,7 @@ class Result(Mapping[str, int]):
     # The words
 
     def most_common(self, k: int | None = None) -> list[tuple[str, int]]:
-        return list(take(self.counts, self.kept.ranked()[: k if k is None else max(k, 0)]))
+        return list(take(self.counts, self.kept.ranked(k and max(k, 0))))
 
     def items(self) -> ItemsView[str, int]:
         return self._lookup.items()

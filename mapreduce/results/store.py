@@ -22,9 +22,10 @@ from mapreduce.counts import Counts, Integers, Postings
 from mapreduce.documents import Document, Extent
 from mapreduce.errors import LexmillError
 from mapreduce.options import Options
-from mapreduce.results.columns import Selection, containing, dictionary_order, take
+from mapreduce.results.columns import Selection, dictionary_order, take
 from mapreduce.results.filtering import Kept, keep
 from mapreduce.results.result import Result
+from mapreduce.results.search import build_index, containing
 from mapreduce.results.wordlists import respelled
 from mapreduce.trace import Trace
 
@@ -79,17 +80,19 @@ def _files(result: Result, folder: Path) -> Iterator[tuple[str, Any]]:
         yield "crawl.json", map(str.encode, json.JSONEncoder().iterencode(result.crawl.to_dict()))
     yield from _document_files(result.documents, folder)
     order = dictionary_order(result.counts, result.options.words.language_code)
-    groups: dict[str, Any] = {
-        "ranked": result.counts,
-        # A second copy of the words lets a search in dictionary order stop at a full page.
-        "alphabetical": take(result.counts, order),
-        "postings": result.postings,
-    }
-    for group, columns in groups.items():
-        for name, column in vars(columns).items() if columns is not None else ():
-            yield f"{group}-{name}.npy", column
+    # A second copy of the words lets a search in dictionary order stop at a full page.
+    for name, counts in (("ranked", result.counts), ("alphabetical", take(result.counts, order))):
+        yield from _arrays(name, counts)
+        if (index := build_index(counts)) is not None:
+            yield f"{name}-index.npy", index
+    if result.postings is not None:
+        yield from _arrays("postings", result.postings)
     yield "alphabetical-rows.npy", order
     yield "sizes.npy", result.sizes
+
+
+def _arrays(group: str, columns: Counts | Postings) -> Iterator[tuple[str, Any]]:
+    return ((f"{group}-{name}.npy", column) for name, column in vars(columns).items())
 
 
 def _document_files(documents: Sequence[Document], folder: Path) -> Iterator[tuple[str, Any]]:
@@ -146,6 +149,10 @@ class Stored(Result):
 
     def _counts(self, group: str) -> Counts:
         return Counts(*(self._array(f"{group}-{name}") for name in ("data", "offsets", "counts")))
+
+    def _index(self, group: str) -> NDArray[np.uint8] | None:
+        exists = (self.folder / f"{group}-index.npy").exists()
+        return self._array(f"{group}-index") if exists else None
 
     @cached_property
     def counts(self) -> Counts:  # type: ignore[override]
@@ -213,10 +220,10 @@ class Stored(Result):
             return self.rows, True
         found: Iterable[Integers]
         if self.options.filters.sort == "word":
-            order = self._array("alphabetical-rows")
-            found = (order[places] for places in containing(self._counts("alphabetical"), text))
+            order, words = self._array("alphabetical-rows"), self._counts("alphabetical")
+            found = (order[x] for x in containing(words, text, self._index("alphabetical")))
         else:
-            found = containing(self.counts[: self.kept.end], text)
+            found = containing(self.counts[: self.kept.end], text, self._index("ranked"))
         blocks, total = [], 0
         for rows in chain([np.empty(0, np.int64)], found):
             blocks.append(rows[self.kept.has(rows)])
@@ -231,7 +238,7 @@ class _View:
     rows: Selection | None = None
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=4)
 def _view(folder: Path, written: int, options: Options) -> _View:
     """What filters keep takes a pass over every word, so it is remembered from page to page.
 

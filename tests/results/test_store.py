@@ -1,4 +1,5 @@
 import json
+import random
 import subprocess
 import sys
 
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 import mapreduce
 from mapreduce.counts import Counts
 from mapreduce.documents import Text
-from mapreduce.results import columns, export, store
+from mapreduce.results import export, search, store
 
 
 def test_a_stored_result_equals_the_one_in_memory(stored, tmp_path):
@@ -95,10 +96,26 @@ def test_a_search_is_spelled_as_the_words_are(stored, typed, found):
 def test_a_match_never_spans_two_words_and_may_span_two_blocks(words, text):
     counts = Counts.from_pairs((word, 1) for word in words)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(columns, "SCAN_BYTES", 5)
-        rows = [row for block in columns.containing(counts, text) for row in block]
-        assert columns.count_of(counts, text) == (text in words)
+        patch.setattr(search, "SCAN_BYTES", 4)
+        rows = [row for block in search.containing(counts, text) for row in block]
+        assert search.count_of(counts, text) == (text in words)
     assert rows == [row for row, word in enumerate(words) if text in word]
+
+
+@pytest.mark.parametrize("filters", [{}, {"sort": "word"}, {"top": 20_000}, {"top": 3}])
+def test_the_index_of_a_large_result_loses_no_match(stored, monkeypatch, filters):
+    monkeypatch.setattr(search, "INDEXED_FROM", 10_000)
+    monkeypatch.setattr(search, "SCAN_BYTES", 5000)
+    draw = random.Random(1)
+    words = [
+        "".join(draw.choices("abcdefghijklmnopéж", k=draw.randint(1, 16))) for _ in range(30_000)
+    ]
+    opened = stored(mapreduce.count_text(" ".join(words))).filtered(**filters)
+    assert (opened.folder / "ranked-index.npy").exists()
+    listed = list(opened)
+    for text in [*words[:150], *(word[1:4] for word in words[:60] if word[1:]), listed[-1]]:
+        found = [word for word, _ in opened.page(text, limit=30_000).words]
+        assert found == [word for word in listed if text in word]
 
 
 def test_reading_a_stored_result_needs_neither_numba_nor_duckdb(stored):

@@ -8,7 +8,7 @@ from mapreduce.results.formats import MEDIA_TYPES
 from mapreduce.web.context import find_job
 from mapreduce.web.explore.questions import ANSWERS, FILTERS, Answer, Question, download
 from mapreduce.web.json_api import schemas
-from mapreduce.web.json_api.arguments import arguments
+from mapreduce.web.json_api.arguments import arguments, paging
 from mapreduce.web.submission import options_in
 
 api = Blueprint("api_explore", __name__, url_prefix="/api/jobs/<job_id>", description="Exploring")
@@ -17,15 +17,11 @@ _FORMAT = Spec("text", "Format", "Download every row in this format.", choices=t
 _CONTENT: dict[str, object] = {kind: {} for kind in MEDIA_TYPES.values()} | {
     "application/json": {"schema": {"type": "object", "required": ["methods"]}}
 }
-_PAGING = {
-    "limit": Spec("integer", "Limit", "Rows in the answer. Default: 100.", high=schemas.MAX_ROWS),
-    "offset": Spec("integer", "Offset", "Rows to pass over first."),
-}
 _REQUIRED = ("word", "reference")
 
 
 def _add_route(name: str, answer: Answer) -> None:
-    declared = answer.arguments | _PAGING | {"format": _FORMAT}
+    declared = answer.arguments | schemas.PAGING | {"format": _FORMAT}
 
     def view(job_id: str) -> Response:
         job, values = find_job(job_id), arguments(declared)
@@ -33,7 +29,7 @@ def _add_route(name: str, answer: Answer) -> None:
         asked = Question(job, values, lambda: job.stored.filtered(**filters))
         if format := values.get("format"):
             return download(name, format, asked)
-        limit, offset = asked.value(_PAGING, "limit", 100), asked.value(_PAGING, "offset", 0)
+        offset, limit = paging(values)
         table = answer.table(asked)
         rows = {"total": len(table), table.name: list(table[offset : offset + limit])}
         return jsonify(table.about | rows | {"methods": table.methods})

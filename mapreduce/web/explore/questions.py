@@ -1,13 +1,14 @@
 """What can be asked of a job. Each answer is one table, for pages, downloads and the API alike."""
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from flask import Response, abort
+from werkzeug.datastructures import MultiDict
 
 from mapreduce.analysis.concordance import MAX_WIDTH, ORDERS, WIDTH, Concordance
 from mapreduce.analysis.keywords import SIDES, keywords
@@ -21,6 +22,8 @@ from mapreduce.results import formats
 from mapreduce.results.store import Stored
 from mapreduce.results.table import Table
 from mapreduce.web.context import jobs
+from mapreduce.web.json_api.arguments import value
+from mapreduce.web.submission import Values
 
 MAX_SORTED = 250_000
 """Sorting reads every line, which for this many takes a request a few seconds."""
@@ -45,7 +48,7 @@ class Question:
     """One request about one job."""
 
     job: Job
-    arguments: Mapping[str, str]
+    arguments: Values
     filtered: Callable[[], Stored]
 
     @cached_property
@@ -54,13 +57,16 @@ class Question:
         return self.filtered()
 
     def value(self, declared: dict[str, Spec], name: str, default: Any = None) -> Any:
-        spec, typed = declared[name], self.arguments.get(name, "")
-        if not typed and default is None:
+        """One argument, checked. Without a default it must be given."""
+        spec = declared[name]
+        if (given := value(self.arguments, name, spec, default)) is None:
             raise OptionError(name, f"{spec.label} is missing. {spec.help}")
-        try:
-            return spec.convert(typed) if typed else default
-        except ValueError as error:
-            raise OptionError(name, f"{spec.label} is {typed!r}: {error}.") from None
+        return given
+
+    def but(self, **arguments: object) -> "Question":
+        """The same question with some arguments changed."""
+        changed = {name: str(x) for name, x in arguments.items()}
+        return replace(self, arguments=MultiDict(self.arguments.to_dict() | changed))
 
     @property
     def found(self) -> Concordance:

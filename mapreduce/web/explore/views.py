@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -62,7 +61,7 @@ def _page(path: str) -> Callable[[Callable[[Question], Context]], None]:
 def _question(job: Job) -> Question:
     # A form may have two controls for one argument, of which the visitor fills one.
     given = {name: value for name, value in request.args.items(multi=True) if value}
-    return Question(job, given, partial(filtered, job))
+    return Question(job, MultiDict(given), partial(filtered, job))
 
 
 def _frame(job: Job) -> Context:
@@ -130,8 +129,7 @@ def concordance(asked: Question) -> Context:
     if "word" not in asked.arguments:
         return {}
     found = asked.found
-    wide = replace(asked, arguments={**asked.arguments, "width": str(PASSAGE_WIDTH)})
-    context = _about_word(asked) | _paged("concordance", wide)
+    context = _about_word(asked) | _paged("concordance", asked.but(width=PASSAGE_WIDTH))
     directions = (unicodedata.bidirectional(character) for character in found.word)
     context["right_to_left"] = next((x for x in directions if x in ("L", "R", "AL")), "L") != "L"
     context["sortable"] = found.total <= MAX_SORTED
@@ -153,9 +151,7 @@ def neighbours(asked: Question) -> Context:
 @_page("/trend")
 def trend(asked: Question) -> Context:
     context = _about_word(asked) | _paged("trend", asked)
-    in_order = ANSWERS["trend"].table(
-        replace(asked, arguments={**asked.arguments, "order": "text"})
-    )
+    in_order = ANSWERS["trend"].table(asked.but(order="text"))
     chart = len(in_order) and charts.trend(in_order, context["short"], context["line_url"])
     return context | {"chart": chart}
 
@@ -175,10 +171,7 @@ def dispersion(asked: Question) -> Context:
 def keywords(asked: Question) -> Context:
     if "reference" not in asked.arguments:
         return {}
-    sides = {
-        side: _paged("keywords", replace(asked, arguments={**asked.arguments, "side": side}))
-        for side in ("source", "reference")
-    }
+    sides = {side: _paged("keywords", asked.but(side=side)) for side in ("source", "reference")}
     return {"reference": asked.reference, "sides": sides}
 
 
