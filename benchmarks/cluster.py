@@ -1,5 +1,6 @@
 """Hadoop, the back ends beside threads, the memory cap, and the terms of Dask's cost model."""
 
+import math
 import shutil
 import sys
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from contextlib import ExitStack
 
 import mapreduce
 from benchmarks.harness import LEXMILL, Bench, Row, command, peak_megabytes, race
+from mapreduce.executors.dask import READ_BYTES
 from tests.cluster import processes
 
 GB = 1e9
@@ -62,28 +64,30 @@ def _beside_threads(bench: Bench, urls: str, scheduler: str) -> Iterator[Row]:
 
 def _cost_model(bench: Bench, scheduler: str) -> Iterator[Row]:
     """Take each term from a job that it dominates, and then predict a job that none does."""
-    cores = 2
+    workers = cores = 2
 
     def measured(name: str, n: int, reducers: int) -> tuple[float, float, float, int]:
-        """Seconds, GB mapped, GB shuffled and shares, which each map makes for each reducer."""
+        """Seconds, GB mapped, GB shuffled and Dask's tasks."""
         text = bench.text(name)
         runs = [mapreduce.count(text, n=n, reducers=reducers, dask=scheduler) for _ in range(3)]
         trace = min((run.trace for run in runs), key=lambda trace: trace.seconds)
         shuffled = trace.counters["reduce_shuffle_bytes"]
-        return trace.seconds, text.stat().st_size / GB, shuffled / GB, n * reducers
+        size = text.stat().st_size
+        tasks = n * (math.ceil(size / n / READ_BYTES) + 2) + reducers * (workers + 1)
+        return trace.seconds, size / GB, shuffled / GB, tasks
 
-    seconds, _, _, shares = measured("kjv-30KB", 32, 32)
-    per_share = seconds / shares
-    seconds, mapped, _, shares = measured("kjv-1GB", 2, 2)
-    per_mapped = cores * (seconds - shares * per_share) / mapped
-    seconds, mapped, shuffled, shares = measured("vocabulary-10M", 2, 2)
-    per_shuffled = (cores * (seconds - shares * per_share) - mapped * per_mapped) / shuffled
+    seconds, _, _, tasks = measured("kjv-30KB", 32, 32)
+    per_task = seconds / tasks
+    seconds, mapped, _, tasks = measured("kjv-1GB", 2, 2)
+    per_mapped = cores * (seconds - tasks * per_task) / mapped
+    seconds, mapped, shuffled, tasks = measured("vocabulary-10M", 2, 2)
+    per_shuffled = (cores * (seconds - tasks * per_task) - mapped * per_mapped) / shuffled
     yield Row("Dask: one core maps 1 GB", "Python", "kjv-1GB", per_mapped)
     yield Row("Dask: one core shuffles and reduces 1 GB", "Python", "vocabulary-10M", per_shuffled)
-    yield Row("Dask: one share is scheduled", "Python", "kjv-30KB", per_share)
+    yield Row("Dask: one task is scheduled", "Python", "kjv-30KB", per_task)
 
-    seconds, mapped, shuffled, shares = measured("gcide", 8, 4)
-    predicted = (mapped * per_mapped + shuffled * per_shuffled) / cores + shares * per_share
+    seconds, mapped, shuffled, tasks = measured("gcide", 8, 4)
+    predicted = (mapped * per_mapped + shuffled * per_shuffled) / cores + tasks * per_task
     yield Row("Dask: 8 maps, 4 reducers", "Python", "gcide", seconds, "the model", predicted)
 
 

@@ -6,10 +6,10 @@ pinned to a worker, so that retries are the scheduler's, and show in its record.
 
 from __future__ import annotations
 
-import os
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -42,7 +42,7 @@ class Held:
     """A map task's output, on the worker that holds it."""
 
     worker: str
-    futures: list[Future[Any]]
+    shares: Future[Any]
     totals: list[int]
     again: Callable[[], MapOutput[Share]]
     lock: threading.Lock = field(default_factory=threading.Lock)
@@ -71,29 +71,26 @@ class Dask:
                 attempt.tick(block.size)
             whole = replace(_without_text(task), memory=UNLIMITED)
             shuffled = on.submit(partial(dask_tasks.shuffle, whole, blocks), outputs)
-            *futures, summary = (
-                on.submit(itemgetter(i), shuffled) for i in range(task.reducers + 1)
-            )
-            report, totals, seconds = on.wait(summary.result)
-            on.finish(*futures)
+            report, totals, seconds = on.wait(on.submit(itemgetter(-1), shuffled).result)
             on.worked(seconds)
-        held = Held(on.worker, futures, totals, attempt.again)
+        held = Held(on.worker, shuffled, totals, attempt.again)
         return MapOutput(report, [(held, reducer) for reducer in range(task.reducers)])
 
     def reduce(self, task: ReduceTask[Share], attempt: Try) -> Counts:
+        holders = defaultdict[str, list[Future[Any]]](list)
         for held, _ in task.shares:
             self._recover(held)
-        with self._place(attempt, {held.worker for held, _ in task.shares}) as on:
-            inputs = [held.futures[i] for held, i in task.shares]
-            if attempt.failed_on:
-                # A worker that stalled may have fetched copies, and Dask would wait for those.
-                inputs = [
-                    on.submit(bytes, held.futures[i], at=held.worker) for held, i in task.shares
-                ]
+            holders[held.worker].append(held.shares)
+        _, reducer = task.shares[0]
+        with self._place(attempt, holders.keys()) as on:
+            # Only copies travel. Dask keeps any one replica of what has travelled, which might
+            # be that of a worker which then dies or stalls.
+            pick = partial(dask_tasks.pick, reducer)
+            inputs = [on.submit(pick, shares, at=worker) for worker, shares in holders.items()]
             reduced = on.submit(dask_tasks.reduce, inputs)
             message, seconds = on.wait(reduced.result)
             on.worked(seconds)
-            total = sum(held.totals[i] for held, i in task.shares)
+            total = sum(held.totals[reducer] for held, _ in task.shares)
             words = the_sum(on.wait(partial(compact.unpack_lists, message)), total)
         if 8 * words.nbytes <= task.memory:
             return words
@@ -115,15 +112,7 @@ class Dask:
         for block in cut(task.split, READ_BYTES):
             in_files = all(isinstance(extent.source, str) for extent in block.extents)
             if in_files and on.worker not in self._without_files:
-                files = [
-                    (
-                        os.path.abspath(each.source),
-                        each.start,
-                        each.end,
-                        dask_tasks.fingerprint(each),
-                    )
-                    for each in block.extents
-                ]
+                files = [dask_tasks.described(extent) for extent in block.extents]
                 frame = compact.pack_task(replace(task, split=block))
                 try:
                     yield block, on.finish(on.submit(dask_tasks.map_shared, frame, files))
@@ -141,21 +130,27 @@ class Dask:
         with held.lock:
             if held.worker not in self._census.workers(fresh_within=0.05):
                 new, _ = held.again().shares[0]
-                held.worker, held.futures = new.worker, new.futures
+                held.worker, held.shares = new.worker, new.shares
 
     @contextmanager
-    def _place(self, attempt: Try, holders: set[str] | None = None) -> Iterator[_Placed]:
+    def _place(self, attempt: Try, holders: Set[str] = frozenset()) -> Iterator[_Placed]:
         def check() -> None:
             workers = self._census.workers()
             self.roster.room = workers or self.roster.room
             if attempt.worker not in workers:
                 raise TaskError("It died, or stopped reporting to the scheduler.")
-            if lost := (holders or set()) - workers.keys():
+            if lost := holders - workers.keys():
                 raise TaskError(f"Map output was lost with {', '.join(sorted(lost))}.")
 
         self.roster.room = self._census.await_workers(attempt.tick)
         with self.roster.place(attempt):
-            yield _Placed(self._client, attempt, self._seconds, check)
+            try:
+                yield _Placed(self._client, attempt, self._seconds, check)
+            except TaskError:
+                # A death explains more than Dask's error, and the next try should know of it.
+                self._census.workers(fresh_within=0)
+                check()
+                raise
 
 
 class _Placed:
@@ -178,10 +173,10 @@ class _Placed:
         scatter: Callable[..., Future[Any]] = self._client.scatter
         return self.wait(partial(scatter, text, workers=[self.worker], hash=False))
 
-    def finish(self, *futures: Future[Any]) -> Future[Any]:
-        """Wait until the worker has done these, and give the first."""
-        self.wait(lambda: [future.result() for future in futures if future.exception()])
-        return futures[0]
+    def finish(self, future: Future[Any]) -> Future[Any]:
+        """Wait until the worker has done this, and leave the result with it."""
+        self.wait(lambda: future.exception() and future.result())
+        return future
 
     def wait(self, call: Callable[[], T]) -> T:
         return watched(_as_failed_try()(call), self._attempt, self._seconds, self._check)

@@ -5,6 +5,7 @@ import time
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from mapreduce.documents import Extent
@@ -19,27 +20,28 @@ from mapreduce.settings import KIB
 
 Timed = tuple[bytes, float]
 """A message, and the seconds of work that went into it."""
-Fingerprint = tuple[int, int, int]
+Described = tuple[str, int, int, int, int, int]
 
 
 class NotSharedError(Exception):
     """The worker does not see the file that the coordinator sees."""
 
 
-def fingerprint(extent: Extent) -> Fingerprint:
-    """Tells a file from another that has the same path on another machine."""
-    status = os.stat(extent.source)
-    return status.st_size, status.st_mtime_ns, zlib.crc32(extent.read(0, 4 * KIB))
+def described(extent: Extent) -> Described:
+    """A range of a file, and what tells that file from another machine's at the same path."""
+    path = os.path.abspath(os.fsdecode(extent.source))
+    status, checksum = os.stat(path), zlib.crc32(extent.read(0, 4 * KIB))
+    return path, extent.start, extent.end, status.st_size, status.st_mtime_ns, checksum
 
 
 def map_sent(task: bytes, text: bytes) -> Timed:
     return _map(task, [Extent(text, 0, len(text))] if text else [])
 
 
-def map_shared(task: bytes, files: list[tuple[str, int, int, Fingerprint]]) -> Timed:
-    extents = [Extent(path, start, end) for path, start, end, _ in files]
+def map_shared(task: bytes, files: list[Described]) -> Timed:
+    extents = [Extent(*file[:3]) for file in files]
     try:
-        same = list(map(fingerprint, extents)) == [file[-1] for file in files]
+        same = list(map(described, extents)) == files
     except OSError:
         same = False
     if not same:
@@ -68,8 +70,13 @@ def shuffle(task: MapTask, blocks: list[MapTask], outputs: list[Timed]) -> list[
     return [*messages, (report, [words.total for words in shares], seconds)]
 
 
-def reduce(messages: list[bytes]) -> Timed:
-    began = time.perf_counter()
+def pick(reducer: int, outputs: list[list[Any]]) -> list[bytes]:
+    """One reducer's messages from the map tasks that ran on this worker."""
+    return [output[reducer] for output in outputs]
+
+
+def reduce(picked: list[list[bytes]]) -> Timed:
+    began, messages = time.perf_counter(), chain.from_iterable(picked)
     words = reduce_shares([words for each in messages for words in compact.unpack_lists(each)])
     return compact.pack_lists([words]), time.perf_counter() - began
 

@@ -35,11 +35,11 @@ def test_workers_that_see_the_file_read_it_themselves(dask_client, book, monkeyp
 def test_another_file_at_the_same_path_is_not_taken_for_ours(tmp_path):
     path = tmp_path / "book.txt"
     path.write_text("our words")
-    ours = dask_tasks.fingerprint(Extent(str(path), 0, 9))
+    ours, modified = dask_tasks.described(Extent(str(path), 0, 9)), path.stat().st_mtime_ns
     path.write_text("not ours!")
-    os.utime(path, ns=(ours[1], ours[1]))
+    os.utime(path, ns=(modified, modified))
     with pytest.raises(dask_tasks.NotSharedError):
-        dask_tasks.map_shared(b"", [(str(path), 0, 9, ours)])
+        dask_tasks.map_shared(b"", [ours])
 
 
 def test_a_finished_job_leaves_nothing_on_the_cluster(dask_client):
