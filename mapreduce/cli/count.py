@@ -30,7 +30,7 @@ FORMATS = ("table", "tsv", "report", "json", "csv", "xlsx", "parquet", "hadoop")
 @click.option("-o", "--output", metavar="PATH", help="Write to this file, or folder for hadoop.")
 @click.option(
     "--table",
-    type=click.Choice(("words", "documents", "dispersion", "terms")),
+    type=click.Choice(("words", "documents", "dispersion", "terms", "zipf")),
     help="Which table to write. dispersion and terms need --by-document.",
 )
 @job_options(EngineOptions, WordOptions, ReadOptions, Filters, CountOptions, CrawlOptions)
