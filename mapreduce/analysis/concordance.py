@@ -36,6 +36,8 @@ class Survey:
 
     by_document: Integers
     by_part: Integers
+    stretch_bytes: int
+    """The text that must be cut into words to show them all. In Chinese that is whole lines."""
 
     @property
     def total(self) -> int:
@@ -77,11 +79,14 @@ class Concordance:
     @cached_property
     def survey(self) -> Survey:
         by_document, by_part = np.zeros(len(self.documents), np.int64), np.zeros(PARTS, np.int64)
+        stretch_bytes = 0
         for block in self._blocks():
-            parts = (self.edges[block[:, 0]] + block[:, 1]) * PARTS // self.edges[-1]
-            by_document += np.bincount(block[:, 0], minlength=len(by_document))
-            by_part += np.bincount(parts, minlength=PARTS)
-        return Survey(by_document, by_part)
+            document, start, end, _ = block.T
+            places = self.edges[document] + start
+            by_document += np.bincount(document, minlength=len(by_document))
+            by_part += np.bincount(places * PARTS // self.edges[-1], minlength=PARTS)
+            stretch_bytes += int(np.sum(end - start, where=np.diff(places, prepend=-1) > 0))
+        return Survey(by_document, by_part, stretch_bytes)
 
     @cached_property
     def total(self) -> int:

@@ -1,7 +1,6 @@
 """The text around an occurrence, as it was written."""
 
 import io
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import lru_cache
@@ -13,8 +12,6 @@ from mapreduce.options import WordOptions
 
 Place = Sequence[int]
 """A document's index, the bytes of a stretch of it, and how many of the stretch's words to skip."""
-
-_SPACE = re.compile(r"\s{2,}|[^\S ]")
 
 
 class Line(NamedTuple):
@@ -70,7 +67,8 @@ def read_lines(
 
 
 def _one_line(text: str) -> str:
-    return text if text.isprintable() and "  " not in text else _SPACE.sub(" ", text)
+    """Reduce white space to single spaces. The dots keep a space at either end."""
+    return " ".join(f".{text}.".split())[1:-1]
 
 
 def _clip(text: str, width: int) -> str:

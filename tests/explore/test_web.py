@@ -63,9 +63,13 @@ def test_a_document_links_to_its_first_line(user, job):
     assert texts(user.get(address), f"#{anchor} th") == ["<i>two.txt"]
 
 
-def test_too_many_lines_to_sort_are_refused_at_once(user, job, monkeypatch):
-    monkeypatch.setattr(questions, "MAX_SORTED", 60)
-    refused = user.get(f"/jobs/{job}/concordance?word=whale&order=left")
+@pytest.mark.parametrize(("limit", "needed"), [("MAX_SORTED", 61), ("MAX_SORTED_BYTES", 61 * 5)])
+def test_too_many_lines_to_sort_are_refused_at_once(user, job, monkeypatch, limit, needed):
+    address = f"/jobs/{job}/concordance?word=whale&order=left"
+    monkeypatch.setattr(questions, limit, needed)
+    assert texts(user.get(address), ".line")[0].startswith("A <b>whale")
+    monkeypatch.setattr(questions, limit, needed - 1)
+    refused = user.get(address)
     assert refused.status_code == 400
     assert "61 lines are too many to sort" in refused.text
 

@@ -21,12 +21,14 @@ from mapreduce.progress import Progress
 from mapreduce.results import formats
 from mapreduce.results.store import Stored
 from mapreduce.results.table import Table
+from mapreduce.settings import MIB, format_size
 from mapreduce.web.context import jobs
 from mapreduce.web.json_api.arguments import value
 from mapreduce.web.submission import Values
 
+# Sorting cuts the text of every line into words, which at either limit takes several seconds.
 MAX_SORTED = 250_000
-"""Sorting reads every line, which for this many takes a request a few seconds."""
+MAX_SORTED_BYTES = 3 * MIB
 
 FILTERS = specs(Filters)
 LISTS = {name: FILTERS[name] for name in ("ignore", "stopwords")}
@@ -90,10 +92,13 @@ def _concordance(folder: Path, typed: str) -> Concordance:
 
 def _lines(asked: Question) -> Table:
     found, sort = asked.found, asked.value(LINES, "order", "text")
-    if sort != "text" and found.total > MAX_SORTED:
+    if sort != "text" and (
+        found.total > MAX_SORTED or found.survey.stretch_bytes > MAX_SORTED_BYTES
+    ):
         raise OptionError(
             "order",
-            f"{found.total:,} lines are too many to sort here: the limit is {MAX_SORTED:,}."
+            f"{found.total:,} lines are too many to sort here: the limit is {MAX_SORTED:,},"
+            f" or {format_size(MAX_SORTED_BYTES)} of lines in a script without spaces."
             " Look for a longer phrase, or use lexmill concordance --sort, which has no limit.",
         )
     return found.lines(sort, asked.value(LINES, "width", WIDTH))
