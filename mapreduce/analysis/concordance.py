@@ -11,13 +11,13 @@ from mapreduce import rules
 from mapreduce.analysis.context import Line, read_lines
 from mapreduce.counts import Counts, Integers
 from mapreduce.errors import OptionError
-from mapreduce.options import Options
+from mapreduce.options import EngineOptions, Options, usable_cores
 from mapreduce.progress import Progress
 from mapreduce.results.columns import dictionary_order
 from mapreduce.results.methods import methods_line
 from mapreduce.results.result import Result
 from mapreduce.results.search import count_of
-from mapreduce.results.table import Batch, Table, batch_slices, valid_unicode
+from mapreduce.results.table import Batch, Table, valid_unicode
 from mapreduce.results.wordlists import respelled
 
 ORDERS = ("text", "left", "right")
@@ -57,7 +57,8 @@ class Concordance:
 
     def __init__(self, typed: str, result: Result, progress: Progress) -> None:
         self.documents, self.names, self.progress = result.documents, result.names, progress
-        self.options = Options(result.options.words, result.options.reading)
+        engine = EngineOptions(n=min(result.options.engine.threads, usable_cores()))
+        self.options = Options(result.options.words, result.options.reading, engine=engine)
         self.methods = methods_line(self.options, result.versions)
         self.phrase, count = _phrase(typed, result)
         if count is not None:
@@ -105,8 +106,8 @@ class Concordance:
             else:
                 blocks = iter([self._in_order(sort)[span.start : span.stop]])
             for block in blocks:
-                for batch in np.split(block, range(LINES_AT_ONCE, len(block), LINES_AT_ONCE)):
-                    lines = list(self._read(batch, width))
+                for batch in _batches(block):
+                    lines = self._read(batch, width)
                     names = [self.names[index] for index in batch[:, 0].tolist()]
                     yield names, *([line[side] for line in lines] for side in range(3))
 
@@ -123,14 +124,13 @@ class Concordance:
         def nearest(line: Line) -> str:
             if side == "right":
                 near = [word for x in line.right.split()[: SORT_WORDS + 1] for word in words(x)]
-            else:
-                near = [word for x in line.left.split()[-SORT_WORDS - 1 :] for word in words(x)][
-                    ::-1
-                ]
-            return " ".join(near[:SORT_WORDS])
+                return " ".join(near[:SORT_WORDS])
+            near = [word for x in line.left.split()[-SORT_WORDS - 1 :] for word in words(x)]
+            return " ".join(reversed(near[-SORT_WORDS:]))
 
         places = np.concatenate(list(self._stream(range(self.total))))
-        keys = Counts.from_pairs((nearest(line), 0) for line in self._read(places, WIDTH))
+        lines = (line for batch in _batches(places) for line in self._read(batch, WIDTH))
+        keys = Counts.from_pairs((nearest(line), 0) for line in lines)
         self._sorted[side] = places[dictionary_order(keys, self.options.words.language_code)]
         return self._sorted[side]
 
@@ -146,9 +146,12 @@ class Concordance:
         }
         return Table.of("positions", columns, self.methods, word=self.word, occurrences=self.total)
 
-    def _read(self, places: Integers, width: int) -> Iterator[Line]:
-        rows = (row for x in batch_slices(range(len(places))) for row in places[x].tolist())
-        return read_lines(self.documents, rows, len(self.phrase), self.options.words, width)
+    def _read(self, places: Integers, width: int) -> list[Line]:
+        """Read in the order of the text, so that each stretch is cut into words only once."""
+        order = np.lexsort((places[:, 1], places[:, 0]))
+        rule, length = self.options.words, len(self.phrase)
+        lines = list(read_lines(self.documents, places[order].tolist(), length, rule, width))
+        return [lines[at] for at in np.argsort(order).tolist()]
 
     def _stream(self, span: range) -> Iterator[Integers]:
         """Yield the occurrences with these numbers, in one block or more, and search no further."""
@@ -165,6 +168,10 @@ class Concordance:
         from mapreduce.engine.search import places  # It loads Numba.
 
         return places(self.documents, self.options, self.phrase, self.progress)
+
+
+def _batches(places: Integers) -> list[Integers]:
+    return np.split(places, range(LINES_AT_ONCE, len(places), LINES_AT_ONCE))
 
 
 def _phrase(typed: str, result: Result) -> tuple[list[str], int | None]:

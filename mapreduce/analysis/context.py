@@ -30,11 +30,11 @@ def read_lines(
     """Yield each phrase of `length` words with up to `width` characters on either side."""
     reach, source, current = 4 * width + 8, None, None
 
-    @lru_cache(maxsize=4096)
     def words_in(stretch: bytes) -> tuple[str, list[tuple[int, int, str]]]:
         text = stretch.decode(errors="replace")
         return text, rules.spans(text, rule)
 
+    words_in_short = lru_cache(maxsize=4096)(words_in)
     with ExitStack() as open_file:
         for index, start, end, skip in places:
             # A stretch can be a whole line, as in Chinese, and hold many occurrences.
@@ -47,12 +47,8 @@ def read_lines(
                     file = open_file.enter_context(io.BufferedReader(extent.open()))
                 lead, stop = min(reach, start), min(end + reach, extent.size)
                 file.seek(extent.start + start - lead)
-                before, stretch, after = (
-                    file.read(lead),
-                    file.read(end - start),
-                    file.read(stop - end),
-                )
-                text, spans = words_in(stretch)
+                before, stretch, after = map(file.read, (lead, end - start, stop - end))
+                text, spans = (words_in_short if len(stretch) < 256 else words_in)(stretch)
                 # What was read may start and end inside a character.
                 head = before.decode(errors="ignore" if lead < start else "replace")
                 tail = after.decode(errors="ignore" if stop < extent.size else "replace")

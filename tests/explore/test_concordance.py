@@ -83,6 +83,18 @@ def test_a_large_file_that_turns_out_not_to_be_utf8_is_searched_as_it_was_counte
     assert len(list(mapreduce.concordance("café", tmp_path / "late.txt"))) == 40
 
 
+@pytest.mark.parametrize("options", OPTIONS[:4])
+def test_damaged_text_and_overlong_words_shift_no_line(tmp_path, options):
+    text = b"a\xffcat,b\xe2\x80 \xf0\x9f.cat\xc3 " + b"x" * 70_000 + "…cat cat".encode()
+    (tmp_path / "damaged.txt").write_bytes(text)
+    result = mapreduce.count(tmp_path / "damaged.txt", encoding="utf-8", **options)
+    assert result["cat"]
+    for word, count in result.items():
+        # The count marks each lost byte, and a line each lost character.
+        shown = [row["word"].replace("\ufffd", "") for row in about_word(word, result, Progress())]
+        assert shown == [word.replace("\ufffd", "")] * count
+
+
 def test_any_page_is_a_slice_of_all_the_lines(tmp_path):
     (path := tmp_path / "long.txt").write_text(
         "".join(f"x {i}{' pad' * 20}\n" for i in range(70_000))
