@@ -1,6 +1,7 @@
 """`lexmill crawl` on two real manuals under nginx, beside Scrapy and wget2."""
 
 import random
+import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -39,11 +40,17 @@ def _beside_scrapy(bench: Bench, site: str, root: Path) -> Iterator[Row]:
 
 def _with_latency(bench: Bench, site: str, root: Path) -> Iterator[Row]:
     with nginx(root, LATENCY) as (url, _):
-        wget = ("wget2", "-r", "-l0", "-q", "--max-threads=16", "--no-proxy", "-P", bench.scratch)
-        ours, peer = race(command(*_crawl(url, 16)), command(*wget, f"{url}index.html"))
+        ours, peer = race(command(*_crawl(url, 16)), lambda: _wget(url, bench.scratch))
         [alone] = race(command(*_crawl(url, 1)), rounds=1, warm_up=False)
     yield Row("Crawl, 16 threads", "command", site, ours, "wget2 -r", peer, at_most=1.2)
     yield Row("Crawl, 16 threads", "command", site, ours, "Lexmill, 1 thread", alone)
+
+
+def _wget(url: str, folder: Path) -> None:
+    flags = ("-r", "-l0", "-q", "--max-threads=16", "--no-proxy", "-P", folder)
+    done = subprocess.run(["wget2", *flags, f"{url}index.html"])
+    if done.returncode != 8:  # It ends with 8 after a 404, and Python's docs have a broken link.
+        done.check_returncode()
 
 
 def _large_site(folder: Path) -> Path:
