@@ -5,9 +5,10 @@ Arrow is imported where it is used: a plain count never needs it.
 
 import os
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mapreduce.counts import PADDING, Bytes, Counts, Integers
 
@@ -31,6 +32,18 @@ def to_arrow(counts: Counts) -> "pa.LargeStringArray":
     return pa.LargeStringArray.from_buffers(len(counts), offsets, data)
 
 
+def arrow_array(column: "list[Any] | NDArray[Any]") -> "pa.Array":
+    """Strings or numbers. `pyarrow.array` would first load pandas, wherever that is installed."""
+    import pyarrow as pa
+
+    if isinstance(column, np.ndarray):
+        buffers = [None, pa.py_buffer(np.ascontiguousarray(column))]
+        return pa.Array.from_buffers(pa.from_numpy_dtype(column.dtype), len(column), buffers)
+    if None in column:
+        return pa.array(column, pa.large_string())
+    return to_arrow(Counts.from_pairs((text, 0) for text in column))
+
+
 def layout(strings: "pa.LargeStringArray") -> tuple[Bytes, Integers]:
     """An Arrow array's bytes and offsets."""
     _, offsets, data = strings.buffers()
@@ -48,7 +61,7 @@ def take(counts: Counts, rows: Selection) -> Counts:
     if isinstance(rows, range):
         return counts[rows.start : rows.stop]
     if len(rows) > FEW_ROWS:
-        return from_arrow(to_arrow(counts).take(rows), counts.counts[rows])
+        return from_arrow(to_arrow(counts).take(arrow_array(rows)), counts.counts[rows])
     offsets, places = gathered(counts.offsets, rows)
     return Counts(np.append(counts.data[places], _PADDING), offsets, counts.counts[rows])
 

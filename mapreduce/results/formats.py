@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from mapreduce.errors import OptionError
 from mapreduce.printable import printable
 from mapreduce.results.aligned import aligned
-from mapreduce.results.columns import FEW_ROWS, layout, tab_separated
+from mapreduce.results.columns import FEW_ROWS, arrow_array, layout, tab_separated
 from mapreduce.results.table import Table
 
 if TYPE_CHECKING:
@@ -162,17 +162,17 @@ def _lines(
 ) -> bytes:
     pieces: list[str | pa.Array] = []
     for column in batch.columns:
-        text = column.cast("large_string").fill_null("")
+        text = column.cast("large_string")
+        text = text.fill_null("") if text.null_count else text
         pieces += [cells(text) if column.type == text.type else text, between]
     return _bytes(_joined(*pieces[:-1], end))
 
 
 def _joined(*pieces: "str | pa.Array") -> "pa.Array":
     """Join constants and columns of strings, row by row."""
-    import pyarrow as pa
     import pyarrow.compute as pc
 
-    typed = (pa.scalar(x, pa.large_string()) if isinstance(x, str) else x for x in (*pieces, ""))
+    typed = (arrow_array([x])[0] if isinstance(x, str) else x for x in (*pieces, ""))
     return pc.binary_join_element_wise(*typed)
 
 

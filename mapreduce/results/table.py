@@ -9,7 +9,7 @@ import numpy as np
 
 from mapreduce.counts import Counts
 from mapreduce.results.aligned import aligned, cells
-from mapreduce.results.columns import to_arrow
+from mapreduce.results.columns import arrow_array, to_arrow
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -54,11 +54,9 @@ def _flat(column: Column) -> Column:
 
 
 def _array(column: Column) -> "pa.Array":
-    import pyarrow as pa
-
     if isinstance(column, Counts):
         return to_arrow(column)
-    return pa.array(column, pa.large_string() if isinstance(column, list) else None)
+    return arrow_array(column) if isinstance(column, list | np.ndarray) else column
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mapreduce.results.columns import as_array, take, to_arrow
+from mapreduce.results.columns import arrow_array, as_array, take, to_arrow
 from mapreduce.results.spread import Spread, entry_batches, per_million
 from mapreduce.results.table import Batch, Table, batch_slices, valid_unicode
 
@@ -36,7 +36,7 @@ def dispersion(result: "Result", per_document: bool = False) -> Table:
         if per_document:
             import pyarrow as pa
 
-            names = pa.array(result.names, pa.large_string())
+            names = arrow_array(result.names)
         for some in entry_batches(postings, rows[span.start : span.stop]):
             counts, spread = take(result.counts, some), Spread.of(postings, some, result.sizes)
             rate = per_million(counts.counts, result.total_words)
@@ -52,20 +52,20 @@ def dispersion(result: "Result", per_document: bool = False) -> Table:
 
 def terms(result: "Result") -> Table:
     """The document-term table in long form: a row for each word in each document that has it."""
-    import pyarrow as pa
 
     postings, rows = result.need_postings(), as_array(result.rows)
     firsts = np.concatenate([[0], np.cumsum(postings.starts[rows + 1] - postings.starts[rows])])
 
     def read(span: range) -> Iterator[Batch]:
-        names = pa.array(result.names, pa.large_string())
+        names = arrow_array(result.names)
         for batch in batch_slices(span):
             lines = np.arange(batch.start, batch.stop)
             which = np.searchsorted(firsts, lines, "right") - 1
             entries = postings.starts[rows[which]] + lines - firsts[which]
             owners, counts = postings.documents[entries], postings.counts[entries]
-            spelled = to_arrow(result.counts).take(rows[which])
-            yield names.take(owners), spelled, counts, per_million(counts, result.sizes[owners])
+            spelled = to_arrow(result.counts).take(arrow_array(rows[which]))
+            rates = per_million(counts, result.sizes[owners])
+            yield names.take(arrow_array(owners)), spelled, counts, rates
 
     columns = ("document", "word", "count", "per_million")
     return Table("terms", columns, read, range(firsts[-1]), result.methods)
