@@ -110,10 +110,7 @@ class Runner:
         counting = self._lane.queue == "count"
         if counting:
             with suppress(Exception):  # The first job will meet the same error, and show it.
-                work.load()
-            # If this takes long, the kernel is being compiled. A job that has begun says so.
-            self._warming.start()
-            self._warming.join(WARM_SECONDS)
+                self._warm_up()
         idle_since = time.monotonic()
         with self._jobs.database.reading() as watching:
             while not (self._orphaned or self._stopping):
@@ -127,6 +124,14 @@ class Runner:
                     time.sleep(POLL_SECONDS)
                 else:
                     return
+
+    def _warm_up(self) -> None:
+        work.load()
+        self._warming.start()
+        self._warming.join(WARM_SECONDS)
+        # If it takes longer, the kernel is being compiled. Jobs then begin, so they can say so.
+        if not self._warming.is_alive():
+            work.rehearse(self._jobs.settings)
 
     def _do(self, claim: Claim, progress: Progress) -> None:
         state: State = "done"

@@ -1,10 +1,12 @@
 """What each kind of task does. Only runners run this, so only they load the kernel."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 from mapreduce.documents import Text, Upload
 from mapreduce.errors import InputError
@@ -17,13 +19,13 @@ from mapreduce.settings import Settings
 from mapreduce.sources.crawl import Seed
 from mapreduce.spool import Spool
 
+if TYPE_CHECKING:
+    from mapreduce.pipeline import Source
+
 
 def load() -> None:
-    """Import what a count needs, so that the first job does not wait for it."""
-    for module in ("engine.warm", "pipeline", "results.store"):
-        import_module(f"mapreduce.{module}")
-    for library in ("duckdb", "pyarrow.compute"):
-        import_module(library)
+    """Import the engine, before two threads could race to."""
+    import_module("mapreduce.pipeline")
 
 
 def warm() -> None:
@@ -33,6 +35,13 @@ def warm() -> None:
     warm.warm()
 
 
+def rehearse(settings: Settings) -> None:
+    """Count and store a line, so that the first job does not wait for libraries and tables."""
+    with TemporaryDirectory() as folder, Spool() as spool:
+        sources = [Text("Split, map, reduce and combine: it's naïve.")]
+        _count_into(Path(folder), sources, Options(), settings, spool, Progress())
+
+
 def do(job: Job, kind: str, settings: Settings, progress: Progress) -> int | None:
     """Do one task and store what it made. A count gives its total of words."""
     from mapreduce import pipeline
@@ -40,7 +49,9 @@ def do(job: Job, kind: str, settings: Settings, progress: Progress) -> int | Non
     options = _options(job, settings)
     figures: object
     if kind == "count":
-        return _count(job, options, settings, progress)
+        with Spool(job.folder / "text") as spool:
+            sources = _sources(job, spool, progress)
+            return _count_into(job.folder, sources, options, settings, spool, progress)
     if kind == "timing":
         figures = pipeline.timing(job.stored.documents, options, progress)
     elif kind == "curve":
@@ -51,18 +62,23 @@ def do(job: Job, kind: str, settings: Settings, progress: Progress) -> int | Non
     return None
 
 
-def _count(job: Job, options: Options, settings: Settings, progress: Progress) -> int:
+def _count_into(
+    folder: Path,
+    sources: Sequence["Source"],
+    options: Options,
+    settings: Settings,
+    spool: Spool,
+    progress: Progress,
+) -> int:
     from mapreduce import pipeline
     from mapreduce.results import store
 
-    with Spool(job.folder / "text") as spool:
-        sources = _sources(job, spool, progress)
-        reading = pipeline.read(sources, options, settings, spool, progress, trusted=False)
-        if sum(document.status == "counted" for document in reading.documents) > 1:
-            options = options.replace(by_document=True)
-        result = pipeline.count(reading, options, settings, spool, progress, explain=True)
+    reading = pipeline.read(sources, options, settings, spool, progress, trusted=False)
+    if sum(document.status == "counted" for document in reading.documents) > 1:
+        options = options.replace(by_document=True)
+    result = pipeline.count(reading, options, settings, spool, progress, explain=True)
     progress.begin("Saving")
-    store.save(result, job.folder / "result")
+    store.save(result, folder / "result")
     return result.total_words
 
 
@@ -80,7 +96,7 @@ def _options(job: Job, settings: Settings) -> Options:
     return options
 
 
-def _sources(job: Job, spool: Spool, progress: Progress) -> list[Any]:
+def _sources(job: Job, spool: Spool, progress: Progress) -> Sequence["Source"]:
     inputs = job.inputs
     if inputs.url:
         return [Seed(inputs.url)]
