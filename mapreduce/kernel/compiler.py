@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -33,15 +34,18 @@ CACHE_FOLDER = _cache_folder()
 # Callers allocate every array: NumPy asks for huge pages and Numba does not, and without
 # Numba's runtime (_nrt) no inner loop pays for counting references.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_SWAPPING_FOLDERS = threading.Lock()
+"""Numba has one cache setting for the whole process, and two threads may import the kernel."""
 
 
 def compiled(function: F) -> F:
     """Compile a function that Python calls. It runs without the GIL and is cached on disk."""
-    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE_FOLDER)
-    try:
-        return cast(F, numba.njit(nogil=True, cache=True, **_OPTIONS)(function))
-    finally:
-        numba.config.CACHE_DIR = usual
+    with _SWAPPING_FOLDERS:
+        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE_FOLDER)
+        try:
+            return cast(F, numba.njit(nogil=True, cache=True, **_OPTIONS)(function))
+        finally:
+            numba.config.CACHE_DIR = usual
 
 
 def inlined(function: F) -> F:

@@ -49,7 +49,7 @@ def _between(byte: Byte, low: int, count: int) -> bool:
 def _is_solid(byte: Byte) -> bool:
     """Whether a byte always belongs to a run: a letter, a digit, an underscore, or not ASCII."""
     letter = _between(Byte(byte | 32), 97, 26)
-    return letter | _between(byte, 48, 10) | (byte == 95) | _between(byte, 128, 128)
+    return bool(letter | _between(byte, 48, 10) | (byte == 95) | _between(byte, 128, 128))
 
 
 @inlined

@@ -21,7 +21,7 @@ from mapreduce.kernel.machine import call
 from mapreduce.options import WordOptions
 
 _POINTER, _INT32 = ctypes.c_void_p, ctypes.c_int32
-_SIGNATURES = {
+_SIGNATURES: dict[str, tuple[Any, ...]] = {
     "ubrk_open": (_POINTER, _INT32, ctypes.c_char_p, _POINTER, _INT32, _POINTER),
     "ubrk_next": (_INT32, _POINTER),
     "ubrk_close": (None, _POINTER),

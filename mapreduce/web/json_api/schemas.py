@@ -108,7 +108,12 @@ class JobListSchema(Schema):
 class JobSchema(ListedJobSchema):
     options = fields.Dict(metadata={"description": "Those that differ from their defaults."})
     distinct_words = fields.Integer()
-    partial = fields.Boolean(metadata={"description": "Whether a file could not be read."})
+    # `partial` is an attribute of every schema.
+    is_partial = fields.Boolean(
+        attribute="partial",
+        data_key="partial",
+        metadata={"description": "Whether a file could not be read."},
+    )
     notes = fields.List(fields.String())
 
 
