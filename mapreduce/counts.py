@@ -16,6 +16,15 @@ PADDING = 16
 """Spare bytes after the last word, since the kernel loads and stores 16 bytes at a time."""
 
 
+def end_to_end(words: list[str]) -> tuple[Bytes, Integers]:
+    """Words as the `data` and `offsets` of Counts."""
+    text = "".join(words)
+    sizes = map(len, words if text.isascii() else map(str.encode, words))
+    offsets = np.zeros(len(words) + 1, np.int64)
+    np.cumsum(np.fromiter(sizes, np.int64, len(words)), out=offsets[1:])
+    return np.frombuffer(bytearray(text.encode() + bytes(PADDING)), np.uint8), offsets
+
+
 @dataclass(frozen=True, eq=False)
 class Counts:
     """Row i is the UTF-8 word `data[offsets[i]:offsets[i + 1]]`, seen `counts[i]` times.
@@ -30,10 +39,9 @@ class Counts:
 
     @classmethod
     def from_pairs(cls, pairs: Iterable[tuple[str, int]]) -> Self:
-        rows = [(word.encode(), count) for word, count in pairs]
-        data = bytearray().join([word for word, _ in rows] + [bytes(PADDING)])
-        offsets = np.cumsum([0] + [len(word) for word, _ in rows], dtype=np.int64)
-        return cls(np.frombuffer(data, np.uint8), offsets, np.array([n for _, n in rows], np.int64))
+        rows = list(pairs)
+        data, offsets = end_to_end([word for word, _ in rows])
+        return cls(data, offsets, np.array([count for _, count in rows], np.int64))
 
     def __len__(self) -> int:
         return len(self.counts)

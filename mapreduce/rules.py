@@ -39,6 +39,16 @@ _DICTIONARY_SCRIPTS = (
     (0xFF66, 0xFF9F),
 )
 
+# The parts of a pattern that look no further than the character at hand. Anchors, lookarounds,
+# back references and flags other than (?i) are not among them.
+_PATTERN_PART = re.compile(
+    r"""
+      (?P<character> \[\^?(?:\\.|[^][\\])+\] | \\[pP]\{[\w=]+\} | \\[dDsSwW\W] | [^][(){}|?*+^$\\] )
+    | \(\?: | \(\?i\) | \((?![?*]) | [)|?*+] | \{\d+(?:,\d*)?\} | \\b
+    """,
+    re.VERBOSE,
+)
+
 
 def words(text: str, options: WordOptions) -> list[str]:
     """The words of a text, in order."""
@@ -65,11 +75,11 @@ def normalizes(options: WordOptions) -> bool:
 def segments(text: str, options: WordOptions) -> list[str]:
     """Cut normalized text into candidate words. Each line feed is a segment of its own."""
     if options.pattern is not None:
-        return list(_matches(text, _regex(options.pattern)))
+        return _matches(text, _regex(options.pattern))
     if options.rule == "whitespace":
         return re.findall(r"[^ \t\n\r\f]+|\n", text)
     if options.rule == "alnum":
-        return list(_regex(r"[\p{L}\p{M}\p{N}_]+|\n").findall(text))
+        return list(_regex(r"[\p{L}\p{M}\p{N}_]+|\n").findall(text, concurrent=False))
     pieces = list(WordBreaker(primed(text), "en"))
     del pieces[: pieces.index("\n") + 1]
     return pieces if options.split_hyphens or "-" not in text else _join_compounds(pieces)
@@ -121,11 +131,22 @@ def depends_on_context(character: str, options: WordOptions) -> bool:
     return character == "\u200d" or any(low <= code <= high for low, high in _DICTIONARY_SCRIPTS)
 
 
+@lru_cache(maxsize=16)
+def ends_at_spaces(pattern: str | None) -> bool:
+    """Whether a space, a tab or a form feed is certain to end a word, whatever lies beyond it."""
+    if pattern is None:
+        return True
+    parts = list(_PATTERN_PART.finditer(pattern))
+    characters = (part["character"] for part in parts if part["character"])
+    understood = sum(len(part[0]) for part in parts) == len(pattern)
+    return understood and not any(_regex(each).search(" \t\f") for each in characters)
+
+
 def last_cut(text: bytes | bytearray, options: WordOptions) -> int:
     """The last place where this stretch of UTF-8 can be cut without changing a word, or 0."""
     cut = text.rfind(b"\n") + 1
     # Not after the last byte: a line feed may follow, and lines are counted too.
-    for space in b"\r" if options.pattern is not None else b"\r \t\f":
+    for space in b"\r \t\f" if ends_at_spaces(options.pattern) else b"\r":
         cut = max(cut, text.rfind(space, cut, -1) + 1)
     if cut or options.pattern is not None or options.rule == "whitespace":
         return cut
@@ -175,13 +196,18 @@ def _placed(text: str, options: WordOptions) -> Iterator[tuple[str, int]]:
         at += len(piece)
 
 
-def _matches(text: str, pattern: Any) -> Iterator[str]:
+def _matches(text: str, pattern: Any) -> list[str]:
     """Match line by line, since a match over a line's end could also be over a split's."""
+    found = []
     for line in re.findall(r"[^\r\n]+|\n", text):
+        # Letting go of the GIL for each match would cost more than the match.
         if line == "\n":
-            yield line
+            found.append(line)
+        elif pattern.groups:
+            found += [match[0] for match in pattern.finditer(line, concurrent=False)]
         else:
-            yield from filter(None, (match[0] for match in pattern.finditer(line)))
+            found += pattern.findall(line, concurrent=False)
+    return list(filter(None, found))
 
 
 def _join_compounds(pieces: list[str]) -> list[str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mapreduce import rules
-from mapreduce.counts import PADDING, Bytes, Counts, Integers, Rows
+from mapreduce.counts import PADDING, Bytes, Counts, Integers, Rows, end_to_end
 from mapreduce.kernel import alphabet, spelling
 from mapreduce.kernel.columns import take
 from mapreduce.kernel.compiler import compiled
@@ -82,11 +82,11 @@ def _ask_the_rule(runs: Counts, options: WordOptions, words: Table) -> tuple[Lis
             flaws[line] = undecodable, too_long + len(finished[row]) - len(kept)
         finished[row] = kept
 
-    spelled = Counts.from_pairs((word, 0) for found in finished for word in found)
+    spelled = end_to_end([word for found in finished for word in found])
     sizes = np.array([len(found) for found in finished], np.int32)
-    rows, places = _end_to_end(sizes, words.add(spelled)).expand(segments)
+    rows, places = _lists_of(sizes, _enter(words, *spelled)).expand(segments)
     lengths = np.bincount(lines[places], minlength=len(runs)).astype(np.int32)
-    return _end_to_end(lengths, rows), flaws
+    return _lists_of(lengths, rows), flaws
 
 
 def _lines_of(runs: Counts) -> tuple[str, Flaws]:
@@ -104,7 +104,7 @@ def _enter(table: Table, data: Bytes, offsets: Integers) -> Rows:
     return table.add(Counts(data, offsets, np.zeros(len(offsets) - 1, np.int64)))
 
 
-def _end_to_end(lengths: Rows, rows: Rows) -> Lists:
+def _lists_of(lengths: Rows, rows: Rows) -> Lists:
     return Lists(np.cumsum(lengths, dtype=np.int64) - lengths, lengths, rows)
 
 

@@ -34,7 +34,7 @@ class Cuts(NamedTuple):
     @classmethod
     def under(cls, options: WordOptions) -> Self:
         if options.pattern is not None:
-            return cls(_AT_LINE_ENDS, 0, 0)
+            return cls(_AT_SPACES if rules.ends_at_spaces(options.pattern) else _AT_LINE_ENDS, 0, 0)
         where = _AT_SPACES if options.rule == "whitespace" else _AT_PUNCTUATION
         spared = 0 if rules.words("I", options) == ["i"] else ord("I")
         return cls(where, 0 if options.keep_case else 26, spared)
@@ -46,19 +46,35 @@ def _between(byte: Byte, low: int, count: int) -> bool:
 
 
 @inlined
+def _is_letter(byte: Byte) -> bool:
+    return _between(Byte(byte | 32), 97, 26)
+
+
+@inlined
+def _is_digit(byte: Byte) -> bool:
+    return _between(byte, 48, 10)
+
+
+@inlined
 def _is_solid(byte: Byte) -> bool:
     """Whether a byte always belongs to a run: a letter, a digit, an underscore, or not ASCII."""
-    letter = _between(Byte(byte | 32), 97, 26)
-    return bool(letter | _between(byte, 48, 10) | (byte == 95) | _between(byte, 128, 128))
+    return bool(_is_letter(byte) | _is_digit(byte) | (byte == 95) | _between(byte, 128, 128))
 
 
 @inlined
 def _stays(before: Byte, byte: Byte, after: Byte) -> bool:
     """Whether a byte might be part of a word. All this is bitwise, so that LLVM vectorises it."""
-    joiner = _between(byte, 44, 3) | _between(byte, 58, 2) | (byte == 39)  # , - . : ; '
+    # A comma or a semicolon joins only digits, a colon only letters, and a hyphen no two digits.
+    by_digit, by_letter = (
+        _is_digit(before) | _is_digit(after),
+        _is_letter(before) | _is_letter(after),
+    )
+    joiner = (byte == 46) | (byte == 39) | (byte == 58) & (not by_digit)
+    joiner |= ((byte == 44) | (byte == 59)) & (not by_letter)
     joins = joiner & _is_solid(before) & _is_solid(after)
     ends_hebrew = (byte == 39) & _between(before, 128, 128)
-    may_compound = (byte == 45) & (_is_solid(before) | (before == 39))
+    in_number = _is_digit(before) & _is_digit(after)
+    may_compound = (byte == 45) & (_is_solid(before) | (before == 39)) & (not in_number)
     space = (byte == 32) | _between(byte, 9, 5)
     may_carry_mark = _between(after, 128, 128) & (not space)
     return bool(_is_solid(byte) | joins | ends_hebrew | may_compound | may_carry_mark)

@@ -14,7 +14,7 @@ from icu4py import breakers
 from numpy.typing import NDArray
 
 from mapreduce import rules
-from mapreduce.counts import PADDING, Bytes, Counts, Integers
+from mapreduce.counts import PADDING, Bytes, Integers, end_to_end
 from mapreduce.errors import LexmillError
 from mapreduce.kernel.compiler import compiled
 from mapreduce.kernel.machine import call
@@ -33,8 +33,7 @@ _HYPHEN = ord("-")
 def segment(text: str, options: WordOptions) -> tuple[Bytes, Integers]:
     """What `rules.segments` gives, as UTF-8 end to end and the edges between segments."""
     if not rules.uses_icu(options) or not _icu():
-        pieces = Counts.from_pairs((piece, 0) for piece in rules.segments(text, options))
-        return pieces.data, pieces.offsets
+        return end_to_end(rules.segments(text, options))
     text = rules.primed(text)
     encoded = bytearray(text.encode() + bytes(PADDING))
     data, edges = np.frombuffer(encoded, np.uint8), _boundaries(text)

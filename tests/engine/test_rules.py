@@ -36,6 +36,22 @@ def test_options_give_the_documented_words(text, options, counts):
     assert dict(mapreduce.count_text(text, **options).items()) == counts
 
 
+@pytest.mark.parametrize("pattern", [r"\w+", r"(?i)c\+\+|#(\w+)", r"\b\p{L}{2,}", r"[^\s,.]+"])
+def test_text_is_cut_at_spaces_for_a_pattern_that_cannot_see_past_them(pattern):
+    assert rules.ends_at_spaces(pattern)
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        *["a b", "a.b", r"\W", r"\P{L}", "[^,]+", r"[\x00-~]", r"a\tb", r"a\x20b", r"a\ b"],
+        *["^a", "a$", r"a\Z", r"(?<=a)b", r"a(?!b)", "[[:space:]]", "(?:ab){e<=1}", "(?x)a"],
+    ],
+)
+def test_text_is_cut_only_at_line_ends_for_any_other_pattern(pattern):
+    assert not rules.ends_at_spaces(pattern)
+
+
 @settings(max_examples=1000)
 @given(text=any_text, options=word_options, n=st.integers(1, 9))
 def test_the_kernel_agrees_with_the_rule_under_every_option(text, options, n):

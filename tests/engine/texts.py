@@ -40,6 +40,7 @@ word_options = st.sampled_from(
         {"rule": "whitespace", "keep_case": True},
         {"rule": "whitespace", "language": "az"},
         {"pattern": r"\w+ ?\w*"},
+        {"pattern": r"\b[a-z\d]+(?:\+\+)?|(\p{Han}){1,2}|[^\s\w]*"},
         {"pattern": r"^.|[+#]\w*|$", "keep_case": True},
     ]
 )
