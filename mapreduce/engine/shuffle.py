@@ -46,7 +46,9 @@ def loaded(pile: Pile) -> list[Counts]:
 
 def summed(lists: Sequence[Counts]) -> Counts:
     """Each word once, with the sum of its counts."""
-    table = Table(max(map(len, lists), default=0))
+    # A table that has to grow copies itself, and lists of mostly rare words share few of them.
+    largest = sorted(lists, key=len)[-2:]
+    table = Table(sum(map(len, largest)), sum(len(words.word_bytes) for words in largest))
     for words in lists:
         table.add(words)
     return table.contents()

@@ -14,15 +14,18 @@ from mapreduce.kernel.table import Table
 # Every map task, on every machine, must send a word to the same reducer.
 _PARTITION_SEED = (0x243F6A8885A308D3, 0x13198A2E03707344)
 _AHEAD = 16
+Columns = tuple[Bytes, Integers, Integers]
+"""Counts as compiled code sees them."""
 
 
 def take(words: Counts, rows: Integers | Rows) -> Counts:
     """These rows, in this order."""
-    rows = np.ascontiguousarray(rows, np.int64)
+    rows = np.ascontiguousarray(rows, np.int32)
     offsets, counts = np.empty(len(rows) + 1, np.int64), np.empty(len(rows), np.int64)
-    data = np.empty(len(words.word_bytes) + PADDING, np.uint8)
+    size = int(words.offsets[-1] - words.offsets[0])
+    data = np.empty(min(size, 64 * len(rows)) + PADDING, np.uint8)
     while not _take(words.data, words.offsets, words.counts, rows, data, offsets, counts):
-        data = np.empty(2 * len(data), np.uint8)  # Rows that repeat can outgrow their source.
+        data = np.empty(4 * len(data), np.uint8)
     return Counts(data, offsets, counts)
 
 
@@ -42,11 +45,13 @@ def row_of(words: Counts, word: str) -> int:
 
 def partition(words: Counts, parts: int) -> list[Counts]:
     """Share the words out among reducers, by a hash of each."""
-    shares = np.empty(len(words), np.int32)
-    _share_out(words.data, words.offsets, parts, shares)
-    order, starts = group(shares, parts)
-    grouped = take(words, order)
-    return [grouped[start:end] for start, end in pairwise(starts.tolist())]
+    # Each part is followed by padding, and by a spare row for its last offset.
+    data = np.empty(len(words.word_bytes) + parts * PADDING, np.uint8)
+    offsets, counts = np.empty(len(words) + parts, np.int64), np.empty(len(words) + parts, np.int64)
+    shares, ends = np.empty(len(words), np.int32), np.zeros((parts, 2), np.int64)
+    _partition((words.data, words.offsets, words.counts), shares, ends, (data, offsets, counts))
+    edges = pairwise([-1, *ends[:, 0].tolist()])
+    return [Counts(data, offsets[gap + 1 : end + 1], counts[gap + 1 : end]) for gap, end in edges]
 
 
 def group(keys: Rows, groups: int) -> tuple[Integers, Integers]:
@@ -61,7 +66,7 @@ def _take(
     source: Bytes,
     edges: Integers,
     source_counts: Integers,
-    rows: Integers,
+    rows: Rows,
     data: Bytes,
     offsets: Integers,
     counts: Integers,
@@ -70,6 +75,7 @@ def _take(
     for i in range(len(rows)):
         if i + 2 * _AHEAD < len(rows):
             prefetch(edges, rows[i + 2 * _AHEAD])
+            prefetch(source_counts, rows[i + 2 * _AHEAD])
             prefetch(source, edges[U(rows[i + _AHEAD])])
         row = rows[i]
         start, length = edges[U(row)], edges[U(row + 1)] - edges[U(row)]
@@ -93,10 +99,24 @@ def _row_of(data: Bytes, offsets: Integers, word: Bytes) -> int:
 
 
 @compiled
-def _share_out(data: Bytes, offsets: Integers, parts: int, shares: Rows) -> None:
+def _partition(words: Columns, shares: Rows, ends: Integers, parts: Columns) -> None:
+    """`ends` has each part's rows and bytes: first how many, and then where the next one goes."""
+    (source, edges, source_counts), (data, offsets, counts) = words, parts
     for i in range(len(shares)):
-        low, high = key_of(data, offsets[i], offsets[i + 1] - offsets[i], _PARTITION_SEED)
-        shares[i] = (hash_of(low, high, _PARTITION_SEED) & 0xFFFFFFFF) * parts >> 32
+        length = edges[i + 1] - edges[i]
+        low, high = key_of(source, edges[i], length, _PARTITION_SEED)
+        shares[i] = part = (hash_of(low, high, _PARTITION_SEED) & 0xFFFFFFFF) * len(ends) >> 32
+        ends[U(part), 0], ends[U(part), 1] = ends[U(part), 0] + 1, ends[U(part), 1] + length
+    row = at = 0
+    for part in range(len(ends)):
+        rows, size = ends[part, 0], ends[part, 1]
+        ends[part, 0], ends[part, 1], offsets[row] = row, at, at
+        row, at = row + rows + 1, at + size + PADDING
+    for i in range(len(shares)):
+        row, at = ends[U(shares[i]), 0], ends[U(shares[i]), 1]
+        at = copy_word(source, edges[i], edges[i + 1] - edges[i], data, at)
+        offsets[U(row + 1)], counts[U(row)] = at, source_counts[i]
+        ends[U(shares[i]), 0], ends[U(shares[i]), 1] = row + 1, at
 
 
 @compiled

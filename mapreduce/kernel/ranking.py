@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mapreduce.counts import PADDING, Bytes, Counts, Integers
-from mapreduce.kernel.columns import take
+from mapreduce.counts import PADDING, Counts, Integers
+from mapreduce.kernel.columns import Columns, take
 from mapreduce.kernel.compiler import compiled, inlined
 from mapreduce.kernel.machine import bit_length, load8, prefetch, reverse_bytes
 from mapreduce.kernel.memory import U, copy_word
@@ -13,7 +13,6 @@ _STEP = 7
 _FEW = 24
 _DIGIT_BITS = 11
 _BY_COUNT = -_STEP
-Columns = tuple[Bytes, Integers, Integers]
 
 
 def rank(words: Counts) -> Counts:

@@ -37,12 +37,12 @@ class Arrays(NamedTuple):
 class Table:
     """Distinct byte strings, each with a row number and a count."""
 
-    def __init__(self, rows: int = 0) -> None:
+    def __init__(self, rows: int = 0, word_bytes: int = 0) -> None:
         state = np.empty(3 + 2 * BATCH, np.int64)
         # A secret seed keeps crafted words from all wanting one slot.
         state[0], state[1:3] = 0, np.frombuffer(os.urandom(16), np.int64)
         self.arrays = Arrays(_NO_SLOTS, _NOTHING, _NOTHING, _ZERO, _NO_BYTES, state)
-        self.reserve(rows + BATCH, 0)
+        self.reserve(rows + BATCH, word_bytes)
 
     def __len__(self) -> int:
         return int(self.arrays.state[0])
