@@ -4,10 +4,10 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, Self, TypeVar
 
+from mapreduce.engine import pools
 from mapreduce.errors import CancelledError, LexmillError
 from mapreduce.progress import Progress
 from mapreduce.trace import Attempt, Phase
@@ -50,7 +50,7 @@ class Scheduler:
     """One job's threads. With one thread, tasks run on the caller's, at no cost in hand-overs."""
 
     def __init__(self, threads: int, progress: Progress) -> None:
-        self._pool = ThreadPoolExecutor(threads, "TaskTracker") if threads > 1 else None
+        self._pool = pools.borrow(threads) if threads > 1 else None
         self.threads, self._progress = threads, progress
         self._began = time.perf_counter()
         self._stopping = False
@@ -125,14 +125,16 @@ class Scheduler:
         )
 
     def _name(self) -> str:
-        if self._pool and not threading.current_thread().name.startswith("TaskTracker"):
+        if self._pool and not threading.current_thread().name.startswith(pools.NAME):
             return "main thread"
         return f"thread {self._numbers.setdefault(threading.get_ident(), len(self._numbers) + 1)}"
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, error: object, *_: object) -> None:
         self._stopping = True
-        if self._pool:
+        if self._pool and error:
             self._pool.shutdown(cancel_futures=True)
+        elif self._pool:
+            pools.give_back(self._pool, self.threads)

@@ -9,7 +9,7 @@ from mapreduce.engine.namenode import NameNode, Split
 from mapreduce.engine.scheduler import Try
 from mapreduce.kernel.postings import Entries
 from mapreduce.options import CountOptions, WordOptions
-from mapreduce.settings import MIB
+from mapreduce.settings import KIB, MIB
 from mapreduce.trace import Sample
 
 Share = TypeVar("Share")
@@ -27,8 +27,8 @@ def cache_bytes_for(threads: int) -> int:
 
 
 def chunk_bytes_for(threads: int) -> int:
-    """How much text each of so many tasks reads at a time."""
-    return cache_bytes_for(threads) // 128
+    """How much text each of so many tasks reads at a time. Each chunk costs a wait for the GIL."""
+    return min(512 * KIB, 64 * MIB // threads)
 
 
 @dataclass(frozen=True)

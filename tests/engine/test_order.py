@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mapreduce import rules
-from mapreduce.engine import job, search
+from mapreduce.engine import job, mapper, search
 from mapreduce.options import Options
 from mapreduce.progress import Progress
 from tests.engine.texts import PIECES, any_text, documents_of, ranked, word_options
@@ -73,16 +73,18 @@ def test_search_finds_what_the_count_counts(texts, words, n, data):
 
 @pytest.fixture(scope="module")
 def long_texts():
-    """At N = 16, several chunks to a split; and chunks of plain ASCII that a search can skip."""
+    """Several small chunks to a split, and chunks of plain ASCII that a search can skip."""
     draw = random.Random(1)
     plain = " ".join(draw.choices(["a", "b", "Cat", "dog,", "x" * 40], k=150_000))
     return [f"{plain} Rare bird {plain[:200_000]}", "".join(draw.choices(PIECES, k=50_000))]
 
 
-def test_phrases_cross_chunks(long_texts):
+def test_phrases_cross_chunks(long_texts, monkeypatch):
+    monkeypatch.setattr(mapper, "chunk_bytes_for", lambda _: 20_000)
     check_counts(long_texts, Options.parse(n=16, ngram=3, by_document=True))
 
 
 @pytest.mark.parametrize("phrase", [["rare"], ["rare", "bird"], ["cat", "dog", "a"]])
-def test_search_crosses_chunks(long_texts, phrase):
+def test_search_crosses_chunks(long_texts, phrase, monkeypatch):
+    monkeypatch.setattr(search, "chunk_bytes_for", lambda _: 20_000)
     check_search(long_texts, Options.parse(n=16), phrase)
