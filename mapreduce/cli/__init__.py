@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 from importlib import import_module
 from typing import Any
@@ -64,8 +65,10 @@ def lexmill() -> None:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
-    # Loading Numba makes 300,000 objects that are never garbage. Searching them for cycles, again
-    # and again and then at exit, would take a third of a short command's time.
+    # NumPy would start a thread for each core, for algebra that we never do, and they spin a while.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Loading Numba makes many objects that are never garbage. Searching them for cycles, again
+    # and again and then at exit, would be a good part of a short command's time.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     lexmill(prog_name="lexmill")
