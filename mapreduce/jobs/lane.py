@@ -87,6 +87,12 @@ class Lane:
             )
         return Claim(**row)
 
+    def is_clear(self) -> bool:
+        """Whether no task waits in this lane's queue."""
+        waiting = "SELECT 1 FROM tasks WHERE state = 'queued' AND queue = ? LIMIT 1"
+        with self._database.reading() as connection:
+            return not connection.execute(waiting, (self.queue,)).fetchall()
+
     def report(self, claim: Claim, step: Step) -> int:
         """Publish a task's progress, and learn how many reasons it has to stop.
 

@@ -1,7 +1,7 @@
 """What each kind of task does. Only runners run this, so only they load the kernel."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
@@ -13,7 +13,8 @@ from mapreduce.errors import InputError
 from mapreduce.jobs.folder import write_whole
 from mapreduce.jobs.inputs import Received
 from mapreduce.jobs.job import Job
-from mapreduce.options import Options
+from mapreduce.jobs.quiet import undisturbed
+from mapreduce.options import Options, usable_cores
 from mapreduce.progress import Progress
 from mapreduce.settings import Settings
 from mapreduce.sources.crawl import Seed
@@ -42,8 +43,13 @@ def rehearse(settings: Settings) -> None:
         _count_into(Path(folder), sources, Options(), settings, spool, Progress())
 
 
-def do(job: Job, kind: str, settings: Settings, progress: Progress) -> int | None:
-    """Do one task and store what it made. A count gives its total of words."""
+def do(
+    job: Job, kind: str, settings: Settings, progress: Progress, is_last: Callable[[], bool]
+) -> int | None:
+    """Do one task and store what it made. A count gives its total of words.
+
+    `is_last` says whether no other task is waiting.
+    """
     from mapreduce import pipeline
 
     options = _options(job, settings)
@@ -52,12 +58,13 @@ def do(job: Job, kind: str, settings: Settings, progress: Progress) -> int | Non
         with Spool(job.folder / "text") as spool:
             sources = _sources(job, spool, progress)
             return _count_into(job.folder, sources, options, settings, spool, progress)
-    if kind == "timing":
-        figures = pipeline.timing(job.stored.documents, options, progress)
-    elif kind == "curve":
-        figures = pipeline.curve(job.stored.documents, options, progress)
-    else:
+    if kind == "backends":
         figures = pipeline.backends(job.stored.documents, options, settings, progress)
+    else:
+        race = pipeline.timing if kind == "timing" else pipeline.curve
+        cores = min(options.engine.threads, usable_cores())
+        documents = job.stored.documents
+        figures = undisturbed(lambda: race(documents, options, progress), cores, progress, is_last)
     write_whole(job.folder / f"{kind}.json", json.dumps(figures, default=asdict))
     return None
 

@@ -34,6 +34,13 @@ def take(jobs, lane):
         return lane.claim(watching)
 
 
+def test_a_lane_is_clear_when_nothing_waits(jobs, lane):
+    submit(jobs)
+    assert not lane.is_clear()
+    take(jobs, lane)
+    assert lane.is_clear()
+
+
 def test_counts_go_before_the_timings_that_follow_them(jobs, lane):
     first, second = submit(jobs), submit(jobs)
     lane.settle(take(jobs, lane), "done", total_words=1)
