@@ -56,9 +56,9 @@ def read_lines(
             left = text[first - reach : first] if first >= reach else head + text[:first]
             right = text[last : last + reach] if last + reach <= len(text) else text[last:] + tail
             yield Line(
-                _clip(_one_line(left)[::-1], width)[::-1],
+                clip_start(_one_line(left), width),
                 _one_line(text[first:last]),
-                _clip(_one_line(right), width),
+                clip_end(_one_line(right), width),
             )
 
 
@@ -67,7 +67,12 @@ def _one_line(text: str) -> str:
     return " ".join(f".{text}.".split())[1:-1]
 
 
-def _clip(text: str, width: int) -> str:
+def clip_start(text: str, width: int) -> str:
+    """Keep the end of the text, starting with a whole word where the script has spaces."""
+    return clip_end(text[::-1], width)[::-1]
+
+
+def clip_end(text: str, width: int) -> str:
     """Keep the start of the text, ending with a whole word where the script has spaces."""
     if len(text) <= width:
         return text.rstrip(" ")

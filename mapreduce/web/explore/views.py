@@ -11,6 +11,7 @@ from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import MultiDict
 
 from mapreduce.analysis.concordance import Concordance
+from mapreduce.analysis.context import clip_end, clip_start
 from mapreduce.errors import InputError, OptionError
 from mapreduce.jobs.job import Job
 from mapreduce.jobs.table import MAX_NAME
@@ -27,6 +28,8 @@ from mapreduce.web.pages.form import to_job
 from mapreduce.web.pages.links import filters_to_carry, page_number, word_url
 
 blueprint = Blueprint("explore", __name__, url_prefix="/jobs/<job_id>")
+blueprint.add_app_template_filter(clip_start)
+blueprint.add_app_template_filter(clip_end)
 
 PAGE_SIZE = 25
 CLOUD_WORDS = 100
