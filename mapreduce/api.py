@@ -105,6 +105,8 @@ class Session:
     settings: Settings
     spool: Spool
     progress: Progress
+    notes: list[str]
+    """On the options, for each result to carry."""
 
     def read(self, sources: Iterable[Any]) -> Reading:
         listed = list(_flattened(sources))
@@ -112,19 +114,22 @@ class Session:
 
     def count(self, sources: Iterable[Any]) -> Result:
         reading = self.read(sources)
-        return pipeline.count(reading, self.options, self.settings, self.spool, self.progress)
+        result = pipeline.count(reading, self.options, self.settings, self.spool, self.progress)
+        result.notes += self.notes
+        return result
 
 
 @contextmanager
 def session(options: dict[str, Any], progress: Progress | None = None) -> Iterator[Session]:
     """Check the options, and keep a spool until the block ends."""
-    parsed = Options.parse(**options | {"ignore": _lists_to_ignore(options.get("ignore"))})
+    notes: list[str] = []
+    parsed = Options.parse(**options | {"ignore": _lists_to_ignore(options.get("ignore"), notes)})
     if parsed.filters.stopwords:
         from mapreduce.results.wordlists import ignored_words
 
         ignored_words(parsed.filters, parsed.words)  # An unknown list is refused before the count.
     with Spool() as spool:
-        yield Session(parsed, Settings.from_environment(), spool, progress or Progress())
+        yield Session(parsed, Settings.from_environment(), spool, progress or Progress(), notes)
 
 
 def _flattened(sources: Any) -> Iterator[Source]:
@@ -140,8 +145,8 @@ def _flattened(sources: Any) -> Iterator[Source]:
         raise TypeError(f"A source is a path or a URL, not {kind}. For a string, use count_text.")
 
 
-def _lists_to_ignore(ignore: Any) -> list[str] | None:
+def _lists_to_ignore(ignore: Any, notes: list[str]) -> list[str] | None:
     if ignore is None:
         return None
     entries = [Path(ignore)] if isinstance(ignore, str | os.PathLike) else ignore
-    return [read_list(Path(x)) if isinstance(x, os.PathLike) else x for x in entries]
+    return [read_list(Path(x), notes) if isinstance(x, os.PathLike) else x for x in entries]

@@ -15,7 +15,7 @@ from mapreduce.errors import InputError, LimitError
 from mapreduce.options import ReadOptions
 from mapreduce.progress import Progress
 from mapreduce.readers.parsed import UnreadableError
-from mapreduce.readers.text import UTF8, read_text
+from mapreduce.readers.text import UTF8, Encoding, read_text
 from mapreduce.settings import Settings, format_size
 from mapreduce.sources import folders, large_text
 from mapreduce.sources.intake import Intake
@@ -87,14 +87,17 @@ def reread(
         return uncounted
 
 
-def read_list(source: str | Path | Upload) -> str:
-    """The text of an ignore list, which may be saved in any format or encoding."""
+def read_list(source: str | Path | Upload, notes: list[str] | None = None) -> str:
+    """The text of an ignore list in any format or encoding. A guess is added to `notes`."""
     settings = Settings.from_environment()
     with Spool() as spool:
         documents = read_files([source], ReadOptions(as_="text"), settings, spool, Progress())
         for document in documents:
             if document.status == "failed":
                 raise InputError(f"The list {document.name} cannot be read. {document.reason}")
+            if notes is not None and document.reason == Encoding(str(document.encoding), True).note:
+                guess = f"The list {document.name} was guessed to be in {document.encoding}."
+                notes.append(f"{guess} If that is wrong, save it as UTF-8.")
         texts = [document.text for document in documents if document.text]
         if isinstance(source, Upload) and sum(text.size for text in texts) > settings.max_paste:
             raise LimitError(

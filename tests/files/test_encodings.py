@@ -136,6 +136,14 @@ def test_an_ignore_list_applies_however_it_was_saved(tmp_path, data):
     assert counts(text, ignore=saved(tmp_path, "list.txt", data)) == {"dig": 1, "well": 1}
 
 
+def test_a_guess_at_an_ignore_lists_encoding_is_told(tmp_path):
+    for encoding, told in ("cp1251", True), ("utf-8", False), ("utf-16", False):
+        path = saved(tmp_path, "list.txt", "и\nне\nчто\nэто".encode(encoding))
+        result = mapreduce.count_text("это кот", ignore=path)
+        assert list(result) == ["кот"]
+        assert any("list.txt was guessed to be in cp1251" in note for note in result.notes) == told
+
+
 def test_an_ignore_list_may_be_empty_and_may_not_be_a_picture(tmp_path):
     assert read_list(saved(tmp_path, "empty", b"")) == ""
     with pytest.raises(InputError, match=r"mine\.png.*image"):

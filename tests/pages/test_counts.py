@@ -79,6 +79,7 @@ def test_the_filters_that_a_job_began_with_can_be_added_to_and_turned_off(user):
     url = f"/jobs/{user.count(text='the mill wheel', stopwords='en', ignore='mill')}"
     assert Page(user.get(url)).fields()["stopwords"] == "en"
     assert Page(user.get(url)).words() == [("wheel", 1)]
+    assert Page(user.get(url)).text("#skip_list-help") == "mill"
     assert Page(user.get(f"{url}?stopwords=&ignore=wheel")).words() == [("the", 1)]
     everything = Page(user.get(f"{url}?stopwords=&skip_list=y"))
     assert len(everything.words()) == len(Page(user.get(everything.link("Word"))).words()) == 3

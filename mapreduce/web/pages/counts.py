@@ -9,6 +9,8 @@ from wtforms.form import BaseForm
 from mapreduce.errors import OptionError
 from mapreduce.jobs.job import Job
 from mapreduce.options import Filters, specs
+from mapreduce.printable import printable
+from mapreduce.readers.parsed import preview_of
 from mapreduce.results.formats import MEDIA_TYPES
 from mapreduce.results.methods import rule_in_words
 from mapreduce.results.store import Stored
@@ -17,6 +19,7 @@ from mapreduce.web.downloads import attachment
 from mapreduce.web.pages.charts import bar_chart
 from mapreduce.web.pages.fields import blame, build_form, values_of
 from mapreduce.web.pages.links import filters_in_query, page_number, word_url
+from mapreduce.web.pages.wording import shorten
 
 blueprint = Blueprint("counts", __name__, url_prefix="/jobs/<job_id>")
 
@@ -38,7 +41,8 @@ def filtered(job: Job) -> Stored:
 def filter_form(job: Job) -> BaseForm:
     """The filters' fields, showing what is in force."""
     values = values_of(job.options.replace(ignore=None)).to_dict() | filters_in_query()
-    skip_list = BooleanField("Set aside the ignore list that the job began with")
+    start = printable(shorten(preview_of("\n".join(job.options.filters.ignore)), 120))
+    skip_list = BooleanField("Set aside the ignore list that the job began with", description=start)
     return build_form(specs(Filters), MultiDict(values), skip_list=skip_list)
 
 
