@@ -162,23 +162,34 @@ def last_cut(text: bytes | bytearray, options: WordOptions) -> int:
 
 def spans(text: str, options: WordOptions) -> list[tuple[int, int, str]]:
     """The words of a short text, each after its start and end in the text as it was written."""
-    # Normalizing changes lengths, but only within a character and the marks that follow it.
-    clusters = [(hit.span(), normalize(hit[0], options)) for hit in _regex(r"\X").finditer(text)]
-    origins: list[tuple[int, int]] = []
-    for (start, end), spelled in clusters:
-        same = len(spelled) == end - start
-        origins += [
-            (start + i, start + i + 1) if same else (start, end) for i in range(len(spelled))
-        ]
-    normal, found = "".join(spelled for _, spelled in clusters), []
+    normal, found = normalize(text, options), []
     as_written = replace(options, keep_case=True)
+
+    @cache
+    def finished(piece: str) -> list[tuple[str, str]]:
+        return list(zip(finish(piece, as_written), finish(piece, options), strict=True))
+
     for piece, at in _placed(normal, options):
-        for written, word in zip(finish(piece, as_written), finish(piece, options), strict=True):
+        for written, word in finished(piece):
             start = normal.index(written, at)
             at = start + len(written)
             if not is_too_long(word):
-                found.append((origins[start][0], origins[at - 1][1], word))
-    return found
+                found.append((start, at, word))
+    if normal == text:
+        return found
+    origins = _origins(text, options)
+    return [(origins[start][0], origins[end - 1][1], word) for start, end, word in found]
+
+
+def _origins(text: str, options: WordOptions) -> list[tuple[int, int]]:
+    """For each character of the normalized text, the stretch of the text that it came from."""
+    origins = []
+    # Normalizing changes lengths, but only within a character and the marks that follow it.
+    for cluster in _regex(r"\X").finditer(text):
+        (start, end), length = cluster.span(), len(normalize(cluster[0], options))
+        same = length == end - start
+        origins += [(start + i, start + i + 1) if same else (start, end) for i in range(length)]
+    return origins
 
 
 def _placed(text: str, options: WordOptions) -> Iterator[tuple[str, int]]:

@@ -1,5 +1,6 @@
 """The manual: its examples run, its links lead somewhere, and it leaves nothing out."""
 
+import doctest
 import os
 import re
 import shlex
@@ -66,6 +67,13 @@ def test_commands_print_what_is_shown(shell, block):
 def test_python_runs(shell, block, capsys):
     exec(block, {})
     assert "('saw', 2)" in capsys.readouterr().out
+
+
+def test_the_python_sessions_print_what_is_shown():
+    page = str(ROOT / "docs" / "exploring.md")
+    failed, tried = doctest.testfile(page, module_relative=False, encoding="utf-8")
+    assert tried
+    assert not failed
 
 
 def test_the_word_rules_examples_are_true():

@@ -1,5 +1,6 @@
 """The TaskTracker: it runs tasks in this process, and uses the disk when memory runs short."""
 
+import threading
 from collections.abc import Callable, Sequence
 
 from mapreduce.counts import Counts
@@ -11,8 +12,9 @@ from mapreduce.engine.shuffle import Pile, loaded, share_out, summed
 from mapreduce.engine.tasks import MapOutput, MapTask, ReduceTask
 from mapreduce.kernel.postings import gather
 from mapreduce.kernel.ranking import merge, rank
-from mapreduce.options import CountOptions, WordOptions
+from mapreduce.options import CountOptions, WordOptions, usable_cores
 
+FEWEST_SLOTS = 8
 REDUCE_ROOM = 8
 """Reducing takes up to this many times its input's size: the input, a table, a sort, the output."""
 
@@ -22,8 +24,15 @@ class TaskTracker:
 
     name = "threads"
 
+    def __init__(self) -> None:
+        # As in Hadoop, a map task waits for a slot. More at once would only fill the memory.
+        self._map_slots = threading.Semaphore(max(FEWEST_SLOTS, 2 * usable_cores()))
+
     def map(self, task: MapTask, namenode: NameNode, attempt: Try) -> MapOutput[Pile]:
-        output, attempt.spilled_records = share_out(task, map_split(task, attempt.tick))
+        with self._map_slots:
+            attempt.tick()
+            attempt.begin_on(attempt.worker)
+            output, attempt.spilled_records = share_out(task, map_split(task, attempt.tick))
         return output
 
     def reduce(self, task: ReduceTask[Pile], attempt: Try) -> Counts:

@@ -142,7 +142,9 @@ class Runner:
             while claim.kind != "count" and self._warming.is_alive():
                 progress.begin(COMPILING)  # That would spoil a measurement, so it waits.
                 self._warming.join(REPORT_SECONDS)
-            total_words = work.do(job, claim.kind, self._jobs.settings, progress, self._lane.is_clear)
+            total_words = work.do(
+                job, claim.kind, self._jobs.settings, progress, self._lane.is_clear
+            )
         except CancelledError:
             state = "cancelled"
         except Exception as error:

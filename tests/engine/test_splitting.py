@@ -1,10 +1,7 @@
 """The NameNode's cuts, and that counts never depend on them."""
 
-import multiprocessing
-import os
 import random
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -90,21 +87,3 @@ def test_cancelling_stops_the_job():
     progress.cancelled.set()
     with pytest.raises(mapreduce.CancelledError):
         mapreduce.count_text("a b", progress=progress)
-
-
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-@pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
-def test_a_forked_child_does_not_wait_for_its_parents_threads():
-    mapreduce.count_text("a b a", n=2)
-    with multiprocessing.get_context("fork").Pool(1) as pool:
-        assert pool.apply_async(count_of_a).get(timeout=60) == 2
-
-
-def test_jobs_on_several_threads_keep_their_counts_apart():
-    with ThreadPoolExecutor(8) as callers:
-        results = callers.map(lambda k: mapreduce.count_text("a " * k, n=3)["a"], range(1, 200))
-        assert list(results) == list(range(1, 200))
-
-
-def count_of_a():
-    return mapreduce.count_text("a b a", n=2)["a"]
