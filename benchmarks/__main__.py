@@ -43,7 +43,7 @@ def line(row: Row) -> str:
 def write(area: str, table: str) -> None:
     page = ROOT / "docs" / "benchmarks.md"
     place = re.compile(rf"(?<=<!-- {area} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    page.write_text(place.sub(lambda _: table, page.read_text("utf-8")), "utf-8")
+    page.write_text(place.sub(lambda _: table, page.read_text("utf-8"), count=1), "utf-8")
 
 
 def main() -> None:
