@@ -43,7 +43,9 @@ _DICTIONARY_SCRIPTS = (
 # back references and flags other than (?i) are not among them.
 _PATTERN_PART = re.compile(
     r"""
-      (?P<character> \[\^?(?:\\.|[^][\\])+\] | \\[pP]\{[\w=]+\} | \\[dDsSwW\W] | [^][(){}|?*+^$\\] )
+    (?P<character>
+        \[\^?+(?:\\.|[^][\\])+\] | \\[pP]\{[\w=]+\} | \\[dDsSwW\W] | [^][(){}|?*+^$\\]
+    )
     | \(\?: | \(\?i\) | \((?![?*]) | [)|?*+] | \{\d+(?:,\d*)?\} | \\b
     """,
     re.VERBOSE,

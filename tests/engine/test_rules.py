@@ -46,6 +46,7 @@ def test_text_is_cut_at_spaces_for_a_pattern_that_cannot_see_past_them(pattern):
     [
         *["a b", "a.b", r"\W", r"\P{L}", "[^,]+", r"[\x00-~]", r"a\tb", r"a\x20b", r"a\ b"],
         *["^a", "a$", r"a\Z", r"(?<=a)b", r"a(?!b)", "[[:space:]]", "(?:ab){e<=1}", "(?x)a"],
+        "[^][a]",
     ],
 )
 def test_text_is_cut_only_at_line_ends_for_any_other_pattern(pattern):
