@@ -44,7 +44,7 @@ class _Mapper:
     @property
     def is_full(self) -> bool:
         # A table needs room for a copy as it grows, and for another as it is partitioned.
-        size = self._tokenizer.words.nbytes + _PHRASE_BYTES * self._distinct_phrases
+        size = self._tokenizer.nbytes + _PHRASE_BYTES * self._distinct_phrases
         return size > self._task.memory // 4
 
     def take(self, chunk: Chunk) -> None:
@@ -68,7 +68,7 @@ class _Mapper:
             self._enter(passage)
 
     def tally(self) -> Tally:
-        words = self._tokenizer.settle()
+        words = self._tokenizer.settle().contents()
         if not self._in_order:
             self._words[0] = words.total
             self._flaws[0] = self._tokenizer.undecodable, self._tokenizer.too_long

@@ -38,6 +38,13 @@ def hash_of(low: int, high: int, seed: Seed) -> int:
 
 
 @inlined
+def same_word(a: Bytes, a_start: int, b: Bytes, b_start: int, length: int) -> bool:
+    if length > SHORT:
+        return same_long_word(a, a_start, b, b_start, length)
+    return key_of(a, a_start, length, (0, 0)) == key_of(b, b_start, length, (0, 0))
+
+
+@inlined
 def same_long_word(a: Bytes, a_start: int, b: Bytes, b_start: int, length: int) -> bool:
     at = 0
     while at < length - 16:

@@ -25,6 +25,15 @@ def grown(array: A, size: int, used: int) -> A:
     return cast(A, larger)
 
 
+def extended(array: A, size: int, filler: int) -> A:
+    """The array, lengthened to `size` with a filler. If it is a view, it must start its base."""
+    if len(array) >= size:
+        return array
+    whole = grown(array if array.base is None else array.base, size, len(array))
+    whole[len(array) : size] = filler
+    return cast(A, whole[:size])
+
+
 @inlined
 def copy_word(source: Bytes, start: int, length: int, target: Bytes, at: int) -> int:
     """Copy bytes, touching up to 16 more after them, and say where they end in the target."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mapreduce import rules
-from mapreduce.counts import PADDING, Bytes, Counts, Integers, Rows, end_to_end
+from mapreduce.counts import PADDING, Counts, Integers, Rows, end_to_end
 from mapreduce.kernel import alphabet, spelling
 from mapreduce.kernel.columns import take
 from mapreduce.kernel.compiler import compiled
@@ -38,39 +38,44 @@ class Lists(NamedTuple):
             room = total
 
 
-def refine(runs: Counts, options: WordOptions, words: Table) -> tuple[Lists, Flaws]:
-    """Enter the runs' words in a table, uncounted, and list each run's rows."""
-    firsts, lengths, rows = _ask_the_alphabet(runs, options, words)
+def refine(table: Table, run_rows: Rows, options: WordOptions) -> tuple[Lists, Flaws]:
+    """Enter the words of some runs in the runs' table, uncounted, and list each run's rows."""
+    runs = take(table.contents(), run_rows)
+    firsts, lengths, rows = _ask_the_alphabet(runs, run_rows, options, table)
     hard = np.flatnonzero(lengths == spelling.HARD)
     if not len(hard):
         return Lists(firsts, lengths, rows), {}
-    more, flaws = _ask_the_rule(take(runs, hard), options, words)
+    more, flaws = _ask_the_rule(take(runs, hard), options, table)
     firsts[hard], lengths[hard] = more.firsts + len(rows), more.lengths
     lists = Lists(firsts, lengths, np.concatenate([rows, more.rows]))
-    return lists, {int(hard[run]): flaw for run, flaw in flaws.items()}
+    return lists, {int(run_rows[hard[run]]): flaw for run, flaw in flaws.items()}
 
 
-def _ask_the_alphabet(runs: Counts, options: WordOptions, words: Table) -> Lists:
-    size = len(runs.word_bytes)
+def _ask_the_alphabet(runs: Counts, run_rows: Rows, options: WordOptions, table: Table) -> Lists:
+    firsts, lengths = np.empty(len(runs), np.int64), np.empty(len(runs), np.int32)
+    if options.pattern is not None:
+        lengths[:] = spelling.HARD
+        return Lists(firsts, lengths, run_rows[:0])
+    size, known = int(runs.offsets[-1]), alphabet.alphabet_for(options)
     # Lowering can double a character's bytes: Turkish I is one, ı is two.
     data, offsets = np.empty(2 * size + PADDING, np.uint8), np.empty(size + 1, np.int64)
-    firsts, lengths = np.empty(len(runs), np.int64), np.full(len(runs), spelling.HARD, np.int32)
-    offsets[0] = found = 0
-    if options.pattern is None:
-        known = alphabet.alphabet_for(options)
-        work = (runs.data, runs.offsets, known.table, data, offsets, firsts, lengths)
-        while (found := spelling.split_runs(*work)) == spelling.UNLEARNED:
-            present = np.zeros(alphabet.SIZE, np.bool_)
-            spelling.note_characters(runs.data, runs.offsets, present)
-            known.learn(np.flatnonzero(present).tolist())
-    return Lists(firsts, lengths, _enter(words, data, offsets[: found + 1]))
+    rows = np.empty(size, np.int32)
+    work = (runs.data, runs.offsets, run_rows, known.table, data, offsets, (firsts, lengths, rows))
+    while (found := spelling.split_runs(*work))[0] == spelling.UNLEARNED:
+        present = np.zeros(alphabet.SIZE, np.bool_)
+        spelling.note_characters(runs.data, runs.offsets, present)
+        known.learn(np.flatnonzero(present).tolist())
+    rows, written = rows[: found[0]], found[1]
+    if written:
+        rows[rows == spelling.WRITTEN] = table.enter(data, offsets[: written + 1])
+    return Lists(firsts, lengths, rows)
 
 
-def _ask_the_rule(runs: Counts, options: WordOptions, words: Table) -> tuple[Lists, Flaws]:
+def _ask_the_rule(runs: Counts, options: WordOptions, table: Table) -> tuple[Lists, Flaws]:
     """Cut all the runs with one call, a line each, and finish each distinct segment once."""
     text, flaws = _lines_of(runs)
     distinct = Table()
-    segments = _enter(distinct, *segment(rules.normalize(text, options), options))
+    segments = distinct.enter(*segment(rules.normalize(text, options), options))
     pieces = distinct.contents().words()
     finished = [rules.finish(piece, options) for piece in pieces]
     lines = np.cumsum(segments == pieces.index("\n"))
@@ -84,7 +89,7 @@ def _ask_the_rule(runs: Counts, options: WordOptions, words: Table) -> tuple[Lis
 
     spelled = end_to_end([word for found in finished for word in found])
     sizes = np.array([len(found) for found in finished], np.int32)
-    rows, places = _lists_of(sizes, _enter(words, *spelled)).expand(segments)
+    rows, places = _lists_of(sizes, table.enter(*spelled)).expand(segments)
     lengths = np.bincount(lines[places], minlength=len(runs)).astype(np.int32)
     return _lists_of(lengths, rows), flaws
 
@@ -98,10 +103,6 @@ def _lines_of(runs: Counts) -> tuple[str, Flaws]:
     counts = (len(_UNDECODABLE.findall(line)) for line in text.split("\n"))
     flaws = {line: (count, 0) for line, count in enumerate(counts) if count}
     return _UNDECODABLE.sub("\ufffd", text), flaws
-
-
-def _enter(table: Table, data: Bytes, offsets: Integers) -> Rows:
-    return table.add(Counts(data, offsets, np.zeros(len(offsets) - 1, np.int64)))
 
 
 def _lists_of(lengths: Rows, rows: Rows) -> Lists:

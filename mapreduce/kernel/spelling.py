@@ -7,11 +7,13 @@ from mapreduce.counts import Bytes, Integers, Rows
 from mapreduce.kernel import alphabet as a
 from mapreduce.kernel import utf8
 from mapreduce.kernel.compiler import compiled, inlined
+from mapreduce.kernel.hashing import same_word
 from mapreduce.kernel.machine import bits_between16, copy16, trailing_zeros
 from mapreduce.kernel.memory import U
 from mapreduce.options import MAX_WORD_BYTES
 
 HARD, UNLEARNED = -1, -2
+WRITTEN = -1
 _NONE = -1
 
 
@@ -29,22 +31,39 @@ def note_characters(runs: Bytes, edges: Integers, present: NDArray[np.bool_]) ->
 def split_runs(
     runs: Bytes,
     edges: Integers,
+    run_rows: Rows,
     alphabet: Rows,
     data: Bytes,
     offsets: Integers,
-    firsts: Integers,
-    lengths: Rows,
-) -> int:
-    """Write the words of every run that is not hard, and say how many there are."""
-    found = 0
+    lists: tuple[Integers, Rows, Rows],
+) -> tuple[int, int]:
+    """List the words of every run that is not hard. Say how many are listed, and how many written.
+
+    A run that is a word as it stands is listed by its own row. Other words are written to `data`,
+    and listed as WRITTEN.
+    """
+    firsts, lengths, rows = lists
+    offsets[0] = listed = written = 0
     for run in range(len(lengths)):
-        after = _split_run(runs, edges[run], edges[run + 1], alphabet, data, offsets, found)
+        start, size = edges[run], edges[run + 1] - edges[run]
+        if size <= 16 and trailing_zeros(~_plain_bits(runs, start)) >= size:
+            firsts[run], lengths[run], rows[U(listed)] = listed, 1, run_rows[run]
+            listed += 1
+            continue
+        after = _split_run(runs, start, start + size, alphabet, data, offsets, written)
         if after == UNLEARNED:
-            return UNLEARNED
-        if after != HARD:
-            firsts[run], lengths[run] = found, after - found
-            found = after
-    return found
+            return UNLEARNED, 0
+        if after == HARD:
+            lengths[run] = HARD
+            continue
+        firsts[run], lengths[run], at = listed, after - written, offsets[U(written)]
+        is_whole = after == written + 1 and offsets[U(after)] - at == size
+        if is_whole and same_word(runs, start, data, at, size):
+            rows[U(listed)], listed = run_rows[run], listed + 1
+            continue
+        while written < after:
+            rows[U(listed)], listed, written = WRITTEN, listed + 1, written + 1
+    return listed, written
 
 
 @inlined
@@ -91,9 +110,7 @@ def _split_run(
             return UNLEARNED if kind == a.UNKNOWN else HARD
         end = utf8.encode(alphabet[U(code), a.SPELLING], data, end)
         if code < 128 and left <= a.DIGIT:
-            # Under every rule, small ASCII letters and digits go on a word as they are.
-            plain = bits_between16(runs, at, 97, 122) | bits_between16(runs, at, 48, 57)
-            more = min(trailing_zeros(~plain), stop - at)
+            more = min(trailing_zeros(~_plain_bits(runs, at)), stop - at)
             copy16(runs, at, data, end)
             at, end = at + more, end + more
             base = runs[U(at - 1)]
@@ -102,6 +119,13 @@ def _split_run(
                 return UNLEARNED
         solid_end = end
     return _end_word(offsets, found, solid_end)
+
+
+@inlined
+def _plain_bits(runs: Bytes, at: int) -> int:
+    """Which of 16 bytes are small ASCII letters or digits. Every rule takes those as they are."""
+    bits: int = bits_between16(runs, at, 97, 122) | bits_between16(runs, at, 48, 57)
+    return bits
 
 
 @inlined

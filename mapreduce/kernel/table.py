@@ -13,6 +13,8 @@ from mapreduce.kernel.memory import U, copy_word, grown
 
 BATCH = 256
 """Words looked up together, so that their cache misses overlap."""
+ROW_BYTES = 48
+"""What a row takes besides its bytes."""
 _SLOTS_PER_ROW = 4
 _CACHED_ROWS = 1 << 18
 
@@ -50,7 +52,7 @@ class Table:
     @property
     def nbytes(self) -> int:
         rows = len(self)
-        return 48 * rows + int(self.arrays.offsets[rows])
+        return ROW_BYTES * rows + int(self.arrays.offsets[rows])
 
     def contents(self) -> Counts:
         """The rows so far, without a copy."""
@@ -65,6 +67,10 @@ class Table:
     def add(self, words: Counts) -> Rows:
         """Add words with their counts, and give the row of each."""
         return self.add_spans(words.data, words.offsets, 1, words.counts)
+
+    def enter(self, data: Bytes, offsets: Integers) -> Rows:
+        """Add words without counting them, and give the row of each."""
+        return self.add_spans(data, offsets, 1, np.zeros(len(offsets) - 1, np.int64))
 
     def add_spans(self, text: Bytes, edges: Integers, step: int, counts: Integers) -> Rows:
         """Add `text[edges[i * step]:edges[i * step + 1]]` with `counts[i]`, for each i."""

@@ -5,19 +5,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mapreduce.counts import Bytes, Counts, Integers, Rows
+from mapreduce.counts import Bytes, Integers, Rows
 from mapreduce.kernel import scan
 from mapreduce.kernel.compiler import compiled
-from mapreduce.kernel.memory import U, grown
+from mapreduce.kernel.memory import U, extended, grown
 from mapreduce.kernel.refine import Flaws, Lists, refine
 from mapreduce.kernel.table import BATCH, Table
+from mapreduce.kernel.vocabulary import Vocabulary
 from mapreduce.options import WordOptions
 from mapreduce.settings import MIB
 
 CACHE_BYTES = 12 * MIB
-"""A larger cache of runs saves less refining than it costs in cache misses and page faults."""
+"""More runs than this save less refining than they cost in cache misses and page faults."""
 _REFINED_TOGETHER = 1 << 15
 """Runs refined by one call, so that the buffers for their words stay small."""
+_LIST_BYTES = 32
+"""What a row takes outside the table: its list of words, its number and its count as a word."""
+_MOST_GROWTH = 6
+"""The rest of a text is expected to bring at most this many times the runs so far."""
+_UNREFINED = -1
 _cuts_under = lru_cache(maxsize=16)(scan.Cuts.under)
 _NO_ROWS, _NO_INTEGERS = np.empty(0, np.int32), np.empty(0, np.int64)
 
@@ -36,7 +42,7 @@ class Sequence(NamedTuple):
     """The words of one chunk in the order of the text."""
 
     words: Rows
-    """Each word's row in the tokenizer's words."""
+    """Each word's number in the tokenizer's vocabulary."""
     runs: Rows
     """For each word, which of the chunk's runs it is from."""
     run_starts: Rows
@@ -46,42 +52,43 @@ class Sequence(NamedTuple):
 class Tokenizer:
     """Counts runs, and turns each distinct run into words only once.
 
-    Distinct runs can far outnumber words, as lines of Chinese do, so they are only a cache:
-    past `cache_bytes` their counts go to their words and they are forgotten.
+    Distinct runs can far outnumber words, as lines of Chinese do, so they are only a cache. Once
+    they outweigh both `cache_bytes` and the words, they pass their counts on and are forgotten.
     """
 
     def __init__(self, options: WordOptions, size: int, cache_bytes: int = CACHE_BYTES) -> None:
         self._options, self._cuts = options, _cuts_under(options)
         self._cache_bytes = min(cache_bytes, CACHE_BYTES)
         # Heaps' law, roughly, and a block's worth to spare.
-        expected = min(int(size**0.7), 1 << 14)
-        self._runs = Table(expected + scan.BLOCK // 2)
+        self._table = Table(min(int(size**0.7), 1 << 14) + scan.BLOCK // 2)
+        self._size, self._scanned = size, 0
         self._blanked = np.empty(0, np.uint8)
         self._edges = np.empty(scan.BLOCK + 32, np.int64)
         self._rows, self._starts = np.empty(BATCH, np.int32), _NO_ROWS
-        self.words = Table(expected)
+        self.words = Vocabulary(self._table)
         self.undecodable = self.too_long = 0
         """Totals of the runs that have been settled."""
         self._forget_runs()
 
+    @property
+    def nbytes(self) -> int:
+        return self._table.nbytes + _LIST_BYTES * len(self._table)
+
     def count(self, chunk: Chunk) -> None:
         """Count a chunk's words, which is all that a split of one document needs."""
         self._scan(chunk, _NO_ROWS)
-        # Refining can be the slow part, as in Chinese, and must keep pace with the progress bar.
-        if len(self._runs.contents()[self._refined :].word_bytes) > 8 * MIB:
-            self._refine_new_runs()
 
     def read(self, chunk: Chunk) -> Sequence:
         """Count a chunk's words, and list them. The list is good until the next chunk."""
         self._rows = grown(self._rows, chunk.size // 2 + BATCH, 0)
         self._starts = grown(self._starts, chunk.size // 2 + BATCH, 0)
         seen = self._scan(chunk, self._starts)
-        self._refine_new_runs()
+        self._refine(self._rows[:seen])
         words, runs = self._lists.expand(self._rows[:seen])
         return Sequence(words, runs, self._starts[:seen], self._rows[:seen])
 
     def run_ends(self, sequence: Sequence, runs: Rows) -> Integers:
-        offsets, rows = self._runs.arrays.offsets, sequence.run_rows[runs]
+        offsets, rows = self._table.arrays.offsets, sequence.run_rows[runs]
         ends: Integers = sequence.run_starts[runs] + offsets[rows + 1] - offsets[rows]
         return ends
 
@@ -93,56 +100,82 @@ class Tokenizer:
         amounts = [self._flaws[row] for row in sequence.run_rows[flawed].tolist()]
         return sequence.run_starts[flawed], np.array(amounts, np.int64).reshape(-1, 2)
 
-    def settle(self) -> Counts:
+    def settle(self) -> Vocabulary:
         """Hand the runs' counts to their words, and give the words so far."""
-        self._refine_new_runs()
-        counts = self._runs.contents().counts
-        _credit(counts, *self._lists, self.words.arrays.counts)
+        self._refine(np.arange(len(self._table), dtype=np.int32))
+        counts = self._table.arrays.counts[: len(self._lists.lengths)]
         for row, (undecodable, too_long) in self._flaws.items():
             self.undecodable += undecodable * int(counts[row])
             self.too_long += too_long * int(counts[row])
-        counts[:] = 0
-        return self.words.contents()
+        _hand_over(counts, *self._lists, self.words.counts)
+        return self.words
 
     def _forget_runs(self) -> None:
         self._lists = Lists(_NO_INTEGERS, _NO_ROWS, _NO_ROWS)
-        self._refined = self._listed = 0
+        self._listed = 0
         self._flaws: Flaws = {}
+        self._tidied_rows, self._tidied_bytes = len(self._table), self._table.nbytes
 
     def _scan(self, chunk: Chunk, starts: Rows) -> int:
-        if self._runs.nbytes > self._cache_bytes:
-            self.settle()
-            self._runs.clear()
-            self._forget_runs()
+        if self._table.nbytes > self._tidied_bytes + self._cache_bytes:
+            self._tidy()
         self._blanked = grown(self._blanked, chunk.size + scan.MARGIN, 0)
         at = seen = 0
-        while at <= chunk.size:
-            self._runs.reserve(scan.BLOCK // 2 + 1, chunk.size + scan.MARGIN)
-            work = (self._blanked, self._edges, self._runs.arrays, self._rows, starts)
+        self._table.reserve(0, chunk.size + scan.MARGIN)
+        while True:
+            work = (self._blanked, self._edges, self._table.arrays, self._rows, starts)
             at, seen = scan.scan(chunk.buffer, chunk.size, at, self._cuts, *work, seen)
-        return seen
+            if at > chunk.size:
+                self._scanned += chunk.size
+                return seen
+            # Growing copies the table, so make room for as many runs as the rest may bring.
+            times = min(max(self._size / (self._scanned + at + 1) - 1, 0), _MOST_GROWTH)
+            runs = self._table.contents()
+            more_rows, more_bytes = int(times * len(runs)), int(times * len(runs.word_bytes))
+            self._table.reserve(more_rows + scan.BLOCK, more_bytes + chunk.size + scan.MARGIN)
 
-    def _refine_new_runs(self) -> None:
-        runs = self._runs.contents()
-        firsts, lengths, rows = self._lists
-        firsts = grown(firsts, len(runs), self._refined)
-        lengths = grown(lengths, len(runs), self._refined)
-        self.words.reserve(len(runs) - self._refined, len(runs[self._refined :].word_bytes))
-        while (start := self._refined) < len(runs):
-            end = min(start + _REFINED_TOGETHER, len(runs))
-            new, flaws = refine(runs[start:end], self._options, self.words)
-            firsts[start:end], lengths[start:end] = new.firsts + self._listed, new.lengths
-            rows = grown(rows, self._listed + len(new.rows), self._listed)
-            rows[self._listed : self._listed + len(new.rows)] = new.rows
-            self._flaws |= {start + run: flaw for run, flaw in flaws.items()}
-            self._refined, self._listed = end, self._listed + len(new.rows)
-        self._lists = Lists(firsts, lengths, rows)
+    def _tidy(self) -> None:
+        """Find out which of the new runs are words, and forget the others if they are too many."""
+        self._refine(np.arange(self._tidied_rows, len(self._table), dtype=np.int32))
+        self._tidied_rows, self._tidied_bytes = len(self._table), self._table.nbytes
+        if self._table.nbytes - self.words.nbytes > max(self._cache_bytes, self.words.nbytes):
+            self.settle().drop_other_rows()
+            self._forget_runs()
+
+    def _refine(self, candidates: Rows) -> None:
+        """List the words of those rows that have been seen as runs and have no list yet."""
+        firsts, lengths, numbers = self._lists
+        firsts = grown(firsts, len(self._table), len(lengths))
+        lengths = extended(lengths, len(self._table), _UNREFINED)
+        runs = np.empty(len(candidates), np.int32)
+        runs = runs[: _claim(candidates, self._table.arrays.counts, lengths, runs)]
+        for start in range(0, len(runs), _REFINED_TOGETHER):
+            batch = runs[start : start + _REFINED_TOGETHER]
+            new, flaws = refine(self._table, batch, self._options)
+            firsts[batch], lengths[batch] = new.firsts + self._listed, new.lengths
+            numbers = grown(numbers, self._listed + len(new.rows), self._listed)
+            numbers[self._listed : self._listed + len(new.rows)] = self.words.number(new.rows)
+            self._flaws |= flaws
+            self._listed += len(new.rows)
+        self._lists = Lists(firsts, lengths, numbers)
 
 
 @compiled
-def _credit(
-    run_counts: Integers, firsts: Integers, lengths: Rows, word_rows: Rows, word_counts: Integers
+def _claim(candidates: Rows, counts: Integers, lengths: Rows, runs: Rows) -> int:
+    """Put each candidate that is still to be refined into `runs`, once, and say how many."""
+    found = 0
+    for row in candidates:
+        if lengths[U(row)] == _UNREFINED and counts[U(row)]:
+            lengths[U(row)], runs[U(found)], found = 0, row, found + 1
+    return found
+
+
+@compiled
+def _hand_over(
+    run_counts: Integers, firsts: Integers, lengths: Rows, numbers: Rows, word_counts: Integers
 ) -> None:
     for run in range(len(run_counts)):
-        for i in range(lengths[run]):
-            word_counts[U(word_rows[U(firsts[run] + i)])] += run_counts[run]
+        if run_counts[run]:
+            for i in range(lengths[run]):
+                word_counts[U(numbers[U(firsts[run] + i)])] += run_counts[run]
+            run_counts[run] = 0

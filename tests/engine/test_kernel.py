@@ -23,11 +23,21 @@ from tests.engine.texts import hostile
 def test_counts_survive_the_forgetting_of_runs():
     tokenizer, expected = Tokenizer(WordOptions(), 0, cache_bytes=1), Counter()
     for i in range(20):
-        text = f"Über über w{i} w{i // 2}".encode() + b" \xff"
+        no_words = " ".join("—" * k for k in range(1, 30))
+        text = f"Über über Éé w{i} w{i // 2} {no_words} {'éé' * (i % 2)}".encode() + b" \xff"
         tokenizer.count(whole_chunk(Extent(text, 0, len(text))))
-        expected.update(["über", "über", f"w{i}", f"w{i // 2}"])
-    assert dict(tokenizer.settle()) == expected
+        expected.update(["über", "über", f"w{i}", f"w{i // 2}", *["éé"] * (1 + i % 2)])
+    assert dict(tokenizer.settle().contents()) == expected
     assert tokenizer.undecodable == 20
+
+
+def test_runs_that_are_no_words_do_not_pile_up():
+    tokenizer = Tokenizer(WordOptions(), 0, cache_bytes=10_000)
+    for i in range(2000):
+        text = f"{i:b}".replace("0", "a—").replace("1", "b—").encode()
+        tokenizer.count(whole_chunk(Extent(text, 0, len(text))))
+        assert tokenizer.nbytes < 40_000
+    assert tokenizer.settle().contents().words() == ["a", "b"]
 
 
 def test_rows_can_be_taken_found_and_partitioned():

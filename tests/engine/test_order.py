@@ -79,12 +79,26 @@ def long_texts():
     return [f"{plain} Rare bird {plain[:200_000]}", "".join(draw.choices(PIECES, k=50_000))]
 
 
-def test_phrases_cross_chunks(long_texts, monkeypatch):
-    monkeypatch.setattr(mapper, "chunk_bytes_for", lambda _: 20_000)
+@pytest.fixture
+def little_room(monkeypatch):
+    """Small chunks, and runs that are forgotten whenever they outweigh the words."""
+    for module in mapper, search:
+        monkeypatch.setattr(module, "chunk_bytes_for", lambda _: 5_000)
+        monkeypatch.setattr(module, "cache_bytes_for", lambda _: 1)
+
+
+def test_words_keep_their_numbers_when_runs_are_forgotten(little_room):
+    draw = random.Random(1)
+    runs = ("—".join(draw.choices(["Ä", "b", "ç", "d"], k=draw.randint(1, 9))) for _ in range(9000))
+    texts = [" ".join(runs), "ä d"]
+    check_counts(texts, Options.parse(n=2, ngram=2, by_document=True))
+    check_search(texts, Options.parse(n=2), ["ä", "d"])
+
+
+def test_phrases_cross_chunks(long_texts, little_room):
     check_counts(long_texts, Options.parse(n=16, ngram=3, by_document=True))
 
 
 @pytest.mark.parametrize("phrase", [["rare"], ["rare", "bird"], ["cat", "dog", "a"]])
-def test_search_crosses_chunks(long_texts, phrase, monkeypatch):
-    monkeypatch.setattr(search, "chunk_bytes_for", lambda _: 20_000)
+def test_search_crosses_chunks(long_texts, phrase, little_room):
     check_search(long_texts, Options.parse(n=16), phrase)
