@@ -1,7 +1,6 @@
 """Finds a word or phrase in the text, and the words around it, with the tokenizer of the count."""
 
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -24,33 +23,13 @@ from mapreduce.settings import MIB
 _BLOCK_BYTES = 8 * MIB
 
 
-@dataclass(frozen=True)
-class Occurrences:
-    """Where a phrase is, in the order of the text.
-
-    Occurrence i is in `document[i]`, between the bytes `start[i]` and `end[i]` of its text, and
-    after the first `skip[i]` words of that stretch.
-    """
-
-    document: Integers
-    start: Integers
-    end: Integers
-    skip: Integers
-
-
-def occurrences(
-    documents: Sequence[Document], options: Options, phrase: list[str], progress: Progress
-) -> Occurrences:
-    """Find every occurrence."""
-    return Occurrences(*np.concatenate(list(places(documents, options, phrase, progress))).T)
-
-
 def places(
     documents: Sequence[Document], options: Options, phrase: list[str], progress: Progress
 ) -> Generator[Integers, None, None]:
     """Yield blocks of rows (document, start, end, skip), searching only as far as they are taken.
 
-    A common word has too many occurrences to hold, and a first page needs only a few.
+    Each occurrence is in that document, between those bytes of its text, and after the first
+    `skip` words of that stretch. A common word has too many to hold, and a page needs only a few.
     """
     namenode, last = NameNode(documents, options.words), len(phrase) - 1
     threads, starts = options.engine.threads, np.array(namenode.starts)

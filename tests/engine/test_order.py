@@ -44,9 +44,11 @@ def check_search(texts, options, phrase):
         for i in range(len(words))
         if words[i : i + size] == phrase
     ]
-    found = search.occurrences(documents, options, phrase, Progress())
-    assert found.document.tolist() == [number for number, _ in hits]
-    for number, start, end, skip in zip(*vars(found).values(), strict=True):
+    found = [
+        row for block in search.places(documents, options, phrase, Progress()) for row in block
+    ]
+    assert [row[0] for row in found] == [number for number, _ in hits]
+    for number, start, end, skip in found:
         stretch = documents[number].text.read(start, end - start).decode()
         assert rules.words(stretch, options.words)[skip : skip + size] == phrase
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from mapreduce.documents import Document
 from mapreduce.errors import OptionError
-from mapreduce.options import CountOptions, Options
+from mapreduce.options import EngineOptions, Options, usable_cores
 from mapreduce.progress import Progress
 
 
@@ -31,17 +31,19 @@ def count_keywords(
     """For each keyword, how often each page has it."""
     import numpy as np
 
-    from mapreduce.engine.search import occurrences
+    from mapreduce.engine.search import places
 
-    caseless = replace(
-        options, words=replace(options.words, keep_case=False), counting=CountOptions()
-    )
-    return {
-        keyword: np.bincount(
-            occurrences(pages, caseless, phrase, progress).document, minlength=len(pages)
-        ).tolist()
-        for keyword, phrase in phrases(options).items()
-    }
+    # A crawl's N is for waiting on the network. A search has no use for more threads than cores.
+    engine = EngineOptions(n=min(options.engine.threads, usable_cores()))
+    caseless = Options(replace(options.words, keep_case=False), engine=engine)
+
+    def per_page(phrase: list[str]) -> list[int]:
+        counts = np.zeros(len(pages), np.int64)
+        for block in places(pages, caseless, phrase, progress):
+            counts += np.bincount(block[:, 0], minlength=len(pages))
+        return list(counts.tolist())
+
+    return {keyword: per_page(phrase) for keyword, phrase in phrases(options).items()}
 
 
 def notes_on(options: Options) -> list[str]:
