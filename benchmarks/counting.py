@@ -18,7 +18,7 @@ double(1)
 """
 
 
-def counting(bench: Bench, name: str, n: int = 2, **options: object) -> partial:
+def counting(bench: Bench, name: str, n: int | None = 2, **options: object) -> partial:
     return partial(mapreduce.count, bench.text(name), n=n, **options)
 
 
@@ -42,8 +42,9 @@ def rows(bench: Bench) -> Iterator[Row]:
 
     small = str(bench.text("kjv-30KB"))
     peer = partial(bench.peer("dataframes").with_counter, small)
-    ours, theirs = race(counting(bench, "kjv-30KB"), peer, rounds=50)
-    yield Row("Count", "Python", "kjv, 30 KB", ours, "`re` and `Counter`", theirs, at_least=1)
+    for measure, n, target in (("Count", 2, 1), ("Count, N not given", None, None)):
+        ours, theirs = race(counting(bench, "kjv-30KB", n), peer, rounds=50)
+        yield Row(measure, "Python", "kjv, 30 KB", ours, "`re` and `Counter`", theirs, target)
 
     for name, target in (("kjv100", 1.7), ("vocabulary-1M", 1.5), ("chinese", None)):
         two, one = race(counting(bench, name), counting(bench, name, n=1), rounds=5)

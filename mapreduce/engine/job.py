@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 from mapreduce.counts import Counts, Postings
@@ -17,7 +18,10 @@ from mapreduce.engine.warm import compile_once
 from mapreduce.kernel.postings import gather
 from mapreduce.options import Options, usable_cores
 from mapreduce.progress import Progress
+from mapreduce.settings import KIB
 from mapreduce.trace import Trace
+
+SHORT_TEXT = 128 * KIB
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,8 @@ def run(
 ) -> Outcome:
     """Count the documents. `threads` works the same N splits with another number of threads."""
     compile_once(progress)
+    if not (threads or options.engine.n or explain or backend) and _is_short(documents):
+        threads = 1  # Nobody asked for threads, and waking them would take longer than the count.
     n, backend = options.engine.threads, backend or TaskTracker()
     # More reducers than can run at once would only lengthen the Combiner's work.
     reducers = options.engine.reducers or min(n, max(usable_cores(), 4))
@@ -79,3 +85,8 @@ def run(
     documents = accounts.with_totals(documents, splits, reports)
     notes = accounts.notes_on(reports, trace) + backend.notes()
     return Outcome(counts, documents, postings, trace, notes)
+
+
+def _is_short(documents: Sequence[Document]) -> bool:
+    sizes = accumulate(document.text.size for document in documents if document.text)
+    return all(size < SHORT_TEXT for size in sizes)

@@ -47,7 +47,7 @@ def _race(
     options = options.replace(fail_one_map=False)
     # The first run compiles, loads the kernel and fills the file cache. The second, on one
     # thread, has the other side's first touch of memory and says how many rounds fit.
-    expected = job.run(documents, options, progress).counts
+    expected = job.run(documents, options, progress, threads=widths[-1]).counts
     quiet = progress.silenced()
     progress.begin("Timing")
     slowest = job.run(documents, options, quiet, threads=1).trace.seconds

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import mapreduce
+from mapreduce.documents import Text
 from mapreduce.engine import tasktracker
 from mapreduce.options import usable_cores
 
@@ -45,3 +46,10 @@ def test_map_tasks_wait_for_a_slot(monkeypatch):
     monkeypatch.setattr(tasktracker, "map_split", watched)
     assert mapreduce.count_text("a " * 1000, n=256 // slots * slots)["a"] == 1000
     assert max(most) == slots
+
+
+def test_a_short_text_gets_threads_only_when_they_are_asked_for():
+    assert mapreduce.count_text("a b").trace.threads == 1
+    assert mapreduce.count_text("a b", n=3).trace.threads == 3
+    assert mapreduce.count_text("a b " * 40_000).trace.threads == usable_cores()
+    assert mapreduce.timing(Text("a b")).multi_trace.threads == usable_cores()
