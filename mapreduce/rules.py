@@ -186,8 +186,10 @@ def spans(text: str, options: WordOptions) -> list[tuple[int, int, str]]:
 def _origins(text: str, options: WordOptions) -> list[tuple[int, int]]:
     """For each character of the normalized text, the stretch of the text that it came from."""
     origins = []
-    # Normalizing changes lengths, but only within a character and the marks that follow it.
-    for cluster in _regex(r"\X").finditer(text):
+    # Normalizing changes lengths, but only within a character and the marks that follow it, also
+    # those after an invisible one.
+    clusters = _regex(rf"\X(?:[{_INVISIBLE}]+(?=[\p{{M}}\u1160-\u11ff])\X)*")
+    for cluster in clusters.finditer(text):
         (start, end), length = cluster.span(), len(normalize(cluster[0], options))
         same = length == end - start
         origins += [(start + i, start + i + 1) if same else (start, end) for i in range(length)]

@@ -74,6 +74,12 @@ def test_spans_point_at_the_original_spelling():
     assert [text[start:end] for start, end, _ in spans] == ["Cre\u0300me", "ﬂow\xader", "L’", "eau"]
 
 
+@pytest.mark.parametrize("first", ["cafe\xad\u0301", "\u1100\u200e\u1161"])
+def test_spans_stay_in_step_after_a_mark_that_an_invisible_character_held_off(first):
+    text = f"{first},next"
+    assert [text[a:b] for a, b, _ in rules.spans(text, WordOptions())] == [first, "next"]
+
+
 @pytest.mark.parametrize("options", [{}, {"rule": "whitespace"}, {"ngram": 1, "by_document": True}])
 def test_a_word_over_64_kib_is_left_out_and_reported(options):
     longest, too_long = "a" * 65536, "é" * 32769
