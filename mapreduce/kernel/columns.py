@@ -15,15 +15,19 @@ from mapreduce.kernel.table import Table
 _PARTITION_SEED = (0x243F6A8885A308D3, 0x13198A2E03707344)
 _AHEAD = 16
 Columns = tuple[Bytes, Integers, Integers]
-"""Counts as compiled code sees them."""
+
+
+def columns_of(words: Counts) -> Columns:
+    """Counts as compiled code sees them."""
+    return words.data, words.offsets, words.counts
 
 
 def take(words: Counts, rows: Integers | Rows) -> Counts:
     """These rows, in this order."""
     rows = np.ascontiguousarray(rows, np.int32)
     offsets, counts = np.empty(len(rows) + 1, np.int64), np.empty(len(rows), np.int64)
-    size = int(words.offsets[-1] - words.offsets[0])
-    data = np.empty(min(size, 64 * len(rows)) + PADDING, np.uint8)
+    # A guess at the room needed. Long words, or rows that repeat, can outgrow it.
+    data = np.empty(min(len(words.word_bytes), 64 * len(rows)) + PADDING, np.uint8)
     while not _take(words.data, words.offsets, words.counts, rows, data, offsets, counts):
         data = np.empty(4 * len(data), np.uint8)
     return Counts(data, offsets, counts)
@@ -49,7 +53,7 @@ def partition(words: Counts, parts: int) -> list[Counts]:
     data = np.empty(len(words.word_bytes) + parts * PADDING, np.uint8)
     offsets, counts = np.empty(len(words) + parts, np.int64), np.empty(len(words) + parts, np.int64)
     shares, ends = np.empty(len(words), np.int32), np.zeros((parts, 2), np.int64)
-    _partition((words.data, words.offsets, words.counts), shares, ends, (data, offsets, counts))
+    _partition(columns_of(words), shares, ends, (data, offsets, counts))
     edges = pairwise([-1, *ends[:, 0].tolist()])
     return [Counts(data, offsets[gap + 1 : end + 1], counts[gap + 1 : end]) for gap, end in edges]
 

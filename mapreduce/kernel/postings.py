@@ -7,7 +7,7 @@ import numpy as np
 from mapreduce.counts import Counts, Integers, Postings, Rows
 from mapreduce.kernel.columns import find, group
 from mapreduce.kernel.compiler import compiled
-from mapreduce.kernel.memory import U, grown
+from mapreduce.kernel.memory import U, extended, grown
 
 
 class Entries(NamedTuple):
@@ -30,9 +30,7 @@ class Ledger:
 
     def add(self, rows: Rows, documents: Rows) -> None:
         """Count row `rows[i]` once in `documents[i]`, for each i."""
-        known = len(self._latest)
-        self._latest = grown(self._latest, int(rows.max(initial=0)) + 1, known)
-        self._latest[known:] = -1
+        self._latest = extended(self._latest, int(rows.max(initial=0)) + 1, -1)
         self._rows = grown(self._rows, self._size + len(rows), self._size)
         self._documents = grown(self._documents, self._size + len(rows), self._size)
         self._counts = grown(self._counts, self._size + len(rows), self._size)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mapreduce.counts import PADDING, Counts, Integers
-from mapreduce.kernel.columns import Columns, take
+from mapreduce.kernel.columns import Columns, columns_of, take
 from mapreduce.kernel.compiler import compiled, inlined
 from mapreduce.kernel.machine import bit_length, load8, prefetch, reverse_bytes
 from mapreduce.kernel.memory import U, copy_word
@@ -20,7 +20,7 @@ def rank(words: Counts) -> Counts:
     size = len(words)
     rows, work = np.empty(size, np.int64), np.empty((3, size), np.int64)
     piles, ends = np.empty(3 * (size // 2 + 1), np.int64), np.empty(1 << _DIGIT_BITS, np.int64)
-    _sort(_columns(words), rows, work[0], work[1], work[2], piles, ends)
+    _sort(columns_of(words), rows, work[0], work[1], work[2], piles, ends)
     return take(words, rows)
 
 
@@ -29,12 +29,8 @@ def merge(a: Counts, b: Counts) -> Counts:
     data = np.empty(len(a.word_bytes) + len(b.word_bytes) + PADDING, np.uint8)
     size = len(a) + len(b)
     merged = Counts(data, np.empty(size + 1, np.int64), np.empty(size, np.int64))
-    _merge(_columns(a), _columns(b), _columns(merged))
+    _merge(columns_of(a), columns_of(b), columns_of(merged))
     return merged
-
-
-def _columns(words: Counts) -> Columns:
-    return words.data, words.offsets, words.counts
 
 
 @inlined

@@ -65,10 +65,8 @@ def _is_solid(byte: Byte) -> bool:
 def _stays(before: Byte, byte: Byte, after: Byte) -> bool:
     """Whether a byte might be part of a word. All this is bitwise, so that LLVM vectorises it."""
     # A comma or a semicolon joins only digits, a colon only letters, and a hyphen no two digits.
-    by_digit, by_letter = (
-        _is_digit(before) | _is_digit(after),
-        _is_letter(before) | _is_letter(after),
-    )
+    by_digit = _is_digit(before) | _is_digit(after)
+    by_letter = _is_letter(before) | _is_letter(after)
     joiner = (byte == 46) | (byte == 39) | (byte == 58) & (not by_digit)
     joiner |= ((byte == 44) | (byte == 59)) & (not by_letter)
     joins = joiner & _is_solid(before) & _is_solid(after)
