@@ -8,7 +8,7 @@ from contextlib import ExitStack
 
 import mapreduce
 from benchmarks.harness import LEXMILL, Bench, Row, command, peak_megabytes, race
-from mapreduce.executors.dask import READ_BYTES
+from mapreduce.backends.dask import READ_BYTES
 from tests.cluster import processes
 
 GB = 1e9

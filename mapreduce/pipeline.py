@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mapreduce.context import Context
 from mapreduce.documents import Document, Text, Upload
 from mapreduce.errors import InputError
 from mapreduce.options import Options
@@ -17,7 +18,6 @@ from mapreduce.progress import Progress
 from mapreduce.settings import Settings
 from mapreduce.sources.crawl import Seed, crawl, is_url
 from mapreduce.sources.files import read_files, reread
-from mapreduce.spool import Spool
 
 if TYPE_CHECKING:
     from mapreduce.engine.job import Outcome
@@ -36,21 +36,14 @@ class Reading:
     crawls: Sequence[CrawlReport] = ()
 
 
-def read(
-    sources: Sequence[Source],
-    options: Options,
-    settings: Settings,
-    spool: Spool,
-    progress: Progress,
-    trusted: bool = True,
-) -> Reading:
-    """Turn every source into documents. A web visitor's sources are not `trusted`."""
+def read(sources: Sequence[Source], context: Context) -> Reading:
+    """Turn every source into documents, whose text is kept in the context's spool."""
     sources = [Seed(s) if isinstance(s, str) and is_url(s) else s for s in sources]
     files = [source for source in sources if not isinstance(source, Seed)]
-    documents = read_files(files, options.reading, settings, spool, progress) if files else []
+    documents = read_files(files, context) if files else []
     reports = []
     for seed in (source for source in sources if isinstance(source, Seed)):
-        pages, report = crawl(seed, options, settings, spool, progress, trusted)
+        pages, report = crawl(seed, context)
         documents += pages
         reports.append(report)
     if not reports:
@@ -58,17 +51,16 @@ def read(
     return Reading(documents, reports)
 
 
-def count(
-    reading: Reading,
-    options: Options,
-    settings: Settings,
-    spool: Spool,
-    progress: Progress,
-    explain: bool = False,
-) -> Result:
+def count(reading: Reading, context: Context, explain: bool = False) -> Result:
     """Count the documents. `explain` also samples each task's words, to show how it was done."""
     from mapreduce.results.result import Result
 
+    options, settings, spool, progress = (
+        context.options,
+        context.settings,
+        context.spool,
+        context.progress,
+    )
     outcome = _run(reading.documents, options, settings, progress, explain)
     # A large file that starts as ASCII is taken for UTF-8, which saves a pass over it. Seldom,
     # the count proves that wrong.
@@ -96,27 +88,25 @@ def count(
     )
 
 
-def timing(documents: Sequence[Document], options: Options, progress: Progress) -> Timing:
+def timing(documents: Sequence[Document], context: Context) -> Timing:
     """One thread against N, in this process."""
     from mapreduce.engine.timing import timing
 
-    return timing(documents, options, progress)
+    return timing(documents, context.options, context.progress)
 
 
-def curve(documents: Sequence[Document], options: Options, progress: Progress) -> list[CurvePoint]:
+def curve(documents: Sequence[Document], context: Context) -> list[CurvePoint]:
     """The speed-up from one thread to N."""
     from mapreduce.engine.timing import curve
 
-    return curve(documents, options, progress)
+    return curve(documents, context.options, context.progress)
 
 
-def backends(
-    documents: Sequence[Document], options: Options, settings: Settings, progress: Progress
-) -> list[Trace]:
+def backends(documents: Sequence[Document], context: Context) -> list[Trace]:
     """One run on each back end that is installed."""
-    from mapreduce.executors.comparison import compare
+    from mapreduce.backends.comparison import compare
 
-    return compare(documents, options, settings, progress)
+    return compare(documents, context.options, context.settings, context.progress)
 
 
 def _run(
@@ -131,7 +121,7 @@ def _run(
     if not (options.engine.workers or options.engine.dask):
         return job.run(documents, options, progress, explain)
 
-    from mapreduce.executors.choice import opened
+    from mapreduce.backends.choice import opened
 
     with opened(options, settings, progress) as (backend, suited):
         return job.run(documents, suited, progress, explain, backend)

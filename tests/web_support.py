@@ -144,7 +144,7 @@ class Server:
         found = []
         for process in self.processes():
             with suppress(psutil.Error):
-                if process.cmdline()[-2:] == ["mapreduce.jobs.runner", lane]:
+                if process.cmdline()[-2:] == ["mapreduce.queue.runner", lane]:
                     found.append(process)
         return found
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from mapreduce import rules
 from mapreduce.analysis.context import Line, read_lines
+from mapreduce.context import Context
 from mapreduce.counts import Counts, Integers
 from mapreduce.errors import OptionError
 from mapreduce.options import EngineOptions, Options, usable_cores
@@ -165,9 +166,9 @@ class Concordance:
                         break
 
     def _blocks(self) -> Generator[Integers, None, None]:
-        from mapreduce.engine.search import places  # It loads Numba.
+        from mapreduce.counting.search import places  # It loads Numba.
 
-        return places(self.documents, self.options, self.phrase, self.progress)
+        return places(self.documents, self.phrase, Context(self.options, progress=self.progress))
 
 
 def _batches(places: Integers) -> list[Integers]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from mapreduce.analysis.concordance import Concordance
+from mapreduce.context import Context
 from mapreduce.counts import Counts, Integers
 from mapreduce.errors import OptionError
 from mapreduce.options import Filters, Options
@@ -47,10 +48,11 @@ def neighbours(found: Concordance, result: Result, window: int = WINDOW) -> Tabl
 
 def _company(found: Concordance, result: Result, window: int) -> tuple[Counts, Integers]:
     """Each neighbour with its count near the phrase, and its count in the whole text."""
-    from mapreduce.engine import job, search  # They load Numba.
+    from mapreduce.counting import count, search  # They load Numba.
 
-    near = search.neighbours(found.documents, found.options, found.phrase, window, found.progress)
+    context = Context(found.options, progress=found.progress)
+    near = search.neighbours(found.documents, found.phrase, window, context)
     words = result.counts
     if result.options.counting.ngram > 1:
-        words = job.run(found.documents, found.options, found.progress).counts
+        words = count.count(found.documents, context).counts
     return near, words.counts[rows_of(near, words)]

@@ -13,7 +13,7 @@ from mapreduce.printable import printable
 from mapreduce.settings import Settings, format_size
 
 if TYPE_CHECKING:
-    from mapreduce.jobs.table import Jobs
+    from mapreduce.queue.table import Jobs
 
 
 @click.group("jobs")
@@ -58,8 +58,8 @@ def delete_jobs(data_dir: Path | None, ids: tuple[str, ...]) -> None:
 
 
 def _open(data_dir: Path | None) -> "Jobs":
-    from mapreduce.jobs.folder import DataFolder
-    from mapreduce.jobs.table import Jobs
+    from mapreduce.queue.folder import DataFolder
+    from mapreduce.queue.table import Jobs
 
     settings = Settings.from_environment(data_dir=data_dir)
     if not (folder := DataFolder(settings)).table.exists():

@@ -31,7 +31,7 @@ def command(sources: tuple[str, ...], format: str, **options: Any) -> None:
 
     with showing_progress() as progress, api.session(options, progress) as job:
         result = job.count(sources)
-        timing = pipeline.timing(result.documents, job.options, progress)
+        timing = pipeline.timing(result.documents, job.context)
     click.echo(json.dumps(timing.summary()) if format == "json" else _table(timing))
     finish(result)
 

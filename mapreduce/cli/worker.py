@@ -30,11 +30,11 @@ def command(host: str, port: int, end_with_parent: bool) -> None:
     curl -H 'Content-Type: text/plain' -d 'to be or not to be' http://127.0.0.1:8100/map
     lexmill count book.txt --workers http://127.0.0.1:8100
     """
-    from mapreduce.executors import local
+    from mapreduce import children
     from mapreduce.service.server import listen
 
     if end_with_parent:
-        local.end_with_parent()
+        children.end_with_parent()
     server = listen(host, port, Settings.from_environment())
     name = f"[{host}]" if ":" in host else host
     try:

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import accumulate
 from typing import Any
 
+from mapreduce.counting.warm import compile_once
 from mapreduce.counts import Counts, Postings
 from mapreduce.documents import Document
 from mapreduce.engine import accounts, budget
@@ -14,7 +15,6 @@ from mapreduce.engine.namenode import NameNode
 from mapreduce.engine.scheduler import Scheduler, TaskError, Try
 from mapreduce.engine.tasks import Backend, MapOutput, MapTask, ReduceTask
 from mapreduce.engine.tasktracker import TaskTracker
-from mapreduce.engine.warm import compile_once
 from mapreduce.kernel.postings import gather
 from mapreduce.options import Options, usable_cores
 from mapreduce.progress import Progress

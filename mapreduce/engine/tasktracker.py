@@ -3,9 +3,9 @@
 import threading
 from collections.abc import Callable, Sequence
 
+from mapreduce.counting.mapper import map_split
 from mapreduce.counts import Counts
 from mapreduce.documents import Document, Extent
-from mapreduce.engine.mapper import map_split
 from mapreduce.engine.namenode import NameNode
 from mapreduce.engine.scheduler import Try
 from mapreduce.engine.shuffle import Pile, loaded, share_out, summed

@@ -9,21 +9,20 @@ import zipfile
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
-from mapreduce.options import ReadOptions
-from mapreduce.readers.html import read_html
-from mapreduce.readers.parsed import Parsed, UnreadableError, preview_of
+from mapreduce.readers import html
+from mapreduce.readers.parsed import Parsed, Request, UnreadableError, preview_of
 
 
-def read_epub(data: bytes, max_depth: int) -> Parsed:
+def read(request: Request) -> Parsed:
     """Read every chapter of a book, and name those that are missing."""
-    with zipfile.ZipFile(io.BytesIO(data)) as book:
+    with zipfile.ZipFile(io.BytesIO(request.data())) as book:
         chapters = _chapters(book)
         # Fonts are often encrypted in books that are free to read.
         if _encrypted(book).intersection(chapters):
             raise UnreadableError("It is encrypted (DRM). Count a copy that has no DRM.")
         present = set(book.namelist())
         parts = [
-            read_html(book.read(chapter), ReadOptions(), max_depth)
+            html.read(Request("html", book.read(chapter), max_html_depth=request.max_html_depth))
             for chapter in chapters
             if chapter in present
         ]

@@ -4,9 +4,8 @@ import re
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-from mapreduce.options import ReadOptions
 from mapreduce.readers.links import links_of
-from mapreduce.readers.parsed import Parsed, UnreadableError, preview_of
+from mapreduce.readers.parsed import Parsed, Request, UnreadableError, preview_of
 from mapreduce.readers.text import (
     HEAD,
     Transcoder,
@@ -46,21 +45,17 @@ _EMPTY_IN_XHTML = re.compile(rb"<(?:script|style|title|textarea|iframe)(?:\s[^<>
 _TEMPLATE = re.compile(rb"<(/?)template", re.I)
 
 
-def read_html(
-    data: bytes,
-    reading: ReadOptions,
-    max_depth: int,
-    charset: str | None = None,
-    with_links: bool = False,
-) -> Parsed:
-    """Read a page. `charset` is what the server said its encoding is."""
+def read(request: Request) -> Parsed:
+    """Read a page."""
+    data, reading, charset = request.data(), request.reading, request.charset
     if not charset and (label := _LABEL.search(data, 0, HEAD)):
         charset = label[1].decode()
-    encoding = encoding_of(data, reading.encoding, charset)
+    encoding = encoding_of(data, reading.encoding_for(request.name), charset)
     transcoder = Transcoder(encoding)
     markup = without_mark(transcoder.convert(data, final=True))
-    tree = _checked_tree(markup, max_depth)
-    links = links_of(tree) if with_links else None  # First, as the text takes the tree apart.
+    tree = _checked_tree(markup, request.max_html_depth)
+    # The links come first, as the text takes the tree apart.
+    links = links_of(tree) if request.with_links else None
     if reading.as_ == "text":
         text = markup.decode()
     else:

@@ -5,12 +5,20 @@ from typing import cast
 
 import anydoc
 
-from mapreduce.readers.parsed import DAMAGED, ENCRYPTED, Parsed, UnreadableError, preview_of
+from mapreduce.readers.parsed import (
+    DAMAGED,
+    ENCRYPTED,
+    Parsed,
+    Request,
+    UnreadableError,
+    preview_of,
+)
 from mapreduce.readers.respelling import respelled
 
 
-def read_office(data: bytes, format: str) -> Parsed:
+def read(request: Request) -> Parsed:
     """The body, tables, text boxes and notes, with tracked changes accepted."""
+    data, format = request.data(), request.format
     if format == "rtf" and _is_cut_short(data):
         raise UnreadableError(DAMAGED)
     try:

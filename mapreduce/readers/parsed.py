@@ -1,12 +1,40 @@
-"""What a reader gives back: a file's text, or the reason why there is none."""
+"""What a reader is asked for, and what it gives back: a file's text, or why there is none."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 from mapreduce.documents import Document, Extent
+from mapreduce.options import ReadOptions
+from mapreduce.settings import Settings
 
 PREVIEW_LENGTH = 200
 DAMAGED = "It is cut short or damaged. Download or save it again."
 ENCRYPTED = "It is encrypted with a password. Save a copy without the password and count that."
+
+
+class Request(NamedTuple):
+    """One file to read."""
+
+    format: str
+    content: bytes | str
+    """Its bytes, or the path of a large one."""
+    reading: ReadOptions = ReadOptions()
+    name: str = ""
+    charset: str | None = None
+    """What a server or a mail said its encoding is."""
+    max_html_depth: int = Settings.max_html_depth
+    with_links: bool = False
+
+    def data(self) -> bytes:
+        return self.content if isinstance(self.content, bytes) else Path(self.content).read_bytes()
+
+
+class Attachment(NamedTuple):
+    """A file inside another, such as a mail. It is read as a document of its own."""
+
+    name: str
+    data: bytes
+    charset: str | None = None
 
 
 class Links(NamedTuple):
@@ -31,6 +59,7 @@ class Parsed(NamedTuple):
     """A part that could not be read, such as "pages 3-5", and the reason."""
     links: Links | None = None
     """Only if they were asked for."""
+    attachments: tuple[Attachment, ...] = ()
 
     def document(self, name: str, text: Extent) -> Document:
         """The record of this file, once its text has a place."""

@@ -9,7 +9,14 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from mapreduce.readers import pdf_arabic
-from mapreduce.readers.parsed import DAMAGED, ENCRYPTED, Parsed, UnreadableError, preview_of
+from mapreduce.readers.parsed import (
+    DAMAGED,
+    ENCRYPTED,
+    Parsed,
+    Request,
+    UnreadableError,
+    preview_of,
+)
 
 _OCR = "Run it through OCR, for example with ocrmypdf, and count the result."
 _SHAPED = re.compile("[\u0621-\u06d3\u0900-\u0eff]{2}")
@@ -37,10 +44,10 @@ _ACCENTS = {
 _LOOSE_ACCENT = re.compile(f"([{''.join(_ACCENTS)}])(?<!\\W`)([A-Za-zı])")
 
 
-def read_pdf(source: bytes | str) -> Parsed:
-    """Read a PDF, given as bytes or a path. PDFium allows one thread only."""
+def read(request: Request) -> Parsed:
+    """Read a PDF. PDFium allows one thread only."""
     try:
-        document = pdfium.PdfDocument(source)
+        document = pdfium.PdfDocument(request.content)
     except pdfium.PdfiumError as error:
         locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
         raise UnreadableError(ENCRYPTED if locked else DAMAGED) from None

@@ -1,7 +1,4 @@
-"""Runs parsers in processes of their own, under caps, so that a bad file costs only itself.
-
-They are plain subprocesses. Those of `multiprocessing` would run the user's script again.
-"""
+"""Runs parsers in processes of their own, under caps, so that a bad file costs only itself."""
 
 import atexit
 import os
@@ -13,11 +10,10 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 
+from mapreduce import children
 from mapreduce.options import usable_cores
-from mapreduce.readers.parsed import Parsed, UnreadableError
-from mapreduce.readers.worker import Task
+from mapreduce.readers.parsed import Parsed, Request, UnreadableError
 from mapreduce.settings import MIB, Settings, format_size
 
 _CHECK_EVERY = 0.05
@@ -29,20 +25,14 @@ class _Parser:
     """One process, and the watch over it."""
 
     def __init__(self) -> None:
-        # Our own search path, and not the working folder, which may hold any mapreduce.py.
-        paths = [*filter(None, sys.path), str(Path(__file__).parents[2])]
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", "from mapreduce.readers.worker import serve; serve()"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, paths))},
+        self.process = children.start(
+            "mapreduce.readers.worker", stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
         )
         self.memory = 0
         self.ended: str | None = None
 
     def ask(
-        self, task: Task, settings: Settings, stopped: Callable[[], bool]
+        self, request: Request, settings: Settings, stopped: Callable[[], bool]
     ) -> Parsed | UnreadableError:
         assert self.process.stdin
         assert self.process.stdout
@@ -50,7 +40,7 @@ class _Parser:
         watch = threading.Thread(target=self._watch, args=(answered, settings, stopped))
         watch.start()
         try:
-            pickle.dump((task, settings.parser_seconds), self.process.stdin)
+            pickle.dump((request, settings.parser_seconds), self.process.stdin)
             self.process.stdin.flush()
             answer: Parsed | UnreadableError = pickle.load(self.process.stdout)
             return answer
@@ -105,11 +95,13 @@ _idle: deque[_Parser] = deque()
 _places = threading.Semaphore(usable_cores())
 
 
-def parse(task: Task, settings: Settings, stopped: Callable[[], bool]) -> Parsed | UnreadableError:
+def parse(
+    request: Request, settings: Settings, stopped: Callable[[], bool]
+) -> Parsed | UnreadableError:
     """Parse one file in a free process, and wait for it. Any thread may call this."""
     with _places:
         parser = _take()
-        answer = parser.ask(task, settings, stopped)
+        answer = parser.ask(request, settings, stopped)
         if parser.ended or parser.memory > _KEEP_UNDER:
             parser.close()
         else:

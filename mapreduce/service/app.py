@@ -10,10 +10,10 @@ import time
 from flask import Flask, Response, abort, g, jsonify, request
 from werkzeug.exceptions import HTTPException
 
+from mapreduce.counting.mapper import map_split
 from mapreduce.counts import Counts
 from mapreduce.documents import Document, Extent
 from mapreduce.engine import compact, plain
-from mapreduce.engine.mapper import map_split
 from mapreduce.engine.namenode import NameNode
 from mapreduce.engine.tasks import MapTask
 from mapreduce.engine.tasktracker import reduce_shares

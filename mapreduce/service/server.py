@@ -2,7 +2,7 @@
 
 from cheroot.wsgi import Server
 
-from mapreduce.engine.warm import warm
+from mapreduce.counting.warm import warm
 from mapreduce.errors import LexmillError
 from mapreduce.options import usable_cores
 from mapreduce.service import access

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import IO, Any, NamedTuple, Self
 
-from mapreduce.readers.formats import identify_zip
+from mapreduce.readers.identify import identify_zip
 from mapreduce.readers.parsed import DAMAGED, UnreadableError
 from mapreduce.readers.text import encoding_of
 from mapreduce.sources.streams import damage_reported, watched

@@ -10,9 +10,10 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from mapreduce.context import Context
 from mapreduce.documents import Document, Text, Upload
 from mapreduce.errors import InputError, LimitError
-from mapreduce.options import ReadOptions
+from mapreduce.options import Options, ReadOptions
 from mapreduce.progress import Progress
 from mapreduce.readers.parsed import UnreadableError
 from mapreduce.readers.text import UTF8, Encoding, read_text
@@ -30,18 +31,18 @@ class _Pipe(NamedTuple):
     path: str | None
 
 
-def read_files(
-    sources: Sequence[Source],
-    reading: ReadOptions,
-    settings: Settings,
-    spool: Spool,
-    progress: Progress,
-) -> list[Document]:
+def read_files(sources: Sequence[Source], context: Context) -> list[Document]:
     """One document for each file, archive member or paste, in order.
 
     A missing path raises InputError, and a limit on the whole job LimitError. Any other trouble
     costs only one file, and is told in its document.
     """
+    reading, settings, spool, progress = (
+        context.options.reading,
+        context.settings,
+        context.spool,
+        context.progress,
+    )
     # Listing comes first, so that a mistyped last path is refused before any long work.
     found = (item for source in sources for item in _found(source))
     items = list(islice(found, settings.max_documents + 1))
@@ -55,16 +56,11 @@ def read_files(
 
 
 def read_bytes(
-    name: str,
-    data: bytes,
-    content_type: str | None,
-    reading: ReadOptions,
-    settings: Settings,
-    spool: Spool,
-    progress: Progress,
+    name: str, data: bytes, content_type: str | None, context: Context
 ) -> list[Document]:
     """The documents in what a site sent. Any thread may call this; it shows no progress."""
-    quiet = progress.silenced()
+    reading, settings, spool = context.options.reading, context.settings, context.spool
+    quiet = context.progress.silenced()
     with Intake(reading, settings, spool, quiet, True, charset_of(content_type)) as intake:
         intake.take_pipe(name, io.BytesIO(data))
         return intake.ledger.documents()
@@ -91,7 +87,7 @@ def read_list(source: str | Path | Upload, notes: list[str] | None = None) -> st
     """The text of an ignore list in any format or encoding. A guess is added to `notes`."""
     settings = Settings.from_environment()
     with Spool() as spool:
-        documents = read_files([source], ReadOptions(as_="text"), settings, spool, Progress())
+        documents = read_files([source], Context(Options.parse(as_="text"), settings, spool))
         for document in documents:
             if document.status == "failed":
                 raise InputError(f"The list {document.name} cannot be read. {document.reason}")

@@ -8,11 +8,12 @@ from itertools import chain
 from typing import IO, TYPE_CHECKING, Any, NamedTuple, Self
 
 from mapreduce.documents import Document
+from mapreduce.formats import FORMATS
 from mapreduce.options import ReadOptions
 from mapreduce.progress import Progress
 from mapreduce.readers import text
-from mapreduce.readers.formats import COMPRESSED, PLAIN, identify
-from mapreduce.readers.parsed import UnreadableError
+from mapreduce.readers.identify import COMPRESSED, identify
+from mapreduce.readers.parsed import Request, UnreadableError
 from mapreduce.readers.text import HEAD, UTF8
 from mapreduce.settings import MIB, Settings
 from mapreduce.sources import folders, large_text
@@ -114,9 +115,9 @@ class Intake:
         format = None
         try:
             format = identify(entry.name, entry.head)
-            if format == "html" and self._reading.as_ == "text":
-                format = "text"
-            if format in PLAIN:
+            if self._reading.as_ and format in ("text", "markdown", "html"):
+                format = self._reading.as_
+            if format in FORMATS and not FORMATS[format].reader:
                 self._take_text(entry, format)
             elif format in COMPRESSED or format in ("zip", "tar"):
                 self._unpack(entry, format)
@@ -128,7 +129,7 @@ class Intake:
 
     def _take_text(self, entry: Entry, format: str) -> None:
         name, head = entry.name, entry.head
-        chosen, label = self._reading.encoding, self._charset
+        chosen, label = self._reading.encoding_for(name), self._charset
         # This comes first so that binary data is refused before any more of it is unpacked.
         encoding = text.encoding_of(head, chosen, label)
         content = self._content(entry)
@@ -144,10 +145,10 @@ class Intake:
         return self.ledger.add(document)
 
     def _parse(self, name: str, format: str, content: bytes | str) -> None:
-        from mapreduce.readers.worker import Task
-
         depth = self._settings.max_html_depth
-        self.ledger.add_task(name, Task(format, content, self._reading, self._charset, depth))
+        self.ledger.add_task(
+            name, Request(format, content, self._reading, name, self._charset, depth)
+        )
 
     def _content(self, entry: Entry) -> bytes | str:
         """All of a file: its bytes, or its path if it is large, which a stream is copied to."""

@@ -7,14 +7,12 @@ from mapreduce.documents import Document
 from mapreduce.errors import LimitError
 from mapreduce.options import usable_cores
 from mapreduce.progress import Progress
-from mapreduce.readers.parsed import Parsed, UnreadableError
+from mapreduce.readers.parsed import Parsed, Request, UnreadableError
 from mapreduce.settings import KIB, Settings
 from mapreduce.spool import Spool
 
 if TYPE_CHECKING:
     from concurrent.futures import Future, ThreadPoolExecutor
-
-    from mapreduce.readers.worker import Task
 
 # Larger batches live long enough to set off full garbage collections, which cost more than writes.
 _BATCH = 128 * KIB
@@ -45,7 +43,7 @@ class Ledger:
         self._batch: list[tuple[int, str, Parsed]] = []
         self._batch_size = 0
         self._threads: ThreadPoolExecutor | None = None
-        self._parsing: dict[Future[Parsed | UnreadableError], tuple[int, str, Task]] = {}
+        self._parsing: dict[Future[Parsed | UnreadableError], tuple[int, str, Request]] = {}
         self._closed = False
 
     def __len__(self) -> int:
@@ -69,7 +67,7 @@ class Ledger:
         self._hold(self._place(), name, parsed)
         self._progress.advance()
 
-    def add_task(self, name: str, task: "Task") -> None:
+    def add_task(self, name: str, task: Request) -> None:
         """Enter a document that a parser process is to read."""
         from concurrent.futures import ThreadPoolExecutor
 
@@ -114,7 +112,7 @@ class Ledger:
                 self._enter_answer(*self._parsing.pop(future), future.result())
 
     def _enter_answer(
-        self, place: int, name: str, task: "Task", answer: Parsed | UnreadableError
+        self, place: int, name: str, task: Request, answer: Parsed | UnreadableError
     ) -> None:
         format = task.format
         if isinstance(answer, UnreadableError):

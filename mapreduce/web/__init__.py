@@ -9,9 +9,9 @@ from flask_bootstrap import Bootstrap5
 from flask_wtf import CSRFProtect
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from mapreduce.jobs.logs import log_to_stderr
-from mapreduce.jobs.supervisor import Supervisor
-from mapreduce.jobs.table import Jobs
+from mapreduce.queue.logs import log_to_stderr
+from mapreduce.queue.supervisor import Supervisor
+from mapreduce.queue.table import Jobs
 from mapreduce.settings import Settings
 from mapreduce.web import access, crawl, explore, json_api, pages, refusals, security, uploads
 

@@ -9,7 +9,7 @@ from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Unauthorized
 
-from mapreduce.jobs.table import Jobs
+from mapreduce.queue.table import Jobs
 from mapreduce.settings import Settings
 from mapreduce.web.context import client, in_api
 

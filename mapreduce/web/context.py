@@ -4,8 +4,8 @@ import secrets
 
 from flask import abort, current_app, g, request, session
 
-from mapreduce.jobs.job import Job
-from mapreduce.jobs.table import Jobs
+from mapreduce.queue.job import Job
+from mapreduce.queue.table import Jobs
 
 KEY_HEADER = "X-Lexmill-Key"
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import flask_smorest
 from flask import Blueprint, Response, abort, render_template, request
 
-from mapreduce.jobs.job import Job
+from mapreduce.queue.job import Job
 from mapreduce.sources.crawl import listings
 from mapreduce.sources.crawl.report import MISSES, CrawlReport, Request
 from mapreduce.web.context import find_job

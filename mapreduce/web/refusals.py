@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException, NotFound
 
 from mapreduce.errors import LexmillError, OptionError
-from mapreduce.jobs.errors import DISK_FULL, is_disk_full
+from mapreduce.queue.errors import DISK_FULL, is_disk_full
 from mapreduce.web.context import in_api, jobs
 from mapreduce.web.pages.errors import error_page
 from mapreduce.web.statuses import InsufficientStorage, http_error

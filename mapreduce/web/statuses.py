@@ -4,7 +4,7 @@ from werkzeug import exceptions
 from werkzeug.exceptions import HTTPException
 
 from mapreduce.errors import LexmillError, LimitError
-from mapreduce.jobs.errors import NoRoomError, QueueFullError, ShareUsedError, WrongStateError
+from mapreduce.queue.errors import NoRoomError, QueueFullError, ShareUsedError, WrongStateError
 
 RETRY_SECONDS = 30
 

@@ -10,10 +10,10 @@ from werkzeug.datastructures import MultiDict
 
 from mapreduce.documents import Upload
 from mapreduce.errors import InputError, LimitError, OptionError
-from mapreduce.jobs.inputs import Inputs
-from mapreduce.jobs.job import Job
-from mapreduce.jobs.table import MAX_NAME
 from mapreduce.options import GROUPS, Filters, Options, Spec, specs
+from mapreduce.queue.inputs import Inputs
+from mapreduce.queue.job import Job
+from mapreduce.queue.table import MAX_NAME
 from mapreduce.results.wordlists import ignored_words
 from mapreduce.settings import format_size
 from mapreduce.sources.crawl.seeds import checked_url

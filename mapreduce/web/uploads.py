@@ -12,7 +12,7 @@ from flask import Flask, Request, Response, request
 from werkzeug.exceptions import BadRequest, RequestEntityTooLarge
 from werkzeug.formparser import FormDataParser
 
-from mapreduce.jobs.inputs import Intake, Received
+from mapreduce.queue.inputs import Intake, Received
 from mapreduce.settings import KIB, MIB, Settings, format_size
 from mapreduce.web.context import client, jobs
 

@@ -5,8 +5,8 @@ import runpy
 import signal
 import sys
 
+from mapreduce.counting.warm import warm
 from mapreduce.engine import compact
-from mapreduce.engine.warm import warm
 
 SIGNALS = {"kill": signal.SIGKILL, "stall": signal.SIGSTOP}
 GARBAGE = {

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mapreduce.counting.mapper import map_split
 from mapreduce.counts import PADDING, Counts
 from mapreduce.documents import Document, Extent
 from mapreduce.engine import compact
-from mapreduce.engine.mapper import map_split
 from mapreduce.engine.namenode import NameNode
 from mapreduce.engine.shuffle import loaded, share_out
 from mapreduce.engine.tasks import MapTask

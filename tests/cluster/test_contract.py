@@ -3,7 +3,7 @@
 import pytest
 
 import mapreduce
-from mapreduce.executors import dask, services
+from mapreduce.backends import dask, services
 from tests.cluster.texts import by_document, counted, failures, prose, ranked, save
 
 TEXTS = [prose(3000), "alone", prose(40, 1) + "open line", "...", prose(1500, 2)]
@@ -88,8 +88,7 @@ def test_a_followed_word_adds_up_from_the_maps_to_the_combiner(backend, paths):
     from mapreduce import api, pipeline
 
     with api.session({"n": 3, **backend}) as job:
-        arguments = (job.read(paths), job.options, job.settings, job.spool, job.progress)
-        result = pipeline.count(*arguments, explain=True)
+        result = pipeline.count(job.read(paths), job.context, explain=True)
     assert result.trace.followed
     for word, total in result.trace.followed.items():
         assert total == result[word] == sum(each.sample.get(word, 0) for each in result.trace.maps)

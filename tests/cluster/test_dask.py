@@ -9,8 +9,8 @@ from contextlib import ExitStack
 import pytest
 
 import mapreduce
+from mapreduce.backends import dask, dask_tasks
 from mapreduce.documents import Extent
-from mapreduce.executors import dask, dask_tasks
 from tests.cluster import processes
 
 

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 import mapreduce
-from mapreduce import api, executors, pipeline
+from mapreduce import api, backends, pipeline
 from tests.cluster import processes
 from tests.cluster.texts import prose, ranked, save
 
@@ -52,8 +52,8 @@ def test_the_back_ends_are_compared_on_the_same_tasks(workers, dask_client, tmp_
     monkeypatch.setenv("LEXMILL_DASK", dask_client.scheduler.address)
     with api.session({"n": 3, "fail_one_map": True}) as job:
         documents = job.read(save(tmp_path, [prose(2000)])).documents
-        traces = pipeline.backends(documents, job.options, job.settings, job.progress)
-    assert tuple(trace.backend for trace in traces) == executors.available()
+        traces = pipeline.backends(documents, job.context)
+    assert tuple(trace.backend for trace in traces) == backends.available()
     assert traces[0].counters == traces[1].counters == traces[2].counters
     assert not any(each.transfer_seconds for each in traces[0].attempts)
     for trace in traces[1:]:
@@ -70,8 +70,8 @@ def test_the_command_takes_a_list_of_workers(workers, tmp_path):
 
 
 def test_without_dask_the_message_says_how_to_get_it(monkeypatch):
-    monkeypatch.setattr(executors, "find_spec", lambda _: None)
-    assert executors.available() == ("threads", "services")
+    monkeypatch.setattr(backends, "find_spec", lambda _: None)
+    assert backends.available() == ("threads", "services")
     with pytest.raises(mapreduce.LexmillError, match=r"pip install 'lexmill\[dask\]'"):
         mapreduce.count_text("a", dask="local")
 
@@ -80,4 +80,4 @@ def test_a_count_on_threads_loads_nothing_for_clusters():
     script = "import mapreduce, sys; mapreduce.count_text('a'); print(*sys.modules)"
     loaded = subprocess.check_output([*processes.PYTHON, "-c", script], env=processes.environment())
     assert b"mapreduce.engine.job" in loaded
-    assert not {b"mapreduce.executors", b"mapreduce.engine.spill", b"psutil"} & set(loaded.split())
+    assert not {b"mapreduce.backends", b"mapreduce.engine.spill", b"psutil"} & set(loaded.split())

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 import mapreduce
+from mapreduce.context import Context
 from mapreduce.errors import OptionError
 from mapreduce.options import Options
-from mapreduce.progress import Progress
 from mapreduce.settings import Settings
 from mapreduce.sources.crawl import Seed, crawl, guard
 from mapreduce.sources.crawl.seeds import checked_url
@@ -33,7 +33,9 @@ def test_the_address_rule():
 
 def crawl_as_visitor(url, **settings):
     with Spool() as spool:
-        return crawl(Seed(url), Options(), Settings(**settings), spool, Progress(), False)[1]
+        return crawl(Seed(url), Context(settings=Settings(**settings), spool=spool, trusted=False))[
+            1
+        ]
 
 
 @pytest.fixture

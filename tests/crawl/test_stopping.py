@@ -7,7 +7,7 @@ import threading
 import pytest
 
 import mapreduce
-from mapreduce.options import Options
+from mapreduce.context import Context
 from mapreduce.progress import Progress
 from mapreduce.settings import Settings
 from mapreduce.sources.crawl import Seed, crawl
@@ -76,7 +76,7 @@ def test_cancel_keeps_the_pages_so_far(serve):
 
 def crawl_into(folder, url):
     with Spool(folder) as spool:
-        return crawl(Seed(url), Options(), Settings(), spool, Progress(), True)
+        return crawl(Seed(url), Context(spool=spool))
 
 
 def test_a_killed_crawl_does_not_fetch_its_finished_pages_again(serve, tmp_path):

@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mapreduce import rules
+from mapreduce.counting.chunks import whole_chunk
 from mapreduce.counts import Counts
 from mapreduce.documents import Extent
-from mapreduce.engine.chunks import whole_chunk
 from mapreduce.kernel.columns import find, partition, row_of, take
 from mapreduce.kernel.segments import segment
 from mapreduce.kernel.tokenizer import Tokenizer

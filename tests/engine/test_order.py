@@ -8,7 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mapreduce import rules
-from mapreduce.engine import job, mapper, search
+from mapreduce.context import Context
+from mapreduce.counting import mapper, search
+from mapreduce.engine import job
 from mapreduce.options import Options
 from mapreduce.progress import Progress
 from tests.engine.texts import PIECES, any_text, documents_of, ranked, word_options
@@ -44,9 +46,7 @@ def check_search(texts, options, phrase):
         for i in range(len(words))
         if words[i : i + size] == phrase
     ]
-    found = [
-        row for block in search.places(documents, options, phrase, Progress()) for row in block
-    ]
+    found = [row for block in search.places(documents, phrase, Context(options)) for row in block]
     assert [row[0] for row in found] == [number for number, _ in hits]
     for number, start, end, skip in found:
         stretch = documents[number].text.read(start, end - start).decode()
@@ -55,7 +55,7 @@ def check_search(texts, options, phrase):
     near = Counter()
     for number, i in hits:
         near.update(lists[number][max(i - 3, 0) : i] + lists[number][i + size : i + size + 3])
-    assert list(search.neighbours(documents, options, phrase, 3, Progress())) == ranked(near)
+    assert list(search.neighbours(documents, phrase, 3, Context(options))) == ranked(near)
 
 
 @settings(max_examples=400)

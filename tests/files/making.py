@@ -7,6 +7,7 @@ from collections import Counter
 
 from fpdf import FPDF
 
+from mapreduce.context import Context
 from mapreduce.options import Options, WordOptions
 from mapreduce.progress import Progress
 from mapreduce.rules import words
@@ -31,9 +32,11 @@ def bag(text):
 
 def read(*sources, settings=None, progress=None, **options):
     """The documents, each with the decoded text in place of its extent."""
-    reading = Options.parse(**options).reading
+    parsed = Options.parse(**options)
     with Spool() as spool:
-        found = read_files(sources, reading, settings or Settings(), spool, progress or Progress())
+        found = read_files(
+            sources, Context(parsed, settings or Settings(), spool, progress or Progress())
+        )
         return [d._replace(text=d.text and d.text.read().decode(errors="replace")) for d in found]
 
 

@@ -15,9 +15,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mapreduce
+from mapreduce.context import Context
 from mapreduce.documents import Upload
 from mapreduce.errors import InputError, LimitError
-from mapreduce.options import ReadOptions
 from mapreduce.progress import Progress
 from mapreduce.settings import MIB, Settings
 from mapreduce.sources.files import read_bytes, read_files
@@ -77,7 +77,7 @@ def test_zip_names_that_do_not_say_their_encoding_stay_intact(tmp_path, encoding
 def test_names_are_never_used_as_paths(tmp_path, pack):
     source = upload(tmp_path, pack({"../out.txt": LONG * 10}), "../../up")
     with Spool(tmp_path / "spool") as spool:
-        [document] = read_files([source], ReadOptions(), Settings(), spool, Progress())
+        [document] = read_files([source], Context(spool=spool))
     assert document.name == "../../up/../out.txt"
     assert sorted(path.name for path in tmp_path.iterdir()) == ["0", "spool"]
 
@@ -110,7 +110,7 @@ def test_an_archive_cut_anywhere_is_reported(tmp_path, pack):
 def test_a_changed_byte_never_ends_the_job(pack, place, change):
     data = bytearray(pack({"a.txt": b"one two", "é.gz": gzip.compress(b"three", mtime=0)}))
     data[place % len(data.rstrip(b"\0"))] ^= change
-    documents = read_bytes("x", bytes(data), None, ReadOptions(), Settings(), Spool(), Progress())
+    documents = read_bytes("x", bytes(data), None, Context())
     assert documents
     assert all(d.text if d.status == "counted" else d.reason for d in documents)
 
@@ -175,7 +175,7 @@ def test_only_text_stays_in_the_spool(tmp_path):
     inner = zipped({"a.txt": text.encode("cp1251")}, zipfile.ZIP_STORED)
     source = upload(tmp_path, zipped({"inner.zip": inner}))
     with Spool(tmp_path / "spool") as spool:
-        read_files([source], ReadOptions(), Settings(), spool, Progress())
+        read_files([source], Context(spool=spool))
     assert [file.stat().st_size for file in (tmp_path / "spool").iterdir()] == [len(text.encode())]
 
 

@@ -6,11 +6,9 @@ import unicodedata
 import pytest
 
 import mapreduce
+from mapreduce.context import Context
 from mapreduce.documents import Upload
 from mapreduce.errors import InputError
-from mapreduce.options import ReadOptions
-from mapreduce.progress import Progress
-from mapreduce.settings import Settings
 from mapreduce.sources.files import read_bytes, read_files, read_list
 from mapreduce.spool import Spool
 from tests.files.making import FRENCH, PNG, RUSSIAN, bag, read_one, saved
@@ -111,14 +109,13 @@ def test_utf16_with_no_mark_needs_its_byte_order(tmp_path):
 
 def test_a_large_utf8_file_is_not_copied(tmp_path):
     path = saved(tmp_path, "a.txt", "\ufeff" + ASCII)
-    [document] = read_files([path], ReadOptions(), Settings(), Spool(tmp_path / "s"), Progress())
+    [document] = read_files([path], Context(spool=Spool(tmp_path / "s")))
     assert document.text == (str(path), 3, 3 + len(ASCII))
     assert not (tmp_path / "s").exists()
 
 
 def test_a_site_can_declare_the_encoding():
-    arguments = (ReadOptions(), Settings(), Spool(), Progress())
-    [document] = read_bytes("u", b"\xe4\xe0", 'text/plain; Charset="KOI8-R"', *arguments)
+    [document] = read_bytes("u", b"\xe4\xe0", 'text/plain; Charset="KOI8-R"', Context())
     assert document.text.read().decode() == "ДЮ"
 
 

@@ -3,15 +3,15 @@
 import pytest
 
 from mapreduce.options import ReadOptions
-from mapreduce.readers.html import read_html
-from mapreduce.readers.parsed import UnreadableError
+from mapreduce.readers import html as reader
+from mapreduce.readers.parsed import Request, UnreadableError
 from tests.files.making import FRENCH, RUSSIAN, bag, read_one
 
 
 def seen(markup, charset=None, **options):
     reading = ReadOptions(**options)
     data = markup.encode() if isinstance(markup, str) else markup
-    return read_html(data, reading, 5000, charset).text.decode()
+    return reader.read(Request("html", data, reading, charset=charset)).text.decode()
 
 
 @pytest.mark.parametrize(

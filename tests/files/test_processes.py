@@ -20,7 +20,7 @@ DEEP = 10**6
 
 def parsers():
     children = psutil.Process().children()
-    return [p for p in children if p.status() != "zombie" and "serve()" in p.cmdline()[-1]]
+    return [p for p in children if p.status() != "zombie" and "readers.worker" in p.cmdline()[-1]]
 
 
 def when_parsing(act):
@@ -98,11 +98,12 @@ SCRIPT = """
 from mapreduce.options import ReadOptions
 from mapreduce.progress import Progress
 from mapreduce.settings import Settings
+from mapreduce.context import Context
 from mapreduce.sources.files import read_files
 from mapreduce.spool import Spool
 import os, sys
 os.chdir("work")
-print(read_files([sys.argv[1]], ReadOptions(), Settings(), Spool(), Progress())[0].preview)
+print(read_files([sys.argv[1]], Context())[0].preview)
 print(sorted({"chardet", "selectolax", "subprocess", "psutil", "zipfile"} & set(sys.modules)))
 """
 

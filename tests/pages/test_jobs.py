@@ -2,7 +2,7 @@
 
 import pytest
 
-from mapreduce.jobs.job import Step, Task
+from mapreduce.queue.job import Step, Task
 from mapreduce.settings import Settings
 from mapreduce.web import create_app
 from mapreduce.web.pages.status import Status, status_of

@@ -1,6 +1,6 @@
 import pytest
 
-from mapreduce.jobs.folder import DataFolder
+from mapreduce.queue.folder import DataFolder
 from mapreduce.settings import Settings
 from tests.web_support import *  # noqa: F403
 

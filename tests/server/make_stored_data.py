@@ -9,7 +9,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from mapreduce.jobs.database import VERSION
+from mapreduce.queue.database import VERSION
 from mapreduce.results.store import FORMAT_VERSION
 from mapreduce.settings import Settings
 from mapreduce.web import create_app

@@ -4,11 +4,11 @@ from contextlib import closing
 
 import pytest
 
-from mapreduce.jobs.inputs import Inputs, Intake
-from mapreduce.jobs.job import Step
-from mapreduce.jobs.lane import MAX_YIELDS, Lane
-from mapreduce.jobs.table import Jobs
 from mapreduce.options import Options
+from mapreduce.queue.inputs import Inputs, Intake
+from mapreduce.queue.job import Step
+from mapreduce.queue.lane import MAX_YIELDS, Lane
+from mapreduce.queue.table import Jobs
 from mapreduce.settings import Settings
 
 

@@ -6,8 +6,8 @@ from itertools import count
 
 import pytest
 
-from mapreduce.jobs import quiet
 from mapreduce.progress import Progress
+from mapreduce.queue import quiet
 
 
 def test_another_programs_work_is_noticed():

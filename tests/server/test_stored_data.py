@@ -11,8 +11,8 @@ from contextlib import closing
 
 import pytest
 
-from mapreduce.jobs.database import VERSION
-from mapreduce.jobs.table import Jobs
+from mapreduce.queue.database import VERSION
+from mapreduce.queue.table import Jobs
 from mapreduce.results.store import FORMAT_VERSION
 from mapreduce.settings import Settings
 from tests.server.make_stored_data import FIXTURES, KEY

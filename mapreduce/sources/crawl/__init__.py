@@ -15,11 +15,8 @@ from typing import TYPE_CHECKING
 from mapreduce.documents import Document, Upload
 
 if TYPE_CHECKING:
-    from mapreduce.options import Options
-    from mapreduce.progress import Progress
-    from mapreduce.settings import Settings
+    from mapreduce.context import Context
     from mapreduce.sources.crawl.report import CrawlReport
-    from mapreduce.spool import Spool
 
 DEFAULT_THREADS = 4
 MAX_VISITOR_THREADS = 16
@@ -41,25 +38,19 @@ def is_url(text: str) -> bool:
     return re.match(r"\s*[A-Za-z][A-Za-z0-9+.-]+://", text) is not None
 
 
-def crawl(
-    seed: Seed,
-    options: Options,
-    settings: Settings,
-    spool: Spool,
-    progress: Progress,
-    trusted: bool,
-) -> tuple[list[Document], CrawlReport]:
+def crawl(seed: Seed, context: Context) -> tuple[list[Document], CrawlReport]:
     """Crawl until a stop rule ends it. Cancel and Ctrl-C keep the pages so far."""
     from mapreduce.sources.crawl.crawler import Crawler
     from mapreduce.sources.crawl.seeds import open_site
     from mapreduce.sources.crawl.visitor import Visitor
 
+    options, settings, trusted = context.options, context.settings, context.trusted
     began = perf_counter()
     threads = options.engine.n or DEFAULT_THREADS
     if not trusted:
         threads = min(threads, MAX_VISITOR_THREADS)
     with (
         closing(open_site(seed, options.crawl, settings, trusted)) as site,
-        closing(Visitor(site, threads, began, options, settings, spool)) as visitor,
+        closing(Visitor(site, threads, began, options, settings, context.spool)) as visitor,
     ):
-        return Crawler(site, visitor, options, settings).run(progress)
+        return Crawler(site, visitor, options, settings).run(context.progress)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from mapreduce.context import Context
 from mapreduce.documents import Document
 from mapreduce.errors import OptionError
 from mapreduce.options import EngineOptions, Options, usable_cores
@@ -31,7 +32,7 @@ def count_keywords(
     """For each keyword, how often each page has it."""
     import numpy as np
 
-    from mapreduce.engine.search import places
+    from mapreduce.counting.search import places
 
     # A crawl's N is for waiting on the network. A search has no use for more threads than cores.
     engine = EngineOptions(n=min(options.engine.threads, usable_cores()))
@@ -39,7 +40,7 @@ def count_keywords(
 
     def per_page(phrase: list[str]) -> list[int]:
         counts = np.zeros(len(pages), np.int64)
-        for block in places(pages, caseless, phrase, progress):
+        for block in places(pages, phrase, Context(caseless, progress=progress)):
             counts += np.bincount(block[:, 0], minlength=len(pages))
         return list(counts.tolist())
 

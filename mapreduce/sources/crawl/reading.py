@@ -3,18 +3,16 @@
 from dataclasses import dataclass
 from urllib.parse import unquote
 
+from mapreduce.context import Context
 from mapreduce.documents import Document
 from mapreduce.errors import LimitError
-from mapreduce.options import ReadOptions
-from mapreduce.progress import Progress
 from mapreduce.readers import processes, worker
-from mapreduce.readers.parsed import UnreadableError
-from mapreduce.settings import KIB, Settings, format_size
+from mapreduce.readers.parsed import Request, UnreadableError
+from mapreduce.settings import KIB, format_size
 from mapreduce.sources.crawl.site import Response
 from mapreduce.sources.crawl.urls import canonical, is_web, resolve_all
 from mapreduce.sources.crawl.visit import Visit
 from mapreduce.sources.files import charset_of, read_bytes
-from mapreduce.spool import Spool
 
 MAX_LINKS_PER_PAGE = 100_000
 SMALL_PAGE = 32 * KIB
@@ -56,21 +54,18 @@ def _media_type(url: str, content_type: str) -> str:
 class PageReader:
     """Reads bodies from any thread."""
 
-    options: ReadOptions
-    settings: Settings
-    spool: Spool
-    progress: Progress
+    context: Context
 
     def read(self, url: str, response: Response) -> Visit:
         """What a successful response holds."""
         if response.links is not None:
-            document = Document(url, text=self.spool.add(b""), format="graph")
+            document = Document(url, text=self.context.spool.add(b""), format="graph")
             return Visit(url, "page", document=document, links=response.links)
         media_type = _media_type(url, response.content_type)
         if response.body is None:
             return Visit(url, "not_downloaded", f"{media_type} is not a type that is counted")
-        if len(response.body) > self.settings.max_page_size:
-            size = format_size(self.settings.max_page_size)
+        if len(response.body) > self.context.settings.max_page_size:
+            size = format_size(self.context.settings.max_page_size)
             return Visit(url, "error", f"too large: over {size} (LEXMILL_MAX_PAGE_SIZE)")
         if media_type in _PAGE_TYPES:
             return self._page(url, response.body, response.content_type)
@@ -80,14 +75,18 @@ class PageReader:
             return Visit(url, "error", str(error))
 
     def _page(self, url: str, body: bytes, content_type: str) -> Visit:
-        depth = self.settings.max_html_depth
-        task = worker.Task("html", body, self.options, charset_of(content_type), depth, True)
+        depth = self.context.settings.max_html_depth
+        task = Request(
+            "html", body, self.context.options.reading, url, charset_of(content_type), depth, True
+        )
         if len(body) < SMALL_PAGE:
             parsed = worker.answer(task)
         else:
-            parsed = processes.parse(task, self.settings, self.progress.cancelled.is_set)
+            parsed = processes.parse(
+                task, self.context.settings, self.context.progress.cancelled.is_set
+            )
         if isinstance(parsed, UnreadableError):
-            self.progress.check()  # A parser that was stopped is no fault of the page.
+            self.context.progress.check()  # A parser that was stopped is no fault of the page.
             return Visit(url, "error", parsed.reason)
         assert parsed.links
         targets, base, nofollow = parsed.links
@@ -95,18 +94,16 @@ class PageReader:
             return Visit(url, "error", f"it has more than {MAX_LINKS_PER_PAGE:,} different links")
         base = base and canonical(base, url)
         links = resolve_all(targets, base if base and is_web(base) else url)
-        document = parsed.document(url, self.spool.add(parsed.text))
+        document = parsed.document(url, self.context.spool.add(parsed.text))
         scripted = not parsed.text.strip() and b"<script" in body.lower()
         return Visit(url, "page", "", document, links, nofollow, scripted)
 
     def _document(self, url: str, body: bytes, content_type: str) -> Visit:
-        parts = read_bytes(
-            url, body, content_type, self.options, self.settings, self.spool, self.progress
-        )
+        parts = read_bytes(url, body, content_type, self.context)
         counted = [part for part in parts if part.status == "counted"]
         reasons = " ".join(part.reason for part in parts if part.reason)
         if len(counted) == 1:
             document = counted[0]._replace(name=url, reason=reasons or None)
             return Visit(url, "page", document=document)
-        self.progress.check()
+        self.context.progress.check()
         return Visit(url, "error", "it is an archive, not one document" if counted else reasons)

@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
+from mapreduce.context import Context
 from mapreduce.documents import Document, Extent
 from mapreduce.errors import CancelledError
 from mapreduce.options import EngineOptions, Options, usable_cores
@@ -42,7 +43,7 @@ class Visitor:
         self.requester = Requester(site, options.crawl.delay, began, self._progress.cancelled)
         self.journal = Journal(spool.kept_in, site.seed)
         self._robots = Robots(self.requester.get, self.requester.slow_down)
-        self._reader = PageReader(options.reading, settings, spool, self._progress)
+        self._reader = PageReader(Context(options, settings, spool, self._progress, trusted=False))
         self._wish = Wish(settings.max_page_size, is_readable)
         self._fetchers = ThreadPoolExecutor(threads, "fetch")
         self._readers = ThreadPoolExecutor(min(threads, usable_cores()), "read")
@@ -105,7 +106,8 @@ class Visitor:
         threading.Thread(target=self._counted, args=(sample, Progress())).start()
 
     def _counted(self, document: Document, progress: Progress) -> Document:
-        from mapreduce.engine.job import run
+        from mapreduce.counting.count import count
 
         alone = Options(self._options.words, engine=EngineOptions(n=1))
-        return document._replace(words=run([document], alone, progress).documents[0].words)
+        [counted] = count([document], Context(alone, progress=progress)).documents
+        return document._replace(words=counted.words)

@@ -15,9 +15,9 @@ from mapreduce.analysis.keywords import SIDES, keywords
 from mapreduce.analysis.neighbours import MAX_WINDOW, WINDOW, neighbours
 from mapreduce.analysis.trend import trend
 from mapreduce.errors import OptionError
-from mapreduce.jobs.job import Job
 from mapreduce.options import Filters, Spec, specs
 from mapreduce.progress import Progress
+from mapreduce.queue.job import Job
 from mapreduce.results import formats
 from mapreduce.results.store import Stored
 from mapreduce.results.table import Table

@@ -13,8 +13,8 @@ from werkzeug.datastructures import MultiDict
 from mapreduce.analysis.concordance import Concordance
 from mapreduce.analysis.context import clip_end, clip_start
 from mapreduce.errors import InputError, OptionError
-from mapreduce.jobs.job import Job
-from mapreduce.jobs.table import MAX_NAME
+from mapreduce.queue.job import Job
+from mapreduce.queue.table import MAX_NAME
 from mapreduce.results.table import Table
 from mapreduce.results.wordlists import fitting_stop_list
 from mapreduce.settings import MIB

@@ -6,8 +6,8 @@ from typing import Any
 from flask import abort, url_for
 from flask_smorest import Blueprint
 
-from mapreduce.jobs.job import Job
 from mapreduce.options import Options
+from mapreduce.queue.job import Job
 from mapreduce.web import submission
 from mapreduce.web.context import (
     KEY_HEADER,

@@ -6,8 +6,8 @@ from typing import Any
 from flask import Response, abort
 from flask_smorest import Blueprint
 
-from mapreduce.jobs.job import FOLLOW_UPS, Job
 from mapreduce.options import Filters, Spec, specs
+from mapreduce.queue.job import FOLLOW_UPS, Job
 from mapreduce.results.store import Stored
 from mapreduce.web.context import client, find_job, jobs, own_job
 from mapreduce.web.downloads import FORMATS, attachment

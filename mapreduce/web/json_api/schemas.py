@@ -8,9 +8,9 @@ from flask import request
 from marshmallow import Schema, fields
 from marshmallow.validate import OneOf
 
-from mapreduce import executors
-from mapreduce.jobs.job import Job, State
+from mapreduce import backends
 from mapreduce.options import Spec
+from mapreduce.queue.job import Job, State
 from mapreduce.web.context import KEY_HEADER
 from mapreduce.web.submission import SAMPLE, field_name
 
@@ -29,7 +29,7 @@ PAGING = {
 }
 JOB_FIELDS = {
     "name": Spec("text", "Name", "What to call the job."),
-    "backend": Spec("text", "Back end", "Where the tasks run.", choices=executors.available()),
+    "backend": Spec("text", "Back end", "Where the tasks run.", choices=backends.available()),
 }
 TEXT_INPUTS = {
     "text": Spec("text", "Text", "Text to count, alone or with the files."),

@@ -7,9 +7,9 @@ from wtforms import BooleanField
 from wtforms.form import BaseForm
 
 from mapreduce.errors import OptionError
-from mapreduce.jobs.job import Job
 from mapreduce.options import Filters, specs
 from mapreduce.printable import printable
+from mapreduce.queue.job import Job
 from mapreduce.readers.parsed import preview_of
 from mapreduce.results.formats import MEDIA_TYPES
 from mapreduce.results.methods import rule_in_words

@@ -16,7 +16,6 @@ from wtforms import (
 from wtforms.form import BaseForm
 
 from mapreduce.errors import LexmillError
-from mapreduce.jobs.job import Job
 from mapreduce.options import (
     CrawlOptions,
     EngineOptions,
@@ -26,6 +25,7 @@ from mapreduce.options import (
     specs,
     usable_cores,
 )
+from mapreduce.queue.job import Job
 from mapreduce.sources.crawl.urls import without_password
 from mapreduce.web import submission
 from mapreduce.web.context import jobs, own_job

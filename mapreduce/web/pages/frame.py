@@ -7,8 +7,8 @@ from importlib.resources import files
 from flask import Blueprint, Response, send_file, url_for
 from flask.blueprints import BlueprintSetupState
 
-from mapreduce.jobs.job import Job
 from mapreduce.printable import printable
+from mapreduce.queue.job import Job
 from mapreduce.settings import format_size
 from mapreduce.web.context import current_key
 from mapreduce.web.pages import wording

@@ -5,8 +5,8 @@ from urllib.parse import urlencode
 
 from flask import request, url_for
 
-from mapreduce.jobs.job import Job
 from mapreduce.options import Filters, specs
+from mapreduce.queue.job import Job
 
 _LAST_PAGE = 10**9
 _LONGEST_URL = 4000

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from mapreduce.jobs.job import Step, Task
 from mapreduce.printable import printable
+from mapreduce.queue.job import Step, Task
 from mapreduce.settings import format_size
 from mapreduce.web.pages.wording import number, shorten
 

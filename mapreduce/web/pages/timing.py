@@ -3,8 +3,8 @@
 from flask import Blueprint, abort, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
-from mapreduce.jobs.job import FOLLOW_UPS
 from mapreduce.options import usable_cores
+from mapreduce.queue.job import FOLLOW_UPS
 from mapreduce.web.context import client, find_job, jobs, own_job
 from mapreduce.web.pages import timing_charts
 

@@ -1,0 +1,51 @@
+"""The Python API. Options are keywords, named after the flags: `--keep-case` is `keep_case`.
+
+NumPy and Numba are imported only once they are needed, so that a crawl loads them as it waits.
+"""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mapreduce import pipeline
+from mapreduce.api.explore import concordance, keywords
+from mapreduce.api.session import Sources, session
+from mapreduce.documents import Text
+from mapreduce.progress import Progress
+from mapreduce.sources.crawl import Seed
+from mapreduce.trace import Timing
+
+if TYPE_CHECKING:
+    from mapreduce.results.result import Result
+
+__all__ = ["concordance", "count", "count_text", "crawl", "keywords", "session", "timing"]
+
+
+def count(*sources: Sources, progress: Progress | None = None, **options: Any) -> Result:
+    """Count the words of files, folders, archives and URLs.
+
+    `ignore` is the path of a list, or the words themselves in a list or a set.
+    """
+    with session(options, progress) as job:
+        return job.count(sources)
+
+
+def count_text(text: str, *, progress: Progress | None = None, **options: Any) -> Result:
+    """Count the words of a string."""
+    return count(Text(text), progress=progress, **options)
+
+
+def timing(*sources: Sources, progress: Progress | None = None, **options: Any) -> Timing:
+    """Time the count on one thread and on `n`."""
+    with session(options, progress) as job:
+        documents = job.count(sources).documents
+        return pipeline.timing(documents, job.context)
+
+
+def crawl(
+    seed: str | os.PathLike[str], *, progress: Progress | None = None, **options: Any
+) -> Result:
+    """Count a web site, a saved site or a JSON graph. The result's `crawl` is the report."""
+    return count(Seed(seed if isinstance(seed, str) else Path(seed)), progress=progress, **options)

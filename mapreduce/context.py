@@ -1,0 +1,28 @@
+"""What every stage of a job works with."""
+
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from mapreduce.options import Options
+from mapreduce.progress import Progress
+from mapreduce.settings import Settings
+from mapreduce.spool import Spool
+
+
+@dataclass(frozen=True)
+class Context:
+    """The user's options, the operator's settings, a place for text, and the way to stop."""
+
+    options: Options = field(default_factory=Options)
+    settings: Settings = field(default_factory=Settings)
+    spool: Spool = field(default_factory=Spool)
+    progress: Progress = field(default_factory=Progress)
+    trusted: bool = True
+    """False when the input comes from a web visitor or a site, and not from the local user."""
+
+    def with_options(self, options: Options) -> Self:
+        return replace(self, options=options)
+
+    def silenced(self) -> Self:
+        """This context for work that shows no progress, but is cancelled with the rest."""
+        return replace(self, progress=self.progress.silenced())

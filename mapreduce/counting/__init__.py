@@ -1,0 +1,1 @@
+"""The kernel's jobs: word count, counts by document and search."""

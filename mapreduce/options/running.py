@@ -1,0 +1,60 @@
+"""The options that say what is counted, and where the work runs."""
+
+import os
+from dataclasses import dataclass
+
+from mapreduce.errors import OptionError
+from mapreduce.options.spec import option
+from mapreduce.settings import MIB
+
+MAX_THREADS = 256
+
+
+def usable_cores() -> int:
+    """The number of cores that this process may run on."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, MAX_THREADS)
+
+
+# fmt: off
+@dataclass(frozen=True)
+class CountOptions:
+    """What is counted besides single words."""
+
+    ngram: int = option(
+        1, "integer", "Phrase length", "Count phrases of K words.", metavar="K", low=1, high=5)
+    by_document: bool = option(
+        False, "switch", "By document", "Also count each word in each document.")
+
+
+@dataclass(frozen=True)
+class EngineOptions:
+    """Where and how widely the work runs. None of these changes a count."""
+
+    n: int | None = option(
+        None, "integer", "N",
+        "Splits, and threads to work them. Default: the usable cores, or 4 for a crawl.",
+        metavar="N", low=1, high=MAX_THREADS)
+    reducers: int | None = option(
+        None, "integer", "Reducers", "Reduce tasks, each with its own share of the words.",
+        metavar="R", low=1, high=MAX_THREADS)
+    memory: int | None = option(
+        None, "size", "Memory", "Spill map output to disk to stay under this size.",
+        metavar="SIZE", low=MIB, local=True)
+    workers: tuple[str, ...] = option(
+        (), "list", "Workers", "Run the tasks on these `lexmill worker` services, or: local.",
+        metavar="URL[,URL...]", local=True)
+    dask: str | None = option(
+        None, "text", "Dask", "Run the tasks on this Dask scheduler, or: local.",
+        metavar="ADDRESS", local=True)
+    fail_one_map: bool = option(
+        False, "switch", "Fail one map task", "Fail one map task on purpose, to watch its retry.")
+
+    def __post_init__(self) -> None:
+        if self.workers and self.dask:
+            raise OptionError("dask", "Choose workers or Dask, not both.")
+
+    @property
+    def threads(self) -> int:
+        """N for a count."""
+        return self.n or usable_cores()

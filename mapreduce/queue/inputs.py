@@ -1,0 +1,102 @@
+"""What a job counts, and how that is kept in the job's folder."""
+
+import json
+import os
+import secrets
+import shutil
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import BinaryIO, Literal, Self
+
+from mapreduce.queue.folder import DataFolder
+
+Kind = Literal["files", "paste", "sample", "crawl"]
+
+
+@dataclass(frozen=True)
+class Received:
+    """A file in a job's `input` folder, under a name of ours."""
+
+    name: str
+    file: str
+    size: int
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Files and a paste, which are counted together; or a sample; or a URL or site to crawl."""
+
+    files: tuple[Received, ...] = ()
+    paste: Received | None = None
+    sample_bytes: int | None = None
+    url: str | None = None
+    site: Received | None = None
+
+    @property
+    def kind(self) -> Kind:
+        if self.url or self.site:
+            return "crawl"
+        return "sample" if self.sample_bytes else "files" if self.files else "paste"
+
+    @property
+    def received(self) -> list[Received]:
+        return [file for file in (*self.files, self.paste, self.site) if file]
+
+    @property
+    def size(self) -> int:
+        return sum(file.size for file in self.received) + (self.sample_bytes or 0)
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        saved = json.loads(text)
+        saved["files"] = tuple(Received(**file) for file in saved["files"])
+        for name in ("paste", "site"):
+            saved[name] = saved[name] and Received(**saved[name])
+        return cls(**saved)
+
+
+class Intake:
+    """The folder of a job that is still arriving. Accepting the job renames it; nothing is copied.
+
+    Its lock tells the sweeper that somebody is still writing there.
+    """
+
+    def __init__(self, data: DataFolder) -> None:
+        # Hex, so that no id starts with a hyphen and reads as an option on a command line.
+        self.id = secrets.token_hex(16)
+        self.folder = data.incoming / self.id
+        self.input = self.folder / "input"
+        self._files = 0
+        self._cleanup = ExitStack()
+        lock = data.lock(self.id)
+        self._cleanup.callback(Path(lock.lock_file).unlink, missing_ok=True)
+        self._cleanup.enter_context(lock)
+        self._cleanup.callback(shutil.rmtree, self.folder, ignore_errors=True)
+        self.input.mkdir(parents=True)
+
+    def new_file(self) -> BinaryIO:
+        """Open the next file."""
+        self._files += 1
+        return open(self.input / str(self._files), "wb")
+
+    def add(self, name: str, content: bytes) -> Received:
+        with self.new_file() as file:
+            file.write(content)
+        return Received(name, Path(file.name).name, len(content))
+
+    def share(self, folder: Path, inputs: Inputs) -> None:
+        """Take the inputs of the job in another folder, by hard link where the disk has those."""
+        for received in inputs.received:
+            source, target = folder / "input" / received.file, self.input / received.file
+            try:
+                os.link(source, target)
+            except OSError:
+                shutil.copyfile(source, target)
+
+    def close(self) -> None:
+        """Remove whatever was not accepted."""
+        self._cleanup.close()

@@ -1,0 +1,129 @@
+"""A job as it stood when it was read from the table, and the way to its files."""
+
+import hashlib
+import hmac
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from mapreduce.options import Options
+from mapreduce.queue.errors import WrongStateError
+from mapreduce.queue.inputs import Inputs, Kind
+from mapreduce.trace import CurvePoint, Timing, Trace
+
+if TYPE_CHECKING:
+    from mapreduce.results.store import Stored
+
+State = Literal["queued", "running", "done", "failed", "cancelled"]
+FOLLOW_UPS = ("timing", "curve", "backends")
+
+
+def owner_of(key: str) -> str:
+    """What the table keeps of a key: enough to check it, not enough to use it."""
+    return hashlib.sha256(key.encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Step:
+    """How far a running task is."""
+
+    phase: str = "Starting"
+    done: int = 0
+    total: int | None = None
+    unit: str = ""
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Task:
+    """One piece of a job's work: its count, or one of the FOLLOW_UPS."""
+
+    state: State
+    error: str | None
+    progress: Step | None
+    """Only while it is running."""
+    place: int | None
+    """Only while it is queued. 1 is next."""
+    cancelling: bool
+    started: float | None
+    finished: float | None
+
+    @property
+    def active(self) -> bool:
+        return self.state in ("queued", "running")
+
+
+@dataclass(frozen=True)
+class Job:
+    """One submission. Its state is that of its count; times are seconds since the epoch."""
+
+    id: str
+    name: str
+    kind: Kind
+    backend: str
+    owner: str
+    created: float
+    size: int
+    """Bytes on the disk."""
+    total_words: int | None
+    tasks: dict[str, Task]
+    """The count, and each follow-up that has been asked for."""
+    folder: Path
+
+    @property
+    def count(self) -> Task:
+        return self.tasks["count"]
+
+    @property
+    def state(self) -> State:
+        return self.count.state
+
+    @property
+    def error(self) -> str | None:
+        return self.count.error
+
+    def owned_by(self, key: str | None) -> bool:
+        return key is not None and hmac.compare_digest(self.owner, owner_of(key))
+
+    def require_done(self) -> None:
+        if self.state != "done":
+            raise WrongStateError(f"This job has no result: its state is {self.state}.")
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        return Inputs.from_json((self.folder / "inputs.json").read_text(encoding="utf-8"))
+
+    @cached_property
+    def options(self) -> Options:
+        """What the user chose. The operator's back-end addresses are never among them."""
+        return Options.parse(**self._read("options"))
+
+    @cached_property
+    def stored(self) -> "Stored":
+        """The result. Raises WrongStateError unless the job is done."""
+        from mapreduce.results.store import Stored
+
+        self.require_done()
+        return Stored(self.folder / "result")
+
+    @cached_property
+    def timing(self) -> Timing | None:
+        return Timing.from_dict(self._read("timing")) if self._has("timing") else None
+
+    @cached_property
+    def curve(self) -> list[CurvePoint] | None:
+        return [CurvePoint(**row) for row in self._read("curve")] if self._has("curve") else None
+
+    @cached_property
+    def backends(self) -> list[Trace] | None:
+        if not self._has("backends"):
+            return None
+        return [Trace.from_dict(row) for row in self._read("backends")]
+
+    def _has(self, follow_up: str) -> bool:
+        return follow_up in self.tasks and self.tasks[follow_up].state == "done"
+
+    def _read(self, name: str) -> Any:
+        return json.loads((self.folder / f"{name}.json").read_bytes())

@@ -1,0 +1,94 @@
+"""Keeps runners alive. Each web process has a supervisor; the lanes' locks settle who wins."""
+
+import logging
+import os
+import subprocess
+import threading
+import time
+from contextlib import suppress
+
+from mapreduce import children
+from mapreduce.queue.folder import is_held
+from mapreduce.queue.table import Jobs
+
+TICK_SECONDS = 0.25
+SWEEP_SECONDS = 30
+STOP_SECONDS = 10
+
+log = logging.getLogger(__name__)
+
+# `gunicorn --preload` forks its workers beside our thread, and SQLite must not be open then.
+_between_forks = threading.Lock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_between_forks.acquire,
+        after_in_parent=_between_forks.release,
+        after_in_child=_between_forks.release,
+    )
+
+
+class Supervisor:
+    """Keeps the counting lane manned, so that its kernel is warm, and crawl lanes as needed."""
+
+    def __init__(self, jobs: Jobs) -> None:
+        self._jobs = jobs
+        self._runners: dict[str, subprocess.Popen[bytes]] = {}
+        self._next_sweep = 0.0
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._watch, name="supervisor", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        """End this process's runners. What they were doing goes back in the queue."""
+        self._stopping.set()
+        self._thread.join()
+        for runner in self._runners.values():
+            # Any byte on its input stops a runner, also where there are no signals.
+            with suppress(subprocess.TimeoutExpired):
+                runner.communicate(b"\n", timeout=STOP_SECONDS)
+            runner.kill()
+            runner.wait()
+
+    def _watch(self) -> None:
+        trouble = ""
+        while not self._stopping.is_set():
+            try:
+                with _between_forks:
+                    self._tick()
+                trouble = ""
+            except Exception as error:  # A full disk, say. It may pass, so go on, but say it once.
+                if trouble != (trouble := repr(error)):
+                    log.exception("The job runners cannot be supervised.")
+            self._stopping.wait(TICK_SECONDS)
+
+    def _tick(self) -> None:
+        self._jobs.folder.heartbeat.touch()
+        for lane, runner in list(self._runners.items()):
+            if runner.poll() is not None:
+                self._runners.pop(lane).communicate()
+        for lane in self._lanes_to_man():
+            self._runners[lane] = self._start_runner(lane)
+        if time.monotonic() >= self._next_sweep:
+            self._next_sweep = time.monotonic() + SWEEP_SECONDS
+            self._jobs.sweep()
+
+    def _start_runner(self, lane: str) -> subprocess.Popen[bytes]:
+        variables = self._jobs.settings.to_environment()
+        return children.start("mapreduce.queue.runner", lane, variables=variables)
+
+    def _lanes_to_man(self) -> list[str]:
+        with self._jobs.database.reading() as connection:
+            crawls = connection.execute(
+                "SELECT state, lane FROM tasks"
+                " WHERE state IN ('queued', 'running') AND queue = 'crawl'"
+            ).fetchall()
+        busy = {crawl["lane"] for crawl in crawls if crawl["state"] == "running"}
+        lanes = (f"crawl-{number + 1}" for number in range(self._jobs.settings.crawl_lanes))
+        spare = [lane for lane in lanes if lane not in busy]
+        return [
+            lane
+            for lane in ("count", *busy, *spare[: len(crawls) - len(busy)])
+            if lane not in self._runners and not is_held(self._jobs.folder.lock(lane))
+        ]
