@@ -1,9 +1,12 @@
 """The options that say how files become text."""
 
+import os
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
 
 from mapreduce.errors import OptionError
+from mapreduce.formats import FORMATS
 from mapreduce.options.spec import option
 
 
@@ -16,8 +19,18 @@ class ReadOptions:
         None, "text", "Encoding", "Read text in this encoding instead of detecting it.",
         metavar="NAME")
     as_: str | None = option(
-        None, "text", "Read as", "Take markup as plain text, so that tags are counted too.",
-        choices=("text",))
+        None, "text", "Read as",
+        "Read files in this format instead of detecting it. With text, markup is counted too.",
+        metavar="FORMAT", choices=tuple(FORMATS))
+    select: str | None = option(
+        None, "text", "Only these elements",
+        "Count only the elements of HTML and XML that this CSS selector matches.", metavar="CSS")
+    include: tuple[str, ...] = option(
+        (), "texts", "Only these documents",
+        "Count only documents whose name or URL matches, such as *.tex.", metavar="GLOB")
+    exclude: tuple[str, ...] = option(
+        (), "texts", "Not these documents",
+        "Leave out documents whose name or URL matches, such as */drafts/*.", metavar="GLOB")
     main_content: bool = option(
         False, "switch", "Main content only", "Leave out the menus and footers of web pages.")
     document_encoding: tuple[str, ...] = option(
@@ -29,6 +42,18 @@ class ReadOptions:
             _check_encoding("encoding", self.encoding)
         for encoding in self.document_encodings.values():
             _check_encoding("document_encoding", encoding)
+        if self.select is not None:
+            _check_selector(self.select)
+            if self.as_ == "text":
+                raise OptionError("select", "Plain text has no elements. Drop one of the two.")
+
+    def wants(self, name: str) -> bool:
+        """Whether `include` and `exclude` let the document of this name or URL be counted."""
+        return (not self.include or _matches(name, self.include)) and not self.excludes(name)
+
+    def excludes(self, name: str) -> bool:
+        """Whether `exclude` names it. This is all to ask of an archive, before its members."""
+        return _matches(name, self.exclude)
 
     @cached_property
     def document_encodings(self) -> dict[str, str]:
@@ -38,6 +63,27 @@ class ReadOptions:
     def encoding_for(self, name: str) -> str | None:
         """The encoding that the user chose for this document, or else for all."""
         return self.document_encodings.get(name, self.encoding)
+
+
+def _matches(name: str, globs: tuple[str, ...]) -> bool:
+    """A glob may fit the whole name or what follows any slash in it, so `notes.txt` is enough."""
+    if not globs:
+        return False
+    name = "/" + name.replace(os.sep, "/")
+    return any(
+        name.endswith(f"/{glob}") or fnmatchcase(name, f"*/{glob.removeprefix('./')}")
+        for glob in globs
+    )
+
+
+def _check_selector(selector: str) -> None:
+    from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+    try:
+        LexborHTMLParser("").css(selector)
+    except SelectolaxError:
+        message = f"The selector is {selector!r}: it must be CSS, such as article or div.text > p."
+        raise OptionError("select", message) from None
 
 
 def _check_encoding(option: str, name: str) -> None:

@@ -1,89 +1,150 @@
-"""Which format a file is in: by its content, and by its name only where content cannot tell."""
+"""Which format a file is in: by its content, and by its name where content cannot tell."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
-from mapreduce.readers.parsed import ENCRYPTED, UnreadableError
+from mapreduce.formats import BY_ENDING, BY_MEDIA_TYPE, FORMATS, OLD_OFFICE, WHOLE_PAGE
+from mapreduce.readers.parsed import ENCRYPTED, NotProseError, UnreadableError
 from mapreduce.readers.text import BYTE_ORDER_MARKS
 
 COMPRESSED = ("gz", "bz2", "xz")
 
-_SIGNATURE = re.compile(
-    rb"(?P<gz>\x1f\x8b\x08)"
-    rb"|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))"
-    rb"|(?P<xz>\xfd7zXZ\x00)"
-    rb"|(?P<zip>PK(?:\x03\x04|\x05\x06|\x07\x08))"
-    rb"|(?P<tar>.{257}ustar(?:\x00|  \x00))"
-    rb"|(?:\xef\xbb\xbf)?\s{0,64}(?:(?P<pdf>%PDF-\d\.\d *[\r\n%])|(?P<rtf>\{\\rtf))"
-    rb"|(?P<doc>\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1)"
-    rb"|(?P<archive>7z\xbc\xaf\x27\x1c|Rar!\x1a\x07|\x28\xb5\x2f\xfd|\x04\x22\x4d\x18|\x1f\x9d\x90)"
-    rb"|(?P<postscript>%!PS)"
-    rb"|(?P<kindle>.{60}BOOKMOBI)"
-    rb"|(?P<mhtml>From: <Saved by |MIME-Version: 1.0\s+Content-Type: multipart/related)",
-    re.S,
-)
-_PROLOGUE = rb"\s*+(?:(?:<\?xml[^>]*>|<!--.*?-->)\s*+)*+"
-_PAGE = re.compile(
-    _PROLOGUE + rb"<(?:!doctype\s+(?:html|svg)|html|head|body|svg)[\s>]", re.I | re.S
-)
-_FRAGMENT = re.compile(
-    _PROLOGUE + rb"<(?:a|article|b|br|center|div|font|h[1-6]|link|main|meta|p|script|section|span"
-    rb"|style|table|title|ul)[\s>].*?</[a-z]",
-    re.I | re.S,
-)
-_BY_ENDING = {
-    **dict.fromkeys(("html", "htm", "xhtml", "xht", "shtml"), "html"),
-    **dict.fromkeys(("md", "markdown"), "markdown"),
+_PACKED = {
+    "gz": rb"\x1f\x8b\x08",
+    "bz2": rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)",
+    "xz": rb"\xfd7zXZ\x00",
+    "zip": rb"PK(?:\x03\x04|\x05\x06|\x07\x08)",
+    "tar": rb".{257}ustar(?:\x00|  \x00)",
+}
+_NOT_READ = {
+    "archive": rb"7z\xbc\xaf\x27\x1c|Rar!\x1a\x07|\x28\xb5\x2f\xfd|\x04\x22\x4d\x18|\x1f\x9d\x90",
+    "eps": rb"%!PS-Adobe-[\d.]+ EPSF|\xc5\xd0\xd3\xc6",
+    "postscript": rb"%!PS",
+    "kindle": rb".{60}BOOKMOBI",
 }
 _ADVICE = {
-    "doc": "It is an old Office file, such as .doc, or an Office file with a password. "
-    "Save it as .docx or PDF, with no password.",
     "archive": "It is packed in a format such as 7z, rar or zstd. Unpack it, or pack it as zip.",
     "postscript": "It is PostScript. Convert it to PDF, for example with ps2pdf.",
     "kindle": "It is a Kindle book. Convert it to EPUB.",
-    "mhtml": "It is a web archive (.mht). Open it in a browser and save it as HTML.",
-    "office": "It is a spreadsheet, slides or a Pages document. Export it as PDF, docx or text.",
+    "office": "It is a spreadsheet, a drawing or a Pages document. Export it as PDF, docx or text.",
 }
+# What lies beside a thesis or a saved page, and holds no prose of its own.
+_NOT_PROSE = {
+    ending: kind
+    for kind, endings in {
+        "a figure": "eps epsf epsi tikz pgf pdf_tex",
+        "a bibliography": "bib bbl",
+        "a LaTeX style": "sty cls clo bst bbx cbx lbx",
+        "a working file of LaTeX": "aux toc lof lot nav snm vrb bcf blg fls fdb_latexmk synctex "
+        "ilg glg latexmkrc",
+        "a web page's style sheet or script": "css js",
+    }.items()
+    for ending in endings.split()
+}
+_LATEX_WORKING_FILE = re.compile(
+    rb"This is \w*TeX\w*, Version \d|\\BOOKMARK \[|\\indexentry\{|\\begin\{theindex\}"
+    rb"|<\?xml[^>]*>\s*<!-- logreq "
+)
 
 
-def identify(name: str, head: bytes) -> str:
-    """The format of a file that starts with `head`. What has no other format is "text".
+def _any_of(patterns: Mapping[str, bytes]) -> re.Pattern[bytes]:
+    """One pattern, whose match has the name of the first that fits as its `lastgroup`."""
+    named = (b"(?P<%b>%b)" % (name.encode(), sign) for name, sign in patterns.items() if sign)
+    return re.compile(b"|".join(named) or b"(?!)", re.S)
 
-    Raises UnreadableError for a format that is known and not read.
+
+_BINARY = _any_of(_PACKED | _NOT_READ | {n: f.signature for n, f in FORMATS.items() if f.binary})
+_SIGNATURE = _any_of({name: f.signature for name, f in FORMATS.items() if not f.binary})
+_OPENING = _any_of({name: format.opening for name, format in FORMATS.items()})
+_WHOLE_PAGE = re.compile(WHOLE_PAGE + rb"[^<>]*+>\s*+<", re.S)
+_WORDS_AFTER_PAGE = re.compile(rb"</(?:html|HTML)>\s*+[^<\s\x1a]")
+
+
+def identify(name: str, head: bytes, as_: str | None = None, media_type: str | None = None) -> str:
+    """The format of a file that starts with `head`: one of FORMATS or COMPRESSED, zip or tar.
+
+    `as_` is the user's choice, which holds for all but archives and binary documents.
+    `media_type` is what a server or a mail said. Raises UnreadableError for a format that is known
+    and not read, and its subclass NotProseError for a file that has no prose to lose.
     """
-    if signature := _SIGNATURE.match(head):
-        format = str(signature.lastgroup)
-        if format == "doc" and "EncryptedPackage".encode("utf-16-le") in head:
-            raise UnreadableError(ENCRYPTED, "office")
-        if format in _ADVICE:
-            raise UnreadableError(_ADVICE[format], format)
+    ending = _ending(name)
+    if format := _binary_format(ending, head):
         return format
-    stem, _, ending = name.lower().rpartition(".")
-    if ending in COMPRESSED:
-        ending = stem.rpartition(".")[2]
-    # Old tar files have no signature, and PDF readers pass over junk before theirs.
-    if ending in ("tar", "tgz") and b"\0" in head[:100]:
-        return "tar"
-    if ending == "pdf" and b"%PDF-" in head[:1024]:
-        return "pdf"
-    named = _BY_ENDING.get(ending)
-    if named:
-        return named
-    start = head[:4096]
-    if start.startswith(BYTE_ORDER_MARKS) or b"\0" in start:
-        start = start.translate(None, b"\0\xef\xbb\xbf\xfe\xff")
-    return "html" if b"<" in start and (_PAGE.match(start) or _FRAGMENT.match(start)) else "text"
+    if as_:
+        return as_
+    start = _as_ascii(head[:4096])
+    served = BY_MEDIA_TYPE.get((media_type or "").partition(";")[0].strip().lower())
+    claims = [served, BY_ENDING.get(ending)]
+    if served in (None, "text"):  # Servers call whatever they do not know plain text.
+        claims.reverse()
+        if kind := _NOT_PROSE.get("aux" if _LATEX_WORKING_FILE.match(start) else ending):
+            raise NotProseError(f"It is {kind}, not prose. To count it anyway, read it as text.")
+    if signature := _SIGNATURE.match(start):
+        return str(signature.lastgroup)
+    if claimed := next((claim for claim in claims if claim and not FORMATS[claim].binary), None):
+        return "html" if claimed in ("text", "xml") and _is_page(start, head) else claimed
+    opening = _OPENING.match(start)
+    return str(opening.lastgroup) if opening else "text"
 
 
 def identify_zip(names: Collection[str], media_type: bytes) -> str:
     """Tell a document that is a zip inside from a zip of documents, by its members."""
-    if "META-INF/container.xml" in names:
-        return "epub"
-    if media_type.startswith(b"application/vnd.oasis.opendocument.text"):
-        return "odt"
     package = "[Content_Types].xml" in names
-    if any(name.startswith("word/" if package else "word/document.xml") for name in names):
-        return "docx"
+    folders = {name.partition("/")[0] for name in names} if package else ()
+    for name, format in FORMATS.items():
+        # An Office package may call its main part anything, but keeps it in the usual folder.
+        if format.member and (format.member in names or format.member.split("/")[0] in folders):
+            return name
+        if format.binary and media_type.decode("latin-1").startswith(format.media_types):
+            return name
     if package or b"opendocument" in media_type or "Index/Document.iwa" in names:
         raise UnreadableError(_ADVICE["office"], "office")
     return "zip"
+
+
+def _ending(name: str) -> str:
+    stem, dot, ending = name.lower().rpartition(".")
+    if ending in COMPRESSED:
+        _, dot, ending = stem.rpartition(".")
+    return ending if dot else ""
+
+
+def _binary_format(ending: str, head: bytes) -> str | None:
+    signature = _BINARY.match(head)
+    if not signature:
+        # Old tar files have no signature, and PDF readers pass over junk before theirs.
+        if ending in ("tar", "tgz") and b"\0" in head[:100]:
+            return "tar"
+        return "pdf" if ending == "pdf" and b"%PDF-" in head[:1024] else None
+    format = str(signature.lastgroup)
+    if format == "eps" or (format == "postscript" and ending in _NOT_PROSE):
+        raise NotProseError("It is a figure, not prose.", "eps")
+    if format in _ADVICE:
+        raise UnreadableError(_ADVICE[format], format)
+    return _old_office_format(ending, head) if format == "doc" else format
+
+
+def _old_office_format(ending: str, head: bytes) -> str:
+    """These share a container, whose list of contents may lie past the head."""
+    if "EncryptedPackage".encode("utf-16-le") in head:
+        raise UnreadableError(ENCRYPTED, "office")
+    if ending == "msg":
+        raise UnreadableError("It is an Outlook message. Save it as .eml or text.", "office")
+    named = BY_ENDING.get(ending)
+    if named and FORMATS[named].signature == OLD_OFFICE:
+        return named
+    if ending == "xls":
+        raise UnreadableError(_ADVICE["office"], "office")
+    return "doc"
+
+
+def _as_ascii(data: bytes) -> bytes:
+    """Enough of a decoding for the patterns to fit UTF-16 and UTF-32 too."""
+    if data.startswith(BYTE_ORDER_MARKS) or 0 in data:
+        return data.translate(None, b"\0\xef\xbb\xbf\xfe\xff")
+    return data
+
+
+def _is_page(start: bytes, head: bytes) -> bool:
+    """Whether it is a web page from end to end, and not a text that begins by quoting one."""
+    return bool(_WHOLE_PAGE.match(start)) and not _WORDS_AFTER_PAGE.search(_as_ascii(head))

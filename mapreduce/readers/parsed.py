@@ -1,7 +1,7 @@
 """What a reader is asked for, and what it gives back: a file's text, or why there is none."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from mapreduce.documents import Document, Extent
 from mapreduce.options import ReadOptions
@@ -35,6 +35,7 @@ class Attachment(NamedTuple):
     name: str
     data: bytes
     charset: str | None = None
+    media_type: str | None = None
 
 
 class Links(NamedTuple):
@@ -43,6 +44,12 @@ class Links(NamedTuple):
     targets: list[str]
     base: str | None
     nofollow: bool
+    title: str = ""
+    canonical: str | None = None
+    """The address in <link rel=canonical>, as it is written."""
+    refresh: str | None = None
+    """Where a meta refresh leads. It is among the targets too."""
+    noindex: bool = False
 
 
 class Parsed(NamedTuple):
@@ -70,6 +77,9 @@ class Parsed(NamedTuple):
 class UnreadableError(Exception):
     """One file cannot be read. The reason says why, and what to do about it."""
 
+    status: Literal["failed", "skipped"] = "failed"
+    """What becomes of the file's document."""
+
     def __init__(self, reason: str, format: str | None = None) -> None:
         super().__init__(reason, format)
         self.reason = reason
@@ -77,6 +87,12 @@ class UnreadableError(Exception):
 
     def __str__(self) -> str:
         return self.reason
+
+
+class NotProseError(UnreadableError):
+    """A file has no prose to lose, as a figure has none. The result is whole without it."""
+
+    status = "skipped"
 
 
 def preview_of(text: str) -> str:

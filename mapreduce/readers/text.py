@@ -24,6 +24,9 @@ _RARE = (
     *(f"mac-{region}" for region in ("cyrillic", "greek", "iceland", "latin2", "turkish")),
 )
 
+# Colours and cursor moves; links and window titles; the choice of ASCII that ends `tput sgr0`.
+_TERMINAL_CODE = re.compile(rb"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\a\x1b\n]*+(?:\a|\x1b\\)|\(B)")
+
 # Stands for one undecodable byte. No sound text holds a lone surrogate, unlike U+FFFD.
 _MARK = "\udc00"
 
@@ -157,6 +160,11 @@ class Transcoder:
 def without_mark(data: bytes) -> bytes:
     """UTF-8 without its byte order mark."""
     return data.removeprefix(codecs.BOM_UTF8)
+
+
+def without_colours(lines: bytes) -> bytes:
+    """Whole lines of UTF-8 without a terminal's codes. The same object if they have none."""
+    return _TERMINAL_CODE.sub(b"", lines) if 0x1B in lines else lines
 
 
 def read_text(data: bytes, format: str, encoding: Encoding) -> Parsed:
