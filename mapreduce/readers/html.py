@@ -2,16 +2,13 @@
 
 import re
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from mapreduce.readers.html_tree import tree_of
 from mapreduce.readers.links import links_of
-from mapreduce.readers.parsed import Parsed, Request, UnreadableError, preview_of
-from mapreduce.readers.text import (
-    HEAD,
-    Transcoder,
-    encoding_of,
-    without_mark,
-)
+from mapreduce.readers.note_marks import END, LINKED, MARK, RAISED, without_note_marks
+from mapreduce.readers.parsed import Parsed, Request, preview_of
+from mapreduce.readers.text import HEAD, Transcoder, encoding_of, without_mark
 
 # fmt: off
 # Elements that part the words on their two sides. Any other is inline, as in a browser.
@@ -28,135 +25,124 @@ _SEPARATE = frozenset({
 _REPLACED = frozenset({"audio", "canvas", "iframe", "video"})
 _UNSEEN = frozenset({
     "annotation", "annotation-xml", "datalist", "defs", "desc", "metadata", "noembed", "noframes",
-    "noscript", "rp", "script", "style", "template", "title",
+    "noscript", "rp", "rt", "rtc", "script", "style", "template", "title",
 })
 # fmt: on
-_REMOVED = _REPLACED | _UNSEEN | {"rt"}
+_REMOVED = _REPLACED | _UNSEEN
 _HIDING_STYLE = re.compile(
     r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*(?:hidden|collapse))", re.I
 )
 _BLOCK_STYLE = re.compile(r"(?:^|;)\s*display\s*:\s*(?:block|flex|grid|list-item|table)", re.I)
-_LABEL = re.compile(
-    rb"""<(?:meta\s[^<>]*?charset|\?xml\s[^<>]*?encoding)\s*=\s*["']?\s*(?!utf-16)([\w.:-]+)""",
-    re.I,
+_RAISING_STYLE = re.compile(r"vertical-align\s*:\s*super", re.I)
+# What books label as a note's mark or as the number of a printed page.
+_LABELLED = (
+    r"[role=doc-noteref], [role=doc-pagebreak], [epub\:type~=noteref], [epub\:type~=pagebreak]"
 )
-# XHTML may write <script/>, which an HTML parser takes to hold the rest of the page.
-_EMPTY_IN_XHTML = re.compile(rb"<(?:script|style|title|textarea|iframe)(?:\s[^<>]*)?/>")
-_TEMPLATE = re.compile(rb"<(/?)template", re.I)
+_LONGEST_LABEL = 8
+_SELECTED = "data-lexmill-selected"
+_COMMENT_OR_CHARSET = re.compile(
+    rb"<(?:!--.*?(?:-->|\Z)"
+    rb"|(?:meta\s(?![^<>]*\bname\s*=)[^<>]*?charset|\?xml\s[^<>]*?encoding)"
+    rb"""\s*=\s*["']?\s*(?!utf-16)([\w.:-]+))""",
+    re.I | re.S,
+)
 
 
-def read(request: Request) -> Parsed:
-    """Read a page."""
-    data, reading, charset = request.data(), request.reading, request.charset
-    if not charset and (label := _LABEL.search(data, 0, HEAD)):
-        charset = label[1].decode()
-    encoding = encoding_of(data, reading.encoding_for(request.name), charset)
+def read(request: Request, xhtml: bool = False) -> Parsed:
+    """Read a page. It is XHTML if the caller, its name or its own first lines say so."""
+    data, reading = request.data(), request.reading
+    label = request.charset or _declared_charset(data)
+    encoding = encoding_of(data, reading.encoding_for(request.name), label)
     transcoder = Transcoder(encoding)
     markup = without_mark(transcoder.convert(data, final=True))
-    tree = _checked_tree(markup, request.max_html_depth)
+    tree = tree_of(markup, request.max_html_depth, xhtml or request.name.endswith(".xhtml"))
     # The links come first, as the text takes the tree apart.
     links = links_of(tree) if request.with_links else None
+    note = encoding.note
     if reading.as_ == "text":
         text = markup.decode()
     else:
-        text = _main_text(tree) if reading.main_content else _visible_text(tree)
+        parts = _shown(tree, reading.select, b"noteref" in markup or b"pagebreak" in markup)
+        text = _main_text(parts) if reading.main_content else "\n".join(p.text() for p in parts)
+        text = without_note_marks(text)
+        if reading.select and not parts:
+            note = f"Nothing that it shows matches the selector {reading.select}."
     return Parsed(
         text.encode(),
         "html",
         preview_of(text),
         encoding.name,
-        encoding.note,
+        note,
         transcoder.undecodable,
         links=links,
     )
 
 
-def _checked_tree(markup: bytes, max_depth: int) -> LexborHTMLParser:
-    if markup.startswith(b"<?xml") or b"/1999/xhtml" in markup[:1024]:
-        markup = _EMPTY_IN_XHTML.sub(b"", markup)
-    start_tags = markup.count(b"<") - markup.count(b"</")
-    if start_tags > 4 * max_depth:
-        _refuse_runaway_nesting(markup, max_depth)
-    tree = _tree(markup)
-    # The levels are counted inside <html> and <body>.
-    if start_tags > max_depth and tree.css_first("*>" * (max_depth + 2) + "*"):
-        raise _too_deep(max_depth)
-    return tree
+def _declared_charset(data: bytes) -> str | None:
+    labels = (found[1] for found in _COMMENT_OR_CHARSET.finditer(data, 0, HEAD))
+    return next((label.decode() for label in labels if label), None)
 
 
-def _tree(markup: bytes) -> LexborHTMLParser:
-    return LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
+def _shown(tree: LexborHTMLParser, selector: str | None, labelled: bool) -> list[LexborNode]:
+    """The body, or the outermost of the selected elements, as a reader sees them."""
+    # A selector is about the page as it was written, so it is tried before anything is removed.
+    for node in tree.css(selector) if selector else ():
+        node.attrs[_SELECTED] = ""
+    _leave_out_marks(tree, labelled)
+    _lay_out(tree)
+    if selector:
+        return tree.css(f"[{_SELECTED}]:not([{_SELECTED}] *)")
+    return [tree.body] if tree.body else []
 
 
-def _refuse_runaway_nesting(markup: bytes, max_depth: int) -> None:
-    """Stop before a parse whose time would grow with the square of the depth.
-
-    Each piece is parsed alone, which is quick. The elements that the pieces leave open add up
-    to at least the true depth, so the page itself is asked only when that sum passes the limit.
-    """
-    depth = 0
-    step = 6 * max_depth
-    for end in range(step, len(markup), step):
-        depth += _left_open(markup[end - step : end])
-        if depth > max_depth and (depth := _left_open(markup[:end])) > max_depth:
-            raise _too_deep(max_depth)
-
-
-def _left_open(markup: bytes) -> int:
-    # A template keeps its content out of the tree, so another element stands in for it.
-    depth, node = 0, _tree(_TEMPLATE.sub(rb"<\1object", markup)).body
-    while node and (node := node.last_child) and node.is_element_node:
-        depth += 1
-    return depth
-
-
-def _too_deep(max_depth: int) -> UnreadableError:
-    return UnreadableError(
-        f"Its HTML is nested more than {max_depth:,} deep. Raise LEXMILL_MAX_HTML_DEPTH to read it."
-    )
-
-
-def _visible_text(tree: LexborHTMLParser) -> str:
-    body = _as_seen(tree)
-    return body.text() if body else ""
-
-
-def _main_text(tree: LexborHTMLParser) -> str:
+def _main_text(parts: list[LexborNode]) -> str:
     from resiliparse.extract.html2text import extract_plain_text
 
-    _as_seen(tree)
-    text: str = extract_plain_text(
-        tree.html or "", main_content=True, alt_texts=False, list_bullets=False
-    )
+    page = "\n".join(part.html or "" for part in parts)
+    text: str = extract_plain_text(page, main_content=True, alt_texts=False, list_bullets=False)
     return text
 
 
-def _as_seen(tree: LexborHTMLParser) -> LexborNode | None:
-    """The body, without what is hidden, and with line breaks where the layout parts words."""
-    body = tree.body
-    if body is None:
-        return None
-    # A hidden <body> is not among them: such a page is shown by a script once it has loaded.
-    for node in body.css("[hidden], [style], dialog"):
-        if node.tag == "body":
+def _leave_out_marks(tree: LexborHTMLParser, labelled: bool) -> None:
+    """Remove what is surely a note's mark, and bracket the links that may be one."""
+    for node in reversed(tree.css(_LABELLED)) if labelled else ():
+        if len(node.text(strip=True)) <= _LONGEST_LABEL:
+            node.decompose(recursive=False)
+    for link in reversed(tree.css('a[href*="#"]')):
+        if len(text := link.text()) > _LONGEST_LABEL:
+            continue
+        if _is_raised(link, text) and (len(text) <= 4 or MARK.fullmatch(text)):
+            link.replace_with(" ")
+        elif MARK.fullmatch(text):
+            _bracket(link, LINKED)
+
+
+def _is_raised(link: LexborNode, text: str) -> bool:
+    around = (link.parent, link.first_child)
+    return any(node and node.tag == "sup" and node.text().strip("[]() ") in text for node in around)
+
+
+def _lay_out(tree: LexborHTMLParser) -> None:
+    """Remove what is hidden, and put line breaks where the layout parts words."""
+    for node in tree.css("[hidden], [style], dialog"):
+        if node.tag in ("html", "body"):  # Such a page is shown by a script once it has loaded.
             continue
         if _is_hidden(node):
             node.decompose(recursive=False)
-        elif _BLOCK_STYLE.search(node.attrs.sget("style")):
+        elif _BLOCK_STYLE.search(style := node.attrs.sget("style")):
             _set_apart(node)
+        elif _RAISING_STYLE.search(style):
+            _bracket(node, RAISED)
     # Leaving out the commonest inline tags halves the nodes that Python has to look at.
-    for node in body.css(":not(span, a, code)"):
+    for node in tree.css(":not(span, a, code)"):
         if (tag := node.tag) in _SEPARATE:
             _set_apart(node)
-            continue
-        if tag not in _REMOVED:
-            continue
-        if tag in _REPLACED:
-            node.insert_before(b"\n")
-        elif tag == "rt":  # A reading printed above a word would cut that word in two.
-            body.insert_child("\n" + node.text())
-        node.decompose(recursive=False)
-    return body
+        elif tag == "sup":
+            _bracket(node, RAISED)
+        elif tag in _REMOVED and not (tag == "title" and _SELECTED in node.attrs):
+            if tag in _REPLACED:
+                node.insert_before(b"\n")
+            node.decompose(recursive=False)
 
 
 def _is_hidden(node: LexborNode) -> bool:
@@ -171,3 +157,8 @@ def _is_hidden(node: LexborNode) -> bool:
 def _set_apart(node: LexborNode) -> None:
     node.insert_before(b"\n")
     node.insert_after(b"\n")
+
+
+def _bracket(node: LexborNode, opening: str) -> None:
+    node.insert_before(opening)
+    node.insert_after(END)

@@ -1,4 +1,4 @@
-"""The links of an HTML page, as they are written. A crawl resolves and follows them."""
+"""What a crawl needs of an HTML page. Addresses are as written: the crawl resolves them."""
 
 import re
 
@@ -11,7 +11,8 @@ _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re
 
 def links_of(tree: LexborHTMLParser) -> Links:
     """Anchors, image maps, frames and refreshes, each once, in the order of the source."""
-    base, nofollow = None, False
+    base = canonical = refresh = None
+    robots: set[str] = set()
     found: dict[str, None] = {}
     # Each further selector costs another look at every element, so the tags are sorted out here.
     for node in tree.css("[href], [src], meta"):
@@ -22,9 +23,21 @@ def links_of(tree: LexborHTMLParser) -> Links:
             found[value("src").partition("#")[0]] = None
         elif tag == "base" and base is None:
             base = value("href")
+        elif tag == "link" and "canonical" in value("rel").lower().split():
+            canonical = canonical or value("href").strip() or None
         elif tag == "meta" and value("name").lower() in ("robots", "lexmill"):
-            wishes = value("content").lower().replace(",", " ").split()
-            nofollow |= "nofollow" in wishes or "none" in wishes
+            robots.update(value("content").lower().replace(",", " ").split())
         elif tag == "meta" and value("http-equiv").lower() == "refresh":
-            found |= dict.fromkeys(_REFRESH.findall(value("content"))[:1])
-    return Links(list(found), base, nofollow)
+            for target in map(str.strip, _REFRESH.findall(value("content"))[:1]):
+                refresh = refresh or target
+                found[target] = None
+    title = tree.css_first("title:not(svg *)")
+    return Links(
+        list(found),
+        base,
+        nofollow=not robots.isdisjoint(("nofollow", "none")),
+        title=" ".join(title.text().split()) if title else "",
+        canonical=canonical,
+        refresh=refresh,
+        noindex=not robots.isdisjoint(("noindex", "none")),
+    )

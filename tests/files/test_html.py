@@ -4,7 +4,7 @@ import pytest
 
 from mapreduce.options import ReadOptions
 from mapreduce.readers import html as reader
-from mapreduce.readers.parsed import Request, UnreadableError
+from mapreduce.readers.parsed import Links, Request, UnreadableError
 from tests.files.making import FRENCH, RUSSIAN, bag, read_one
 
 
@@ -32,7 +32,12 @@ def seen(markup, charset=None, **options):
         ("<div hidden><p hidden>no</p><p style='display:block'>no</div>yes", "yes"),
         ('<body style="display:none">yes', "yes"),
         ("<svg><title>no</title><text>a</text><text>b</text></svg><img alt=no>", "a b"),
-        ("<ruby>漢<rp>(</rp><rt>kan</rt></ruby>字", "漢字 kan"),
+        ("<ruby>漢<rp>(</rp><rt>kan</rt></ruby>字", "漢字"),
+        (
+            '<?xml version="1.0"?><p>a<span hidden=""/> b<audio src="x"/>c <![CDATA[<d>]]>',
+            "a b c d",
+        ),
+        ('<?xml version="1.0"?><script>//<![CDATA[\nno</script><p>yes', "yes"),
         ('<?xml version="1.0"?><html><head><script src="a"/></head><p>yes</p></html>', "yes"),
         ("<frameset><frame src=a></frameset>", ""),
     ],
@@ -42,8 +47,88 @@ def test_what_a_reader_sees(markup, words):
 
 
 @pytest.mark.parametrize(
+    ("markup", "words"),
+    [
+        ("treaty<sup>1</sup> held<sup>2, 3</sup> <sup>4</sup>Signed", "treaty held signed"),
+        (
+            'treaty<sup><a href="#n">[12]</a></sup> held<a href="#n"><sup>iv</sup></a>',
+            "treaty held",
+        ),
+        ('treaty<a href="n.html#1">1</a> <p><a href="#r">1</a>Signed', "treaty signed"),
+        (
+            'treaty <a role="doc-noteref">b</a> win<i epub:type="pagebreak">7</i>dow',
+            "treaty window",
+        ),
+        ('treaty<span style="vertical-align: super">1</span> Smith<sup>a</sup>', "treaty smith"),
+        ("H<sub>2</sub>O 2<sup>nd</sup> M<sup>me</sup> XIX<sup>e</sup>", "H2O 2nd Mme XIXe"),
+        ("5 km<sup>2</sup> <sup>1</sup>/<sub>2</sub>", "5 km2 1/2"),
+        ('see section <a href="#s2">2</a>, <a href="#s">2<sup>nd</sup></a>', "see section 2 2nd"),
+    ],
+)
+def test_note_marks_are_left_out_and_other_raised_text_stays_in_its_word(markup, words):
+    assert bag(seen(markup)) == bag(words)
+
+
+@pytest.mark.parametrize(
+    ("shadow", "light", "words"),
+    [
+        ("<style>no{}</style><p>a <template>no</template>b", "no", "a b"),
+        ("a <slot>no</slot> c", "b", "a b c"),
+        ("<slot name=x></slot> <slot name=y>b</slot>", "<i slot=z>no</i><i slot=x>a</i>", "a b"),
+        (
+            "<x-b><template shadowrootmode=closed>a <slot></slot></template><slot></slot>",
+            "b",
+            "a b",
+        ),
+    ],
+)
+def test_a_shadow_root_is_shown_with_its_slots_filled(shadow, light, words):
+    page = f'<x-a><template shadowrootmode="open">{shadow}</template>{light}</x-a> end'
+    assert seen(page).split() == [*words.split(), "end"]
+
+
+PAGE = (
+    "<title>name</title><style>no{}</style><nav>menu</nav>"
+    "<main><p hidden>no<p>one<script>no</script><div class=a><b>x</b><b>y</b><div class=a>two"
+)
+
+
+@pytest.mark.parametrize(
+    ("selector", "words"),
+    [
+        ("main", "one xy two"),
+        (".a", "xy two"),
+        ("b", "x y"),
+        ("p, nav", "menu one"),
+        ("p:nth-child(2)", "one"),
+        ("title", "name"),
+        ("html", "menu one xy two"),
+    ],
+)
+def test_select_counts_what_is_shown_of_its_elements_once(selector, words):
+    assert seen(PAGE, select=selector).split() == words.split()
+
+
+def test_a_page_where_nothing_matches_says_so():
+    parsed = reader.read(Request("html", PAGE.encode(), ReadOptions(select="article")))
+    assert (parsed.text, "matches the selector article" in parsed.note) == (b"", True)
+
+
+def test_a_crawl_is_told_a_pages_title_and_directions():
+    page = (
+        b"<title> The\n mill </title><link rel=Canonical href=/mill>"
+        b"<meta name=robots content=noindex>"
+        b"<meta http-equiv=refresh content='0; URL=/new'><svg><title>no</title></svg><a href=a#b>"
+    )
+    links = reader.read(Request("html", page, with_links=True)).links
+    assert links == Links(["/new", "a"], None, False, "The mill", "/mill", "/new", noindex=True)
+
+
+@pytest.mark.parametrize(
     ("data", "charset", "text"),
     [
+        (b"<!-- <meta charset=iso-8859-1> --><meta charset=koi8-r>\xe4", None, "Д"),
+        (b'<meta name=about content="charset=cp1251"><meta charset=koi8-r>\xe4', None, "Д"),
         (b"<meta charset=iso-8859-1>don\x92t", None, "don’t"),
         (b'<meta http-equiv=content-type content="text/html; charset=koi8-r">\xe4', None, "Д"),
         (b"<meta charset=koi8-r>\xe4", "windows-1251", "д"),

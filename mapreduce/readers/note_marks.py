@@ -1,0 +1,41 @@
+"""Tells the mark of a note, which is no part of any word, from raised text such as 2nd and m2.
+
+A reader brackets what is raised or linked, since only the finished text shows its neighbours.
+"""
+
+import re
+
+# Unicode keeps these code points for a program's own use, so no document holds them.
+RAISED, LINKED, END = "\ufdd0", "\ufdd1", "\ufdd2"
+
+MARK = re.compile(r"[\d\s*†‡§¶,;()\[\]\u2013\u2212-]+|\s*\[[^\[\]]{1,30}\]\s*")
+
+_BRACKETED = re.compile(f"[{RAISED}{LINKED}]([^{RAISED}{LINKED}{END}]*){END}")
+_BEFORE_POWER = re.compile(r"(?<![^\W\d])(?:[b-z]|[cdkm]m|ft)\Z")
+_BEFORE_LETTER_MARK = re.compile(r"[a-z]{3}[.,;:]?\Z")
+_BEFORE_LINKED_MARK = re.compile(r"(?:[^\W\d]|[^\d\s][.,;:]|[!?”’»\")。，、」\u0900-\u0e7f])\Z")
+
+
+def without_note_marks(text: str) -> str:
+    """The text with its brackets taken out, and with them each note mark."""
+    if END not in text:
+        return text
+    # Word processors cut one raised stretch into several at will.
+    text = _BRACKETED.sub(_unless_a_mark, text.replace(END + RAISED, ""))
+    return text.replace(RAISED, "").replace(LINKED, "").replace(END, "")
+
+
+def _unless_a_mark(bracketed: re.Match[str]) -> str:
+    start, end = bracketed.span()
+    inside, text = bracketed[1], bracketed.string
+    before, after = text[max(start - 4, 0) : start], text[end : end + 1]
+    if text[start] == LINKED:  # "See section 2" has a space on both sides of its link.
+        is_mark = bool(_BEFORE_LINKED_MARK.search(before)) or after.isalpha()
+    elif MARK.fullmatch(inside):
+        is_power = inside in ("2", "3") and _BEFORE_POWER.search(before)
+        is_mark = not is_power and after not in ("/", "\u2044")
+    else:
+        is_mark = (
+            len(inside) == 1 and not after.isalpha() and bool(_BEFORE_LETTER_MARK.search(before))
+        )
+    return " " if is_mark else inside
