@@ -8,6 +8,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from mapreduce import progress
 from mapreduce.errors import CancelledError, InputError, LexmillError, LimitError, OptionError
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ __all__ = [
     "count_text",
     "crawl",
     "keywords",
+    "progress",
     "timing",
 ]
 

@@ -52,6 +52,8 @@ class Document(NamedTuple):
     """Bytes that are no text in its encoding. The count adds those it finds in `text`."""
     assumed_utf8: bool = False
     """Only its head was looked at, and that was ASCII. Undecodable bytes call for a reread."""
+    guessed: bool = False
+    """Its encoding is only a guess."""
 
     def with_totals(self, words: int, more_undecodable: int) -> "Document":
         """This document as counted. It does what `_replace` would, in half the time."""

@@ -17,6 +17,8 @@ class Progress:
         self.total: int | None = None
         self.detail = ""
         self.cancelled = threading.Event()
+        self.enough = threading.Event()
+        """Asks a crawl to stop fetching, and to count the pages that it has."""
         self._lock = threading.Lock()
 
     def begin(self, phase: str, total: int | None = None, unit: str = "") -> None:
@@ -34,10 +36,13 @@ class Progress:
     def silenced(self) -> "Progress":
         """A progress that nobody sees, but that is cancelled together with this one."""
         quiet = Progress()
-        quiet.cancelled = self.cancelled
+        quiet.cancelled, quiet.enough = self.cancelled, self.enough
         return quiet
 
+    def should_stop(self) -> bool:
+        return self.cancelled.is_set()
+
     def check(self) -> None:
-        """Raise CancelledError if the job is cancelled."""
-        if self.cancelled.is_set():
+        """Raise CancelledError if the work should stop."""
+        if self.should_stop():
             raise CancelledError
