@@ -1,9 +1,12 @@
 """The options that say how a site is crawled."""
 
+import re
 from dataclasses import dataclass
 
 from mapreduce.errors import OptionError
-from mapreduce.options.spec import option
+from mapreduce.options.spec import option, specs
+
+_LOGIN = re.compile(r"^(\w+://)?[^/]*@")
 
 
 # fmt: off
@@ -13,6 +16,12 @@ class CrawlOptions:
 
     keyword: tuple[str, ...] = option(
         (), "texts", "Keywords", "Report the pages that have this word or phrase.", metavar="WORD")
+    urls: tuple[str, ...] = option(
+        (), "texts", "List of addresses", "Count these pages, and follow no links.",
+        metavar="FILE")
+    sitemap: bool = option(
+        False, "switch", "Use the sitemaps",
+        "Also start from the pages in the sitemaps that robots.txt names.")
     order: str = option(
         "bfs", "text", "Crawl order", "Breadth-first or depth-first.", choices=("bfs", "dfs"))
     scope: str = option(
@@ -40,3 +49,24 @@ class CrawlOptions:
     def __post_init__(self) -> None:
         if not all(keyword.strip() for keyword in self.keyword):
             raise OptionError("keyword", "A keyword is empty: give a word or a phrase to look for.")
+        # An entry may be a whole list. Options are stored and shown, so no password stays in them.
+        lines = (line.strip() for entry in self.urls for line in entry.splitlines())
+        urls = tuple(_LOGIN.sub(r"\1", line) for line in lines if line and line[0] != "#")
+        if self.urls and not urls:
+            raise OptionError("urls", "The list of addresses is empty: give one on each line.")
+        object.__setattr__(self, "urls", urls)
+
+    @property
+    def chosen(self) -> list[str]:
+        """The labels of the options that differ from their defaults."""
+        return [
+            spec.label
+            for name, spec in specs(CrawlOptions).items()
+            if getattr(self, name) != getattr(CrawlOptions, name)
+        ]
+
+    @property
+    def notes_if_unused(self) -> list[str]:
+        """What a job that crawls nothing has to say of these options."""
+        note = f"Nothing was crawled, so these options had no effect: {', '.join(self.chosen)}."
+        return [note] if self.chosen else []

@@ -38,13 +38,14 @@ def is_url(text: str) -> bool:
     return re.match(r"\s*[A-Za-z][A-Za-z0-9+.-]+://", text) is not None
 
 
-def crawl(seed: Seed, context: Context) -> tuple[list[Document], CrawlReport]:
+def crawl(seeds: Seed | list[Seed], context: Context) -> tuple[list[Document], CrawlReport]:
     """Crawl until a stop rule ends it. Cancel and Ctrl-C keep the pages so far."""
     from mapreduce.sources.crawl.crawler import Crawler
     from mapreduce.sources.crawl.seeds import open_site
     from mapreduce.sources.crawl.visitor import Visitor
 
     options, settings, trusted = context.options, context.settings, context.trusted
+    seed = seeds if isinstance(seeds, Seed) else seeds[0]
     began = perf_counter()
     threads = options.engine.n or DEFAULT_THREADS
     if not trusted:

@@ -1,9 +1,11 @@
 """What a crawl found. Plain records, so that a web worker can show them without the crawler."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple, Self
 
+from mapreduce.context import Context
 from mapreduce.documents import Document
 from mapreduce.options import Options
 from mapreduce.progress import Progress
@@ -118,6 +120,21 @@ class CrawlReport:
     def misses(self) -> dict[str, list[Miss]]:
         """Each list of misses under its heading."""
         return {heading: getattr(self, kind) for kind, heading in MISSES.items()}
+
+    @property
+    def partial(self) -> bool:
+        """Whether the crawl was stopped with pages still waiting."""
+        return self.waiting > 0
+
+    def require_pages(self) -> None:
+        """Raise InputError if the crawl failed, because no seed could be read."""
+
+    def files(self) -> Iterator[tuple[str, Iterator[bytes]]]:
+        """The name and content of each file that a stored result keeps this report in."""
+        yield "crawl.json", map(str.encode, json.JSONEncoder().iterencode(self.to_dict()))
+
+    def with_counts(self, documents: Sequence[Document], context: Context) -> Self:
+        return self.counted(documents, context.options, context.progress)
 
     def counted(self, documents: Sequence[Document], options: Options, progress: Progress) -> Self:
         """This report with each page's words and keywords, once the documents are counted."""

@@ -113,3 +113,12 @@ def _stored(name: str, path: Path, options: CrawlOptions, settings: Settings) ->
             " (LEXMILL_MAX_PAGE_SIZE)."
         )
     return GraphSite(name, path.read_bytes())
+
+
+def stored_kind(upload: Upload, options: CrawlOptions) -> str | None:
+    """Whether a file is a "site" in a zip or a "graph", at a glance. None if it is neither."""
+    if zipfile.is_zipfile(upload.path):
+        return "site" if options.start or upload.name.lower().endswith(".zip") else None
+    with open(upload.path, "rb") as file:
+        head = file.read(1 << 16).replace(b"\0", b"")  # UTF-16 then reads as ASCII.
+    return "graph" if re.match(rb'(?s).{0,3}\s*\{.*?"pages"\s*:.*?"address"', head[:4096]) else None
