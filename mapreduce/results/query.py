@@ -1,0 +1,161 @@
+"""What is looked for: a word or a phrase, perhaps with `*`, `?` and `|` in its words."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mapreduce import rules
+from mapreduce.counts import Counts, Integers
+from mapreduce.errors import OptionError
+from mapreduce.options import Options, WordOptions
+from mapreduce.results.columns import take, to_arrow
+from mapreduce.results.search import containing, count_of
+from mapreduce.results.table import BATCH_ROWS, valid_unicode
+from mapreduce.results.wordlists import respelled
+
+MAX_WORDS = 20
+MAX_PATTERN = 1000
+"""Characters in a query that has wildcards or alternatives."""
+
+_SPECIAL = re.compile(r"[*?|]")
+# While the rule cuts a query, two letters that have no case stand in for the wildcards.
+_AS_LETTERS, _AS_WILDCARDS = str.maketrans("*?", "ǂǁ"), str.maketrans("ǂǁ", "*?")
+_UNSPACED = r"[\p{Line_Break=SA}\p{Han}\p{Hiragana}\p{Katakana}ー]{2,24}"
+
+
+class Term(NamedTuple):
+    """One word of a query. If it is `wild`, `*` is any characters, `?` any one and `|` is "or"."""
+
+    text: str
+    wild: bool = False
+
+    def expression(self, character: str = ".") -> str:
+        if not self.wild:
+            return re.escape(self.text)
+        meanings = {"*": f"{character}*", "?": character, "|": "|"}
+        return f"(?:{''.join(meanings.get(x) or re.escape(x) for x in self.text)})"
+
+    def matches(self, words: Counts) -> NDArray[np.bool_]:
+        return _matches(words, self.expression())
+
+
+@dataclass(frozen=True)
+class Query:
+    """Terms that must follow one another."""
+
+    terms: tuple[Term, ...]
+
+    def __str__(self) -> str:
+        return " ".join(term.text for term in self.terms)
+
+    @property
+    def wild(self) -> bool:
+        return any(term.wild for term in self.terms)
+
+    def rows(self, counts: Counts, anywhere: bool = False) -> Iterator[Integers]:
+        """Yield the rows that match, some at a time: as a whole, or `anywhere` in a phrase."""
+        character = "[^ ]" if anywhere or len(self.terms) > 1 else "."
+        expression = " ".join(term.expression(character) for term in self.terms)
+        if anywhere:
+            expression = f"(?:.* )?{expression}(?: .*)?"
+        for start in range(0, len(counts), BATCH_ROWS):
+            yield start + np.flatnonzero(_matches(counts[start : start + BATCH_ROWS], expression))
+
+    def among(self, counts: Counts) -> Counts:
+        """The matching rows themselves."""
+        if not self.wild:
+            count = count_of(counts, str(self))
+            return Counts.from_pairs([(str(self), count)] if count else [])
+        return take(counts, np.concatenate([np.empty(0, np.int64), *self.rows(counts)]))
+
+
+def parse_query(typed: str, counts: Counts, options: Options) -> Query:
+    """Cut what was typed as the text was cut. Raises OptionError if it is no query.
+
+    What the count lists is taken as it stands, since out of its context the rule may make
+    something else of it: of l' without the next letter, or of a lower-cased match of [A-Z]+.
+    """
+    rule, phrases, typed = options.words, options.counting.ngram > 1, valid_unicode(typed)
+    for row in dict.fromkeys([typed, respelled(typed, rule)]):
+        if row and count_of(counts, row):
+            return Query(tuple(map(Term, row.split(" ") if phrases else [row])))
+    if _SPECIAL.search(typed) and len(typed) > MAX_PATTERN:
+        raise OptionError("word", f"A query with *, ? or | can have {MAX_PATTERN:,} characters.")
+    known = cache(partial(_in_phrases if phrases else count_of, counts))
+    terms: list[Term] = []
+    for token in re.sub(r" ?\| ?", "|", " ".join(typed.split())).split():
+        if _SPECIAL.search(token):
+            terms += _wild_terms(token, rule)
+        else:
+            terms += map(Term, _words(token, rule, known))
+        if len(terms) > MAX_WORDS:
+            raise OptionError("word", f"A phrase to look for can have at most {MAX_WORDS} words.")
+    if not terms:
+        raise OptionError("word", f"There is no word in {typed!r} to look for.")
+    return Query(tuple(terms))
+
+
+def _matches(words: Counts, expression: str) -> NDArray[np.bool_]:
+    import pyarrow.compute as pc
+
+    found = pc.match_substring_regex(to_arrow(words), f"(?s)^{expression}$")
+    return np.asarray(found.to_numpy(zero_copy_only=False))
+
+
+def _in_phrases(counts: Counts, word: str) -> bool:
+    phrases = (phrase for rows in containing(counts, word) for phrase, _ in take(counts, rows))
+    return any(word in phrase.split(" ") for phrase in phrases)
+
+
+def _words(token: str, rule: WordOptions, known: Callable[[str], object]) -> list[str]:
+    """The words in a stretch without spaces.
+
+    Where a dictionary cuts the text, it may cut a few letters differently when they stand alone.
+    The fewest of the text's own words that spell them are then what was meant.
+    """
+    import regex
+
+    if (whole := respelled(token, rule)) and known(whole):
+        return [whole]
+    words = rules.words(token, rule)
+    if not regex.fullmatch(_UNSPACED, text := "".join(words)) or all(map(known, words)):
+        return words
+    fewest: dict[int, list[str]] = {0: []}
+    for end in range(1, len(text) + 1):
+        ways = ([*way, text[at:end]] for at, way in fewest.items() if known(text[at:end]))
+        if best := min(ways, key=len, default=None):
+            fewest[end] = best
+    return fewest.get(len(text), words)
+
+
+def _wild_terms(token: str, rule: WordOptions) -> list[Term]:
+    choices = [cut for choice in token.split("|") if (cut := _cut_pattern(choice, rule))]
+    if len(choices) > 1:
+        for several in (choice for choice in choices if len(choice) > 1):
+            raise OptionError(
+                "word",
+                f"Each alternative must be one word, but “{' '.join(several)}” is {len(several)}."
+                " A phrase can have alternatives for each of its words: white|grey whale.",
+            )
+        choices = [["|".join(dict.fromkeys(word for (word,) in choices))]]
+    return [Term(text, bool(_SPECIAL.search(text))) for choice in choices for text in choice]
+
+
+def _cut_pattern(pattern: str, rule: WordOptions) -> list[str]:
+    """Cut at punctuation and after an elision, but not between a wildcard and any script."""
+    if rule.pattern is not None:
+        return respelled(pattern, rule).split()
+    lettered = respelled(pattern, rule).translate(_AS_LETTERS)
+    words: list[str] = []
+    for word in rules.words(lettered, rule):
+        if words and not words[-1].endswith("'") and words[-1] + word in lettered:
+            word = words.pop() + word
+        words.append(word)
+    if len(words) == 1 and words[0] != lettered and not words[0].strip("ǂǁ"):
+        return []  # ?! is punctuation, and asks for no word of one letter.
+    return [word.translate(_AS_WILDCARDS) for word in words]
