@@ -133,6 +133,9 @@ class CrawlReport:
         """The name and content of each file that a stored result keeps this report in."""
         yield "crawl.json", map(str.encode, json.JSONEncoder().iterencode(self.to_dict()))
 
+    def to_stored(self) -> dict[str, Any]:
+        return self.to_dict()
+
     def with_counts(self, documents: Sequence[Document], context: Context) -> Self:
         return self.counted(documents, context.options, context.progress)
 
