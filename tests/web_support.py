@@ -65,10 +65,10 @@ class User:
     def job(self, job_id):
         return self.app.extensions["jobs"].get(job_id)
 
-    def wait(self, job_id, task="count"):
-        """Wait for the end of the count, or of "timing", "curve" or "backends". Gives the Job."""
+    def wait(self, job_id, name="count"):
+        """Wait for the end of the count, or of "timing", "curve" or "backends". Gives the job."""
         until(lambda: not self.job(job_id).count.active, "the count")
-        until(lambda: not self.job(job_id).tasks[task].active, task)
+        until(lambda: not self.job(job_id).work[name].active, name)
         return self.job(job_id)
 
     def count(self, files=(), **fields):

@@ -13,7 +13,7 @@ from mapreduce.printable import printable
 from mapreduce.settings import Settings, format_size
 
 if TYPE_CHECKING:
-    from mapreduce.queue.table import Jobs
+    from mapreduce.queue.table import JobTable
 
 
 @click.group("jobs")
@@ -57,13 +57,13 @@ def delete_jobs(data_dir: Path | None, ids: tuple[str, ...]) -> None:
         click.echo(f"Deleted {job.id}  {printable(job.name)}")
 
 
-def _open(data_dir: Path | None) -> "Jobs":
+def _open(data_dir: Path | None) -> "JobTable":
     from mapreduce.queue.folder import DataFolder
-    from mapreduce.queue.table import Jobs
+    from mapreduce.queue.table import JobTable
 
     settings = Settings.from_environment(data_dir=data_dir)
     if not (folder := DataFolder(settings)).table.exists():
         raise InputError(
             f"No server has kept jobs in {folder.root}. Name its folder with --data-dir."
         )
-    return Jobs(settings)
+    return JobTable(settings)

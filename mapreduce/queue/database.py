@@ -41,11 +41,22 @@ MIGRATIONS = (
     );
     CREATE INDEX tasks_by_state ON tasks (state, queue);
     """,
+    """
+    ALTER TABLE jobs ADD COLUMN rerun_of TEXT;
+    ALTER TABLE tasks RENAME TO work;
+    ALTER TABLE work RENAME COLUMN kind TO name;
+    ALTER TABLE work RENAME COLUMN cancels TO cancelled;
+    ALTER TABLE work ADD COLUMN kind TEXT NOT NULL DEFAULT '';
+    ALTER TABLE work ADD COLUMN arguments TEXT NOT NULL DEFAULT '{}';
+    ALTER TABLE work ADD COLUMN priority INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE work ADD COLUMN pid INTEGER;
+    ALTER TABLE work ADD COLUMN deadline REAL;
+    UPDATE work SET
+        kind = CASE queue WHEN 'crawl' THEN 'crawl' ELSE name END,
+        priority = name != 'count';
+    """,
 )
 VERSION = len(MIGRATIONS)
-
-QUEUE_ORDER = "kind != 'count', number"
-"""Counts go first, since somebody is waiting to see them."""
 
 
 class Database:

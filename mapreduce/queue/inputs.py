@@ -11,11 +11,11 @@ from typing import BinaryIO, Literal, Self
 
 from mapreduce.queue.folder import DataFolder
 
-Kind = Literal["files", "paste", "sample", "crawl"]
+InputKind = Literal["files", "paste", "sample", "crawl"]
 
 
 @dataclass(frozen=True)
-class Received:
+class InputFile:
     """A file in a job's `input` folder, under a name of ours."""
 
     name: str
@@ -27,20 +27,20 @@ class Received:
 class Inputs:
     """Files and a paste, which are counted together; or a sample; or a URL or site to crawl."""
 
-    files: tuple[Received, ...] = ()
-    paste: Received | None = None
+    files: tuple[InputFile, ...] = ()
+    paste: InputFile | None = None
     sample_bytes: int | None = None
     url: str | None = None
-    site: Received | None = None
+    site: InputFile | None = None
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> InputKind:
         if self.url or self.site:
             return "crawl"
         return "sample" if self.sample_bytes else "files" if self.files else "paste"
 
     @property
-    def received(self) -> list[Received]:
+    def received(self) -> list[InputFile]:
         return [file for file in (*self.files, self.paste, self.site) if file]
 
     @property
@@ -53,13 +53,13 @@ class Inputs:
     @classmethod
     def from_json(cls, text: str) -> Self:
         saved = json.loads(text)
-        saved["files"] = tuple(Received(**file) for file in saved["files"])
+        saved["files"] = tuple(InputFile(**file) for file in saved["files"])
         for name in ("paste", "site"):
-            saved[name] = saved[name] and Received(**saved[name])
+            saved[name] = saved[name] and InputFile(**saved[name])
         return cls(**saved)
 
 
-class Intake:
+class Staging:
     """The folder of a job that is still arriving. Accepting the job renames it; nothing is copied.
 
     Its lock tells the sweeper that somebody is still writing there.
@@ -83,10 +83,10 @@ class Intake:
         self._files += 1
         return open(self.input / str(self._files), "wb")
 
-    def add(self, name: str, content: bytes) -> Received:
+    def add(self, name: str, content: bytes) -> InputFile:
         with self.new_file() as file:
             file.write(content)
-        return Received(name, Path(file.name).name, len(content))
+        return InputFile(name, Path(file.name).name, len(content))
 
     def share(self, folder: Path, inputs: Inputs) -> None:
         """Take the inputs of the job in another folder, by hard link where the disk has those."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from mapreduce.options import Options
 from mapreduce.queue.errors import WrongStateError
-from mapreduce.queue.inputs import Inputs, Kind
+from mapreduce.queue.inputs import InputKind, Inputs
 from mapreduce.trace import CurvePoint, Timing, Trace
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def owner_of(key: str) -> str:
 
 @dataclass(frozen=True)
 class Step:
-    """How far a running task is."""
+    """How far running work is."""
 
     phase: str = "Starting"
     done: int = 0
@@ -37,9 +37,10 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Task:
-    """One piece of a job's work: its count, or one of the FOLLOW_UPS."""
+class Work:
+    """One piece of a job's work: its count, a measurement or a scan."""
 
+    kind: str
     state: State
     error: str | None
     progress: Step | None
@@ -49,6 +50,8 @@ class Task:
     cancelling: bool
     started: float | None
     finished: float | None
+    client: str | None = None
+    """The address that asked for it, until it ends."""
 
     @property
     def active(self) -> bool:
@@ -56,25 +59,43 @@ class Task:
 
 
 @dataclass(frozen=True)
-class Job:
+class Claim:
+    """Work that a runner has taken."""
+
+    number: int
+    job: str
+    kind: str
+    name: str
+    """What it is called within its job: the kind, unless a job can have several of that."""
+    arguments: dict[str, Any]
+    client: str
+
+
+@dataclass(frozen=True)
+class JobRecord:
     """One submission. Its state is that of its count; times are seconds since the epoch."""
 
     id: str
     name: str
-    kind: Kind
+    kind: InputKind
     backend: str
     owner: str
     created: float
     size: int
     """Bytes on the disk."""
     total_words: int | None
-    tasks: dict[str, Task]
-    """The count, and each follow-up that has been asked for."""
+    rerun_of: str | None
+    work: dict[str, Work]
+    """The count, and all else that has been asked for, by name."""
     folder: Path
 
     @property
-    def count(self) -> Task:
-        return self.tasks["count"]
+    def tasks(self) -> dict[str, Work]:
+        return self.work
+
+    @property
+    def count(self) -> Work:
+        return self.work["count"]
 
     @property
     def state(self) -> State:
@@ -122,8 +143,12 @@ class Job:
             return None
         return [Trace.from_dict(row) for row in self._read("backends")]
 
-    def _has(self, follow_up: str) -> bool:
-        return follow_up in self.tasks and self.tasks[follow_up].state == "done"
+    def _has(self, name: str) -> bool:
+        """A measurement's figures stay until a later one has ended well."""
+        return (self.folder / f"{name}.json").exists()
 
     def _read(self, name: str) -> Any:
         return json.loads((self.folder / f"{name}.json").read_bytes())
+
+
+Job = JobRecord

@@ -1,10 +1,10 @@
 """The process that works one lane of the job table: `python -m mapreduce.queue.runner LANE`.
 
-One thread does the tasks. The main thread publishes their progress, passes on Cancel, and decides
-when to go. Going never waits for a task: a task can be stopped at any point and done again.
+One thread does the work. The main thread publishes its progress, passes on Cancel, and decides
+when to go. Going never waits: work can be stopped at any point and done again. Work that does not
+stop when it is told to is ended from outside, by the supervisor.
 """
 
-import logging
 import os
 import shutil
 import signal
@@ -20,41 +20,37 @@ import psutil
 from filelock import Timeout
 
 from mapreduce.children import take_stdin
-from mapreduce.errors import CancelledError, LexmillError
+from mapreduce.errors import CancelledError
 from mapreduce.progress import COMPILING, Progress
 from mapreduce.queue import work
-from mapreduce.queue.errors import DISK_FULL, is_disk_full
-from mapreduce.queue.job import State, Step
-from mapreduce.queue.lane import Claim, Lane
-from mapreduce.queue.logs import log_to_stderr
-from mapreduce.queue.table import Jobs
+from mapreduce.queue.errors import log_to_stderr, reason_for
+from mapreduce.queue.job import Claim, State, Step
+from mapreduce.queue.kinds import KINDS
+from mapreduce.queue.lane import Lane
+from mapreduce.queue.supervisor import kill_children
+from mapreduce.queue.table import JobTable
 from mapreduce.settings import Settings
 
 POLL_SECONDS = 0.015
 REPORT_SECONDS = 0.1
 WARM_SECONDS = 3
-CANCEL_SECONDS = 10
 CRAWL_IDLE_SECONDS = 60
 SERVER_GONE_SECONDS = 3
-
-log = logging.getLogger("mapreduce.runner")
 
 
 class Runner:
     """Works a lane whose lock the caller holds."""
 
-    def __init__(self, jobs: Jobs, lane: Lane) -> None:
+    def __init__(self, jobs: JobTable, lane: Lane) -> None:
         self._jobs = jobs
         self._lane = lane
         self._scratch = jobs.folder.run / lane.name
         self._current: tuple[Claim, Progress] | None = None
-        self._passed_on: tuple[Progress, int] | None = None
-        self._deadline = 0.0
         self._warming = threading.Thread(target=work.warm, name="warm", daemon=True)
         self._stopping = False
         self._orphaned = False
         self._table = threading.Lock()
-        """Held to take or settle a task, so that neither happens once the runner is going."""
+        """Held to take or settle work, so that neither happens once the runner is going."""
 
     def run(self) -> NoReturn:
         for name in ("SIGINT", "SIGTERM", "SIGHUP"):
@@ -72,7 +68,8 @@ class Runner:
         worker.start()
         try:
             while worker.is_alive() and not self._stopping and not self._server_is_gone():
-                self._report()
+                if current := self._current:
+                    self._report(*current)
                 time.sleep(REPORT_SECONDS)
         finally:
             self._exit(crashed=not worker.is_alive())
@@ -87,25 +84,20 @@ class Runner:
         self._orphaned = True
 
     def _server_is_gone(self) -> bool:
-        """An orphan finishes its task as long as any other web process is there to show it."""
+        """An orphan finishes its work as long as any other web process is there to show it."""
         if not self._orphaned:
             return False
         silence = time.time() - self._jobs.folder.heartbeat.stat().st_mtime
         return not self._current or silence > SERVER_GONE_SECONDS
 
-    def _report(self) -> None:
-        if not (current := self._current):
-            return
-        claim, at = current
+    def _report(self, claim: Claim, at: Progress) -> None:
         step = Step(at.phase or Step.phase, at.done, at.total, at.unit, at.detail)
         with suppress(sqlite3.OperationalError):  # Progress is not worth failing a job for.
-            reasons = self._lane.report(claim, step)
-            # Each is passed on once, since a crawl clears the flag to count what it has.
-            if reasons and self._passed_on != (at, reasons):
-                self._passed_on, self._deadline = (at, reasons), time.monotonic() + CANCEL_SECONDS
-                at.cancelled.set()
-            elif at.cancelled.is_set() and time.monotonic() > self._deadline:
-                self._stop()  # A thread cannot be killed, but a new runner will come.
+            match self._lane.report(claim, step):
+                case "finish":
+                    at.enough.set()
+                case "stop":
+                    at.cancelled.set()
 
     def _work(self) -> None:
         counting = self._lane.queue == "count"
@@ -130,7 +122,7 @@ class Runner:
         work.load()
         self._warming.start()
         self._warming.join(WARM_SECONDS)
-        # If it takes longer, the kernel is being compiled. Jobs then begin, so they can say so.
+        # If it takes longer, the kernel is being compiled. JobTable then begin, so they can say so.
         if not self._warming.is_alive():
             work.rehearse(self._jobs.settings)
 
@@ -140,18 +132,18 @@ class Runner:
         try:
             if not (job := self._jobs.get(claim.job)):
                 raise CancelledError
-            while claim.kind != "count" and self._warming.is_alive():
+            self._report(claim, progress)  # A crawl may have been cancelled while it waited.
+            kind = KINDS[claim.kind]
+            while kind.timed and self._warming.is_alive():
                 progress.begin(COMPILING)  # That would spoil a measurement, so it waits.
                 self._warming.join(REPORT_SECONDS)
-            total_words = work.do(
-                job, claim.kind, self._jobs.settings, progress, self._lane.is_clear
-            )
+            total_words = kind.run(job, claim, work.context_for(job, self._jobs.settings, progress))
         except CancelledError:
             state = "cancelled"
         except Exception as error:
-            state, reason = "failed", _reason(error, claim)
+            state, reason = "failed", reason_for(error, claim.job)
         with self._table:
-            # Ctrl-C reaches the task's child processes too, so its outcome cannot be trusted.
+            # Ctrl-C reaches the work's child processes too, so its outcome cannot be trusted.
             if self._stopping:
                 return
             if state == "cancelled":
@@ -163,32 +155,16 @@ class Runner:
     def _exit(self, crashed: bool) -> NoReturn:
         try:
             self._table.acquire()
-            children = psutil.Process().children(recursive=True)
-            for child in children:
-                with suppress(psutil.NoSuchProcess):
-                    child.kill()
-            psutil.wait_procs(children, timeout=1)
+            kill_children(psutil.Process())
             self._lane.recover(crashed=crashed and not self._stopping)
             shutil.rmtree(self._scratch, ignore_errors=True)
         finally:
             os._exit(0)
 
 
-def _reason(error: Exception, claim: Claim) -> str:
-    """What the user is told. Only our own messages are shown, since others may name our paths."""
-    if is_disk_full(error):
-        return DISK_FULL
-    if isinstance(error, LexmillError):
-        return str(error).encode(errors="backslashreplace").decode()
-    if isinstance(error, MemoryError):
-        return "The server ran out of memory. Try a smaller input."
-    log.error("Job %s failed.", claim.job[:8], exc_info=error)
-    return f"The job met an unexpected {type(error).__name__}. The server's log has the details."
-
-
 def main(lane: str) -> None:
     log_to_stderr()
-    jobs = Jobs(Settings.from_environment())
+    jobs = JobTable(Settings.from_environment())
     # Supervisors hold the lock for a moment when they test it, hence the short wait.
     with suppress(Timeout), jobs.folder.lock(lane).acquire(timeout=0.1):
         Runner(jobs, Lane(jobs, lane)).run()

@@ -1,4 +1,7 @@
-"""Keeps runners alive. Each web process has a supervisor; the lanes' locks settle who wins."""
+"""Keeps runners alive, and ends those that hang.
+
+Each web process has a supervisor; the lanes' locks settle who wins.
+"""
 
 import logging
 import os
@@ -7,13 +10,16 @@ import threading
 import time
 from contextlib import suppress
 
+import psutil
+
 from mapreduce import children
 from mapreduce.queue.folder import is_held
-from mapreduce.queue.table import Jobs
+from mapreduce.queue.table import JobTable
 
 TICK_SECONDS = 0.25
 SWEEP_SECONDS = 30
 STOP_SECONDS = 10
+RUNNER = "mapreduce.queue.runner"
 
 log = logging.getLogger(__name__)
 
@@ -27,10 +33,18 @@ if hasattr(os, "register_at_fork"):
     )
 
 
+def kill_children(parent: psutil.Process) -> None:
+    descendants = parent.children(recursive=True)
+    for child in descendants:
+        with suppress(psutil.NoSuchProcess):
+            child.kill()
+    psutil.wait_procs(descendants, timeout=1)
+
+
 class Supervisor:
     """Keeps the counting lane manned, so that its kernel is warm, and crawl lanes as needed."""
 
-    def __init__(self, jobs: Jobs) -> None:
+    def __init__(self, jobs: JobTable) -> None:
         self._jobs = jobs
         self._runners: dict[str, subprocess.Popen[bytes]] = {}
         self._next_sweep = 0.0
@@ -65,6 +79,7 @@ class Supervisor:
 
     def _tick(self) -> None:
         self._jobs.folder.heartbeat.touch()
+        self._end_overdue_runners()
         for lane, runner in list(self._runners.items()):
             if runner.poll() is not None:
                 self._runners.pop(lane).communicate()
@@ -74,14 +89,29 @@ class Supervisor:
             self._next_sweep = time.monotonic() + SWEEP_SECONDS
             self._jobs.sweep()
 
+    def _end_overdue_runners(self) -> None:
+        """One long call that holds the GIL leaves a runner no way to stop itself."""
+        with self._jobs.database.reading() as connection:
+            overdue = connection.execute(
+                "SELECT pid, lane FROM work WHERE state = 'running' AND deadline < ? AND pid",
+                (time.time(),),
+            ).fetchall()
+        for pid, lane in overdue:
+            # It may be another web process's runner; or gone, and its number given to a stranger.
+            with suppress(psutil.Error):
+                runner = psutil.Process(pid)
+                if runner.cmdline()[-2:] == [RUNNER, lane]:
+                    kill_children(runner)
+                    runner.kill()
+
     def _start_runner(self, lane: str) -> subprocess.Popen[bytes]:
         variables = self._jobs.settings.to_environment()
-        return children.start("mapreduce.queue.runner", lane, variables=variables)
+        return children.start(RUNNER, lane, variables=variables)
 
     def _lanes_to_man(self) -> list[str]:
         with self._jobs.database.reading() as connection:
             crawls = connection.execute(
-                "SELECT state, lane FROM tasks"
+                "SELECT state, lane FROM work"
                 " WHERE state IN ('queued', 'running') AND queue = 'crawl'"
             ).fetchall()
         busy = {crawl["lane"] for crawl in crawls if crawl["state"] == "running"}

@@ -1,26 +1,37 @@
 """What users and the operator do with jobs: submit, look, cancel, name, rerun and delete."""
 
+import hashlib
 import json
 import shutil
 import sqlite3
 import time
 from contextlib import closing
+from typing import Any
 
-from mapreduce import backends
+from mapreduce import __version__, backends
 from mapreduce.errors import OptionError
 from mapreduce.options import Options
-from mapreduce.queue.database import QUEUE_ORDER, Database
+from mapreduce.queue.database import Database
 from mapreduce.queue.errors import NoRoomError, QueueFullError, ShareUsedError, WrongStateError
 from mapreduce.queue.folder import DataFolder, is_held
-from mapreduce.queue.inputs import Inputs, Intake
-from mapreduce.queue.job import Job, Step, Task, owner_of
+from mapreduce.queue.inputs import Inputs, Staging
+from mapreduce.queue.job import JobRecord, Step, Work, owner_of
+from mapreduce.queue.kinds import KINDS
 from mapreduce.settings import Settings, format_size
 
 MAX_NAME = 200
+MAX_WAITING_SCANS = 8
+"""Of one job. Anybody with its link may ask for one."""
+MAX_YIELDS = 3
+"""Running work makes way for more urgent work this often. Then it runs to its end."""
+STOP_SECONDS = 5
+"""How long work has to stop by itself, before its runner is killed."""
 ACTIVE = "state IN ('queued', 'running')"
+_CACHED = ", ".join(f"'{name}'" for name, kind in KINDS.items() if kind.cached)
+_JOB_ID = "[0-9a-f]" * 32
 
 
-class Jobs:
+class JobTable:
     """The jobs of one data folder. Any number of threads and processes may use them at once."""
 
     def __init__(self, settings: Settings) -> None:
@@ -29,10 +40,10 @@ class Jobs:
         self.database = Database(self.folder)
         self.backends = backends.available()
 
-    def get(self, job_id: str) -> Job | None:
+    def get(self, job_id: str) -> JobRecord | None:
         return next(iter(self._select("AND id = ?", job_id)), None)
 
-    def newest(self, key: str | None = None, limit: int = -1, offset: int = 0) -> list[Job]:
+    def newest(self, key: str | None = None, limit: int = -1, offset: int = 0) -> list[JobRecord]:
         """The jobs that were submitted with this key, or everybody's."""
         page = "ORDER BY created DESC LIMIT ? OFFSET ?"
         if key is None:
@@ -52,7 +63,7 @@ class Jobs:
 
     def submit(
         self,
-        intake: Intake,
+        staging: Staging,
         inputs: Inputs,
         options: Options,
         *,
@@ -60,72 +71,90 @@ class Jobs:
         backend: str,
         key: str,
         client: str,
-    ) -> Job:
-        """Accept the job whose files are in `intake`. Once this returns, it will have an end."""
+        rerun_of: str | None = None,
+    ) -> JobRecord:
+        """Accept the job whose files are in `staging`. Once this returns, it will have an end."""
         if backend not in self.backends:
             offered = ", ".join(self.backends)
             raise OptionError("backend", f"Back end is {backend!r}: it must be one of {offered}.")
         if inputs.url and not self.settings.allow_urls:
             raise OptionError("url", "This server does not fetch URLs (LEXMILL_ALLOW_URLS).")
-        row = (intake.id, _checked(name), inputs.kind, backend, owner_of(key), inputs.size)
-        (intake.folder / "inputs.json").write_text(inputs.to_json(), encoding="utf-8")
-        (intake.folder / "options.json").write_text(json.dumps(options.chosen()), encoding="utf-8")
+        row = (staging.id, _checked(name), inputs.kind, backend, owner_of(key), rerun_of)
+        (staging.folder / "inputs.json").write_text(inputs.to_json(), encoding="utf-8")
+        (staging.folder / "options.json").write_text(json.dumps(options.chosen()), encoding="utf-8")
         with self.database.writing() as connection:
             self._check_queue(connection, client)
             self._check_quota(connection, inputs.size)
             connection.execute(
-                "INSERT INTO jobs (id, name, kind, backend, owner, size, created)"
-                " VALUES (?, ?, ?, ?, ?, ?, ?)",
-                (*row, time.time()),
+                "INSERT INTO jobs (id, name, kind, backend, owner, rerun_of, size, created)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                (*row, inputs.size, time.time()),
             )
-            queue = "crawl" if inputs.kind == "crawl" else "count"
-            enqueue(connection, intake.id, "count", client, queue)
-            intake.folder.rename(self.folder.jobs / intake.id)
-        return self._select("AND id = ?", intake.id)[0]
+            kind = "crawl" if inputs.kind == "crawl" else "count"
+            enqueue(connection, staging.id, kind, client, name="count")
+            staging.folder.rename(self.folder.jobs / staging.id)
+        return self._select("AND id = ?", staging.id)[0]
 
-    def rerun(
-        self, job: Job, options: Options, *, name: str, backend: str, key: str, client: str
-    ) -> Job:
-        """Submit the same inputs as a new job. The old one stays."""
-        with closing(Intake(self.folder)) as intake:
-            intake.share(job.folder, job.inputs)
-            return self.submit(
-                intake, job.inputs, options, name=name, backend=backend, key=key, client=client
-            )
+    def rerun(self, job: JobRecord, options: Options, **details: Any) -> JobRecord:
+        """Submit the same inputs as a new job, with the details of `submit`. The old one stays."""
+        with closing(Staging(self.folder)) as staging:
+            staging.share(job.folder, job.inputs)
+            return self.submit(staging, job.inputs, options, rerun_of=job.id, **details)
 
-    def follow_up(self, job: Job, kind: str, client: str) -> None:
-        """Ask for one of the FOLLOW_UPS, or for it again once it has ended."""
+    def measure(self, job: JobRecord, kind: str, client: str) -> None:
+        """Ask for one of the MEASUREMENTS, or for it again once it has ended."""
         job.require_done()
         if not job.total_words:
             raise WrongStateError("This job found no words, so there is nothing to time.")
         with self.database.writing() as connection:
             self._check_queue(connection, client)
-            connection.execute(
-                f"DELETE FROM tasks WHERE job = ? AND kind = ? AND NOT {ACTIVE}", (job.id, kind)
-            )
             enqueue(connection, job.id, kind, client)
 
-    def cancel(self, job: Job) -> None:
-        """Stop the job's waiting and running work. A crawl keeps the pages it has."""
-        with self.database.writing() as connection:
-            self._cancel(connection, job.id)
+    follow_up = measure
 
-    def rename(self, job: Job, name: str) -> None:
+    def scan(self, job: JobRecord, question: dict[str, Any], client: str) -> None:
+        """Ask for a pass over the job's text. Its answer goes to the folder of its `scan_name`."""
+        job.require_done()
+        with self.database.writing(durable=False) as connection:
+            self._check_queue(connection, client)
+            waiting = f"SELECT count(*) FROM work WHERE job = ? AND kind = ? AND {ACTIVE}"
+            if connection.execute(waiting, (job.id, "scan")).fetchone()[0] >= MAX_WAITING_SCANS:
+                raise ShareUsedError(
+                    f"This job has {MAX_WAITING_SCANS} searches waiting, which is the limit."
+                    " Try again when some are done."
+                )
+            enqueue(connection, job.id, "scan", client, scan_name(question), question)
+
+    def forget(self, job: JobRecord, name: str) -> None:
+        """Drop the record of work that failed or was cancelled, so that it can be asked anew."""
+        with self.database.writing(durable=False) as connection:
+            connection.execute(
+                "DELETE FROM work WHERE job = ? AND name = ? AND state IN ('failed', 'cancelled')"
+                f" AND kind IN ({_CACHED})",
+                (job.id, name),
+            )
+
+    def cancel(self, job: JobRecord, name: str | None = None) -> None:
+        """Stop one piece of the job's work, or all of it. A crawl counts the pages it has."""
+        with self.database.writing() as connection:
+            _cancel(connection, job.id, name)
+
+    def rename(self, job: JobRecord, name: str) -> None:
         with self.database.writing() as connection:
             connection.execute("UPDATE jobs SET name = ? WHERE id = ?", (_checked(name), job.id))
 
-    def delete(self, job: Job) -> None:
+    def delete(self, job: JobRecord) -> None:
         """Remove a job, upload and all. If it is running, its files go when it has stopped."""
         with self.database.writing() as connection:
             connection.execute("UPDATE jobs SET deleted = 1 WHERE id = ?", (job.id,))
-            self._cancel(connection, job.id)
+            _cancel(connection, job.id, discard=True)
         self.purge()
 
     def purge(self) -> None:
         """Remove the files of deleted jobs, then their rows, so that a crash strands neither."""
         with self.database.reading() as connection:
             rows = connection.execute(
-                "SELECT id, lane FROM jobs LEFT JOIN tasks ON job = id AND state = 'running'"
+                "SELECT id, lane FROM jobs LEFT JOIN work ON job = id AND state = 'running'"
                 " WHERE deleted"
             ).fetchall()
         for job_id, lane in rows:
@@ -142,33 +171,45 @@ class Jobs:
             with self.database.writing(durable=False) as connection:
                 connection.execute(
                     "UPDATE jobs SET deleted = 1 WHERE created < :then AND id NOT IN"
-                    f" (SELECT job FROM tasks WHERE {ACTIVE} OR finished >= :then)",
+                    f" (SELECT job FROM work WHERE kind NOT IN ({_CACHED})"
+                    f" AND ({ACTIVE} OR finished >= :then))",
                     {"then": time.time() - days * 86_400},
                 )
         self.purge()
-        for upload in self.folder.incoming.glob("[0-9a-f]" * 32):
-            if not is_held(self.folder.lock(upload.name)):
-                shutil.rmtree(upload, ignore_errors=True)
-                (self.folder.run / f"{upload.name}.lock").unlink(missing_ok=True)
+        self._remove_stranded_uploads()
         self.folder.keep_reserve()
 
-    def _select(self, clause: str, *values: object) -> list[Job]:
+    def _remove_stranded_uploads(self) -> None:
+        """Their web process died while they arrived, or between their move and its commit."""
         with self.database.reading() as connection:
-            connection.execute("BEGIN")  # Jobs and their tasks come from one snapshot.
+            known = {job_id for (job_id,) in connection.execute("SELECT id FROM jobs")}
+        moved = [path for path in self.folder.jobs.glob(_JOB_ID) if path.name not in known]
+        for upload in (*self.folder.incoming.glob(_JOB_ID), *moved):
+            if not is_held(self.folder.lock(upload.name)):
+                # A folder with a result had a row once, which an older backup of the table lacks.
+                if not (self.get(upload.name) or (upload / "result").exists()):
+                    shutil.rmtree(upload, ignore_errors=True)
+                (self.folder.run / f"{upload.name}.lock").unlink(missing_ok=True)
+
+    def _select(self, clause: str, *values: object) -> list[JobRecord]:
+        with self.database.reading() as connection:
+            connection.execute("BEGIN")  # Jobs and their work come from one snapshot.
             rows = connection.execute(
-                "SELECT id, name, kind, backend, owner, created, size, total_words"
+                "SELECT id, name, kind, backend, owner, created, size, total_words, rerun_of"
                 f" FROM jobs WHERE NOT deleted {clause}",
                 values,
             ).fetchall()
             return [
-                Job(**row, tasks=_tasks(connection, row["id"]), folder=self.folder.jobs / row["id"])
+                JobRecord(
+                    **row, work=_work(connection, row["id"]), folder=self.folder.jobs / row["id"]
+                )
                 for row in rows
             ]
 
     def _check_queue(self, connection: sqlite3.Connection, client: str) -> None:
         waiting, theirs = connection.execute(
             "SELECT count(DISTINCT job), count(DISTINCT CASE WHEN client = ? THEN job END)"
-            f" FROM tasks WHERE {ACTIVE}",
+            f" FROM work WHERE {ACTIVE}",
             (client,),
         ).fetchone()
         if theirs >= self.settings.max_queue_per_client:
@@ -192,50 +233,79 @@ class Jobs:
                     " try again."
                 )
 
-    @staticmethod
-    def _cancel(connection: sqlite3.Connection, job_id: str) -> None:
-        connection.execute(
-            "UPDATE tasks SET state = 'cancelled', finished = ?, client = NULL"
-            " WHERE job = ? AND state = 'queued'",
-            (time.time(), job_id),
-        )
-        connection.execute(
-            "UPDATE tasks SET cancels = cancels + 1 WHERE job = ? AND state = 'running'", (job_id,)
-        )
+
+def scan_name(question: dict[str, Any]) -> str:
+    """Equal questions have one name, as long as the code that answers them is the same."""
+    asked = json.dumps([__version__, question], sort_keys=True)
+    return f"scan-{hashlib.sha256(asked.encode()).hexdigest()[:24]}"
 
 
 def enqueue(
-    connection: sqlite3.Connection, job_id: str, kind: str, client: str, queue: str = "count"
+    connection: sqlite3.Connection,
+    job_id: str,
+    kind: str,
+    client: str,
+    name: str | None = None,
+    arguments: dict[str, Any] | None = None,
 ) -> None:
-    """Add a task, unless it is there already or its job has been deleted."""
+    """Add work, unless it is waiting or running already, or its job has been deleted."""
+    name, queue, priority = name or kind, KINDS[kind].queue, KINDS[kind].priority
     connection.execute(
-        "INSERT OR IGNORE INTO tasks (job, kind, queue, client)"
-        " SELECT id, ?, ?, ? FROM jobs WHERE id = ? AND NOT deleted",
-        (kind, queue, client, job_id),
+        f"DELETE FROM work WHERE job = ? AND name = ? AND NOT {ACTIVE}", (job_id, name)
+    )
+    connection.execute(
+        "INSERT OR IGNORE INTO work (job, kind, name, arguments, queue, priority, client)"
+        " SELECT id, ?, ?, ?, ?, ?, ? FROM jobs WHERE id = ? AND NOT deleted",
+        (kind, name, json.dumps(arguments or {}), queue, priority, client, job_id),
+    )
+    connection.execute(
+        "UPDATE work SET deadline = coalesce(deadline, ?)"
+        " WHERE state = 'running' AND queue = ? AND priority > ? AND yields < ?",
+        (time.time() + STOP_SECONDS, queue, priority, MAX_YIELDS),
     )
 
 
-def _tasks(connection: sqlite3.Connection, job_id: str) -> dict[str, Task]:
-    tasks = {}
-    for row in connection.execute("SELECT * FROM tasks WHERE job = ?", (job_id,)).fetchall():
+def _cancel(
+    connection: sqlite3.Connection, job_id: str, name: str | None = None, discard: bool = False
+) -> None:
+    chosen = f"SELECT * FROM work WHERE job = ? AND name = coalesce(?, name) AND {ACTIVE}"
+    for row in connection.execute(chosen, (job_id, name)).fetchall():
+        keeps = KINDS[row["kind"]].resumable and row["started"] and not discard
+        if row["state"] == "running":
+            change = "cancelled = 1, deadline = coalesce(deadline, :now + :grace)"
+        elif keeps:
+            change = "cancelled = 1"  # A runner will count what it had gathered.
+        else:
+            change = "state = 'cancelled', finished = :now, client = NULL"
+        connection.execute(
+            f"UPDATE work SET {change} WHERE number = :number",
+            {"now": time.time(), "grace": STOP_SECONDS, "number": row["number"]},
+        )
+
+
+def _work(connection: sqlite3.Connection, job_id: str) -> dict[str, Work]:
+    work = {}
+    for row in connection.execute("SELECT * FROM work WHERE job = ?", (job_id,)).fetchall():
         running, queued = row["state"] == "running", row["state"] == "queued"
-        tasks[row["kind"]] = Task(
+        work[row["name"]] = Work(
+            kind=row["kind"],
             state=row["state"],
             error=row["error"],
             progress=Step(**json.loads(row["progress"] or "{}")) if running else None,
             place=_place(connection, row) if queued else None,
-            cancelling=running and row["cancels"] > 0,
+            cancelling=(running or queued) and row["cancelled"] > 0,
             started=row["started"],
             finished=row["finished"],
+            client=row["client"],
         )
-    return tasks
+    return work
 
 
-def _place(connection: sqlite3.Connection, task: sqlite3.Row) -> int:
+def _place(connection: sqlite3.Connection, row: sqlite3.Row) -> int:
     ahead = connection.execute(
-        f"SELECT count(*) FROM tasks WHERE state = 'queued' AND queue = ? AND ({QUEUE_ORDER})"
-        f" < (SELECT {QUEUE_ORDER} FROM tasks WHERE number = ?)",
-        (task["queue"], task["number"]),
+        "SELECT count(*) FROM work WHERE state = 'queued' AND queue = ?"
+        " AND (priority, number) < (?, ?)",
+        (row["queue"], row["priority"], row["number"]),
     )
     return 1 + int(ahead.fetchone()[0])
 

@@ -1,7 +1,8 @@
-"""What each kind of task does. Only runners run this, so only they load the kernel."""
+"""What a runner does for each kind of work. The engine is imported only where it is used."""
 
 import json
-from collections.abc import Callable, Sequence
+import shutil
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from importlib import import_module
 from pathlib import Path
@@ -11,14 +12,12 @@ from typing import TYPE_CHECKING
 from mapreduce.context import Context
 from mapreduce.documents import Text, Upload
 from mapreduce.errors import InputError
-from mapreduce.options import Options, usable_cores
+from mapreduce.options import Options
 from mapreduce.progress import Progress
 from mapreduce.queue.folder import write_whole
-from mapreduce.queue.inputs import Received
-from mapreduce.queue.job import Job
-from mapreduce.queue.quiet import undisturbed
+from mapreduce.queue.inputs import InputFile
+from mapreduce.queue.job import Claim, JobRecord
 from mapreduce.settings import Settings
-from mapreduce.sources.crawl import Seed
 from mapreduce.spool import Spool
 
 if TYPE_CHECKING:
@@ -44,31 +43,47 @@ def rehearse(settings: Settings) -> None:
         _count_into(Path(folder), sources, Context(settings=settings, spool=spool))
 
 
-def do(
-    job: Job, kind: str, settings: Settings, progress: Progress, is_last: Callable[[], bool]
-) -> int | None:
-    """Do one task and store what it made. A count gives its total of words.
+def context_for(job: JobRecord, settings: Settings, progress: Progress) -> Context:
+    return Context(_options(job, settings), settings, progress=progress, trusted=False)
 
-    `is_last` says whether no other task is waiting.
-    """
+
+def count(job: JobRecord, claim: Claim, context: Context) -> int:
+    for name in ("result.draft", "result"):  # A crawl that is resumed may have got this far.
+        shutil.rmtree(job.folder / name, ignore_errors=True)
+    with Spool(job.folder / "text") as spool:
+        sources = _sources(job, spool, context.progress)
+        return _count_into(job.folder, sources, replace(context, spool=spool))
+
+
+def scan(job: JobRecord, claim: Claim, context: Context) -> None:
+    """Answer a question that takes a pass over the job's text, into a folder of its name."""
+    scans = import_module("mapreduce.analysis.scans")
+
+    (draft := job.folder / f"{claim.name}.draft").mkdir()
+    scans.run(job.stored, claim.arguments, context, draft)
+    draft.rename(job.folder / claim.name)
+
+
+def timing(job: JobRecord, claim: Claim, context: Context) -> None:
     from mapreduce import pipeline
 
-    options = _options(job, settings)
-    context = Context(options, settings, progress=progress, trusted=False)
-    figures: object
-    if kind == "count":
-        with Spool(job.folder / "text") as spool:
-            sources = _sources(job, spool, progress)
-            return _count_into(job.folder, sources, replace(context, spool=spool))
-    if kind == "backends":
-        figures = pipeline.backends(job.stored.documents, context)
-    else:
-        race = pipeline.timing if kind == "timing" else pipeline.curve
-        cores = min(options.engine.threads, usable_cores())
-        documents = job.stored.documents
-        figures = undisturbed(lambda: race(documents, context), cores, progress, is_last)
-    write_whole(job.folder / f"{kind}.json", json.dumps(figures, default=asdict))
-    return None
+    _keep(job, claim, pipeline.timing(job.stored.documents, context))
+
+
+def curve(job: JobRecord, claim: Claim, context: Context) -> None:
+    from mapreduce import pipeline
+
+    _keep(job, claim, pipeline.curve(job.stored.documents, context))
+
+
+def backends(job: JobRecord, claim: Claim, context: Context) -> None:
+    from mapreduce import pipeline
+
+    _keep(job, claim, pipeline.backends(job.stored.documents, context))
+
+
+def _keep(job: JobRecord, claim: Claim, figures: object) -> None:
+    write_whole(job.folder / f"{claim.name}.json", json.dumps(figures, default=asdict))
 
 
 def _count_into(folder: Path, sources: Sequence["Source"], context: Context) -> int:
@@ -84,7 +99,7 @@ def _count_into(folder: Path, sources: Sequence["Source"], context: Context) -> 
     return result.total_words
 
 
-def _options(job: Job, settings: Settings) -> Options:
+def _options(job: JobRecord, settings: Settings) -> Options:
     """The user's options, with the addresses that only the operator may give."""
     options = job.options
     if job.backend == "services":
@@ -98,7 +113,9 @@ def _options(job: Job, settings: Settings) -> Options:
     return options
 
 
-def _sources(job: Job, spool: Spool, progress: Progress) -> Sequence["Source"]:
+def _sources(job: JobRecord, spool: Spool, progress: Progress) -> Sequence["Source"]:
+    from mapreduce.sources.crawl import Seed
+
     inputs = job.inputs
     if inputs.url:
         return [Seed(inputs.url)]
@@ -113,7 +130,7 @@ def _sources(job: Job, spool: Spool, progress: Progress) -> Sequence["Source"]:
     return sources
 
 
-def _upload(job: Job, received: Received) -> Upload:
+def _upload(job: JobRecord, received: InputFile) -> Upload:
     """An input file, if it is whole. Uploads are not forced to the disk, so it may not be."""
     path = job.folder / "input" / received.file
     if not path.is_file() or path.stat().st_size != received.size:

@@ -9,18 +9,28 @@ from flask_bootstrap import Bootstrap5
 from flask_wtf import CSRFProtect
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from mapreduce.queue.logs import log_to_stderr
+from mapreduce.queue.errors import log_to_stderr
 from mapreduce.queue.supervisor import Supervisor
-from mapreduce.queue.table import Jobs
+from mapreduce.queue.table import JobTable
 from mapreduce.settings import Settings
-from mapreduce.web import access, crawl, explore, json_api, pages, refusals, security, uploads
+from mapreduce.web import (
+    access,
+    crawl,
+    explore,
+    json_api,
+    pages,
+    refusals,
+    scans,
+    security,
+    uploads,
+)
 
 
 def create_app(settings: Settings | None = None) -> Flask:
     """Build the app, and start the supervisor of its job runners."""
     log_to_stderr()
     settings = settings or Settings.from_environment()
-    jobs = Jobs(settings)
+    jobs = JobTable(settings)
     secret = jobs.folder.secret("secret")
 
     app = Flask(__name__, root_path=str(_root()))
@@ -53,6 +63,7 @@ def create_app(settings: Settings | None = None) -> Flask:
     for blueprint in (*json_api.blueprints, crawl.api, explore.api):
         api.register_blueprint(csrf.exempt(blueprint))
     refusals.init_app(app)
+    scans.init_app(app)
 
     app.extensions["supervisor"] = Supervisor(jobs)
     app.extensions["supervisor"].start()

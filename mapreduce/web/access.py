@@ -4,14 +4,14 @@ import hmac
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-from flask import Flask, abort, redirect, render_template, request, session
+from flask import Flask, abort, render_template, request, session
 from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Unauthorized
 
-from mapreduce.queue.table import Jobs
+from mapreduce.queue.table import JobTable
 from mapreduce.settings import Settings
-from mapreduce.web.context import client, in_api
+from mapreduce.web.context import back, client, in_api
 
 _PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP")
 _NEED_NO_TOKEN = ("healthz", "sign_in", "static", "bootstrap.static")
@@ -37,7 +37,7 @@ def host_name(host: str) -> str:
         return ""
 
 
-def access_token(jobs: Jobs) -> str | None:
+def access_token(jobs: JobTable) -> str | None:
     """The token that visitors need, if they need one. It is made up when none was set."""
     settings = jobs.settings
     if token := (settings.access_token or "").strip():
@@ -47,7 +47,7 @@ def access_token(jobs: Jobs) -> str | None:
     return None
 
 
-def init_app(app: Flask, jobs: Jobs) -> None:
+def init_app(app: Flask, jobs: JobTable) -> None:
     app.before_request(lambda: _check_host(jobs.settings))
     app.add_url_rule("/healthz", "healthz", lambda: {"status": "ok"})
     if token := access_token(jobs):
@@ -98,14 +98,11 @@ class TokenGate:
         return self._form(request.full_path if request.method == "GET" else "/", wrong=False)
 
     def sign_in(self) -> ResponseReturnValue:
-        target = request.form.get("next", "").removesuffix("?")
         if not hmac.compare_digest(self._pass_for(request.form.get("token", "")), self._pass):
-            return self._form(target, wrong=True)
+            return self._form(request.form.get("next", ""), wrong=True)
         session.permanent = True
         session["pass"] = self._pass
-        # Browsers read //host and /\host as another site.
-        ours = target.startswith("/") and target[1:2] not in ("/", "\\") and target.isprintable()
-        return redirect(target if ours else "/", 303)
+        return back("/")
 
     def _pass_for(self, token: str) -> str:
         """What the cookie holds. It hides the token, and stops working when that changes."""

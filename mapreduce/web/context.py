@@ -2,16 +2,17 @@
 
 import secrets
 
-from flask import abort, current_app, g, request, session
+from flask import abort, current_app, g, redirect, request, session
+from werkzeug import Response
 
-from mapreduce.queue.job import Job
-from mapreduce.queue.table import Jobs
+from mapreduce.queue.job import JobRecord
+from mapreduce.queue.table import JobTable
 
 KEY_HEADER = "X-Lexmill-Key"
 
 
-def jobs() -> Jobs:
-    table: Jobs = current_app.extensions["jobs"]
+def jobs() -> JobTable:
+    table: JobTable = current_app.extensions["jobs"]
     return table
 
 
@@ -37,18 +38,42 @@ def key_for_new_job() -> str:
     return key
 
 
-def my_jobs(limit: int = -1, offset: int = 0) -> list[Job]:
+def my_jobs(limit: int = -1, offset: int = 0) -> list[JobRecord]:
     """The asker's jobs, newest first."""
     key = current_key()
     return jobs().newest(key, limit, offset) if key else []
 
 
-def find_job(job_id: str) -> Job:
+def find_job(job_id: str) -> JobRecord:
     """The job, for anybody who has its link."""
     return jobs().get(job_id) or abort(404, "There is no such job. It may have been deleted.")
 
 
-def own_job(job_id: str) -> Job:
+def may_cancel(job: JobRecord, name: str | None) -> bool:
+    """Anybody with the link may ask for a scan, so whoever asked may stop it."""
+    work = job.work.get(name or "")
+    asked = work is not None and work.kind == "scan" and work.client == client()
+    return asked or job.owned_by(current_key())
+
+
+def cancel_work(job_id: str, name: str | None) -> None:
+    """Stop one piece of a job's work, or all of it."""
+    job = find_job(job_id)
+    # Work that has ended no longer knows who asked for it, and there is nothing to refuse.
+    if name in job.work and job.work[name].kind == "scan" and not job.work[name].active:
+        return
+    jobs().cancel(job if may_cancel(job, name) else own_job(job_id), name)
+
+
+def back(otherwise: str) -> Response:
+    """Redirect to the page that the form names as `next`, if that is one of ours."""
+    target = request.form.get("next", "").removesuffix("?")
+    # Browsers read //host and /\host as another site.
+    ours = target.startswith("/") and target[1:2] not in ("/", "\\") and target.isprintable()
+    return redirect(target if ours else otherwise, 303)
+
+
+def own_job(job_id: str) -> JobRecord:
     """The job, only for whoever started it."""
     job = find_job(job_id)
     if not job.owned_by(current_key()):

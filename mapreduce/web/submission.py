@@ -11,8 +11,9 @@ from werkzeug.datastructures import MultiDict
 from mapreduce.documents import Upload
 from mapreduce.errors import InputError, LimitError, OptionError
 from mapreduce.options import GROUPS, Filters, Options, Spec, specs
+from mapreduce.options.openapi import field_name as field_name
 from mapreduce.queue.inputs import Inputs
-from mapreduce.queue.job import Job
+from mapreduce.queue.job import JobRecord
 from mapreduce.queue.table import MAX_NAME
 from mapreduce.results.wordlists import ignored_words
 from mapreduce.settings import format_size
@@ -30,18 +31,13 @@ VISITOR_OPTIONS = {
 SAMPLE = Spec("size", "Sample size", "Count a generated text of this size.", low=1)
 
 
-def field_name(option: str) -> str:
-    """An option's name in a form or a query: `as`, which Python has to spell `as_`."""
-    return option.rstrip("_")
-
-
-def submit(values: Values) -> Job:
+def submit(values: Values) -> JobRecord:
     """Start a job from these fields and this request's files. Raises a LexmillError if not."""
     options = _options(values, Options())
     inputs = _inputs(values, options)
     jobs().admit(client(), inputs.sample_bytes or 0)
     return jobs().submit(
-        upload_request().intake,
+        upload_request().staging,
         inputs,
         options,
         name=values.get("name", "").strip() or _name_for(inputs),
@@ -51,7 +47,7 @@ def submit(values: Values) -> Job:
     )
 
 
-def rerun(job: Job, values: Values, base: Options | None = None) -> Job:
+def rerun(job: JobRecord, values: Values, base: Options | None = None) -> JobRecord:
     """Start a job on another's inputs. Options that `values` does not name are `base`'s."""
     return jobs().rerun(
         job,
@@ -98,7 +94,7 @@ def _ignore_lists() -> list[str]:
     files = request.received("ignore_file")
     if sum(file.size for file in files) > limit:
         raise LimitError(f"An ignore list can be {format_size(limit)} at most (LEXMILL_MAX_PASTE).")
-    return [read_list(Upload(file.name, str(request.intake.input / file.file))) for file in files]
+    return [read_list(Upload(file.name, str(request.staging.input / file.file))) for file in files]
 
 
 def _inputs(values: Values, options: Options) -> Inputs:
@@ -117,7 +113,7 @@ def _inputs(values: Values, options: Options) -> Inputs:
         )
     inputs = Inputs(
         files=files,
-        paste=request.intake.add("Pasted text", text) if text else None,
+        paste=request.staging.add("Pasted text", text) if text else None,
         sample_bytes=_sample_bytes(samples[0]) if samples else None,
         url=checked_url(urls[0], options, settings) if urls else None,
         site=sites[0] if sites else None,

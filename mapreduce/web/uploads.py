@@ -12,7 +12,7 @@ from flask import Flask, Request, Response, request
 from werkzeug.exceptions import BadRequest, RequestEntityTooLarge
 from werkzeug.formparser import FormDataParser
 
-from mapreduce.queue.inputs import Intake, Received
+from mapreduce.queue.inputs import InputFile, Staging
 from mapreduce.settings import KIB, MIB, Settings, format_size
 from mapreduce.web.context import client, jobs
 
@@ -30,16 +30,16 @@ class UploadRequest(Request):
     _written = 0
 
     @cached_property
-    def intake(self) -> Intake:
-        return Intake(jobs().folder)
+    def staging(self) -> Staging:
+        return Staging(jobs().folder)
 
-    def received(self, field: str) -> tuple[Received, ...]:
+    def received(self, field: str) -> tuple[InputFile, ...]:
         """The files sent in a field. An empty file input sends one with no name and no bytes."""
         files = []
         for file in self.files.getlist(field):
             path = Path(file.stream.name)
             if (size := path.stat().st_size) or file.filename:
-                files.append(Received(file.filename or "upload", path.name, size))
+                files.append(InputFile(file.filename or "upload", path.name, size))
         return tuple(files)
 
     def make_form_data_parser(self) -> FormDataParser:
@@ -53,7 +53,7 @@ class UploadRequest(Request):
             self._writing.close()  # A process may not have 10,000 files open.
         elif (size := self.content_length or 0) > REFUSED_UNREAD:
             jobs().admit(client(), size)
-        self._writing = self.intake.new_file()
+        self._writing = self.staging.new_file()
         return self._writing
 
     def _get_stream_for_parsing(self) -> IO[bytes]:
@@ -90,8 +90,8 @@ class UploadRequest(Request):
                 self._writing.close()
 
     def close(self) -> None:
-        if "intake" in self.__dict__:
-            self.intake.close()
+        if "staging" in self.__dict__:
+            self.staging.close()
         super().close()
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mapreduce.queue.job import Step, Task
+from mapreduce.queue.job import Step, Work
 from mapreduce.settings import Settings
 from mapreduce.web import create_app
 from mapreduce.web.pages.status import Status, status_of
@@ -70,7 +70,7 @@ def test_cancelling_a_measurement_keeps_the_counts(tmp_path):
     ],
 )
 def test_progress_is_put_in_words(step, status):
-    assert status_of(Task("running", None, step, None, False, 0.0, None)) == status
+    assert status_of(Work("count", "running", None, step, None, False, 0.0, None)) == status
 
 
 def test_a_job_can_be_renamed_and_deleted(user):

@@ -56,7 +56,7 @@ def test_the_curve_is_measured_on_request(user):
 def test_back_ends_are_compared_with_transfer_apart(user):
     job = user.count(text=TEXT, n="2", backend="services")
     address = user.post(f"/jobs/{job}/timing/backends").location
-    assert user.wait(job, "backends").tasks["backends"].error is None
+    assert user.wait(job, "backends").work["backends"].error is None
     page = Page(user.get(address))
     assert "on services" in page.text()
     transfer = {row[0]: row[3] for row in page.rows("Back ends compared")}

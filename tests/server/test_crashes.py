@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
@@ -33,6 +34,14 @@ def kill(processes):
     for process in processes:
         with suppress(psutil.NoSuchProcess):
             process.kill()
+
+
+def stop_between_writes(runner, table):
+    """Suspend a runner, but not inside a write to the table, which needs no GIL to end."""
+    with closing(sqlite3.connect(table, timeout=60)) as connection:
+        connection.execute("BEGIN IMMEDIATE")
+        runner.suspend()
+        until(lambda: runner.status() == psutil.STATUS_STOPPED)
 
 
 def state_of(server, job_id):
@@ -100,7 +109,7 @@ def test_a_job_that_kills_its_runner_fails_after_three_tries_and_the_queue_moves
     assert server.wait(next_in_line)["total_words"] == 2
 
 
-def test_cancel_ends_even_a_task_that_hangs(start_server):
+def test_cancel_ends_even_work_that_hangs(start_server):
     server = start_server()
     job = server.submit(text="a b")
     path, key = f"/api/jobs/{job['id']}", {"X-Lexmill-Key": job["key"]}
@@ -113,6 +122,18 @@ def test_cancel_ends_even_a_task_that_hangs(start_server):
     until(lambda: server.http.get(f"{path}/curve").json()["state"] == "running")
     server.http.post(f"{path}/cancel", headers=key)
     until(lambda: server.http.get(f"{path}/curve").json()["state"] == "cancelled")
+    assert server.wait(server.submit(text="next")["id"])["state"] == "done"
+
+
+def test_cancel_ends_work_whose_runner_can_run_no_python(start_server):
+    server = start_server()
+    job = server.submit(sample="1GiB")
+    server.wait(job["id"], ["running"])
+    # To the runner's own threads, a held GIL is the same as this.
+    until(lambda: state_of(server, job["id"])["progress"]["done"])
+    stop_between_writes(server.runner(), server.data_dir / "jobs.sqlite")
+    server.http.post(f"/api/jobs/{job['id']}/cancel", headers={"X-Lexmill-Key": job["key"]})
+    assert server.wait(job["id"])["state"] == "cancelled"
     assert server.wait(server.submit(text="next")["id"])["state"] == "done"
 
 

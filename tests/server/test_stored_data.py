@@ -12,13 +12,14 @@ from contextlib import closing
 import pytest
 
 from mapreduce.queue.database import VERSION
-from mapreduce.queue.table import Jobs
+from mapreduce.queue.lane import Lane
+from mapreduce.queue.table import JobTable
 from mapreduce.results.store import FORMAT_VERSION
 from mapreduce.settings import Settings
 from tests.server.make_stored_data import FIXTURES, KEY
 from tests.web_support import User
 
-CURRENT = FIXTURES / f"table-{VERSION}-result-{FORMAT_VERSION}.tar.gz"
+RELEASED = FIXTURES / "table-1-result-1.tar.gz"
 
 
 def unpacked(archive, folder):
@@ -29,11 +30,11 @@ def unpacked(archive, folder):
 
 @pytest.fixture
 def data(tmp_path):
-    return unpacked(CURRENT, tmp_path / "data")
+    return unpacked(RELEASED, tmp_path / "data")
 
 
 def by_name(data, **settings):
-    return {job.name: job for job in Jobs(Settings(data_dir=data, **settings)).newest()}
+    return {job.name: job for job in JobTable(Settings(data_dir=data, **settings)).newest()}
 
 
 def lexmill(*arguments):
@@ -70,6 +71,20 @@ def test_a_data_folder_of_any_release_opens(make_app, tmp_path, archive):
     assert dict(user.wait(jobs["queued"]["id"]).stored) == {"Still": 2, "waiting": 1}
     again = user.client.post(f"/api{files}/rerun?keep_case=1", headers=KEY).json
     assert user.wait(again["id"]).stored["Кит"] == 1
+
+
+def test_work_that_a_version_1_table_had_under_way_goes_on_in_the_same_order(data):
+    with closing(sqlite3.connect(data / "jobs.sqlite")) as table, table:
+        table.execute("UPDATE tasks SET state = 'queued' WHERE kind = 'curve'")
+        table.execute("UPDATE tasks SET state = 'running', lane = 'crawl-1' WHERE queue = 'crawl'")
+        before = table.execute("SELECT job, kind, state FROM tasks").fetchall()
+    jobs = by_name(data)
+    after = [(job.id, name, work.state) for job in jobs.values() for name, work in job.work.items()]
+    assert sorted(after) == sorted(before)
+    assert (jobs["queued"].count.place, jobs["files"].work["curve"].place) == (1, 2)
+    assert (jobs["files"].count.kind, jobs["crawl"].count.kind) == ("count", "crawl")
+    Lane(JobTable(Settings(data_dir=data)), "crawl-1").recover(crashed=True)
+    assert by_name(data)["crawl"].state == "queued"
 
 
 @pytest.mark.parametrize("command", [["serve", "--port=0"], ["jobs", "list"]])
@@ -114,24 +129,32 @@ def test_only_a_retention_time_deletes_old_jobs_and_never_a_waiting_one(data):
     jobs = by_name(data)
     with closing(sqlite3.connect(data / "jobs.sqlite")) as table, table:
         table.execute("UPDATE jobs SET created = 0")
-        table.execute("UPDATE tasks SET finished = 1 WHERE finished")
-        table.execute("UPDATE tasks SET finished = ? WHERE kind = 'curve'", [time.time() - 86_400])
+        table.execute("UPDATE work SET finished = 1 WHERE finished")
+        table.execute("UPDATE work SET finished = ? WHERE kind = 'curve'", [time.time() - 86_400])
 
     for days, kept in ((None, set(jobs)), (1.5, {"files", "queued"}), (0.5, {"queued"})):
-        Jobs(Settings(data_dir=data, retention_days=days)).sweep()
+        JobTable(Settings(data_dir=data, retention_days=days)).sweep()
         assert set(by_name(data)) == kept
         assert set((data / "jobs").iterdir()) == {jobs[name].folder for name in kept}
 
 
+def test_a_table_restored_from_an_older_backup_costs_no_result(data):
+    job = by_name(data)["files"]
+    with closing(sqlite3.connect(data / "jobs.sqlite")) as table, table:
+        table.execute("DELETE FROM jobs")
+    JobTable(Settings(data_dir=data)).sweep()
+    assert (job.folder / "result").is_dir()
+
+
 def test_a_folder_shared_with_other_things_keeps_them(tmp_path):
     (theirs := tmp_path / "incoming" / "letters").mkdir(parents=True)
-    Jobs(Settings(data_dir=tmp_path)).sweep()
+    JobTable(Settings(data_dir=tmp_path)).sweep()
     assert theirs.is_dir()
 
 
 def test_the_operator_lists_and_deletes_jobs(data):
     jobs = by_name(data)
-    Jobs(Settings(data_dir=data)).rename(jobs["crawl"], "\x1b[2Jкит")
+    JobTable(Settings(data_dir=data)).rename(jobs["crawl"], "\x1b[2Jкит")
     rows = lexmill("jobs", "list", "--data-dir", data).stdout.splitlines()
     assert [row.split()[1] for row in rows[1:]] == ["queued", "cancelled", "failed", "done", "done"]
     assert rows[4].endswith("  \\x1b[2Jкит")

@@ -6,11 +6,13 @@ from typing import Any
 from flask import abort, url_for
 from flask_smorest import Blueprint
 
-from mapreduce.options import Options
-from mapreduce.queue.job import Job
+from mapreduce.options import Options, Spec
+from mapreduce.options.openapi import described, query_arguments
+from mapreduce.queue.job import JobRecord
 from mapreduce.web import submission
 from mapreduce.web.context import (
     KEY_HEADER,
+    cancel_work,
     find_job,
     jobs,
     key_for_new_job,
@@ -26,8 +28,9 @@ api = Blueprint("api_jobs", __name__, url_prefix="/api/jobs", description="Jobs"
 Json = dict[str, Any]
 
 _CHOICES = submission.VISITOR_OPTIONS | JOB_FIELDS
-_TEXTS = {name: schemas.described(spec) for name, spec in TEXT_INPUTS.items()}
-_NAME = {"type": "object", "properties": {"name": schemas.described(JOB_FIELDS["name"])}}
+_TEXTS = {name: described(spec) for name, spec in TEXT_INPUTS.items()}
+_NAME = {"type": "object", "properties": {"name": described(JOB_FIELDS["name"])}}
+_WORK = {"work": Spec("text", "Work", "timing, curve, backends, or the `work` of a search.")}
 _BODY = {
     "content": {
         "multipart/form-data": {"schema": {"type": "object", "properties": FILE_INPUTS | _TEXTS}},
@@ -37,7 +40,7 @@ _BODY = {
 
 
 @api.post("")
-@api.doc(parameters=[KEY, *schemas.query_arguments(_CHOICES)], requestBody=_BODY)
+@api.doc(parameters=[KEY, *query_arguments(_CHOICES)], requestBody=_BODY)
 @api.response(202, schemas.AcceptedSchema)
 def submit() -> tuple[Json, Json]:
     """Start a job
@@ -55,7 +58,7 @@ def submit() -> tuple[Json, Json]:
 
 
 @api.get("")
-@api.doc(parameters=[KEY, *schemas.query_arguments(PAGING)])
+@api.doc(parameters=[KEY, *query_arguments(PAGING)])
 @api.response(200, schemas.JobListSchema)
 def index() -> Json:
     """List the jobs of a key, newest first"""
@@ -80,20 +83,23 @@ def rename(job_id: str) -> Json:
 
 
 @api.post("/<job_id>/cancel")
-@api.doc(parameters=[KEY])
+@api.doc(parameters=[KEY, *query_arguments(_WORK)])
 @api.response(200, schemas.JobSchema)
 def cancel(job_id: str) -> Json:
     """Stop a job
 
     A running job takes a moment to stop. A crawl ends as done, with the pages it has. On a job
-    that is done, this stops its timing runs.
+    that is done, this stops its measurements and searches, or only the one that `work` names.
     """
-    jobs().cancel(own_job(job_id))
+    name = arguments(_WORK).get("work") or None
+    if name and name not in find_job(job_id).work:
+        abort(404, f"This job has no work called {name!r:.100}.")
+    cancel_work(job_id, name)
     return schemas.detailed(find_job(job_id))
 
 
 @api.post("/<job_id>/rerun")
-@api.doc(parameters=[KEY, *schemas.query_arguments(_CHOICES)])
+@api.doc(parameters=[KEY, *query_arguments(_CHOICES)])
 @api.response(202, schemas.AcceptedSchema)
 def rerun(job_id: str) -> tuple[Json, Json]:
     """Count the same input again, as a new job
@@ -112,6 +118,6 @@ def delete(job_id: str) -> None:
     jobs().delete(own_job(job_id))
 
 
-def _accepted(job: Job) -> tuple[Json, Json]:
+def _accepted(job: JobRecord) -> tuple[Json, Json]:
     body = schemas.detailed(job) | {"key": key_for_new_job()}
     return body, {"Location": url_for(".show", job_id=job.id)}

@@ -1,6 +1,5 @@
 """The shapes of the API's requests and answers, as OpenAPI describes them."""
 
-from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any, get_args
 
@@ -10,7 +9,9 @@ from marshmallow.validate import OneOf
 
 from mapreduce import backends
 from mapreduce.options import Spec
-from mapreduce.queue.job import Job, State
+from mapreduce.options.openapi import described as described
+from mapreduce.options.openapi import query_arguments as query_arguments
+from mapreduce.queue.job import JobRecord, State
 from mapreduce.web.context import KEY_HEADER
 from mapreduce.web.submission import SAMPLE, field_name
 
@@ -44,28 +45,6 @@ FILE_INPUTS = {
 }
 
 
-def described(spec: Spec) -> dict[str, Any]:
-    """An option as a JSON Schema. `Options.parse` does the checking, for every interface."""
-    schema: dict[str, Any] = {"type": "string", "description": spec.help}
-    match spec.kind:
-        case "switch":
-            schema["type"] = "boolean"
-        case "integer" | "number":
-            schema |= {"type": spec.kind, "minimum": spec.low, "maximum": spec.high}
-        case "texts":
-            schema |= {"type": "array", "items": {"type": "string"}}
-        case "text" if spec.choices:
-            schema["enum"] = list(spec.choices)
-    return schema
-
-
-def query_arguments(specs: Mapping[str, Spec]) -> list[dict[str, Any]]:
-    return [
-        {"in": "query", "name": field_name(name), "schema": described(spec)}
-        for name, spec in specs.items()
-    ]
-
-
 class Moment(fields.DateTime):
     """Seconds since the epoch, written in ISO 8601."""
 
@@ -81,7 +60,7 @@ class StepSchema(Schema):
     detail = fields.String()
 
 
-class TaskSchema(Schema):
+class WorkSchema(Schema):
     state = fields.String(required=True, validate=OneOf(get_args(State)))
     error = fields.String(allow_none=True, metadata={"description": "Why it failed."})
     place = fields.Integer(allow_none=True, metadata={"description": "In the queue; 1 is next."})
@@ -90,7 +69,10 @@ class TaskSchema(Schema):
     finished = Moment(allow_none=True)
 
 
-class ListedJobSchema(TaskSchema):
+TaskSchema = WorkSchema
+
+
+class ListedJobSchema(WorkSchema):
     id = fields.String(required=True)
     name = fields.String()
     kind = fields.String(metadata={"description": "files, paste, sample or crawl."})
@@ -121,11 +103,11 @@ class AcceptedSchema(JobSchema):
     key = fields.String(required=True, metadata={"description": "Keep it: it is shown only once."})
 
 
-def listed(job: Job) -> dict[str, Any]:
-    return vars(job) | vars(job.count) | {"page": f"{request.script_root}/jobs/{job.id}"}
+def listed(job: JobRecord) -> dict[str, Any]:
+    return vars(job.count) | vars(job) | {"page": f"{request.script_root}/jobs/{job.id}"}
 
 
-def detailed(job: Job) -> dict[str, Any]:
+def detailed(job: JobRecord) -> dict[str, Any]:
     chosen = {field_name(name): value for name, value in job.options.chosen().items()}
     about = listed(job) | {"options": chosen}
     if job.state == "done":
@@ -145,6 +127,8 @@ class WordsSchema(Schema):
     exact = fields.Boolean(metadata={"description": "False if there are more than `total`."})
     total_words = fields.Integer()
     distinct_words = fields.Integer()
+    hidden = fields.Integer(metadata={"description": "Matches that the filters hide."})
+    query = fields.String(metadata={"description": "The search, as the word rule reads it."})
     removed_words = fields.Integer(metadata={"description": "Words that the filters left out."})
 
 
@@ -164,7 +148,7 @@ class DocumentsSchema(Schema):
     total = fields.Integer()
 
 
-class TimingSchema(TaskSchema):
+class TimingSchema(WorkSchema):
     threads = fields.Integer()
     cores = fields.Integer()
     bytes = fields.Integer()
@@ -186,7 +170,7 @@ class PointSchema(Schema):
     speedup = fields.Float()
 
 
-class CurveSchema(TaskSchema):
+class CurveSchema(WorkSchema):
     points = fields.List(fields.Nested(PointSchema))
 
 
@@ -202,5 +186,5 @@ class RunSchema(Schema):
     followed = fields.Dict(values=fields.Integer())
 
 
-class BackendsSchema(TaskSchema):
+class BackendsSchema(WorkSchema):
     runs = fields.List(fields.Nested(RunSchema))

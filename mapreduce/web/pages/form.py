@@ -25,7 +25,7 @@ from mapreduce.options import (
     specs,
     usable_cores,
 )
-from mapreduce.queue.job import Job
+from mapreduce.queue.job import JobRecord
 from mapreduce.sources.crawl.urls import without_password
 from mapreduce.web import submission
 from mapreduce.web.context import jobs, own_job
@@ -80,7 +80,7 @@ def rerun(job_id: str) -> ResponseReturnValue:
     return _page(_form(values), job)
 
 
-def to_job(job: Job) -> ResponseReturnValue:
+def to_job(job: JobRecord) -> ResponseReturnValue:
     return redirect(url_for("pages.counts.show", job_id=job.id), 303)
 
 
@@ -126,7 +126,7 @@ def _form(values: Values) -> BaseForm:
     )
 
 
-def _page(form: BaseForm, job: Job | None = None, problem: str | None = None) -> str:
+def _page(form: BaseForm, job: JobRecord | None = None, problem: str | None = None) -> str:
     folds = {
         title: [form[name] for name in names if not (job and name == "site")]
         for title, names in FOLDS.items()

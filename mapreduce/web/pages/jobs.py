@@ -8,13 +8,16 @@ from werkzeug.datastructures import MultiDict
 from wtforms import StringField
 
 from mapreduce.errors import OptionError
-from mapreduce.web.context import find_job, jobs, my_jobs, own_job
+from mapreduce.queue.kinds import MEASUREMENTS
+from mapreduce.web.context import back, cancel_work, find_job, jobs, may_cancel, my_jobs, own_job
 from mapreduce.web.pages.fields import blame, build_form
 from mapreduce.web.pages.form import to_job
 from mapreduce.web.pages.links import page_number
 from mapreduce.web.pages.status import status_of
 
 blueprint = Blueprint("jobs", __name__, url_prefix="/jobs")
+
+blueprint.add_app_template_global(may_cancel)
 
 PAGE_SIZE = 50
 
@@ -26,20 +29,26 @@ def index() -> str:
     return render_template("pages/jobs.html", jobs=shown, paging=(page, PAGE_SIZE, len(mine)))
 
 
-@blueprint.get("/<job_id>/progress/<kind>")
-def progress(job_id: str, kind: str) -> ResponseReturnValue:
-    """What static/live.js polls. An empty answer says that the task has ended."""
-    task = find_job(job_id).tasks.get(kind)
-    return asdict(status_of(task)) if task and task.active else ("", 204)
+@blueprint.get("/<job_id>/progress/<name>")
+def progress(job_id: str, name: str) -> ResponseReturnValue:
+    """What static/live.js polls. An empty answer says that the work has ended."""
+    work = find_job(job_id).work.get(name)
+    return asdict(status_of(work)) if work and work.active else ("", 204)
 
 
 @blueprint.post("/<job_id>/cancel")
 def cancel(job_id: str) -> ResponseReturnValue:
-    job = own_job(job_id)
-    jobs().cancel(job)
-    if request.form.get("kind", "count") == "count":
-        return to_job(job)
-    return redirect(url_for("pages.timing.show", job_id=job.id), 303)
+    name = request.form.get("kind", "count")
+    cancel_work(job_id, name)
+    tab = "timing" if name in MEASUREMENTS else "counts"
+    return back(url_for(f"pages.{tab}.show", job_id=job_id))
+
+
+@blueprint.post("/<job_id>/retry/<name>")
+def retry(job_id: str, name: str) -> ResponseReturnValue:
+    """Forget how a scan ended. The page that needs it then asks for it again."""
+    jobs().forget(find_job(job_id), name)
+    return back(url_for("explore.index", job_id=job_id))
 
 
 @blueprint.route("/<job_id>/manage", methods=["GET", "POST"])

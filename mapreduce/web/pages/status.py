@@ -1,9 +1,9 @@
-"""How far a waiting or running task is, in words."""
+"""How far a waiting or running work is, in words."""
 
 from dataclasses import dataclass
 
 from mapreduce.printable import printable
-from mapreduce.queue.job import Step, Task
+from mapreduce.queue.job import Step, Work
 from mapreduce.settings import format_size
 from mapreduce.web.pages.wording import number, shorten
 
@@ -18,11 +18,12 @@ class Status:
     """How much is done, from 0 to 1, when that is known."""
 
 
-def status_of(task: Task) -> Status:
-    if task.cancelling:
+def status_of(work: Work) -> Status:
+    if work.cancelling:
         return Status("Stopping")
-    if not (step := task.progress):
-        return Status("Waiting", f"Place {task.place:,} in the queue")
+    if work.place:
+        return Status("Waiting", f"Place {work.place:,} in the queue")
+    step = work.progress or Step("Done")
     detail = " · ".join(filter(None, [_amount(step), printable(shorten(step.detail, 120))]))
     return Status(step.phase or "Starting", detail, step.done / step.total if step.total else None)
 

@@ -4,7 +4,7 @@ from flask import Blueprint, abort, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from mapreduce.options import usable_cores
-from mapreduce.queue.job import FOLLOW_UPS
+from mapreduce.queue.kinds import MEASUREMENTS
 from mapreduce.web.context import client, find_job, jobs, own_job
 from mapreduce.web.pages import timing_charts
 
@@ -21,7 +21,7 @@ def show(job_id: str) -> str:
 
 @blueprint.post("/<kind>")
 def measure(job_id: str, kind: str) -> ResponseReturnValue:
-    if kind not in FOLLOW_UPS:
+    if kind not in MEASUREMENTS:
         abort(404)
-    jobs().follow_up(own_job(job_id), kind, client())
+    jobs().measure(own_job(job_id), kind, client())
     return redirect(url_for(".show", job_id=job_id, _anchor=kind), 303)

@@ -1,0 +1,50 @@
+"""The kinds of work that the queue knows. To add one, write its function and name it here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from enum import IntEnum
+
+from mapreduce.context import Context
+from mapreduce.queue import work
+from mapreduce.queue.job import Claim, JobRecord
+
+
+class Priority(IntEnum):
+    """Lower goes first. Running work makes way for work that is more urgent."""
+
+    AWAITED = 0
+    """Somebody is looking at its progress bar, and has nothing to read until it ends."""
+    BACKGROUND = 1
+
+
+@dataclass(frozen=True)
+class Kind:
+    """What a runner does for one kind of work, and how the queue treats it."""
+
+    run: Callable[[JobRecord, Claim, Context], int | None]
+    """Does the work and stores what it made. A count gives its total of words."""
+    queue: str = "count"
+    """One runner works this queue, so nothing in it can disturb a measurement."""
+    priority: Priority = Priority.AWAITED
+    then: tuple[str, ...] = ()
+    """The kinds that follow unasked, if it found words."""
+    leaves: tuple[str, ...] = ()
+    """The folders to remove from the job's if it ends unfinished. {name} is the work's name."""
+    resumable: bool = False
+    """It goes on from what it left, and Cancel asks it to finish with what it has."""
+    timed: bool = False
+    cached: bool = False
+    """What it made can be made again, so that is dropped when the room is needed."""
+
+
+_COUNT = Kind(work.count, then=("timing",), leaves=("result.draft", "result", "text"))
+
+KINDS = {
+    "count": _COUNT,
+    "crawl": replace(_COUNT, queue="crawl", resumable=True),
+    "scan": Kind(work.scan, leaves=("{name}.draft", "{name}"), cached=True),
+    "timing": Kind(work.timing, priority=Priority.BACKGROUND, timed=True),
+    "curve": Kind(work.curve, priority=Priority.BACKGROUND, timed=True),
+    "backends": Kind(work.backends, priority=Priority.BACKGROUND, timed=True),
+}
+MEASUREMENTS = tuple(name for name, kind in KINDS.items() if kind.timed)
