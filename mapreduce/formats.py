@@ -30,15 +30,44 @@ _FRAGMENT = (
     _PROLOGUE + rb"<(?i:a|article|b|br|center|div|font|h[1-6]|link|main|meta|p|script|section|span"
     rb"|style|table|title|ul)[\s>].*?</[a-zA-Z]"
 )
+_HEADERS = rb"(?:[\w-]++:[^\n]*+\n(?:[ \t][^\n]*+\n)*+)*?"
+MBOX_SEPARATOR = rb"From [^\n]{0,300}? \d\d?:\d\d[^\n]*+\n"
 
 # fmt: off
 FORMATS = {
     "text": Format(
         None, ("txt", "text", "log", "rst", "csv"), ("text/plain", "text/x-rst", "text/csv")),
-    "markdown": Format(None, ("md", "markdown"), ("text/markdown", "text/x-markdown")),
+    "markdown": Format(
+        "markdown", ("md", "markdown", "mdown", "mkd", "rmd", "qmd"),
+        ("text/markdown", "text/x-markdown")),
     "html": Format(
         "html", ("html", "htm", "xhtml", "xht", "shtml"), ("text/html", "application/xhtml+xml"),
         opening=WHOLE_PAGE + b"|" + _FRAGMENT),
+    "xml": Format(
+        "xml", ("xml", "tei", "dbk", "nxml", "fb2", "fodt", "rss", "atom"),
+        ("application/xml", "text/xml", "application/tei+xml"),
+        opening=rb"\s*+<(?:\?xml\s|TEI[\s>])"),
+    "json": Format(
+        "json", ("json",), ("application/json",),
+        opening=rb'\s*+(?:\[\s*+)?\{\s*+"[^"\n]*+"\s*+:'),
+    "latex": Format(
+        "latex", ("tex", "ltx", "latex"),
+        ("application/x-tex", "application/x-latex", "text/x-tex"),
+        opening=rb"(?:\s|%[^\n]*+)*+\\(?:documentclass|PassOptionsToPackage|chapter|section)\b"),
+    "srt": Format(
+        "subtitles", ("srt",), ("application/x-subrip",),
+        rb"\s*+\d+\s+\d+:\d\d:\d\d[,.]\d+ *-->"),
+    "vtt": Format("subtitles", ("vtt",), ("text/vtt",), rb"WEBVTT\s.*?\d *-->"),
+    "sbv": Format("subtitles", ("sbv",), (), rb"\d+:\d\d:\d\d\.\d+,\d+:\d\d:\d\d\.\d+[\r\n]"),
+    "ass": Format("subtitles", ("ass", "ssa"), ("text/x-ssa",), rb"\s*+\[Script Info\]"),
+    "mhtml": Format(
+        "mail", ("mhtml", "mht"), ("multipart/related", "application/x-mimearchive"),
+        rb"From: <Saved by |MIME-Version: 1.0\s+Content-Type: multipart/related"),
+    "mail": Format(
+        "mail", ("eml",), ("message/rfc822",), _HEADERS + rb"(?i:MIME-Version): *1",
+        _HEADERS + rb"(?i:Message-ID|Received|Return-Path|Delivered-To|Newsgroups):"),
+    "mbox": Format(
+        "mail", ("mbox", "mbx"), ("application/mbox",), MBOX_SEPARATOR + rb"(?=[\w-]+:)"),
     "pdf": Format(
         "pdf", ("pdf",), ("application/pdf",), _LEAD + rb"%PDF-\d\.\d *[\r\n%]", binary=True),
     "epub": Format(

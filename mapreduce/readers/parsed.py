@@ -67,11 +67,16 @@ class Parsed(NamedTuple):
     links: Links | None = None
     """Only if they were asked for."""
     attachments: tuple[Attachment, ...] = ()
+    inputs: tuple[str, ...] = ()
+    """The files that it pulls in, as it names them. Each should be a document of the job."""
+    guessed: bool = False
+    """Its encoding is only a guess."""
 
     def document(self, name: str, text: Extent) -> Document:
         """The record of this file, once its text has a place."""
         _, format, preview, encoding, note, undecodable, *_ = self
-        return Document(name, "counted", text, format, encoding, note, preview, 0, undecodable)
+        document = Document(name, "counted", text, format, encoding, note, preview, 0, undecodable)
+        return document._replace(guessed=True) if self.guessed else document
 
 
 class UnreadableError(Exception):

@@ -9,11 +9,13 @@ import mapreduce
 from mapreduce.context import Context
 from mapreduce.documents import Upload
 from mapreduce.errors import InputError
+from mapreduce.readers.text import encoding_of, read_text
 from mapreduce.sources.files import read_bytes, read_files, read_list
 from mapreduce.spool import Spool
 from tests.files.making import FRENCH, PNG, RUSSIAN, bag, read_one, saved
 
 ASCII = "plain old words\n" * 20_000
+JAPANESE = "古い水車小屋は川のそばに立っていて、朝から晩まで回っていました。\n"
 
 
 def counts(*sources, **options):
@@ -31,7 +33,7 @@ def counts(*sources, **options):
         (RUSSIAN + "😀", "utf-16"),
         (RUSSIAN, "utf-32"),
         (RUSSIAN, "koi8-r"),
-        ("古い水車小屋は川のそばに立っていて、朝から晩まで回っていました。\n", "cp932"),
+        (JAPANESE, "cp932"),
         ("古い水車小屋は川のそばに立っていました。\n", "iso2022_jp"),
     ],
     ids=lambda value: value if len(value) < 12 else "",
@@ -78,10 +80,6 @@ def test_stray_bytes_in_utf8_are_counted_and_spoil_nothing_else(tmp_path, text):
 def test_a_log_with_a_stretch_of_binary_is_still_counted(tmp_path):
     result = mapreduce.count(saved(tmp_path, "a.log", ASCII.encode() + b"\0\1\2\xff" * 9000))
     assert (result["plain"], result.documents[0].undecodable) == (20_000, 9000)
-
-
-def test_a_log_with_colours_is_text(tmp_path):
-    assert read_one(tmp_path, "a.log", "\x1b[31m red \x1b[0m\n" * 9).status == "counted"
 
 
 def test_a_guess_is_told_and_the_preview_shows_where_it_matters(tmp_path):
@@ -145,3 +143,55 @@ def test_an_ignore_list_may_be_empty_and_may_not_be_a_picture(tmp_path):
     assert read_list(saved(tmp_path, "empty", b"")) == ""
     with pytest.raises(InputError, match=r"mine\.png.*image"):
         read_list(Upload("mine.png", str(saved(tmp_path, "1", PNG))))
+
+
+@pytest.mark.parametrize("copies", [1, 30_000])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_chosen_encoding_does_not_garble_what_is_plainly_another(tmp_path, encoding, copies):
+    document = read_one(tmp_path, "a", (RUSSIAN * copies).encode(encoding), encoding="cp1251")
+    assert document.text[:100] == (RUSSIAN * copies)[:100]
+    assert "not read as cp1251" in document.reason
+
+
+@pytest.mark.parametrize("chosen", [None, "utf-8"])
+@pytest.mark.parametrize("before", ["", FRENCH])
+@pytest.mark.parametrize("nuls", [9, 4096, 100_000])
+def test_a_block_of_nuls_in_a_log_costs_nothing(tmp_path, nuls, before, chosen):
+    path = saved(tmp_path, "a.log", before + "\0" * nuls + FRENCH)
+    assert counts(path, encoding=chosen) == bag(before + FRENCH)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_colour_codes_are_no_part_of_words(tmp_path, encoding):
+    log = "\x1b[1;31mcaf\x1b[Ké\x1b(B\x1b[m \x1b]8;;http://a.org\x1b\\brûlée\x1b]8;;\x1b\\\n" * 9
+    assert counts(saved(tmp_path, "a.log", log.encode(encoding))) == {"café": 9, "brûlée": 9}
+
+
+@pytest.mark.parametrize("lead", [1_000, 20_000, 300_000])
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [(JAPANESE, "cp932"), (JAPANESE, "euc_jp"), (RUSSIAN, "cp1251"), (FRENCH, "cp1252")],
+    ids=lambda value: value if len(value) < 12 else "",
+)
+def test_ascii_at_the_start_does_not_sway_the_guess(text, encoding, lead):
+    data = (ASCII[:lead] + text).encode(encoding)
+    assert data.decode(encoding_of(data).name).endswith(text)
+
+
+def test_curly_quotes_anywhere_rule_out_the_iso_sets():
+    body = FRENCH.replace("’", "'").replace("œ", "oe") * 3000
+    assert encoding_of((body + "“cœur” ½").encode("cp1252")).name == "cp1252"
+    assert encoding_of(FRENCH.replace("’", "'").encode("iso8859-15") * 9).name == "iso8859-15"
+
+
+@pytest.mark.parametrize(
+    ("label", "data", "text"),
+    [
+        ("gb2312", "镕€𠀀".encode("gb18030"), "镕€𠀀"),
+        ("euc-jp", b"\xad\xa1\xc5\xec\xfc\xe2\xb6\xb6", "①東髙橋"),
+        ("iso-2022-jp", b"\x1b$B\x2d\x21\x45\x6c\x1b(I\x31\x1b(B", "①東ｱ"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and value.isascii() else "",
+)
+def test_a_label_means_what_it_means_to_a_browser(label, data, text):
+    assert read_text(data, "text", encoding_of(data, label=label)).text.decode() == text

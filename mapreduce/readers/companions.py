@@ -1,0 +1,63 @@
+"""What the files around a LaTeX or Markdown source mean for it, once all have been read."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Mapping
+
+from mapreduce.documents import Document
+from mapreduce.options import ReadOptions
+
+# TeX's own distribution has these, and documents pull them in for their settings.
+_OF_TEX = ("glyphtounicode", "epsf", "xy", "amssym")
+
+
+def with_companions_settled(
+    documents: list[Document], inputs: Mapping[str, Iterable[str]], reading: ReadOptions
+) -> list[Document]:
+    """The documents, with a source's figures skipped, and a failed one for each missing input.
+
+    `inputs` has the `Parsed.inputs` of each document that has any, by its name.
+    """
+    sources = [d.name for d in documents if d.format in ("latex", "markdown")]
+    if not sources:
+        return documents
+    folders = {_folder(name) for name in sources}
+    settled = [_as_figure(d) if _is_figure(d, folders) else d for d in documents]
+    # An upload keeps no folders, so a file's own name is all that can be compared.
+    given = {_stem(document.name) for document in documents}.union(_OF_TEX)
+    for name, wanted in inputs.items():
+        for path in wanted:
+            missing = posixpath.join(_folder(name), path if "." in _stem(path) else _tex(path))
+            if _stem(path) not in given and reading.wants(missing):
+                given.add(_stem(path))
+                reason = (
+                    f"{name} pulls it in, and it is not among the files. "
+                    "Count the folder that holds them all."
+                )
+                settled.append(Document(missing, "failed", format="latex", reason=reason))
+    return settled
+
+
+def _is_figure(document: Document, folders: set[str]) -> bool:
+    """Elsewhere a picture may be a scan, whose words are missed."""
+    if document.status != "failed" or document.format != "image":
+        return False
+    parts = _folder(document.name).split("/")
+    return any("/".join(parts[:depth]) in folders for depth in range(len(parts) + 1))
+
+
+def _as_figure(document: Document) -> Document:
+    reason = "It is a figure, not prose. To count the words in it, run it through OCR first."
+    return document._replace(status="skipped", reason=reason)
+
+
+def _folder(name: str) -> str:
+    return posixpath.dirname(name.replace("\\", "/"))
+
+
+def _stem(name: str) -> str:
+    return re.split(r"[/\\]", name)[-1].removesuffix(".tex")
+
+
+def _tex(path: str) -> str:
+    return path.removesuffix(".tex") + ".tex"

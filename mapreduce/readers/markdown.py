@@ -1,0 +1,60 @@
+"""Markdown to the text that it shows once rendered."""
+
+import re
+
+import pyromark
+from pyromark import Options
+
+from mapreduce.readers.markup import text_of_html
+from mapreduce.readers.parsed import Parsed, Request
+from mapreduce.readers.text import Decoded
+
+_DIALECT = (
+    Options.ENABLE_TABLES
+    | Options.ENABLE_FOOTNOTES
+    | Options.ENABLE_STRIKETHROUGH
+    | Options.ENABLE_TASKLISTS
+    | Options.ENABLE_HEADING_ATTRIBUTES
+    | Options.ENABLE_MATH
+    | Options.ENABLE_GFM
+    | Options.ENABLE_WIKILINKS
+)
+# pyromark's own option would also swallow any later paragraph that stands between two rules.
+_FRONT_MATTER = re.compile(
+    r"\s*(---|\+\+\+) *\n(?:#.*\n)*+(?=[\w\"' -]+[:=]|\[)(?s:.*?)\n(?:\1|\.\.\.) *$", re.M
+)
+# What is rendered and is not prose: note marks, addresses, and formulas, which prices are not.
+_NOT_PROSE = re.compile(
+    r'<(?:sup class="footnote-.*?</sup>'
+    r'|a href="(?:mailto:|(?=\w+://))([^"]++)">\1</a>'
+    r'|span class="math math-\w+">[^<]*+</span>(?!\d))'
+)
+_BETWEEN_PRICES = re.compile(r'<span class="math math-\w+">([^<]*+)</span>')
+# Markup of pandoc and of site generators, which CommonMark shows as it is.
+_ATTRIBUTES = re.compile(
+    r"\{(?:(?<=[\]>]\{)(?:[#.=:]|[\w-]+=)[^{}<]*+\}|%[^{}\n]*%\}|\{(?:&lt;|%)[^{}\n]*+\}\})"
+)
+_FENCE = re.compile(r":::(?:(?<=^:::)|(?<=<p>:::)):*+ *+(?:\{[^{}<]*+\}|[\w-]++)?", re.M)
+_RAISED_OR_LOWERED = re.compile(r"([~^])(?<=\w.)(\w++)\1")
+# Named in a sentence and never closed, one of these would hide the rest of the file.
+_RAW_TEXT_TAGS = "script style title textarea template iframe noscript audio video canvas dialog"
+
+
+def read(request: Request) -> Parsed:
+    """Read the prose and the code, without front matter, addresses, formulas or markup."""
+    source = Decoded.of(request)
+    front_matter = _FRONT_MATTER.match(source.text)
+    page = pyromark.html(source.text[front_matter.end() if front_matter else 0 :], options=_DIALECT)
+    for pattern in _NOT_PROSE, _ATTRIBUTES, _FENCE:
+        page = pattern.sub(" ", page)
+    page = _BETWEEN_PRICES.sub(r"$\1$", page)
+    page = _RAISED_OR_LOWERED.sub(_as_element, page)
+    for tag in _RAW_TEXT_TAGS.split():
+        if f"<{tag}>" in page and f"</{tag}>" not in page:
+            page = page.replace(f"<{tag}>", f" {tag} ")
+    return source.parsed(text_of_html(page, request))
+
+
+def _as_element(found: re.Match[str]) -> str:
+    tag = "sup" if found[1] == "^" else "sub"
+    return f"<{tag}>{found[2]}</{tag}>"

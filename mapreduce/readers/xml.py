@@ -1,0 +1,189 @@
+"""XML to its text. Of TEI and other books, that is the text without the header."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from html.entities import html5
+from typing import NamedTuple
+from xml.etree.ElementTree import Element, SubElement
+from xml.parsers import expat
+
+from mapreduce.readers.parsed import Parsed, Request, UnreadableError
+from mapreduce.readers.text import Decoded
+
+
+class _Dialect(NamedTuple):
+    """What is known of a kind of XML."""
+
+    body: str | None = None
+    """The element that holds the text, if not all do."""
+    unread: frozenset[str] = frozenset()
+    """Elements that are no part of the text. `choice/sic` is a sic directly in a choice."""
+
+
+# fmt: off
+_TEI = _Dialect("text", frozenset({
+    "choice/sic", "choice/orig", "choice/abbr", "choice/am", "del", "fw", "rt", "figDesc",
+    "binaryObject",
+}))
+_DIALECTS = {
+    "TEI": _TEI, "TEI.2": _TEI, "teiCorpus": _TEI,
+    "FictionBook": _Dialect("body"),
+    "office:document": _Dialect("body", frozenset({
+        "binary-data", "note-citation", "tracked-changes", "annotation", "ruby-text",
+    })),
+}
+# Elements of TEI, DocBook, JATS, OpenDocument and XHTML that may stand inside a word.
+_INLINE = frozenset({
+    "a", "abbr", "add", "am", "anchor", "b", "bold", "bookmark", "bookmark-end", "bookmark-start",
+    "c", "choice", "corr", "damage", "del", "em", "emph", "emphasis", "ex", "expan", "g", "hi", "i",
+    "italic", "orig", "phrase", "rb", "reg", "rt", "ruby", "sc", "sic", "soft-page-break", "span",
+    "strong", "sub", "subscript", "subst", "supplied", "u", "unclear", "underline",
+})
+# fmt: on
+_FEEDS = ("rss", "feed", "rdf:RDF")
+
+# No XML holds these characters, so they can stand for tags until the text is whole.
+_EDGE, _OPENS, _CLOSES, _NO_BREAK = "\0\1\2\3"
+# The apostrophe in <name>Alice</name>'s holds the word together.
+_EDGE_IN_WORD = re.compile(r"\0(?:(?<=\w\0)(?=['’-]\w)|(?<=\w['’-]\0)(?=\w))")
+_LABEL = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["'](?!utf-16)([\w.:-]+)""", re.I)
+
+
+def read(request: Request) -> Parsed:
+    """Read the text and its entities, or only that of the elements which `select` matches."""
+    data = request.data()
+    label = _LABEL.match(data)
+    charset = request.charset or (label[1].decode() if label else None)
+    source = Decoded.of(request._replace(content=data, charset=charset))
+    select = request.reading.select
+    selected = _selected(source.text, select) if select else None
+    gatherer, lost = _Gatherer(selected), None
+    try:
+        _parse(source.text, gatherer.start, gatherer.end, gatherer.add, gatherer.entity)
+    except expat.ExpatError as error:
+        reason = (
+            f"It is cut short or is not XML, at line {error.lineno:,}: "
+            f"{expat.ErrorString(error.code)}. Mend it, or read it as HTML or text."
+        )
+        if error.code == _BOMB or not gatherer.text(request).strip():
+            raise UnreadableError(reason) from None
+        lost = f"from line {error.lineno:,}", reason
+    note = ""
+    if selected == set():
+        note = f"Nothing in it matches the selector {select}."
+    elif unknown := sorted(gatherer.unknown_entities):
+        note = f"Entities that other files define were left out: {', '.join(unknown[:5])}."
+    return source.parsed(gatherer.text(request), note, lost)
+
+
+_BOMB = expat.errors.codes[expat.errors.XML_ERROR_AMPLIFICATION_LIMIT_BREACH]
+
+
+def _parse(
+    markup: str,
+    start: Callable[[str, dict[str, str]], object],
+    end: Callable[[str], object],
+    text: Callable[[str], object] | None = None,
+    entity: Callable[[str], object] = str,
+) -> None:
+    """Call back for each tag and text. No other file or address is ever opened."""
+
+    def external(name: str | None, _: str | None, path: str | None, __: str | None) -> int:
+        entity(path or name or "")
+        return 1
+
+    parser = expat.ParserCreate()
+    parser.buffer_text = True
+    parser.UseForeignDTD()  # An undeclared entity, such as &eacute;, is then no error.
+    parser.StartElementHandler, parser.EndElementHandler = start, end
+    parser.CharacterDataHandler = text
+    parser.SkippedEntityHandler = lambda name, _: entity(name)
+    parser.ExternalEntityRefHandler = external
+    parser.Parse(markup.lstrip(), True)
+
+
+class _Gatherer:
+    """Gathers the text from a stream of tags, so that no tree has to be held."""
+
+    def __init__(self, selected: set[int] | None) -> None:
+        self.unknown_entities: set[str] = set()
+        self._selected = selected
+        self._root = ""
+        self._dialect = _Dialect()
+        self._pieces: list[str] = []
+        self._elements = 0
+        self._counting = False
+        self._open: list[tuple[str, bool, str]] = [("", False, "")]
+        """For each open element: its name, whether text counts around it, and its closing mark."""
+
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        name = tag.rpartition(":")[2]
+        if not self._root:
+            self._root = tag
+            self._dialect = _DIALECTS.get(tag) or _DIALECTS.get(name, self._dialect)
+            self._counting = self._selected is None and not self._dialect.body
+        if attributes.get("break") == "no":
+            opening, closing = _NO_BREAK, ""
+        else:
+            opening, closing = (_OPENS, _CLOSES) if name in _INLINE else (_EDGE, _EDGE)
+        around, (body, unread) = self._counting, self._dialect
+        if self._selected is not None and self._elements in self._selected:
+            self._counting = True
+            if not around:
+                opening = closing = "\n"
+        elif unread and (name in unread or f"{self._open[-1][0]}/{name}" in unread):
+            self._counting = False
+        elif name == body and self._selected is None:
+            self._counting = True
+        self._elements += 1
+        self._open.append((name, around, closing))
+        self._pieces.append(opening)
+
+    def end(self, _: str) -> None:
+        _, self._counting, closing = self._open.pop()
+        self._pieces.append(closing)
+
+    def add(self, text: str) -> None:
+        if self._counting:
+            self._pieces.append(text)
+
+    def entity(self, name: str) -> None:
+        if self._counting and f"{name};" not in html5:
+            self.unknown_entities.add(name)
+        self.add(html5.get(f"{name};", " "))
+
+    def text(self, request: Request) -> str:
+        text = "".join(self._pieces)
+        if not self._dialect.body:  # In data, <a>one</a><b>two</b> are two fields.
+            text = text.replace(_CLOSES + _OPENS, "\n")
+        text = text.replace(_OPENS, "").replace(_CLOSES, "")
+        if _NO_BREAK in text:
+            text = "".join(part.strip().removesuffix("-") for part in text.split(_NO_BREAK))
+        if self._root in _FEEDS:  # A feed's articles are HTML, written as text.
+            from mapreduce.readers.markup import text_of_html
+
+            fields = text.split(_EDGE)
+            return "\n".join(text_of_html(f, request) if "<" in f else f for f in fields)
+        return _EDGE_IN_WORD.sub("", text).replace(_EDGE * 2, "\n").replace(_EDGE, " ")
+
+
+def _selected(markup: str, selector: str) -> set[int]:
+    """The numbers of the elements that match, in the order of their start tags."""
+    import cssselect2
+
+    path, numbers = [Element("")], dict[Element, int]()
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        path.append(SubElement(path[-1], tag.rpartition(":")[2], attributes))
+        numbers[path[-1]] = len(numbers)
+
+    with suppress(expat.ExpatError):  # The pass for the text meets it too, and reports it.
+        _parse(markup, start, lambda _: path.pop())
+    if not numbers:
+        return set()
+    try:
+        matches = cssselect2.ElementWrapper.from_xml_root(path[0][0]).query_all(selector)
+        return {numbers[match.etree_element] for match in matches}
+    except cssselect2.SelectorError:
+        raise UnreadableError(f"The selector {selector} cannot be used on XML.") from None
