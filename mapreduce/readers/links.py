@@ -1,11 +1,15 @@
 """What a crawl needs of an HTML page. Addresses are as written: the crawl resolves them."""
 
 import re
+from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser
 
 from mapreduce.readers.parsed import Links
 
+# One more than a crawl takes from a page, so that it can tell when there are too many.
+_MOST_TARGETS = 100_001
+_LONGEST_TITLE = 300
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 
 
@@ -33,10 +37,10 @@ def links_of(tree: LexborHTMLParser) -> Links:
                 found[target] = None
     title = tree.css_first("title:not(svg *)")
     return Links(
-        list(found),
+        list(islice(found, _MOST_TARGETS)),
         base,
         nofollow=not robots.isdisjoint(("nofollow", "none")),
-        title=" ".join(title.text().split()) if title else "",
+        title=" ".join(title.text().split())[:_LONGEST_TITLE] if title else "",
         canonical=canonical,
         refresh=refresh,
         noindex=not robots.isdisjoint(("noindex", "none")),

@@ -1,13 +1,19 @@
-"""Word, OpenDocument and RTF files to text, by way of anydoc's document model."""
+"""Word, OpenDocument, RTF and slides to text, by way of anydoc's document model."""
 
+import io
+import posixpath
+import zipfile
 from collections.abc import Iterator
 from typing import cast
+from xml.etree import ElementTree
 
 import anydoc
 
+from mapreduce.readers.note_marks import without_note_marks
 from mapreduce.readers.parsed import (
     DAMAGED,
     ENCRYPTED,
+    Attachment,
     Parsed,
     Request,
     UnreadableError,
@@ -17,12 +23,33 @@ from mapreduce.readers.respelling import respelled
 
 
 def read(request: Request) -> Parsed:
-    """The body, tables, text boxes and notes, with tracked changes accepted."""
+    """The body or slides, tables, text boxes and notes, with tracked changes accepted."""
     data, format = request.data(), request.format
+    if format in ("doc", "ppt"):  # These share a container, and only its contents tell them apart.
+        format = anydoc.format_from_bytes(data) or format
+    if format == "xlsx":
+        raise UnreadableError("It is an old spreadsheet. Save it as .xlsx or CSV.", "office")
     if format == "rtf" and _is_cut_short(data):
         raise UnreadableError(DAMAGED)
+    if format == "doc":
+        from mapreduce.readers import doc
+
+        text, has_pictures = doc.text_of(data), False
+    else:
+        document = _document(data, format)
+        notes = [block for note in document.notes for block in note.blocks]
+        text = "\n".join(_paragraphs(document.blocks + notes))
+        has_pictures = not text.strip() and bool(document.assets)
+    pages, attachments = _embedded(data, request) if format == "docx" else ([], [])
+    if has_pictures and not (pages or attachments):
+        raise UnreadableError("It holds pictures and no text. Run them through OCR first.")
+    text = "\n".join([without_note_marks(text), *pages])
+    return Parsed(text.encode(), format, preview_of(text), attachments=tuple(attachments))
+
+
+def _document(data: bytes, format: str) -> anydoc.Document:
     try:
-        document = anydoc.to_document(respelled(data, format), cast(anydoc.Format, format))
+        return anydoc.to_document(respelled(data, format), cast(anydoc.Format, format))
     except anydoc.EncryptedError:
         raise UnreadableError(ENCRYPTED) from None
     except anydoc.ResourceLimitError as error:
@@ -31,11 +58,30 @@ def read(request: Request) -> Parsed:
         ) from None
     except anydoc.ConvertError:
         raise UnreadableError(DAMAGED) from None
-    notes = [block for note in document.notes for block in note.blocks]
-    text = "\n".join(_paragraphs(document.blocks + notes))
-    if not text.strip() and document.assets:
-        raise UnreadableError("It holds pictures and no text. Run them through OCR first.")
-    return Parsed(text.encode(), format, preview_of(text))
+
+
+def _embedded(docx: bytes, request: Request) -> tuple[list[str], list[Attachment]]:
+    """What Word merges into a docx as it opens it: the text of web pages, and any other files."""
+    pages, others = [], []
+    with zipfile.ZipFile(io.BytesIO(docx)) as package:
+        for name in _chunk_names(package):
+            if name.lower().endswith((".html", ".htm", ".xhtml")):
+                from mapreduce.readers import html
+
+                page = Request("html", package.read(name), max_html_depth=request.max_html_depth)
+                pages.append(html.read(page).text.decode())
+            else:
+                others.append(Attachment(posixpath.basename(name), package.read(name)))
+    return pages, others
+
+
+def _chunk_names(package: zipfile.ZipFile) -> Iterator[str]:
+    for name in package.namelist():
+        if name.startswith("word/_rels/document"):
+            for relation in ElementTree.fromstring(package.read(name)):
+                if relation.get("Type", "").lower().endswith("/afchunk"):
+                    path = posixpath.join("/word", relation.get("Target", ""))
+                    yield posixpath.normpath(path).lstrip("/")
 
 
 def _is_cut_short(rtf: bytes) -> bool:

@@ -1,9 +1,13 @@
 """Word, OpenDocument, RTF, EPUB and PDF, and files that cannot be read."""
 
+import io
 import random
+import zipfile
 
 import pytest
 
+from mapreduce.readers import office
+from mapreduce.readers.parsed import Attachment, Request
 from mapreduce.readers.pdf import rejoin
 from tests.files.making import PNG, bag, docx, epub, odt, pdf, read, read_one, run, saved, zipped
 
@@ -65,6 +69,85 @@ def test_word_counts_as_with_changes_accepted(tmp_path):
 )
 def test_words_are_whole_however_word_stores_them(tmp_path, runs, words):
     assert bag(read_one(tmp_path, "a.docx", docx(f"<w:p>{runs}</w:p>")).text) == bag(words)
+
+
+def raised(text):
+    return f'<w:r><w:rPr><w:vertAlign w:val="superscript"/></w:rPr><w:t>{text}</w:t></w:r>'
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        (
+            f"<w:p>{run('survey')}{raised('4')}{raised(',5')}{run(' 2')}{raised('nd')}</w:p>",
+            "survey 2nd",
+        ),
+        (
+            f'<w:p><w:pPr><w:framePr w:dropCap="drop"/></w:pPr>{run("O")}</w:p>'
+            f'<w:p><w:pPr><w:jc w:val="both"/></w:pPr>{run("nce")}</w:p><w:p>{run("more")}</w:p>',
+            "Once more",
+        ),
+        (
+            "<w:tbl><w:sdt><w:sdtPr><w:id/></w:sdtPr><w:sdtContent><w:tr><w:tc>"
+            f"<w:p>{run('row')}</w:p></w:tc></w:tr></w:sdtContent></w:sdt></w:tbl>",
+            "row",
+        ),
+    ],
+    ids=["note marks", "drop cap", "repeating rows"],
+)
+def test_a_docx_gives_the_words_that_word_shows(tmp_path, body, words):
+    assert bag(read_one(tmp_path, "a.docx", docx(body)).text) == bag(words)
+
+
+def members_of(package):
+    with zipfile.ZipFile(io.BytesIO(package)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def test_a_page_inside_a_docx_is_its_text_and_another_file_is_an_attachment():
+    members = members_of(docx(f"<w:p>{run('red')}</w:p>"))
+    members["word/_rels/document.xml.rels"] = (
+        '<Relationships><Relationship Id="a" Type="x/aFChunk" Target="a.html"/>'
+        '<Relationship Id="b" Type="x/aFChunk" Target="/b.txt"/></Relationships>'
+    )
+    parsed = office.read(
+        Request("docx", zipped(members | {"word/a.html": "<p>fox", "b.txt": "den"}))
+    )
+    assert parsed.text.split() == [b"red", b"fox"]
+    assert parsed.attachments == (Attachment("b.txt", b"den"),)
+
+
+def book_of(pages, guide=""):
+    """An EPUB of these members, each given as its name in the book, in the zip, and its content."""
+    items = "".join(
+        f'<item id="{n}" href="{name}" properties="{name.partition(".")[0]}"/>'
+        f'<itemref idref="{n}"/>'
+        for n, (name, _, _) in enumerate(pages)
+    )
+    return zipped(
+        {
+            "META-INF/container.xml": '<container><rootfile full-path="a.opf"/></container>',
+            "a.opf": f'<package>{items}<reference type="toc" href="{guide}"/></package>',
+            **{stored: content for _, stored, content in pages},
+        }
+    )
+
+
+def test_a_books_pictures_and_contents_are_passed_over_and_its_chapters_are_xml(tmp_path):
+    pages = [
+        ("cover.png", "cover.png", PNG),
+        ("nav.xhtml", "nav.xhtml", "<p>Contents</p>"),
+        ("toc.html", "toc.html", "Contents <a href='1'>One</a> <a href='2'>Two</a>"),
+        ("one.html", "One.HTML", '<p>a<span hidden=""/> b</p><pre><![CDATA[c]]></pre>'),
+        ("día.html", "dXXa.html", "<p>d</p>"),
+    ]
+    unflagged = book_of(pages, guide="toc.html").replace(b"dXXa", "día".encode())
+    assert read_one(tmp_path, "a.epub", unflagged).text.split() == ["a", "b", "c", "d"]
+
+
+def test_a_chapter_that_also_holds_the_contents_is_read(tmp_path):
+    book = book_of([("a.html", "a.html", "<a href='#a'>One</a> red fox")], guide="a.html")
+    assert read_one(tmp_path, "a.epub", book).text.split() == ["One", "red", "fox"]
 
 
 def test_comments_readings_and_shapes_do_not_run_into_an_odts_words(tmp_path):
@@ -152,12 +235,11 @@ def test_a_short_caption_on_a_full_page_picture_is_counted(tmp_path):
         (pdf((PNG, "Scanned by an app")), "OCR"),
         (pdf("red", password="secret"), "password"),
         (PNG, "OCR"),
-        (OLE, "Save it as .docx"),
+        (OLE, "damaged"),
         (OLE + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
         (zipped({"[Content_Types].xml": "", "xl/workbook.xml": ""}), "Export it"),
         (b"7z\xbc\xaf\x27\x1c\0\4", "Unpack it"),
         (b"%!PS-Adobe-3.0\n", "ps2pdf"),
-        (b"From: <Saved by Blink>\r\n", "save it as HTML"),
         (random.Random(0).randbytes(100_000), "binary"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
