@@ -1,12 +1,11 @@
 """`lexmill count`."""
 
-import sys
-from pathlib import Path
 from typing import Any
 
 import click
 
 from mapreduce.cli.arguments import job_options
+from mapreduce.cli.tables import check_output, counts_output, print_counts
 from mapreduce.cli.terminal import finish, showing_progress
 from mapreduce.options import (
     CountOptions,
@@ -16,21 +15,15 @@ from mapreduce.options import (
     ReadOptions,
     WordOptions,
 )
-
-FORMATS = ("table", "tsv", "report", "json", "csv", "xlsx", "parquet", "hadoop")
+from mapreduce.results.views import VIEWS
 
 
 @click.command("count")
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
-@click.option(
-    "--format",
-    type=click.Choice(FORMATS),
-    help="Default: by the ending of -o, or table on a terminal and tsv in a pipe.",
-)
-@click.option("-o", "--output", metavar="PATH", help="Write to this file, or folder for hadoop.")
+@counts_output
 @click.option(
     "--table",
-    type=click.Choice(("words", "documents", "dispersion", "terms", "zipf")),
+    type=click.Choice(tuple(VIEWS)),
     help="Which table to write. dispersion and terms need --by-document.",
 )
 @job_options(EngineOptions, WordOptions, ReadOptions, Filters, CountOptions, CrawlOptions)
@@ -49,31 +42,13 @@ def command(
     lexmill count book.txt --format report -o FileForOutput.txt
     """
     from mapreduce import api
-    from mapreduce.results import export
 
-    _check_destination(format, output)
+    check_output(format, output, sources, options, of_words=table in (None, "words"))
     with showing_progress() as progress:
         result = api.count(sources, progress=progress, **options)
         if output:
             progress.begin("Writing")
             result.save(output, format, table)
     if not output:
-        format = format or ("table" if sys.stdout.isatty() else "tsv")
-        export.write(result, format, sys.stdout.buffer, table)
-        sys.stdout.flush()
+        print_counts(result, format, table)
     finish(result)
-
-
-def _check_destination(format: str | None, output: str | None) -> None:
-    """Refuse now what would otherwise fail only after a long count."""
-    from mapreduce.results import export, hadoop
-
-    if output is None:
-        if format == "hadoop" or (format in ("xlsx", "parquet") and sys.stdout.isatty()):
-            raise click.UsageError(f"The {format} format needs a place to write to: add -o PATH.")
-    elif format == "hadoop":
-        hadoop.refuse_existing(Path(output))
-    elif not Path(output).parent.is_dir():
-        raise click.ClickException(f"Cannot write {output!r}: its folder does not exist.")
-    elif format is None:
-        export.format_for(output)

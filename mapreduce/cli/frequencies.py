@@ -1,12 +1,13 @@
 """`lexmill frequencies`."""
 
-import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
 from mapreduce.cli.arguments import job_options
+from mapreduce.cli.tables import write_table
 from mapreduce.cli.terminal import finish, showing_progress
 from mapreduce.options import ReadOptions
 
@@ -26,11 +27,9 @@ def command(file: str, ignore_list: Path, min_count: str, **options: Any) -> Non
     lexmill frequencies page.html ignore.txt 3
     """
     from mapreduce import api
-    from mapreduce.results import export
 
     options |= {"rule": "alnum", "ignore": ignore_list, "min_count": min_count, "sort": "word"}
     with showing_progress() as progress:
         result = api.count(file, progress=progress, **options)
-    export.write(result, "table", sys.stdout.buffer)
-    sys.stdout.flush()
+    write_table(replace(result.table(), footer=""), "table", None)
     finish(result)

@@ -52,7 +52,8 @@ def finish(result: Result) -> None:
         warn(f"{label} {', '.join(names[:_NAMES_SHOWN])}{more}: {reason}")
     for note in filter(None, [*result.notes, result.removed_note]):
         warn(note)
-    if result.partial:
+    # A crawl that stops at the limit it was given has done what was asked.
+    if result.statuses["failed"]:
         raise click.exceptions.Exit(PARTIAL)
 
 

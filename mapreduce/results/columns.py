@@ -3,17 +3,18 @@
 Arrow is imported where it is used: a plain count never needs it.
 """
 
-import os
-from functools import cache
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mapreduce.counts import PADDING, Bytes, Counts, Integers
+from mapreduce.results.scratch import release
+from mapreduce.settings import MIB
 
 if TYPE_CHECKING:
-    import duckdb
     import pyarrow as pa
 
 Selection = range | Integers
@@ -21,6 +22,8 @@ Selection = range | Integers
 
 FEW_ROWS = 20_000
 """Python is done with this many rows before Arrow has loaded."""
+BATCH_ROWS = 65_536
+BATCH_BYTES = 2 * MIB
 _PADDING = np.zeros(PADDING, np.uint8)
 
 
@@ -62,14 +65,13 @@ def take(counts: Counts, rows: Selection) -> Counts:
         return counts[rows.start : rows.stop]
     if len(rows) > FEW_ROWS:
         return from_arrow(to_arrow(counts).take(arrow_array(rows)), counts.counts[rows])
-    offsets, places = gathered(counts.offsets, rows)
+    starts = counts.offsets[rows]
+    offsets, places = gathered(starts, counts.offsets[rows + 1] - starts)
     return Counts(np.append(counts.data[places], _PADDING), offsets, counts.counts[rows])
 
 
-def gathered(offsets: Integers, rows: Integers) -> tuple[Integers, Integers]:
+def gathered(starts: Integers, lengths: Integers) -> tuple[Integers, Integers]:
     """For rows of varying length put end to end: their new offsets, and each item's old place."""
-    starts = offsets[rows]
-    lengths = offsets[rows + 1] - starts
     edges = np.concatenate([[0], np.cumsum(lengths)])
     return edges, np.repeat(starts - edges[:-1], lengths) + np.arange(edges[-1])
 
@@ -90,36 +92,43 @@ def as_array(rows: Selection) -> Integers:
     return np.arange(rows.start, rows.stop) if isinstance(rows, range) else rows
 
 
+def joined(parts: Sequence[Counts]) -> Counts:
+    """The rows of each, one after another."""
+    lengths = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)])
+    data = np.concatenate([*(part.word_bytes for part in parts), _PADDING])
+    return Counts(data, np.cumsum(lengths), np.concatenate([part.counts for part in parts]))
+
+
+def batch_slices(rows: range) -> Iterator[slice]:
+    """Cut rows into batches. No rows make one empty batch, which gives the columns their types."""
+    for start in range(0, max(len(rows), 1), BATCH_ROWS):
+        batch = rows[start : start + BATCH_ROWS]
+        yield slice(batch.start, batch.start + len(batch))
+
+
+def by_size(sizes: Integers) -> Iterator[slice]:
+    """Cut a batch further if its rows, which have so many bytes each, are long."""
+    cuts = np.flatnonzero(np.diff(np.cumsum(sizes) // BATCH_BYTES)) + 1
+    return (slice(*edges) for edges in pairwise([0, *cuts.tolist(), len(sizes)]))
+
+
+def in_batches(counts: Counts) -> Iterator[Counts]:
+    """Every row, in memory that does not grow with their number."""
+    for rows in batch_slices(range(len(counts))):
+        batch = counts[rows]
+        if len(batch.word_bytes) <= BATCH_BYTES:
+            yield batch
+        else:
+            yield from (batch[part] for part in by_size(np.diff(batch.offsets)))
+        release(counts)
+
+
+def valid_unicode(text: str) -> str:
+    """Spell out the lone surrogates that stand for undecodable bytes in a file's name."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def dictionary_order(counts: Counts, language: str) -> Integers:
-    """The rows in the order of that language's dictionaries, or in Unicode's common order."""
-    import pyarrow as pa
+    from mapreduce.results.ordering import dictionary_order
 
-    with _database(os.getpid()).cursor() as database:
-        known = {name for (name,) in database.execute("PRAGMA collations").fetchall()}
-        collation = language if language in known - {"nfc"} else "en"
-        database.register(
-            "words", pa.table({"word": to_arrow(counts), "i": np.arange(len(counts))})
-        )
-        query = f'SELECT i FROM words ORDER BY word COLLATE "{collation}", i'
-        return np.asarray(database.execute(query).fetchnumpy()["i"], np.int64)
-
-
-@cache
-def _database(process: int) -> "duckdb.DuckDBPyConnection":
-    """Opening one takes seven times as long as sorting a book's words. A fork needs its own."""
-    import duckdb
-
-    return duckdb.connect(config={"autoinstall_known_extensions": False})
-
-
-def tab_separated(counts: Counts) -> bytes:
-    """The lines `word TAB count`. Each distinct count is written out only once."""
-    values, which = np.unique(counts.counts, return_inverse=True)
-    endings = np.array([b"\t%d\n" % value for value in values.tolist()], np.bytes_)
-    sizes = np.column_stack([np.diff(counts.offsets), np.char.str_len(endings)[which]])
-    in_word = np.repeat(np.tile([True, False], len(counts)), sizes.ravel())
-    padded = endings[which].view(np.uint8)
-    lines = np.empty(len(in_word), np.uint8)
-    lines[in_word] = counts.word_bytes
-    lines[~in_word] = padded[padded != 0]
-    return lines.tobytes()
+    return dictionary_order(counts, language)

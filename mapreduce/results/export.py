@@ -1,53 +1,63 @@
-"""A result in each of its output formats."""
+"""Which of a result's tables each format gets, and the writing of it."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
-from typing import TYPE_CHECKING, BinaryIO
+from pkgutil import resolve_name
+from typing import Any
 
-from mapreduce.errors import OptionError
-from mapreduce.results import formats, hadoop, tables
-from mapreduce.results.columns import take
-from mapreduce.results.formats import format_for
+from mapreduce.results import tables
+from mapreduce.results.filtering import Filtered
+from mapreduce.results.formats import encode, find_format, format_for
+from mapreduce.results.output import AnyPath, refuse_inputs, write_whole
+from mapreduce.results.views import find_view
 
-if TYPE_CHECKING:
-    from mapreduce.results.result import Result
-
-__all__ = ["FORMATS", "chunks", "format_for", "save", "write"]
-
-FORMATS = ("table", "tsv", "report", "json", "csv", "xlsx", "parquet", "hadoop")
+_PRIVATE = ("text", "assumed_utf8")
+"""Fields of a document that say where and how this machine read it."""
 
 
-def chunks(result: "Result", format: str, table: str | None = None) -> Iterator[bytes]:
+def chunks(result: Filtered, format: str, table: str | None = None) -> Iterator[bytes]:
     """Yield the bytes of one of the result's tables.
 
     Without a choice of table that is its words. When it was counted by document, a terminal gets
     their dispersion, a file the document-term table, and JSON both in one.
     """
-    if format == "hadoop":
-        raise OptionError("format", "The hadoop format is a folder: name a new one with -o DIR.")
-    if format == "report":
-        totals = f"Total words: {result.total_words}\nDistinct words: {result.distinct_words}\n\n"
-        return chain([totals.encode()], formats.encode(result.table(), "tsv"))
-    by_document = table is None and result.postings is not None
-    if format == "json" and table in (None, "words"):
-        words = tables.dispersion(result, per_document=True) if by_document else result.table()
-        return formats.encode(replace(words, about=result.summary()), format)
+    view = find_view(table or "words")
+    only_words = find_format(format, of_words=view.name == "words").only_words
+    by_document = table is None and result.postings is not None and not only_words
+    if format == "json" and view.name == "words":
+        words = tables.dispersion(result, per_document=True) if by_document else view.table(result)
+        return encode(replace(words, about=about(result)), format)
     if by_document:
-        table = "dispersion" if format == "table" else "terms"
-    return formats.encode(result.table(table or "words"), format)
+        view = find_view("dispersion" if format == "table" else "terms")
+    return encode(view.table(result), format)
 
 
-def write(result: "Result", format: str, stream: BinaryIO, table: str | None = None) -> None:
-    formats.send(chunks(result, format, table), stream)
-
-
-def save(
-    result: "Result", path: str | os.PathLike[str], format: str | None, table: str | None
-) -> None:
-    if format == "hadoop":
-        counts = take(result.counts, result.kept.ranked())
-        hadoop.write_folder(counts, result.options.engine.reducers or 1, path)
+def save(result: Filtered, path: AnyPath, format: str | None, table: str | None) -> None:
+    chosen = find_format(format or format_for(path), of_words=table in (None, "words"))
+    refuse_inputs(
+        path, result.counted.sources, lambda name: any(name in x.name for x in result.documents)
+    )
+    if chosen.folder:
+        resolve_name(chosen.writer)(result, path)
     else:
-        formats.save(chunks(result, format or format_for(path), table), path)
+        write_whole(path, chunks(result, chosen.name, table))
+
+
+def about(result: Filtered) -> dict[str, Any]:
+    """Everything but the words, as the JSON format has it."""
+    return {
+        "total_words": result.total_words,
+        "distinct_words": result.distinct_words,
+        "removed_words": result.removed.words,
+        "removed_distinct_words": result.removed.distinct,
+        "partial": result.counted.partial,
+        "caveats": [caveat._asdict() for caveat in result.counted.caveats],
+        "notes": result.notes,
+        # A server's results are shared by link, and its operator's addresses are not.
+        "options": result.options.replace(workers=None, dask=None).chosen(),
+        "counters": result.counted.trace.counters if result.counted.trace else {},
+        "documents": [
+            {name: value for name, value in document._asdict().items() if name not in _PRIVATE}
+            for document in result.documents
+        ],
+    }

@@ -1,43 +1,38 @@
 """The folder that Hadoop's WordCount writes."""
 
-import os
 from pathlib import Path
 
 import numpy as np
 
 from mapreduce.counts import Counts, Integers
-from mapreduce.errors import InputError
-from mapreduce.results import formats
-from mapreduce.results.columns import tab_separated
-from mapreduce.results.table import batch_slices
+from mapreduce.results import lines
+from mapreduce.results.columns import in_batches, take
+from mapreduce.results.filtering import Filtered
+from mapreduce.results.ordering import in_order
+from mapreduce.results.output import AnyPath, drafting, refuse_existing
 
 
-def refuse_existing(folder: str | os.PathLike[str]) -> None:
-    if os.path.lexists(folder):
-        raise InputError(
-            f"{folder} already exists. As in Hadoop, the output folder must be new:"
-            " remove it or choose another."
-        )
+def write_folder(result: Filtered, folder: AnyPath) -> None:
+    """Write each part's words in byte order, and the mark of success.
 
-
-def write_folder(counts: Counts, reducers: int, folder: str | os.PathLike[str]) -> None:
-    """Write each reducer's words in byte order, then the mark of success."""
-    # The kernel has just counted, so it is loaded; Arrow may not be.
-    from mapreduce.kernel.columns import find, take
-    from mapreduce.kernel.ranking import rank
-
+    As in Hadoop there is one part unless more reducers are asked for, so that the files do not
+    depend on N or on the machine's cores.
+    """
     refuse_existing(folder)
-    os.makedirs(folder)
-    batches = batch_slices(range(len(counts)))
-    owners = np.concatenate([partition(counts[batch], reducers) for batch in batches])
-    # Among equal counts, rank order is byte order.
-    order = find(counts, rank(Counts(counts.data, counts.offsets, np.ones_like(counts.counts))))
-    owners = owners[order]
-    for reducer in range(reducers):
-        rows = order[owners == reducer]
-        lines = (tab_separated(take(counts, rows[x])) for x in batch_slices(range(len(rows))))
-        formats.save(lines, Path(folder, f"part-r-{reducer:05}"))
-    Path(folder, "_SUCCESS").touch()
+    Path(folder).parent.mkdir(parents=True, exist_ok=True)
+    reducers = result.options.engine.reducers or 1
+    with drafting(folder) as draft:
+        draft.mkdir()
+        parts = [draft / f"part-r-{reducer:05}" for reducer in range(reducers)]
+        for path in (*parts, draft / "_SUCCESS"):
+            path.touch()
+        for ordered, _ in in_order(result.ranked.batches(), lambda words: words, result.room):
+            for words in in_batches(ordered):
+                owners = partition(words, reducers) if reducers > 1 else np.zeros(len(words), int)
+                for owner in np.flatnonzero(np.bincount(owners)):
+                    share = take(words, np.flatnonzero(owners == owner))
+                    with parts[owner].open("ab") as file:
+                        file.write(lines.word_lines(share, lines.TSV, b"\t%d\n"))
 
 
 def partition(counts: Counts, reducers: int) -> Integers:

@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from mapreduce import __version__
+from mapreduce import __version__, rules
 from mapreduce.options import Options
 
 _RULES = {
@@ -16,7 +16,12 @@ def versions() -> dict[str, str]:
     """The versions of everything that decides what a word is."""
     from icu4py import icu_version
 
-    return {"lexmill": __version__, "icu": icu_version, "unicode": unicodedata.unidata_version}
+    return {
+        "lexmill": __version__,
+        "rule": str(getattr(rules, "VERSION", 1)),
+        "icu": icu_version,
+        "unicode": unicodedata.unidata_version,
+    }
 
 
 def rule_in_words(options: Options) -> str:
@@ -45,6 +50,6 @@ def methods_line(options: Options, versions: dict[str, str]) -> str:
     }
     said = [rule_in_words(options), *(clause for clause, applies in clauses.items() if applies)]
     return (
-        f"Counted with Lexmill {versions['lexmill']} (ICU {versions['icu']},"
-        f" Unicode {versions['unicode']}): {'; '.join(said)}."
+        f"Counted with Lexmill {versions['lexmill']} (word rule {versions['rule']},"
+        f" ICU {versions['icu']}, Unicode {versions['unicode']}): {'; '.join(said)}."
     )

@@ -1,17 +1,20 @@
 """Finds text among the words by passing over their bytes; an index says which to pass over."""
 
 from collections.abc import Iterator
+from typing import BinaryIO
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from mapreduce.counts import Bytes, Counts, Integers
+from mapreduce.results.scratch import release
 
 SCAN_BYTES = 512 * 1024
 """A search passes over each stretch several times, so a stretch should stay in the CPU's cache."""
 INDEXED_FROM = 4 * 1024 * 1024
 """Fewer bytes than this are passed over in about a millisecond."""
+_BLOCKS_AT_ONCE = 8192
 
 # Stored indexes depend on these three and on `_hashes`.
 _BLOCK = 1024
@@ -20,18 +23,27 @@ _REACH = 10
 _HASH_BITS = 13
 
 
-def build_index(counts: Counts) -> Bytes | None:
+def write_index(counts: Counts, file: BinaryIO) -> None:
     """For each hash of three bytes, a row of bits: which blocks of the words' bytes have it."""
-    if len(counts.word_bytes) < INDEXED_FROM:
-        return None
     blocks = _blocks(counts.word_bytes)
-    index = np.empty((1 << _HASH_BITS, (len(blocks) + 7) // 8), np.uint8)
-    for first in range(0, len(blocks), 128):
-        hashes = _hashes(blocks[first : first + 128])
-        seen = np.zeros((len(index), len(hashes)), np.bool_)
-        seen[hashes, np.arange(len(hashes))[:, None]] = True
-        index[:, first // 8 : first // 8 + 16] = np.packbits(seen, axis=1)
-    return index
+    shape = (1 << _HASH_BITS, (len(blocks) + 7) // 8)
+    header = {"descr": "|u1", "fortran_order": False, "shape": shape}
+    np.lib.format.write_array_header_1_0(file, header)
+    start = file.tell()
+    # The index is as large as the words, so it is made a few of its columns at a time.
+    for first in range(0, len(blocks), _BLOCKS_AT_ONCE):
+        some = blocks[first : first + _BLOCKS_AT_ONCE]
+        columns = np.hstack([_bits(some[i : i + 128]) for i in range(0, len(some), 128)])
+        for number, row in enumerate(columns):
+            file.seek(start + number * shape[1] + first // 8)
+            file.write(row.tobytes())
+        release(counts)
+
+
+def _bits(blocks: Bytes) -> Bytes:
+    seen = np.zeros((1 << _HASH_BITS, len(blocks)), np.bool_)
+    seen[_hashes(blocks), np.arange(len(blocks))[:, None]] = True
+    return np.packbits(seen, axis=1)
 
 
 def containing(counts: Counts, text: str, index: Bytes | None = None) -> Iterator[Integers]:

@@ -1,15 +1,13 @@
 """How words are spread over documents: counts per document, range and dispersion."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mapreduce.counts import Integers, Postings
-from mapreduce.results.columns import Selection, as_array, gathered
-from mapreduce.results.table import BATCH_ROWS, batch_slices, valid_unicode
+from mapreduce.results.columns import gathered
+from mapreduce.results.scratch import pick
 
 Floats = NDArray[np.float64]
 
@@ -26,9 +24,10 @@ class Spread:
 
     @classmethod
     def of(cls, postings: Postings, rows: Integers, sizes: Integers) -> "Spread":
-        starts, entries = gathered(postings.starts, rows)
-        documents = postings.documents[entries].astype(np.int64)
-        return cls(starts, documents, postings.counts[entries], sizes)
+        firsts, lengths = entries_of(postings, rows)
+        starts, entries = gathered(firsts, lengths)
+        documents = pick(postings.documents, entries).astype(np.int64)
+        return cls(starts, documents, pick(postings.counts, entries), sizes)
 
     @property
     def range(self) -> Integers:
@@ -51,29 +50,7 @@ def per_million(counts: Integers, sizes: Integers | int) -> Floats:
     return np.asarray(counts * 1e6 / np.maximum(sizes, 1))
 
 
-def document_sizes(postings: Postings, documents: int) -> Integers:
-    """How many words, or phrases, each document has."""
-    return np.bincount(postings.documents, postings.counts, documents).astype(np.int64)
-
-
-def entry_batches(postings: Postings, rows: Selection) -> Iterator[Integers]:
-    """Cut the rows by their number of entries, since a common word has one for every document."""
-    for batch in batch_slices(range(len(rows))):
-        some = as_array(rows[batch])
-        entries = np.cumsum(postings.starts[some + 1] - postings.starts[some])
-        yield from np.split(some, np.flatnonzero(np.diff(entries // BATCH_ROWS)) + 1)
-
-
-def unique_names(names: Iterable[str]) -> list[str]:
-    """Names that tell documents apart, as valid Unicode: a second x.txt is `x.txt (2)`."""
-    labels = list(map(valid_unicode, names))
-    taken = set(labels)
-    if len(taken) < len(labels):
-        seen: Counter[str] = Counter()
-        for index, name in enumerate(labels):
-            seen[name] += 1
-            if seen[name] > 1:
-                while (label := f"{name} ({seen[name]})") in taken:
-                    seen[name] += 1
-                labels[index] = label
-    return labels
+def entries_of(postings: Postings, rows: Integers) -> tuple[Integers, Integers]:
+    """Where each of these words' entries start, and how many it has."""
+    firsts = pick(postings.starts, rows)
+    return firsts, pick(postings.starts, rows + 1) - firsts

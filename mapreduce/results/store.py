@@ -1,248 +1,332 @@
-"""A result on disk: a folder of NumPy arrays and JSON that is written once and then only read.
+"""A result on disk: a folder of NumPy arrays and JSON.
 
 The arrays are mapped, not loaded, so a page of ten million words costs what a page of a few does,
-and the code that filters and exports a result in memory serves a stored one too.
+and the code that filters and exports a result in memory serves a stored one too. `save` writes
+all that the first page needs. What `index` adds later only makes sorting and searching quick.
 """
 
 import json
 import os
 import shutil
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
-from functools import cached_property, lru_cache
-from itertools import chain
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mapreduce.counts import Counts, Integers, Postings
+from mapreduce.counts import Bytes, Counts, Integers, Postings
 from mapreduce.documents import Document, Extent
-from mapreduce.errors import LexmillError
+from mapreduce.errors import LexmillError, OptionError
 from mapreduce.options import Options
-from mapreduce.results.columns import Selection, dictionary_order, take
-from mapreduce.results.filtering import Kept, keep
+from mapreduce.results import search
+from mapreduce.results.columns import Selection, take, valid_unicode
+from mapreduce.results.counted import Caveat, Counted
+from mapreduce.results.filtering import Kept, Listing, keep
+from mapreduce.results.output import replacing
+from mapreduce.results.paging import LazyList, each_list, read_list, write_list
+from mapreduce.results.query import parse_query
 from mapreduce.results.result import Result
-from mapreduce.results.search import build_index, containing
+from mapreduce.results.scratch import stretches, where
 from mapreduce.results.wordlists import respelled
 from mapreduce.trace import Trace
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MATCHES_COUNTED = 10_000
 """A search stops counting its matches here, so that a common letter costs no more than a word."""
 
+Finder = Callable[[Counts, Bytes | None], Iterator[Integers]]
+"""Yields the rows that match among some words, with the help of their index if they have one."""
+
+_COUNTS = ("data", "offsets", "counts")
+_POSTINGS = ("starts", "documents", "counts")
+
 
 def save(result: Result, folder: Path) -> None:
-    """Write the result as `folder`, whole or not at all, in place of any that is there.
-
-    Text that lies under the folder's parent is referred to by a relative path, so that the parent
-    can be moved or restored.
-    """
+    """Write the result as `folder`, whole or not at all, in place of any that is there."""
     draft = folder.with_name(f"{folder.name}.draft")
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(mode=0o700, parents=True)
     try:
-        for name, content in _files(result, folder):
-            with open(draft / name, "wb") as file:
-                _write(content, file)
-                file.flush()
-                os.fsync(file.fileno())
+        _write(result, draft, folder)
         shutil.rmtree(folder, ignore_errors=True)
         draft.rename(folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def _write(content: Any, file: BinaryIO) -> None:
-    if isinstance(content, np.ndarray):
-        np.save(file, content)
-    elif isinstance(content, Iterator):
-        file.writelines(content)
-    else:
-        file.write(json.dumps(content).encode())
-
-
-def _files(result: Result, folder: Path) -> Iterator[tuple[str, Any]]:
-    summary = {
-        "format_version": FORMAT_VERSION,
-        "total_words": result.total_words,
-        "statuses": Counter(document.status for document in result.documents),
-        "options": result.options.chosen(),
-        "versions": result.versions,
-        "notes": result.notes,
-    }
-    yield "summary.json", summary
-    yield "trace.json", asdict(result.trace)
-    if result.crawl is not None:
-        # Its links can run to 100 MB, which is too much to hold twice more.
-        yield "crawl.json", map(str.encode, json.JSONEncoder().iterencode(result.crawl.to_dict()))
-    yield from _document_files(result.documents, folder)
-    order = dictionary_order(result.counts, result.options.words.language_code)
+def index(folder: Path) -> None:
+    """Add the words in dictionary order, and an index for searching in either order."""
+    result = Stored(folder)
+    if result.is_indexed:
+        return
+    every = range(result.distinct_words)
+    language = result.options.words.language_code
     # A second copy of the words lets a search in dictionary order stop at a full page.
-    for name, counts in (("ranked", result.counts), ("alphabetical", take(result.counts, order))):
-        yield from _arrays(name, counts)
-        if (index := build_index(counts)) is not None:
-            yield f"{name}-index.npy", index
+    ordered = Listing(result.counts, every, every).alphabetical(language, result.room)
+    _write_columns(folder, "alphabetical", ordered.words, _COUNTS)
+    for order, words in (("ranked", result.counts), ("alphabetical", ordered.words)):
+        if len(words.word_bytes) >= search.INDEXED_FROM:
+            with _durable(folder / f"{order}-index.npy") as file:
+                search.write_index(words, file)
+    _write_array(folder / "alphabetical-rows.npy", np.asarray(ordered.ranks))
+
+
+def _write(result: Result, draft: Path, folder: Path) -> None:
+    counted, documents = result.counted, result.documents
+    statuses = np.array([document.status for document in documents], np.bytes_)
+    with _durable(draft / "lists.jsonl") as lists:
+        summary = {
+            "format_version": FORMAT_VERSION,
+            "total_words": result.total_words,
+            "statuses": counted.statuses,
+            "caveats": counted.caveats,
+            "options": result.options.chosen(),
+            "versions": result.versions,
+            "notes": result.notes,
+            "document_fields": Document._fields,
+            "documents": write_list(documents, lists, _placing(draft, folder)),
+            "names": write_list(counted.names, lists),
+        }
+        parts = {"summary": summary, "trace": asdict(result.trace)}
+        if result.crawl is not None:
+            parts["crawl"] = each_list(
+                result.crawl.to_stored(),
+                partial(write_list, file=lists),
+            )
+    for name, part in parts.items():
+        with _durable(draft / f"{name}.json") as file:
+            file.write(json.dumps(part).encode())
+    _write_columns(draft, "ranked", result.counts, _COUNTS)
     if result.postings is not None:
-        yield from _arrays("postings", result.postings)
-    yield "alphabetical-rows.npy", order
-    yield "sizes.npy", result.sizes
+        _write_columns(draft, "postings", result.postings, _POSTINGS)
+    _write_array(draft / "sizes.npy", counted.sizes)
+    _write_array(draft / "statuses.npy", statuses)
 
 
-def _arrays(group: str, columns: Counts | Postings) -> Iterator[tuple[str, Any]]:
-    return ((f"{group}-{name}.npy", column) for name, column in vars(columns).items())
-
-
-def _document_files(documents: Sequence[Document], folder: Path) -> Iterator[tuple[str, Any]]:
+def _placing(draft: Path, folder: Path) -> Callable[[Document], Document]:
+    """Refers to text under the folder's parent by a relative path, so that the parent can move."""
     home = folder.parent.absolute()
     places: dict[str | bytes, str] = {}
-    for source in dict.fromkeys(document.text.source for document in documents if document.text):
-        if isinstance(source, bytes):
-            name = f"text-{len(places)}"
-            yield name, iter([source])
-            path = home / folder.name / name
-        else:
-            path = Path(source).absolute()
-        places[source] = (path.relative_to(home) if path.is_relative_to(home) else path).as_posix()
-    columns: dict[str, list[Any]] = {
-        name: [row[index] for row in documents] for index, name in enumerate(Document._fields)
-    }
-    columns["text"] = [x.text and (places[x.text.source], *x.text[1:]) for x in documents]
-    yield "documents.json", columns
+
+    def placed(document: Document) -> Document:
+        if not (text := document.text):
+            return document
+        if text.source not in places:
+            if isinstance(text.source, bytes):
+                path = home / folder.name / f"text-{len(places)}"
+                (draft / path.name).write_bytes(text.source)
+            else:
+                path = Path(text.source).absolute()
+            near = path.relative_to(home) if path.is_relative_to(home) else path
+            places[text.source] = near.as_posix()
+        return document._replace(text=Extent(places[text.source], *text[1:]))
+
+    return placed
 
 
-@dataclass(frozen=True)
-class Page:
-    """Some rows of a result, and how many there are in all."""
+@contextmanager
+def _durable(path: Path) -> Iterator[BinaryIO]:
+    with replacing(path) as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _write_columns(folder: Path, group: str, columns: object, names: Sequence[str]) -> None:
+    for name in names:
+        _write_array(folder / f"{group}-{name}.npy", getattr(columns, name))
+
+
+def _write_array(path: Path, array: NDArray[Any]) -> None:
+    with _durable(path) as file:
+        np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(array))
+        file.writelines(np.ascontiguousarray(part).data for part in stretches(array))
+
+
+def _json(folder: Path, name: str) -> Any:
+    return json.loads((folder / f"{name}.json").read_bytes())
+
+
+def _array(folder: Path, name: str) -> NDArray[Any]:
+    return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
+
+
+def _columns(folder: Path, group: str, names: Sequence[str]) -> list[NDArray[Any]]:
+    return [_array(folder, f"{group}-{name}") for name in names]
+
+
+def _document(folder: Path, fields: Sequence[str], row: Sequence[Any]) -> Document:
+    """Fields that Document has since lost are dropped, and those it has gained are defaults."""
+    saved = {name: x for name, x in zip(fields, row, strict=True) if name in Document._fields}
+    if text := saved.get("text"):
+        saved["text"] = Extent(os.path.join(folder.parent, text[0]), *text[1:])
+    # Format 1 said this only in words.
+    saved.setdefault("guessed", "encoding was guessed" in (saved["reason"] or ""))
+    return Document(**saved)
+
+
+def _mapped(folder: Path, summary: dict[str, Any]) -> Counted:
+    lists, statuses = folder / "lists.jsonl", Counter(summary["statuses"])
+    known = {"total_words": summary["total_words"], "statuses": statuses}
+    if summary["format_version"] == 1:
+        whole = lru_cache(1)(lambda: _json(folder, "documents"))
+        documents = LazyList(
+            statuses.total(),
+            lambda row: _document(folder, list(whole()), [x[row] for x in whole().values()]),
+        )
+    else:
+        made = partial(_document, folder, summary["document_fields"])
+        documents = read_list(summary["documents"], lists, made)
+        known["names"] = read_list(summary["names"], lists)
+        known["caveats"] = tuple(Caveat(*caveat) for caveat in summary["caveats"])
+    by_document = (folder / "postings-starts.npy").exists()
+    counted = Counted(
+        Counts(*_columns(folder, "ranked", _COUNTS)),
+        documents,
+        Options.parse(**summary["options"]),
+        Trace.from_dict(_json(folder, "trace")),
+        Postings(*_columns(folder, "postings", _POSTINGS)) if by_document else None,
+        summary["notes"],
+        versions={"rule": "1"} | summary["versions"],
+    )
+    # What was worked out when it was saved takes the place of a pass over it.
+    vars(counted).update(known, sizes=_array(folder, "sizes"))
+    return counted
+
+
+class Matches(NamedTuple):
+    """A page of a result's words, and how many there are in all."""
 
     rows: Selection
+    """The row of each in the ranked count."""
     words: list[tuple[str, int]]
     total: int
     exact: bool = True
     """False when a search stopped counting: there are more than `total` matches."""
+    hidden: int = 0
+    """Further words that match, which the filters leave out."""
+    query: str = ""
+    """What was looked for, in the spelling of the word rule."""
 
 
 class Stored(Result):
-    """A result that `save` wrote. Each part is read when it is first used."""
+    """A result that `save` wrote, to be read a page at a time."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        summary = self._json("summary")
+        summary = _json(folder, "summary")
         if summary["format_version"] > FORMAT_VERSION:
             raise LexmillError(
                 f"This result was written by a newer Lexmill (format {summary['format_version']};"
                 f" this one reads up to {FORMAT_VERSION}). Upgrade to open it. It was not changed."
             )
-        self.total_words = summary["total_words"]
-        self.statuses: Counter[str] = Counter(summary["statuses"])
-        self.options = Options.parse(**summary["options"])
-        self.versions = summary["versions"]
-        self.notes = summary["notes"]
+        super().__init__(_mapped(folder, summary))
+        self.folder, self._format = folder, summary["format_version"]
+        self.is_indexed = (folder / "alphabetical-rows.npy").exists()
 
-    def _json(self, name: str) -> Any:
-        return json.loads((self.folder / f"{name}.json").read_bytes())
-
-    def _array(self, name: str) -> NDArray[Any]:
-        return np.asarray(np.load(self.folder / f"{name}.npy", mmap_mode="r"))
-
-    def _counts(self, group: str) -> Counts:
-        return Counts(*(self._array(f"{group}-{name}") for name in ("data", "offsets", "counts")))
-
-    def _index(self, group: str) -> NDArray[np.uint8] | None:
-        exists = (self.folder / f"{group}-index.npy").exists()
-        return self._array(f"{group}-index") if exists else None
+    def documents_with(self, status: str | None) -> Sequence[Document]:
+        if status is None:
+            return self.documents
+        if self._format == 1:
+            return [document for document in self.documents if document.status == status]
+        rows = np.flatnonzero(_array(self.folder, "statuses") == valid_unicode(status).encode())
+        return LazyList(len(rows), lambda place: self.documents[int(rows[place])])
 
     @cached_property
-    def counts(self) -> Counts:  # type: ignore[override]
-        return self._counts("ranked")
-
-    @cached_property
-    def postings(self) -> Postings | None:  # type: ignore[override]
-        names = [f"postings-{name}" for name in ("starts", "documents", "counts")]
-        if not (self.folder / f"{names[0]}.npy").exists():
+    def paged_crawl(self) -> dict[str, Any] | None:
+        """What the crawl report's `to_stored` gave, with each list read only as far as it is used."""
+        if not (self.folder / "crawl.json").exists():
             return None
-        return Postings(*map(self._array, names))
-
-    @cached_property
-    def sizes(self) -> Integers:
-        return self._array("sizes")
-
-    @cached_property
-    def trace(self) -> Trace:  # type: ignore[override]
-        return Trace.from_dict(self._json("trace"))
-
-    @cached_property
-    def crawl(self) -> dict[str, Any] | None:
-        """What the crawl report's `to_dict` gave."""
-        return self._json("crawl") if (self.folder / "crawl.json").exists() else None
-
-    @cached_property
-    def documents(self) -> Sequence[Document]:  # type: ignore[override]
-        columns, home = self._json("documents"), str(self.folder.parent)
-        columns["text"] = [x and Extent(os.path.join(home, x[0]), *x[1:]) for x in columns["text"]]
-        rows = zip(*columns.values(), strict=True)
-        return [Document(**dict(zip(columns, row, strict=True))) for row in rows]
+        report: dict[str, Any] = _json(self.folder, "crawl")
+        opened = partial(read_list, path=self.folder / "lists.jsonl")
+        return report if self._format == 1 else each_list(report, opened)
 
     @property
-    def partial(self) -> bool:
-        return self.statuses["failed"] > 0
+    def crawl(self) -> Any:
+        """The same with plain lists, and without what only the Crawl tab needs."""
+        report = self.paged_crawl
+        return report and each_list({key: report[key] for key in report if key != "tab"}, list)
 
     @cached_property
     def kept(self) -> Kept:
-        return self._view.kept
+        kept: Kept = self._remembered("kept", lambda: keep(self.counted, self.options))
+        return kept
 
-    @cached_property
-    def rows(self) -> Selection:
-        alphabetical = self.options.filters.sort == "word"
-        if alphabetical and not self.removed.distinct:
-            return self._array("alphabetical-rows")
-        view = self._view
-        if view.rows is None:
-            order = self._array("alphabetical-rows")
-            view.rows = order[view.kept.has(order)] if alphabetical else view.kept.ranked()
-        return view.rows
+    def _alphabetical(self) -> Listing:
+        if not self.is_indexed:
+            listing: Listing = self._remembered("listing", super()._alphabetical)
+            return listing
+        ranks = _array(self.folder, "alphabetical-rows")
+        shown: Selection = range(len(ranks))
+        if self.removed.distinct:
+            masks = map(self.kept.has, stretches(ranks))
+            shown = self._remembered("shown", lambda: where(masks, self.room))
+        return Listing(Counts(*_columns(self.folder, "alphabetical", _COUNTS)), ranks, shown)
 
-    @property
-    def _view(self) -> "_View":
-        return _view(self.folder, (self.folder / "summary.json").stat().st_mtime_ns, self.options)
+    def _remembered(self, name: str, make: Callable[[], Any]) -> Any:
+        memo = _memo(self.folder, (self.folder / "summary.json").stat().st_mtime_ns, self.options)
+        if name not in memo:
+            memo[name] = make()
+        return memo[name]
 
-    def page(self, query: str = "", offset: int = 0, limit: int = 50) -> Page:
-        """Rows in the filters' order; with a query, those whose word contains it."""
-        rows, exact = self._matching(query, max(offset + limit, MATCHES_COUNTED))
-        total = len(rows) if exact else len(rows) - 1
-        rows = rows[offset : offset + limit]
-        return Page(rows, list(take(self.counts, rows)), total, exact)
+    def page(self, query: str = "", offset: int = 0, limit: int = 50) -> Matches:
+        """Words in the order of the filters; with a query, those that contain it or fit it."""
+        listing, enough = self.listing, max(offset + limit, MATCHES_COUNTED)
+        places, exact, hidden, text = listing.shown, True, 0, ""
+        for spelling, find in self._searches(query):
+            places = self._matching(find, listing, self.options.filters.sort, enough, kept=True)
+            places, exact, text = places[:enough], len(places) <= enough, spelling
+            # Beside a full count of matches, the hidden ones are not worth another pass.
+            if exact and self.removed.distinct:
+                hidden = len(
+                    self._matching(find, self.ranked, "count", enough, kept=False)[:enough]
+                )
+            if len(places) or hidden:
+                break
+        some = places[offset : offset + limit]
+        words = list(take(listing.words, some))
+        return Matches(listing.ranks_at(some), words, len(places), exact, hidden, text)
 
-    def _matching(self, query: str, enough: int) -> tuple[Selection, bool]:
-        if not (text := respelled(query, self.options.words)):
-            return self.rows, True
-        found: Iterable[Integers]
-        if self.options.filters.sort == "word":
-            order, words = self._array("alphabetical-rows"), self._counts("alphabetical")
-            found = (order[x] for x in containing(words, text, self._index("alphabetical")))
-        else:
-            found = containing(self.counts[: self.kept.end], text, self._index("ranked"))
-        blocks, total = [], 0
-        for rows in chain([np.empty(0, np.int64)], found):
-            blocks.append(rows[self.kept.has(rows)])
+    def _searches(self, typed: str) -> Iterator[tuple[str, Finder]]:
+        """What was typed, as it stands and then as the word rule cuts it: Mr. Darcy is mr darcy."""
+
+        def containing(text: str) -> tuple[str, Finder]:
+            return text, lambda words, index: search.containing(words, text, index)
+
+        if not (plain := respelled(typed, self.options.words)):
+            return
+        yield containing(plain)
+        with suppress(OptionError):  # Mere punctuation is no query, and has found nothing.
+            query = parse_query(typed, self.counts, self.options)
+            anywhere = len(query.terms) < self.options.counting.ngram
+            if query.wild:
+                yield str(query), lambda words, _: query.rows(words, anywhere)
+            elif str(query) != plain:
+                yield containing(str(query))
+
+    def _matching(
+        self, find: Finder, listing: Listing, sort: str, enough: int, kept: bool
+    ) -> Integers:
+        """The places in the listing of the words that match, among those kept or those hidden."""
+        name = "alphabetical-index" if sort == "word" else "ranked-index"
+        indexed = self.is_indexed and (self.folder / f"{name}.npy").exists()
+        words = listing.words[: self.kept.end] if kept and sort == "count" else listing.words
+        blocks, total = [np.empty(0, np.int64)], 0
+        for places in find(words, _array(self.folder, name) if indexed else None):
+            blocks.append(places[self.kept.has(listing.ranks_at(places)) == kept])
             if (total := total + len(blocks[-1])) > enough:
                 break
-        return np.concatenate(blocks)[: enough + 1], total <= enough
-
-
-@dataclass
-class _View:
-    kept: Kept
-    rows: Selection | None = None
+        return np.concatenate(blocks)
 
 
 @lru_cache(maxsize=4)
-def _view(folder: Path, written: int, options: Options) -> _View:
+def _memo(folder: Path, written: int, options: Options) -> dict[str, Any]:
     """What filters keep takes a pass over every word, so it is remembered from page to page.
 
-    It holds no mapped file, which would keep a deleted job's disk space in use.
+    It holds none of the result's files, which would keep a deleted job's disk space in use.
     """
-    stored = Stored(folder)
-    return _View(keep(stored.counts, stored.total_words, options))
+    return {}

@@ -3,13 +3,17 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
 
 from mapreduce.counts import Counts
 from mapreduce.results.aligned import aligned, cells
-from mapreduce.results.columns import arrow_array, to_arrow
+from mapreduce.results.columns import BATCH_ROWS as BATCH_ROWS
+from mapreduce.results.columns import arrow_array, batch_slices, to_arrow
+from mapreduce.results.columns import valid_unicode as valid_unicode
+from mapreduce.results.formats import encode, format_for
+from mapreduce.results.output import write_whole
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -21,20 +25,7 @@ An Arrow map holds counts by name. Formats that cannot nest write it as `a (3), 
 """
 Batch = Sequence[Column]
 
-BATCH_ROWS = 65_536
 PREVIEW_ROWS = 20
-
-
-def batch_slices(rows: range) -> Iterator[slice]:
-    """Cut rows into batches. No rows make one empty batch, which gives the columns their types."""
-    for start in range(0, max(len(rows), 1), BATCH_ROWS):
-        batch = rows[start : start + BATCH_ROWS]
-        yield slice(batch.start, batch.start + len(batch))
-
-
-def valid_unicode(text: str) -> str:
-    """Spell out the lone surrogates that stand for undecodable bytes in a file's name."""
-    return text.encode(errors="backslashreplace").decode()
 
 
 def _values(column: Column) -> list[Any]:
@@ -73,6 +64,8 @@ class Table:
     """How the figures were made, in a line fit for a methods section."""
     about: dict[str, Any] = field(default_factory=dict)
     """Further keys for JSON."""
+    footer: str = ""
+    """What a terminal shows after the last row."""
 
     @classmethod
     def of(cls, name: str, columns: dict[str, Column], methods: str, **about: Any) -> Self:
@@ -86,15 +79,28 @@ class Table:
 
     def loaded(self) -> Self:
         """The same rows, made now, so that they outlive what they were read from."""
-        arrow = self.to_arrow()
+        return self._holding(self.to_arrow())
+
+    def _holding(self, arrow: "pa.Table") -> Self:
         columns = {name: arrow[name].combine_chunks() for name in self.columns}
         return self.of(self.name, columns, self.methods, **self.about)
 
     def __len__(self) -> int:
         return len(self.span)
 
-    def __getitem__(self, rows: slice) -> Self:
-        return replace(self, span=self.span[rows.start : rows.stop])
+    @overload
+    def __getitem__(self, rows: slice) -> Self: ...
+    @overload
+    def __getitem__(self, rows: int) -> dict[str, Any]: ...
+    def __getitem__(self, rows: slice | int) -> Self | dict[str, Any]:
+        if not isinstance(rows, slice):
+            return next(iter(replace(self, span=range(self.span[rows], self.span[rows] + 1))))
+        wanted = self.span[rows] or self.span[:0]
+        if wanted.step == 1:
+            return replace(self, span=wanted)
+        first, last = sorted((wanted[0], wanted[-1]))
+        between = replace(self, span=range(first, last + 1)).to_arrow()
+        return self._holding(between.take(np.array(wanted) - first))
 
     def batches(self) -> Iterator[Batch]:
         return self.read(self.span)
@@ -144,9 +150,7 @@ class Table:
 
     def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
         """Write every row to a file, in the format that its ending implies."""
-        from mapreduce.results import formats
-
-        formats.save(formats.encode(self, format or formats.format_for(path)), path)
+        write_whole(path, encode(self, format or format_for(path)))
 
     def _extent(self) -> str:
         return f"{min(PREVIEW_ROWS, len(self))} of {len(self):,} rows"

@@ -1,44 +1,65 @@
-"""The tables that a result offers, each with the filters in force."""
+"""The builders of a count's tables, each with the filters in force."""
 
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
 import numpy as np
 
-from mapreduce.results.columns import arrow_array, as_array, take, to_arrow
-from mapreduce.results.spread import Spread, entry_batches, per_million
-from mapreduce.results.table import Batch, Table, batch_slices, valid_unicode
-
-if TYPE_CHECKING:
-    from mapreduce.results.result import Result
+from mapreduce.counts import Counts, Integers
+from mapreduce.results.columns import (
+    arrow_array,
+    batch_slices,
+    by_size,
+    layout,
+    take,
+    to_arrow,
+    valid_unicode,
+)
+from mapreduce.results.filtering import Filtered
+from mapreduce.results.scratch import release
+from mapreduce.results.spread import Spread, entries_of, per_million
+from mapreduce.results.table import Batch, Table
 
 TOP_WORDS = 10
 """How many of each document's words its row lists."""
 ZIPF_POINTS = 200
+_ENTRY_BYTES = 32
+"""What one word's count in one document takes while it is worked on, without any text."""
 
 
-def words(result: "Result") -> Table:
+def words(result: Filtered) -> Table:
     """Each word and its count."""
 
     def read(span: range) -> Iterator[Batch]:
-        for batch in batch_slices(span):
-            counts = take(result.counts, result.rows[batch])
-            yield counts, counts.counts
+        return ((batch, batch.counts) for batch, _ in result.listing.batches(span))
 
-    return Table("words", ("word", "count"), read, range(len(result)), result.methods)
+    span = range(len(result.kept.rows))
+    return Table("words", ("word", "count"), read, span, result.methods, footer=_totals(result))
 
 
-def dispersion(result: "Result", per_document: bool = False) -> Table:
+def _totals(result: Filtered) -> str:
+    return f"Total words: {result.total_words}\nDistinct words: {result.distinct_words}\n"
+
+
+def _spreads(result: Filtered, span: range, entry_bytes: int) -> Iterator[tuple[Counts, Spread]]:
+    """Words with their postings, in batches that allow for a word that every document has."""
+    postings = result.counted.need_postings()
+    for batch, ranks in result.listing.batches(span):
+        for part in by_size(entries_of(postings, ranks)[1] * entry_bytes):
+            yield batch[part], Spread.of(postings, ranks[part], result.counted.sizes)
+
+
+def dispersion(result: Filtered, per_document: bool = False) -> Table:
     """Each word's frequency per million, range and DP, and on request its count per document."""
-    postings, rows = result.need_postings(), result.rows
+    result.counted.need_postings()
 
     def read(span: range) -> Iterator[Batch]:
+        entry_bytes = _ENTRY_BYTES
         if per_document:
             import pyarrow as pa
 
-            names = arrow_array(result.names)
-        for some in entry_batches(postings, rows[span.start : span.stop]):
-            counts, spread = take(result.counts, some), Spread.of(postings, some, result.sizes)
+            names = arrow_array(list(result.counted.names))
+            entry_bytes += int(np.diff(layout(names)[1]).max(initial=0)) // 4
+        for counts, spread in _spreads(result, span, entry_bytes):
             rate = per_million(counts.counts, result.total_words)
             batch = [counts, counts.counts, rate, spread.range, spread.dp()]
             if per_document:
@@ -47,41 +68,59 @@ def dispersion(result: "Result", per_document: bool = False) -> Table:
             yield batch
 
     columns = ("word", "count", "per_million", "range", "dp") + ("per_document",) * per_document
-    return Table("words", columns, read, range(len(rows)), result.methods)
+    span = range(len(result.kept.rows))
+    return Table("words", columns, read, span, result.methods, footer=_totals(result))
 
 
-def terms(result: "Result") -> Table:
+def terms(result: Filtered) -> Table:
     """The document-term table in long form: a row for each word in each document that has it."""
+    postings, listing = result.counted.need_postings(), result.listing
+    batches = list(batch_slices(range(len(listing))))
 
-    postings, rows = result.need_postings(), as_array(result.rows)
-    firsts = np.concatenate([[0], np.cumsum(postings.starts[rows + 1] - postings.starts[rows])])
+    def ends_of(batch: slice) -> Integers:
+        """For each word of a batch, how many rows the batch has up to its last."""
+        return np.cumsum(entries_of(postings, listing.ranks_at(listing.shown[batch]))[1])
+
+    firsts = np.cumsum([0, *(ends_of(batch)[-1:].sum() for batch in batches)]).tolist()
 
     def read(span: range) -> Iterator[Batch]:
-        names = arrow_array(result.names)
-        for batch in batch_slices(span):
-            lines = np.arange(batch.start, batch.stop)
-            which = np.searchsorted(firsts, lines, "right") - 1
-            entries = postings.starts[rows[which]] + lines - firsts[which]
-            owners, counts = postings.documents[entries], postings.counts[entries]
-            spelled = to_arrow(result.counts).take(arrow_array(rows[which]))
-            rates = per_million(counts, result.sizes[owners])
-            yield names.take(arrow_array(owners)), spelled, counts, rates
+        def word_of(row: int) -> tuple[int, int]:
+            """The place in the listing of a row's word, and how many of its rows come before."""
+            number = int(np.searchsorted(firsts, row, "right")) - 1
+            starts = np.append(0, ends_of(batches[number])) + firsts[number]
+            place = int(np.searchsorted(starts, row, "right")) - 1
+            return batches[number].start + place, row - int(starts[place])
+
+        (first, skip), (last, _) = map(word_of, (span[0], span[-1])) if span else ((0, 0), (-1, 0))
+        names, left = arrow_array(list(result.counted.names)), len(span)
+        name_bytes = np.diff(layout(names)[1])
+        for counts, spread in _spreads(result, range(first, last + 1), _ENTRY_BYTES):
+            wanted = slice(skip, skip + left)
+            which = np.repeat(np.arange(len(counts)), spread.range)[wanted]
+            owners, found = spread.documents[wanted], spread.counts[wanted]
+            skip, left = 0, left - len(which)
+            for part in by_size(name_bytes[owners] + np.diff(counts.offsets)[which]):
+                yield (
+                    names.take(arrow_array(owners[part])),
+                    to_arrow(counts).take(arrow_array(which[part])),
+                    found[part],
+                    per_million(found[part], spread.sizes[owners[part]]),
+                )
 
     columns = ("document", "word", "count", "per_million")
     return Table("terms", columns, read, range(firsts[-1]), result.methods)
 
 
-def documents(result: "Result") -> Table:
+def documents(result: Filtered) -> Table:
     """What became of each document; when counted by document, also its commonest words."""
-    known = result.postings is not None or np.count_nonzero(result.sizes) <= 1
-    ranked = ("distinct_words", "top_words") if known else ()
+    ranked = ("distinct_words", "top_words") if result.counted.knows_documents else ()
     described = ("status", "format", "encoding", "reason")
 
     def read(span: range) -> Iterator[Batch]:
         listed = result.documents[span.start : span.stop]
         texts = ([getattr(document, name) for document in listed] for name in described)
         yield [
-            result.names[span.start : span.stop],
+            list(result.counted.names[span.start : span.stop]),
             np.array([document.words for document in listed], np.int64),
             *(_top_words(result, span) if ranked else ()),
             *([text and valid_unicode(text) for text in column] for column in texts),
@@ -91,31 +130,36 @@ def documents(result: "Result") -> Table:
     return Table("documents", columns, read, range(len(result.documents)), result.methods)
 
 
-def _top_words(result: "Result", span: range) -> Batch:
+def _top_words(result: Filtered, span: range) -> Batch:
     """For each document, how many distinct words it has, and the commonest that filters keep."""
     import pyarrow as pa
 
-    postings = result.need_postings()
-    entries = np.flatnonzero((postings.documents >= span.start) & (postings.documents < span.stop))
-    owners = postings.documents[entries] - span.start
-    distinct = np.bincount(owners, minlength=len(span))
-    rows = np.searchsorted(postings.starts, entries, "right") - 1
-    kept = result.kept.has(rows)
-    owners, rows, counts = owners[kept], rows[kept], postings.counts[entries[kept]]
-    order = np.lexsort((-counts, owners))
-    places = np.arange(len(order)) - np.searchsorted(owners[order], owners[order])
-    best = order[places < TOP_WORDS]
-    starts = np.searchsorted(owners[best], np.arange(len(span) + 1))
-    spelled = to_arrow(result.counts).take(rows[best])
-    return distinct, pa.MapArray.from_arrays(starts, spelled, counts[best])
+    postings, distinct = result.counted.need_postings(), np.zeros(len(span), np.int64)
+    best, to_beat = np.empty((3, 0), np.int64), np.zeros(len(span), np.int64)
+    for batch in batch_slices(range(len(postings.documents))):
+        owners, counts = postings.documents[batch] - span.start, postings.counts[batch]
+        entries = np.flatnonzero((owners >= 0) & (owners < len(span)))
+        distinct += np.bincount(owners[entries], minlength=len(span))
+        entries = entries[counts[entries] > to_beat[owners[entries]]]
+        rows = np.searchsorted(postings.starts, entries + batch.start, "right") - 1
+        rivals = np.stack([owners[entries], counts[entries], rows])[:, result.kept.has(rows)]
+        release(*vars(postings).values())
+        if rivals.size:
+            best = np.hstack([best, rivals])
+            best = best[:, np.lexsort((-best[1], best[0]))]
+            places = np.arange(best.shape[1]) - np.searchsorted(best[0], best[0])
+            to_beat[best[0, places == TOP_WORDS - 1]] = best[1, places == TOP_WORDS - 1]
+            best = best[:, places < TOP_WORDS]
+    starts = np.searchsorted(best[0], np.arange(len(span) + 1))
+    return distinct, pa.MapArray.from_arrays(starts, to_arrow(result.counts).take(best[2]), best[1])
 
 
-def zipf(result: "Result") -> Table:
+def zipf(result: Filtered) -> Table:
     """Count against rank, at ranks that lie evenly on a logarithmic axis.
 
     Zipf's law expects the first word's count divided by the rank.
     """
-    ranked = result.kept.ranked()
+    ranked = result.kept.rows
     steps = np.geomspace(1, len(ranked), ZIPF_POINTS) if len(ranked) else np.empty(0)
     ranks = np.unique(steps.round().astype(np.int64))
     words = take(result.counts, ranks - 1 if isinstance(ranked, range) else ranked[ranks - 1])
@@ -126,12 +170,3 @@ def zipf(result: "Result") -> Table:
         "zipf": words.counts[:1] / ranks,
     }
     return Table.of("ranks", columns, result.methods)
-
-
-TABLES: dict[str, Callable[["Result"], Table]] = {
-    "words": words,
-    "dispersion": dispersion,
-    "terms": terms,
-    "documents": documents,
-    "zipf": zipf,
-}

@@ -1,15 +1,17 @@
 import pytest
 
 import mapreduce
-from mapreduce.results import columns, filtering, formats, store
+from mapreduce.results import columns, store
 
 
-@pytest.fixture
-def stored(tmp_path):
+@pytest.fixture(params=["indexed", "only saved"])
+def stored(request, tmp_path):
     """Save a result and open it again."""
 
     def save_and_open(result):
         store.save(result, tmp_path / "job" / "result")
+        if request.param == "indexed":
+            store.index(tmp_path / "job" / "result")
         return store.Stored(tmp_path / "job" / "result")
 
     return save_and_open
@@ -33,6 +35,6 @@ def count(request, stored):
 def either_way(request):
     """Run each test by way of Python, as a small result goes, and by way of Arrow."""
     with pytest.MonkeyPatch.context() as patch:
-        for module in (columns, filtering, formats) if request.param == "as many rows" else ():
-            patch.setattr(module, "FEW_ROWS", -1)
+        if request.param == "as many rows":
+            patch.setattr(columns, "FEW_ROWS", -1)
         yield

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import mapreduce
 from mapreduce.documents import Text
-from mapreduce.results import export, spread, table
+from mapreduce.results import columns, export
 
 
 def count(*texts, **options):
@@ -33,10 +33,16 @@ def test_range_and_dp_follow_their_definitions(texts, ngram, sort):
     whole = sum(counters.values(), Counter())
     result = count(*(" ".join(text) + "." for text in texts), ngram=ngram, sort=sort)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(table, "BATCH_ROWS", 4)
-        patch.setattr(spread, "BATCH_ROWS", 4)
+        patch.setattr(columns, "BATCH_ROWS", 4)
+        patch.setattr(columns, "BATCH_BYTES", 100)
         rows = json.loads(written(result, "json"))["words"]
         terms = list(result.table("terms").rows())
+        for part in (slice(1, 6), slice(5, None), slice(3, 3)):
+            assert list(result.table("terms")[part].rows()) == terms[part]
+        tops = [row["top_words"] for row in result.table("documents")]
+    for top, counter in zip(tops, counters.values(), strict=True):
+        assert list(top.values()) == [n for _, n in counter.most_common(10)]
+        assert top.items() <= counter.items()
     assert [row["word"] for row in rows] == list(result)
     for row in rows:
         word = row["word"]
@@ -55,7 +61,13 @@ def test_range_and_dp_follow_their_definitions(texts, ngram, sort):
 def test_files_get_the_long_table_and_the_terminal_the_dispersion():
     result = count("a a a b", "b", ignore=["a"])
     assert written(result, "tsv") == "0.txt\tb\t1\t250000\n1.txt\tb\t1\t1000000\n"
-    assert written(result, "table").split()[-5:] == ["b", "2", "400000.000", "2", "0.300"]
+    assert written(result, "table").splitlines()[1].split() == [
+        "b",
+        "2",
+        "400000.000",
+        "2",
+        "0.300",
+    ]
     assert written(result, "tsv", "words") == "b\t2\n"
 
 
@@ -73,7 +85,7 @@ def test_documents_with_one_name_stay_apart():
     result = mapreduce.count([Text("a", name) for name in names], by_document=True)
     [row] = json.loads(written(result, "json"))["words"]
     assert list(row["per_document"]) == ["x", "x (3)", "x (2)", "bad\\udcff", "a\tb\n"]
-    assert written(result, "tsv").splitlines()[-1] == "a b \ta\t1\t1000000"
+    assert written(result, "tsv").splitlines()[-1] == "a\\tb\\n\ta\t1\t1000000"
 
 
 def test_only_several_documents_need_a_count_by_document():

@@ -15,7 +15,7 @@ from rich.cells import cell_len
 
 import mapreduce
 from mapreduce.documents import Text
-from mapreduce.results import export, formats, table
+from mapreduce.results import columns, export, formats, output, writers
 
 AS_TYPED = {"rule": "whitespace", "keep_case": True}
 AWKWARD = ["smörgås", "=1+1", "007", "+x", "-1+2", "@SUM(A1)", 'say"a,b"', "日本語", "{=A1}", "\\"]
@@ -51,14 +51,16 @@ def test_any_words_come_back_from_every_format(words):
     assert pq.read_table(io.BytesIO(written(result, "parquet"))).to_pylist() == rows
     assert written(result, "tsv").decode() == "".join(f"{w}\t{n}\n" for w, n in result.items())
     read = csv.reader(io.StringIO(written(result, "csv").decode("utf-8-sig"), newline=""))
-    guarded = [["'" * (w[0] in "=+-@") + w, str(n)] for w, n in result.items()]
+    guarded = [
+        ["'" * w.lstrip("'").startswith(tuple("=+-@")) + w, str(n)] for w, n in result.items()
+    ]
     assert list(read) == [["word", "count"], *guarded]
 
 
 @pytest.mark.parametrize("sort", ["count", "word"])
 @pytest.mark.usefixtures("either_way")
 def test_every_batch_is_written(monkeypatch, sort):
-    monkeypatch.setattr(table, "BATCH_ROWS", 7)
+    monkeypatch.setattr(columns, "BATCH_ROWS", 7)
     result = mapreduce.count_text(" ".join(f"w{i % 50}" for i in range(70)), sort=sort)
     rows = [{"word": word, "count": count} for word, count in result.items()]
     assert len(rows) == 50
@@ -68,7 +70,7 @@ def test_every_batch_is_written(monkeypatch, sort):
 
 
 @pytest.mark.parametrize("by_document", [False, True])
-@pytest.mark.parametrize("format", export.FORMATS)
+@pytest.mark.parametrize("format", formats.FORMATS)
 @pytest.mark.usefixtures("either_way")
 def test_a_result_with_no_words_is_written(tmp_path, format, by_document):
     mapreduce.count_text("...", by_document=by_document).save(tmp_path / "out", format)
@@ -84,7 +86,7 @@ def test_the_terminal_table_lines_up_wide_and_combining_characters():
     lines = written(result, "table").decode().splitlines()
     assert lines[0].split() == ["WORD", "FREQUENCY"]
     assert lines[1] == "日本語         10"
-    assert {cell_len(line) for line in lines} == {17}
+    assert {cell_len(line) for line in lines[:-3]} == {17}
 
 
 def test_one_long_word_does_not_widen_the_table():
@@ -98,7 +100,7 @@ def test_no_escape_sequence_reaches_a_terminal(format):
     result = mapreduce.count(Text("\x1b[2Jx \x9b31m \u202eevil", "\x1b]0;name"), **AS_TYPED)
     screen, terminal = os.openpty()
     with open(terminal, "wb") as stream:
-        export.write(result, format, stream)
+        output.send(export.chunks(result, format), stream)
         stream.write(b"END")
     shown = b""
     while b"END" not in shown:
@@ -109,7 +111,7 @@ def test_no_escape_sequence_reaches_a_terminal(format):
 
 
 def test_xlsx_keeps_words_as_text_and_goes_on_to_the_next_sheet(tmp_path, monkeypatch):
-    monkeypatch.setattr(formats, "SHEET_ROWS", 5)
+    monkeypatch.setattr(writers, "SHEET_ROWS", 5)
     result = mapreduce.count_text(" ".join(AWKWARD), **AS_TYPED)
     result.save(tmp_path / "OUT.XLSX")
     book = openpyxl.load_workbook(tmp_path / "OUT.XLSX")
@@ -148,7 +150,7 @@ def test_csv_tells_excel_that_it_is_utf8():
 def test_the_ending_implies_the_format():
     names = ("a.csv", "a.Parquet", "a.json", "dir/FileForOutput.txt", "a.txt", "a")
     expected = ["csv", "parquet", "json", "report", "tsv", "tsv"]
-    assert [export.format_for(name) for name in names] == expected
+    assert [formats.format_for(name) for name in names] == expected
 
 
 def test_an_unknown_format_or_table_leaves_the_file_alone(tmp_path):
@@ -188,10 +190,10 @@ def test_a_notebook_gets_a_table_and_data_frames():
 
 def test_a_plain_count_loads_no_heavy_library():
     script = (
-        "import io, sys, mapreduce; from mapreduce.results import export;"
+        "import sys, mapreduce; from mapreduce.results import export;"
         "result = mapreduce.count_text('a b a', top=1, min_count=2, stopwords='en');"
-        "[export.write(result, x, io.BytesIO()) for x in ('table', 'tsv', 'report', 'json')];"
-        "print(sys.modules.keys() & {'pyarrow', 'duckdb', 'pandas', 'polars', 'xlsxwriter'})"
+        "[list(export.chunks(result, x)) for x in ('table', 'tsv', 'csv', 'report', 'json')];"
+        "print(sys.modules.keys() & {'pyarrow', 'pandas', 'polars', 'xlsxwriter'})"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 

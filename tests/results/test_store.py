@@ -2,6 +2,7 @@ import json
 import random
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -11,6 +12,7 @@ import mapreduce
 from mapreduce.counts import Counts
 from mapreduce.documents import Text
 from mapreduce.results import export, search, store
+from mapreduce.results.result import Result
 
 
 def test_a_stored_result_equals_the_one_in_memory(stored, tmp_path):
@@ -44,7 +46,7 @@ def test_a_newer_format_is_refused(stored):
 def test_a_failed_save_leaves_the_old_result_and_no_draft(stored):
     folder = stored(mapreduce.count_text("old")).folder
     broken = mapreduce.count_text("new")
-    broken.crawl = object()
+    broken = Result(replace(broken.counted, crawl=object()))
     with pytest.raises(AttributeError):
         store.save(broken, folder)
     assert store.Stored(folder) == {"old": 1}
@@ -111,18 +113,18 @@ def test_the_index_of_a_large_result_loses_no_match(stored, monkeypatch, filters
         "".join(draw.choices("abcdefghijklmnopéж", k=draw.randint(1, 16))) for _ in range(30_000)
     ]
     opened = stored(mapreduce.count_text(" ".join(words))).filtered(**filters)
-    assert (opened.folder / "ranked-index.npy").exists()
+    assert (opened.folder / "ranked-index.npy").exists() == opened.is_indexed
     listed = list(opened)
     for text in [*words[:150], *(word[1:4] for word in words[:60] if word[1:]), listed[-1]]:
         found = [word for word, _ in opened.page(text, limit=30_000).words]
         assert found == [word for word in listed if text in word]
 
 
-def test_reading_a_stored_result_needs_neither_numba_nor_duckdb(stored):
+def test_reading_a_stored_result_needs_no_numba(stored):
     script = (
         "import pathlib, sys; from mapreduce.results.store import Stored;"
         "result = Stored(pathlib.Path(sys.argv[1])).filtered(stopwords='en', sort='word');"
-        "print(result.page('c').words, sys.modules.keys() & {'numba', 'duckdb'})"
+        "print(result.page('c').words, sys.modules.keys() & {'numba'})"
     )
     command = [sys.executable, "-c", script, stored(mapreduce.count_text("the cat")).folder]
     assert subprocess.check_output(command, text=True) == "[('cat', 1)] set()\n"

@@ -1,0 +1,145 @@
+"""What a count made. It never changes, and its arrays may be in memory or mapped."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from mapreduce.counts import Counts, Integers, Postings
+from mapreduce.documents import Document
+from mapreduce.errors import OptionError
+from mapreduce.options import Options
+from mapreduce.results import methods
+from mapreduce.results.columns import BATCH_ROWS, valid_unicode
+from mapreduce.results.scratch import stretches
+from mapreduce.trace import Trace
+
+LONGEST_NAME = 2048
+"""A table repeats a document's name for each of its words, so a longer one loses its middle."""
+
+
+class Caveat(NamedTuple):
+    """A reason not to take the counts at face value, in a sentence that is fit to show."""
+
+    kind: Literal["failed", "crawl", "undecodable", "guessed", "rule"]
+    message: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Counted:
+    counts: Counts
+    """Every word, commonest first."""
+    documents: Sequence[Document]
+    options: Options
+    trace: Trace | None = None
+    postings: Postings | None = None
+    notes: Sequence[str] = ()
+    crawl: Any = None
+    sources: Sequence[str] = ()
+    """The paths that were read, which no output may replace."""
+    versions: dict[str, str] = field(default_factory=methods.versions)
+
+    @cached_property
+    def total_words(self) -> int:
+        return sum(int(counts.sum()) for counts in stretches(self.counts.counts))
+
+    @cached_property
+    def statuses(self) -> Counter[str]:
+        return Counter(document.status for document in self.documents)
+
+    @cached_property
+    def caveats(self) -> tuple[Caveat, ...]:
+        """What the reading left in doubt."""
+        stopped = getattr(self.crawl, "partial", False)
+        return *([Caveat("crawl", self.crawl.outcome)] if stopped else []), *_doubts(self.documents)
+
+    @property
+    def partial(self) -> bool:
+        return any(caveat.kind in ("failed", "crawl") for caveat in self.caveats)
+
+    @cached_property
+    def names(self) -> Sequence[str]:
+        """Names that tell the documents apart, as valid Unicode: a second x.txt is `x.txt (2)`."""
+        return _numbered(_shortened(document.name, LONGEST_NAME) for document in self.documents)
+
+    @cached_property
+    def sizes(self) -> Integers:
+        """How many words, or phrases, each document has."""
+        if self.postings is None:
+            words = np.array([document.words for document in self.documents], np.int64)
+            return np.maximum(words - (self.options.counting.ngram - 1), 0)
+        sizes = np.zeros(len(self.documents), np.int64)
+        columns = (
+            stretches(x, BATCH_ROWS) for x in (self.postings.documents, self.postings.counts)
+        )
+        for documents, counts in zip(*columns, strict=True):
+            np.add.at(sizes, documents, counts)
+        return sizes
+
+    @property
+    def knows_documents(self) -> bool:
+        """Whether it can say which document each word was in."""
+        return self.postings is not None or np.count_nonzero(self.sizes) <= 1
+
+    def need_postings(self) -> Postings:
+        """The counts per document. Those of a lone document are the counts themselves."""
+        if self.postings is not None:
+            return self.postings
+        if not self.knows_documents:
+            message = "This result was not counted by document: count again with --by-document."
+            raise OptionError("by_document", message)
+        rows, owner = len(self.counts), np.int32(self.sizes.argmax() if len(self.sizes) else 0)
+        return Postings(np.arange(rows + 1), np.broadcast_to(owner, rows), self.counts.counts)
+
+
+def _doubts(documents: Iterable[Document]) -> Iterator[Caveat]:
+    odd = [x for x in documents if x.guessed or x.undecodable or x.status == "failed"]
+    if failed := [x for x in odd if x.status == "failed"]:
+        yield Caveat("failed", f"The counts are partial: {_subject(failed)} could not be read.")
+    if garbled := [x for x in odd if x.undecodable]:
+        lost = sum(document.undecodable for document in garbled)
+        yield Caveat(
+            "undecodable",
+            f"{lost:,} {'byte' if lost == 1 else 'bytes'} of {_subject(garbled)} could not be read"
+            f" as {_encodings(garbled)}, so words may be cut or missing.",
+        )
+    if guessed := [x for x in odd if x.guessed]:
+        yield Caveat(
+            "guessed",
+            f"The encoding of {_subject(guessed)} was guessed to be {_encodings(guessed)}."
+            " If the words look wrong, count again in another.",
+        )
+
+
+def _subject(documents: list[Document]) -> str:
+    return (
+        _shortened(documents[0].name, 80)
+        if len(documents) == 1
+        else f"{len(documents):,} documents"
+    )
+
+
+def _encodings(documents: list[Document]) -> str:
+    return " or ".join(sorted({document.encoding or "text" for document in documents}))
+
+
+def _shortened(name: str, most: int) -> str:
+    name = valid_unicode(name)
+    return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-most // 2 :]}"
+
+
+def _numbered(names: Iterable[str]) -> list[str]:
+    labels = list(names)
+    taken = set(labels)
+    if len(taken) < len(labels):
+        seen: Counter[str] = Counter()
+        for index, name in enumerate(labels):
+            seen[name] += 1
+            if seen[name] > 1:
+                while (label := f"{name} ({seen[name]})") in taken:
+                    seen[name] += 1
+                labels[index] = label
+    return labels

@@ -1,0 +1,130 @@
+"""A batch of rows as lines of text, at about the speed of copying them."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mapreduce.counts import PADDING, Counts
+from mapreduce.results.columns import arrow_array, layout, to_arrow
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_END = b"\xff"
+"""Marks the end of a word, since UTF-8 has no such byte."""
+FORMULA_SIGNS = "=+-@\t\r"
+_CSV_SIGNS = '",;\t\r\n'
+
+
+@dataclass(frozen=True)
+class Escaping:
+    """How a format writes text. Only cells that have one of its signs go through Python."""
+
+    escape: Callable[[str], str]
+    anywhere: str
+    first: str = ""
+
+    def apply(self, cells: Counts) -> Counts:
+        data, edges = cells.word_bytes, cells.offsets - cells.offsets[0]
+        text, lowest = data.tobytes(), data.min(initial=255)
+        found = [sign for sign in self.anywhere.encode() if sign >= lowest and sign in text]
+        rows = [np.searchsorted(edges, np.flatnonzero(data == sign), "right") - 1 for sign in found]
+        if self.first and text:
+            starts_so = np.isin(np.arange(256), list(self.first.encode()))
+            rows.append(np.flatnonzero(starts_so.take(data.take(edges[:-1], mode="clip"))))
+        if not any(map(len, rows)):
+            return cells
+        odd = np.unique(np.concatenate(rows))
+        cuts = [0, *np.column_stack([edges[odd], edges[odd + 1]]).ravel().tolist(), len(text)]
+        pieces = [text[start:end] for start, end in pairwise(cuts)]
+        pieces[1::2] = escaped = [self.escape(cell.decode()).encode() for cell in pieces[1::2]]
+        lengths = np.diff(edges, prepend=0)
+        lengths[odd + 1] = list(map(len, escaped))
+        data = np.frombuffer(b"".join([*pieces, bytes(PADDING)]), np.uint8)
+        return Counts(data, np.cumsum(lengths), cells.counts)
+
+    def apply_to_arrow(self, cells: "pa.Array") -> "pa.Array":
+        return to_arrow(self.apply(Counts(*layout(cells), np.empty(len(cells), np.int64))))
+
+
+def _csv_cell(text: str) -> str:
+    # A spreadsheet runs a cell that starts like a formula; an apostrophe makes it text.
+    if text.lstrip(" '").startswith(tuple(FORMULA_SIGNS)):
+        text = f"'{text}"
+    return text if set(_CSV_SIGNS).isdisjoint(text) else '"' + text.replace('"', '""') + '"'
+
+
+_TSV_ESCAPES = str.maketrans({"\t": r"\t", "\r": r"\r", "\n": r"\n"})
+_json_string = json.JSONEncoder(ensure_ascii=False).encode
+TSV = Escaping(lambda text: text.translate(_TSV_ESCAPES), "\t\r\n")
+CSV = Escaping(_csv_cell, _CSV_SIGNS, first=f"{FORMULA_SIGNS} '")
+JSON = Escaping(lambda text: _json_string(text)[1:-1], '"\\' + "".join(map(chr, range(32))))
+
+
+def word_lines(words: Counts, escaping: Escaping, after: bytes) -> bytes:
+    """Each word, and then `after` with its count in the place of %d.
+
+    This needs no Arrow, which takes longer to load than most counts take to write.
+    """
+    words = escaping.apply(words)
+    ends = words.offsets[1:] - words.offsets[0] + np.arange(len(words))
+    in_word = np.ones(len(words.word_bytes) + len(words), np.bool_)
+    in_word[ends] = False
+    marked = np.full(len(in_word), _END[0], np.uint8)
+    marked[in_word] = words.word_bytes
+    text, counts = marked.tobytes(), words.counts
+    # Ranked words come in long runs of one count, which is then written out only once.
+    lasts = np.flatnonzero(counts[1:] != counts[:-1])
+    if len(lasts) >= len(words) // 8:
+        return text.replace(b"%", b"%%").replace(_END, after) % tuple(counts.tolist())
+    lasts = np.append(lasts, len(words) - 1)
+    runs = zip(pairwise([0, *(ends[lasts] + 1).tolist()]), counts[lasts].tolist(), strict=True)
+    return b"".join([text[start:end].replace(_END, after % count) for (start, end), count in runs])
+
+
+def delimited(batch: "pa.RecordBatch", escaping: Escaping, between: str, end: str) -> bytes:
+    pieces: list[str | pa.Array] = []
+    for column in batch.columns:
+        text = column.cast("large_string")
+        text = text.fill_null("") if text.null_count else text
+        pieces += [escaping.apply_to_arrow(text) if column.type == text.type else text, between]
+    return _bytes(_joined(*pieces[:-1], end))
+
+
+def json_objects(batch: "pa.RecordBatch", names: Sequence[str]) -> bytes:
+    """Each row as an object, after a comma."""
+    pieces: list[str | pa.Array] = []
+    for name, column in zip(names, batch.columns, strict=True):
+        pieces += [f', "{name}": ' if pieces else f',\n{{"{name}": ', _json_cells(column)]
+    return _bytes(_joined(*pieces, "}"))
+
+
+def _json_cells(column: "pa.Array") -> "pa.Array":
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if pa.types.is_map(column.type):
+        pairs = _joined(_json_cells(column.keys), ": ", _json_cells(column.items))
+        lists = pa.ListArray.from_arrays(column.offsets, pairs)
+        return _joined("{", pc.binary_join(lists, pa.scalar(", ", pa.large_string())), "}")
+    if column.type == pa.large_string():
+        quoted = _joined('"', JSON.apply_to_arrow(column), '"')
+        column = pc.if_else(column.is_valid(), quoted, None) if column.null_count else quoted
+    return column.cast("large_string").fill_null("null")
+
+
+def _joined(*pieces: "str | pa.Array") -> "pa.Array":
+    """Join constants and columns of strings, row by row."""
+    import pyarrow.compute as pc
+
+    typed = (arrow_array([x])[0] if isinstance(x, str) else x for x in (*pieces, ""))
+    return pc.binary_join_element_wise(*typed)
+
+
+def _bytes(strings: "pa.Array") -> bytes:
+    data, offsets = layout(strings)
+    return data[offsets[0] :].tobytes()

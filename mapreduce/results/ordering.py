@@ -1,0 +1,123 @@
+"""Puts words in another order than by count: a dictionary's, or that of any key."""
+
+import ctypes
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from itertools import pairwise, repeat
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mapreduce.counts import PADDING, Counts, Integers
+from mapreduce.results import columns
+from mapreduce.results.columns import joined, take, to_arrow
+from mapreduce.results.scratch import CountsWriter, release
+
+Ranked = tuple[Counts, Integers]
+"""Some words, and the row that each has in the ranked count."""
+KeyMaker = Callable[[Counts], Counts]
+"""Gives each word bytes to sort by, laid out as words are."""
+
+_SAMPLED = 128
+
+
+def dictionary_order(words: Counts, language: str) -> Integers:
+    """The rows in the order of that language's dictionaries, or in Unicode's common order."""
+    return _order(joined([collation_keys(x, language) for x in columns.in_batches(words)]))
+
+
+def in_order(batches: Iterable[Ranked], keys_of: KeyMaker, room: int) -> Iterator[Ranked]:
+    """Sort any number of words while holding about `room` bytes of them. Ties keep their order.
+
+    Each batch is sorted and written down. A sample of the keys then says where to cut all the
+    batches, so that the pieces between two cuts fit in the room and can be sorted together.
+    """
+    key_writer, word_writer, edges = CountsWriter(room), CountsWriter(room), [0]
+    sample: list[bytes] = []
+    for batch, ranks in batches:
+        made = keys_of(batch)
+        order = _order(made)
+        keys = take(Counts(made.data, made.offsets, ranks), order)
+        key_writer.add(keys)
+        word_writer.add(take(batch, order))
+        edges.append(edges[-1] + len(keys))
+        sample += (_key(keys, row) for row in range(0, len(keys), _SAMPLED))
+    keys, words = key_writer.finish(), word_writer.finish()
+    step = max(len(sample) * room // max(keys.nbytes + words.nbytes, 1), 1)
+    starts = edges[:-1]
+    for cut in [*sorted(sample)[step::step], None]:
+        key_pieces, word_pieces = [], []
+        for batch_number, (start, end) in enumerate(zip(starts, edges[1:], strict=True)):
+            if cut is not None:
+                end = bisect_left(range(end), cut, start, key=lambda row: _key(keys, row))
+            key_pieces.append(joined([keys[start:end]]))
+            word_pieces.append(joined([words[start:end]]))
+            starts[batch_number] = end
+            release(keys, words)
+        order = _order(together := joined(key_pieces))
+        yield take(joined(word_pieces), order), together.counts[order]
+
+
+def _key(keys: Counts, row: int) -> bytes:
+    return keys.data[keys.offsets[row] : keys.offsets[row + 1]].tobytes()
+
+
+def _order(keys: Counts) -> Integers:
+    """The stable order of the keys' bytes."""
+    if len(keys) <= columns.FEW_ROWS:
+        data, edges = keys.word_bytes.tobytes(), (keys.offsets - keys.offsets[0]).tolist()
+        listed = [data[start:end] for start, end in pairwise(edges)]
+        return np.array(sorted(range(len(keys)), key=listed.__getitem__), np.int64)
+    import pyarrow.compute as pc
+
+    return np.frombuffer(pc.sort_indices(to_arrow(keys)).buffers()[1], np.int64, len(keys))
+
+
+def collation_keys(words: Counts, language: str) -> Counts:
+    """ICU's sort key for each word."""
+    data = words.word_bytes
+    units = np.frombuffer(data.tobytes().decode().encode("utf-16-le") + bytes(2), np.uint16)
+    edges = words.offsets - words.offsets[0]
+    if len(units) <= len(data):
+        # A character's first byte stands for one UTF-16 unit, or for two if it has four bytes.
+        widths = ((data & 0xC0) != 0x80).view(np.uint8) + (data >= 0xF0)
+        edges = np.concatenate([[0], np.cumsum(widths, dtype=np.int64)])[edges]
+    texts = (units.ctypes.data + 2 * edges[:-1]).tolist(), np.diff(edges).tolist()
+    sizes = 2 * np.diff(edges) + 12  # A guess. ICU says if a key needs more.
+    while True:
+        starts = np.cumsum(sizes) - sizes
+        keys = np.zeros(sizes.sum() + PADDING, np.uint8)
+        places = (keys.ctypes.data + starts).tolist(), sizes.tolist()
+        calls = map(_icu()["ucol_getSortKey"], repeat(_collator(language)), *texts, *places)
+        needed = np.fromiter(calls, np.int64, len(words))
+        if (needed <= sizes).all():
+            # A key ends at its only zero, so the zeros after it change no comparison.
+            return Counts(keys, np.append(starts, sizes.sum()), words.counts)
+        sizes = needed
+
+
+@cache
+def _collator(language: str) -> int:
+    """ICU falls back on the common order for a language that it does not know."""
+    collator: int = _icu()["ucol_open"](language.encode(), ctypes.byref(ctypes.c_int32()))
+    return collator
+
+
+@cache
+def _icu() -> dict[str, Any]:
+    """icu4py brings ICU, but wraps no collator."""
+    from icu4py import icu_version_info, messageformat
+
+    # Windows finds a symbol only in the library that defines it, not in one that uses it.
+    module = Path(messageformat.__file__)
+    library = ctypes.PyDLL(str(next(module.parents[1].glob("icu4py.libs/icuin*.dll"), module)))
+    pointer, size = ctypes.c_void_p, ctypes.c_int32
+    signatures = {
+        "ucol_open": ctypes.PYFUNCTYPE(pointer, ctypes.c_char_p, pointer),
+        "ucol_getSortKey": ctypes.PYFUNCTYPE(size, pointer, pointer, size, pointer, size),
+    }
+    return {
+        name: kind((f"{name}_{icu_version_info[0]}", library)) for name, kind in signatures.items()
+    }

@@ -1,0 +1,106 @@
+"""Arrays that may be larger than memory: written a batch at a time, and then mapped.
+
+A mapped page counts as the process's memory once it is read, so whatever passes over such an
+array lets go of its pages after each batch.
+"""
+
+import mmap
+from collections.abc import Iterable, Iterator
+from tempfile import SpooledTemporaryFile
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from mapreduce.counts import PADDING, Counts, Integers
+from mapreduce.options import Options
+from mapreduce.settings import MIB
+
+STRETCH = 4 * MIB
+"""How much of a mapped array is read between two releases."""
+
+
+def room_for(options: Options) -> int:
+    """How many bytes of rows to hold at once. Sorting them takes several times as much."""
+    return options.engine.memory // 64 if options.engine.memory else 128 * MIB
+
+
+def release(*arrays: object) -> None:
+    """Let go of the pages of those that are mapped. They are read again when they are wanted."""
+    for owner in arrays:
+        if isinstance(owner, Counts):
+            release(owner.data, owner.offsets, owner.counts)
+        while isinstance(owner, np.ndarray | memoryview):
+            owner = owner.obj if isinstance(owner, memoryview) else owner.base
+        if isinstance(owner, mmap.mmap) and hasattr(owner, "madvise"):
+            owner.madvise(mmap.MADV_DONTNEED)
+
+
+def stretches(array: NDArray[Any], items: int | None = None) -> Iterator[NDArray[Any]]:
+    """The array from end to end, so many items at a time."""
+    items = items or STRETCH // array.itemsize
+    for start in range(0, len(array), items):
+        yield array[start : start + items]
+        release(array)
+
+
+def pick(array: NDArray[Any], places: Integers) -> NDArray[Any]:
+    """`array[places]`. If they are scattered over a large file, it is read a stretch at a time."""
+    reach = np.ptp(places) * array.itemsize if len(places) and array.base is not None else 0
+    groups: list[Any] = [slice(None)]
+    if reach > 4 * STRETCH:
+        order = np.argsort(places)
+        stretch = places[order] * array.itemsize // (4 * STRETCH)
+        groups = np.split(order, np.flatnonzero(np.diff(stretch)) + 1)
+    picked = np.empty(len(places), array.dtype)
+    for group in groups:
+        picked[group] = array[places[group]]
+        release(array)
+    return picked
+
+
+class ArrayWriter:
+    """Collects an array, on the disk if it outgrows its room."""
+
+    def __init__(self, dtype: DTypeLike, room: int) -> None:
+        self._dtype, self._room = np.dtype(dtype), room
+        self._file = SpooledTemporaryFile(room, prefix="lexmill-")  # noqa: SIM115
+
+    def add(self, items: Any) -> None:
+        self._file.write(np.ascontiguousarray(items, self._dtype).data)
+
+    def finish(self) -> NDArray[Any]:
+        with self._file as file:
+            size = file.tell()
+            file.seek(0)
+            if size > self._room:
+                return np.frombuffer(mmap.mmap(file.fileno(), 0), self._dtype)
+            return np.frombuffer(bytearray(file.read()), self._dtype)
+
+
+class CountsWriter:
+    """Collects words and their counts in the same way."""
+
+    def __init__(self, room: int) -> None:
+        self._data, self._end = ArrayWriter(np.uint8, room), 0
+        self._offsets, self._counts = ArrayWriter(np.int64, room), ArrayWriter(np.int64, room)
+        self._offsets.add([0])
+
+    def add(self, words: Counts) -> None:
+        self._data.add(words.word_bytes)
+        self._offsets.add(words.offsets[1:] - words.offsets[0] + self._end)
+        self._counts.add(words.counts)
+        self._end += len(words.word_bytes)
+
+    def finish(self) -> Counts:
+        self._data.add(np.zeros(PADDING))
+        return Counts(self._data.finish(), self._offsets.finish(), self._counts.finish())
+
+
+def where(masks: Iterable[NDArray[np.bool_]], room: int) -> Integers:
+    """The places that are true, in masks that are put end to end."""
+    places, start = ArrayWriter(np.int64, room), 0
+    for mask in masks:
+        places.add(np.flatnonzero(mask) + start)
+        start += len(mask)
+    return places.finish()
