@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import filterfalse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,14 +19,16 @@ from mapreduce.options import CrawlOptions, EngineOptions, Filters, ReadOptions,
 from mapreduce.printable import printable
 
 if TYPE_CHECKING:
+    from mapreduce.results.result import Result
     from mapreduce.sources.crawl.report import CrawlReport
 
+COUNTS_FILE = "FileForOutput.txt"
 TIMELINE_COLUMNS = 60
 MAX_INDENT = 20
 
 
 @click.command("crawl")
-@click.argument("seed")
+@click.argument("seeds", nargs=-1, metavar="SEED...")
 @job_options(EngineOptions, only=("n",))
 @job_options(CrawlOptions, WordOptions, ReadOptions, Filters)
 @click.option("--format", "format_", type=click.Choice(["table", "json"]), default="table")
@@ -35,33 +39,61 @@ MAX_INDENT = 20
     metavar="DIR",
     help="Also write FileForOutput.txt, crawl.txt and results.txt to this folder.",
 )
-def command(seed: str, format_: str, folder: Path | None, **options: Any) -> None:
+def command(seeds: tuple[str, ...], format_: str, folder: Path | None, **options: Any) -> None:
     """Crawl a site, count its words and report on its links.
 
-    SEED is a URL, a saved site (a folder or a zip) or a JSON graph of pages and links.
+    SEED is a URL, a sitemap's URL, a saved site (a folder or a zip) or a JSON graph of pages and
+    links. Several URLs are one crawl.
 
     \b
     lexmill crawl http://localhost:8080/docs/ --keyword "map task"
+    lexmill crawl http://localhost:8080/sitemap.xml --include "*/posts/*" --select article
+    lexmill crawl --urls addresses.txt
     lexmill crawl site.zip --start home.html -o report
     """
     from mapreduce import api
-    from mapreduce.sources.crawl.listings import FILES
+    from mapreduce.sources.crawl import Seed
+    from mapreduce.sources.crawl.report import FILES, SeedError
 
+    if not seeds and not options["urls"]:
+        raise click.UsageError("Give a SEED to crawl, or a list of addresses with --urls.")
+    if folder:  # Better to fail now than after the crawl.
+        from mapreduce.results.output import refuse_inputs
+
+        # What an earlier crawl wrote into a saved site's folder is no part of the site.
+        inputs = [*filterfalse(os.path.isdir, seeds), *options["urls"], *options["ignore"]]
+        for name in (COUNTS_FILE, *FILES):
+            refuse_inputs(folder / name, inputs)
+        folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with showing_progress() as progress:
+            result = api.count(*map(Seed, seeds), progress=progress, **options)
+    except SeedError as error:
+        _print(error.report, format_)
+        raise
     if folder:
-        folder.mkdir(parents=True, exist_ok=True)  # Better to fail now than after the crawl.
-    with showing_progress() as progress:
-        result = api.crawl(seed, progress=progress, **options)
-    report: CrawlReport = result.crawl
-    if folder:
-        result.save(folder / "FileForOutput.txt", "report")
-        for name, lines in FILES.items():
-            with (folder / name).open("w", encoding="utf-8", newline="\n") as file:
-                file.writelines(lines(report))
+        _write_files(result, folder, [seed for seed in seeds if os.path.isdir(seed)])
+    _print(result.crawl, format_)
+    finish(result)
+
+
+def _write_files(result: Result, folder: Path, saved_sites: list[str]) -> None:
+    from mapreduce.results.output import refuse_inputs, write_whole
+    from mapreduce.sources.crawl.report import FILES
+
+    read = {url.rpartition("/")[2] for url in result.crawl.success}
+    for name in (COUNTS_FILE, *FILES):
+        refuse_inputs(folder / name, saved_sites, read.__contains__)
+    result.save(folder / COUNTS_FILE, "report")
+    for name, lines_of in FILES.items():
+        write_whole(folder / name, (lines_of(page).encode() for page in result.crawl.pages))
+
+
+def _print(report: CrawlReport, format_: str) -> None:
     if format_ == "json":
         sys.stdout.writelines(_json(report))
     else:
         sys.stdout.writelines(f"{printable(line)}\n" for line in _table(report))
-    finish(result)
 
 
 def _json(report: CrawlReport) -> Iterator[str]:
@@ -75,14 +107,20 @@ def _json(report: CrawlReport) -> Iterator[str]:
 
 def _table(report: CrawlReport) -> Iterator[str]:
     """The long lists come first, so that the summary is what stays on the screen."""
-    from mapreduce.sources.crawl.listings import pages_with, tree
+    from mapreduce.sources.crawl.report import MISSES, plural
 
     yield f"Success ({len(report.pages):,}), each page under the one that first led to it"
-    for level, page in tree(report):
-        yield f"{'  ' * min(level + 1, MAX_INDENT)}{page.url}  ({page.words:,} words)"
+    for level, page in report.tree():
+        indent = "  " * min(level + 1, MAX_INDENT)
+        yield f"{indent}{page.url}  ({plural(page.words, 'word')})  {page.title}".rstrip()
+    if report.duplicates:
+        yield from ("", f"Duplicates ({len(report.duplicates):,}), read and not counted again")
+        yield from (f"  {url}  repeats {original}" for url, original in report.duplicates.items())
     yield from ("", f"Skipped ({len(report.skipped):,}), read once and linked to again")
     yield from (f"  {url}" for url in report.skipped)
-    for title, misses in report.misses().items():
+    for kind, title in MISSES.items():
+        if not (misses := getattr(report, kind)) and kind == "excluded":
+            continue
         yield from ("", f"{title} ({len(misses):,})")
         for url, reason, parent in misses:
             yield f"  {url}  {reason}" + (f"; linked from {parent}" if parent else "")
@@ -94,7 +132,7 @@ def _table(report: CrawlReport) -> Iterator[str]:
     )
     for keyword, total in report.keywords.items():
         yield from ("", f'Keyword "{keyword}"')
-        yield from (f"  {count} time(s) on {url}" for count, url in pages_with(report, keyword))
+        yield from (f"  {count} time(s) on {url}" for count, url in report.pages_with(keyword))
         yield f"  Pages visited: {len(report.pages)}. Total: {total} time(s)."
     yield from ("", report.outcome, f"Total words: {report.total_words}")
 

@@ -1,14 +1,14 @@
 """A crawl's report on the web: the Crawl tab, its downloads, and the same in the JSON API."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import flask_smorest
 from flask import Blueprint, Response, abort, render_template, request
 
-from mapreduce.queue.job import Job
-from mapreduce.sources.crawl import listings
-from mapreduce.sources.crawl.report import MISSES, CrawlReport, Request
+from mapreduce.queue.job import JobRecord
+from mapreduce.sources.crawl.report import FILES, MAPS, MISSES, CrawlReport, Fetch, Page
 from mapreduce.web.context import find_job
 from mapreduce.web.pages.charts import Chart, Span, timeline
 from mapreduce.web.pages.links import page_number
@@ -20,7 +20,8 @@ FIRST_ROWS = 25
 PAGE_ROWS = 500
 MAX_SPANS = 5000
 """A browser draws more bars than this too slowly, and they would be thinner than a pixel."""
-_FILE_NAME = f"<any({', '.join(listings.FILES)}):name>"
+_FILE_NAME = f"<any({', '.join(FILES)}):name>"
+_ONLY_IF_ANY = ("duplicates", "excluded")
 _COLOURS = {"Fetched": "--map", "Redirect or robots.txt": "--split", "Failed": "--failed"}
 
 
@@ -34,18 +35,19 @@ class Section(NamedTuple):
 
 @blueprint.get("/jobs/<job_id>/crawl")
 def report(job_id: str) -> str:
-    """The whole report with the start of each list, or with `?list=` all of one list."""
+    """The whole report with the start of each list, or with `?list=` one list a page at a time."""
     job = find_job(job_id)
-    crawl = CrawlReport.from_dict(_stored_report(job))
+    if job.kind == "crawl" and job.state != "done":
+        return render_template("pages/unfinished.html", job=job)
+    crawl = _stored_report(job)
+    if "tab" not in crawl:  # The first release stored a report whole, and only as its JSON.
+        crawl = CrawlReport.from_dict(crawl).to_stored()
     sections = _sections(crawl)
     shown = {"job": job, "report": crawl, "sections": sections}
     if (name := request.args.get("list")) is None:
+        chart = _timeline(crawl["requests"])
         return render_template(
-            "crawl/report.html",
-            **shown,
-            size=FIRST_ROWS,
-            chart=_timeline(crawl),
-            files=listings.FILES,
+            "crawl/report.html", **shown, size=FIRST_ROWS, chart=chart, files=FILES
         )
     if name not in sections:
         abort(404, "This crawl has no such list.")
@@ -56,20 +58,26 @@ def report(job_id: str) -> str:
 
 @blueprint.get(f"/jobs/<job_id>/{_FILE_NAME}")
 def download(job_id: str, name: str) -> Response:
-    crawl = CrawlReport.from_dict(_stored_report(find_job(job_id)))
-    response = Response(listings.FILES[name](crawl), mimetype="text/plain")
+    pages = _stored_report(find_job(job_id))["pages"]
+    response = Response((FILES[name](Page(**row)) for row in pages), mimetype="text/plain")
     response.headers.set("Content-Disposition", "attachment", filename=name)
     return response
 
 
 @api.get("/api/jobs/<job_id>/crawl")
 @api.doc(responses={"200": {"description": "OK", "content": {"application/json": {}}}})
-def api_report(job_id: str) -> dict[str, Any]:
+def api_report(job_id: str) -> Response:
     """Read a crawl's report
 
     It is what `lexmill crawl --format json` prints.
     """
-    return _stored_report(find_job(job_id))
+    crawl = _stored_report(find_job(job_id))
+    public = {
+        name: dict(value) if name in MAPS else value
+        for name, value in crawl.items()
+        if name != "tab"
+    }
+    return Response(_json(public), mimetype="application/json")
 
 
 @api.get(f"/api/jobs/<job_id>/{_FILE_NAME}")
@@ -79,35 +87,52 @@ def api_download(job_id: str, name: str) -> Response:
     return download(job_id, name)
 
 
-def _stored_report(job: Job) -> dict[str, Any]:
-    return job.stored.crawl or abort(404, "This job is not a crawl, so it has no crawl report.")
+def _stored_report(job: JobRecord) -> dict[str, Any]:
+    """The report's stored form, whose lists are read only as far as they are used."""
+    return job.stored.paged_crawl or abort(404, "This job is not a crawl, so it has no report.")
 
 
-def _sections(crawl: CrawlReport) -> dict[str, Section]:
-    keywords = {
-        f"keyword-{number}": Section("keyword", keyword, listings.pages_with(crawl, keyword))
-        for number, keyword in enumerate(crawl.keywords, 1)
+def _json(value: Any) -> Iterator[str]:
+    """JSON, with each list written a row at a time."""
+    if isinstance(value, dict) and value:
+        for number, (name, inner) in enumerate(value.items()):
+            yield f"{',' if number else '{'}{json.dumps(name)}:"
+            yield from _json(inner)
+        yield "}"
+    elif isinstance(value, Sequence) and not isinstance(value, str):
+        yield "["
+        yield from (f"{',' if number else ''}{json.dumps(row)}" for number, row in enumerate(value))
+        yield "]"
+    else:
+        yield json.dumps(value)
+
+
+def _sections(crawl: dict[str, Any]) -> dict[str, Section]:
+    sections = {
+        f"keyword-{number}": Section("keyword", keyword, crawl["tab"]["keywords"][str(number)])
+        for number, keyword in enumerate(crawl["keywords"], 1)
     }
-    pages = {
-        "success": Section("success", "Success", list(listings.tree(crawl))),
-        "skipped": Section("skipped", "Skipped", crawl.skipped),
-    }
-    misses = {kind: Section("miss", title, getattr(crawl, kind)) for kind, title in MISSES.items()}
-    return keywords | pages | misses
+    sections["success"] = Section("success", "Success", crawl["tab"]["success"])
+    sections["duplicates"] = Section("duplicates", "Duplicates", crawl["duplicates"])
+    sections["skipped"] = Section("skipped", "Skipped", crawl["skipped"])
+    for kind, title in MISSES.items():
+        sections[kind] = Section("miss", title, crawl["details"][kind])
+    return {name: x for name, x in sections.items() if x.rows or name not in _ONLY_IF_ANY}
 
 
-def _timeline(crawl: CrawlReport) -> Chart:
-    shown = sorted(crawl.requests, key=lambda fetch: fetch.start)[:MAX_SPANS]
+def _timeline(requests: Sequence[dict[str, Any]]) -> Chart:
+    shown = sorted((Fetch(**row) for row in requests[:MAX_SPANS]), key=lambda fetch: fetch.start)
     spans = [
         Span(f"Thread {fetch.thread}", fetch.start, fetch.end, _kind(fetch), fetch.url)
         for fetch in shown
     ]
-    whole = len(shown) == len(crawl.requests)
+    whole = len(shown) == len(requests)
     title = "Fetches by thread" if whole else f"The first {MAX_SPANS:,} fetches by thread"
     return timeline(title, spans, _COLOURS)
 
 
-def _kind(fetch: Request) -> str:
-    if 300 <= fetch.status < 400 or fetch.url.endswith("/robots.txt"):
+def _kind(fetch: Fetch) -> str:
+    # A site need not have a robots.txt, but it has to answer.
+    if 300 <= fetch.status < 400 or (fetch.url.endswith("/robots.txt") and 0 < fetch.status < 500):
         return "Redirect or robots.txt"
     return "Fetched" if 200 <= fetch.status < 300 else "Failed"

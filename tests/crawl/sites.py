@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 import mapreduce
+from mapreduce.sources.crawl.report import SeedError
 
 
 class Hit(NamedTuple):
@@ -35,8 +36,19 @@ def answer(status=200, body="", **headers):
     return respond
 
 
-def redirect(target, status=301):
-    return answer(status, Location=target)
+def redirect(target, status=301, **headers):
+    return answer(status, Location=target, **headers)
+
+
+def rules(text):
+    return answer(body=text, Content_Type="text/plain")
+
+
+def by_cookie(cookie, with_it, without):
+    """A route that answers by whether the request has this cookie."""
+    return lambda request: _respond(
+        with_it if cookie in request.headers.get("Cookie", "") else without, request
+    )
 
 
 def in_turn(*routes):
@@ -127,4 +139,15 @@ class Site(ThreadingHTTPServer):
         return [getattr(item, "url", item).removeprefix(self.url) for item in items]
 
     def crawl(self, path="/", **options):
-        return mapreduce.crawl(self.url + path, **options).crawl
+        return report_of(self.url + path, **options)
+
+    def words(self, path="/", **options):
+        return dict(mapreduce.crawl(self.url + path, **options))
+
+
+def report_of(*seeds, **options):
+    """A crawl's report, also if it failed."""
+    try:
+        return mapreduce.crawl(*seeds, **options).crawl
+    except SeedError as error:
+        return error.report

@@ -3,17 +3,25 @@
 import gzip
 import json
 import socket
+import threading
 from itertools import pairwise
 
 import pytest
 
 import mapreduce
+from mapreduce.errors import InputError
 from mapreduce.sources.crawl import robots
-from tests.crawl.sites import answer, endless, in_turn, page, redirect
-
-
-def rules(text):
-    return answer(body=text, Content_Type="text/plain")
+from tests.crawl.sites import (
+    after,
+    answer,
+    by_cookie,
+    endless,
+    in_turn,
+    page,
+    redirect,
+    report_of,
+    rules,
+)
 
 
 def gaps(hits):
@@ -74,7 +82,10 @@ def test_googles_robots_cases(shared):
     wrong = []
     for case in cases:
         data = bytes.fromhex(case.get("robots_hex", "")) or case["robots"].encode()
-        if robots.parse(data).can_fetch(case["url"], case["agent"]) != case["allowed"]:
+        if (
+            robots.parse(data, case["agent"]).can_fetch(case["url"], case["agent"])
+            != case["allowed"]
+        ):
             wrong.append(case)
     assert len(cases) == 378
     assert [case["source"] for case in wrong if case["protego_0_7_0_agrees"]] == []
@@ -104,7 +115,7 @@ def test_a_site_that_asks_for_hours_is_left_alone(serve):
     assert (report.stop_reason, report.waiting) == ("asked-to-wait", 1)
     assert site.fetched == ["/", "/a", "/b", "/c"]
     site.routes["/robots.txt"] = rules("User-agent: *\nCrawl-delay: 7200")
-    assert site.crawl().stop_reason == "asked-to-wait"
+    assert "too long a wait" in site.crawl().if_no_words
 
 
 def test_passing_failures_are_tried_again_with_back_off(serve):
@@ -161,14 +172,12 @@ def test_a_linked_pdf_is_counted_and_a_damaged_one_is_an_error(serve):
 @pytest.mark.parametrize(
     ("route", "reason"),
     [
-        (endless("text/html", b"x", pause=0.05), "timed out after 1 s"),
         (endless("text/html"), "too large"),
         (answer(body=gzip.compress(b" " * 5_000_000), Content_Encoding="gzip"), "too large"),
         (answer(body="<div>" * 6000), "nested"),
     ],
 )
 def test_a_hostile_answer_ends_with_a_reason(serve, monkeypatch, route, reason):
-    monkeypatch.setenv("LEXMILL_REQUEST_SECONDS", "1")
     monkeypatch.setenv("LEXMILL_MAX_PAGE_SIZE", "100KB")
     site = serve({"/": page("bad", "good"), "/bad": route, "/good": page()})
     report = site.crawl()
@@ -179,11 +188,8 @@ def test_a_hostile_answer_ends_with_a_reason(serve, monkeypatch, route, reason):
 @pytest.mark.parametrize(
     ("routes", "why"),
     [
-        ({"/robots.txt": rules("User-agent: *\nDisallow: /")}, "barred by"),
-        ({}, "failed: HTTP 404"),
         ({"/": page(text="")}, "empty"),
         ({"/": "<div id=app></div><noscript>Turn it on</noscript><script></script>"}, "JavaScript"),
-        ({"/": answer(body="x", Content_Type="image/png")}, "image/png"),
     ],
 )
 def test_a_crawl_with_no_words_says_why(serve, routes, why):
@@ -196,6 +202,160 @@ def test_a_crawl_with_no_words_says_why(serve, routes, why):
 def test_a_host_that_does_not_answer_is_an_error_and_not_a_bar():
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        report = mapreduce.crawl(f"http://127.0.0.1:{closed.getsockname()[1]}/").crawl
+        report = report_of(f"http://127.0.0.1:{closed.getsockname()[1]}/")
     assert "connect" in report.error[0].reason
     assert report.disallowed == []
+
+
+def test_an_answer_that_never_ends_times_out(serve, monkeypatch):
+    monkeypatch.setenv("LEXMILL_REQUEST_SECONDS", "0.2")
+    report = serve({"/": endless("text/html", b"x", pause=0.01)}).crawl()
+    assert "timed out after 0.2 s" in report.error[0].reason
+
+
+@pytest.mark.parametrize(
+    ("routes", "why"),
+    [
+        ({"/robots.txt": rules("User-agent: *\nDisallow: /")}, "barred by"),
+        ({}, "failed: HTTP 404"),
+        ({"/": redirect("/")}, "redirect loop"),
+        ({"/": answer(body="x", Content_Type="image/png")}, "image/png"),
+    ],
+)
+def test_a_seed_that_cannot_be_read_is_a_failure(serve, routes, why):
+    with pytest.raises(InputError, match=why) as error:
+        mapreduce.crawl(serve(routes).url)
+    assert "no seed could be read" in error.value.report.outcome
+
+
+@pytest.mark.parametrize(
+    ("agent", "allowed"),
+    [("lex", False), ("lexmiller", False), ("l*", False), ("LexMill/2.0", True), ("lexmill", True)],
+)
+def test_a_robots_group_is_ours_only_by_our_whole_name(agent, allowed):
+    text = f"User-agent: {agent}\nAllow: /\n\nUser-agent: *\nDisallow: /"
+    assert robots.parse(text.encode()).can_fetch("/a", robots.AGENT) == allowed
+
+
+@pytest.mark.parametrize(
+    ("value", "followed"),
+    [
+        ("nofollow", False),
+        ("NoIndex, NoFollow", False),
+        ("none", False),
+        ("lexmill: nofollow", False),
+        ("unavailable_after: Fri, 25 Jun 2010 15:00:00 GMT, nofollow", False),
+        ("noindex", True),
+        ("max-image-preview: none", True),
+        ("otherbot: noindex, nofollow", True),
+    ],
+)
+def test_x_robots_tag_is_obeyed_as_the_meta_tag_is(serve, value, followed):
+    site = serve({"/": answer(body=page("a"), X_Robots_Tag=value), "/a": page(text="more")})
+    assert site.words() == {"word": 1} | ({"more": 1} if followed else {})
+
+
+def test_a_refresh_header_is_a_link(serve):
+    site = serve({"/": answer(body="", Refresh="0; url=/new"), "/new": page()})
+    assert site.words() == {"word": 1}
+
+
+@pytest.mark.parametrize("encoding", ["UTF-8", "none", "binary", "identity"])
+def test_a_nonsense_content_encoding_is_passed_over(serve, encoding):
+    assert serve({"/": answer(body=page(), Content_Encoding=encoding)}).words() == {"word": 1}
+
+
+RTF = r"{\rtf1\ansi whale}"
+MAIL = (
+    "From: a@site.test\nMIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=b\n\n"
+    "--b\nContent-Type: text/plain\n\nwhale\n"
+    "--b\nContent-Type: text/plain\nContent-Disposition: attachment; filename=a.txt\n\nwhale ship\n"
+    "--b--\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("path", "route"),
+    [
+        ("a.rtf", answer(body=RTF, Content_Type="binary/octet-stream")),
+        ("a.html", answer(body="<p>whale", Content_Type="binary/octet-stream")),
+        ("get?id=1", answer(body=RTF, Content_Type="application/octet-stream")),
+        ("a", answer(body=RTF, Content_Type="text/rtf")),
+        ("a.md", answer(body="# [whale](http://site.test)", Content_Type="text/x-markdown")),
+        ("a.xml", answer(body="<TEI><text>whale</text></TEI>", Content_Type="text/xml")),
+        (
+            "get.php",
+            answer(
+                body="whale",
+                Content_Type="application/force-download",
+                Content_Disposition='attachment; filename="a.txt"',
+            ),
+        ),
+    ],
+)
+def test_documents_are_read_however_they_are_labelled(serve, path, route):
+    assert serve({"/": page(path, text=""), f"/{path}": route}).words() == {"whale": 1}
+
+
+def test_a_mail_and_its_attachments_are_one_page(serve):
+    site = serve({"/": page("a.eml"), "/a.eml": answer(body=MAIL, Content_Type="message/rfc822")})
+    mail = site.crawl(keyword="whale").pages[1]
+    assert (mail.words, mail.keywords) == (3, {"whale": 2})
+
+
+def test_a_long_wait_is_shown_as_the_site_gave_it(serve):
+    report = serve({"/": page("a"), "/a": answer(503, Retry_After="86400")}).crawl()
+    assert report.error[0].reason.endswith("it asked to wait 86,400 s")
+    assert "a wait of 86,400 s" in report.notes[0]
+
+
+def test_one_hosts_long_delay_does_not_stop_the_others(serve):
+    slow = serve({"/robots.txt": rules("User-agent: *\nCrawl-delay: 7200"), "/": page()})
+    other = serve({"/": page()})
+    report = report_of(slow.url, other.url)
+    assert (report.success, slow.paths(report.error)) == ([other.url + "/"], ["/"])
+    assert slow.fetched == []
+
+
+COOKIE = {"Set_Cookie": "seen=1; Path=/"}
+ARTICLE = page(text="article")
+
+
+@pytest.mark.parametrize(
+    "routes",
+    [
+        {"/": by_cookie("seen=1", ARTICLE, redirect("/", 302, **COOKIE))},
+        {
+            "/": by_cookie("seen=1", ARTICLE, redirect("/consent/", 302)),
+            "/consent/": redirect("/", 302, **COOKIE),
+        },
+        {
+            "/": answer(body=page("a", text=""), **COOKIE),
+            "/a": by_cookie("seen=1", ARTICLE, page(text="enable cookies")),
+        },
+        {"/": by_cookie("seen=1", ARTICLE, answer(body="enable cookies", Refresh="0", **COOKIE))},
+    ],
+    ids=["redirect to itself", "redirect by a gate", "from an earlier page", "refresh"],
+)
+def test_cookies_are_kept_for_one_crawl(serve, routes):
+    site = serve(routes)
+    for _ in range(2):
+        site.hits.clear()
+        result = mapreduce.crawl(site.url)
+        assert (dict(result), result.crawl.error) == ({"article": 1}, [])
+        assert "Cookie" not in site.hits[1].headers
+
+
+def test_pages_that_meet_one_gate_together_are_all_read(serve):
+    together = threading.Barrier(3, timeout=60)
+    turned_away = after(together.wait, redirect("/gate", 302))
+    site = serve({f"/{x}": by_cookie("seen=1", page(text=x), turned_away) for x in "abc"})
+    site.routes["/"] = page(*"abc", text="")
+    site.routes["/gate"] = redirect("/a", 302, **COOKIE)
+    assert site.words(n=3) == {"a": 1, "b": 1, "c": 1}
+
+
+def test_a_cookie_stays_with_its_host(serve):
+    other = serve({"/": page()}, host="127.0.0.2")
+    serve({"/": redirect(other.url, **COOKIE)}).crawl()
+    assert [hit.headers.get("Cookie") for hit in other.hits] == [None, None]

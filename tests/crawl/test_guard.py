@@ -15,7 +15,7 @@ from mapreduce.settings import Settings
 from mapreduce.sources.crawl import Seed, crawl, guard
 from mapreduce.sources.crawl.seeds import checked_url
 from mapreduce.spool import Spool
-from tests.crawl.sites import page, redirect
+from tests.crawl.sites import page, redirect, report_of, rules
 
 NOT_PUBLIC = """
     127.0.0.1 127.8.9.10 0.0.0.0 10.1.2.3 172.16.0.1 172.31.255.255 192.168.0.1 169.254.1.1
@@ -33,9 +33,8 @@ def test_the_address_rule():
 
 def crawl_as_visitor(url, **settings):
     with Spool() as spool:
-        return crawl(Seed(url), Context(settings=Settings(**settings), spool=spool, trusted=False))[
-            1
-        ]
+        context = Context(settings=Settings(**settings), spool=spool, trusted=False)
+        return crawl([Seed(url)], context)[1]
 
 
 @pytest.fixture
@@ -49,9 +48,9 @@ def serve_public(serve, monkeypatch):
 def test_a_visitor_cannot_reach_loopback_however_it_is_spelled(serve, seed):
     site = serve({"/": page()})
     url = f"{seed}:{site.server_port}/"
-    with pytest.raises(OptionError, match="--allow-private-urls"):
+    with pytest.raises(OptionError, match="LEXMILL_ALLOW_PRIVATE_URLS"):
         checked_url(url, Options(), Settings())
-    assert "--allow-private-urls" in crawl_as_visitor(url).error[0].reason
+    assert "LEXMILL_ALLOW_PRIVATE_URLS" in crawl_as_visitor(url).error[0].reason
     assert site.connections == 0
 
 
@@ -68,7 +67,7 @@ def test_a_visitors_text_is_never_a_path(tmp_path):
 
 
 @pytest.mark.parametrize("path", ["/", "/robots.txt"])
-@pytest.mark.parametrize("run", [crawl_as_visitor, lambda url: mapreduce.crawl(url).crawl])
+@pytest.mark.parametrize("run", [crawl_as_visitor, report_of])
 def test_a_public_site_cannot_redirect_into_private_space(serve, serve_public, path, run):
     private = serve({"*": page()})
     public = serve_public({"/": page(), path: redirect(private.url + path)})
@@ -76,6 +75,21 @@ def test_a_public_site_cannot_redirect_into_private_space(serve, serve_public, p
     assert "private" in report.error[0].reason
     assert public.hits
     assert (report.success, private.connections) == ([], 0)
+
+
+def test_sitemaps_and_lists_are_under_the_guard(serve, serve_public, tmp_path):
+    private = serve({"*": page()})
+    public = serve_public({"/": page(), "/robots.txt": rules(f"Sitemap: {private.url}/map.xml")})
+    options = Options.parse(sitemap=True, urls=[private.url, str(tmp_path)])
+    with Spool() as spool:
+        _, report = crawl([Seed(public.url)], Context(options, spool=spool, trusted=False))
+    assert sorted(miss.reason[:7] for miss in report.error) == ["not a l", "refused", "refused"]
+    assert (report.success, private.connections) == ([public.url + "/"], 0)
+
+
+def test_a_local_user_may_name_a_private_seed_after_a_public_one(serve, serve_public):
+    public, private = serve_public({"/": page()}), serve({"/": page()})
+    assert len(report_of(public.url, private.url, n=1).success) == 2
 
 
 def test_a_proxy_variable_is_not_a_way_around(serve, serve_public, monkeypatch):
@@ -125,7 +139,7 @@ def test_certificates_are_verified(serve, authority, monkeypatch):
     site = serve({"/": page()}, tls=authority[1])
     assert "certificate" in site.crawl().error[0].reason
     monkeypatch.setenv("SSL_CERT_FILE", str(authority[0]))
-    wrong_name = mapreduce.crawl(f"https://localhost:{site.server_port}/").crawl
+    wrong_name = report_of(f"https://localhost:{site.server_port}/")
     assert "certificate" in wrong_name.error[0].reason
     assert site.hits == []
     assert site.paths(site.crawl().success) == ["/"]

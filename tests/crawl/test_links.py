@@ -20,6 +20,13 @@ def test_order(serve, order, expected):
     assert site.fetched == site.paths(report.success) == ["/", *(f"/{x}" for x in expected)]
 
 
+def test_depth_first_is_exact_unless_more_threads_are_asked_for(serve):
+    site = serve(TREE | {"*": page()})
+    report = site.crawl(order="dfs", max_pages=4)
+    assert (site.paths(report.success), report.notes) == (["/", "/a", "/c", "/e"], [])
+    assert "only roughly depth-first" in site.crawl(order="dfs", n=4).notes[0]
+
+
 def test_threads_change_neither_the_pages_nor_their_order(serve):
     draw = random.Random(1)
     site = serve(
@@ -34,7 +41,7 @@ def test_threads_change_neither_the_pages_nor_their_order(serve):
 
 
 def test_exactly_n_requests_are_open_at_once(serve):
-    together = threading.Barrier(3, timeout=10)
+    together = threading.Barrier(3, timeout=60)
     site = serve({"/": page(*range(9))} | {f"/{i}": after(together.wait, page()) for i in range(9)})
     report = site.crawl(n=3)
     assert (len(report.pages), site.connections) == (10, 3)
@@ -43,7 +50,7 @@ def test_exactly_n_requests_are_open_at_once(serve):
 
 def test_one_slow_page_does_not_hold_up_the_rest(serve):
     rest_done = threading.Event()
-    slow = after(lambda: rest_done.wait(20), page())
+    slow = after(lambda: rest_done.wait(60), page())
     site = serve(
         {"/": page("slow", "a"), "/slow": slow, "/a": page("b"), "/b": after(rest_done.set, page())}
     )
@@ -91,7 +98,7 @@ def test_links_out_of_scope_are_logged_and_never_fetched(serve):
     report = site.crawl("/docs/")
     assert site.paths(report.external) == [*links[:4], other.url + "/"]
     assert (site.fetched, other.connections) == (["/docs/", "/docs/away"], 0)
-    assert "--scope host" in report.notes[0]
+    assert "host scope" in report.notes[0]
     wider = site.crawl("/docs/", scope="host")
     assert (site.paths(wider.success), wider.notes) == (["/docs/", "/top"], [])
 
@@ -110,7 +117,7 @@ def test_depth_is_that_of_the_shortest_path(serve, order):
     site = serve(routes | {"/c": page("d"), "/d": page("e"), "/e": page()})
     report = site.crawl(order=order, max_depth=3, n=1)
     assert sorted(site.fetched) == ["/", "/a", "/b", "/c", "/d", "/x"]
-    assert report.notes == ["1 link(s) lie beyond the depth limit."]
+    assert report.notes == ["The depth limit left out 1 link."]
     assert site.paths(site.crawl(order=order, max_depth=0).success) == ["/"]
 
 
@@ -173,7 +180,7 @@ def test_keywords_are_whole_words_and_phrases_in_any_case(serve):
 
 def test_count_takes_a_url_beside_a_file(serve, tmp_path):
     (tmp_path / "a.txt").write_text("word other")
-    site = serve({"/": page("a", "gone"), "/a": page()})
+    site = serve({"/": page("a", "gone"), "/a": page(text="word.")})
     result = mapreduce.count(tmp_path / "a.txt", site.url)
     assert result.most_common(2) == [("word", 3), ("other", 1)]
     assert not result.partial

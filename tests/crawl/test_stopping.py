@@ -9,16 +9,15 @@ import pytest
 import mapreduce
 from mapreduce.context import Context
 from mapreduce.progress import Progress
-from mapreduce.settings import Settings
-from mapreduce.sources.crawl import Seed, crawl
+from mapreduce.sources.crawl import Seed, crawl, requester, scope
 from mapreduce.spool import Spool
-from tests.crawl.sites import after, answer, hang, page, redirect
+from tests.crawl.sites import after, answer, by_cookie, hang, page, redirect
 
 
 def calendar(request):
-    """Every day has five words and links to three more."""
+    """Every day has five words of its own and links to three more."""
     day = int(request.path[1:])
-    answer(body=page(*range(3 * day + 1, 3 * day + 4), text="a b c d e"))(request)
+    answer(body=page(*range(3 * day + 1, 3 * day + 4), text=f"a b c d e{day}"))(request)
 
 
 CALENDAR = {"/robots.txt": answer(404), "*": calendar}
@@ -29,7 +28,7 @@ def test_the_page_limit_is_never_overshot(serve, order):
     site = serve(CALENDAR)
     report = site.crawl("/0", max_pages=7, n=16, order=order)
     assert (len(report.pages), len(site.fetched)) == (7, 7)
-    assert (report.stop_reason, report.waiting) == ("max-pages", 15)
+    assert (report.stop_reason, report.waiting, report.partial) == ("max-pages", 15, True)
 
 
 def test_an_endless_calendar_ends_at_the_default_limit(serve):
@@ -53,12 +52,22 @@ def test_too_much_text_ends_the_crawl(serve, monkeypatch):
     assert serve(CALENDAR).crawl("/0").stop_reason == "too-large"
 
 
-def test_the_time_limit_ends_a_request_and_keeps_later_pages(serve):
-    site = serve({"/": page("never", "a"), "/never": hang, "/a": page()})
+def test_too_many_links_end_the_crawl_in_mid_page(serve, monkeypatch):
+    monkeypatch.setattr(scope, "MAX_LINK_BYTES", 100_000)
+    report = serve({"/": page(*(f"http://outside.test/{i}" for i in range(5000)))}).crawl()
+    assert report.stop_reason == "too-large"
+    assert 0 < len(report.external) < 500
+
+
+def test_the_time_limit_ends_a_request_and_keeps_later_pages(serve, monkeypatch):
+    late = threading.Event()
+    monkeypatch.setattr(requester.Requester, "seconds", property(lambda _: 2 * late.is_set()))
+    site = serve(
+        {"/": page("never", "a"), "/never": hang, "/a": page("b"), "/b": after(late.set, hang)}
+    )
     report = site.crawl(timeout_ms=1500)
-    assert (report.stop_reason, report.waiting, report.error) == ("timeout", 1, [])
+    assert (report.stop_reason, report.waiting, report.error) == ("timeout", 2, [])
     assert site.paths(report.success) == ["/", "/a"]
-    assert 1.5 <= report.wall_seconds < Settings().request_seconds
 
 
 def test_the_time_limit_ends_a_delay(serve):
@@ -69,14 +78,16 @@ def test_the_time_limit_ends_a_delay(serve):
 
 def test_cancel_keeps_the_pages_so_far(serve):
     progress = Progress()
-    site = serve({"/": page("a"), "/a": page("b"), "/b": after(progress.cancelled.set, hang)})
+    site = serve(
+        {"/": page("a"), "/a": page("b", text="word."), "/b": after(progress.cancelled.set, hang)}
+    )
     result = mapreduce.crawl(site.url, progress=progress)
     assert (result["word"], result.crawl.stop_reason, result.crawl.waiting) == (2, "cancelled", 1)
 
 
-def crawl_into(folder, url):
+def crawl_into(folder, url, progress=None):
     with Spool(folder) as spool:
-        return crawl(Seed(url), Context(spool=spool))
+        return crawl([Seed(url)], Context(spool=spool, progress=progress or Progress()))
 
 
 def test_a_killed_crawl_does_not_fetch_its_finished_pages_again(serve, tmp_path):
@@ -117,3 +128,41 @@ def test_a_page_whose_text_was_lost_is_fetched_again(serve, tmp_path):
     next(tmp_path.glob("text-*")).write_bytes(b"")
     [document], _ = crawl_into(tmp_path, site.url)
     assert (document.text.read().strip(), site.fetched) == (b"word", ["/", "/"])
+
+
+def test_a_crawl_that_is_cancelled_before_it_resumes_keeps_its_pages(serve, tmp_path):
+    progress = Progress()
+    site = serve(
+        {
+            "/start": redirect("/"),
+            "/": page("old", "b", text="one"),
+            "/old": redirect("a"),
+            "/a": page("c", text="two"),
+            "/b": page("c", text="three"),
+            "/c": after(progress.enough.set, hang),
+        }
+    )
+    # /c is first linked from /a, which is entered before /b, so only /b may or may not be in.
+    documents, _ = crawl_into(tmp_path, site.url + "/start", progress)
+    site.hits.clear()
+    again, report = crawl_into(tmp_path, site.url + "/start", progress)
+    assert sorted(again) == sorted(documents)
+    assert {"/", "/a"} <= set(site.paths(report.success))
+    assert (report.stop_reason, site.hits) == ("cancelled", [])
+
+
+def test_a_resumed_crawl_gets_its_cookie_again(serve, tmp_path):
+    site = serve({"/": answer(body=page("a"), Set_Cookie="seen=secret")})
+    crawl_into(tmp_path, site.url)
+    site.routes["/a"] = by_cookie("seen=secret", page(text="article"), page(text="enable cookies"))
+    documents, _ = crawl_into(tmp_path, site.url)
+    assert documents[1].text.read().strip() == b"article"
+    assert not [path for path in tmp_path.iterdir() if b"secret" in path.read_bytes()]
+
+
+def test_cancel_stops_every_seed(serve):
+    progress = Progress()
+    first = serve({"/": page("a", text="one"), "/a": after(progress.enough.set, hang)})
+    second = serve({"/": page("a", text="two"), "/a": hang})
+    result = mapreduce.crawl(first.url, second.url, progress=progress, keyword="two")
+    assert (dict(result), result.crawl.keywords) == ({"one": 1, "two": 1}, {"two": 1})

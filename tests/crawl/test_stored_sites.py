@@ -60,7 +60,7 @@ def test_a_saved_site_has_the_same_link_and_robots_rules(saved):
     assert report["error"] == [ROOT + "gone.html"]
     assert report["not_downloaded"] == [ROOT + "logo.png"]
     assert report["external"] == ["http://site.test/v1/far.html"]
-    assert report["total_words"] == 5
+    assert (report["total_words"], len(report["duplicates"])) == (2, 3)
 
 
 @pytest.mark.parametrize("root", ["https://site.test/v1", "https://site.test/v1/index.html"])
@@ -75,6 +75,15 @@ def test_a_named_start_page(saved):
     assert len(mapreduce.crawl(saved, start="guide", scope="host").crawl.success) == len(READ)
     with pytest.raises(InputError, match=r"has no home\.html"):
         mapreduce.crawl(saved, start="home.html")
+
+
+@pytest.mark.parametrize("top", ["", "export/"])
+def test_a_site_is_found_beside_a_readme(tmp_path, top):
+    with zipfile.ZipFile(tmp_path / "site.zip", "w") as archive:
+        archive.writestr(f"{top}README.md", "About this site")
+        archive.writestr(f"{top}site/index.html", page("/a/", text="one"))
+        archive.writestr(f"{top}site/a/index.html", page(text="two"))
+    assert dict(mapreduce.crawl(tmp_path / "site.zip")) == {"one": 1, "two": 1}
 
 
 def test_a_page_as_the_seed_stands_for_its_folder(folder):

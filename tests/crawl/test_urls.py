@@ -8,8 +8,15 @@ from mapreduce.errors import OptionError
 from mapreduce.options import Options
 from mapreduce.settings import Settings
 from mapreduce.sources.crawl import is_url
+from mapreduce.sources.crawl.live import LiveSite
+from mapreduce.sources.crawl.scope import Scope
 from mapreduce.sources.crawl.seeds import checked_url
-from mapreduce.sources.crawl.urls import Scope, canonical, resolve_all
+from mapreduce.sources.crawl.urls import (
+    canonical,
+    folder_of,
+    means_the_same_in_its_folder,
+    without_tracking,
+)
 
 BASE = "http://site.test/docs/page.html?from=a/b"
 
@@ -36,8 +43,30 @@ def test_escapes_that_carry_meaning_stay():
 
 @given(st.lists(st.sampled_from([*"a/.?#:@% \\\té", "http:", "//", ".."])).map("".join))
 def test_remembering_links_by_folder_changes_none(link):
-    for base in (BASE, "http://site.test/docs/other.html"):
-        assert resolve_all([link], base) == [canonical(link, base)]
+    if means_the_same_in_its_folder(link):
+        assert canonical(link, BASE) == canonical(link, folder_of(BASE))
+
+
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [
+        ("a?utm_source=x&UTM_Medium=y", "a"),
+        ("a?id=3&fbclid=x&page=2&gclid", "a?id=3&page=2"),
+        ("a;jsessionid=0A1B?PHPSESSID=9", "a"),
+        ("a?sid=0123456789abcdef0123", "a"),
+        ("story?sid=1234", "story?sid=1234"),
+        ("talks?session=opening-keynote", "talks?session=opening-keynote"),
+        ("search?q=utm_source", "search?q=utm_source"),
+    ],
+)
+def test_only_parameters_that_track_are_dropped(given, kept):
+    assert without_tracking(f"http://site.test/{given}") == f"http://site.test/{kept}"
+
+
+def around(seed, kind):
+    site = LiveSite({}, None, Settings())
+    site.seeds = [seed]
+    return Scope(site, kind)
 
 
 def test_a_link_that_is_no_url_loses_its_password():
@@ -56,13 +85,13 @@ def test_a_link_that_is_no_url_loses_its_password():
     ],
 )
 def test_scope(url, in_folder, on_host):
-    assert (url in Scope.around(BASE, "folder")) == in_folder
-    assert (url in Scope.around(BASE, "host")) == on_host
+    assert (url in around(BASE, "folder")) == in_folder
+    assert (url in around(BASE, "host")) == on_host
 
 
 def test_links_under_either_scheme_are_one_page():
     links = ["https://site.test/docs/a", "http://site.test/docs/a", "https://other.test/"]
-    assert Scope.around(BASE, "folder").spell(links) == links[1:]
+    assert list(map(around(BASE, "folder").spell, links)) == [links[1], *links[1:]]
 
 
 def test_paths_are_not_urls():

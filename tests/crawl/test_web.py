@@ -34,8 +34,8 @@ def test_the_report_its_downloads_and_the_api(serve, user):
     job = user.count(url=site.url, keyword="whale\nship", n=20)
     response = user.get(f"/jobs/{job}/crawl")
     for expected in (
-        f"2 time(s) on {site.url}/",
-        "Pages visited: 2. Total: 3 time(s).",
+        f"2 times on {site.url}/",
+        "Pages visited: 2. Total: 3 times.",
         "HTTP 404 Not Found",
         "Sum of the request times",
         "at most 16 threads",
@@ -70,7 +70,7 @@ def test_an_uploaded_zip_is_crawled_as_a_saved_site(user):
     upload = BytesIO()
     with zipfile.ZipFile(upload, "w") as archive:
         archive.writestr("site/home.html", sites.page("a.html"))
-        archive.writestr("site/a.html", sites.page())
+        archive.writestr("site/a.html", sites.page(text="word."))
         archive.writestr("site/unlinked.html", sites.page())
     job = user.count(site=(BytesIO(upload.getvalue()), "site.zip"), start="home.html")
     assert user.get(f"/api/jobs/{job}/words").json["words"] == [{"word": "word", "count": 2}]
@@ -95,7 +95,7 @@ def test_a_password_is_neither_shown_nor_stored(serve, user):
 
 def test_by_default_the_form_refuses_a_private_address(serve, make_app):
     site = serve(ROUTES)
-    assert "--allow-private-urls" in User(make_app()).post("/", url=site.url).text
+    assert "LEXMILL_ALLOW_PRIVATE_URLS" in User(make_app()).post("/", url=site.url).text
     assert site.connections == 0
 
 
@@ -108,19 +108,23 @@ def test_progress_shows_and_cancel_keeps_the_pages_so_far(serve, user):
     assert "1 waiting" in user.get(f"/jobs/{job}").text
     user.post(f"/jobs/{job}/cancel")
     assert user.wait(job).total_words == 1
-    assert "cancelled, with 1 page(s) read and 1 still" in text_of(user.get(f"/jobs/{job}/crawl"))
+    assert "cancelled, with 1 page read and 1 still" in text_of(user.get(f"/jobs/{job}/crawl"))
 
 
 def test_a_server_killed_in_mid_crawl_goes_on_where_it_was(serve, start_server):
     reached = threading.Event()
     site = serve(
-        {"/": sites.page("a"), "/a": sites.page("b"), "/b": sites.after(reached.set, sites.hang)}
+        {
+            "/": sites.page("a"),
+            "/a": sites.page("b", text="two"),
+            "/b": sites.after(reached.set, sites.hang),
+        }
     )
     server = start_server(allow_private_urls=True)
     job = server.submit(url=site.url)["id"]
     assert reached.wait(60)
     server.close()
-    site.routes["/b"] = sites.page()
+    site.routes["/b"] = sites.page(text="three")
     server = start_server(allow_private_urls=True)
     assert server.wait(job)["state"] == "done"
     assert server.http.get(f"/api/jobs/{job}/crawl").json()["total_words"] == 3

@@ -1,36 +1,36 @@
 """The crawl's loop: hand out URLs, take back visits, follow their links, until a rule stops it."""
 
-import sys
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from time import perf_counter
 
+from mapreduce.context import Context
 from mapreduce.documents import Document
-from mapreduce.options import Options
-from mapreduce.progress import Progress
-from mapreduce.settings import Settings
 from mapreduce.sources.crawl import keywords
-from mapreduce.sources.crawl.findings import Findings
-from mapreduce.sources.crawl.frontier import Frontier
-from mapreduce.sources.crawl.report import CrawlReport
+from mapreduce.sources.crawl.links import LinkFollower
+from mapreduce.sources.crawl.reading import Visit
+from mapreduce.sources.crawl.report import CrawlReport, plural
 from mapreduce.sources.crawl.robots import MAX_REDIRECTS
 from mapreduce.sources.crawl.site import Site
-from mapreduce.sources.crawl.stop import Tally, stop_reason
-from mapreduce.sources.crawl.urls import INVALID, folder_of, is_web
-from mapreduce.sources.crawl.visit import Visit
+from mapreduce.sources.crawl.urls import is_web
 from mapreduce.sources.crawl.visitor import Visitor
 
 TICK_SECONDS = 0.02
 PATIENCE_SECONDS = 0.5
 """How long one slow page may hold back the links of later pages while threads stand idle."""
+MAX_SITEMAPS = 10_000
 
 
 @dataclass(eq=False)
-class Turn:
+class Chain:
     """One link on its way through its redirects."""
 
+    first: str
+    cookies: int
+    """How many responses had set cookies when it began, or last came back to where it had been."""
+    addresses: list[str] = field(default_factory=list)
     began: float = field(default_factory=perf_counter)
-    redirects: int = 0
     over: bool = False
     visit: Visit | None = None
 
@@ -42,25 +42,21 @@ class Crawler:
     crawl thus takes the same pages in the same order on any number of threads.
     """
 
-    def __init__(self, site: Site, visitor: Visitor, options: Options, settings: Settings) -> None:
-        self._notes = keywords.notes_on(options)
-        if visitor.threads < (options.engine.n or 0):
-            self._notes.append(f"The web app crawls on at most {visitor.threads} threads.")
+    def __init__(self, site: Site, visitor: Visitor, context: Context) -> None:
+        self._keyword_notes = keywords.notes_on(context.options)
         self._site = site
         self._visitor = visitor
-        self._options = options.crawl
-        self._settings = settings
-        self._frontier = Frontier(site.seed, options.crawl)
-        self._findings = Findings(site.seed, self._frontier)
-        self._turns: deque[Turn] = deque()
-        self._under_way: dict[str, Turn] = {}
-        self._admitted: dict[str, bool] = {}
-        self._link_characters = 0
-        self._move_scope(site.seed)
+        self._context = context
+        self._options = context.options.crawl
+        self._links = LinkFollower(site, visitor.robots, context.options)
+        self._frontier, self._findings = self._links.frontier, self._links.findings
+        self._chains: deque[Chain] = deque()
+        self._under_way: dict[str, Chain] = {}
+        self._cookies = 0
 
-    def run(self, progress: Progress) -> tuple[list[Document], CrawlReport]:
+    def run(self) -> tuple[list[Document], CrawlReport]:
         try:
-            reason = self._loop(progress)
+            reason = self._loop()
         except KeyboardInterrupt:
             reason = "cancelled"
         finally:
@@ -68,34 +64,55 @@ class Crawler:
         for visit in self._visitor.finished(0):
             if visit.kind != "redirect":
                 self._arrive(visit)
-        self._enter_turns(in_order=False)
-        progress.cancelled.clear()  # The pages so far are still to be counted.
+        self._enter_chains(in_order=False)
+        if reason in ("cancelled", "timeout"):
+            self._enter_journal()
+        self._findings.settle_duplicates()
+        if reason == "cancelled" and not self._context.progress.enough.is_set():
+            self._context.progress.cancelled.clear()  # The pages so far are still to be counted.
         return self._findings.documents(), self._report(reason)
 
-    def _loop(self, progress: Progress) -> str:
-        progress.begin("Crawling", unit="pages")
+    def _loop(self) -> str:
+        self._context.progress.begin("Crawling", unit="pages")
         self._visitor.load_kernel()
-        while self._frontier or self._turns:
-            if reason := self._stop_reason(progress.cancelled.is_set()):
+        while self._frontier or self._chains:
+            if reason := self._stop_reason():
                 return reason
             self._hand_out()
-            self._show(progress)
+            self._show()
             for visit in self._visitor.finished(TICK_SECONDS):
                 self._arrive(visit)
-            self._enter_turns(in_order=self._options.order == "bfs" and not self._is_held_up())
-        return "finished"
+            # A seed's redirects move the scope, so no link is judged while one is under way.
+            if not any(
+                chain.first in self._links.scope.seeds for chain in self._under_way.values()
+            ):
+                self._enter_chains(self._options.order == "bfs" and not self._is_held_up())
+        return "too-large" if self._links.resolver.is_full else "finished"
 
-    def _stop_reason(self, cancelled: bool = False) -> str | None:
-        tally = Tally(
-            len(self._findings.visits),
-            self._findings.words,
-            self._visitor.requester.seconds,
-            self._findings.text_bytes,
-            self._link_characters,
-            cancelled,
-            self._visitor.requester.unwelcome,
+    def _stop_reason(self) -> str | None:
+        """The first rule that applies, or None to go on. `report.STOP_REASONS` words each."""
+        options, progress, requester = (
+            self._options,
+            self._context.progress,
+            self._visitor.requester,
         )
-        return stop_reason(tally, self._options, self._settings)
+        rules = {
+            "cancelled": progress.enough.is_set() or progress.cancelled.is_set(),
+            "max-words": self._has_enough_words(),
+            "max-pages": len(self._findings.visits) >= options.max_pages,
+            "timeout": options.timeout_ms and requester.seconds * 1000 >= options.timeout_ms,
+            "asked-to-wait": requester.unwelcome,
+            "too-large": self._findings.text_bytes > self._context.settings.max_unpacked
+            or self._links.resolver.is_full
+            or len(self._findings.sitemaps) > MAX_SITEMAPS,
+        }
+        return next((reason for reason, applies in rules.items() if applies), None)
+
+    def _has_enough_words(self) -> bool:
+        if not (limit := self._options.max_words) or self._findings.words < limit:
+            return False
+        self._findings.settle_duplicates()
+        return self._findings.words >= limit
 
     def _hand_out(self) -> None:
         # URLs in reserve keep the threads busy, but commit the crawl to pages it may not want next.
@@ -103,127 +120,139 @@ class Crawler:
         while (
             self._frontier
             and len(self._under_way) < self._visitor.threads * (4 if reserve else 1)
-            and len(self._findings.visits) + len(self._turns) < self._options.max_pages
+            and len(self._findings.visits) + len(self._chains) < self._options.max_pages
         ):
-            self._turns.append(Turn())
-            self._start(self._frontier.take(), self._turns[-1])
+            url = self._frontier.take()
+            self._chains.append(Chain(url, self._cookies))
+            self._start(url, self._links.named.get(url, url), self._chains[-1])
 
-    def _start(self, url: str, turn: Turn) -> None:
-        self._under_way[url] = turn
-        self._visitor.start(url, self._seed_folder)
+    def _start(self, url: str, address: str, chain: Chain) -> None:
+        self._under_way[url] = chain
+        chain.addresses.append(address)
+        role = self._links.role_of(chain.first)
+        self._visitor.start(url, address, role, self._links.scope.folders)
 
     def _arrive(self, visit: Visit) -> None:
-        turn = self._under_way.pop(visit.url)
+        chain = self._under_way.pop(visit.url)
+        self._cookies += visit.sets_cookie
         if visit.kind == "redirect":
-            turn.over = not self._follow(visit.url, visit.detail, turn)
+            chain.over = not self._follow(visit.url, visit.detail, chain)
+        elif visit.reloads and visit.sets_cookie and len(chain.addresses) == 1:
+            self._start(visit.url, visit.url, chain)  # It was a test for cookies.
         else:
-            turn.visit, turn.over = visit, True
+            chain.visit, chain.over = visit, True
+            self._links.resolver.size += len(visit.hrefs)
+            if visit.kind in ("sitemap", "index") and chain.first in self._links.scope.seeds:
+                self._links.scope.drop(chain.first)
 
-    def _follow(self, url: str, target: str, turn: Turn) -> bool:
-        """Deal with a redirect. True if the turn goes on with its target."""
-        turn.redirects += 1
-        if self._frontier.end_of(target) == url:
-            self._findings.add_loop(url, "redirect loop")
+    def _follow(self, url: str, address: str, chain: Chain) -> bool:
+        """Deal with a redirect. True if the chain goes on with its target."""
+        target = self._site.page_of(address)
+        comes_back = self._frontier.end_of(target) == url
+        # A site that gave us a cookie or a session's id may answer differently now.
+        is_new_id = target == url and address not in chain.addresses
+        if comes_back and not (is_new_id or self._cookies > chain.cookies):
+            problem = "redirect loop"
+        elif len(chain.addresses) > MAX_REDIRECTS:
+            problem = "redirect loop" if comes_back else f"more than {MAX_REDIRECTS} redirects"
+        elif not is_web(target):
+            problem = f"refused: a redirect to {target}, not to http or https"
+        elif not self._links.allows_redirect(chain.first, url, target):
             return False
-        if turn.redirects > MAX_REDIRECTS:
-            self._findings.add_loop(url, f"more than {MAX_REDIRECTS} redirects")
-            return False
-        if not is_web(target):
-            self._findings.add_loop(url, f"refused: a redirect to {target}, not to http or https")
-            return False
-        if url == self._final_url:
-            self._move_scope(target)
-        if target not in self._scope:
-            reason = f"out of scope (redirected from {url})"
-            self._findings.add_miss("external", target, reason, self._frontier.parents[url])
-            return False
-        if is_new := self._frontier.redirect(url, target):
-            self._start(target, turn)
-        return is_new
-
-    def _move_scope(self, url: str) -> None:
-        self._final_url = url
-        self._seed_folder = folder_of(url)
-        self._scope = self._site.scope(url, self._options.scope)
+        else:
+            if comes_back:
+                self._frontier.forget_detour(target)
+                chain.cookies = self._cookies
+            if goes_on := comes_back or self._frontier.redirect(url, target):
+                self._start(target, address, chain)
+            return goes_on
+        self._findings.add_loop(url, problem)
+        return False
 
     def _is_held_up(self) -> bool:
         idle = not self._frontier and len(self._under_way) < self._visitor.threads
-        return idle and perf_counter() - self._turns[0].began > PATIENCE_SECONDS
+        return idle and perf_counter() - self._chains[0].began > PATIENCE_SECONDS
 
-    def _enter_turns(self, in_order: bool) -> None:
-        """Move finished turns to the findings, up to the word limit."""
+    def _enter_chains(self, in_order: bool) -> None:
+        """Move finished chains to the findings, up to the word limit."""
         unfinished = []
-        while self._turns and (self._turns[0].over or not in_order):
-            if self._stop_reason() == "max-words":
+        while self._chains and (self._chains[0].over or not in_order):
+            if self._has_enough_words():
                 break
-            turn = self._turns.popleft()
-            if not turn.over:
-                unfinished.append(turn)
-            elif turn.visit:
-                self._enter(turn.visit)
-        self._turns.extendleft(reversed(unfinished))
+            if (chain := self._chains.popleft()).over:
+                self._links.resolver.size -= len(chain.visit.hrefs) if chain.visit else 0
+                self._links.enter(chain.first, chain.visit)
+            else:
+                unfinished.append(chain)
+        self._chains.extendleft(reversed(unfinished))
 
-    def _enter(self, visit: Visit) -> None:
-        if visit.kind != "page":
-            parent = self._frontier.parents[visit.url]
-            self._findings.add_miss(visit.kind, visit.url, visit.detail, parent)
-            return
-        # Thousands of pages have the same links, so they share one string for each.
-        links = [sys.intern(link) for link in self._scope.spell(visit.links)]
-        self._findings.add_page(visit._replace(links=links))
-        if not visit.nofollow:
-            self._frontier.add(visit.url, [link for link in links if self._admit(link, visit.url)])
+    def _enter_journal(self) -> None:
+        """Keep the pages from before an interruption that this run did not get back to."""
+        earlier = self._visitor.journal.earlier
+        self._chains = deque(chain for chain in self._chains if chain.first not in earlier)
+        for url, visit in earlier.items():
+            if url in self._findings.visits or self._has_enough_words():
+                continue
+            self._frontier.claim(url)
+            if visit.kind != "redirect":
+                self._links.enter(url, visit)
+            elif (
+                is_web(target := self._site.page_of(visit.detail))
+                and self._frontier.end_of(target) != url
+                and self._links.allows_redirect(url, url, target)
+            ):
+                self._frontier.redirect(url, target)
 
-    def _admit(self, link: str, page: str) -> bool:
-        """Whether a link is to be followed. If not, the first page to have it gets it logged."""
-        if link not in self._admitted:
-            self._link_characters += len(link)
-            miss = self._objection(link)
-            if miss:
-                self._findings.add_miss(miss[0], link, miss[1], page)
-            self._admitted[link] = not miss
-        return self._admitted[link]
+    @property
+    def _waiting(self) -> int:
+        return len(self._frontier) + len(self._chains) + len(self._links.unread_sitemaps)
 
-    def _objection(self, link: str) -> tuple[str, str] | None:
-        if link.startswith(INVALID):
-            return "error", "not a legal URL, or too long"
-        if link not in self._scope:
-            return "external", "out of scope" if is_web(link) else "not http or https"
-        if bar := self._visitor.bar(link, self._seed_folder):
-            return "disallowed", bar.reason
-        return None
+    def _show(self) -> None:
+        progress, read = self._context.progress, len(self._findings.visits)
+        progress.done, progress.total = read, min(read + self._waiting, self._options.max_pages)
+        figures = f"{self._waiting:,} waiting, {len(self._findings.misses['error']):,} failed"
+        progress.detail = ", ".join(filter(None, [self._visitor.requester.status(), figures]))
 
-    def _show(self, progress: Progress) -> None:
-        read, waiting = len(self._findings.visits), len(self._frontier) + len(self._turns)
-        progress.done, progress.total = read, min(read + waiting, self._options.max_pages)
-        progress.detail = f"{waiting:,} waiting, {len(self._findings.misses['error']):,} failed"
-        if delay := self._visitor.requester.delay:
-            progress.detail += f", one request every {delay:g} s"
+    def _notes(self) -> Iterator[str]:
+        yield from self._findings.notes(self._links.scope.seeds)
+        yield from (*self._keyword_notes, *self._visitor.notes, *self._visitor.requester.notes())
+        if self._options.sitemap and not (self._links.sitemaps or self._findings.sitemaps):
+            yield "No sitemap was read, because no seed's robots.txt names one."
+        if self._site.live and (self._options.start or self._options.root_url):
+            yield "A start page and a root URL are for saved sites, so they had no effect."
+        if resumed := len(self._visitor.journal.earlier):
+            yield (
+                f"The crawl kept {plural(resumed, 'address')} from before an interruption."
+                " The times and the timeline cover only the rest."
+            )
 
     def _report(self, reason: str) -> CrawlReport:
         findings, requester = self._findings, self._visitor.requester
-        host = self._site.scope(self._final_url, "host")
-        notes = [*findings.notes(self._final_url, host), *self._notes]
-        if requester.delay > self._options.delay:
-            notes.append(f"robots.txt asks for {requester.delay:g} s between requests.")
-        if resumed := len(self._visitor.journal.earlier):
-            notes.append(
-                f"{resumed:,} address(es) were fetched before an interruption, and not again."
-                " The times and the timeline cover only the rest."
-            )
+        cause = findings.why_no_words()
+        if not findings.visits and reason == "asked-to-wait":
+            reason, cause = "failed", "the site asks for too long a wait between requests"
+        elif (
+            not findings.visits and reason == "finished" and any(findings.listed_misses().values())
+        ):
+            reason = "failed"
+        seed = [*self._site.seeds, *self._site.listed][0]
         return CrawlReport(
-            seed=self._site.seed,
-            final_url=self._final_url,
+            seed=seed,
+            seeds=list(self._site.seeds),
+            final_url=self._frontier.end_of(self._site.page_of(seed)),
             live=self._site.live,
             stop_reason=reason,
-            waiting=len(self._frontier) + len(self._turns),
+            waiting=self._waiting,
             threads=self._visitor.threads,
             wall_seconds=requester.seconds,
             pages=findings.pages(),
             skipped=findings.skipped(),
+            duplicates=findings.duplicates.originals(),
+            attachments=findings.attachments(),
+            sitemaps=findings.sitemaps,
             redirects=self._frontier.redirects,
             requests=requester.requests,
-            notes=notes,
-            if_no_words=f"No words were found, because {findings.why_no_words()}.",
+            notes=list(self._notes()),
+            if_no_words=f"No words were found, because {cause.rstrip('.')}.",
             **findings.listed_misses(),  # type: ignore[arg-type]
         )

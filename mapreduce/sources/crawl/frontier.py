@@ -8,18 +8,20 @@ from mapreduce.options import CrawlOptions
 class Frontier:
     """Hands out each URL once, breadth-first or depth-first, down to the depth limit."""
 
-    def __init__(self, seed: str, options: CrawlOptions) -> None:
-        self.parents: dict[str, str | None] = {seed: None}
+    def __init__(self, options: CrawlOptions) -> None:
+        self.parents: dict[str, str | None] = {}
         """For each URL in scope, the page that led to it."""
         self.redirects: dict[str, str] = {}
         self.redirected_from: dict[str, str] = {}
         """For each URL that only a redirect led to, the link that began the chain."""
         self._depth_first = options.order == "dfs"
         self._max_depth = options.max_depth
-        self._depths = {seed: 0}
+        self._depths: dict[str, int] = {}
         self._links: dict[str, list[str]] = {}
-        self._waiting = OrderedDict.fromkeys([seed])
+        self._waiting: OrderedDict[str, None] = OrderedDict()
         self._taken: set[str] = set()
+        self._gates: set[str] = set()
+        self._retried: set[str] = set()
 
     def __len__(self) -> int:
         return len(self._waiting)
@@ -34,6 +36,23 @@ class Frontier:
         self._taken.add(url)
         return url
 
+    def claim(self, url: str) -> None:
+        """Take a URL out of its turn."""
+        if url not in self._depths:
+            self.start_at([url])
+        self._waiting.pop(url, None)
+        self._taken.add(url)
+
+    def start_at(self, urls: list[str], sitemap: str | None = None) -> None:
+        """Queue URLs at depth 0: the seeds, or the entries of a sitemap."""
+        for url in map(self.end_of, reversed(urls) if self._depth_first else urls):
+            self.parents.setdefault(url, sitemap)
+            is_nearer = self._reach(url, 0)
+            if url not in self._taken:
+                self._waiting[url] = None
+            elif is_nearer:
+                self._spread(url)
+
     def add(self, page: str, links: list[str]) -> None:
         """Queue the links of a page that was read."""
         self._links[page] = links
@@ -46,6 +65,8 @@ class Frontier:
 
     def redirect(self, url: str, target: str) -> bool:
         """Record a redirect that closes no loop. True if the caller is to fetch the target."""
+        if target in self._gates and self._retry(url):
+            return False
         self.redirects[url] = target
         if target not in self.parents:
             self.parents[target] = self.parents[url]
@@ -53,15 +74,41 @@ class Frontier:
         is_new = target not in self._taken
         self._taken.add(target)
         self._waiting.pop(target, None)
-        if self._reach(end := self.end_of(target), self._depths[url]):
+        if self._reach(end := self.end_of(target), self._depths.get(url, 0)):
             self._spread(end)
         return is_new
+
+    def forget_detour(self, url: str) -> None:
+        """Undo the redirects from a URL, which came back to it once they had set a cookie.
+
+        Other URLs that were sent the same way meanwhile are no aliases of it, and get another try.
+        """
+        start, gates = url, set()
+        while url in self.redirects:
+            gates.add(url := self.redirects.pop(url))
+        self._taken -= gates
+        self._gates |= gates
+        for gate in gates:
+            self._depths.pop(gate, None)
+        for other, target in list(self.redirects.items()) if gates else ():
+            if (target in gates or target == start) and self._retry(other):
+                del self.redirects[other]
 
     def end_of(self, url: str) -> str:
         """Where a URL's redirects lead, as far as they are known."""
         while url in self.redirects:
             url = self.redirects[url]
         return url
+
+    def _retry(self, url: str) -> bool:
+        """Queue a URL again, unless that was done before."""
+        if url in self._retried:
+            return False
+        self._retried.add(url)
+        self._taken.discard(url)
+        self._depths.setdefault(url, 0)
+        self._waiting[url] = None
+        return True
 
     def _spread(self, page: str) -> None:
         """Give a page's links their depth.

@@ -4,8 +4,8 @@ import json
 import threading
 
 from mapreduce.errors import InputError
-from mapreduce.sources.crawl.site import Response, Site, Wish
-from mapreduce.sources.crawl.urls import INVALID, Scope, canonical, is_web, root_of
+from mapreduce.sources.crawl.site import Accept, Response, Site
+from mapreduce.sources.crawl.urls import INVALID, canonical, is_web, root_of
 
 SHAPE = '{"pages": [{"address": "http://...", "links": ["http://..."]}]}'
 
@@ -17,8 +17,11 @@ class GraphSite(Site):
         try:
             pages = json.loads(data)
         except (ValueError, RecursionError) as error:
+            line = (
+                f" (see line {error.lineno:,})" if isinstance(error, json.JSONDecodeError) else ""
+            )
             raise InputError(
-                f"{name} is neither a zip of a saved site nor JSON ({error})."
+                f"{name} is neither a zip of a saved site nor JSON{line}."
                 f" A graph looks like {SHAPE}."
             ) from None
         pages = pages.get("pages") if isinstance(pages, dict) else None
@@ -37,18 +40,15 @@ class GraphSite(Site):
                     raise InputError(
                         f"Page {number} of {name} needs an address and a list of links: {SHAPE}."
                     )
-        self.seed = next(iter(self._links))
+        self.seeds = [next(iter(self._links))]
 
-    def fetch(self, url: str, wish: Wish, stopped: threading.Event) -> Response:
+    def fetch(self, url: str, accept: Accept, stopped: threading.Event) -> Response:
         if url not in self._links:
             return Response(404, problem="not among the graph's pages")
         return Response(200, links=self._links[url])
 
-    def scope(self, seed: str, kind: str) -> Scope:
-        return Scope(tuple({root_of(url) if is_web(url) else "" for url in self._links}))
-
-    def robots_folders(self, url: str, seed_folder: str) -> list[str]:
-        return []
+    def prefixes(self, seed: str, scope: str) -> list[str]:
+        return list({root_of(url) if is_web(url) else "" for url in self._links})
 
 
 def _spelled(address: str, base: str | None) -> str:

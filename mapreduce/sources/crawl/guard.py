@@ -1,5 +1,6 @@
 """Keeps a crawl out of private address space."""
 
+from collections.abc import Collection
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
 
 from mapreduce.settings import Settings
@@ -24,21 +25,24 @@ def is_public(address: str) -> bool:
 class Guard:
     """Judges each address just before a connection to it, whatever name or redirect led there."""
 
-    def __init__(self, settings: Settings, trusted: bool) -> None:
+    def __init__(self, settings: Settings, trusted: bool, named: Collection[str] = ()) -> None:
         self._off = settings.allow_private_urls
         self._trusted = trusted
-        self._been_public = False
+        self._named = named
+        self._public: set[str] = set()
 
-    def refusal(self, address: str) -> str | None:
-        """Why this address may not be connected to, or None if it may."""
+    def refusal(self, address: str, host: str) -> str | None:
+        """Why this address of a host may not be connected to, or None if it may."""
+        # A host that the user named is private by their choice, unless it was public before.
+        led_here = host in self._public if host in self._named else bool(self._public)
         if is_public(address):
-            self._been_public = True
+            self._public.add(host)
         elif not self._off and not self._trusted:
             return (
                 "refused: it is a loopback, private or link-local address, which this server"
-                " crawls only if its operator passes --allow-private-urls"
+                " crawls only if its operator allows that (LEXMILL_ALLOW_PRIVATE_URLS)"
             )
-        elif not self._off and self._been_public:
+        elif not self._off and led_here:
             return (
                 "refused: a public site led to a loopback, private or link-local address;"
                 " set LEXMILL_ALLOW_PRIVATE_URLS=1 to allow that"

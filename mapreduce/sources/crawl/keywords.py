@@ -7,7 +7,6 @@ from mapreduce.context import Context
 from mapreduce.documents import Document
 from mapreduce.errors import OptionError
 from mapreduce.options import EngineOptions, Options, usable_cores
-from mapreduce.progress import Progress
 
 
 def phrases(options: Options) -> dict[str, list[str]]:
@@ -26,21 +25,22 @@ def phrases(options: Options) -> dict[str, list[str]]:
     return found
 
 
-def count_keywords(
-    pages: Sequence[Document], options: Options, progress: Progress
-) -> dict[str, list[int]]:
-    """For each keyword, how often each page has it."""
+def count_keywords(pages: Sequence[Document], context: Context) -> dict[str, list[int]]:
+    """For each keyword, how often each document has it."""
+    options = context.options
+    if not options.crawl.keyword:
+        return {}
     import numpy as np
 
     from mapreduce.counting.search import places
 
     # A crawl's N is for waiting on the network. A search has no use for more threads than cores.
     engine = EngineOptions(n=min(options.engine.threads, usable_cores()))
-    caseless = Options(replace(options.words, keep_case=False), engine=engine)
+    caseless = context.with_options(Options(replace(options.words, keep_case=False), engine=engine))
 
     def per_page(phrase: list[str]) -> list[int]:
         counts = np.zeros(len(pages), np.int64)
-        for block in places(pages, phrase, Context(caseless, progress=progress)):
+        for block in places(pages, phrase, caseless):
             counts += np.bincount(block[:, 0], minlength=len(pages))
         return list(counts.tolist())
 

@@ -2,6 +2,8 @@
 
 import socket
 import threading
+from collections.abc import Sequence
+from contextlib import closing
 from http import HTTPStatus
 from typing import Any
 
@@ -11,18 +13,27 @@ from mapreduce import __version__
 from mapreduce.errors import CancelledError
 from mapreduce.settings import KIB, Settings
 from mapreduce.sources.crawl.guard import Guard
+from mapreduce.sources.crawl.headers import Cookies, Headers
 from mapreduce.sources.crawl.robots import AGENT
-from mapreduce.sources.crawl.site import Response, Site, Wish
-from mapreduce.sources.crawl.urls import canonical, other_scheme, root_of
+from mapreduce.sources.crawl.site import Accept, Response, Site
+from mapreduce.sources.crawl.urls import (
+    canonical,
+    folder_of,
+    host_of,
+    is_web,
+    other_scheme,
+    root_of,
+    without_tracking,
+)
 
 USER_AGENT = f"{AGENT}/{__version__} (a crawler that counts words)"
 HANDSHAKE_SECONDS = 3.0
 REDIRECTS = (301, 302, 303, 307, 308)
-PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
+TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504)
 _PHRASES = {status.value: status.phrase for status in HTTPStatus} | {
     401: "Unauthorized (a password in the seed URL is sent only by the command line and Python)"
 }
-PASSING_ERRORS = (
+TRANSIENT_ERRORS = (
     pycurl.E_COULDNT_CONNECT,
     pycurl.E_GOT_NOTHING,
     pycurl.E_PARTIAL_FILE,
@@ -33,30 +44,43 @@ PASSING_ERRORS = (
 
 
 class LiveSite(Site):
-    """Gives each thread a connection of its own, and the password only to the seed's host."""
+    """Gives each thread a connection of its own, and a password only to its seed's host."""
 
     live = True
 
-    def __init__(self, seed: str, login: bytes | None, guard: Guard, settings: Settings) -> None:
-        self.seed = seed
-        self._login = login
+    def __init__(self, logins: dict[str, bytes], guard: Guard, settings: Settings) -> None:
+        secure = {root.replace("http:", "https:", 1): login for root, login in logins.items()}
+        self._logins = secure | logins
         self._guard = guard
         self._seconds = settings.request_seconds
+        self._cookies = Cookies()
         self._clients: dict[int, Client] = {}
+        self._speaks_https: dict[str, bool] = {}
 
-    def prefer_https(self, seconds: float) -> None:
-        """Move a seed that was typed without a scheme to https, if its host speaks that."""
-        client = Client(self._guard, min(seconds, HANDSHAKE_SECONDS))
-        if client.connects(secure := canonical(other_scheme(self.seed))):
-            self.seed = secure
-        client.close()
+    def prefer_https(self, url: str, seconds: float) -> str:
+        """Move an address that was typed without a scheme to https, if its host speaks that."""
+        secure = canonical(other_scheme(url))
+        if (host := host_of(url)) not in self._speaks_https:
+            with closing(Client(self._guard, min(seconds, HANDSHAKE_SECONDS))) as client:
+                self._speaks_https[host] = client.connects(secure)
+        return secure if self._speaks_https[host] else url
 
-    def fetch(self, url: str, wish: Wish, stopped: threading.Event) -> Response:
+    def fetch(self, url: str, accept: Accept, stopped: threading.Event) -> Response:
         if (thread := threading.get_ident()) not in self._clients:
             self._clients[thread] = Client(self._guard, self._seconds)
-        home = root_of(self.seed)
-        at_home = url.startswith((home, home.replace("http:", "https:", 1)))
-        return self._clients[thread].get(url, self._login if at_home else None, wish, stopped)
+        login = self._logins.get(root_of(url))
+        return self._clients[thread].get(url, login, self._cookies, accept, stopped)
+
+    def prefixes(self, seed: str, scope: str) -> list[str]:
+        return [folder_of(seed) if scope == "folder" else root_of(seed)]
+
+    def robots_folders(self, url: str, seed_folders: Sequence[str]) -> list[str]:
+        root, host = root_of(url), host_of(url)
+        on_host = (folder for folder in seed_folders if host_of(folder) == host)
+        return [root, *(root + folder.removeprefix(root_of(folder)) for folder in on_host)]
+
+    def page_of(self, url: str) -> str:
+        return without_tracking(url) if is_web(url) else url
 
     def close(self) -> None:
         for client in self._clients.values():
@@ -71,13 +95,17 @@ class Client:
         self._seconds = seconds
         self._refusal: str | None = None
         self._trusts_authorities = False
+        self._host = ""
+        self._header_lines: list[bytes] = []
         self._multi = pycurl.CurlMulti()
+        self._multi.setopt(pycurl.M_MAXCONNECTS, 1)  # A list of addresses may have many hosts.
         self._curl = pycurl.Curl()
         for option, value in {
             pycurl.PROTOCOLS: pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS,
             # Through a proxy, the guard would see the proxy's address and not the site's.
             pycurl.PROXY: "",
             pycurl.OPENSOCKETFUNCTION: self._open_socket,
+            pycurl.HEADERFUNCTION: self._header_lines.append,
             pycurl.TIMEOUT_MS: max(1, int(seconds * 1000)),
             pycurl.NOSIGNAL: True,
             pycurl.USERAGENT: USER_AGENT,
@@ -97,34 +125,59 @@ class Client:
             return False
         return True
 
-    def get(self, url: str, login: bytes | None, wish: Wish, stopped: threading.Event) -> Response:
+    def get(
+        self,
+        url: str,
+        login: bytes | None,
+        cookies: Cookies,
+        accept: Accept,
+        stopped: threading.Event,
+    ) -> Response:
+        self._aim(url)
+        self._curl.setopt(pycurl.USERPWD, login)
+        self._curl.setopt(pycurl.COOKIE, cookies.header_for(url))
+        response = self._transfer(url, accept, stopped)
+        headers = Headers(self._header_lines)
+        if response.status == 0 and headers.has_unknown_encoding:
+            # Such as "UTF-8" or "none". libcurl gives up on it, where browsers take the body as is.
+            self._curl.setopt(pycurl.ACCEPT_ENCODING, None)
+            response = self._transfer(url, accept, stopped)
+            self._curl.setopt(pycurl.ACCEPT_ENCODING, "")
+        cookies.keep(url, headers["set-cookie"])
+        return response
+
+    def _transfer(self, url: str, accept: Accept, stopped: threading.Event) -> Response:
         curl, multi = self._curl, self._multi
         body = bytearray()
+        head: Response | None = None
 
         def receive(data: bytes) -> int | None:
             body.extend(data)
-            return 0 if len(body) > wish.limit else None
+            return 0 if len(body) > accept.limit else None
 
-        def unwanted() -> bool:
-            status = curl.getinfo(pycurl.RESPONSE_CODE)
-            wanted = 200 <= status < 300 and wish.takes(url, self._text(pycurl.CONTENT_TYPE))
-            return not wanted and status not in REDIRECTS
+        def is_wanted(head: Response) -> bool:
+            so_far = head._replace(body=bytes(body[:4096]))
+            return 200 <= head.status < 300 and accept.takes(url, so_far)
 
-        self._aim(url)
-        curl.setopt(pycurl.USERPWD, login)
+        self._header_lines.clear()
         curl.setopt(pycurl.WRITEFUNCTION, receive)
         # The multi interface hands control back while it waits, so a request can end at any time.
         multi.add_handle(curl)
         try:
-            while multi.perform()[1] and not (body and unwanted()):
+            while multi.perform()[1]:
+                if body and not head:
+                    head = self._head()
+                    if not is_wanted(head) and not head.location:
+                        return head
                 if stopped.is_set():
                     raise CancelledError
                 if multi.select(0.025) <= 0:
                     stopped.wait(0.001)  # With no socket yet to wait on, select returns at once.
             failures = multi.info_read()[2]
-            if failures and len(body) <= wish.limit:
+            if failures and len(body) <= accept.limit:
                 return self._failure(*failures[0][1:])
-            return self._response(None if unwanted() else bytes(body))
+            head = head or self._head()
+            return head._replace(body=bytes(body)) if is_wanted(head) else head
         finally:
             multi.remove_handle(curl)
             body.clear()
@@ -134,7 +187,7 @@ class Client:
         self._multi.close()
 
     def _aim(self, url: str) -> None:
-        self._refusal = None
+        self._refusal, self._host = None, host_of(url)
         self._curl.setopt(pycurl.URL, url)
         if url.startswith("https:") and not self._trusts_authorities:
             import ssl
@@ -145,10 +198,13 @@ class Client:
             self._trusts_authorities = True
 
     def _open_socket(self, purpose: int, address: Any) -> Any:
-        if refusal := self._guard.refusal(address.addr[0]):
+        if refusal := self._guard.refusal(address.addr[0], self._host):
             self._refusal = refusal
             return pycurl.SOCKET_BAD
-        return socket.socket(address.family, address.socktype, address.protocol)
+        try:
+            return socket.socket(address.family, address.socktype, address.protocol)
+        except OSError:  # No descriptor is free, or there is no IPv6. libcurl reports the failure.
+            return pycurl.SOCKET_BAD
 
     def _text(self, what: int) -> str:
         text: bytes = self._curl.getinfo_raw(what) or b""
@@ -159,17 +215,23 @@ class Client:
             return Response(0, problem=self._refusal)
         if code == pycurl.E_OPERATION_TIMEDOUT:
             message = f"timed out after {self._seconds:g} s (LEXMILL_REQUEST_SECONDS)"
-        return Response(0, problem=message, passing=code in PASSING_ERRORS)
+        return Response(0, problem=message, transient=code in TRANSIENT_ERRORS)
 
-    def _response(self, body: bytes | None) -> Response:
-        status = self._curl.getinfo(pycurl.RESPONSE_CODE)
+    def _head(self) -> Response:
+        """The response without its body."""
+        status, headers = self._curl.getinfo(pycurl.RESPONSE_CODE), Headers(self._header_lines)
+        response = Response(status, sets_cookie=bool(headers["set-cookie"]))
         if 200 <= status < 300:
-            return Response(status, body, self._text(pycurl.CONTENT_TYPE))
+            return response._replace(
+                content_type=self._text(pycurl.CONTENT_TYPE),
+                file_name=headers.file_name,
+                nofollow=headers.nofollow,
+                refresh=headers.refresh,
+            )
         if status in REDIRECTS and (location := self._text(pycurl.REDIRECT_URL)):
-            return Response(status, location=canonical(location))
-        return Response(
-            status,
+            return response._replace(location=canonical(location))
+        return response._replace(
             problem=f"HTTP {status} {_PHRASES.get(status, '')}".strip(),
-            passing=status in PASSING_STATUSES,
-            retry_after=self._curl.getinfo(pycurl.RETRY_AFTER),
+            transient=status in TRANSIENT_STATUSES,
+            retry_after=headers.retry_after,
         )

@@ -1,109 +1,207 @@
 """Turns a fetched body into spooled text and links."""
 
-from dataclasses import dataclass
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
 from mapreduce.context import Context
 from mapreduce.documents import Document
 from mapreduce.errors import LimitError
+from mapreduce.formats import BY_ENDING, BY_MEDIA_TYPE, FORMATS
 from mapreduce.readers import processes, worker
+from mapreduce.readers.identify import identify
 from mapreduce.readers.parsed import Request, UnreadableError
 from mapreduce.settings import KIB, format_size
+from mapreduce.sources.crawl import sitemaps
 from mapreduce.sources.crawl.site import Response
-from mapreduce.sources.crawl.urls import canonical, is_web, resolve_all
-from mapreduce.sources.crawl.visit import Visit
+from mapreduce.sources.crawl.urls import canonical, is_web
 from mapreduce.sources.files import charset_of, read_bytes
 
 MAX_LINKS_PER_PAGE = 100_000
 SMALL_PAGE = 32 * KIB
 """Larger pages go to parser processes, where they hold up neither the GIL nor a stop."""
+NOT_WANTED = "left out by the patterns to include and exclude"
 
-_PAGE_TYPES = ("text/html", "application/xhtml+xml")
-_PAGE_ENDINGS = ("", "html", "htm", "xhtml", "shtml", "php", "asp", "aspx", "jsp", "cfm")
-_DOCUMENT_TYPES = {
-    "txt": "text/plain",
-    "md": "text/markdown",
-    "rst": "text/x-rst",
-    "csv": "text/csv",
-    "pdf": "application/pdf",
-    "rtf": "application/rtf",
-    "epub": "application/epub+zip",
-    "odt": "application/vnd.oasis.opendocument.text",
-    "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
-}
-
-
-def is_readable(url: str, content_type: str) -> bool:
-    """Whether a body is worth downloading."""
-    media_type = _media_type(url, content_type)
-    return media_type in _PAGE_TYPES or media_type in _DOCUMENT_TYPES.values()
+_SCRIPT_ENDINGS = ("", "php", "asp", "aspx", "jsp", "cfm")
+_SAYS_NOTHING = (
+    "",
+    "octet-stream",
+    "binary",
+    "unknown",
+    "download",
+    "x-download",
+    "force-download",
+)
+_SITEMAP_TYPES = ("xml", "gzip", "x-gzip", ".xml", ".gz")
+_LISTS_OF_PAGES = ("urlset", "sitemapindex", "rss", "feed", "RDF")
 
 
-def _media_type(url: str, content_type: str) -> str:
-    """The declared type; or, where that says nothing, what the URL's ending means."""
-    declared = content_type.partition(";")[0].strip().lower()
-    if declared not in ("", "application/octet-stream"):
-        return declared
-    _, dot, ending = unquote(url).partition("?")[0].rpartition("/")[2].lower().rpartition(".")
-    if not declared and (not dot or ending in _PAGE_ENDINGS):
-        return "text/html"
-    return _DOCUMENT_TYPES.get(ending, declared or f".{ending}")
+class Visit(NamedTuple):
+    """What became of a URL: a page, a redirect, a sitemap, or one of the report's kinds of miss."""
+
+    url: str
+    kind: Literal[
+        "page", "redirect", "sitemap", "index", "error", "disallowed", "excluded", "not_downloaded"
+    ]
+    detail: str = ""
+    """A redirect's target, the reason for a miss, or what is wrong with a sitemap."""
+    documents: Sequence[Document] = ()
+    """A page is one document, or several if it is a mail with attachments."""
+    hrefs: str = ""
+    """Its links as written, each ended by a NUL. As a list, they would wait in far more room."""
+    base: str | None = None
+    """What they are relative to. None if they need no resolving."""
+    title: str = ""
+    canonical: str | None = None
+    checksum: int | None = None
+    """Of its text without the spaces. None if it has no text."""
+    nofollow: bool = False
+    scripted: bool = False
+    """Whether it has a script and no text."""
+    sets_cookie: bool = False
+    reloads: bool = False
+    """Whether it refreshes to itself."""
 
 
-@dataclass(frozen=True)
 class PageReader:
     """Reads bodies from any thread."""
 
-    context: Context
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._reading = context.options.reading
+        # Once a URL is included, so are the attachments in it.
+        whole = replace(context.options, reading=replace(self._reading, include=()))
+        self._for_files = context.with_options(whole)
 
-    def read(self, url: str, response: Response) -> Visit:
-        """What a successful response holds."""
-        if response.links is not None:
-            document = Document(url, text=self.context.spool.add(b""), format="graph")
-            return Visit(url, "page", document=document, links=response.links)
-        media_type = _media_type(url, response.content_type)
-        if response.body is None:
-            return Visit(url, "not_downloaded", f"{media_type} is not a type that is counted")
-        if len(response.body) > self.context.settings.max_page_size:
-            size = format_size(self.context.settings.max_page_size)
-            return Visit(url, "error", f"too large: over {size} (LEXMILL_MAX_PAGE_SIZE)")
-        if media_type in _PAGE_TYPES:
-            return self._page(url, response.body, response.content_type)
+    def takes(self, url: str, response: Response) -> bool:
+        """Whether a link's body is worth downloading, for its text or for its links."""
+        format = _format(url, response)
+        return format == "html" or (format is not None and self._reading.wants(url))
+
+    def takes_named(self, url: str, response: Response) -> bool:
+        """The same for a seed or a sitemap."""
+        subtype = _media_type(url, response).rpartition("/")[2]
+        return subtype in _SITEMAP_TYPES or _format(url, response) is not None
+
+    def read(self, url: str, response: Response, role: str) -> Visit:
+        """What a successful response holds. `role` is "seed", "sitemap" or "link"."""
         try:
-            return self._document(url, response.body, response.content_type or media_type)
-        except LimitError as error:
+            return self._read(url, response, role)
+        except (UnreadableError, LimitError) as error:
+            self._context.progress.check()  # A parser that was stopped is no fault of the page.
             return Visit(url, "error", str(error))
 
-    def _page(self, url: str, body: bytes, content_type: str) -> Visit:
-        depth = self.context.settings.max_html_depth
-        task = Request(
-            "html", body, self.context.options.reading, url, charset_of(content_type), depth, True
-        )
-        if len(body) < SMALL_PAGE:
-            parsed = worker.answer(task)
-        else:
-            parsed = processes.parse(
-                task, self.context.settings, self.context.progress.cancelled.is_set
-            )
-        if isinstance(parsed, UnreadableError):
-            self.context.progress.check()  # A parser that was stopped is no fault of the page.
-            return Visit(url, "error", parsed.reason)
-        assert parsed.links
-        targets, base, nofollow = parsed.links
-        if len(targets) > MAX_LINKS_PER_PAGE:
-            return Visit(url, "error", f"it has more than {MAX_LINKS_PER_PAGE:,} different links")
-        base = base and canonical(base, url)
-        links = resolve_all(targets, base if base and is_web(base) else url)
-        document = parsed.document(url, self.context.spool.add(parsed.text))
-        scripted = not parsed.text.strip() and b"<script" in body.lower()
-        return Visit(url, "page", "", document, links, nofollow, scripted)
+    def _read(self, url: str, response: Response, role: str) -> Visit:
+        body, limit = response.body, self._context.settings.max_page_size
+        if response.links is not None:
+            document = Document(url, text=self._context.spool.add(b""), format="graph")
+            return Visit(url, "page", documents=[document], hrefs=_joined(response.links))
+        if body is not None and len(body) > limit:
+            raise LimitError(f"too large: over {format_size(limit)} (LEXMILL_MAX_PAGE_SIZE)")
+        may_be_text = role == "sitemap" or "sitemap" in url
+        if body and role != "link" and (sitemap := sitemaps.read(body, limit, may_be_text)):
+            kind: Literal["index", "sitemap"] = "index" if sitemap.is_index else "sitemap"
+            return Visit(url, kind, sitemap.damage, hrefs=_joined(sitemap.addresses), base=url)
+        if role == "sitemap":
+            return Visit(url, "error", "it is named as a sitemap, but is none")
 
-    def _document(self, url: str, body: bytes, content_type: str) -> Visit:
-        parts = read_bytes(url, body, content_type, self.context)
-        counted = [part for part in parts if part.status == "counted"]
+        format = _format(url, response)
+        if format not in (None, "html") and not self._reading.wants(url):
+            return Visit(url, "excluded", NOT_WANTED)
+        if format is None or body is None:
+            named = _media_type(url, response) or response.content_type or "this"
+            return Visit(url, "not_downloaded", f"{named} is not a type that is counted")
+        if role == "link" and sitemaps.root_element(body) in _LISTS_OF_PAGES:
+            return Visit(url, "not_downloaded", "a feed or a sitemap only repeats other pages")
+        if format == "html":
+            return self._page(url, body, response)
+        if not _says_nothing(response):
+            return self._file(url, body, response.content_type)
+        return self._file(url, body, next(iter(FORMATS[format].media_types), ""))
+
+    def _page(self, url: str, body: bytes, response: Response) -> Visit:
+        settings, charset = self._context.settings, charset_of(response.content_type)
+        request = Request("html", body, self._reading, url, charset, settings.max_html_depth, True)
+        if len(body) < SMALL_PAGE:
+            parsed = worker.answer(request)
+        else:
+            parsed = processes.parse(request, settings, self._context.progress.cancelled.is_set)
+        if isinstance(parsed, UnreadableError):
+            raise parsed
+        links = parsed.links
+        assert links
+        if len(links.targets) > MAX_LINKS_PER_PAGE:
+            raise LimitError(f"it has more than {MAX_LINKS_PER_PAGE:,} different links")
+
+        if not self._reading.wants(url):
+            left_out = Document(url, "skipped", reason="It was read only for its links.")
+            visit = Visit(url, "page", documents=[left_out])
+        elif self._reading.as_ not in (None, "html", "text"):
+            visit = self._file(url, body, response.content_type)
+        else:
+            document = parsed.document(url, self._context.spool.add(parsed.text))
+            visit = Visit(url, "page", documents=[document], checksum=_checksum([parsed.text]))
+        base = canonical(links.base, url) if links.base else url
+        base = base if is_web(base) else url
+        by_header = [canonical(response.refresh, url)] if response.refresh is not None else []
+        by_meta = [canonical(links.refresh, base)] if links.refresh else []
+        return visit._replace(
+            hrefs=_joined(by_header + links.targets),
+            base=base,
+            title=links.title,
+            canonical=links.canonical and canonical(links.canonical, base),
+            nofollow=links.nofollow or response.nofollow,
+            scripted=not parsed.text.strip() and b"<script" in body.lower(),
+            reloads=url in by_header + by_meta,
+        )
+
+    def _file(self, url: str, body: bytes, content_type: str) -> Visit:
+        parts = read_bytes(url, body, content_type, self._for_files)
+        if texts := [part.text for part in parts if part.text]:
+            checksum = _checksum(text.read() for text in texts)
+            return Visit(url, "page", documents=parts, checksum=checksum)
         reasons = " ".join(part.reason for part in parts if part.reason)
-        if len(counted) == 1:
-            document = counted[0]._replace(name=url, reason=reasons or None)
-            return Visit(url, "page", document=document)
-        self.context.progress.check()
-        return Visit(url, "error", "it is an archive, not one document" if counted else reasons)
+        if any(part.status == "failed" for part in parts):
+            raise UnreadableError(reasons)
+        return Visit(url, "not_downloaded", reasons)
+
+
+def _format(url: str, response: Response) -> str | None:
+    """The format that a response is read in, or None if it holds nothing to count."""
+    media_type = _media_type(url, response)
+    if not _says_nothing(response):
+        return BY_MEDIA_TYPE.get(media_type)
+    if (ending := media_type[1:]) not in _SCRIPT_ENDINGS:
+        return BY_ENDING.get(ending)
+    try:
+        sniffed = identify("", (response.body or b"")[:4096])
+    except UnreadableError:
+        return None
+    if sniffed != "text" and sniffed in FORMATS:
+        return sniffed
+    return None if response.content_type else "html"
+
+
+def _media_type(url: str, response: Response) -> str:
+    """The declared type; or, where that says nothing, the name's ending with its dot."""
+    if not _says_nothing(response):
+        return response.content_type.partition(";")[0].strip().lower()
+    name = response.file_name or unquote(url).partition("?")[0].rpartition("/")[2]
+    _, dot, ending = name.lower().rpartition(".")
+    return dot and dot + ending
+
+
+def _says_nothing(response: Response) -> bool:
+    subtype = response.content_type.partition(";")[0].rpartition("/")[2]
+    return subtype.strip().lower() in _SAYS_NOTHING
+
+
+def _joined(links: list[str]) -> str:
+    return "\0".join([*links, ""])
+
+
+def _checksum(texts: Iterable[bytes]) -> int | None:
+    letters = b"".join(text.translate(None, b" \t\r\n") for text in texts)
+    return zlib.crc32(letters) + (len(letters) << 32) if letters else None

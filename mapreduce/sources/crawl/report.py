@@ -1,17 +1,18 @@
 """What a crawl found. Plain records, so that a web worker can show them without the crawler."""
 
-import json
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple, Self
 
 from mapreduce.context import Context
 from mapreduce.documents import Document
-from mapreduce.options import Options
-from mapreduce.progress import Progress
+from mapreduce.errors import InputError
+from mapreduce.sources.crawl.keywords import count_keywords
 
 STOP_REASONS = {
     "finished": "no work was left",
+    "failed": "no seed could be read",
     "max-pages": "it reached the page limit",
     "max-words": "it reached the word limit",
     "timeout": "it reached the time limit",
@@ -19,6 +20,22 @@ STOP_REASONS = {
     "asked-to-wait": "the site asked for too long a wait",
     "too-large": "the site has more text or links than one job may hold",
 }
+
+
+def plural(count: int, noun: str) -> str:
+    """1 page; 1,200 pages."""
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun[-1] == 's' else 's'}"
+
+
+class SeedError(InputError):
+    """No seed could be read. The report says what was tried."""
+
+    def __init__(self, message: str, report: "CrawlReport") -> None:
+        super().__init__(message, report)
+        self.report = report
+
+    def __str__(self) -> str:
+        return str(self.args[0])
 
 
 class Page(NamedTuple):
@@ -31,6 +48,7 @@ class Page(NamedTuple):
     links_to_visited: int
     words: int
     keywords: dict[str, int]
+    title: str = ""
 
 
 class Miss(NamedTuple):
@@ -41,7 +59,7 @@ class Miss(NamedTuple):
     parent: str | None
 
 
-class Request(NamedTuple):
+class Fetch(NamedTuple):
     """One try at one URL. Times are seconds since the crawl began."""
 
     url: str
@@ -57,8 +75,10 @@ MISSES = {
     "disallowed": "Barred",
     "external": "Outside",
     "not_downloaded": "Not downloaded",
+    "excluded": "Excluded",
 }
 """The report's lists of misses, with their headings."""
+MAPS = ("redirects", "duplicates", "attachments")
 
 
 @dataclass(frozen=True)
@@ -83,11 +103,19 @@ class CrawlReport:
     not_downloaded: list[Miss]
     """Links to types that hold no text that we can read."""
     redirects: dict[str, str]
-    requests: list[Request]
+    requests: list[Fetch]
     notes: list[str]
     if_no_words: str
     """Why there are no words, should the count find none."""
     keywords: dict[str, int] = field(default_factory=dict)
+    seeds: list[str] = field(default_factory=list)
+    """All of them. `seed` is the first, or else the first of a list of addresses."""
+    duplicates: dict[str, str] = field(default_factory=dict)
+    """For each page that was read and not counted again, the page that it repeats."""
+    excluded: list[Miss] = field(default_factory=list)
+    sitemaps: list[str] = field(default_factory=list)
+    attachments: dict[str, str] = field(default_factory=dict)
+    """For each document that came inside a page, that page."""
 
     @property
     def success(self) -> list[str]:
@@ -107,19 +135,15 @@ class CrawlReport:
         """One sentence on why the crawl stopped and what was left."""
         return (
             f"The crawl stopped because {STOP_REASONS[self.stop_reason]}, with"
-            f" {len(self.pages):,} page(s) read and {self.waiting:,} still waiting."
+            f" {plural(len(self.pages), 'page')} read and {self.waiting:,} still waiting."
         )
 
     @property
     def warnings(self) -> list[str]:
         """What a user who sees only the word counts still has to know."""
         early = [] if self.stop_reason == "finished" else [self.outcome]
-        failed = [f"{len(self.error):,} link(s) could not be read."] if self.error else []
+        failed = [f"{plural(len(self.error), 'link')} could not be read."] if self.error else []
         return early + failed + self.notes
-
-    def misses(self) -> dict[str, list[Miss]]:
-        """Each list of misses under its heading."""
-        return {heading: getattr(self, kind) for kind, heading in MISSES.items()}
 
     @property
     def partial(self) -> bool:
@@ -127,32 +151,66 @@ class CrawlReport:
         return self.waiting > 0
 
     def require_pages(self) -> None:
-        """Raise InputError if the crawl failed, because no seed could be read."""
+        """Raise SeedError if the crawl failed, because no seed could be read."""
+        if self.stop_reason == "failed":
+            raise SeedError(self.if_no_words, self)
 
-    def files(self) -> Iterator[tuple[str, Iterator[bytes]]]:
-        """The name and content of each file that a stored result keeps this report in."""
-        yield "crawl.json", map(str.encode, json.JSONEncoder().iterencode(self.to_dict()))
-
-    def to_stored(self) -> dict[str, Any]:
-        return self.to_dict()
+    def counted(self, documents: Sequence[Document], options: Any, progress: Any) -> Self:
+        return self.with_counts(documents, Context(options, progress=progress))
 
     def with_counts(self, documents: Sequence[Document], context: Context) -> Self:
-        return self.counted(documents, context.options, context.progress)
-
-    def counted(self, documents: Sequence[Document], options: Options, progress: Progress) -> Self:
         """This report with each page's words and keywords, once the documents are counted."""
-        from mapreduce.sources.crawl.keywords import count_keywords
+        owners = {url: url for url in self.success} | self.attachments
+        ours = [document for document in documents if document.text and document.name in owners]
 
-        by_name = {document.name: document for document in documents}
-        ours = [by_name[page.url] for page in self.pages]
-        hits = count_keywords(ours, options, progress)
+        def by_page(counts: Iterable[int]) -> Counter[str]:
+            sums: Counter[str] = Counter()
+            for document, count in zip(ours, counts, strict=True):
+                sums[owners[document.name]] += count
+            return sums
+
+        words = by_page(document.words for document in ours)
+        hits = {word: by_page(counts) for word, counts in count_keywords(ours, context).items()}
         pages = [
-            page._replace(words=ours[i].words, keywords={word: hits[word][i] for word in hits})
-            for i, page in enumerate(self.pages)
+            page._replace(words=words[page.url], keywords={k: hits[k][page.url] for k in hits})
+            for page in self.pages
         ]
-        notes = self.notes if any(page.words for page in pages) else [self.if_no_words, *self.notes]
-        totals = {word: sum(counts) for word, counts in hits.items()}
+        notes = self.notes if words.total() else [self.if_no_words, *self.notes]
+        totals = {word: counts.total() for word, counts in hits.items()}
         return replace(self, pages=pages, keywords=totals, notes=notes)
+
+    def pages_with(self, keyword: str) -> list[tuple[int, str]]:
+        """The count and URL of each page that has a keyword."""
+        return [(page.keywords[keyword], page.url) for page in self.pages if page.keywords[keyword]]
+
+    def tree(self) -> Iterator[tuple[int, Page]]:
+        """Each page with its level, followed by the pages that it first led to."""
+        read = set(self.success)
+        children = defaultdict(list)
+        for page in reversed(self.pages):
+            children[page.parent if page.parent in read else None].append(page)
+        stack = [(0, page) for page in children[None]]
+        while stack:
+            level, page = stack.pop()
+            yield level, page
+            stack += [(level + 1, child) for child in children[page.url]]
+
+    def to_stored(self) -> dict[str, Any]:
+        """The JSON form, and under "tab" what a page needs to show a part of it at a time."""
+        tab = {
+            "outcome": self.outcome,
+            "success": [
+                (level, page.url, page.title, page.words, len(page.links), page.links_to_visited)
+                for level, page in self.tree()
+            ],
+            "keywords": {
+                str(number): self.pages_with(keyword)
+                for number, keyword in enumerate(self.keywords, 1)
+            },
+        }
+        # Only lists are stored a part at a time, so maps that grow with the site become lists.
+        saved = self.to_dict()
+        return saved | {name: list(saved[name].items()) for name in MAPS} | {"tab": tab}
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form. Each kind of link is a list of URLs, and `details` has the rest."""
@@ -168,10 +226,22 @@ class CrawlReport:
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:
-        """Undo `to_dict`."""
-        values = {item.name: saved[item.name] for item in fields(cls)}
+        """Undo `to_dict`, also that of a release that had fewer keys."""
+        values = {item.name: saved[item.name] for item in fields(cls) if item.name in saved}
         values["pages"] = [Page(**row) for row in saved["pages"]]
-        values["requests"] = [Request(**row) for row in saved["requests"]]
+        values["requests"] = [Fetch(**row) for row in saved["requests"]]
         for kind in MISSES:
-            values[kind] = [Miss(**row) for row in saved["details"][kind]]
+            values[kind] = [Miss(**row) for row in saved["details"].get(kind, ())]
         return cls(**values)
+
+
+def _crawl_txt(page: Page) -> str:
+    return f"<{page.url}>\n" + "".join(f"\t<{link}>\n" for link in page.links)
+
+
+def _results_txt(page: Page) -> str:
+    return f"<{page.url}>\n\t<No of links to Visited pages: {page.links_to_visited}>\n"
+
+
+FILES: dict[str, Callable[[Page], str]] = {"crawl.txt": _crawl_txt, "results.txt": _results_txt}
+"""The files that list the pages, and what each has for one page."""

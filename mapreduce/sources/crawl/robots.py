@@ -1,5 +1,6 @@
 """What a site's robots.txt files allow, as RFC 9309 has it."""
 
+import re
 import threading
 from collections.abc import Callable
 from typing import NamedTuple
@@ -7,12 +8,13 @@ from typing import NamedTuple
 from protego import Protego
 
 from mapreduce.settings import KIB
-from mapreduce.sources.crawl.site import Response, Wish
-from mapreduce.sources.crawl.urls import is_web
+from mapreduce.sources.crawl.site import Accept, Response
+from mapreduce.sources.crawl.urls import canonical, is_web
 
 AGENT = "lexmill"
 MAX_REDIRECTS = 10
-_WISH = Wish(512 * KIB, lambda url, content_type: True)
+_ACCEPT = Accept(512 * KIB, lambda url, response: True)
+_AGENT_LINE = re.compile(r"^[ \t]*user[- ]?agent[ \t]*[: \t][ \t]*([^#\n]*)", re.I | re.M)
 
 
 class Bar(NamedTuple):
@@ -23,23 +25,31 @@ class Bar(NamedTuple):
     """Whether the host gave no answer at all, which is a failure rather than its wish."""
 
 
-def parse(data: bytes) -> Protego:
+def parse(data: bytes, agent: str = AGENT) -> Protego:
     """Read a robots.txt. Of one that was cut off, the last line may have lost its meaning."""
-    if len(data) > _WISH.limit:
-        data = data[: _WISH.limit].rpartition(b"\n")[0]
-    return Protego.parse(data.decode("utf-8-sig", "replace"))
+    if len(data) > _ACCEPT.limit:
+        data = data[: _ACCEPT.limit].rpartition(b"\n")[0]
+
+    # Protego takes a group for "lex" as ours, and none for "Lexmill/1.0". So it is told which is.
+    def whose(line: re.Match[str]) -> str:
+        name = re.split(r"[^\w-]", line[1].lower())[0]
+        is_anybody = line[1].split()[:1] == ["*"]
+        return "User-agent: " + (agent if name == agent.lower() else "*" if is_anybody else "?")
+
+    text = "\n".join(data.decode("utf-8-sig", "replace").splitlines())
+    return Protego.parse(_AGENT_LINE.sub(whose, text))
 
 
 class Robots:
     """Fetches each folder's robots.txt once, when it is first needed."""
 
     def __init__(
-        self, get: Callable[[str, Wish], Response], slow_down: Callable[[float], None]
+        self, get: Callable[[str, Accept], Response], slow_down: Callable[[str, float], None]
     ) -> None:
         self._get = get
         self._slow_down = slow_down
         self._files: dict[str, Protego | Bar | None] = {}
-        self._lock = threading.Lock()
+        self._locks: dict[str, threading.Lock] = {}
 
     def bar(self, url: str, folders: list[str]) -> Bar | None:
         """Why the files in these folders bar a URL, or None if they all allow it."""
@@ -53,18 +63,31 @@ class Robots:
                 return Bar(f"barred by {folder}robots.txt")
         return None
 
+    def known(self, folders: list[str]) -> list[str]:
+        """Those of the folders that can be asked without a request."""
+        return [folder for folder in folders if folder in self._files]
+
+    def sitemaps(self, folders: list[str]) -> list[str]:
+        """The sitemaps that the files fetched so far name."""
+        return [
+            canonical(sitemap, folder)
+            for folder in folders
+            if isinstance(rules := self._files.get(folder), Protego)
+            for sitemap in rules.sitemaps
+        ]
+
     def _rules(self, folder: str) -> Protego | Bar | None:
         if folder not in self._files:
-            with self._lock:
+            with self._locks.setdefault(folder, threading.Lock()):
                 if folder not in self._files:
                     self._files[folder] = self._load(folder + "robots.txt")
         return self._files[folder]
 
     def _load(self, url: str) -> Protego | Bar | None:
-        response = self._get(url, _WISH)
+        response = self._get(url, _ACCEPT)
         for _ in range(MAX_REDIRECTS):
             if response.location and is_web(response.location):
-                response = self._get(response.location, _WISH)
+                response = self._get(response.location, _ACCEPT)
         if response.status == 0:
             return Bar(f"{response.problem} (while fetching {url})", unreachable=True)
         if response.status >= 500:
@@ -72,5 +95,5 @@ class Robots:
         if response.body is None:
             return None
         rules = parse(response.body)
-        self._slow_down(rules.crawl_delay(AGENT) or 0)
+        self._slow_down(url, rules.crawl_delay(AGENT) or 0)
         return rules

@@ -4,14 +4,15 @@ import os
 import posixpath
 import threading
 import unicodedata
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from urllib.parse import quote, unquote
 
 from mapreduce.errors import InputError, LimitError
 from mapreduce.readers.parsed import UnreadableError
 from mapreduce.sources.archives import open_zip, zip_members
-from mapreduce.sources.crawl.site import Response, Site, Wish
-from mapreduce.sources.crawl.urls import Scope, canonical
+from mapreduce.sources.crawl.site import Accept, Response, Site
+from mapreduce.sources.crawl.urls import canonical, folder_of
 from mapreduce.sources.folders import clutter
 from mapreduce.sources.streams import damage_reported
 
@@ -45,9 +46,9 @@ class Folder:
 
 
 class Zip:
-    """The members of a zip, less the one folder that zipping a folder puts them all in."""
+    """The members of a zip, from the folder that holds the site."""
 
-    def __init__(self, name: str, path: Path, max_files: int) -> None:
+    def __init__(self, name: str, path: Path, max_files: int, start: str | None) -> None:
         def expect(files: int) -> None:
             if files > max_files:
                 raise LimitError(f"{name} has over {max_files:,} files (LEXMILL_MAX_DOCUMENTS).")
@@ -61,9 +62,12 @@ class Zip:
             for member in zip_members(self._zip)
             if member.open and not clutter(member.name)
         }
-        top = posixpath.commonpath(list(map(posixpath.dirname, members)) or [""])
-        self.wrapper = top and top + "/"
-        self._members = {key.removeprefix(self.wrapper): members[key] for key in members}
+        self.wrapper = _site_folder(members, [_composed(start)] if start else INDEXES)
+        self._members = {
+            name.removeprefix(self.wrapper): member
+            for name, member in members.items()
+            if name.startswith(self.wrapper)
+        }
 
     def __contains__(self, name: str) -> bool:
         return _composed(name) in self._members
@@ -91,26 +95,26 @@ class SavedSite(Site):
             raise InputError(
                 f"{name} has no {start or INDEXES[0]}. Name its first page as the start page."
             )
-        self.seed = seed[0]
+        self.seeds = [seed[0]]
 
-    def fetch(self, url: str, wish: Wish, stopped: threading.Event) -> Response:
+    def fetch(self, url: str, accept: Accept, stopped: threading.Event) -> Response:
         if (found := self._locate(url)) is None:
             return Response(404, problem="not in the saved site")
         proper_url, name = found
         if proper_url != url:
             return Response(301, location=proper_url)
-        if not wish.takes(url, ""):
+        if not accept.takes(url, Response(200)):
             return Response(200)
         try:
-            return Response(200, self._files.read(name, wish.limit + 1))
+            return Response(200, self._files.read(name, accept.limit + 1))
         except UnreadableError as error:
             return Response(0, problem=str(error))
 
-    def scope(self, seed: str, kind: str) -> Scope:
-        return Scope.around(seed if kind == "folder" else self._root, "folder")
+    def prefixes(self, seed: str, scope: str) -> list[str]:
+        return [folder_of(seed) if scope == "folder" else self._root]
 
-    def robots_folders(self, url: str, seed_folder: str) -> list[str]:
-        return [self._root, seed_folder]
+    def robots_folders(self, url: str, seed_folders: Sequence[str]) -> list[str]:
+        return [self._root, *seed_folders]
 
     def close(self) -> None:
         self._files.close()
@@ -127,6 +131,22 @@ class SavedSite(Site):
             if name and name in self._files:
                 return canonical(_quote(name), self._root), name
         return None
+
+
+def _site_folder(names: Collection[str], first_pages: Sequence[str]) -> str:
+    """The folder that all files are in; or, beside a README or the like, that of the first page."""
+
+    def shared(names: Collection[str]) -> str:
+        top = posixpath.commonpath(list(map(posixpath.dirname, names)) or [""])
+        return top and top + "/"
+
+    top = shared(names)
+    if any(top + page in names for page in first_pages):
+        return top
+    endings = tuple(f"/{page}" for page in first_pages)
+    folders = [n.removesuffix(end) + "/" for n in names for end in endings if n.endswith(end)]
+    # Of two sites side by side neither is chosen, and the user is asked for the start page.
+    return shared(folders) if folders else top
 
 
 def _composed(name: str) -> str:

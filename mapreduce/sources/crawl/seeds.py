@@ -1,30 +1,42 @@
 """Checks what a user gave as a seed, and opens the site that it names."""
 
+import math
 import os
 import re
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
+from time import perf_counter
 from urllib.parse import unquote_to_bytes
 
 from ada_url import URL, HostType
 
+from mapreduce.context import Context
 from mapreduce.documents import Upload
 from mapreduce.errors import InputError, LimitError, OptionError
+from mapreduce.formats import FORMATS
 from mapreduce.options import CrawlOptions, Options
 from mapreduce.settings import Settings, format_size
-from mapreduce.sources.crawl import Seed, is_url
 from mapreduce.sources.crawl.graph import GraphSite
 from mapreduce.sources.crawl.guard import Guard
 from mapreduce.sources.crawl.keywords import phrases
 from mapreduce.sources.crawl.saved import DEFAULT_ROOT, INDEXES, Folder, SavedSite, Zip
-from mapreduce.sources.crawl.site import Site
-from mapreduce.sources.crawl.urls import canonical, folder_of, is_web, without_password
+from mapreduce.sources.crawl.site import Seed, Site, is_url
+from mapreduce.sources.crawl.urls import (
+    canonical,
+    folder_of,
+    host_of,
+    is_web,
+    root_of,
+    without_password,
+)
 
 _BARE_HOST = re.compile(
     r"([^/@\s]*@)?(localhost|[\w-]+(\.[\w-]+)+\.?|\[[0-9a-f:.]+\]|[\w-]+(?=:\d))(:\d+)?([/?#].*)?",
     re.IGNORECASE,
 )
-_PAGE_ENDINGS = (".html", ".htm", ".xhtml")
+_GRAPH = re.compile(rb'.{0,3}\s*\{.*?"pages"\s*:.*?"(?:address|links)"', re.DOTALL)
+_PAGE_ENDINGS = tuple(f".{ending}" for ending in FORMATS["html"].endings)
 _FILE_ENDINGS = (".zip", ".json", *_PAGE_ENDINGS)
 
 
@@ -38,22 +50,36 @@ def checked_url(text: str, options: Options, settings: Settings) -> str:
     _root_url(options.crawl)
     if url.hostname == "localhost" or url.host_type != HostType.DEFAULT:
         address = url.hostname.replace("localhost", "127.0.0.1").strip("[]")
-        if refusal := Guard(settings, trusted=False).refusal(address):
+        if refusal := Guard(settings, trusted=False).refusal(address, url.host):
             raise OptionError("url", f"{url.hostname} is {refusal}.")
     clean = canonical(url.href)
     return clean if is_url(text) else clean.removeprefix("http://")
 
 
-def open_site(seed: Seed, options: CrawlOptions, settings: Settings, trusted: bool) -> Site:
-    """Open the kind of site that a seed names."""
-    source = seed.source
+def open_site(seeds: Sequence[Seed], context: Context) -> Site:
+    """Open the kind of site that the seeds name."""
+    options, settings = context.options.crawl, context.settings
+    sources = list(dict.fromkeys(seed.source for seed in seeds))
+    addresses = [s for s in sources if isinstance(s, str) and not (context.trusted and _is_path(s))]
+    if len(addresses) == len(sources):
+        return _live(addresses, context)
+    if len(sources) > 1 or options.urls:
+        raise InputError("A saved site or a graph is crawled on its own, with no other address.")
+    [source] = sources
     if isinstance(source, Upload):
         return _stored(source.name, Path(source.path), options, settings)
-    if isinstance(source, Path) or (trusted and _is_path(source)):
-        if not os.path.exists(source):
-            raise InputError(f"There is no file or folder called {source}, and it is not a URL.")
-        return _stored(str(source), Path(source), options, settings)
-    return _live(source, options, settings, trusted)
+    if not os.path.exists(source):
+        raise InputError(f"There is no file or folder called {source}, and it is not a URL.")
+    return _stored(str(source), Path(source), options, settings)
+
+
+def stored_kind(upload: Upload, options: CrawlOptions) -> str | None:
+    """Whether a file is a "site" in a zip or a "graph", at a glance. None if it is neither."""
+    if zipfile.is_zipfile(upload.path):
+        return "site" if options.start or upload.name.lower().endswith(".zip") else None
+    with open(upload.path, "rb") as file:
+        head = file.read(4096).replace(b"\0", b"")  # UTF-16 then reads as ASCII.
+    return "graph" if _GRAPH.match(head) else None
 
 
 def _is_path(text: str) -> bool:
@@ -88,14 +114,30 @@ def _root_url(options: CrawlOptions) -> str:
     return folder_of(url if url.endswith(("/", *INDEXES)) else url + "/")
 
 
-def _live(text: str, options: CrawlOptions, settings: Settings, trusted: bool) -> Site:
+def _live(seeds: list[str], context: Context) -> Site:
     from mapreduce.sources.crawl.live import LiveSite
 
-    url = _parse(text, "url")
-    login = unquote_to_bytes(f"{url.username}:{url.password}") if url.username else None
-    site = LiveSite(canonical(url.href), login, Guard(settings, trusted), settings)
-    if not is_url(text):
-        site.prefer_https(options.timeout_ms / 2000 if options.timeout_ms else float("inf"))
+    options = context.options.crawl
+    if not seeds and not options.urls:
+        raise InputError("There is nothing to crawl: give a seed or a list of addresses.")
+    urls = [_parse(text, "url") for text in seeds]
+    logins = {
+        root_of(canonical(url.href)): unquote_to_bytes(f"{url.username}:{url.password}")
+        for url in urls
+        if url.username
+    }
+    # A line that is no address is reported with the rest, and does not cost the whole list.
+    typed = [*seeds, *options.urls]
+    addresses = [canonical(url.href) for url in urls] + [
+        canonical(f"http://{line}" if _BARE_HOST.fullmatch(line) else line) for line in options.urls
+    ]
+    guard = Guard(context.settings, context.trusted, set(map(host_of, addresses)))
+    site = LiveSite(logins, guard, context.settings)
+    deadline = perf_counter() + (options.timeout_ms / 2000 if options.timeout_ms else math.inf)
+    for number, (text, address) in enumerate(zip(typed, addresses, strict=True)):
+        if is_web(address) and not is_url(text) and not context.progress.enough.is_set():
+            addresses[number] = site.prefer_https(address, deadline - perf_counter())
+    site.seeds, site.listed = addresses[: len(seeds)], addresses[len(seeds) :]
     return site
 
 
@@ -104,7 +146,9 @@ def _stored(name: str, path: Path, options: CrawlOptions, settings: Settings) ->
     if path.is_dir():
         return SavedSite(name, Folder(path), options.start, root)
     if zipfile.is_zipfile(path):
-        return SavedSite(name, Zip(name, path, settings.max_documents), options.start, root)
+        return SavedSite(
+            name, Zip(name, path, settings.max_documents, options.start), options.start, root
+        )
     if name == str(path) and name.lower().endswith(_PAGE_ENDINGS):  # Never an upload's folder.
         return SavedSite(name, Folder(path.parent), path.name, root)
     if path.stat().st_size > settings.max_page_size:
@@ -113,12 +157,3 @@ def _stored(name: str, path: Path, options: CrawlOptions, settings: Settings) ->
             " (LEXMILL_MAX_PAGE_SIZE)."
         )
     return GraphSite(name, path.read_bytes())
-
-
-def stored_kind(upload: Upload, options: CrawlOptions) -> str | None:
-    """Whether a file is a "site" in a zip or a "graph", at a glance. None if it is neither."""
-    if zipfile.is_zipfile(upload.path):
-        return "site" if options.start or upload.name.lower().endswith(".zip") else None
-    with open(upload.path, "rb") as file:
-        head = file.read(1 << 16).replace(b"\0", b"")  # UTF-16 then reads as ASCII.
-    return "graph" if re.match(rb'(?s).{0,3}\s*\{.*?"pages"\s*:.*?"address"', head[:4096]) else None

@@ -1,9 +1,6 @@
-"""One spelling for each URL, and which URLs belong to a crawl."""
+"""One spelling for each URL."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import lru_cache
 from string import ascii_letters, digits
 
 from ada_url import URL
@@ -15,9 +12,18 @@ INVALID = "invalid:"
 """Stands before a link that is no URL, so that it can be reported like any other."""
 
 _UNRESERVED = frozenset(ascii_letters + digits + "-._~")
-# Links that mean the same on every page of a folder. Menus repeat them on each.
 _SAME_IN_FOLDER = re.compile(r"(https?://|[\w/.])[^:]{0,200}")
 _ESCAPE = re.compile("%[0-9A-Fa-f]{2}")
+_TRACKING = re.compile(
+    r"(?:(?:utm|mtm|hsa)_\w+|pk_(?:campaign|kwd|keyword|source|medium|content|cid)"
+    r"|(?:g|d|fb|tt|tw|y|ys)clid|msclkid|[gw]braid|gclsrc|gad_source|srsltid|igshid|li_fat_id"
+    r"|mc_[ce]id|mkt_tok|_ga|_gl|_hsenc|_hsmi|__hs(?:tc|sc|fp)|_openstat"
+    r"|phpsessid|jsessionid|aspsessionid\w*|sessid|cfid|cftoken|oscsid|zenid)(?:=.*)?"
+    # These may name a story or a conference's session too, so the value has to look like a token.
+    r"|(?:sid|session(?:_?id)?)=(?=[^=]*\d)(?=[^=]*[a-z])[a-z0-9]{12,}",
+    re.IGNORECASE,
+)
+_SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*", re.IGNORECASE)
 
 
 def canonical(link: str, base: str | None = None) -> str:
@@ -47,16 +53,18 @@ def without_password(text: str) -> str:
     return (scheme[0] if scheme else "") + after if at else text
 
 
-def resolve_all(links: list[str], base: str) -> list[str]:
-    """The canonical form of each of a page's links."""
-    folder = folder_of(base)
-    return [
-        _remembered(link, folder) if _SAME_IN_FOLDER.fullmatch(link) else canonical(link, base)
-        for link in links
-    ]
+def means_the_same_in_its_folder(link: str) -> bool:
+    """Whether a link resolves alike on every page of a folder. Menus repeat such links on each."""
+    return _SAME_IN_FOLDER.fullmatch(link) is not None
 
 
-_remembered = lru_cache(maxsize=1 << 15)(canonical)
+def without_tracking(url: str) -> str:
+    """A canonical URL less the parameters that name a campaign, a click or a session."""
+    if "?" not in url and ";" not in url:
+        return url
+    path, _, query = url.partition("?")
+    kept = "&".join(pair for pair in query.split("&") if pair and not _TRACKING.fullmatch(pair))
+    return _SESSION_IN_PATH.sub("", path) + (kept and f"?{kept}")
 
 
 def is_web(url: str) -> bool:
@@ -73,31 +81,11 @@ def root_of(url: str) -> str:
     return url[: url.find("/", len("https://")) + 1]
 
 
+def host_of(url: str) -> str:
+    """The host and port of a canonical web URL."""
+    return root_of(url).partition("//")[2][:-1]
+
+
 def other_scheme(url: str) -> str:
     """The same web URL under https if it has http, and the other way round."""
     return "http" + url[5:] if url.startswith("https") else "https" + url[4:]
-
-
-@dataclass(frozen=True)
-class Scope:
-    """The URLs that a crawl may fetch: those that begin with a prefix or with one of its twins.
-
-    A twin is the prefix under the other scheme. Sites link to themselves under both.
-    """
-
-    prefixes: tuple[str, ...]
-    twins: tuple[str, ...] = ()
-
-    @classmethod
-    def around(cls, url: str, kind: str) -> "Scope":
-        """The folder or the host of a web URL."""
-        prefix = folder_of(url) if kind == "folder" else root_of(url)
-        return cls((prefix,), (other_scheme(prefix),))
-
-    def __contains__(self, url: str) -> bool:
-        return url.startswith(self.prefixes) or url.startswith(self.twins)
-
-    def spell(self, links: Iterable[str]) -> list[str]:
-        """The distinct links, with those in scope under the scope's own scheme."""
-        twins = self.twins
-        return list(dict.fromkeys(other_scheme(u) if u.startswith(twins) else u for u in links))

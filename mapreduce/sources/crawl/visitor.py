@@ -1,24 +1,34 @@
 """The threads of a crawl: N that wait on the site, and a few that read what those fetched."""
 
+import sys
 import threading
-from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from queue import Empty, SimpleQueue
+from typing import Any
 
 from mapreduce.context import Context
 from mapreduce.documents import Document, Extent
 from mapreduce.errors import CancelledError
 from mapreduce.options import EngineOptions, Options, usable_cores
 from mapreduce.progress import Progress
-from mapreduce.settings import Settings
+from mapreduce.settings import MIB
 from mapreduce.sources.crawl.journal import Journal
-from mapreduce.sources.crawl.reading import PageReader, is_readable
+from mapreduce.sources.crawl.reading import PageReader, Visit
+from mapreduce.sources.crawl.report import plural
 from mapreduce.sources.crawl.requester import Requester
-from mapreduce.sources.crawl.robots import Bar, Robots
-from mapreduce.sources.crawl.site import Response, Site, Wish
-from mapreduce.sources.crawl.visit import Visit
-from mapreduce.spool import Spool
+from mapreduce.sources.crawl.robots import Robots
+from mapreduce.sources.crawl.site import Accept, Response, Site
+
+DEFAULT_THREADS = 4
+MAX_VISITOR_THREADS = 16
+"""Each thread holds a connection to someone else's server, and a page in the operator's memory."""
+FILES_PER_THREAD = 5
+"""libcurl's two to wake itself, a connection that is kept, a new one, and a name's look-up."""
+LARGE_BODY = MIB
+"""A thread that fetched more waits until it is read, so that large bodies do not pile up."""
 
 
 class Visitor:
@@ -27,87 +37,120 @@ class Visitor:
     Reading has threads of its own so that a long page does not keep a connection idle.
     """
 
-    def __init__(
-        self,
-        site: Site,
-        threads: int,
-        began: float,
-        options: Options,
-        settings: Settings,
-        spool: Spool,
-    ) -> None:
-        self.threads = threads
+    def __init__(self, site: Site, began: float, context: Context) -> None:
+        self.threads, self.notes = _threads(context)
         self._site = site
-        self._options = options
-        self._progress = Progress()  # Its own, so that any stop rule can cancel the work in hand.
-        self.requester = Requester(site, options.crawl.delay, began, self._progress.cancelled)
-        self.journal = Journal(spool.kept_in, site.seed)
-        self._robots = Robots(self.requester.get, self.requester.slow_down)
-        self._reader = PageReader(Context(options, settings, spool, self._progress, trusted=False))
-        self._wish = Wish(settings.max_page_size, is_readable)
-        self._fetchers = ThreadPoolExecutor(threads, "fetch")
-        self._readers = ThreadPoolExecutor(min(threads, usable_cores()), "read")
-        self._finished: SimpleQueue[Future[Visit | None]] = SimpleQueue()
+        # It has a progress of its own, so that any stop rule can cancel the work in hand.
+        self._context = replace(context, progress=Progress(), trusted=False)
+        stopped = self._context.progress.cancelled
+        self.requester = Requester(site, context.options.crawl.delay, began, stopped)
+        self.journal = Journal(context.spool.kept_in)
+        self.robots = Robots(self.requester.get, self.requester.slow_down)
+        self._reader = PageReader(self._context)
+        self._replayed: set[str] = set()
+        self._needs_cookies = True
+        self._fetchers = ThreadPoolExecutor(self.threads, "fetch")
+        self._readers = ThreadPoolExecutor(usable_cores(), "read")
+        self._finished: SimpleQueue[Visit | Exception] = SimpleQueue()
 
-    def bar(self, url: str, seed_folder: str) -> Bar | None:
-        return self._robots.bar(url, self._site.robots_folders(url, seed_folder))
-
-    def start(self, url: str, seed_folder: str) -> None:
-        self._fetchers.submit(self._fetch, url, seed_folder).add_done_callback(self._pass_on)
+    def start(self, url: str, address: str, role: str, seed_folders: Sequence[str]) -> None:
+        """Visit the page `url`, asking for it as `address`, which may carry a session's id."""
+        if not self._context.progress.cancelled.is_set():
+            self._fetchers.submit(self._run, self._fetch, url, address, role, seed_folders)
 
     def finished(self, wait: float) -> Iterator[Visit]:
         """The visits that have ended, waiting this long for the first."""
         with suppress(Empty):
             while True:
-                visit = self._finished.get(timeout=wait).result()
-                assert visit
+                visit = self._finished.get(timeout=wait)
+                if isinstance(visit, Exception):
+                    raise visit
                 self.journal.record(visit)
                 yield visit
                 wait = 0
 
     def stop(self) -> None:
         """Drop the work in hand, also in mid-request, and wait for the threads to end."""
-        self._progress.cancelled.set()
+        self._context.progress.cancelled.set()
         self._fetchers.shutdown(cancel_futures=True)
         self._readers.shutdown(cancel_futures=True)
 
     def close(self) -> None:
         self.journal.close()
 
-    def _pass_on(self, future: Future[Visit | None]) -> None:
-        if future.cancelled() or isinstance(future.exception(), CancelledError):
-            return
-        if future.exception() or future.result():
-            self._finished.put(future)
-
-    def _fetch(self, url: str, seed_folder: str) -> Visit | None:
-        """The visit, or None if a reader has taken it over."""
-        if bar := self.bar(url, seed_folder):
-            return Visit(url, "error" if bar.unreachable else "disallowed", bar.reason)
-        if url in self.journal.earlier:
-            return self.journal.earlier[url]
-        response = self.requester.get(url, self._wish)
-        if response.location:
-            return Visit(url, "redirect", response.location)
-        if response.problem:
-            return Visit(url, "error", response.problem)
-        self._readers.submit(self._read, url, response).add_done_callback(self._pass_on)
-        return None
-
-    def _read(self, url: str, response: Response) -> Visit | None:
-        visit = self._reader.read(url, response)
-        if visit.document and self._options.crawl.max_words:
-            return visit._replace(document=self._counted(visit.document, self._progress))
-        return visit
-
     def load_kernel(self) -> None:
         """Begin to load the counting kernel, in the time that the crawl spends waiting."""
         sample = Document("", text=Extent(b"It's a word.", 0, 12))
-        threading.Thread(target=self._counted, args=(sample, Progress())).start()
+        threading.Thread(target=self._counted, args=([sample], Progress())).start()
 
-    def _counted(self, document: Document, progress: Progress) -> Document:
+    def _run(self, step: Callable[..., Visit | None], *arguments: Any) -> None:
+        try:
+            if visit := step(*arguments):
+                self._finished.put(visit)
+        except CancelledError:
+            pass
+        except Exception as error:  # The crawl's own thread raises it.
+            self._finished.put(error)
+
+    def _fetch(self, url: str, address: str, role: str, folders: Sequence[str]) -> Visit | None:
+        """The visit, or None if a reader has taken it over."""
+        if bar := self.robots.bar(address, self._site.robots_folders(address, folders)):
+            return Visit(url, "error" if bar.unreachable else "disallowed", bar.reason)
+        takes = self._reader.takes if role == "link" else self._reader.takes_named
+        accept = Accept(self._context.settings.max_page_size, takes)
+        if (earlier := self.journal.earlier.get(url)) and url not in self._replayed:
+            self._replayed.add(url)
+            if earlier.sets_cookie and self._needs_cookies:  # The journal keeps none.
+                self._needs_cookies = False
+                self.requester.get(address, accept)
+            return earlier
+        response = self.requester.get(address, accept)
+        if response.location:
+            return Visit(url, "redirect", response.location, sets_cookie=response.sets_cookie)
+        if response.problem:
+            return Visit(url, "error", response.problem)
+        reading = self._readers.submit(self._run, self._read, url, response, role)
+        if len(response.body or b"") > LARGE_BODY:
+            reading.result()
+        return None
+
+    def _read(self, url: str, response: Response, role: str) -> Visit:
+        self._context.progress.check()
+        visit = self._reader.read(url, response, role)._replace(sets_cookie=response.sets_cookie)
+        if visit.checksum and self._context.options.crawl.max_words:
+            return visit._replace(documents=self._counted(visit.documents, self._context.progress))
+        return visit
+
+    def _counted(self, documents: Sequence[Document], progress: Progress) -> list[Document]:
         from mapreduce.counting.count import count
 
-        alone = Options(self._options.words, engine=EngineOptions(n=1))
-        [counted] = count([document], Context(alone, progress=progress)).documents
-        return document._replace(words=counted.words)
+        alone = Options(self._context.options.words, engine=EngineOptions(n=1))
+        counted = count(documents, Context(alone, progress=progress)).documents
+        return [old._replace(words=new.words) for old, new in zip(documents, counted, strict=True)]
+
+
+def _threads(context: Context) -> tuple[int, list[str]]:
+    """How many requests to make at once, and what the user should know about that."""
+    depth_first = context.options.crawl.order == "dfs"
+    threads = context.options.engine.n or (1 if depth_first else DEFAULT_THREADS)
+    notes = []
+    if not context.trusted and threads > MAX_VISITOR_THREADS:
+        threads = MAX_VISITOR_THREADS
+        notes.append(f"The web app crawls on at most {threads} threads.")
+    if sys.platform != "win32":
+        import resource
+
+        files = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+        room = max((files - 32 - 4 * usable_cores()) // FILES_PER_THREAD, 1)
+        if files != resource.RLIM_INFINITY and threads > room:
+            threads = room
+            notes.append(
+                f"The crawl ran on {plural(threads, 'thread')}, since the system allows only"
+                f" {files:,} open files."
+            )
+    if depth_first and threads > 1:
+        notes.append(
+            f"On {threads} threads the order is only roughly depth-first, since several branches"
+            " are followed at once. On one thread it is exact."
+        )
+    return threads, notes

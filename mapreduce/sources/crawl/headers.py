@@ -1,0 +1,106 @@
+"""The response headers that a crawl heeds, and the cookies that it keeps."""
+
+import re
+import threading
+import time
+from collections.abc import Iterable
+from types import SimpleNamespace
+from typing import Any
+
+from mapreduce.sources.crawl.robots import AGENT
+
+MAX_COOKIES = 3000
+"""As many as RFC 6265 asks a browser to keep."""
+
+_ENCODINGS = ("", "identity", "gzip", "x-gzip", "deflate", "br", "zstd")
+_REFRESH = re.compile(r"""\s*[\d.]+\s*(?:[;,]\s*(?:url\s*=\s*)?["']?([^"']*)|$)""", re.I)
+_FILE_NAME = re.compile(r"""filename\*?\s*=\s*"?([^";]+)""", re.I)
+_RULES_WITH_VALUES = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
+
+
+class Headers(dict[str, list[str]]):
+    """Each header's values, under its name in lower case."""
+
+    def __init__(self, lines: Iterable[bytes]) -> None:
+        for line in lines:
+            name, _, value = line.decode("latin-1").partition(":")
+            self.setdefault(name.lower(), []).append(value.strip())
+
+    def __missing__(self, name: str) -> list[str]:
+        return []
+
+    @property
+    def has_unknown_encoding(self) -> bool:
+        names = ",".join(self["content-encoding"]).lower().split(",")
+        return any(name.strip() not in _ENCODINGS for name in names)
+
+    @property
+    def file_name(self) -> str:
+        found = _FILE_NAME.search(";".join(self["content-disposition"]))
+        return found[1] if found else ""
+
+    @property
+    def refresh(self) -> str | None:
+        """Where a Refresh leads. It is empty if that is the page itself."""
+        found = _REFRESH.match("".join(self["refresh"][:1]))
+        return (found[1] or "").encode("latin-1").decode(errors="replace") if found else None
+
+    @property
+    def nofollow(self) -> bool:
+        """Whether an X-Robots-Tag asks that of us. After "otherbot:", it asks it of another."""
+        for value in self["x-robots-tag"]:
+            agent = AGENT
+            for rule in value.lower().split(","):
+                name, colon, rest = (part.strip() for part in rule.partition(":"))
+                if colon and name in _RULES_WITH_VALUES:
+                    continue
+                if colon and " " not in name:
+                    agent = name
+                asked = (rest if colon else name).split()
+                if agent in (AGENT, "*") and ("nofollow" in asked or "none" in asked):
+                    return True
+        return False
+
+    @property
+    def retry_after(self) -> float:
+        """The seconds to wait. libcurl reads this too, but caps it at six hours."""
+        value = "".join(self["retry-after"][:1])
+        if not value or value.isdecimal():
+            return float(value or 0)
+        from email.utils import parsedate_to_datetime
+
+        try:
+            return max(parsedate_to_datetime(value).timestamp() - time.time(), 0)
+        except (ValueError, OverflowError):
+            return 0
+
+
+class Cookies:
+    """One crawl's cookies, in memory. libcurl cannot share its own between threads."""
+
+    def __init__(self) -> None:
+        self._jar: Any = None
+        self._lock = threading.Lock()
+
+    def header_for(self, url: str) -> bytes | None:
+        if self._jar is None:
+            return None
+        from urllib.request import Request
+
+        with self._lock:
+            self._jar.add_cookie_header(request := Request(url))
+        return request.get_header("Cookie", "").encode("latin-1") or None
+
+    def keep(self, url: str, set_cookies: list[str]) -> None:
+        if not set_cookies:
+            return
+        from http.cookiejar import CookieJar
+        from urllib.request import Request
+
+        headers = SimpleNamespace(
+            get_all=lambda name, _: set_cookies if name == "Set-Cookie" else []
+        )
+        with self._lock:
+            self._jar = CookieJar() if self._jar is None else self._jar
+            if len(self._jar) < MAX_COOKIES:
+                self._jar.extract_cookies(SimpleNamespace(info=lambda: headers), Request(url))
