@@ -41,6 +41,9 @@ class Counted:
     sources: Sequence[str] = ()
     """The paths that were read, which no output may replace."""
     versions: dict[str, str] = field(default_factory=methods.versions)
+    """Empty for a list of counts that does not say how it was made."""
+    inherited: Sequence[Caveat] = ()
+    """Caveats of the counts that it was made from, which its documents do not show."""
 
     @cached_property
     def total_words(self) -> int:
@@ -53,8 +56,8 @@ class Counted:
     @cached_property
     def caveats(self) -> tuple[Caveat, ...]:
         """What the reading left in doubt."""
-        stopped = getattr(self.crawl, "partial", False)
-        return *([Caveat("crawl", self.crawl.outcome)] if stopped else []), *_doubts(self.documents)
+        stopped = [Caveat("crawl", self.crawl.outcome)] if self.crawl and self.crawl.partial else []
+        return (*self.inherited, *stopped, *_doubts(self.documents))
 
     @property
     def partial(self) -> bool:
@@ -62,8 +65,7 @@ class Counted:
 
     @cached_property
     def names(self) -> Sequence[str]:
-        """Names that tell the documents apart, as valid Unicode: a second x.txt is `x.txt (2)`."""
-        return _numbered(_shortened(document.name, LONGEST_NAME) for document in self.documents)
+        return distinct_names(self.documents)
 
     @cached_property
     def sizes(self) -> Integers:
@@ -131,8 +133,9 @@ def _shortened(name: str, most: int) -> str:
     return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-most // 2 :]}"
 
 
-def _numbered(names: Iterable[str]) -> list[str]:
-    labels = list(names)
+def distinct_names(documents: Iterable[Document]) -> list[str]:
+    """Names that tell the documents apart, as valid Unicode: a second x.txt is `x.txt (2)`."""
+    labels = [_shortened(document.name, LONGEST_NAME) for document in documents]
     taken = set(labels)
     if len(taken) < len(labels):
         seen: Counter[str] = Counter()

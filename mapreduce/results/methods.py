@@ -1,6 +1,8 @@
 """A result's rule, options and versions, in a line fit for a methods section."""
 
+import re
 import unicodedata
+from typing import Any
 
 from mapreduce import __version__, rules
 from mapreduce.options import Options
@@ -41,15 +43,45 @@ def methods_line(options: Options, versions: dict[str, str]) -> str:
     reading, filters = options.reading, options.filters
     clauses = {
         f"text read as {reading.encoding}": reading.encoding,
-        "markup counted as text": reading.as_,
+        "markup counted as text": reading.as_ == "text",
+        f"files read as {reading.as_}": reading.as_ not in (None, "text"),
+        f"only elements matching {reading.select}": reading.select,
         "main content of web pages only": reading.main_content,
         f"stop list {filters.stopwords}": filters.stopwords,
         "an ignore list applied": filters.ignore,
         f"minimum count {filters.min_count}": filters.min_count > 1,
         f"top {filters.top} kept": filters.top,
     }
-    said = [rule_in_words(options), *(clause for clause, applies in clauses.items() if applies)]
+    said = [clause for clause, applies in clauses.items() if applies]
+    if not versions:
+        return "; ".join(["Read by Lexmill from counts that do not state their rule", *said]) + "."
     return (
         f"Counted with Lexmill {versions['lexmill']} (word rule {versions['rule']},"
-        f" ICU {versions['icu']}, Unicode {versions['unicode']}): {'; '.join(said)}."
+        f" ICU {versions['icu']}, Unicode {versions['unicode']}):"
+        f" {'; '.join([rule_in_words(options), *said])}."
     )
+
+
+_STATED = re.compile(
+    r"Counted with Lexmill (?P<lexmill>\S+) \((?:word rule (?P<rule>\d+), )?ICU (?P<icu>\S+),"
+    r" Unicode (?P<unicode>\S+)\): (?:words|phrases of (?P<ngram>\d) words)"
+    r" (?:matching (?P<pattern>.*)|cut (?P<how>[^;]*)), (?P<case>case kept|lower-cased)"
+    r"(?P<hyphens>, split at hyphens)?(?:, hyphenated words kept whole)?"
+    r"(?:, language (?P<language>[^;.]+))?",
+    re.DOTALL,
+)
+_FILTERS = re.compile(r"; (stop list [^;.]+|an ignore list|minimum count \d+|top \d+)")
+
+
+def parse_methods(line: str) -> tuple[dict[str, Any], dict[str, str], list[str]]:
+    """Undo `methods_line`: the options that say what a word is, the versions, and the filters."""
+    if not (stated := _STATED.match(line)):
+        return {}, {}, _FILTERS.findall(line)
+    options = {name: stated[name] for name in ("ngram", "pattern", "language")} | {
+        "rule": {how: name for name, how in _RULES.items()}.get(stated["how"]),
+        "keep_case": stated["case"] == "case kept",
+        "split_hyphens": bool(stated["hyphens"]),
+    }
+    # The first version of the rule was not named.
+    used = {name: stated[name] or "1" for name in ("lexmill", "rule", "icu", "unicode")}
+    return options, used, _FILTERS.findall(line, stated.end())

@@ -13,6 +13,7 @@ from mapreduce.results import export, methods
 from mapreduce.results.columns import take
 from mapreduce.results.counted import Caveat, Counted
 from mapreduce.results.filtering import Filtered
+from mapreduce.results.merging import added
 from mapreduce.results.output import AnyPath
 from mapreduce.results.table import Table
 from mapreduce.results.views import find_view
@@ -49,6 +50,14 @@ class Result(Filtered, Mapping[str, int]):
         for derived in ("kept", "listing", "_lookup"):
             vars(other).pop(derived, None)
         return other
+
+    def __add__(self, other: "Result") -> "Result":
+        """The sum of two counts. Raises InputError if they were made by different word rules."""
+        return Result(added([self, other])) if isinstance(other, Result) else NotImplemented
+
+    def __radd__(self, other: int) -> Self:
+        """Lets `sum` start from its 0."""
+        return self if other == 0 else NotImplemented
 
     # How it was counted
 

@@ -238,7 +238,7 @@ class Stored(Result):
 
     @cached_property
     def paged_crawl(self) -> dict[str, Any] | None:
-        """What the crawl report's `to_stored` gave, with each list read only as far as it is used."""
+        """What the crawl report's `to_stored` gave, with each list read as it is used."""
         if not (self.folder / "crawl.json").exists():
             return None
         report: dict[str, Any] = _json(self.folder, "crawl")
@@ -274,7 +274,7 @@ class Stored(Result):
         return memo[name]
 
     def page(self, query: str = "", offset: int = 0, limit: int = 50) -> Matches:
-        """Words in the order of the filters; with a query, those that contain it or fit it."""
+        """Words in the filters' order; with a query, those that match it."""
         listing, enough = self.listing, max(offset + limit, MATCHES_COUNTED)
         places, exact, hidden, text = listing.shown, True, 0, ""
         for spelling, find in self._searches(query):
@@ -303,7 +303,7 @@ class Stored(Result):
         with suppress(OptionError):  # Mere punctuation is no query, and has found nothing.
             query = parse_query(typed, self.counts, self.options)
             anywhere = len(query.terms) < self.options.counting.ngram
-            if query.wild:
+            if query.wild or (len(query.terms) == 1 and str(query) != plain):
                 yield str(query), lambda words, _: query.rows(words, anywhere)
             elif str(query) != plain:
                 yield containing(str(query))
