@@ -21,9 +21,12 @@ _OPTIONS = re.compile(rf"\*?(?:{_BRACKETS})*+")
 _SPACED_OPTIONS = re.compile(rf"\*?(?:{_GAP}{_BRACKETS}|\([lr]+\))*+{_GAP}")
 _BRACE = re.compile(r"\\.|%[^\n]*+|[{}]", re.S)
 _ONE_TOKEN = re.compile(r"\\[a-zA-Z@]++[ \t]*+|\\?.|", re.S)
+_DISTANCE = r"-?[\d.]++ ?(?:pt|e[mx]|[cm]m|in|fil+)\b"
 _LENGTH = re.compile(
-    r"(?:(?: *+(?:=|plus|minus|to))? *+-?[\d.]++ ?(?:pt|e[mx]|[cm]m|in|fil+)\b)++|=-?\d+"
+    rf"(?:(?: *+(?:=|plus|minus|to))? *+{_DISTANCE}| *+[\[{{]{_DISTANCE}[\]}}])++|=-?\d+"
 )
+_OVERLAY = re.compile(r"<(?:\w++@|\w++:)?[\d+.-][^<>\n]{0,60}>")  # On which slides beamer shows it.
+_THEOREM_NAME = re.compile(r"\[(?=[A-Z][a-z][^\[\]=]*+\])")
 _KEY_VALUE = re.compile(r"\{\s*+[\w -]++=")
 _PARAMETERS = re.compile(r"\s*\\([a-zA-Z@]+|.)([^{}]{0,60})(?=\{)")
 _COUNT_AND_DEFAULT = re.compile(r"\s*+(?:\[(\d)\])?\s*+(?:\[([^\[\]]*+)\])?")
@@ -127,7 +130,7 @@ class _Document:
         """For each of the author's commands: its number of arguments, a default, and its body."""
         self._depth = 0
         self._allowance = 10 * len(text) + 100_000  # Macros that call macros can grow without end.
-        self._in_preamble = False
+        self._begun = self._in_preamble = False
         self._hidden: list[tuple[int, int]] = []
         """For each open formula or drawing: how many pieces came before it, and where it began."""
         self._place = 0
@@ -173,6 +176,8 @@ class _Document:
 
     def _command(self, name: str, cursor: _Cursor) -> bool:
         """Act on a command. True if it parts the words around it."""
+        if cursor.sees("<") and name.isalpha():
+            cursor.take(_OVERLAY)
         if name in known.INLINE:
             for _ in range(known.INLINE[name]):
                 cursor.argument(literal=name == "href")
@@ -187,8 +192,11 @@ class _Document:
             self._pieces.append(name)
         elif name == "lettrine":  # A drop capital, and the rest of its word.
             self._expand(cursor.argument())
+        elif name == "textsuperscript":  # The end of 2nd, or else the mark of a note.
+            raised = cursor.argument()
+            self._expand(" " if raised.isdigit() else raised)
         elif name in known.SETTINGS:
-            self._in_preamble |= name in ("documentclass", "usepackage")
+            self._in_preamble |= name in ("documentclass", "usepackage") and not self._begun
             for _ in range(known.SETTINGS[name]):
                 cursor.argument(literal=name.endswith("url"))
             return name not in ("label", "index")
@@ -244,8 +252,8 @@ class _Document:
 
     def _begin(self, environment: str, cursor: _Cursor) -> None:
         name = environment.removesuffix("*")
-        if name == "document":
-            self._in_preamble = False
+        if name == "document" and not self._begun:
+            self._begun, self._in_preamble = True, False
             self._pieces.clear()
             self._hidden.clear()
         elif name in known.NOT_PROSE:
@@ -256,7 +264,9 @@ class _Document:
             settings = known.ENVIRONMENT_SETTINGS
             for _ in range(settings.get(environment) or settings.get(name, 0)):
                 cursor.argument()
-            cursor.take(_OPTIONS)
+            cursor.take(_OVERLAY)
+            if not cursor.take(_THEOREM_NAME):
+                cursor.take(_OPTIONS)
         if name in known.VERBATIM:
             code = cursor.until(f"\\end{{{environment}}}")
             self._pieces.append("" if name in ("comment", "filecontents") else f"\n{code}")
@@ -321,9 +331,7 @@ class _Document:
             cursor.take(_SPACED_OPTIONS)
             cursor.skip_arguments()
         elif (
-            self._in_preamble
-            or known.SETUP.search(name)
-            or _KEY_VALUE.match(cursor.text, cursor.at)
+            self._in_preamble or known.SETUP.match(name) or _KEY_VALUE.match(cursor.text, cursor.at)
         ):
             cursor.skip_arguments()
 

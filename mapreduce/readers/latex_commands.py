@@ -34,7 +34,7 @@ INLINE = _each(
         "emph textbf textit textsl textsc texttt textrm textsf textup textmd textnormal text mbox "
         "underline uline ul sout st so hl textsubscript MakeUppercase MakeLowercase uppercase "
         "lowercase em bf it sl sc tt rm sf bfseries itshape scshape slshape ttfamily rmfamily "
-        "sffamily upshape normalfont relax protect allowbreak nobreak linebreak xspace LR RL": 0,
+        "sffamily upshape normalfont relax protect allowbreak nobreak xspace LR RL": 0,
         "textcolor colorbox foreignlanguage href hyperlink hypertarget raisebox scalebox": 1,
     }
 )
@@ -59,7 +59,8 @@ SETTINGS = _each(
 # There are too many of these to list, and authors name their own in the same way.
 REFERENCE = re.compile(r"cite(?!proc)|ref(?:range)?$", re.I)
 SETUP = re.compile(
-    r"^(?:set|(?:re)?new|[Dd]ef|Declare|use|title(?:format|spacing))|(?:set|setup|style)$"
+    r"set(?:length|counter|list|stretch|beamer|\w*font)|new(?:theorem|counter|column|acro|gloss)"
+    r"|define|Declare|use\w*(?:theme|library)|title(?:format|spacing)|\w+(?:setup|style|[tsz]set)$"
 )
 
 DEFINITIONS = frozenset({"newcommand", "renewcommand", "providecommand", "DeclareRobustCommand"})

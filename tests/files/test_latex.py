@@ -40,6 +40,9 @@ def parsed(source):
         (r"\def\be{\begin{equation}}\def\ee{\end{equation}}a \be x \ee b", "a b"),
         (r"\let\old\tool\renewcommand{\tool}{\tool red}\tool", "red"),
         (r"\vskip 2em plus 1fil\setlength{\parskip}{1em}\mine{one}{two}\other{a=b}", "one two"),
+        (r"\newthought{Red} \dataset{fox}\linebreak den\\ [2pt]", "red fox den"),
+        (r"\item<2-> a \alert<3>{b} \begin{theorem}[Zorn]c\end{theorem}", "a b zorn c"),
+        (r"2\textsuperscript{nd} treaty\textsuperscript{1}", "2nd treaty"),
         (r"\lettrine{O}{nce} \LaTeX{} \texorpdfstring{a}{b}", "once latex a"),
         (r"\usepackage{x}\geometry{a4paper}\definecolor{a}{rgb}{0,0,0}", ""),
         (

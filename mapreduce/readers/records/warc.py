@@ -1,0 +1,98 @@
+"""Web archives: WARC's pages and WET's texts, a row for each, with its address and date."""
+
+from collections.abc import Iterator
+from typing import IO
+
+from fastwarc.warc import ArchiveIterator, WarcRecord, WarcRecordType
+
+from mapreduce.formats import BY_MEDIA_TYPE
+from mapreduce.readers import html
+from mapreduce.readers.parsed import Request, UnreadableError
+from mapreduce.readers.records.columns import Run, run_of_cells
+from mapreduce.readers.records.lines import BLOCK, LONGEST_ROW
+from mapreduce.readers.records.scan import Scan
+from mapreduce.readers.text import Decoded
+
+_HEADERS = {
+    "url": "WARC-Target-URI",
+    "date": "WARC-Date",
+    "language": "WARC-Identified-Content-Language",
+}
+_NAMES = (*_HEADERS, "text")
+_WITH_CONTENT = WarcRecordType.response, WarcRecordType.conversion, WarcRecordType.resource
+
+
+def columns(stream: IO[bytes], scan: Scan) -> Iterator[Run]:
+    if not scan.start == 0 < scan.end:
+        return
+    scan.choose(run_of_cells(_NAMES, [[""] * len(_NAMES)]))
+    rows, size = [], 0
+    for row in _rows(stream, scan):
+        rows.append(row)
+        if (size := size + len(row[-1]) + 200) >= BLOCK:
+            yield run_of_cells(_NAMES, rows)
+            rows, size = [], 0
+    yield run_of_cells(_NAMES, rows)
+
+
+def _rows(stream: IO[bytes], scan: Scan) -> Iterator[list[str]]:
+    others = 0
+    for place, record in _whole_records(stream, scan):
+        if record.record_type not in _WITH_CONTENT:
+            continue
+        fields = [(record.headers.get(name) or "").strip("<>") for name in _HEADERS.values()]
+        try:
+            text = _text(record, scan)
+        except (UnreadableError, OSError) as error:
+            scan.bad_row(place, f"({fields[0][:200]}) is unreadable: {str(error).rstrip('.')}")
+            continue
+        if text is None:
+            others += 1
+        else:
+            yield [*fields, text]
+    if others:
+        scan.remark(f"Responses that are errors, redirects or not pages were left out: {others:,}.")
+
+
+def _whole_records(stream: IO[bytes], scan: Scan) -> Iterator[tuple[str, WarcRecord]]:
+    """FastWARC raises nothing at a cut, so each record's length is checked."""
+    number = 1
+    try:
+        for record in ArchiveIterator(stream, parse_http=False):
+            place, number = f"record {number:,}", number + 1
+            if record.content_length > LONGEST_ROW:
+                scan.bad_row(place, "is too large to read")
+                continue
+            record.freeze()
+            if str(record.content_length) == record.headers.get("Content-Length"):
+                yield place, record
+            else:
+                scan.bad_row(place, "is cut short")
+    except OSError as error:
+        if error.errno:  # The disk's trouble, not the file's.
+            raise
+        scan.bad_row(f"record {number:,}", "is cut short or damaged, and nothing after it was read")
+
+
+def _text(record: WarcRecord, scan: Scan) -> str | None:
+    kind, charset = record.headers.get("Content-Type") or "", None
+    if record.is_http:
+        record.parse_http(auto_decode="all")
+        if not record.http_headers or record.http_headers.status_code != 200:
+            return None
+        kind, charset = record.http_content_type or "", record.http_charset
+    format = BY_MEDIA_TYPE.get(kind.partition(";")[0].strip().lower())
+    if format not in ("html", "text"):
+        return None
+    if len(content := record.reader.read(LONGEST_ROW)) == LONGEST_ROW:
+        raise UnreadableError("it unpacks to more than a row may hold")
+    if record.record_type == WarcRecordType.conversion:
+        charset = "utf-8"
+    page = Request(format, content, scan.reading, scan.name, charset)
+    if format == "html":
+        parsed = html.read(page)
+        scan.summary.undecodable += parsed.undecodable
+        return parsed.text.decode()
+    decoded = Decoded.of(page)
+    scan.summary.undecodable += decoded.undecodable
+    return decoded.text
