@@ -1,7 +1,7 @@
 """A batch of rows as lines of text, at about the speed of copying them."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -95,10 +95,17 @@ def delimited(batch: "pa.RecordBatch", escaping: Escaping, between: str, end: st
     return _bytes(_joined(*pieces[:-1], end))
 
 
-def json_objects(batch: "pa.RecordBatch", names: Sequence[str]) -> bytes:
+def json_words(words: Counts) -> bytes:
+    """Each word and its count as an object, after a comma."""
+    opening = b',\n{"word": "'
+    rows = word_lines(words, JSON, b'", "count": %d}' + opening)
+    return rows and b"".join([opening, memoryview(rows)[: -len(opening)]])
+
+
+def json_objects(batch: "pa.RecordBatch") -> bytes:
     """Each row as an object, after a comma."""
     pieces: list[str | pa.Array] = []
-    for name, column in zip(names, batch.columns, strict=True):
+    for name, column in zip(batch.schema.names, batch.columns, strict=True):
         pieces += [f', "{name}": ' if pieces else f',\n{{"{name}": ', _json_cells(column)]
     return _bytes(_joined(*pieces, "}"))
 

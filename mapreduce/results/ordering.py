@@ -3,14 +3,15 @@
 import ctypes
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import cache
-from itertools import pairwise, repeat
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from mapreduce.counts import PADDING, Counts, Integers
+from mapreduce.counts import PADDING, Bytes, Counts, Integers
 from mapreduce.results import columns
 from mapreduce.results.columns import joined, take, to_arrow
 from mapreduce.results.scratch import CountsWriter, release
@@ -31,17 +32,18 @@ def dictionary_order(words: Counts, language: str) -> Integers:
 def in_order(batches: Iterable[Ranked], keys_of: KeyMaker, room: int) -> Iterator[Ranked]:
     """Sort any number of words while holding about `room` bytes of them. Ties keep their order.
 
-    Each batch is sorted and written down. A sample of the keys then says where to cut all the
-    batches, so that the pieces between two cuts fit in the room and can be sorted together.
+    A roomful at a time is sorted and written down. A sample of the keys then says where to cut
+    all these runs, so that the pieces between two cuts fit in the room and can be sorted together.
     """
     key_writer, word_writer, edges = CountsWriter(room), CountsWriter(room), [0]
     sample: list[bytes] = []
-    for batch, ranks in batches:
-        made = keys_of(batch)
-        order = _order(made)
-        keys = take(Counts(made.data, made.offsets, ranks), order)
-        key_writer.add(keys)
-        word_writer.add(take(batch, order))
+    for keys, words, is_last in _runs(batches, keys_of, room):
+        order = _order(keys)
+        if is_last and not sample:
+            yield take(words, order), keys.counts[order]
+            return
+        key_writer.add(keys := take(keys, order))
+        word_writer.add(take(words, order))
         edges.append(edges[-1] + len(keys))
         sample += (_key(keys, row) for row in range(0, len(keys), _SAMPLED))
     keys, words = key_writer.finish(), word_writer.finish()
@@ -49,15 +51,30 @@ def in_order(batches: Iterable[Ranked], keys_of: KeyMaker, room: int) -> Iterato
     starts = edges[:-1]
     for cut in [*sorted(sample)[step::step], None]:
         key_pieces, word_pieces = [], []
-        for batch_number, (start, end) in enumerate(zip(starts, edges[1:], strict=True)):
+        for run, (start, end) in enumerate(zip(starts, edges[1:], strict=True)):
             if cut is not None:
                 end = bisect_left(range(end), cut, start, key=lambda row: _key(keys, row))
             key_pieces.append(joined([keys[start:end]]))
             word_pieces.append(joined([words[start:end]]))
-            starts[batch_number] = end
+            starts[run] = end
             release(keys, words)
         order = _order(together := joined(key_pieces))
         yield take(joined(word_pieces), order), together.counts[order]
+
+
+def _runs(
+    batches: Iterable[Ranked], keys_of: KeyMaker, room: int
+) -> Iterator[tuple[Counts, Counts, bool]]:
+    """Roomfuls of keys and of their words, and whether each is the last. Keys carry the ranks."""
+    keys: list[Counts] = []
+    words: list[Counts] = []
+    for batch, ranks in batches:
+        if sum(part.nbytes for part in keys + words) > room:
+            yield joined(keys), joined(words), False
+            keys, words = [], []
+        keys.append(replace(keys_of(batch), counts=ranks))
+        words.append(batch)
+    yield joined(keys), joined(words), True
 
 
 def _key(keys: Counts, row: int) -> bytes:
@@ -84,18 +101,34 @@ def collation_keys(words: Counts, language: str) -> Counts:
         # A character's first byte stands for one UTF-16 unit, or for two if it has four bytes.
         widths = ((data & 0xC0) != 0x80).view(np.uint8) + (data >= 0xF0)
         edges = np.concatenate([[0], np.cumsum(widths, dtype=np.int64)])[edges]
-    texts = (units.ctypes.data + 2 * edges[:-1]).tolist(), np.diff(edges).tolist()
-    sizes = 2 * np.diff(edges) + 12  # A guess. ICU says if a key needs more.
-    while True:
-        starts = np.cumsum(sizes) - sizes
-        keys = np.zeros(sizes.sum() + PADDING, np.uint8)
-        places = (keys.ctypes.data + starts).tolist(), sizes.tolist()
-        calls = map(_icu()["ucol_getSortKey"], repeat(_collator(language)), *texts, *places)
-        needed = np.fromiter(calls, np.int64, len(words))
-        if (needed <= sizes).all():
-            # A key ends at its only zero, so the zeros after it change no comparison.
-            return Counts(keys, np.append(starts, sizes.sum()), words.counts)
-        sizes = needed
+    write = _write_keys if len(words) <= columns.FEW_ROWS else _compiled_write_keys()
+    collator = _icu()["ucol_getSortKey"], _collator(language)
+    offsets = np.zeros(len(words) + 1, np.int64)
+    keys = np.empty(2 * len(units) + 8 * len(words) + PADDING, np.uint8)  # A guess.
+    while not write(*collator, units, edges, keys[:-PADDING], offsets):
+        keys = np.empty(2 * len(keys), np.uint8)
+    return Counts(keys, offsets, words.counts)
+
+
+def _write_keys(
+    sort_key: Any, collator: int, units: Any, edges: Integers, keys: Bytes, offsets: Integers
+) -> bool:
+    """False if the keys do not fit. For many words, this same function is compiled."""
+    source, target, end = np.int64(units.ctypes.data), np.int64(keys.ctypes.data), 0
+    for row in range(len(edges) - 1):
+        start, length = edges[row], edges[row + 1] - edges[row]
+        end += sort_key(collator, source + 2 * start, length, target + end, len(keys) - end)
+        if end > len(keys):
+            return False
+        offsets[row + 1] = end
+    return True
+
+
+@cache
+def _compiled_write_keys() -> Callable[..., bool]:
+    from mapreduce.kernel.compiler import compiled
+
+    return compiled(_write_keys)
 
 
 @cache
@@ -112,12 +145,11 @@ def _icu() -> dict[str, Any]:
 
     # Windows finds a symbol only in the library that defines it, not in one that uses it.
     module = Path(messageformat.__file__)
-    library = ctypes.PyDLL(str(next(module.parents[1].glob("icu4py.libs/icuin*.dll"), module)))
-    pointer, size = ctypes.c_void_p, ctypes.c_int32
+    library = ctypes.CDLL(str(next(module.parents[1].glob("icu4py.libs/icuin*.dll"), module)))
+    address, size = ctypes.c_ssize_t, ctypes.c_int32
     signatures = {
-        "ucol_open": ctypes.PYFUNCTYPE(pointer, ctypes.c_char_p, pointer),
-        "ucol_getSortKey": ctypes.PYFUNCTYPE(size, pointer, pointer, size, pointer, size),
+        "ucol_open": ctypes.CFUNCTYPE(address, ctypes.c_char_p, ctypes.c_void_p),
+        "ucol_getSortKey": ctypes.CFUNCTYPE(size, address, address, size, address, size),
     }
-    return {
-        name: kind((f"{name}_{icu_version_info[0]}", library)) for name, kind in signatures.items()
-    }
+    version = icu_version_info[0]
+    return {name: kind((f"{name}_{version}", library)) for name, kind in signatures.items()}

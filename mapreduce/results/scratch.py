@@ -6,8 +6,8 @@ array lets go of its pages after each batch.
 
 import mmap
 from collections.abc import Iterable, Iterator
-from tempfile import SpooledTemporaryFile
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -64,18 +64,23 @@ class ArrayWriter:
 
     def __init__(self, dtype: DTypeLike, room: int) -> None:
         self._dtype, self._room = np.dtype(dtype), room
-        self._file = SpooledTemporaryFile(room, prefix="lexmill-")  # noqa: SIM115
+        self._held = [np.empty(0, dtype)]
+        self._file: IO[bytes] | None = None
 
     def add(self, items: Any) -> None:
-        self._file.write(np.ascontiguousarray(items, self._dtype).data)
+        self._held.append(np.ascontiguousarray(items, self._dtype))
+        self._room -= self._held[-1].nbytes
+        if self._room < 0:
+            self._file = self._file or TemporaryFile(prefix="lexmill-")  # noqa: SIM115
+            self._file.writelines(part.data for part in self._held)
+            self._held.clear()
 
     def finish(self) -> NDArray[Any]:
+        if self._file is None:
+            return np.concatenate(self._held)
         with self._file as file:
-            size = file.tell()
-            file.seek(0)
-            if size > self._room:
-                return np.frombuffer(mmap.mmap(file.fileno(), 0), self._dtype)
-            return np.frombuffer(bytearray(file.read()), self._dtype)
+            file.flush()
+            return np.frombuffer(mmap.mmap(file.fileno(), 0), self._dtype)
 
 
 class CountsWriter:

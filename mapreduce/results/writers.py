@@ -2,8 +2,11 @@
 
 import io
 import json
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 from mapreduce.counts import Counts
 from mapreduce.results import columns, lines
@@ -39,8 +42,9 @@ def csv(table: Table) -> Iterator[bytes]:
 def _delimited(table: Table, escaping: lines.Escaping, between: str, end: str) -> Iterator[bytes]:
     if _is_words(table):
         after = f"{between}%d{end}".encode()
-        return (lines.word_lines(words, escaping, after) for words, _ in table.batches())
-    return (lines.delimited(x, escaping, between, end) for x in table.flat().arrow_batches())
+        return _ahead(lambda batch: lines.word_lines(batch[0], escaping, after), table.batches())
+    batches = table.flat().arrow_batches()
+    return _ahead(lambda batch: lines.delimited(batch, escaping, between, end), batches)
 
 
 def json_object(table: Table) -> Iterator[bytes]:
@@ -54,10 +58,7 @@ def json_object(table: Table) -> Iterator[bytes]:
 
 def _json_rows(table: Table) -> Iterator[bytes]:
     if _is_words(table):
-        opening = b',\n{"word": "'
-        for words, _ in table.batches():
-            rows = lines.word_lines(words, lines.JSON, b'", "count": %d}' + opening)
-            yield rows and b"".join([opening, memoryview(rows)[: -len(opening)]])
+        yield from _ahead(lambda batch: lines.json_words(batch[0]), table.batches())
     elif len(table) <= columns.FEW_ROWS:
         encode = json.JSONEncoder(ensure_ascii=False).encode
         for batch in table.lists():
@@ -66,7 +67,18 @@ def _json_rows(table: Table) -> Iterator[bytes]:
             )
             yield "".join(f",\n{encode(row)}" for row in listed).encode()
     else:
-        yield from (lines.json_objects(batch, table.columns) for batch in table.arrow_batches())
+        yield from _ahead(lines.json_objects, table.arrow_batches())
+
+
+def _ahead(encode: Callable[[Any], bytes], batches: Iterable[Any]) -> Iterator[bytes]:
+    """Encode the next batches on two threads while one is being written."""
+    with ThreadPoolExecutor(2) as threads:
+        waiting: deque[Future[bytes]] = deque()
+        for batch in batches:
+            waiting.append(threads.submit(encode, batch))
+            if len(waiting) > 2:
+                yield waiting.popleft().result()
+        yield from (future.result() for future in waiting)
 
 
 def _is_words(table: Table) -> bool:
