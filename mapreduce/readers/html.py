@@ -75,6 +75,7 @@ def read(request: Request, xhtml: bool = False) -> Parsed:
         note,
         transcoder.undecodable,
         links=links,
+        guessed=encoding.guessed,
     )
 
 

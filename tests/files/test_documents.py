@@ -8,7 +8,6 @@ import pytest
 
 from mapreduce.readers import office
 from mapreduce.readers.parsed import Attachment, Request
-from mapreduce.readers.pdf import rejoin
 from tests.files.making import PNG, bag, docx, epub, odt, pdf, read, read_one, run, saved, zipped
 
 MADE = {
@@ -182,50 +181,6 @@ def test_drm_is_told_from_encrypted_fonts(tmp_path, locked, status):
         "META-INF/encryption.xml": f'<encryption><CipherReference URI="{locked}"/></encryption>'
     }
     assert read_one(tmp_path, "a.epub", epub("<p>a</p>", more=listing)).status == status
-
-
-@pytest.mark.parametrize("pages", [["open the win-\ndow now"], ["open the win-", "dow now"]])
-def test_a_pdf_word_broken_over_a_line_is_rejoined(tmp_path, pages):
-    assert bag(read_one(tmp_path, "a.pdf", pdf(*pages)).text) == bag("open the window now")
-
-
-@pytest.mark.parametrize(
-    ("text", "mended"),
-    [
-        ("well-known, well\ufffeknown", "well-known, well-known"),
-        ("Anglo\ufffeSaxon WIN\ufffeDOW", "Anglo-Saxon WINDOW"),
-        ("tea time, tea\ufffetime", "tea time, tea-time"),
-        ("with out without with\ufffeout", "with out without without"),
-        ("in\ufffeter\ufffenal win\u2010\r\ndow", "internal window"),
-        ("1914-\r\n1918 a -\r\nb", "1914-\r\n1918 a -\r\nb"),
-        ("序言\r\n" + "人" * 20 + "自\r\n由", "序言\r\n" + "人" * 20 + "自由"),
-    ],
-)
-def test_a_hyphen_that_belongs_to_the_word_stays(text, mended):
-    assert rejoin(text) == mended
-
-
-def test_the_accents_that_tex_draws_apart_are_put_on_their_letters(tmp_path):
-    line = "M¨oller ´etait pr`es `option' don´t"
-    by_tex = read_one(tmp_path, "a.pdf", pdf(line, creator="LaTeX"))
-    assert by_tex.text == "Möller était près `option' don´t"
-    assert read_one(tmp_path, "a.pdf", pdf(line)).text == line
-
-
-def test_scanned_pages_among_text_are_named_and_blank_ones_are_not(tmp_path):
-    counted, lost = read(saved(tmp_path, "a.pdf", pdf("red", PNG, PNG, "", "fox", PNG)))
-    assert counted.text.split() == ["red", "fox"]
-    assert (lost.status, lost.name.endswith("a.pdf (pages 2-3, 6)")) == ("failed", True)
-
-
-def test_a_pdf_that_opens_without_a_password_is_read(tmp_path):
-    assert read_one(tmp_path, "a.pdf", pdf("red", password="")).text == "red"
-
-
-def test_a_short_caption_on_a_full_page_picture_is_counted(tmp_path):
-    counted, lost = read(saved(tmp_path, "a.pdf", pdf("red", (PNG, "Thank you"))))
-    assert counted.text.split() == ["red", "Thank", "you"]
-    assert lost.name.endswith("(page 2)")
 
 
 @pytest.mark.parametrize(

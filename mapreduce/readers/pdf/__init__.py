@@ -1,0 +1,161 @@
+"""PDF to the text that a reader reads: whole words, and no running heads or page numbers.
+
+`glyphs` asks PDFium what a page shows, `page` and `layout` make lines of it, `margins` finds what
+is not the body, and `mending` joins what the lines broke.
+"""
+
+import re
+from contextlib import closing
+from itertools import groupby
+from typing import NamedTuple
+
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+
+from mapreduce.readers.parsed import (
+    DAMAGED,
+    ENCRYPTED,
+    Attachment,
+    Parsed,
+    Request,
+    UnreadableError,
+    preview_of,
+)
+from mapreduce.readers.pdf.glyphs import Drawing
+from mapreduce.readers.pdf.margins import Margin, margins_of, running
+from mapreduce.readers.pdf.mending import NAMELESS, Mended
+from mapreduce.readers.pdf.page import lines_of
+
+_OCR = "Run it through OCR, for example with ocrmypdf, and count the result."
+_PICTURE = "is a scan or a picture, whose words cannot be read"
+_GARBLED = "has fonts that do not say which letters they draw, so words in it are misspelt"
+# A scanner's stamp or a page number is shorter than this.
+_STAMP_LENGTH = 30
+# Glyphs that the font gives no character for come out as control or private characters.
+_UNMAPPED = f"[\0-\x08\x0e-\x1a\ue000-\uf8ff\ufffd{NAMELESS}]"
+_ANY_UNMAPPED = re.compile(_UNMAPPED)
+_SHAPED_LETTER = "[\u0621-\u06d3\u0900-\u0eff]"
+# No word starts with the vowel sign of an Indic script or Thai, or has a nameless glyph in it.
+_MISSPELT = re.compile(
+    f"{_UNMAPPED}(?:(?<={_SHAPED_LETTER}.)|(?={_SHAPED_LETTER}))"
+    r"|\s[\u093e-\u094d\u09be-\u09cd\u0a3e-\u0a4d\u0abe-\u0acd\u0b3e-\u0b4d\u0bbe-\u0bcd"
+    r"\u0c3e-\u0c4d\u0cbe-\u0ccd\u0d3e-\u0d4d\u0e31\u0e33-\u0e3a\u0e47-\u0e4e]"
+)
+
+
+class Sheet(NamedTuple):
+    """One page as it was read."""
+
+    lines: list[str]
+    margins: list[Margin]
+    fault: str | None = None
+    """Why the lines do not stand for what the page shows."""
+
+
+def read(request: Request) -> Parsed:
+    """Read a PDF, and hand on the files in it. PDFium allows one thread only."""
+    try:
+        document = pdfium.PdfDocument(request.content)
+    except pdfium.PdfiumError as error:
+        locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
+        raise UnreadableError(ENCRYPTED if locked else DAMAGED) from None
+    with closing(document):
+        sheets = {number + 1: _read_page(document, number) for number in range(len(document))}
+        by_tex = "TeX" in "".join(map(document.get_metadata_value, ("Creator", "Producer")))
+        attachments = _attachments(document)
+    faults = {number: sheet.fault for number, sheet in sheets.items() if sheet.fault}
+    readable = any(sheet.lines and sheet.fault != _PICTURE for sheet in sheets.values())
+    if faults and not (readable or attachments):
+        raise UnreadableError(f"It is scanned, or its text is only shapes. {_OCR}")
+    left_out = _take_out_running_heads(sheets)
+    body = "\n".join(line for sheet in sheets.values() for line in sheet.lines if line)
+    mended = Mended(body, by_tex)
+    text = mended.text
+    notes = []
+    if left_out:
+        notes.append(f"Running heads and page numbers were left out: {_many(left_out, 'word')}.")
+    if mended.guesses:
+        notes.append(
+            f"Its fonts do not name {_many(mended.guesses, 'ligature')}, so a guess was made."
+        )
+    lost = None
+    if faults:
+        reasons = ", or ".join(dict.fromkeys(faults.values()))
+        lost = _page_list(list(faults)), f"That part {reasons}. {_OCR}"
+    note = " ".join(notes) or None
+    return Parsed(
+        text.encode(), "pdf", preview_of(text), note=note, lost=lost, attachments=attachments
+    )
+
+
+def _read_page(document: pdfium.PdfDocument, number: int) -> Sheet:
+    try:
+        page = document[number]
+    except pdfium.PdfiumError:
+        return Sheet([], [], _PICTURE)
+    with closing(page):
+        drawing = Drawing(page)
+        lines = lines_of(drawing)
+        texts = [line.rstrip(" ") for line, _ in lines]
+        text = "\n".join(texts)
+        if len(_ANY_UNMAPPED.findall(drawing.rare)) * 2 > len(text):
+            return Sheet([], [], _PICTURE)
+        fault = None
+        if len(text) < _STAMP_LENGTH and _is_picture(page, bare=not text):
+            fault = _PICTURE
+        elif drawing.is_shaped and 50 * len(_MISSPELT.findall(text)) > max(
+            len(text.split()), len(text) / 6
+        ):
+            fault = _GARBLED
+        return Sheet(texts, margins_of(drawing, lines), fault)
+
+
+def _take_out_running_heads(sheets: dict[int, Sheet]) -> int:
+    """Blank their lines, and say how many words those had."""
+    # In copies of one page everything is repeated, which shows nothing.
+    originals = {tuple(sheet.lines): number for number, sheet in reversed(sheets.items())}
+    words = 0
+    for number, margin in running(
+        {number: sheets[number].margins for number in originals.values()}
+    ):
+        for line in margin.lines:
+            words += sum(any(map(str.isalnum, word)) for word in sheets[number].lines[line].split())
+            sheets[number].lines[line] = ""
+    return words
+
+
+def _attachments(document: pdfium.PdfDocument) -> tuple[Attachment, ...]:
+    files = map(document.get_attachment, range(document.count_attachments()))
+    return tuple(Attachment(file.get_name(), _content_of(file)) for file in files)
+
+
+def _content_of(file: pdfium.PdfAttachment) -> bytes:
+    try:
+        return bytes(file.get_data())
+    except pdfium.PdfiumError:  # It will be listed as empty.
+        return b""
+
+
+def _many(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def _is_picture(page: pdfium.PdfPage, bare: bool) -> bool:
+    """Whether images fill most of the page or, with no text at all, anything much is drawn."""
+    covered, shapes = 0.0, 0
+    for item in page.get_objects():
+        shapes += 1
+        if item.type == raw.FPDF_PAGEOBJ_IMAGE:
+            left, bottom, right, top = item.get_bounds()
+            covered += (right - left) * (top - bottom)
+    if bare:
+        return covered > 0 or shapes > _STAMP_LENGTH
+    return bool(covered > page.get_width() * page.get_height() / 2)
+
+
+def _page_list(numbers: list[int]) -> str:
+    runs = []
+    for _, pairs in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+        first, *rest = (number for _, number in pairs)
+        runs.append(f"{first}-{rest[-1]}" if rest else str(first))
+    return f"{'pages' if len(numbers) > 1 else 'page'} {', '.join(runs)}"

@@ -1,0 +1,243 @@
+"""What is drawn on a page, and where: all that is asked of PDFium letter by letter."""
+
+import ctypes
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from operator import attrgetter
+from typing import Any
+
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+
+BREAK = "\ufffe"
+"""A hyphen that ends a line."""
+NARROW, WIDE, OVERHANGING = "\ufdd4\ufdd5\ufdd6"
+"""A glyph for which the font names no character, by its shape."""
+RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdcf\ufe70-\ufefc]")
+
+# Hebrew's vowel points, Arabic, and the scripts of India and South-East Asia.
+_SHAPED = re.compile("[\u05b0-\u05bd\u0621-\u06d3\u0900-\u109f\u1780-\u17ff]")
+_RARE = re.compile("[^\t\n\r -\u052f\u1e00-\u2bff]")
+# Bitmap fonts may give a size in units of their own.
+_SMALLEST, _USUAL_SIZE = 2.0, 10.0
+_WIDE_FROM = 0.72  # Ems. In most fonts fi is under 0.65 wide, and ffi over 0.8.
+
+
+@dataclass(slots=True, eq=False)
+class Glyph:
+    """One glyph, or a cluster of them. Its measures are in points, along its own line."""
+
+    text: str
+    index: int
+    left: float
+    right: float
+    baseline: float
+    size: float
+    after_space: bool = False
+    """Whether the file has a space before it, and not only a gap."""
+
+
+class Drawing:
+    """The characters of one page, numbered as PDFium numbers them."""
+
+    def __init__(self, page: pdfium.PdfPage) -> None:
+        self._page = page
+        self._x, self._y = ctypes.c_double(), ctypes.c_double()
+        self._box, self._matrix = raw.FS_RECTF(), raw.FS_MATRIX()
+        self._spans: dict[bytes, tuple[bytes, str]] = {}
+        self._load()
+        self.rare = rare_in(self.text)
+        self.is_shaped = bool(_SHAPED.search(self.rare))
+        """Whether it has a script whose letters join or change places."""
+
+    def _load(self) -> None:
+        self._characters = self._page.get_textpage()
+        self._handle = handle = self._characters.raw
+        count = raw.FPDFText_CountChars(handle)
+        text: str = self._characters.get_text_range()
+        if len(text) != count:  # It has left out control codes, or paired surrogates.
+            codes = (raw.FPDFText_GetUnicode(handle, index) for index in range(count))
+            text = "".join(BREAK if code in (0, 2) else chr(min(code, 0x10FFFF)) for code in codes)
+        # PDFium has one sign for a line's last hyphen and for a glyph with no character.
+        self.text = text
+        first, *pieces = text.split(BREAK)
+        parts, index = [first], len(first)
+        for piece in pieces:
+            parts += BREAK if raw.FPDFText_GetUnicode(handle, index) else self._shape(index), piece
+            index += 1 + len(piece)
+        self.text = "".join(parts)
+
+    def _shape(self, index: int) -> str:
+        # A ligature is in one font with the letters beside it, and a sign in a formula is not.
+        before, item, after = (
+            bytes(raw.FPDFText_GetTextObject(self._handle, index + step)) for step in (-1, 0, 1)
+        )
+        if item not in (before, after):
+            return "\ufffd"
+        glyph = self.glyph(index)
+        if glyph.right - glyph.left > _WIDE_FROM * glyph.size:
+            return WIDE
+        # The loose box ends at the ink or at the next letter, whichever is further.
+        ink = self._characters.get_charbox(index)[2]
+        return OVERHANGING if ink > glyph.right - 0.002 * glyph.size else NARROW
+
+    def origin(self, index: int) -> tuple[float, float]:
+        raw.FPDFText_GetCharOrigin(self._handle, index, self._x, self._y)
+        return self._x.value, self._y.value
+
+    def size(self, index: int) -> float:
+        raw.FPDFText_GetMatrix(self._handle, index, matrix := self._matrix)
+        size: float = abs(raw.FPDFText_GetFontSize(self._handle, index))
+        size *= math.hypot(matrix.c, matrix.d)
+        return size if size > _SMALLEST else _USUAL_SIZE
+
+    def is_level(self, index: int) -> bool:
+        return bool(raw.FPDFText_GetCharAngle(self._handle, index) == 0)
+
+    def glyph(self, index: int) -> Glyph:
+        box, matrix = self._box, self._matrix
+        x, y = self.origin(index)
+        raw.FPDFText_GetLooseCharBox(self._handle, index, box)
+        size = self.size(index)
+        if abs(matrix.b) > abs(matrix.a):  # The line runs up or down the page.
+            x, y, right = (y, -x, box.top) if matrix.b > 0 else (-y, x, -box.bottom)
+        else:
+            x, y, right = (x, y, box.right) if matrix.a >= 0 else (-x, -y, -box.left)
+        return Glyph(self.text[index], index, x, right, y, size)
+
+    def is_artifact(self, index: int) -> bool:
+        """Whether a tagged PDF says that this character is no part of its content."""
+        item = raw.FPDFText_GetTextObject(self._handle, index)
+        return any(_name_of(mark) == "Artifact" for mark in _marks(item))
+
+    def widest_gap(self, start: int, end: int) -> float:
+        """The most room between two pieces of one line that are drawn apart."""
+        count = raw.FPDFText_CountRects(self._handle, start, end - start)
+        boxes = [self._characters.get_rect(number) for number in range(count)] if count > 1 else []
+        return max((b[0] - a[2] for a, b in pairwise(boxes)), default=0.0)
+
+    def all_glyphs(self) -> list[Glyph]:
+        """The glyphs of the whole page. This numbers its characters anew.
+
+        Where letters join or change places, a file gives the ActualText of each cluster of glyphs.
+        PDFium repeats that text and loses track of where it is, so it is taken out of its hands.
+        """
+        marked = [
+            (item, mark, text)
+            for item in self._text_objects
+            for mark in _marks(item)
+            if (text := _actual_text(mark)) is not None
+        ]
+        if marked:
+            self._spans = {bytes(item): (bytes(mark), text) for item, mark, text in marked}
+            self._characters.close()
+            for item, mark, _ in marked:
+                raw.FPDFPageObj_RemoveMark(item, mark)
+            self._load()
+        return self.glyphs(0, len(self.text))
+
+    def glyphs(self, start: int, end: int) -> list[Glyph]:
+        """The glyphs of these characters but for spaces, in the order in which they are drawn."""
+        objects = self._by_object(start, end)
+        clusters: dict[bytes, Glyph] = {}
+        drawn = []
+        for item in sorted(objects, key=self._order.__getitem__):
+            glyphs = objects[item]
+            if item in self._spans:
+                mark, text = self._spans[item]
+                cluster = clusters.setdefault(mark, glyphs[0])
+                cluster.text = text
+                cluster.left = min(cluster.left, *(glyph.left for glyph in glyphs))
+                cluster.right = max(cluster.right, *(glyph.right for glyph in glyphs))
+                glyphs = [cluster] if text and cluster is glyphs[0] else []
+            if glyphs and (space_at := self._order[item][1]) is not None:
+                # A space counts where it takes room. Some programs draw a line's spaces first.
+                first = min(glyphs, key=attrgetter("left"))
+                first.after_space |= 0.02 < (first.left - space_at) / first.size < 1
+            drawn += glyphs
+        return drawn
+
+    def _by_object(self, start: int, end: int) -> dict[bytes, list[Glyph]]:
+        objects: dict[bytes, list[Glyph]] = {}
+        last, after_space = None, False
+        for index in range(start, end):
+            if self.text[index] in " \r\n\t\xa0":
+                # PDFium misplaces the spaces of shaped scripts, so their gaps have to do.
+                after_space |= not (self.is_shaped or raw.FPDFText_IsGenerated(self._handle, index))
+                continue
+            glyph = self.glyph(index)
+            glyphs = objects.setdefault(bytes(raw.FPDFText_GetTextObject(self._handle, index)), [])
+            if after_space and last:
+                gap = (glyph.left - last.right) / glyph.size
+                glyph.after_space = gap > (-0.02 if glyphs else 0.06)
+            if glyphs and _is_ligature(first := glyphs[-1], glyph):
+                # PDFium gives the letters of an Arabic one last first.
+                backward = RIGHT_TO_LEFT.match(glyph.text)
+                first.text = glyph.text + first.text if backward else first.text + glyph.text
+            else:
+                glyphs.append(glyph)
+            last, after_space = glyph, False
+        return objects
+
+    @cached_property
+    def _text_objects(self) -> list[Any]:
+        count = raw.FPDFPage_CountObjects(page := self._page.raw)
+        return list(_texts_among([raw.FPDFPage_GetObject(page, n) for n in range(count)]))
+
+    @cached_property
+    def _order(self) -> dict[bytes, tuple[int, float | None]]:
+        """Each text object's number, and where a lone space before it is. PDFium drops those."""
+        order: dict[bytes, tuple[int, float | None]] = {}
+        blank_at = None
+        left, bottom, right, top = (ctypes.c_float() for _ in range(4))
+        for number, item in enumerate(self._text_objects):
+            raw.FPDFPageObj_GetBounds(item, left, bottom, right, top)
+            order[bytes(item)] = number, blank_at
+            blank_at = left.value if left.value == right.value else None
+        return order
+
+
+def rare_in(text: str) -> str:
+    """What is not Latin, Greek, Cyrillic or punctuation. Most searches need look no further."""
+    return "".join(_RARE.findall(text))
+
+
+def _is_ligature(one: Glyph, other: Glyph) -> bool:
+    same_box = one.left == other.left and one.right == other.right
+    return same_box and bool(RIGHT_TO_LEFT.match(one.text)) == bool(RIGHT_TO_LEFT.match(other.text))
+
+
+def _texts_among(items: list[Any]) -> Iterator[Any]:
+    for item in items:
+        kind = raw.FPDFPageObj_GetType(item)
+        if kind == raw.FPDF_PAGEOBJ_TEXT:
+            yield item
+        elif kind == raw.FPDF_PAGEOBJ_FORM:
+            count = raw.FPDFFormObj_CountObjects(item)
+            yield from _texts_among([raw.FPDFFormObj_GetObject(item, n) for n in range(count)])
+
+
+def _marks(item: Any) -> list[Any]:
+    return [raw.FPDFPageObj_GetMark(item, n) for n in range(raw.FPDFPageObj_CountMarks(item))]
+
+
+def _name_of(mark: Any) -> str:
+    name, length = (ctypes.c_ushort * 16)(), ctypes.c_ulong()
+    raw.FPDFPageObjMark_GetName(mark, name, ctypes.sizeof(name), length)
+    return bytes(name).decode("utf-16-le", "ignore").rstrip("\0")
+
+
+def _actual_text(mark: Any) -> str | None:
+    length = ctypes.c_ulong()
+    if not raw.FPDFPageObjMark_GetParamBlobValue(mark, b"ActualText", None, 0, length):
+        return None
+    value = (ctypes.c_ubyte * length.value)()
+    raw.FPDFPageObjMark_GetParamBlobValue(mark, b"ActualText", value, length, length)
+    data = bytes(value)
+    if data.startswith(b"\xfe\xff"):
+        return data.decode("utf-16", "ignore")
+    return data.decode("utf-8-sig" if data.startswith(b"\xef\xbb\xbf") else "latin-1", "ignore")

@@ -1,0 +1,29 @@
+"""Has real programs save documents: Chromium and LibreOffice."""
+
+import shutil
+import subprocess
+from contextlib import contextmanager
+
+from playwright.sync_api import sync_playwright
+
+
+@contextmanager
+def printer():
+    """A function from a page's markup to the PDF that Chromium prints of it."""
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+
+        def printed(markup, heads=False):
+            page.set_content(f"<!doctype html>{markup}")
+            margin = dict.fromkeys(("top", "right", "bottom", "left"), "2cm")
+            return page.pdf(display_header_footer=heads, margin=margin)
+
+        yield printed
+
+
+def converted(paths, format, folder):
+    """The files as LibreOffice saves them in a format. One start of it does for all."""
+    profile = f"-env:UserInstallation={(folder.parent / 'profile').as_uri()}"
+    command = ["soffice", profile, "--headless", "--convert-to", format, "--outdir", folder, *paths]
+    subprocess.run(command, check=True, capture_output=True)
+    return [folder / f"{path.stem}.{format.partition(':')[0]}" for path in paths]
