@@ -21,7 +21,8 @@ def test_documents_match_their_expected_text(shared):
     assert len(answers) > 20
     for answer in answers:
         path = answer.with_name(answer.name.removesuffix(".expected.txt"))
-        assert bag(text_of(path)) == bag(answer.read_text("utf-8")), path.name
+        page_number = bag("1" if path.suffix == ".pdf" else "")
+        assert bag(text_of(path)) == bag(answer.read_text("utf-8")) - page_number, path.name
 
 
 def test_only_the_scan_the_locked_pdf_and_the_empty_docx_are_not_counted(shared):

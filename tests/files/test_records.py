@@ -107,7 +107,7 @@ def test_a_wrong_field_lists_those_that_exist(written):
 
 def test_words_far_down_a_column_that_began_without_any_are_counted(written):
     rows = [{"a": "red", "n": str(n), "note": "NA"} for n in range(150)]
-    texts, _, _ = written([*rows, {"a": "red", "n": "1e5", "note": "fox"}])
+    texts, _, _ = written([*rows, {"a": "red", "n": "4 March 2020", "note": "fox"}])
     assert bag(" ".join(texts)) == {"red": 151, "fox": 1}
 
 

@@ -7,9 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 # Numbers, amounts and dates, and what programs write for a truth value or for no value.
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:r?uary|ch|il|e|y|ust|[teo]\w*ber)?"
 _NOT_TEXT = (
-    r"(?i)^\s*(?:\PL*(?:\d(?:e[-+]?\d+|t\d[\d:.+-]*z?|\s?[ap]m))?\PL*"
-    r"|n/?a|nan|null|none|true|false|-?inf|#[a-z/0]+[!?]?|\\n)\s*$"
+    rf"(?i)^\s*(?:\PL*(?:(?:\d\PL*{_MONTH}|{_MONTH}\PL*\d)\PL*)?"
+    r"(?:\d(?:e[-+]?\d+|t\d[\d:.+-]*z?|\s?[ap]m|\s?utc))?\PL*"
+    r"|n/?a|nan|null|none|true|false|-?inf|#(?:n/a|\w+(?:/0)?[!?])|\\n)\s*$"
 )
 
 

@@ -20,12 +20,13 @@ def columns(stream: IO[bytes], scan: Scan) -> Iterator[Run]:
         return
     data = io.BytesIO(stream.read())
     try:
-        with calamine.CalamineWorkbook.from_filelike(data, load_merged_cells=False) as book:
+        with calamine.CalamineWorkbook.from_filelike(data) as book:
             for sheet in book.sheets_metadata:
                 if sheet.visible != calamine.SheetVisibleEnum.Visible:
                     scan.remark(f"The hidden sheet {sheet.name} was left out.")
                 elif sheet.typ == calamine.SheetTypeEnum.WorkSheet:
-                    yield from _runs(book.get_sheet_by_name(sheet.name), scan)
+                    cells = book.get_sheet_by_name(sheet.name, load_merged_cells=False)
+                    yield from _runs(cells, scan)
     except calamine.PasswordError:
         raise UnreadableError(ENCRYPTED) from None
     except calamine.CalamineError:
