@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 from mapreduce.readers.parsed import Parsed, Request, UnreadableError
 from mapreduce.readers.text import Decoded
@@ -20,7 +20,7 @@ def read(request: Request) -> Parsed:
     try:
         while start := _VALUE_START.search(source.text, end):
             value, end = _DECODER.raw_decode(source.text, start.start())
-            strings += strings_in(value)
+            _gather([value], strings)
     except RecursionError:
         raise UnreadableError("Its JSON is nested too deep to read. Read it as text.") from None
     except json.JSONDecodeError as error:
@@ -34,14 +34,11 @@ def read(request: Request) -> Parsed:
     return source.parsed("\n".join(strings), lost=lost)
 
 
-def strings_in(value: object) -> Iterator[str]:
-    """The strings in a decoded value, at any depth, in the order in which they were written."""
-    waiting = [value]
-    while waiting:
-        value = waiting.pop()
-        if isinstance(value, str):
-            yield value
-        elif isinstance(value, dict):
-            waiting += reversed(value.values())
-        elif isinstance(value, list):
-            waiting += reversed(value)
+def _gather(values: Iterable[object], strings: list[str]) -> None:
+    for value in values:
+        if type(value) is str:
+            strings.append(value)
+        elif type(value) is dict:
+            _gather(value.values(), strings)
+        elif type(value) is list:
+            _gather(value, strings)

@@ -1,14 +1,10 @@
 """Mail, mailboxes and saved web pages: one body for each message, and its attachments."""
 
-import email
-import email.policy
 import re
-from email.errors import CloseBoundaryNotFoundDefect, StartBoundaryNotFoundDefect
-from email.message import EmailMessage, Message
-from typing import cast
 
 from mapreduce.formats import MBOX_SEPARATOR
 from mapreduce.readers import html
+from mapreduce.readers.mime import Part
 from mapreduce.readers.parsed import (
     DAMAGED,
     Attachment,
@@ -20,7 +16,7 @@ from mapreduce.readers.parsed import (
 from mapreduce.readers.text import BYTE_ORDER_MARKS, Decoded, without_mark
 
 _SEPARATOR = re.compile(rb"\n" + MBOX_SEPARATOR + rb"(?=[\w-]+:)")
-_CUT = CloseBoundaryNotFoundDefect, StartBoundaryNotFoundDefect
+_MAX_DEPTH = 30
 _ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 _BODIES = ("text/plain", "text/html")
 
@@ -31,7 +27,7 @@ def read(request: Request) -> Parsed:
     if data.startswith(BYTE_ORDER_MARKS):
         data = Decoded.of(request).text.encode()
     if request.format == "mhtml":
-        return _saved_page(email.message_from_bytes(data), request)
+        return _saved_page(Part.of(data), request)
     mailbox = _Mailbox(request)
     if request.format == "mbox":
         for number, message in enumerate(filter(None, _SEPARATOR.split(b"\n" + data)), 1):
@@ -41,12 +37,13 @@ def read(request: Request) -> Parsed:
     return mailbox.parsed()
 
 
-def _saved_page(archive: Message, request: Request) -> Parsed:
+def _saved_page(archive: Part, request: Request) -> Parsed:
     """The first page is the one that was saved. The others are its frames."""
-    page = next((part for part in archive.walk() if part.get_content_type() in _BODIES), None)
-    # A cut in the pictures that follow the page costs no words.
-    if page is None or (_is_cut(archive) and page is list(archive.walk())[-1]):
+    parts = archive.parts() if archive.content.boundary else iter([archive])
+    page = next((part for part in parts if part.content.media_type in _BODIES), None)
+    if page is None:
         raise UnreadableError(DAMAGED)
+    next(parts, None)  # This raises if the page is cut. A cut in its pictures costs no words.
     return _body(page, request)._replace(format="mhtml")
 
 
@@ -64,8 +61,7 @@ class _Mailbox:
     def add(self, data: bytes, name: str) -> None:
         self._message = name
         try:
-            # The default policy is several times slower, as it parses every header.
-            self._take(email.message_from_bytes(data))
+            self._take(Part.of(data), 0)
         except UnreadableError as error:
             self._trouble[name] = error.reason
 
@@ -94,72 +90,50 @@ class _Mailbox:
             guessed=any(body.guessed for body in self._bodies),
         )
 
-    def _take(self, part: Message) -> None:
-        kind = part.get_content_type()
+    def _take(self, part: Part, depth: int) -> None:
+        content = part.content
+        kind = content.media_type
         if kind in _ENCRYPTED:
             raise UnreadableError("It is encrypted. Save it from a mail program that can open it.")
-        if kind.startswith("multipart/"):
-            self._take_parts(part, kind)
-        elif kind in _BODIES and not _is_attached(part):
+        if depth > _MAX_DEPTH:
+            raise UnreadableError(f"Its parts are nested more than {_MAX_DEPTH} deep.")
+        if kind == "multipart/alternative":
+            self._take_best(part, depth + 1)
+        elif kind.startswith("multipart/"):
+            for inner in part.parts():
+                if kind == "multipart/digest":  # Its parts are messages, and need not say so.
+                    inner = Part.of(inner.body)
+                self._take(inner, depth + 1)
+        elif kind in _BODIES and not (content.attached or content.file_name):
             self._bodies.append(_body(part, self._request))
-        elif kind.startswith("image/") and "Content-ID" in part and not _is_attached(part, False):
+        elif kind.startswith("image/") and content.has_id and not content.attached:
             self._pictures += 1
         elif not kind.endswith("-signature"):
-            self._attach(part, kind)
+            name = content.file_name or f"attachment {len(self._attachments) + 1}"
+            name = f"{self._message}/{name}" if self._message else name
+            self._attachments.append(Attachment(name, part.decoded(), content.charset, kind))
 
-    def _take_parts(self, whole: Message, kind: str) -> None:
-        parts = cast(list[Message], whole.get_payload()) if whole.is_multipart() else []
-        if kind == "multipart/alternative":
-            # They say the same. The last that has any text is the one that mail programs show.
-            for part in reversed(parts):
-                if part.is_multipart() or part.get_content_type() in _BODIES:
-                    before = len(self._bodies)
-                    self._take(part)
-                    if any(body.preview for body in self._bodies[before:]):
-                        break
-        else:
-            for part in parts:
-                self._take(part)
-        if _is_cut(whole):
-            raise UnreadableError(DAMAGED)
-
-    def _attach(self, part: Message, kind: str) -> None:
-        if part.is_multipart():  # A forwarded message, or a report on a delivery.
-            data = b"".join(map(bytes, cast(list[Message], part.get_payload())))
-        else:
-            data = _content(part)
-        name = _file_name(part) or f"attachment {len(self._attachments) + 1}"
-        name = f"{self._message}/{name}" if self._message else name
-        self._attachments.append(Attachment(name, data, part.get_content_charset(), kind))
+    def _take_best(self, alternatives: Part, depth: int) -> None:
+        """They say the same. The last that has any text is the one that mail programs show."""
+        parts: list[Part] = []
+        try:
+            parts.extend(alternatives.parts())
+        except UnreadableError as error:
+            self._trouble[self._message] = error.reason
+            del parts[1:]  # The first may be whole.
+        for part in reversed(parts):
+            if part.content.boundary or part.content.media_type in _BODIES:
+                before = len(self._bodies)
+                self._take(part, depth)
+                if any(body.preview for body in self._bodies[before:]):
+                    break
 
 
-def _body(part: Message, request: Request) -> Parsed:
-    inner = request._replace(content=_content(part), charset=part.get_content_charset())
-    if part.get_content_type() == "text/html":
+def _body(part: Part, request: Request) -> Parsed:
+    inner = request._replace(content=part.decoded(), charset=part.content.charset)
+    if part.content.media_type == "text/html":
         return html.read(inner._replace(format="html"))
     source = Decoded.of(inner)
-    if " \n" in source.text and str(part.get_param("delsp")).lower() == "yes":
-        # Such a space only marks where a long line was broken, perhaps inside a word.
-        return source.parsed(source.text.replace(" \n", ""))
-    return source.parsed(source.text)
-
-
-def _content(part: Message) -> bytes:
-    return cast(bytes, part.get_payload(decode=True))
-
-
-def _is_attached(part: Message, if_named: bool = True) -> bool:
-    attached = part.get_content_disposition() == "attachment"
-    return attached or (if_named and part.get_filename() is not None)
-
-
-def _is_cut(message: Message) -> bool:
-    return any(isinstance(defect, _CUT) for defect in message.defects)
-
-
-def _file_name(part: Message) -> str | None:
-    """Only the default policy reads each of the ways in which a name may be encoded."""
-    headers = EmailMessage(email.policy.default)
-    for name, value in part.raw_items():
-        headers.set_raw(name, value)
-    return headers.get_filename()
+    return source.parsed(
+        source.text.replace(" \n", "") if part.content.breaks_words else source.text
+    )

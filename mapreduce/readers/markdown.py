@@ -25,7 +25,7 @@ _FRONT_MATTER = re.compile(
 )
 # What is rendered and is not prose: note marks, addresses, and formulas, which prices are not.
 _NOT_PROSE = re.compile(
-    r'<(?:sup class="footnote-.*?</sup>'
+    r'<(?:sup class="footnote-.{0,500}?</sup>'
     r'|a href="(?:mailto:|(?=\w+://))([^"]++)">\1</a>'
     r'|span class="math math-\w+">[^<]*+</span>(?!\d))'
 )

@@ -47,6 +47,7 @@ _FEEDS = ("rss", "feed", "rdf:RDF")
 _EDGE, _OPENS, _CLOSES, _NO_BREAK = "\0\1\2\3"
 # The apostrophe in <name>Alice</name>'s holds the word together.
 _EDGE_IN_WORD = re.compile(r"\0(?:(?<=\w\0)(?=['’-]\w)|(?<=\w['’-]\0)(?=\w))")
+_BOMB = expat.errors.codes[expat.errors.XML_ERROR_AMPLIFICATION_LIMIT_BREACH]
 _LABEL = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["'](?!utf-16)([\w.:-]+)""", re.I)
 
 
@@ -60,7 +61,7 @@ def read(request: Request) -> Parsed:
     selected = _selected(source.text, select) if select else None
     gatherer, lost = _Gatherer(selected), None
     try:
-        _parse(source.text, gatherer.start, gatherer.end, gatherer.add, gatherer.entity)
+        _parse(source.text, gatherer.start, gatherer.end, gatherer.pieces.append, gatherer.entity)
     except expat.ExpatError as error:
         reason = (
             f"It is cut short or is not XML, at line {error.lineno:,}: "
@@ -75,9 +76,6 @@ def read(request: Request) -> Parsed:
     elif unknown := sorted(gatherer.unknown_entities):
         note = f"Entities that other files define were left out: {', '.join(unknown[:5])}."
     return source.parsed(gatherer.text(request), note, lost)
-
-
-_BOMB = expat.errors.codes[expat.errors.XML_ERROR_AMPLIFICATION_LIMIT_BREACH]
 
 
 def _parse(
@@ -107,65 +105,82 @@ class _Gatherer:
     """Gathers the text from a stream of tags, so that no tree has to be held."""
 
     def __init__(self, selected: set[int] | None) -> None:
+        self.pieces: list[str] = []
+        """The text and the marks since counting was last switched on or off."""
         self.unknown_entities: set[str] = set()
+        self._kept: list[str] = []
+        self._counting = False
         self._selected = selected
         self._root = ""
         self._dialect = _Dialect()
-        self._pieces: list[str] = []
+        # The marks of the tags that never switch counting. Nearly every tag is one of these.
+        self._openings: dict[str, str] = {}
+        self._closings: dict[str, str] = {}
         self._elements = 0
-        self._counting = False
         self._open: list[tuple[str, bool, str]] = [("", False, "")]
-        """For each open element: its name, whether text counts around it, and its closing mark."""
+        """For each other open element: its name, whether text counts around it, and its mark."""
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
+        self.pieces.append(self._openings.get(tag) or self._start_unusual(tag))
+        if attributes and attributes.get("break") == "no":
+            self.pieces[-1] = _NO_BREAK
+
+    def end(self, tag: str) -> None:
+        if not (closing := self._closings.get(tag)):
+            _, around, closing = self._open.pop()
+            self._count(around)
+        self.pieces.append(closing)
+
+    def _start_unusual(self, tag: str) -> str:
         name = tag.rpartition(":")[2]
         if not self._root:
             self._root = tag
             self._dialect = _DIALECTS.get(tag) or _DIALECTS.get(name, self._dialect)
             self._counting = self._selected is None and not self._dialect.body
-        if attributes.get("break") == "no":
-            opening, closing = _NO_BREAK, ""
-        else:
-            opening, closing = (_OPENS, _CLOSES) if name in _INLINE else (_EDGE, _EDGE)
+        opening, closing = (_OPENS, _CLOSES) if name in _INLINE else (_EDGE, _EDGE)
         around, (body, unread) = self._counting, self._dialect
         if self._selected is not None and self._elements in self._selected:
-            self._counting = True
+            self._count(True)
             if not around:
                 opening = closing = "\n"
-        elif unread and (name in unread or f"{self._open[-1][0]}/{name}" in unread):
-            self._counting = False
-        elif name == body and self._selected is None:
-            self._counting = True
+        elif name in unread or f"{self._open[-1][0]}/{name}" in unread:
+            self._count(False)
+        elif self._selected is None and name == body:
+            self._count(True)
+        elif self._selected is None and not any(name in path.split("/") for path in unread):
+            self._openings[tag], self._closings[tag] = opening, closing
+            return opening
         self._elements += 1
         self._open.append((name, around, closing))
-        self._pieces.append(opening)
+        return opening
 
-    def end(self, _: str) -> None:
-        _, self._counting, closing = self._open.pop()
-        self._pieces.append(closing)
-
-    def add(self, text: str) -> None:
+    def _count(self, counting: bool) -> None:
         if self._counting:
-            self._pieces.append(text)
+            self._kept += self.pieces
+        self.pieces.clear()
+        self._counting = counting
 
     def entity(self, name: str) -> None:
         if self._counting and f"{name};" not in html5:
             self.unknown_entities.add(name)
-        self.add(html5.get(f"{name};", " "))
+        self.pieces.append(html5.get(f"{name};", " "))
 
     def text(self, request: Request) -> str:
-        text = "".join(self._pieces)
+        self._count(self._counting)
+        text = "".join(self._kept)
         if not self._dialect.body:  # In data, <a>one</a><b>two</b> are two fields.
             text = text.replace(_CLOSES + _OPENS, "\n")
         text = text.replace(_OPENS, "").replace(_CLOSES, "")
         if _NO_BREAK in text:
-            text = "".join(part.strip().removesuffix("-") for part in text.split(_NO_BREAK))
+            text = "".join(
+                part.strip(f" \t\n{_EDGE}").removesuffix("-") for part in text.split(_NO_BREAK)
+            )
         if self._root in _FEEDS:  # A feed's articles are HTML, written as text.
             from mapreduce.readers.markup import text_of_html
 
             fields = text.split(_EDGE)
             return "\n".join(text_of_html(f, request) if "<" in f else f for f in fields)
-        return _EDGE_IN_WORD.sub("", text).replace(_EDGE * 2, "\n").replace(_EDGE, " ")
+        return _EDGE_IN_WORD.sub("", text.replace(f"{_EDGE}\n{_EDGE}", "\n")).replace(_EDGE, "\n")
 
 
 def _selected(markup: str, selector: str) -> set[int]:
