@@ -9,12 +9,14 @@ from playwright.sync_api import sync_playwright
 
 @contextmanager
 def printer():
-    """A function from a page's markup to the PDF that Chromium prints of it."""
+    """A function from a page's markup to the PDF that Chromium prints, or to its .mhtml."""
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
 
-        def printed(markup, heads=False):
+        def printed(markup, heads=False, archive=False):
             page.set_content(f"<!doctype html>{markup}")
+            if archive:
+                return page.context.new_cdp_session(page).send("Page.captureSnapshot")["data"]
             margin = dict.fromkeys(("top", "right", "bottom", "left"), "2cm")
             return page.pdf(display_header_footer=heads, margin=margin)
 

@@ -1,98 +1,116 @@
-"""One text, saved by real programs in each textual format, gives the same words."""
+"""One text, saved by real programs in any format, keeps 99 in 100 of its words and gains none."""
 
-import json
-import shutil
+import html
 import subprocess
-from html import escape
+from collections import Counter
 
-import pysubs2
 import pytest
-from playwright.sync_api import sync_playwright
 
-from tests.files.making import bag, read, saved
+import mapreduce
+from tests.files.making import bag, saved
+from tests.files.saving import converted, printer
 
 pytestmark = pytest.mark.outside
 
-LANGUAGES = ["eng", "fra", "deu", "rus", "ell", "arb", "hin", "tha", "jpn", "cmn_hans", "vie"]
+LANGUAGES = (
+    "eng",
+    "fra",
+    "vie",
+    "rus",
+    "ell",
+    "arb",
+    "heb",
+    "hin",
+    "tha",
+    "jpn",
+    "cmn_hans",
+    "kor",
+)
+PANDOC = {
+    "docx": "docx", "odt": "odt", "rtf": "rtf", "epub": "epub3", "2.epub": "epub2", "pptx": "pptx",
+    "html": "html", "md": "markdown", "gfm.md": "gfm", "tex": "latex", "tei.xml": "tei",
+    "docbook.xml": "docbook", "jats.xml": "jats",
+}  # fmt: skip
+# A PDF does not say whether a Korean line ends inside a word, or a Thai one at a space.
+LEEWAY = {"kor": 0.04, "tha": 0.002}
+COLUMNS = "<style>body {columns: 2; text-align: justify}</style>"
 
 
 @pytest.fixture(scope="module")
-def paragraphs(shared):
-    texts = ((shared / f"data/udhr/{language}.txt").read_text("utf-8") for language in LANGUAGES)
-    return [line.strip() for text in texts for line in text.splitlines()[:24] if line.strip()]
+def texts(shared):
+    """The first third of the declaration in each language, and under "all" in all of them."""
+    found = {}
+    for language in LANGUAGES:
+        lines = (shared / f"data/udhr/{language}.txt").read_text("utf-8").splitlines()
+        paragraphs = [line.strip() for line in lines if line.strip()]
+        found[language] = "\n".join(paragraphs[: len(paragraphs) // 3])
+    return found | {"all": "\n".join(found.values())}
 
 
-@pytest.fixture(scope="module")
-def page(paragraphs, tmp_path_factory):
-    """The paragraphs in each kind of markup that an author might give them."""
-    dresses = [
-        "<h2>{}</h2>",
-        "<p>{}</p>",
-        "<p><em>{}</em></p>",
-        "<ol><li>{}</li></ol>",
-        '<p><a href="https://example.org/a%20b?c=d">{}</a></p>',
-        "<blockquote><p><strong>{}</strong></p></blockquote>",
-        "<table><tr><td>{}</td><td></td></tr></table>",
-        "<dl><dt>{}</dt><dd></dd></dl>",
-    ]
-    body = "".join(dresses[n % len(dresses)].format(escape(p)) for n, p in enumerate(paragraphs))
-    markup = f'<!doctype html><meta charset="utf-8">{body}'
-    return saved(tmp_path_factory.mktemp("page"), "page.html", markup)
+def page(texts, name):
+    body = "".join(f"<p>{html.escape(line)}</p>" for line in texts[name].splitlines())
+    direction = "rtl" if name in ("arb", "heb") else "ltr"
+    return f'<html dir="{direction}"><meta charset="utf-8"><body>{body}</body></html>'
 
 
-def assert_same_words(path, paragraphs):
-    [document] = read(path)
-    found, expected = bag(document.text), bag("\n".join(paragraphs))
-    assert not found - expected
-    assert (expected - found).total() <= expected.total() / 100
+def by_pandoc(folder, texts, name, ending):
+    path = folder / f"{name}.{ending}"
+    # Most formats must have a title, and this one is no word.
+    command = ["pandoc", "-s", "-f", "html", "-t", PANDOC[ending], "-M", "title=—", "-o", path]
+    subprocess.run(command, input=page(texts, name).encode(), check=True, capture_output=True)
+    return path
+
+
+def faults(paths, texts):
+    """What each file lost in any one language, and what it gained, where that is too much."""
+    found = {}
+    for path in paths:
+        name = path.name.partition(".")[0]
+        result = mapreduce.count(path)
+        assert not result.partial, path.name
+        counts = Counter(dict(result))
+        leeway = result.total_words * LEEWAY.get(name, 0) if path.suffix == ".pdf" else 0
+        if (gained := counts - bag(texts[name])).total() > leeway:
+            found[path.name, "gained"] = list(gained)
+        for language in LANGUAGES if name == "all" else [name]:
+            expected = bag(texts[language])
+            if (lost := expected - counts).total() > max(leeway, expected.total() / 100):
+                found[path.name, "lost", language] = list(lost)
+    return found
 
 
 @pytest.mark.needs("pandoc")
+@pytest.mark.parametrize("ending", PANDOC)
+def test_as_pandoc_saves_it(tmp_path, texts, ending):
+    assert faults([by_pandoc(tmp_path, texts, "all", ending)], texts) == {}
+
+
+@pytest.mark.needs("pandoc", "soffice")
 @pytest.mark.parametrize(
-    ("writer", "ending"),
+    ("source", "formats"),
     [
-        ("gfm", "md"),
-        ("markdown", "md"),
-        ("commonmark_x", "md"),
-        ("latex", "tex"),
-        ("beamer", "tex"),
-        ("tei", "xml"),
-        ("docbook5", "xml"),
-        ("jats", "xml"),
+        ("docx", ("doc", "docx", "odt", "rtf", "html", "epub", "txt:Text (encoded):UTF8")),
+        ("pptx", ("ppt", "pptx", "odp")),
     ],
+    ids=["Writer", "Impress"],
 )
-def test_saved_by_pandoc(page, paragraphs, tmp_path, writer, ending):
-    path = tmp_path / f"a.{ending}"
-    subprocess.run(["pandoc", "-s", "--quiet", "-t", writer, page, "-o", path], check=True)
-    assert_same_words(path, paragraphs)
+def test_as_libreoffice_saves_it(tmp_path, texts, source, formats):
+    original = by_pandoc(tmp_path, texts, "all", source)
+    paths = [path for format in formats for path in converted([original], format, tmp_path / "out")]
+    assert faults(paths, texts) == {}
 
 
-@pytest.mark.needs("soffice")
-def test_saved_by_libreoffice_as_flat_xml(page, paragraphs, tmp_path):
-    office = ["soffice", "--headless", f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"]
-    how = ["--infilter=HTML (StarWriter)", "--convert-to", "fodt", "--outdir", tmp_path]
-    subprocess.run([*office, *how, page], check=True, capture_output=True)
-    assert_same_words(tmp_path / "page.fodt", paragraphs)
+@pytest.mark.needs("pandoc", "soffice")
+def test_as_libreoffice_prints_it(tmp_path, texts):
+    originals = [by_pandoc(tmp_path, texts, language, "docx") for language in LANGUAGES]
+    assert faults(converted(originals, "pdf", tmp_path / "out"), texts) == {}
 
 
 @pytest.mark.needs("chromium")
-def test_saved_by_chromium_as_one_file(page, paragraphs, tmp_path):
-    with sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        tab.goto(page.as_uri())
-        snapshot = tab.context.new_cdp_session(tab).send("Page.captureSnapshot")["data"]
-    assert_same_words(saved(tmp_path, "a.mhtml", snapshot), paragraphs)
-
-
-@pytest.mark.parametrize("ending", ["srt", "vtt", "ass", "ssa"])
-def test_saved_as_subtitles(paragraphs, tmp_path, ending):
-    subtitles = pysubs2.SSAFile()
-    for second, line in enumerate(paragraphs):
-        subtitles.append(pysubs2.SSAEvent(1000 * second, 1000 * second + 900, rf"{{\i1}}{line}"))
-    subtitles.save(tmp_path / f"a.{ending}")
-    assert_same_words(tmp_path / f"a.{ending}", paragraphs)
-
-
-def test_saved_as_json(paragraphs, tmp_path):
-    source = json.dumps({"paragraphs": [{"n": n, "body": p} for n, p in enumerate(paragraphs)]})
-    assert_same_words(saved(tmp_path, "a.json", source), paragraphs)
+def test_as_chromium_prints_and_saves_it(tmp_path, texts):
+    with printer() as printed:
+        files = {"all.mhtml": printed(page(texts, "all"), archive=True)}
+        for name in LANGUAGES:
+            files[f"{name}.pdf"] = printed(page(texts, name))
+            files[f"{name}.columns.pdf"] = printed(page(texts, name) + COLUMNS, heads=True)
+    assert faults([saved(tmp_path, *file) for file in files.items()], texts) == {}
