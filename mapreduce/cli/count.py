@@ -19,7 +19,7 @@ from mapreduce.results.views import VIEWS
 
 
 @click.command("count")
-@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@click.argument("sources", metavar="SOURCE...", nargs=-1)
 @counts_output
 @click.option(
     "--table",
@@ -43,6 +43,8 @@ def command(
     """
     from mapreduce import api
 
+    if not (sources or options["urls"]):
+        raise click.UsageError("Missing argument 'SOURCE...'.")
     check_output(format, output, sources, options, of_words=table in (None, "words"))
     with showing_progress() as progress:
         result = api.count(sources, progress=progress, **options)

@@ -44,7 +44,8 @@ def finish(result: Result) -> None:
         if document.reason:
             names_by_warning[document.status, document.reason].append(document.name)
         if document.undecodable:
-            lost = f"{document.undecodable:,} byte(s) could not be read as {document.encoding}."
+            unit = "byte" if document.undecodable == 1 else "bytes"
+            lost = f"{document.undecodable:,} {unit} could not be read as {document.encoding}."
             names_by_warning["counted", lost].append(document.name)
     for (status, reason), names in names_by_warning.items():
         more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from mapreduce.counts import PADDING, Bytes, Counts, Integers
 from mapreduce.results.scratch import release
@@ -22,8 +22,8 @@ Selection = range | Integers
 
 FEW_ROWS = 20_000
 """Python is done with this many rows before Arrow has loaded."""
-BATCH_ROWS = 65_536
-BATCH_BYTES = 2 * MIB
+BATCH_ROWS = 32_768
+BATCH_BYTES = MIB
 _PADDING = np.zeros(PADDING, np.uint8)
 
 
@@ -45,6 +45,12 @@ def arrow_array(column: "list[Any] | NDArray[Any]") -> "pa.Array":
     if None in column:
         return pa.array(column, pa.large_string())
     return to_arrow(Counts.from_pairs((text, 0) for text in column))
+
+
+def from_numbers(numbers: "pa.Array", dtype: DTypeLike) -> NDArray[Any]:
+    """The way back, for an array that has no nulls. `to_numpy` too would load pandas."""
+    start = numbers.offset * np.dtype(dtype).itemsize
+    return np.frombuffer(numbers.buffers()[1] or b"", dtype, len(numbers), start)
 
 
 def layout(strings: "pa.LargeStringArray") -> tuple[Bytes, Integers]:

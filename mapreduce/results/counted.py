@@ -42,6 +42,10 @@ class Counted:
     """The paths that were read, which no output may replace."""
     versions: dict[str, str] = field(default_factory=methods.versions)
     """Empty for a list of counts that does not say how it was made."""
+    inputs: Sequence[Any] = ()
+    """What was listed for the count, from which text that was not kept can be read again."""
+    keeps: object = None
+    """Whatever must live for the documents' text to last."""
     inherited: Sequence[Caveat] = ()
     """Caveats of the counts that it was made from, which its documents do not show."""
 

@@ -12,7 +12,16 @@ from numpy.typing import NDArray
 from mapreduce.counts import Counts, Integers
 from mapreduce.options import Options
 from mapreduce.results import columns
-from mapreduce.results.columns import Selection, as_array, batch_slices, in_batches, take, to_arrow
+from mapreduce.results.columns import (
+    Selection,
+    arrow_array,
+    as_array,
+    batch_slices,
+    from_numbers,
+    in_batches,
+    take,
+    to_arrow,
+)
 from mapreduce.results.counted import Counted
 from mapreduce.results.methods import methods_line
 from mapreduce.results.ordering import Ranked, collation_keys, in_order
@@ -160,16 +169,12 @@ def listed(counts: Counts, options: Options) -> NDArray[np.bool_]:
     if single and len(counts) <= columns.FEW_ROWS:
         return np.array([word in ignored for word in counts.words()], np.bool_)
 
-    import pyarrow as pa
     import pyarrow.compute as pc
 
-    wanted = pa.array(list(ignored), pa.large_string())
-
-    def named(words: pa.Array) -> NDArray[np.bool_]:
-        return np.asarray(pc.is_in(words, wanted).to_numpy(zero_copy_only=False))
-
+    wanted = arrow_array(list(ignored))
     if single:
-        return named(to_arrow(counts))
+        return from_numbers(pc.is_in(to_arrow(counts), wanted).cast("uint8"), np.bool_)
     phrases = pc.split_pattern(to_arrow(counts), " ")
-    on_list, edges = named(phrases.values), phrases.offsets.to_numpy()
+    on_list = from_numbers(pc.is_in(phrases.values, wanted).cast("uint8"), np.bool_)
+    edges = from_numbers(phrases.offsets, np.int32)
     return np.asarray(on_list[edges[:-1]] | on_list[edges[1:] - 1])

@@ -46,6 +46,7 @@ def methods_line(options: Options, versions: dict[str, str]) -> str:
         "markup counted as text": reading.as_ == "text",
         f"files read as {reading.as_}": reading.as_ not in (None, "text"),
         f"only elements matching {reading.select}": reading.select,
+        f"a list of {len(options.crawl.urls):,} addresses": options.crawl.urls,
         "main content of web pages only": reading.main_content,
         f"stop list {filters.stopwords}": filters.stopwords,
         "an ignore list applied": filters.ignore,

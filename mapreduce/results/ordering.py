@@ -89,7 +89,7 @@ def _order(keys: Counts) -> Integers:
         return np.array(sorted(range(len(keys)), key=listed.__getitem__), np.int64)
     import pyarrow.compute as pc
 
-    return np.frombuffer(pc.sort_indices(to_arrow(keys)).buffers()[1], np.int64, len(keys))
+    return columns.from_numbers(pc.sort_indices(to_arrow(keys)), np.int64)
 
 
 def collation_keys(words: Counts, language: str) -> Counts:

@@ -22,7 +22,7 @@ STRETCH = 4 * MIB
 
 def room_for(options: Options) -> int:
     """How many bytes of rows to hold at once. Sorting them takes several times as much."""
-    return options.engine.memory // 64 if options.engine.memory else 128 * MIB
+    return options.engine.memory // 128 if options.engine.memory else 128 * MIB
 
 
 def release(*arrays: object) -> None:

@@ -14,7 +14,7 @@ SCAN_BYTES = 512 * 1024
 """A search passes over each stretch several times, so a stretch should stay in the CPU's cache."""
 INDEXED_FROM = 4 * 1024 * 1024
 """Fewer bytes than this are passed over in about a millisecond."""
-_BLOCKS_AT_ONCE = 8192
+_BLOCKS_AT_ONCE = 4096
 
 # Stored indexes depend on these three and on `_hashes`.
 _BLOCK = 1024

@@ -17,7 +17,7 @@ from mapreduce.results.columns import (
 from mapreduce.results.filtering import Filtered
 from mapreduce.results.scratch import release
 from mapreduce.results.spread import Spread, entries_of, per_million
-from mapreduce.results.table import Batch, Table
+from mapreduce.results.table import Batch, Column, Table
 
 TOP_WORDS = 10
 """How many of each document's words its row lists."""
@@ -55,16 +55,14 @@ def dispersion(result: Filtered, per_document: bool = False) -> Table:
     def read(span: range) -> Iterator[Batch]:
         entry_bytes = _ENTRY_BYTES
         if per_document:
-            import pyarrow as pa
-
             names = arrow_array(list(result.counted.names))
             entry_bytes += int(np.diff(layout(names)[1]).max(initial=0)) // 4
         for counts, spread in _spreads(result, span, entry_bytes):
             rate = per_million(counts.counts, result.total_words)
             batch = [counts, counts.counts, rate, spread.range, spread.dp()]
             if per_document:
-                keys = names.take(spread.documents)
-                batch.append(pa.MapArray.from_arrays(spread.starts, keys, spread.counts))
+                keys = names.take(arrow_array(spread.documents))
+                batch.append(_map(spread.starts, keys, spread.counts))
             yield batch
 
     columns = ("word", "count", "per_million", "range", "dp") + ("per_document",) * per_document
@@ -132,8 +130,6 @@ def documents(result: Filtered) -> Table:
 
 def _top_words(result: Filtered, span: range) -> Batch:
     """For each document, how many distinct words it has, and the commonest that filters keep."""
-    import pyarrow as pa
-
     postings, distinct = result.counted.need_postings(), np.zeros(len(span), np.int64)
     best, to_beat = np.empty((3, 0), np.int64), np.zeros(len(span), np.int64)
     for batch in batch_slices(range(len(postings.documents))):
@@ -151,7 +147,13 @@ def _top_words(result: Filtered, span: range) -> Batch:
             to_beat[best[0, places == TOP_WORDS - 1]] = best[1, places == TOP_WORDS - 1]
             best = best[:, places < TOP_WORDS]
     starts = np.searchsorted(best[0], np.arange(len(span) + 1))
-    return distinct, pa.MapArray.from_arrays(starts, to_arrow(result.counts).take(best[2]), best[1])
+    return distinct, _map(starts, to_arrow(take(result.counts, best[2])), best[1])
+
+
+def _map(starts: Integers, keys: Column, counts: Integers) -> Column:
+    import pyarrow as pa
+
+    return pa.MapArray.from_arrays(arrow_array(starts.astype(np.int32)), keys, arrow_array(counts))
 
 
 def zipf(result: Filtered) -> Table:

@@ -85,11 +85,16 @@ def test_top_is_taken_after_the_lists_and_before_the_order(count):
     assert result.removed_note == "The filters removed 5 of 10 words (2 of 4 distinct)."
 
 
+@pytest.mark.usefixtures("either_way")
 def test_dictionary_order(count):
     result = count("zoo École fable ecole ebb Straße strat øl ol pa", sort="word", keep_case=True)
     assert " ".join(result) == "ebb ecole École fable ol øl pa Straße strat zoo"
     assert list(count("öl zoo ost", sort="word", language="sv")) == ["ost", "zoo", "öl"]
     assert list(count("öl zoo ost", sort="word", language="xx")) == ["öl", "ost", "zoo"]
+    long_keys = ["ﷺ" * 40, "𠀀𠀁", "𠀀", "ж"]
+    assert list(count(" ".join(long_keys), sort="word", rule="whitespace")) == [
+        long_keys[i] for i in (3, 0, 2, 1)
+    ]
 
 
 def test_filters_change_without_a_recount_and_leave_the_original(count):
@@ -128,3 +133,12 @@ def test_filters_equal_a_plain_statement_of_them(words, ignore, min_count, top, 
 def test_the_stop_list_that_fits_a_text_is_found(text, code):
     assert fitting_stop_list(mapreduce.count_text(text).counts) == code
     assert code is None or code in stop_list_codes()
+
+
+def test_filtered_takes_the_path_of_a_list_as_a_count_does(tmp_path):
+    (path := tmp_path / "list.txt").write_text("a\nb\n", "utf-16")
+    result = mapreduce.count_text("a b c")
+    for ignore in (path, str(path), [path], {"a", "b"}):
+        assert result.filtered(ignore=ignore) == {"c": 1}
+    with pytest.raises(mapreduce.InputError, match="gone"):
+        result.filtered(ignore=str(tmp_path / "gone"))

@@ -203,3 +203,33 @@ def test_the_zipf_table_spans_the_ranks_that_filters_keep():
     rows = list(mapreduce.count_text(text, stopwords="en").table("zipf").rows())
     assert rows[:2] == [(1, "whale", 12, 12), (2, "sea", 3, 6)]
     assert (rows[-1][0], len(rows) < 200) == (5002, True)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [slice(None, None, 2), slice(None, None, -1), slice(3, 0, -2), slice(4, 2), slice(9, None, 2)],
+)
+def test_a_table_is_sliced_as_a_list_is(tmp_path, rows):
+    table = mapreduce.count_text("a a a b b c d e").table()[1:]
+    assert list(table[rows]) == list(table)[rows]
+    assert (table[0], table[-1]["word"]) == ({"word": "b", "count": 2}, "e")
+    table[rows].save(tmp_path / "out.tsv")
+    expected = "".join(f"{row['word']}\t{row['count']}\n" for row in list(table)[rows])
+    assert (tmp_path / "out.tsv").read_text() == expected
+
+
+@pytest.mark.parametrize("format", ["report", "hadoop"])
+def test_a_format_that_holds_only_words_refuses_another_table(tmp_path, format):
+    with pytest.raises(mapreduce.OptionError, match="only words"):
+        mapreduce.count_text("a").save(tmp_path / "out", format, "zipf")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_tab_in_a_word_does_not_make_a_column():
+    result = mapreduce.count_text("a\tb a b", pattern=r"a\sb")
+    assert written(result, "tsv") == b"a\\tb\t1\na b\t1\n"
+
+
+def test_runs_of_one_count_are_written_as_other_rows_are():
+    result = mapreduce.count_text(" ".join(f"%d{i % 150}" for i in range(200)), **AS_TYPED)
+    assert written(result, "tsv").decode() == "".join(f"{w}\t{n}\n" for w, n in result.items())

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import mapreduce
 from mapreduce.counts import Counts
-from mapreduce.documents import Text
-from mapreduce.results import export, search, store
+from mapreduce.documents import Document, Text
+from mapreduce.results import export, paging, search, store
 from mapreduce.results.result import Result
 
 
@@ -128,3 +128,55 @@ def test_reading_a_stored_result_needs_no_numba(stored):
     )
     command = [sys.executable, "-c", script, stored(mapreduce.count_text("the cat")).folder]
     assert subprocess.check_output(command, text=True) == "[('cat', 1)] set()\n"
+
+
+@pytest.mark.parametrize("sort", ["count", "word"])
+def test_a_search_says_what_the_filters_hide(stored, sort):
+    opened = stored(mapreduce.count_text("the the other cat")).filtered(sort=sort)
+    page = opened.filtered(ignore=["the"]).page("the")
+    assert (page.words, page.hidden) == ([("other", 1)], 1)
+    page = opened.filtered(min_count=2).page("cat")
+    assert (page.words, page.hidden) == ([], 1)
+    assert opened.page("cat").hidden == opened.filtered(top=1).page("dog").hidden == 0
+
+
+def test_a_search_is_cut_as_the_text_was(stored):
+    opened = stored(mapreduce.count_text("Mr. Darcy met Mr. Darcy in C", ngram=2))
+    page = opened.page("Mr. Darcy")
+    assert (page.words, page.query) == ([("mr darcy", 2)], "mr darcy")
+    assert opened.page("C++").words == [("in c", 1)]
+    assert opened.page("m?t *").words == [("met mr", 1)]
+
+
+def test_a_page_of_documents_reads_only_its_own_part(stored, monkeypatch):
+    monkeypatch.setattr(paging, "BLOCK_ROWS", 4)
+    documents = [Document(f"{i}.txt", "skipped" if i % 3 else "failed") for i in range(20)]
+    made = replace(mapreduce.count_text("a").counted, documents=documents)
+    folder = stored(Result(made)).folder
+    assert list(store.Stored(folder).documents) == documents
+    lists = folder / "lists.jsonl"
+    lists.write_bytes(b"!" + lists.read_bytes()[1:])  # The first part can no longer be read.
+    opened = store.Stored(folder)
+    assert (len(opened.documents), opened.documents[6:11]) == (20, documents[6:11])
+    assert opened.documents_with("failed")[2:4] == [documents[6], documents[9]]
+    assert (opened.partial, opened.names[-1]) == (True, "19.txt")
+
+
+def test_documents_open_after_their_fields_have_changed(stored):
+    summary = stored(mapreduce.count_text("a")).folder / "summary.json"
+    summary.write_text(summary.read_text().replace('"preview"', '"since_removed"'))
+    [document] = store.Stored(summary.parent).documents
+    assert (document.name, document.words, document.preview) == ("text", 1, "")
+
+
+def test_caveats_name_what_casts_doubt_on_the_counts(stored, tmp_path):
+    (tmp_path / "ru.txt").write_bytes("Все счастливые семьи похожи друг на друга.".encode("cp1251"))
+    (tmp_path / "stray.txt").write_bytes("naïve café ".encode() * 50 + b"\xff")
+    (tmp_path / "broken.pdf").write_bytes(b"%PDF-1.4 and no more")
+    result = mapreduce.count(sorted(tmp_path.iterdir()))
+    said = dict(result.caveats)
+    assert list(said) == ["failed", "undecodable", "guessed"]
+    assert "1 byte of" in said["undecodable"]
+    assert "ru.txt was guessed to be cp1251" in said["guessed"]
+    assert stored(result).caveats == result.caveats
+    assert mapreduce.count_text("é").caveats == ()
