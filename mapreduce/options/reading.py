@@ -10,13 +10,17 @@ from mapreduce.formats import FORMATS
 from mapreduce.options.spec import option
 
 
+class Insisted(str):
+    """An encoding chosen for one document. It holds even if the bytes could be UTF-8."""
+
+
 # fmt: off
 @dataclass(frozen=True)
 class ReadOptions:
     """How files become text."""
 
     encoding: str | None = option(
-        None, "text", "Encoding", "Read text in this encoding instead of detecting it.",
+        None, "text", "Encoding", "Read text in this encoding, unless it is plainly UTF-8.",
         metavar="NAME")
     as_: str | None = option(
         None, "text", "Read as",
@@ -62,7 +66,8 @@ class ReadOptions:
 
     def encoding_for(self, name: str) -> str | None:
         """The encoding that the user chose for this document, or else for all."""
-        return self.document_encodings.get(name, self.encoding)
+        own = self.document_encodings.get(name)
+        return Insisted(own) if own else self.encoding
 
 
 def _matches(name: str, globs: tuple[str, ...]) -> bool:

@@ -6,8 +6,8 @@ import unicodedata
 from pathlib import Path
 
 from mapreduce.readers import latex_commands as known
+from mapreduce.readers.decoded import Decoded
 from mapreduce.readers.parsed import Parsed, Request, UnreadableError
-from mapreduce.readers.text import Decoded
 
 _TOKEN = re.compile(
     r"\\(?:[a-zA-Z@]++|.)|\{|\}|%[^\n]*+(?:\n[ \t]*+(?!\n))?"

@@ -4,6 +4,7 @@ import re
 
 from mapreduce.formats import MBOX_SEPARATOR
 from mapreduce.readers import html
+from mapreduce.readers.decoded import Decoded
 from mapreduce.readers.mime import Part
 from mapreduce.readers.parsed import (
     DAMAGED,
@@ -13,7 +14,7 @@ from mapreduce.readers.parsed import (
     UnreadableError,
     preview_of,
 )
-from mapreduce.readers.text import BYTE_ORDER_MARKS, Decoded, without_mark
+from mapreduce.readers.text import BYTE_ORDER_MARKS, without_mark
 
 _SEPARATOR = re.compile(rb"\n" + MBOX_SEPARATOR + rb"(?=[\w-]+:)")
 _MAX_DEPTH = 30

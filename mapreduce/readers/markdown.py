@@ -5,9 +5,9 @@ import re
 import pyromark
 from pyromark import Options
 
+from mapreduce.readers.decoded import Decoded
 from mapreduce.readers.markup import text_of_html
 from mapreduce.readers.parsed import Parsed, Request
-from mapreduce.readers.text import Decoded
 
 _DIALECT = (
     Options.ENABLE_TABLES

@@ -3,21 +3,15 @@
 import codecs
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import NamedTuple
 
-from mapreduce.readers.parsed import Parsed, Request, UnreadableError, preview_of
+from mapreduce.options.reading import Insisted
+from mapreduce.readers import labels
+from mapreduce.readers.guessing import SAMPLE, guess
+from mapreduce.readers.parsed import Parsed, UnreadableError, preview_of
 
 HEAD = 64 * 1024
-SAMPLE = 200_000
 
-_NOT_TEXT = {
-    "image": "It is an image. To count the words in it, run it through OCR first.",
-    "audio": "It is a sound recording, not text. Count a transcript instead.",
-    "video": "It is a video, not text. Count its subtitles instead.",
-    "binary": "It is binary data, not text. Save it as text, docx or PDF; "
-    "or if it is UTF-16 text, give that encoding.",
-}
 _MARKED = {
     codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF32_LE: "utf-32",
@@ -26,18 +20,12 @@ _MARKED = {
     codecs.BOM_UTF16_BE: "utf-16",
 }
 BYTE_ORDER_MARKS = tuple(_MARKED)
-# On a short text these win by chance far more often than anyone still uses them.
-_RARE = (
-    *(f"iso8859-{part}" for part in (3, 4, 10, 14, 16)),
-    *(f"mac-{region}" for region in ("cyrillic", "greek", "iceland", "latin2", "turkish")),
-)
-_ISO = tuple(f"iso8859-{part}" for part in (1, 2, 5, 6, 7, 8, 9, 13, 15))
-_AS_BROWSERS_READ = {"gbk": "gb18030", "iso2022_jp": "iso2022_jp_ext"}
+_WIDE = "utf-16", "utf-32"
 
 # Colours and cursor moves; links and window titles; the choice of ASCII that ends `tput sgr0`.
 _TERMINAL_CODE = re.compile(rb"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\a\x1b\n]*+(?:\a|\x1b\\)|\(B)")
-_NUL_BLOCK = re.compile(rb"\0{8,}")  # A crash leaves these in a log. UTF-32 has shorter runs.
-_TELLING = re.compile(rb"[\x80-\xff](?:[\0-\x7f]{0,80}+[\x80-\xff]){0,4000}+[\0-\x7f]{0,40}")
+_CONTROL = re.compile(rb"[\0-\x06\x0e-\x19]")
+_NUL_BLOCK = re.compile(rb"\0{8,}")  # UTF-32 has shorter runs.
 
 # Stands for one undecodable byte. No sound text holds a lone surrogate, unlike U+FFFD.
 _MARK = "\udc00"
@@ -45,15 +33,8 @@ _MARK = "\udc00"
 
 def _mark(error: UnicodeError) -> tuple[str, int]:
     assert isinstance(error, UnicodeDecodeError)
-    if error.encoding in ("euc_jp", "iso2022_jp_ext"):
-        # Browsers read the rows that Windows added, such as ① and 髙. Python has them in cp932.
-        with suppress(ValueError):
-            first = 0xA1 if error.encoding == "euc_jp" else 0x21
-            row, cell = (byte - first for byte in error.object[error.start : error.start + 2])
-            if row in (12, 88, 89, 90, 91) and 0 <= cell < 94:
-                lead, trail = divmod(row * 94 + cell, 188)
-                pair = lead + (0x81 if lead < 31 else 0xC1), trail + (0x40 if trail < 63 else 0x41)
-                return bytes(pair).decode("cp932"), error.start + 2
+    if character := labels.added_by_windows(error):
+        return character, error.start + 2
     return _MARK * (error.end - error.start), error.end
 
 
@@ -95,84 +76,49 @@ def encoding_of(data: bytes, chosen: str | None = None, label: str | None = None
 
     `data` is a whole file or a sample of one. Raises UnreadableError if it is not text.
     """
-    chosen = chosen and _name(chosen)
-    if plain := _plain_encoding(data, chosen):
-        overruled = chosen if chosen and not chosen.startswith(plain) else None
-        return Encoding(plain, instead_of=overruled)
-    given = chosen or (label and _web_encoding(label))
-    if given and (0 not in data or given.startswith(("utf-16", "utf-32"))):
+    insisted, chosen = isinstance(chosen, Insisted), chosen and _name(chosen)
+    given = chosen or (label and labels.encoding_of(label))
+    plain = next((name for mark, name in _MARKED.items() if data.startswith(mark)), None)
+    if not (plain or (given and given.startswith(_WIDE) and 0 in data)):
+        data = _without_nul_blocks(data)
+        if not insisted and _is_utf8(data, chosen):
+            plain = "utf-8"
+    if plain:
+        return Encoding(plain, instead_of=None if (chosen or plain).startswith(plain) else chosen)
+    if given and (0 not in data or given.startswith(_WIDE)):
         return Encoding(given)
-    guess = _guess(data)
-    return Encoding(given) if given else Encoding(guess, guessed=guess != "utf-8")
+    name = _name(guess(data if b"\x1b$" in data or 0 in data else without_colours(data)))
+    return Encoding(given) if given else Encoding(name, guessed=name != "utf-8")
 
 
-def _plain_encoding(data: bytes, chosen: str | None) -> str | None:
+def _without_nul_blocks(data: bytes) -> bytes:
+    """A log as it was before a crash left NULs in it. Other data with NULs is left as it is."""
+    if 0 not in data:
+        return data
+    rest = _NUL_BLOCK.sub(b"\n", data)
+    head = rest[:HEAD]
+    if len(rest) == 1 and len(data) < HEAD:  # A small file of nothing else.
+        return data
+    return rest.replace(b"\0", b" ") if len(_CONTROL.findall(head)) <= len(head) // 1000 else data
+
+
+def _is_utf8(data: bytes, chosen: str | None) -> bool:
     """Spares the usual file chardet's load time, and a damaged one being taken for mojibake."""
-    if data.startswith(BYTE_ORDER_MARKS):
-        return next(name for mark, name in _MARKED.items() if data.startswith(mark))
     head = data[:HEAD]
     if 0 in head or (0x1B in head and b"\x1b$" in head):  # UTF-16 and ISO-2022 can pass as ASCII.
-        return None
+        return False
     if data.isascii():
-        fits = chosen and not (chosen.startswith(("utf-16", "utf-32")) and re.search(rb"\s", head))
-        return None if fits else "utf-8"
-    return "utf-8" if _is_mostly_utf8(data) else None
-
-
-def _is_mostly_utf8(data: bytes) -> bool:
+        return not chosen or (chosen.startswith(_WIDE) and b" " in head)
     text, used = codecs.utf_8_decode(data, "ignore", False)  # A sample may end inside a character.
     stray = used - len(text.encode())
+    evidence = 20 if chosen else 2  # Sound characters for each stray byte.
     return not text.isascii() and (
-        not stray or len(text) - len(text.encode("ascii", "ignore")) >= 2 * stray
+        not stray or len(text) - len(text.encode("ascii", "ignore")) >= evidence * stray
     )
-
-
-def _guess(data: bytes) -> str:
-    import chardet
-
-    narrow = _NUL_BLOCK.sub(b"\n", data) if 0 in data else data
-    if 0 not in narrow[:HEAD] and b"\x1b$" not in narrow and (len(narrow) > 1 or len(data) >= HEAD):
-        data = without_colours(narrow)
-    found = chardet.detect(data, max_bytes=HEAD, compat_names=False)
-    if found["encoding"] is None:
-        kind = (found["mime_type"] or "").partition("/")[0]
-        kind = kind if kind in _NOT_TEXT else "binary"
-        raise UnreadableError(_NOT_TEXT[kind], kind)
-    if (name := _name(found["encoding"])).startswith(("utf-16", "utf-32", "iso2022")):
-        return name
-    if data.isascii() or _is_mostly_utf8(data):
-        return "utf-8"
-    # The ISO sets have control codes where Windows has curly quotes and œ. The rest of a file may
-    # hold those too, hence the superset, and Latin-9 only where a letter of its own shows.
-    unlikely = _ISO if re.search(rb"[\x80-\x9f]", data) else ()
-    unlikely += () if re.search(rb"[\xa4\xa6\xa8\xb4\xb8\xbc-\xbe]", data) else ("iso8859-15",)
-    excluded = (*_RARE, *unlikely, "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
-    found = chardet.detect(
-        _telling(data), prefer_superset=True, compat_names=False, exclude_encodings=excluded
-    )
-    return _name(found["encoding"] or "utf-8")  # It starts as text, so the rest is damage.
-
-
-def _telling(data: bytes) -> bytes:
-    """What is not ASCII, with the words around it. chardet weighs only the first 16 KB it gets."""
-    sample, end = bytearray(), 0
-    while len(sample) < SAMPLE and (stretch := _TELLING.search(data, end)):
-        sample += data[max(end, stretch.start() - 40) : (end := stretch.end())]
-    return bytes(sample)
 
 
 def _name(encoding: str) -> str:
     return codecs.lookup(encoding).name.removesuffix("-sig")
-
-
-def _web_encoding(label: str) -> str | None:
-    """The encoding that browsers take a label for: iso-8859-1 means cp1252."""
-    import webencodings
-
-    found = webencodings.lookup(label)
-    usable = found and found.name not in ("replacement", "x-user-defined")
-    name = _name(found.codec_info.name) if usable else ""
-    return _AS_BROWSERS_READ.get(name, name) or None
 
 
 def sample_of(head: bytes, rest: Iterable[bytes]) -> bytes:
@@ -234,32 +180,3 @@ def read_text(data: bytes, format: str, encoding: Encoding, raw: bool = False) -
     text = without_mark(text if raw else without_colours(text))
     parsed = Parsed(text, format, encoding.preview(data), encoding.name, encoding.note, undecodable)
     return parsed._replace(guessed=True) if encoding.guessed else parsed
-
-
-class Decoded(NamedTuple):
-    """A file of a textual format, decoded for its reader."""
-
-    text: str
-    format: str
-    encoding: Encoding
-    undecodable: int
-
-    @classmethod
-    def of(cls, request: Request) -> "Decoded":
-        data = request.data()
-        encoding = encoding_of(data, request.reading.encoding_for(request.name), request.charset)
-        transcoder = Transcoder(encoding)
-        text = transcoder.decode(data, final=True).removeprefix("\ufeff")
-        if "\r" in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
-        return cls(text, request.format, encoding, transcoder.undecodable)
-
-    def parsed(self, prose: str, note: str = "", lost: tuple[str, str] | None = None) -> Parsed:
-        """The reader's answer, given the prose that it found."""
-        notes = " ".join(filter(None, (self.encoding.note, note))) or None
-        text, preview = prose.encode(errors="replace"), preview_of(prose)
-        preview = preview.encode(errors="replace").decode()  # JSON can spell a lone surrogate.
-        name, guessed, _ = self.encoding
-        return Parsed(
-            text, self.format, preview, name, notes, self.undecodable, lost, guessed=guessed
-        )

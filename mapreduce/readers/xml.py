@@ -8,8 +8,8 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement
 from xml.parsers import expat
 
+from mapreduce.readers.decoded import Decoded
 from mapreduce.readers.parsed import Parsed, Request, UnreadableError
-from mapreduce.readers.text import Decoded
 
 
 class _Dialect(NamedTuple):

@@ -195,3 +195,8 @@ def test_curly_quotes_anywhere_rule_out_the_iso_sets():
 )
 def test_a_label_means_what_it_means_to_a_browser(label, data, text):
     assert read_text(data, "text", encoding_of(data, label=label)).text.decode() == text
+
+
+def test_a_choice_for_one_document_holds_even_against_what_could_be_utf8(tmp_path):
+    choice = f"{tmp_path / 'a'}=gbk"
+    assert read_one(tmp_path, "a", "模式".encode("gbk"), document_encoding=choice).text == "模式"

@@ -7,11 +7,11 @@ from fastwarc.warc import ArchiveIterator, WarcRecord, WarcRecordType
 
 from mapreduce.formats import BY_MEDIA_TYPE
 from mapreduce.readers import html
+from mapreduce.readers.decoded import Decoded
 from mapreduce.readers.parsed import Request, UnreadableError
 from mapreduce.readers.records.columns import Run, run_of_cells
 from mapreduce.readers.records.lines import BLOCK, LONGEST_ROW
 from mapreduce.readers.records.scan import Scan
-from mapreduce.readers.text import Decoded
 
 _HEADERS = {
     "url": "WARC-Target-URI",

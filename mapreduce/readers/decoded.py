@@ -1,0 +1,35 @@
+"""What the readers of textual formats share: the file as a string, and the form of the answer."""
+
+from typing import NamedTuple
+
+from mapreduce.readers.parsed import Parsed, Request, preview_of
+from mapreduce.readers.text import Encoding, Transcoder, encoding_of
+
+
+class Decoded(NamedTuple):
+    """A file of a textual format, decoded for its reader."""
+
+    text: str
+    format: str
+    encoding: Encoding
+    undecodable: int
+
+    @classmethod
+    def of(cls, request: Request) -> "Decoded":
+        data = request.data()
+        encoding = encoding_of(data, request.reading.encoding_for(request.name), request.charset)
+        transcoder = Transcoder(encoding)
+        text = transcoder.decode(data, final=True).removeprefix("\ufeff")
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        return cls(text, request.format, encoding, transcoder.undecodable)
+
+    def parsed(self, prose: str, note: str = "", lost: tuple[str, str] | None = None) -> Parsed:
+        """The reader's answer, given the prose that it found."""
+        notes = " ".join(filter(None, (self.encoding.note, note))) or None
+        text, preview = prose.encode(errors="replace"), preview_of(prose)
+        preview = preview.encode(errors="replace").decode()  # JSON can spell a lone surrogate.
+        name, guessed, _ = self.encoding
+        return Parsed(
+            text, self.format, preview, name, notes, self.undecodable, lost, guessed=guessed
+        )
