@@ -1,42 +1,11 @@
-// The form with script: dropped files, upload progress, and errors that keep the chosen files.
+// The form with script: chosen files, upload progress, and errors that keep what was chosen.
+
+import { chooseFiles, isReadable } from "./files.js";
 
 const form = document.querySelector("#count");
-const picker = form.elements.files;
 const sending = form.querySelector("#sending");
+const filesSettled = form.elements.files ? chooseFiles(form, showProblem) : () => {};
 let upload;
-
-function showChosen() {
-  const names = [...picker.files].map((file) => file.name);
-  const more = names.length > 5 ? ` and ${(names.length - 5).toLocaleString("en")} more` : "";
-  form.querySelector("#chosen").textContent = names.length > 1 ? names.slice(0, 5).join(", ") + more : "";
-  form.querySelector("#clear").hidden = !names.length;
-}
-
-// A dropped folder is an entry that must be walked; the browser lists it a batch at a time.
-async function filesIn(entry) {
-  if (entry.isFile) {
-    const file = await new Promise((resolve, reject) => entry.file(resolve, reject));
-    return [new File([file], entry.fullPath.slice(1))];
-  }
-  const reader = entry.createReader();
-  const files = [];
-  for (;;) {
-    const batch = await new Promise((resolve, reject) => reader.readEntries(resolve, reject));
-    if (!batch.length) return files.flat();
-    files.push(...(await Promise.all(batch.map(filesIn))));
-  }
-}
-
-async function addDropped({ items }) {
-  const dropped = [...items].filter((item) => item.kind === "file").map((item) => {
-    const entry = item.webkitGetAsEntry();
-    return entry?.isDirectory ? filesIn(entry) : item.getAsFile();
-  });
-  const all = new DataTransfer();
-  for (const file of [...picker.files, ...(await Promise.all(dropped)).flat()]) all.items.add(file);
-  picker.files = all.files;
-  showChosen();
-}
 
 function showProblem(...content) {
   const problem = form.querySelector("#problem");
@@ -45,8 +14,17 @@ function showProblem(...content) {
   problem.focus();
 }
 
+// Another tab, because leaving this page would lose the chosen files.
+function askToSignIn() {
+  const link = Object.assign(document.createElement("a"), {
+    href: location.href, target: "_blank", textContent: "Sign in in a new tab",
+  });
+  showProblem("The server needs its access token again. ", link, ", then press Count here.");
+}
+
 // Takes the messages from the server's page and leaves the fields alone: script cannot refill files.
 function showRefusal({ response: page, status, statusText }) {
+  if (status === 401) return askToSignIn();
   const reason = page?.querySelector("#problem .notice, .mishap .reason");
   if (!reason) return showProblem(`The server refused this: ${status} ${statusText}`);
   for (const control of page.querySelectorAll("#count [aria-describedby]")) {
@@ -62,7 +40,23 @@ function showRefusal({ response: page, status, statusText }) {
   showProblem(...reason.childNodes);
 }
 
-function send(data) {
+// A browser reports a changed file, a refusal that came early and a lost connection in one way.
+async function explainFailure(files) {
+  const readable = await Promise.all(files.map(isReadable));
+  const changed = files.find((_, index) => !readable[index]);
+  if (changed) {
+    return showProblem(`${changed.name} was changed or moved after you chose it. Choose it again, then press Count.`);
+  }
+  const answer = await fetch(form.action, { method: "HEAD" }).catch(() => null);
+  if (answer?.status === 401) return askToSignIn();
+  showProblem("The upload did not reach the server. Check the connection and try again.");
+}
+
+function warnOfLeaving(event) {
+  event.preventDefault();
+}
+
+function send(data, files) {
   const bar = sending.querySelector("progress");
   upload = new XMLHttpRequest();
   upload.open("POST", form.action);
@@ -71,49 +65,33 @@ function send(data) {
     bar.value = loaded / total;
     sending.querySelector("span").textContent = `Uploading: ${Math.floor(100 * bar.value)}%`;
   };
-  upload.onload = () =>
-    upload.status === 200 ? location.assign(upload.responseURL) : showRefusal(upload);
-  upload.onerror = () => showProblem("The upload did not reach the server. Check the connection and try again.");
-  upload.onloadend = () => (sending.hidden = upload.status !== 200);
+  upload.onerror = () => explainFailure(files);
+  upload.onloadend = () => {
+    removeEventListener("beforeunload", warnOfLeaving);
+    if (upload.status === 200) return location.assign(upload.responseURL);
+    sending.hidden = true;
+    if (upload.status) showRefusal(upload);
+  };
+  addEventListener("beforeunload", warnOfLeaving);
+  form.querySelector("#problem").hidden = true;
   sending.hidden = false;
   upload.send(data);
 }
 
-form.addEventListener("submit", (event) => {
+form.addEventListener("submit", async (event) => {
   event.preventDefault();
+  await filesSettled();
   if (!sending.hidden) return;
   const data = new FormData(form, event.submitter);
-  if (data.has("sample")) for (const name of ["files", "text", "url", "site"]) data.delete(name);
+  if (data.has("sample")) for (const name of ["files", "text", "url", "urls", "site"]) data.delete(name);
   const files = [...data.values()].filter((value) => value instanceof File);
   // The server refuses these too, but only once the browser has tried to send them.
   const size = files.reduce((sum, file) => sum + file.size, 0);
   if (size > form.dataset.maxUpload || data.getAll("files").length > form.dataset.maxFiles) {
     showProblem(form.dataset.tooLarge);
   } else {
-    send(data);
+    send(data, files);
   }
 });
 addEventListener("pageshow", () => (sending.hidden = true));
 sending.querySelector("button").addEventListener("click", () => upload.abort());
-
-if (picker) {
-  picker.addEventListener("change", showChosen);
-  addEventListener("pageshow", showChosen);
-  form.querySelector("#clear").addEventListener("click", () => {
-    picker.value = "";
-    picker.focus();
-    showChosen();
-  });
-  for (const type of ["dragover", "dragleave", "drop"]) {
-    document.addEventListener(type, (event) => {
-      // Dragged text, and files dropped on another file field, are the browser's to handle.
-      const elsewhere = event.target !== picker && event.target.type === "file";
-      if (elsewhere || !event.dataTransfer.types.includes("Files")) return;
-      event.preventDefault();
-      form.classList.toggle("dragging", type === "dragover");
-      if (type === "drop") {
-        addDropped(event.dataTransfer).catch((error) => showProblem(`A dropped file could not be read: ${error.message}`));
-      }
-    });
-  }
-}

@@ -8,7 +8,7 @@ async function follow(box) {
   for (let pause = 100; ; pause = Math.min(pause * 1.3, LONGEST_PAUSE)) {
     await new Promise((resolve) => setTimeout(resolve, pause));
     const response = await fetch(box.dataset.live).catch(() => null);
-    if (response?.status === 204 || response?.status === 404) return location.reload();
+    if ([204, 401, 404].includes(response?.status)) return location.reload();
     const status = response?.ok
       ? await response.json()
       : { headline: "The server is not answering", detail: "Trying again.", share: null };

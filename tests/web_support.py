@@ -35,6 +35,10 @@ def until(condition, what="the condition"):
     return value
 
 
+def job_id_in(address):
+    return re.search("/jobs/([0-9a-f]+)", address)[1]
+
+
 def as_uploads(files):
     """Files given as {name: content} or as pairs, where content is text or bytes."""
     pairs = files.items() if isinstance(files, dict) else files
@@ -60,7 +64,7 @@ class User:
         """Start a job through the form, and give its id."""
         response = self.post("/", files, **fields)
         assert response.status_code in (302, 303), response.text
-        return response.location.rpartition("/")[2]
+        return job_id_in(response.location)
 
     def job(self, job_id):
         return self.app.extensions["jobs"].get(job_id)

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import BinaryIO, Literal, Self
 
+from mapreduce.documents import Upload
 from mapreduce.queue.folder import DataFolder
 
 InputKind = Literal["files", "paste", "sample", "crawl"]
@@ -22,20 +23,25 @@ class InputFile:
     file: str
     size: int
 
+    def within(self, folder: Path) -> Upload:
+        return Upload(self.name, str(folder / "input" / self.file))
+
 
 @dataclass(frozen=True)
 class Inputs:
-    """Files and a paste, which are counted together; or a sample; or a URL or site to crawl."""
+    """Files and a paste, which are counted together; or a sample; or URLs or a site to crawl."""
 
     files: tuple[InputFile, ...] = ()
     paste: InputFile | None = None
     sample_bytes: int | None = None
     url: str | None = None
     site: InputFile | None = None
+    listed: bool = False
+    """There is no seed: the job crawls the addresses in its options."""
 
     @property
     def kind(self) -> InputKind:
-        if self.url or self.site:
+        if self.url or self.listed or self.site:
             return "crawl"
         return "sample" if self.sample_bytes else "files" if self.files else "paste"
 

@@ -5,9 +5,11 @@ import hmac
 import json
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from mapreduce.documents import Document
 from mapreduce.options import Options
 from mapreduce.queue.errors import WrongStateError
 from mapreduce.queue.inputs import InputKind, Inputs
@@ -111,6 +113,16 @@ class JobRecord:
     def require_done(self) -> None:
         if self.state != "done":
             raise WrongStateError(f"This job has no result: its state is {self.state}.")
+
+    def failures(self, offset: int, limit: int) -> tuple[list[Document], int]:
+        """Some documents of a job that failed since none could be read, and how many it has."""
+        if not (path := self.folder / "failures.jsonl").exists():
+            return [], 0
+        with open(path, "rb") as lines:
+            total = sum(1 for _ in lines)
+            lines.seek(0)
+            rows = map(json.loads, islice(lines, offset, offset + limit))
+            return [Document(name, status, reason=reason) for name, status, reason in rows], total
 
     @cached_property
     def inputs(self) -> Inputs:

@@ -37,12 +37,13 @@ class Kind:
     """What it made can be made again, so that is dropped when the room is needed."""
 
 
-_COUNT = Kind(work.count, then=("timing",), leaves=("result.draft", "result", "text"))
+_COUNT = Kind(work.count, then=("index", "timing"), leaves=("result.draft", "result", "text"))
 
 KINDS = {
     "count": _COUNT,
     "crawl": replace(_COUNT, queue="crawl", resumable=True),
     "scan": Kind(work.scan, leaves=("{name}.draft", "{name}"), cached=True),
+    "index": Kind(work.index, priority=Priority.BACKGROUND),
     "timing": Kind(work.timing, priority=Priority.BACKGROUND, timed=True),
     "curve": Kind(work.curve, priority=Priority.BACKGROUND, timed=True),
     "backends": Kind(work.backends, priority=Priority.BACKGROUND, timed=True),

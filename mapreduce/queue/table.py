@@ -20,6 +20,7 @@ from mapreduce.queue.kinds import KINDS
 from mapreduce.settings import Settings, format_size
 
 MAX_NAME = 200
+DOUBLE_CLICK_SECONDS = 5
 MAX_WAITING_SCANS = 8
 """Of one job. Anybody with its link may ask for one."""
 MAX_YIELDS = 3
@@ -77,7 +78,7 @@ class JobTable:
         if backend not in self.backends:
             offered = ", ".join(self.backends)
             raise OptionError("backend", f"Back end is {backend!r}: it must be one of {offered}.")
-        if inputs.url and not self.settings.allow_urls:
+        if (inputs.url or options.crawl.urls) and not self.settings.allow_urls:
             raise OptionError("url", "This server does not fetch URLs (LEXMILL_ALLOW_URLS).")
         row = (staging.id, _checked(name), inputs.kind, backend, owner_of(key), rerun_of)
         (staging.folder / "inputs.json").write_text(inputs.to_json(), encoding="utf-8")
@@ -95,11 +96,26 @@ class JobTable:
             staging.folder.rename(self.folder.jobs / staging.id)
         return self._select("AND id = ?", staging.id)[0]
 
-    def rerun(self, job: JobRecord, options: Options, **details: Any) -> JobRecord:
-        """Submit the same inputs as a new job, with the details of `submit`. The old one stays."""
-        with closing(Staging(self.folder)) as staging:
-            staging.share(job.folder, job.inputs)
-            return self.submit(staging, job.inputs, options, rerun_of=job.id, **details)
+    def rerun(
+        self, job: JobRecord, inputs: Inputs, options: Options, *, once: bool, **details: Any
+    ) -> JobRecord:
+        """Submit a job's files as a new job, with the details of `submit`. The old one stays.
+
+        With `once`, the same request from a moment ago is answered again: it is a double click.
+        """
+        with self.folder.lock("rerun"), closing(Staging(self.folder)) as staging:
+            asked = (
+                job.id,
+                details["name"],
+                details["backend"],
+                time.time() - DOUBLE_CLICK_SECONDS,
+            )
+            same = "AND rerun_of = ? AND name = ? AND backend = ? AND created > ?"
+            for twin in self._select(same, *asked) if once else ():
+                if (twin.inputs, twin.options) == (inputs, options):
+                    return twin
+            staging.share(job.folder, inputs)
+            return self.submit(staging, inputs, options, rerun_of=job.id, **details)
 
     def measure(self, job: JobRecord, kind: str, client: str) -> None:
         """Ask for one of the MEASUREMENTS, or for it again once it has ended."""

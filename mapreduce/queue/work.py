@@ -52,7 +52,20 @@ def count(job: JobRecord, claim: Claim, context: Context) -> int:
         shutil.rmtree(job.folder / name, ignore_errors=True)
     with Spool(job.folder / "text") as spool:
         sources = _sources(job, spool, context.progress)
-        return _count_into(job.folder, sources, replace(context, spool=spool))
+        try:
+            return _count_into(job.folder, sources, replace(context, spool=spool))
+        except InputError as error:
+            if documents := getattr(error, "documents", None):
+                lines = (json.dumps([one.name, one.status, one.reason]) for one in documents)
+                write_whole(job.folder / "failures.jsonl", "\n".join(lines))
+            raise
+
+
+def index(job: JobRecord, claim: Claim, context: Context) -> None:
+    """Make searching and sorting quick. The counts are on show meanwhile."""
+    from mapreduce.results import store
+
+    store.index(job.folder / "result")
 
 
 def scan(job: JobRecord, claim: Claim, context: Context) -> None:
@@ -106,7 +119,7 @@ def _options(job: JobRecord, settings: Settings) -> Options:
         options = options.replace(workers=settings.workers or "local")
     elif job.backend == "dask":
         options = options.replace(dask=settings.dask or "local")
-    if job.inputs.url:
+    if job.inputs.url or job.inputs.listed:
         # No visitor holds a crawl lane for longer than the operator allows.
         longest = max(1, round(settings.crawl_seconds * 1000))
         options = options.replace(timeout_ms=min(options.crawl.timeout_ms or longest, longest))
@@ -132,13 +145,13 @@ def _sources(job: JobRecord, spool: Spool, progress: Progress) -> Sequence["Sour
 
 def _upload(job: JobRecord, received: InputFile) -> Upload:
     """An input file, if it is whole. Uploads are not forced to the disk, so it may not be."""
-    path = job.folder / "input" / received.file
-    if not path.is_file() or path.stat().st_size != received.size:
+    upload = received.within(job.folder)
+    if not (path := Path(upload.path)).is_file() or path.stat().st_size != received.size:
         raise InputError(
             f"The server's copy of {received.name} is incomplete, perhaps after a power cut."
             " Upload it again."
         )
-    return Upload(received.name, str(path))
+    return upload
 
 
 def _sample(size: int, spool: Spool, progress: Progress) -> Upload:

@@ -1,6 +1,7 @@
 """The web app: the pages, the JSON API and what guards them."""
 
 import hashlib
+import mimetypes
 from datetime import timedelta
 from pathlib import Path
 
@@ -32,6 +33,14 @@ def create_app(settings: Settings | None = None) -> Flask:
     settings = settings or Settings.from_environment()
     jobs = JobTable(settings)
     secret = jobs.folder.secret("secret")
+
+    # Windows' registry may call these plain text, and a browser then refuses to use them.
+    for ending, kind in {
+        ".js": "text/javascript",
+        ".css": "text/css",
+        ".svg": "image/svg+xml",
+    }.items():
+        mimetypes.add_type(kind, ending)
 
     app = Flask(__name__, root_path=str(_root()))
     app.config.update(

@@ -4,7 +4,7 @@ import hmac
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
-from flask import Flask, abort, render_template, request, session
+from flask import Flask, abort, redirect, render_template, request, session
 from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Unauthorized
@@ -54,6 +54,8 @@ def init_app(app: Flask, jobs: JobTable) -> None:
         gate = TokenGate(token, app.config["SECRET_KEY"])
         app.before_request(gate.check)
         app.add_url_rule("/sign-in", "sign_in", gate.sign_in, methods=["POST"])
+        app.add_url_rule("/sign-out", "sign_out", gate.sign_out, methods=["POST"])
+        app.context_processor(lambda: {"signed_in": gate.signed_in()})
 
 
 def _check_host(settings: Settings) -> None:
@@ -87,22 +89,32 @@ class TokenGate:
         if request.endpoint in _NEED_NO_TOKEN:
             return None
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        shown = self._pass_for(token) if scheme.lower() == "bearer" else session.get("pass", "")
-        if hmac.compare_digest(shown, self._pass):
+        if self._opens(token) if scheme.lower() == "bearer" else self.signed_in():
             return None
         if in_api():
             raise Unauthorized(
                 "This server needs its access token, sent as Authorization: Bearer TOKEN.",
                 www_authenticate=WWWAuthenticate("bearer"),
             )
-        return self._form(request.full_path if request.method == "GET" else "/", wrong=False)
+        return self._form(request.full_path if request.method != "POST" else "/", wrong=False)
 
     def sign_in(self) -> ResponseReturnValue:
-        if not hmac.compare_digest(self._pass_for(request.form.get("token", "")), self._pass):
+        if not self._opens(request.form.get("token", "")):
             return self._form(request.form.get("next", ""), wrong=True)
         session.permanent = True
         session["pass"] = self._pass
         return back("/")
+
+    def sign_out(self) -> ResponseReturnValue:
+        """The browser keeps its key, so that its jobs are still its own when it signs in again."""
+        session.pop("pass", None)
+        return redirect("/", 303)
+
+    def signed_in(self) -> bool:
+        return hmac.compare_digest(session.get("pass", ""), self._pass)
+
+    def _opens(self, token: str) -> bool:
+        return hmac.compare_digest(self._pass_for(token), self._pass)
 
     def _pass_for(self, token: str) -> str:
         """What the cookie holds. It hides the token, and stops working when that changes."""

@@ -31,10 +31,19 @@ def current_key() -> str | None:
 
 
 def key_for_new_job() -> str:
-    key: str = current_key() or g.setdefault("new_key", secrets.token_hex(16))
-    if not in_api():
-        session.permanent = True
-        session["key"] = key
+    if in_api():
+        key: str = current_key() or g.setdefault("new_key", secrets.token_hex(16))
+        return key
+    return current_key() or remember_browser()
+
+
+def remember_browser() -> str:
+    """Give the browser its key, or keep that for longer.
+
+    The form does this. An upload's answer comes too late: two at once would make two keys.
+    """
+    session.permanent = True
+    key: str = session.setdefault("key", secrets.token_hex(16))
     return key
 
 

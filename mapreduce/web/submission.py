@@ -4,6 +4,8 @@ Besides the options, a request may have `files`, `text`, `url`, `site` (a saved 
 graph), `sample` (a size), `ignore_file`, `name` and `backend`. A blank value means the default.
 """
 
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from werkzeug.datastructures import MultiDict
@@ -12,15 +14,15 @@ from mapreduce.documents import Upload
 from mapreduce.errors import InputError, LimitError, OptionError
 from mapreduce.options import GROUPS, Filters, Options, Spec, specs
 from mapreduce.options.openapi import field_name as field_name
-from mapreduce.queue.inputs import Inputs
+from mapreduce.queue.inputs import InputFile, Inputs
 from mapreduce.queue.job import JobRecord
 from mapreduce.queue.table import MAX_NAME
 from mapreduce.results.wordlists import ignored_words
 from mapreduce.settings import format_size
-from mapreduce.sources.crawl.seeds import checked_url
+from mapreduce.sources.crawl.seeds import checked_url, stored_kind
 from mapreduce.sources.crawl.urls import without_password
 from mapreduce.sources.files import read_list
-from mapreduce.web.context import client, jobs, key_for_new_job
+from mapreduce.web.context import client, in_api, jobs, key_for_new_job
 from mapreduce.web.uploads import limits, upload_request
 
 Values = MultiDict[str, str]
@@ -29,6 +31,8 @@ VISITOR_OPTIONS = {
     name: spec for group in GROUPS.values() for name, spec in specs(group).items() if not spec.local
 }
 SAMPLE = Spec("size", "Sample size", "Count a generated text of this size.", low=1)
+LIST_FILES = {"ignore_file": "ignore", "urls": "urls"}
+"""The fields that take a list as a file, and the option that each adds to."""
 
 
 def submit(values: Values) -> JobRecord:
@@ -40,7 +44,7 @@ def submit(values: Values) -> JobRecord:
         upload_request().staging,
         inputs,
         options,
-        name=values.get("name", "").strip() or _name_for(inputs),
+        name=values.get("name", "").strip() or default_name(inputs, options),
         backend=values.get("backend") or "threads",
         key=key_for_new_job(),
         client=client(),
@@ -49,14 +53,41 @@ def submit(values: Values) -> JobRecord:
 
 def rerun(job: JobRecord, values: Values, base: Options | None = None) -> JobRecord:
     """Start a job on another's inputs. Options that `values` does not name are `base`'s."""
+    options, inputs = _options(values, base or Options()), job.inputs
+    urls = _filled(values, "url")
+    if inputs.url or inputs.listed:
+        if "url" in values:
+            url = checked_url(urls[-1], options, jobs().settings) if urls else None
+            inputs = replace(inputs, url=url, listed=not url)
+        if not (inputs.url or options.crawl.urls):
+            raise InputError("There is nothing to crawl: give a URL or a list of addresses.")
+    elif urls or options.crawl.urls:
+        raise InputError("This job counts its own input. To crawl addresses, start a new one.")
+    name = values.get("name", "").strip() or job.name
     return jobs().rerun(
         job,
-        _options(values, base or Options()),
-        name=values.get("name", "").strip() or job.name,
+        inputs,
+        options,
+        name=default_name(inputs, options) if has_default_name(job, name) else name,
         backend=values.get("backend") or job.backend,
         key=key_for_new_job(),
         client=client(),
+        once=not in_api(),
     )
+
+
+def default_name(inputs: Inputs, options: Options) -> str:
+    if inputs.sample_bytes:
+        return f"Sample of {format_size(inputs.sample_bytes)}"
+    addresses = filter(None, (inputs.url, *options.crawl.urls))
+    first, *others = [file.name.strip() or "Upload" for file in inputs.received] or addresses
+    more = f" and {len(others):,} more" if others else ""
+    return " ".join(first[: MAX_NAME - len(more)].split()) + more
+
+
+def has_default_name(job: JobRecord, name: str) -> bool:
+    """Whether this is the name that the job's input gave it, and not one that somebody chose."""
+    return name == default_name(job.inputs, job.options)
 
 
 def options_in(values: Values) -> dict[str, Any]:
@@ -77,24 +108,33 @@ def _options(values: Values, base: Options) -> Options:
     given = options_in(values)
     if given.get("root_url"):
         given["root_url"] = without_password(given["root_url"])
-    if "keyword" in given:  # The form has one box for them, with one on each line.
-        lines = (line.strip() for text in given["keyword"] for line in text.splitlines())
-        given["keyword"] = [line for line in lines if line]
-    if lists := _ignore_lists():
-        given["ignore"] = given.get("ignore", []) + lists
+    for name, texts in given.items():
+        # The form has one box for each, with an entry on each line. A whole list is one entry.
+        if VISITOR_OPTIONS[name].kind == "texts" and name not in LIST_FILES.values():
+            lines = (line.strip() for text in texts for line in text.splitlines())
+            given[name] = [line for line in lines if line]
+    for field, name in LIST_FILES.items():
+        if lists := _uploaded_lists(field):
+            given[name] = given.get(name, []) + lists
     options = base.replace(**given)
     # An unknown stop list is refused now, not after the count.
     ignored_words(Filters(stopwords=options.filters.stopwords), options.words)
     return options
 
 
-def _ignore_lists() -> list[str]:
-    """The text of uploaded ignore lists. It is kept with the options, so the files can go."""
-    request, limit = upload_request(), jobs().settings.max_paste
-    files = request.received("ignore_file")
+def _uploaded_lists(field: str) -> list[str]:
+    """The text of uploaded lists. It is kept with the options, so the files can go."""
+    files, limit = upload_request().received(field), jobs().settings.max_paste
     if sum(file.size for file in files) > limit:
-        raise LimitError(f"An ignore list can be {format_size(limit)} at most (LEXMILL_MAX_PASTE).")
-    return [read_list(Upload(file.name, str(request.staging.input / file.file))) for file in files]
+        raise LimitError(f"A list can be {format_size(limit)} at most (LEXMILL_MAX_PASTE).")
+    lists = [read_list(_staged(file)) for file in files]
+    for file in files:
+        Path(_staged(file).path).unlink()  # A list of addresses may hold passwords.
+    return lists
+
+
+def _staged(file: InputFile) -> Upload:
+    return file.within(upload_request().staging.folder)
 
 
 def _inputs(values: Values, options: Options) -> Inputs:
@@ -103,19 +143,23 @@ def _inputs(values: Values, options: Options) -> Inputs:
     text = "\n".join(typed for typed in values.getlist("text") if typed.strip()).encode()
     urls, samples = _filled(values, "url"), _filled(values, "sample")
 
-    kinds = bool(files or text) + len(sites) + len(urls) + len(samples)
-    if not kinds:
-        raise InputError("There is nothing to count: choose a file, paste some text or give a URL.")
-    if kinds > 1:
-        raise InputError(
-            "A job takes one kind of input: files and text, or a URL, or one saved site, or the"
-            " sample. Clear the others."
-        )
+    counted = ["files"] * bool(files) + ["pasted text"] * bool(text)
+    _require_one_kind(
+        [" with ".join(counted)] * bool(counted)
+        + (["a URL"] * len(urls) or ["a list of addresses"] * bool(options.crawl.urls))
+        + [f"the saved site {site.name}" for site in sites]
+        + ["a sample"] * len(samples)
+    )
+    # Whoever sets crawl options and drops one zip or graph means it to be crawled.
+    alone = len(files) == 1 and not text and options.crawl.chosen
+    if alone and stored_kind(_staged(files[0]), options.crawl):
+        files, sites = (), files
     inputs = Inputs(
         files=files,
         paste=request.staging.add("Pasted text", text) if text else None,
         sample_bytes=_sample_bytes(samples[0]) if samples else None,
         url=checked_url(urls[0], options, settings) if urls else None,
+        listed=bool(options.crawl.urls) and not urls,
         site=sites[0] if sites else None,
     )
     too_many = len(files) > settings.max_files
@@ -127,16 +171,18 @@ def _inputs(values: Values, options: Options) -> Inputs:
     return inputs
 
 
+def _require_one_kind(given: list[str]) -> None:
+    if not given:
+        raise InputError("There is nothing to count: choose a file, paste some text or give a URL.")
+    if len(given) > 1:
+        raise InputError(
+            f"A job takes one kind of input, and this has {', '.join(given[:-1])} and {given[-1]}."
+            " Clear all but one."
+        )
+
+
 def _sample_bytes(typed: str) -> int:
     try:
         return int(SAMPLE.convert(typed))
     except (ValueError, OverflowError) as error:
         raise OptionError("sample", f"{SAMPLE.label} is {typed!r}: {error}.") from None
-
-
-def _name_for(inputs: Inputs) -> str:
-    if inputs.sample_bytes:
-        return f"Sample of {format_size(inputs.sample_bytes)}"
-    first = inputs.url or inputs.received[0].name.strip() or "Upload"
-    more = f" and {len(inputs.received) - 1:,} more" if len(inputs.received) > 1 else ""
-    return first[: MAX_NAME - len(more)] + more

@@ -3,12 +3,13 @@
 import os
 import time
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from types import SimpleNamespace
-from typing import IO, BinaryIO, cast
+from typing import IO, Any, BinaryIO, cast
 
 from flask import Flask, Request, Response, request
+from werkzeug.datastructures import ImmutableMultiDict
 from werkzeug.exceptions import BadRequest, RequestEntityTooLarge
 from werkzeug.formparser import FormDataParser
 
@@ -26,12 +27,16 @@ OTHER_FIELDS = 200
 class UploadRequest(Request):
     """A request whose files are written once, to where the runner will read them."""
 
-    _writing: BinaryIO | None = None
-    _written = 0
-
     @cached_property
     def staging(self) -> Staging:
         return Staging(jobs().folder)
+
+    @cached_property
+    def _parser(self) -> FormDataParser:
+        return _UploadParser(self)
+
+    def make_form_data_parser(self) -> FormDataParser:
+        return self._parser
 
     def received(self, field: str) -> tuple[InputFile, ...]:
         """The files sent in a field. An empty file input sends one with no name and no bytes."""
@@ -42,57 +47,57 @@ class UploadRequest(Request):
                 files.append(InputFile(file.filename or "upload", path.name, size))
         return tuple(files)
 
-    def make_form_data_parser(self) -> FormDataParser:
-        parser = super().make_form_data_parser()
-        parser.silent = False  # Or a broken body would read as one with no files.
-        return parser
-
-    def _get_file_stream(self, *_: object, **__: object) -> IO[bytes]:
-        if self._writing:
-            self._written = self._on_disk()
-            self._writing.close()  # A process may not have 10,000 files open.
-        elif (size := self.content_length or 0) > REFUSED_UNREAD:
-            jobs().admit(client(), size)
-        self._writing = self.staging.new_file()
-        return self._writing
-
-    def _get_stream_for_parsing(self) -> IO[bytes]:
-        """Bound all that is not a file, since it is held in memory. Werkzeug has no such sum."""
-        stream, limit, taken = self.stream, _memory_limit(jobs().settings), 0
-
-        def read(size: int = -1) -> bytes:
-            nonlocal taken
-            if taken - self._on_disk() > limit:
-                raise RequestEntityTooLarge
-            taken += len(block := stream.read(size))
-            return block
-
-        return cast(IO[bytes], SimpleNamespace(read=read))
-
-    def _on_disk(self) -> int:
-        return self._written + (os.fstat(self._writing.fileno()).st_size if self._writing else 0)
-
-    def _load_form_data(self) -> None:
-        try:
-            super()._load_form_data()
-        except BaseException as error:
-            # Error pages may look at the form, and must not start reading the body again.
-            self.__dict__.update(
-                form=self.parameter_storage_class(), files=self.parameter_storage_class()
-            )
-            if isinstance(error, RequestEntityTooLarge):
-                raise RequestEntityTooLarge(limits(jobs().settings)) from None
-            if isinstance(error, ValueError):
-                raise BadRequest("The upload was cut short or malformed. Send it again.") from None
-            raise
-        finally:
-            if self._writing:
-                self._writing.close()
-
     def close(self) -> None:
         if "staging" in self.__dict__:
             self.staging.close()
         super().close()
+
+
+class _UploadParser(FormDataParser):
+    """Reads one request's body, once."""
+
+    def __init__(self, request: UploadRequest) -> None:
+        # If it were silent, a broken body would read as one with no files.
+        super().__init__(self._next_file, max_form_parts=request.max_form_parts, silent=False)
+        self._request = request
+        self._writing: BinaryIO | None = None
+        self._written = self._taken = 0
+        self._begun = False
+
+    def parse(self, stream: IO[bytes], *args: Any, **kwargs: Any) -> Any:
+        if self._begun:  # It failed, and now the error page looks at the form.
+            return stream, ImmutableMultiDict(), ImmutableMultiDict()
+        self._begun = True
+        bounded = SimpleNamespace(read=partial(self._read, stream))
+        try:
+            _, form, files = super().parse(cast(IO[bytes], bounded), *args, **kwargs)
+            return stream, form, files
+        except RequestEntityTooLarge:
+            raise RequestEntityTooLarge(limits(jobs().settings)) from None
+        except ValueError:
+            raise BadRequest("The upload was cut short or malformed. Send it again.") from None
+        finally:
+            if self._writing:
+                self._writing.close()
+
+    def _next_file(self, *_: object, **__: object) -> IO[bytes]:
+        if self._writing:
+            self._written = self._on_disk()
+            self._writing.close()  # A process may not have 10,000 files open.
+        elif (size := self._request.content_length or 0) > REFUSED_UNREAD:
+            jobs().admit(client(), size)
+        self._writing = self._request.staging.new_file()
+        return self._writing
+
+    def _read(self, stream: IO[bytes], size: int = -1) -> bytes:
+        """Bound all that is not a file, since it is held in memory. Werkzeug has no such sum."""
+        if self._taken - self._on_disk() > _memory_limit(jobs().settings):
+            raise RequestEntityTooLarge
+        self._taken += len(block := stream.read(size))
+        return block
+
+    def _on_disk(self) -> int:
+        return self._written + (os.fstat(self._writing.fileno()).st_size if self._writing else 0)
 
 
 def upload_request() -> UploadRequest:
@@ -140,11 +145,14 @@ def init_app(app: Flask, settings: Settings) -> None:
     app.after_request(_linger)
 
     @app.before_request
-    def limit_what_is_held_in_memory() -> None:
+    def refuse_what_is_too_long() -> None:
         if request.mimetype != "multipart/form-data":
             request.max_content_length = min(
                 request.max_content_length or 0, _memory_limit(settings)
             )
+        if (request.content_length or 0) > (request.max_content_length or 0):
+            request.form = request.files = ImmutableMultiDict()  # The error page looks at them.
+            raise RequestEntityTooLarge(limits(settings))
 
     app.request_class = UploadRequest
     app.config.update(

@@ -40,7 +40,7 @@ class Page:
         """What the page's fields would send."""
         values = {x.attributes["name"]: x.text() for x in self.tree.css("textarea")}
         for field in self.tree.css("input:not([type=file], [type=hidden])"):
-            if field.attributes["type"] != "checkbox" or "checked" in field.attributes:
+            if field.attributes.get("type") != "checkbox" or "checked" in field.attributes:
                 values[field.attributes["name"]] = field.attributes["value"] or ""
         for select in self.tree.css("select"):
             option = select.css_first("option[selected]") or select.css_first("option")

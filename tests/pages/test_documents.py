@@ -1,7 +1,7 @@
 """The list of documents, and the recount."""
 
 from tests.pages.reading import Page
-from tests.web_support import User
+from tests.web_support import User, job_id_in
 
 RUSSIAN = "Мельница мелет слова, а мельник считает мешки с мукой. "
 
@@ -33,15 +33,20 @@ def test_many_documents_come_a_page_at_a_time(user):
     assert first.texts("h3") + second.texts("h3") == [f"{i}.txt" for i in range(30)]
 
 
-def test_a_recount_in_another_encoding_keeps_the_other_options(user):
-    job = user.count({"a.txt": RUSSIAN.encode("cp1251")}, encoding="cp1252", keep_case="y")
+def test_a_recount_changes_the_encoding_of_one_document_and_keeps_the_other_options(user):
+    files = {"utf-8.txt": "Мельница", "a=b .txt": "Мука".encode("cp1251")}
+    job = user.count(files, document_encoding="a=b .txt=cp1252", keep_case="y")
     url = f"/jobs/{job}/documents"
-    assert Page(user.get(url)).text("blockquote").startswith("Ìåëüíèöà")
+    page = Page(user.get(url))
+    assert page.texts("blockquote") == ["Мельница", "Ìóêà"]
+    assert "nothing to recount" in Page(user.post(url, **page.fields()), 400).text(".notice")
 
-    refused = Page(user.post(url, encoding="klingon"), 400)
-    assert "Encoding is 'klingon'" in refused.text("details[open]")
-    assert User(user.app).post(url, encoding="cp1251").status_code == 403
+    refused = Page(user.post(url, **page.fields() | {"encoding-1": "klingon"}), 400)
+    assert "Encoding is 'klingon'" in refused.text(".notice")
+    assert refused.fields()["encoding-1"] == "klingon"
+    chosen = page.fields() | {"encoding-1": "cp1251"}
+    assert User(user.app).post(url, **chosen).status_code == 403
 
-    address = user.post(url, encoding="cp1251").location
-    user.wait(address.rpartition("/")[2])
-    assert ("Мельница", 1) in Page(user.get(address)).words()
+    address = user.post(url, **chosen).location
+    assert user.post(url, **chosen).location == address  # A double click.
+    assert dict(user.wait(job_id_in(address)).stored) == {"Мельница": 1, "Мука": 1}

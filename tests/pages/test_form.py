@@ -1,6 +1,7 @@
 """The form: what it offers, what it sends, and how it answers bad input."""
 
 import json
+import mimetypes
 import zipfile
 from io import BytesIO
 
@@ -8,7 +9,7 @@ import pytest
 
 from mapreduce.options import GROUPS, specs
 from tests.pages.reading import Page, number
-from tests.web_support import User
+from tests.web_support import User, job_id_in
 
 
 def test_it_has_a_field_for_every_option_that_a_visitor_may_set(user):
@@ -128,3 +129,75 @@ def test_an_expired_form_comes_back_filled_in(user):
 def test_an_upload_past_the_limit_names_the_limit_on_the_form(make_app, size):
     page = Page(User(make_app(max_upload=1024)).post("/", {"a.txt": "a" * size}), 413)
     assert "1 KiB (LEXMILL_MAX_UPLOAD)" in page.text("#count #problem")
+
+
+def test_inputs_that_clash_are_named(user):
+    page = Page(user.post("/", {"a.txt": "a"}, text="b", url="http://127.0.0.1/"), 400)
+    assert "this has files with pasted text and a URL" in page.text("#problem")
+    page = Page(user.post("/", text="b", urls="http://ann:hunter2@127.0.0.1/"), 400)
+    assert "pasted text and a list of addresses" in page.text("#problem")
+    assert page.fields()["urls"] == "http://127.0.0.1/"
+
+
+def test_two_first_uploads_at_once_both_belong_to_the_browser(app):
+    user = User(app)
+    token = Page(user.get("/")).tree.css_first("#csrf_token").attributes["value"]
+    name = app.config["SESSION_COOKIE_NAME"]
+    before = user.client.get_cookie(name).value
+    for text in ("first", "second"):
+        user.client.set_cookie(name, before)  # Neither has had the other's answer.
+        user.client.post("/", data={"csrf_token": token, "text": text, "name": text})
+    assert Page(user.get("/jobs")).texts(".jobs th a") == ["second", "first"]
+
+
+def test_a_job_with_no_readable_file_gives_every_reason_and_takes_other_files(user):
+    broken = {f"{number}.pdf": b"%PDF-1.7\n" for number in range(7)}
+    job = user.wait(user.submit(broken, keep_case="y"))
+    page = Page(user.get(f"/jobs/{job.id}"))
+    rows = page.rows("Why each document was not counted")
+    assert [name for name, reason in rows if reason] == list(broken)
+    assert user.get(f"/api/jobs/{job.id}/failures?offset=6").json["documents"][0]["name"] == "6.pdf"
+
+    address = page.link("Choose other files").partition("#")[0]
+    sent = user.post(address, {"good.txt": "Mill"}, **Page(user.get(address)).fields())
+    again = user.wait(job_id_in(sent.location))
+    assert (again.name, dict(again.stored)) == ("good.txt", {"Mill": 1})
+
+
+def test_boxes_of_globs_take_one_on_each_line(user):
+    files = {"a.txt": "a", "b.tex": "b", "c.md": "c"}
+    assert dict(user.job(user.count(files, include="*.txt\r\n*.md")).stored) == {"a": 1, "c": 1}
+
+
+def test_a_crawls_address_can_be_corrected_and_a_list_needs_no_seed(make_app, endless_site):
+    user = User(make_app(allow_private_urls=True))
+    first = user.count(url=f"{endless_site}tpyo", max_pages=1)
+    fields = Page(user.get(f"/jobs/{first}/rerun")).fields()
+    assert fields["url"] == f"{endless_site}tpyo"
+    sent = user.post(f"/jobs/{first}/rerun", **fields | {"url": f"{endless_site}typo"})
+    assert user.wait(job_id_in(sent.location)).name == f"{endless_site}typo"
+
+    listed = user.job(user.count(urls=(BytesIO(f"{endless_site}a\n{endless_site}b".encode()), "l")))
+    assert (listed.name, dict(listed.stored)) == (f"{endless_site}a and 1 more", {"onward": 2})
+
+
+def test_a_server_that_fetches_nothing_takes_no_list_of_addresses(make_app, endless_site):
+    user = User(make_app(allow_urls=False))
+    assert "urls" not in Page(user.get("/")).fields()
+    assert "LEXMILL_ALLOW_URLS" in user.post("/", urls=endless_site).text
+    assert user.post(f"/jobs/{user.count(text='a')}/rerun", urls=endless_site).status_code == 400
+
+
+def test_a_graph_among_the_files_is_crawled_when_a_crawl_option_is_set(user):
+    graph = json.dumps({"pages": [{"address": "http://site.test/", "links": []}]})
+    address = user.post("/", {"graph.json": graph}, order="dfs").location
+    assert address.endswith("/crawl")
+    assert user.wait(job_id_in(address)).kind == "crawl"
+
+
+def test_scripts_are_served_as_scripts_whatever_the_system_says(make_app):
+    mimetypes.add_type("text/plain", ".js")  # As Windows' registry may.
+    user = User(make_app())
+    for path in ("/static/form.js", "/plotly.min.js"):
+        with user.get(path) as response:
+            assert response.mimetype == "text/javascript"

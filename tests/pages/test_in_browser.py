@@ -1,5 +1,7 @@
 """The main job and the scripts, in Chromium through gunicorn."""
 
+import os
+
 import pytest
 from playwright.sync_api import expect
 
@@ -8,6 +10,13 @@ from tests.pages.browser import count, settle, upload
 pytestmark = pytest.mark.needs("chromium")
 
 TEXT = "the mill and the wheel and the café\n" * 1000
+
+
+def drop(page, path):
+    mouse = page.context.new_cdp_session(page)
+    data = {"items": [], "files": [str(path)], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        mouse.send("Input.dispatchDragEvent", {"type": step, "x": 20, "y": 300, "data": data})
 
 
 def test_upload_read_the_counts_and_the_timing_and_download(page):
@@ -61,12 +70,9 @@ def test_a_dropped_file_and_folder_survive_a_refusal(page, tmp_path):
     for name in ("a.txt", "notes/deep/b.txt"):
         (tmp_path / name).write_text("one two")
     page.goto("/")
-    mouse = page.context.new_cdp_session(page)
-    for name in ("a.txt", "notes"):
-        data = {"items": [], "files": [str(tmp_path / name)], "dragOperationsMask": 1}
-        for step in ("dragEnter", "dragOver", "drop"):
-            mouse.send("Input.dispatchDragEvent", {"type": step, "x": 20, "y": 300, "data": data})
-    expect(page.locator("#chosen")).to_have_text("a.txt, notes/deep/b.txt")
+    drop(page, tmp_path / "a.txt")
+    drop(page, tmp_path / "notes")
+    expect(page.locator("#chosen bdi")).to_have_text(["a.txt", "notes/deep/b.txt"])
     page.get_by_label("N", exact=True).fill("abc")
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("N is 'abc'")
@@ -75,6 +81,64 @@ def test_a_dropped_file_and_folder_survive_a_refusal(page, tmp_path):
     page.get_by_label("N", exact=True).fill("2")
     count(page)
     expect(page.locator(".figures dd")).to_have_text(["4", "2", "2"])
+
+
+def test_picking_and_dropping_add_each_file_once_and_one_can_be_removed(page, tmp_path):
+    (tmp_path / "other").mkdir()
+    for name, text in {"a.txt": "one", "other/a.txt": "two", "b.txt": "b", "c.txt": "c"}.items():
+        (tmp_path / name).write_text(text)
+        os.utime(tmp_path / name, (0, 0))
+    page.goto("/")
+    for name in ("a.txt", "a.txt", "other/a.txt", "other", "b.txt"):
+        drop(page, tmp_path / name)
+    expect(page.locator("#chosen bdi")).to_have_text(["a.txt", "other/a.txt", "b.txt"])
+    page.set_input_files("#files", [tmp_path / "c.txt", tmp_path / "a.txt"])
+    expect(page.locator("#chosen bdi")).to_have_text(["other/a.txt", "b.txt", "c.txt", "a.txt"])
+    page.get_by_role("button", name="Remove b.txt").click()
+    count(page)
+    expect(page.locator(".words .word")).to_have_text(["c", "one", "two"])
+    expect(page.locator(".figures dd").first).to_have_text("3")
+
+
+def test_a_file_saved_after_it_was_picked_is_named_and_can_be_picked_again(page, tmp_path):
+    (path := tmp_path / "draft.txt").write_text("old")
+    os.utime(path, (1e9, 1e9))
+    page.goto("/")
+    page.set_input_files("#files", path)
+    page.wait_for_function("() => document.querySelector('#files').files[0]?.size")
+    path.write_text("newer")
+    page.get_by_role("button", name="Count", exact=True).click()
+    expect(page.get_by_role("alert")).to_contain_text("draft.txt was changed")
+    page.set_input_files("#files", path)
+    count(page)
+    expect(page.locator(".words .word")).to_have_text(["newer"])
+
+
+def test_a_form_that_is_no_longer_signed_in_offers_to_sign_in_and_keeps_its_files(
+    browser, start_server
+):
+    server = start_server(access_token="sesame")
+    with browser.new_context(base_url=server.url) as context:
+
+        def sign_in(tab):
+            tab.get_by_label("Access token").fill("sesame")
+            tab.get_by_role("button", name="Sign in").click()
+            tab.get_by_role("button", name="Sign out").wait_for()
+
+        page, other = context.new_page(), context.new_page()
+        page.goto("/")
+        sign_in(page)
+        page.set_input_files("#files", upload("a.txt", "kept"))
+        other.goto("/jobs")
+        other.get_by_role("button", name="Sign out").click()
+        other.get_by_label("Access token").wait_for()
+
+        page.get_by_role("button", name="Count", exact=True).click()
+        with context.expect_page() as opened:
+            page.get_by_role("link", name="Sign in in a new tab").click()
+        sign_in(opened.value)
+        count(page)
+        expect(page.locator(".words .word")).to_have_text(["kept"])
 
 
 def test_an_upload_shows_its_progress_and_can_be_stopped(page):
@@ -86,6 +150,10 @@ def test_an_upload_shows_its_progress_and_can_be_stopped(page):
     page.set_input_files("#files", upload("long.txt", TEXT * 300))
     page.get_by_role("button", name="Count", exact=True).click()
     page.wait_for_function("() => document.querySelector('#sending progress').value > 0")
+    with page.expect_event("dialog") as warning:
+        page.evaluate("() => { setTimeout(() => location.assign('/jobs')) }")
+    assert warning.value.type == "beforeunload"
+    warning.value.dismiss()
     page.get_by_role("button", name="Stop").click()
     expect(page.locator("#sending")).to_be_hidden()
     page.goto("/jobs")

@@ -5,7 +5,7 @@ import pytest
 from mapreduce.queue.job import Step, Work
 from mapreduce.settings import Settings
 from mapreduce.web import create_app
-from mapreduce.web.pages.status import Status, status_of
+from mapreduce.web.pages.wording import ProgressBar, status_of
 from tests.pages.reading import Page
 from tests.web_support import User
 
@@ -22,7 +22,7 @@ def test_the_list_shows_only_this_browsers_jobs_newest_first(user):
     second = user.count(text="a", name="Second")
     page = Page(user.get("/jobs"))
     assert [row[:3] for row in page.rows("Jobs")] == [
-        ["Second", "Done", "1"],
+        ["Second “a”", "Done", "1"],
         ["one.txt", "Done", "3"],
     ]
     assert page.link("Second") == f"/jobs/{second}"
@@ -61,12 +61,12 @@ def test_cancelling_a_measurement_keeps_the_counts(tmp_path):
 @pytest.mark.parametrize(
     ("step", "status"),
     [
-        (Step("Counting", 512, 2048, "bytes"), Status("Counting", "512 bytes of 2 KiB", 0.25)),
+        (Step("Counting", 512, 2048, "bytes"), ProgressBar("Counting", "512 bytes of 2 KiB", 0.25)),
         (
             Step("Crawling", 1200, None, "pages", "a\x1b"),
-            Status("Crawling", r"1,200 pages · a\x1b"),
+            ProgressBar("Crawling", r"1,200 pages · a\x1b"),
         ),
-        (Step("Saving"), Status("Saving")),
+        (Step("Saving"), ProgressBar("Saving")),
     ],
 )
 def test_progress_is_put_in_words(step, status):
@@ -111,3 +111,19 @@ def test_whoever_has_the_link_can_read_but_not_change(user, action):
 
 def test_an_unknown_address_gets_a_page_with_a_way_on(user):
     assert Page(user.get("/nowhere"), 404).link("Start a new count") == "/"
+
+
+def test_pastes_and_reruns_can_be_told_apart_in_the_list(user):
+    first = user.count(text="Call me Ishmael.")
+    user.count(text="It is a truth")
+    user.post(f"/jobs/{first}/rerun", ngram="2", keep_case="y")
+    assert Page(user.get("/jobs")).texts(".jobs th .quiet") == [
+        "Rerun · “Call me Ishmael.” · Keep case · Phrase length: 2",
+        "“It is a truth”",
+        "“Call me Ishmael.”",
+    ]
+
+
+def test_a_double_click_on_delete_ends_at_the_list(user):
+    url = f"/jobs/{user.count(text='a')}/delete"
+    assert [user.post(url).location for _ in range(2)] == ["/jobs", "/jobs"]

@@ -40,6 +40,7 @@ def counted(jobs, lane):
     """A job that is done, with its timing waiting."""
     job = submit(jobs)
     lane.settle(take(jobs, lane), "done", total_words=1)
+    lane.settle(take(jobs, lane), "done")  # Its index.
     return jobs.get(job)
 
 
@@ -57,14 +58,13 @@ def test_counts_go_before_the_timings_that_follow_them(jobs, lane):
     lane.settle(take(jobs, lane), "done", total_words=1)
     third = submit(jobs)
     assert [jobs.get(job).count.place for job in (second, third)] == [1, 2]
-    assert jobs.get(first).work["timing"].place == 3
+    assert jobs.get(first).work["timing"].place == 4
     order = [(claim.job, claim.kind) for claim in iter(lambda: take(jobs, lane), None)]
-    assert order == [(second, "count"), (third, "count"), (first, "timing")]
+    assert order == [(second, "count"), (third, "count"), (first, "index"), (first, "timing")]
 
 
 def test_a_timing_makes_way_for_new_counts_but_not_for_ever(jobs, lane):
-    submit(jobs)
-    lane.settle(take(jobs, lane), "done", total_words=1)
+    counted(jobs, lane)
     for _ in range(MAX_YIELDS):
         timing = take(jobs, lane)
         assert (timing.kind, lane.report(timing, Step())) == ("timing", "go on")
@@ -153,7 +153,7 @@ def test_a_job_keeps_its_newest_answers(jobs, lane):
     job = counted(jobs, lane)
     names = [answer(jobs, lane, job, {"word": word}) for word in range(MAX_CACHED + 2)]
     assert {path.name for path in job.folder.glob("scan-*")} == set(names[2:])
-    assert set(jobs.get(job.id).work) == {"count", "timing", *names[2:]}
+    assert set(jobs.get(job.id).work) == {"count", "index", "timing", *names[2:]}
 
 
 def test_answers_stay_within_the_quota(tmp_path):

@@ -87,6 +87,16 @@ def test_a_browser_signs_in_once_until_the_token_changes(idle_app):
     assert later.get("/jobs", **OUTSIDER).status_code == 401
 
 
+def test_signing_out_closes_the_server_to_that_browser(idle_app):
+    client = idle_app(allowed_hosts=(HOST,), access_token="t").test_client()
+    sign_in(client, "t")
+    page = client.get("/jobs", **OUTSIDER).text
+    csrf = re.search(r'action="/sign-out">\s*<input[^>]*value="([^"]+)"', page)[1]
+    assert client.post("/sign-out", data={"csrf_token": csrf}, **OUTSIDER).status_code == 303
+    refused = client.get("/jobs", **OUTSIDER)
+    assert (refused.status_code, "Sign out" in refused.text) == (401, False)
+
+
 @pytest.mark.parametrize(
     "target", ["//example.org", "/\\example.org", "/\t/example.org", "https:x"]
 )

@@ -28,6 +28,7 @@ api = Blueprint("api_jobs", __name__, url_prefix="/api/jobs", description="Jobs"
 Json = dict[str, Any]
 
 _CHOICES = submission.VISITOR_OPTIONS | JOB_FIELDS
+_RERUN = _CHOICES | {"url": TEXT_INPUTS["url"]}
 _TEXTS = {name: described(spec) for name, spec in TEXT_INPUTS.items()}
 _NAME = {"type": "object", "properties": {"name": described(JOB_FIELDS["name"])}}
 _WORK = {"work": Spec("text", "Work", "timing, curve, backends, or the `work` of a search.")}
@@ -45,8 +46,8 @@ _BODY = {
 def submit() -> tuple[Json, Json]:
     """Start a job
 
-    Give files and text, or a URL, or a saved site, or a sample's size. Any argument that is not a
-    file may stand in the query, in a form body or in a JSON body.
+    Give files and text, or a URL or a list of them, or a saved site, or a sample's size. Any
+    argument that is not a file may stand in the query, in a form body or in a JSON body.
     """
     # A key that its caller made up must be as hard to guess as ours.
     if not re.fullmatch(schemas.KEY_PATTERN, key_for_new_job()):
@@ -71,6 +72,15 @@ def index() -> Json:
 def show(job_id: str) -> Json:
     """Read a job's state, its progress and, once it is done, its totals"""
     return schemas.detailed(find_job(job_id))
+
+
+@api.get("/<job_id>/failures")
+@api.doc(parameters=query_arguments(PAGING))
+@api.response(200, schemas.DocumentsSchema)
+def failures(job_id: str) -> Json:
+    """List the documents of a job that failed because none could be counted"""
+    documents, total = find_job(job_id).failures(*paging(arguments(PAGING)))
+    return {"documents": [document._asdict() for document in documents], "total": total}
 
 
 @api.patch("/<job_id>")
@@ -99,15 +109,15 @@ def cancel(job_id: str) -> Json:
 
 
 @api.post("/<job_id>/rerun")
-@api.doc(parameters=[KEY, *query_arguments(_CHOICES)])
+@api.doc(parameters=[KEY, *query_arguments(_RERUN)])
 @api.response(202, schemas.AcceptedSchema)
 def rerun(job_id: str) -> tuple[Json, Json]:
     """Count the same input again, as a new job
 
     Options that are left out stay as they were. An empty value restores the default.
     """
-    job = own_job(job_id)
-    return _accepted(submission.rerun(job, arguments(_CHOICES, ["ignore_file"]), job.options))
+    job, values = own_job(job_id), arguments(_RERUN, submission.LIST_FILES)
+    return _accepted(submission.rerun(job, values, job.options))
 
 
 @api.delete("/<job_id>")

@@ -10,10 +10,11 @@ from marshmallow.validate import OneOf
 from mapreduce import backends
 from mapreduce.options import Spec
 from mapreduce.options.openapi import described as described
+from mapreduce.options.openapi import field_name
 from mapreduce.options.openapi import query_arguments as query_arguments
 from mapreduce.queue.job import JobRecord, State
 from mapreduce.web.context import KEY_HEADER
-from mapreduce.web.submission import SAMPLE, field_name
+from mapreduce.web.submission import SAMPLE
 
 MAX_ROWS = 10_000
 KEY_PATTERN = r"^[A-Za-z0-9_-]{32,200}$"
@@ -41,6 +42,7 @@ _FILE = {"type": "string", "format": "binary"}
 FILE_INPUTS = {
     "files": {"type": "array", "items": _FILE, "description": "Documents or archives to count."},
     "site": _FILE | {"description": "A saved site as a zip, or a JSON graph, to crawl."},
+    "urls": _FILE | {"description": "A list of addresses to count, one on each line."},
     "ignore_file": _FILE | {"description": "A list of words to leave out."},
 }
 

@@ -1,12 +1,12 @@
-"""What became of each document of a job, and the recount in another encoding."""
+"""What became of each document of a job, and the recount of some in another encoding."""
 
 from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from mapreduce.errors import OptionError
+from mapreduce.options import Options
 from mapreduce.web import submission
 from mapreduce.web.context import find_job, own_job
-from mapreduce.web.pages.fields import blame, build_form, values_of
 from mapreduce.web.pages.form import to_job
 from mapreduce.web.pages.links import page_number
 
@@ -20,21 +20,39 @@ def index(job_id: str) -> ResponseReturnValue:
     job = find_job(job_id)
     if job.state != "done":
         return render_template("pages/unfinished.html", job=job)
-    form = build_form(["encoding"], request.form or values_of(job.options))
+    status, page = request.args.get("status"), page_number()
+    documents = job.stored.documents_with(status)
+    shown = documents[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
+    problem = None
     if request.method == "POST":
         try:
-            return to_job(submission.rerun(own_job(job_id), request.form, job.options))
+            options = _with_encodings(job.options, [document.name for document in shown])
+            return to_job(submission.rerun(own_job(job_id), request.form, options))
         except OptionError as error:
-            blame(form, error)
-
-    status, page = request.args.get("status"), page_number()
-    documents = [document for document in job.stored.documents if status in (None, document.status)]
+            problem = error.message
     html = render_template(
         "pages/documents.html",
         job=job,
-        form=form,
+        problem=problem,
         status=status,
-        documents=documents[(page - 1) * PAGE_SIZE : page * PAGE_SIZE],
+        documents=shown,
         paging=(page, PAGE_SIZE, len(documents)),
     )
-    return html, 400 if form.errors else 200
+    return html, 400 if problem else 200
+
+
+def _with_encodings(options: Options, names: list[str]) -> Options:
+    """The options with what was typed for this page's documents. Blank means: detect it."""
+    # Fields go by position, since a browser would change the line ends in a name.
+    typed = {
+        name: request.form[field].strip()
+        for position, name in enumerate(names)
+        if (field := f"encoding-{position}") in request.form
+        and request.form[field].strip() != options.reading.document_encodings.get(name, "")
+    }
+    if not typed and not submission.options_in(request.form):
+        raise OptionError("encoding", "No encoding was changed, so there is nothing to recount.")
+    chosen = options.reading.document_encodings | typed
+    return options.replace(
+        document_encoding=[f"{name}={encoding}" for name, encoding in chosen.items() if encoding]
+    )

@@ -13,8 +13,9 @@ from wtforms.form import BaseForm
 
 from mapreduce.errors import LexmillError, OptionError
 from mapreduce.options import Options, Spec
+from mapreduce.options.openapi import field_name
 from mapreduce.results.wordlists import stop_list_codes
-from mapreduce.web.submission import VISITOR_OPTIONS, Values, field_name
+from mapreduce.web.submission import VISITOR_OPTIONS, Values
 
 _CHOICE_LABELS = {
     "as_": {"": "What each file is", "text": "Plain text"},
@@ -59,10 +60,11 @@ def _field(name: str, spec: Spec) -> Any:
     if spec.kind == "switch":
         return BooleanField(spec.label, description=spec.help)
     if spec.kind == "texts":
+        shape = f", as {spec.metavar}" if "=" in spec.metavar else ""
         return TextAreaField(
             spec.label,
-            description=f"{spec.help} One on each line.",
-            render_kw={"rows": 3, "dir": "auto"},
+            description=f"{spec.help} One on each line{shape}.",
+            render_kw={"rows": 2, "dir": "auto", "autocapitalize": "none"},
         )
     if name == "stopwords":
         return SelectField(spec.label, description=spec.help, choices=_stop_lists())

@@ -1,5 +1,7 @@
 """The form that starts a job, from new inputs or from those of an earlier job."""
 
+from contextlib import suppress
+
 from flask import Blueprint, Response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError
@@ -25,14 +27,16 @@ from mapreduce.options import (
     specs,
     usable_cores,
 )
+from mapreduce.options.openapi import field_name
 from mapreduce.queue.job import JobRecord
+from mapreduce.sources.crawl.seeds import stored_kind
 from mapreduce.sources.crawl.urls import without_password
 from mapreduce.web import submission
-from mapreduce.web.context import jobs, own_job
+from mapreduce.web.context import jobs, own_job, remember_browser
 from mapreduce.web.pages.fields import blame, build_form, values_of
-from mapreduce.web.statuses import http_error
-from mapreduce.web.submission import VISITOR_OPTIONS, Values, field_name
-from mapreduce.web.uploads import limits
+from mapreduce.web.refusals import http_error
+from mapreduce.web.submission import VISITOR_OPTIONS, Values
+from mapreduce.web.uploads import limits, upload_request
 
 blueprint = Blueprint("form", __name__)
 
@@ -67,6 +71,7 @@ FOLDS = {
 def new() -> ResponseReturnValue:
     if request.method == "POST":
         return to_job(submission.submit(request.form))
+    remember_browser()
     return _page(_form(MultiDict()))
 
 
@@ -74,14 +79,29 @@ def new() -> ResponseReturnValue:
 def rerun(job_id: str) -> ResponseReturnValue:
     job = own_job(job_id)
     if request.method == "POST":
-        return to_job(submission.rerun(job, request.form))
+        values = request.form.copy()
+        if not any(map(upload_request().received, ("files", "site"))):
+            return to_job(submission.rerun(job, values))
+        if submission.has_default_name(job, values.get("name", "")):
+            del values["name"]
+        return to_job(submission.submit(values))
     values = values_of(job.options)
-    values.update({"name": job.name, "backend": job.backend})
-    return _page(_form(values), job)
+    values.update({"name": job.name, "backend": job.backend, "url": job.inputs.url or ""})
+    return _page(_form(values, job), job)
+
+
+@blueprint.app_template_global()
+def first_page(job: JobRecord) -> str:
+    """Where a job opens. A graph has no words, so it opens on its crawl report."""
+    with suppress(FileNotFoundError):
+        site = job.inputs.site if job.kind == "crawl" else None
+        if site and stored_kind(site.within(job.folder), job.options.crawl) == "graph":
+            return url_for("crawl.report", job_id=job.id)
+    return url_for("pages.counts.show", job_id=job.id)
 
 
 def to_job(job: JobRecord) -> ResponseReturnValue:
-    return redirect(url_for("pages.counts.show", job_id=job.id), 303)
+    return redirect(first_page(job), 303)
 
 
 @blueprint.errorhandler(LexmillError)
@@ -93,17 +113,19 @@ def _refused(error: LexmillError | HTTPException) -> Response:
     for name in ("url", "root_url"):
         if "@" in values.get(name, ""):
             values[name] = without_password(values[name])
-    form = _form(values)
+    if "@" in values.get("urls", ""):
+        values["urls"] = "\n".join(map(without_password, values["urls"].splitlines()))
+    job = jobs().get((request.view_args or {}).get("job_id", ""))
+    form = _form(values, job)
     if isinstance(error, LexmillError):
         blame(form, error)
         error = http_error(error)
     elif isinstance(error, CSRFError):
         error = BadRequest(_EXPIRED)
-    job = jobs().get((request.view_args or {}).get("job_id", ""))
     return Response(_page(form, job, error.description), error.code, error.get_headers())
 
 
-def _form(values: Values) -> BaseForm:
+def _form(values: Values, job: JobRecord | None = None) -> BaseForm:
     return build_form(
         VISITOR_OPTIONS,
         values,
@@ -112,7 +134,7 @@ def _form(values: Values) -> BaseForm:
             description="Text, HTML, Word, PDF, EPUB, archives or a folder, in any language.",
         ),
         text=TextAreaField("Or paste text"),
-        url=StringField("Or crawl a site"),
+        url=StringField("Site to crawl anew" if job else "Or crawl a site"),
         site=FileField(
             "Saved site", description="Crawl a zip of a site, or a JSON graph, instead of a URL."
         ),
@@ -127,17 +149,23 @@ def _form(values: Values) -> BaseForm:
 
 
 def _page(form: BaseForm, job: JobRecord | None = None, problem: str | None = None) -> str:
+    settings = jobs().settings
+    fetches = settings.allow_urls and not (job and (job.inputs.site or job.kind != "crawl"))
+    # A job that failed can be given other files, and keeps its options.
+    failed = job is not None and job.state == "failed"
+    offered = {"urls": fetches, "site": not job or (failed and job.inputs.site)}
     folds = {
-        title: [form[name] for name in names if not (job and name == "site")]
+        title: [form[name] for name in names if offered.get(name, True)]
         for title, names in FOLDS.items()
         if not (job and title == "Crawling" and job.kind != "crawl")
     }
-    settings = jobs().settings
     return render_template(
         "pages/form.html",
         form=form,
         folds=folds,
         job=job,
+        fetches=fetches,
+        takes_files=not job or (failed and job.kind == "files"),
         chosen=values_of(job.options) if job else (),
         problem=problem,
         samples=SAMPLES,

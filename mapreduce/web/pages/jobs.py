@@ -1,5 +1,7 @@
 """The list of a browser's jobs, and what can be done to one: watch, cancel, rename, delete."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict
 
 from flask import Blueprint, redirect, render_template, request, url_for
@@ -8,16 +10,19 @@ from werkzeug.datastructures import MultiDict
 from wtforms import StringField
 
 from mapreduce.errors import OptionError
+from mapreduce.queue.job import JobRecord
 from mapreduce.queue.kinds import MEASUREMENTS
 from mapreduce.web.context import back, cancel_work, find_job, jobs, may_cancel, my_jobs, own_job
 from mapreduce.web.pages.fields import blame, build_form
 from mapreduce.web.pages.form import to_job
 from mapreduce.web.pages.links import page_number
-from mapreduce.web.pages.status import status_of
+from mapreduce.web.pages.wording import shorten, status_of
+from mapreduce.web.submission import VISITOR_OPTIONS
 
 blueprint = Blueprint("jobs", __name__, url_prefix="/jobs")
 
-blueprint.add_app_template_global(may_cancel)
+for _function in (may_cancel, page_number, status_of):
+    blueprint.add_app_template_global(_function)
 
 PAGE_SIZE = 50
 
@@ -26,7 +31,27 @@ PAGE_SIZE = 50
 def index() -> str:
     mine, page = my_jobs(), page_number()
     shown = mine[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
-    return render_template("pages/jobs.html", jobs=shown, paging=(page, PAGE_SIZE, len(mine)))
+    paging = (page, PAGE_SIZE, len(mine))
+    return render_template("pages/jobs.html", jobs=shown, marks=_marks, paging=paging)
+
+
+def _marks(job: JobRecord) -> Iterator[str]:
+    """What tells a job from others of the same name."""
+    if job.rerun_of:
+        yield "Rerun"
+    with suppress(FileNotFoundError, OptionError):  # A damaged job must stay in the list.
+        if job.kind == "paste":
+            with open(job.inputs.received[0].within(job.folder).path, "rb") as paste:
+                opening = paste.read(400).decode(errors="ignore")
+            yield f"“{shorten(' '.join(opening.split()), 60)}”"
+        for name, value in job.options.chosen().items():
+            label = VISITOR_OPTIONS[name].label
+            text = ", ".join(value[:30]) if isinstance(value, tuple) else str(value)
+            yield (
+                label if value is True else f"{label}: {shorten(' '.join(text[:200].split()), 40)}"
+            )
+    if job.backend != "threads":
+        yield f"Back end: {job.backend}"
 
 
 @blueprint.get("/<job_id>/progress/<name>")
@@ -67,5 +92,6 @@ def manage(job_id: str) -> ResponseReturnValue:
 
 @blueprint.post("/<job_id>/delete")
 def delete(job_id: str) -> ResponseReturnValue:
-    jobs().delete(own_job(job_id))
+    if jobs().get(job_id):  # If not, this is the second half of a double click.
+        jobs().delete(own_job(job_id))
     return redirect(url_for("pages.jobs.index"), 303)

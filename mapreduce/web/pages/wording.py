@@ -1,6 +1,11 @@
-"""Numbers, times and long text as the pages write them."""
+"""Numbers, times, long text and progress as the pages write them."""
 
 import time
+from dataclasses import dataclass
+
+from mapreduce.printable import printable
+from mapreduce.queue.job import Step, Work
+from mapreduce.settings import format_size
 
 
 def number(value: float) -> str:
@@ -36,3 +41,34 @@ def ago(moment: float) -> str:
 
 def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+@dataclass(frozen=True)
+class ProgressBar:
+    """What the `working` macro shows first, and static/live.js from then on."""
+
+    headline: str
+    detail: str = ""
+    share: float | None = None
+    """How much is done, from 0 to 1, when that is known."""
+
+
+def status_of(work: Work) -> ProgressBar:
+    if work.cancelling:
+        return ProgressBar("Stopping")
+    if work.place:
+        return ProgressBar("Waiting", f"Place {work.place:,} in the queue")
+    step = work.progress or Step("Done")
+    detail = " · ".join(filter(None, [_amount(step), printable(shorten(step.detail, 120))]))
+    return ProgressBar(
+        step.phase or "Starting", detail, step.done / step.total if step.total else None
+    )
+
+
+def _amount(step: Step) -> str:
+    if not step.done and not step.total:
+        return ""
+    write, unit = (format_size, "") if step.unit == "bytes" else (number, step.unit)
+    whole = f" of {write(step.total)}" if step.total else ""
+    unit = unit.removesuffix("s") if (step.total or step.done) == 1 else unit
+    return f"{write(step.done)}{whole} {unit}".strip()

@@ -1,6 +1,15 @@
-// Stops a search or filter form whose address a server would refuse, and says what to do instead.
+// Stops the second half of a double click, and a search whose address a server would refuse.
 
 const LONGEST_QUERY = 3500; // gunicorn takes a request line of 4,094 bytes.
+const DOUBLE_CLICK_MS = 2000;
+const lastSent = new WeakMap();
+
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.method !== "post" || event.defaultPrevented) return;
+  if (event.timeStamp - lastSent.get(form) < DOUBLE_CLICK_MS) event.preventDefault();
+  else lastSent.set(form, event.timeStamp);
+});
 
 document.addEventListener("submit", (event) => {
   const form = event.target;
