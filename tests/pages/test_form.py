@@ -165,8 +165,8 @@ def test_a_job_with_no_readable_file_gives_every_reason_and_takes_other_files(us
 
 
 def test_boxes_of_globs_take_one_on_each_line(user):
-    files = {"a.txt": "a", "b.tex": "b", "c.md": "c"}
-    assert dict(user.job(user.count(files, include="*.txt\r\n*.md")).stored) == {"a": 1, "c": 1}
+    job = user.job(user.count({"a.txt": "a"}, include="*.txt\r\n\r\n*.md"))
+    assert job.options.reading.include == ("*.txt", "*.md")
 
 
 def test_a_crawls_address_can_be_corrected_and_a_list_needs_no_seed(make_app, endless_site):

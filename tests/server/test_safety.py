@@ -160,7 +160,7 @@ def test_a_visitor_sets_no_local_option(user, name):
 
 def test_a_loopback_url_is_refused_and_urls_can_be_turned_off(user, idle_app, live_server):
     seed = {"url": live_server.url}
-    assert "--allow-private-urls" in user.client.post("/api/jobs", data=seed).json["message"]
+    assert "LEXMILL_ALLOW_PRIVATE_URLS" in user.client.post("/api/jobs", data=seed).json["message"]
     closed = idle_app(allow_urls=False, allow_private_urls=True).test_client()
     assert "LEXMILL_ALLOW_URLS" in closed.post("/api/jobs", data=seed).json["message"]
 
