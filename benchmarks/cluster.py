@@ -1,6 +1,5 @@
 """Hadoop, the back ends beside threads, the memory cap, and the terms of Dask's cost model."""
 
-import math
 import shutil
 import sys
 from collections.abc import Iterator
@@ -8,7 +7,6 @@ from contextlib import ExitStack
 
 import mapreduce
 from benchmarks.harness import LEXMILL, Bench, Row, command, peak_megabytes, race
-from mapreduce.backends.dask import READ_BYTES
 from tests.cluster import processes
 
 GB = 1e9
@@ -73,7 +71,7 @@ def _cost_model(bench: Bench, scheduler: str) -> Iterator[Row]:
         trace = min((run.trace for run in runs), key=lambda trace: trace.seconds)
         shuffled = trace.counters["reduce_shuffle_bytes"]
         size = text.stat().st_size
-        tasks = n * (math.ceil(size / n / READ_BYTES) + 2) + reducers * (workers + 1)
+        tasks = 2 * n + reducers * (workers + 1)
         return trace.seconds, size / GB, shuffled / GB, tasks
 
     seconds, _, _, tasks = measured("kjv-30KB", 32, 32)

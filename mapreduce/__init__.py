@@ -12,7 +12,7 @@ from mapreduce import progress
 from mapreduce.errors import CancelledError, InputError, LexmillError, LimitError, OptionError
 
 if TYPE_CHECKING:
-    from mapreduce.api import concordance, count, count_text, crawl, keywords, timing
+    from mapreduce.api import concordance, count, count_text, crawl, keywords, load, timing
 
 __version__ = "0.1.0"
 __all__ = [
@@ -26,6 +26,7 @@ __all__ = [
     "count_text",
     "crawl",
     "keywords",
+    "load",
     "progress",
     "timing",
 ]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -92,8 +92,47 @@ class Postings:
 
     Entries `starts[i]:starts[i + 1]` belong to row i of the Counts that these go with. They are
     in document order, and `documents` holds indexes into the job's whole list of documents.
+    Until a job has ended, and the list is known, it holds their 64-bit ids.
     """
 
     starts: Integers
-    documents: Rows
+    documents: NDArray[Any]
     counts: Integers
+
+    def __getitem__(self, rows: slice) -> Self:
+        """The entries of a range of rows, without a copy."""
+        start, stop, _ = rows.indices(len(self.starts) - 1)
+        return type(self)(self.starts[start : max(start, stop) + 1], self.documents, self.counts)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Postings) and all(
+            map(np.array_equal, self.columns(), other.columns())
+        )
+
+    def columns(self) -> tuple[Integers, NDArray[Any], Integers]:
+        """Each row's number of entries, and then those entries' documents and counts."""
+        entries = slice(self.starts[0], self.starts[-1])
+        return np.diff(self.starts), self.documents[entries], self.counts[entries]
+
+
+@dataclass(frozen=True)
+class Index:
+    """Words with their postings: an inverted index."""
+
+    words: Counts
+    postings: Postings
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __getitem__(self, rows: slice) -> Self:
+        return type(self)(self.words[rows], self.postings[rows])
+
+    @property
+    def total(self) -> int:
+        return self.words.total
+
+    @property
+    def nbytes(self) -> int:
+        entries = int(self.postings.starts[-1] - self.postings.starts[0])
+        return self.words.nbytes + 8 * len(self) + 16 * entries

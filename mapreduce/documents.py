@@ -1,8 +1,8 @@
-"""What every source hands to the engine: documents, each a range of UTF-8 bytes or a reason."""
+"""A job's input: files that are still to be read, and the documents that they become."""
 
 import io
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import IO, Literal, NamedTuple
 
 Status = Literal["counted", "skipped", "failed"]
 
@@ -40,7 +40,7 @@ class Document(NamedTuple):
     name: str
     status: Status = "counted"
     text: Extent | None = None
-    """Where its text is. None unless it is counted."""
+    """Where its text is. None unless it is counted, and its text is kept."""
     format: str | None = None
     encoding: str | None = None
     reason: str | None = None
@@ -50,14 +50,39 @@ class Document(NamedTuple):
     """Filled in by the count."""
     undecodable: int = 0
     """Bytes that are no text in its encoding. The count adds those it finds in `text`."""
-    assumed_utf8: bool = False
-    """Only its head was looked at, and that was ASCII. Undecodable bytes call for a reread."""
     guessed: bool = False
     """Its encoding is only a guess."""
+    inputs: tuple[str, ...] = ()
+    """The files that it pulls in, as LaTeX does."""
 
     def with_totals(self, words: int, more_undecodable: int) -> "Document":
         """This document as counted. It does what `_replace` would, in half the time."""
         return Document(*self[:7], words, self.undecodable + more_undecodable, *self[9:])
+
+
+class File(NamedTuple):
+    """A file that has been listed. Whoever reads it finds one document in it, or many."""
+
+    name: str
+    path: str
+    size: int
+    modified: int = 0
+    """In nanoseconds."""
+    checksum: int | None = None
+    """Of its first bytes, if several tasks share the file. It shows whether it was replaced."""
+
+
+class Pipe(NamedTuple):
+    """What can be read only once: standard input, or a path such as a shell's <(...) gives."""
+
+    name: str
+    stream: IO[bytes]
+    start: bytes = b""
+    """What has been taken from the stream already."""
+
+
+Input = File | Pipe | Document
+"""One entry in a job's list of inputs. A Document has been read already."""
 
 
 @dataclass(frozen=True)

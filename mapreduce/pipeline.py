@@ -1,26 +1,26 @@
-"""Sources to documents, documents to a result. Web, command line and Python all come this way.
+"""Sources to a result. Web, command line and Python all come this way.
 
 The engine is imported where it is used, so that a crawl can start while the kernel loads.
 """
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mapreduce.context import Context
-from mapreduce.documents import Document, Text, Upload
-from mapreduce.errors import InputError
+from mapreduce.documents import Document, Input, Text, Upload
+from mapreduce.errors import InputError, NothingReadError
 from mapreduce.options import Options
-from mapreduce.progress import Progress
-from mapreduce.settings import Settings
+from mapreduce.readers.companions import with_companions_settled
 from mapreduce.sources.crawl import Seed, crawl, is_url
-from mapreduce.sources.files import read_files, reread
+from mapreduce.sources.files import list_inputs
+from mapreduce.sources.keeping import read_inputs
 
 if TYPE_CHECKING:
-    from mapreduce.engine.job import Outcome
     from mapreduce.results.result import Result
     from mapreduce.sources.crawl.report import CrawlReport
     from mapreduce.trace import CurvePoint, Timing, Trace
@@ -29,112 +29,95 @@ Source = str | Path | Upload | Text | Seed
 
 
 @dataclass(frozen=True)
-class Reading:
-    """A job's documents, and a report for each site that it crawled."""
+class Corpus:
+    """A job's inputs: its files, and the pages that it has crawled."""
 
-    documents: list[Document]
-    crawls: Sequence[CrawlReport] = ()
+    inputs: Sequence[Input]
+    crawl: CrawlReport | None = None
+    paths: Sequence[str] = ()
+    """The local files and folders that were named."""
+    notes: Sequence[str] = ()
+
+    @property
+    def documents(self) -> list[Document]:
+        """Those that have been read already."""
+        return [each for each in self.inputs if isinstance(each, Document)]
 
 
-def read(sources: Sequence[Source], context: Context) -> Reading:
-    """Turn every source into documents, whose text is kept in the context's spool."""
+def gather(sources: Sequence[Source], context: Context) -> Corpus:
+    """List the files, which the map tasks will read, and crawl the sites."""
     sources = [Seed(s) if isinstance(s, str) and is_url(s) else s for s in sources]
+    seeds = [source for source in sources if isinstance(source, Seed)]
     files = [source for source in sources if not isinstance(source, Seed)]
-    documents = read_files(files, context) if files else []
-    reports = []
-    for seed in (source for source in sources if isinstance(source, Seed)):
-        pages, report = crawl(seed, context)
-        documents += pages
-        reports.append(report)
-    if not reports:
-        _refuse_if_unreadable(documents)
-    return Reading(documents, reports)
+    paths = [os.path.abspath(os.path.expanduser(x)) for x in files if isinstance(x, str | Path)]
+    inputs = list_inputs(files, context)
+    if seeds or context.options.crawl.urls:
+        pages, report = crawl(seeds, context)
+        return Corpus([*inputs, *pages], report, paths)
+    if not inputs:
+        raise InputError("There is nothing to count: no file was given or found.")
+    return Corpus(inputs, None, paths, context.options.crawl.notes_if_unused)
 
 
-def count(reading: Reading, context: Context, explain: bool = False) -> Result:
-    """Count the documents. `explain` also samples each task's words, to show how it was done."""
+def read(sources: Sequence[Source], context: Context) -> Corpus:
+    """Gather the sources and read them now, for a job whose text is wanted again afterwards."""
+    corpus = gather(sources, context)
+    if corpus.crawl and len(corpus.documents) == len(corpus.inputs):
+        return corpus  # Pages are in the spool already.
+    return replace(corpus, inputs=read_inputs(corpus.inputs, context))
+
+
+def accounted(documents: list[Document], corpus: Corpus, context: Context) -> list[Document]:
+    """A finished job's documents. Raises InputError if there was trouble with all of them."""
+    pulled_in = {document.name: document.inputs for document in documents if document.inputs}
+    documents = with_companions_settled(documents, pulled_in, context.options.reading)
+    if not any(document.status == "counted" for document in documents):
+        if corpus.crawl:
+            corpus.crawl.require_pages()
+        elif any(document.status == "failed" for document in documents):
+            raise NothingReadError(documents)
+    return documents
+
+
+def count(corpus: Corpus, context: Context, explain: bool = False) -> Result:
+    """Count the words. `explain` also samples each task's, to show how it was done."""
+    from mapreduce.counting.count import count
+    from mapreduce.results.counted import Counted
     from mapreduce.results.result import Result
 
-    options, settings, spool, progress = (
-        context.options,
-        context.settings,
-        context.spool,
-        context.progress,
-    )
-    outcome = _run(reading.documents, options, settings, progress, explain)
-    # A large file that starts as ASCII is taken for UTF-8, which saves a pass over it. Seldom,
-    # the count proves that wrong.
-    if any(document.assumed_utf8 and document.undecodable for document in outcome.documents):
-        documents = [
-            reread(before, options.reading, settings, spool, progress)
-            if after.assumed_utf8 and after.undecodable
-            else before
-            for before, after in zip(reading.documents, outcome.documents, strict=True)
-        ]
-        outcome = _run(documents, options, settings, progress, explain)
-
-    crawls = [report.counted(outcome.documents, options, progress) for report in reading.crawls]
-    notes = outcome.notes + [warning for report in crawls for warning in report.warnings]
-    if not crawls and not len(outcome.counts):
-        notes.append(_why_no_words(outcome.documents, options))
-    return Result(
-        outcome.counts,
-        outcome.documents,
-        options,
-        outcome.trace,
-        outcome.postings,
-        notes,
-        crawls[0] if crawls else None,
-    )
+    found = count(corpus.inputs, context, explain)
+    documents = accounted(found.documents, corpus, context)
+    report = corpus.crawl and corpus.crawl.with_counts(documents, context)
+    notes = [*found.notes, *corpus.notes, *(report.warnings if report else ())]
+    if not report and not len(found.counts):
+        notes.append(_why_no_words(documents, context.options))
+    how = context.options, found.trace, found.postings
+    again = {"inputs": corpus.inputs, "keeps": context.spool}
+    return Result(Counted(found.counts, documents, *how, notes, report, corpus.paths, **again))
 
 
 def timing(documents: Sequence[Document], context: Context) -> Timing:
     """One thread against N, in this process."""
+    from mapreduce.counting.count import job_for
     from mapreduce.engine.timing import timing
 
-    return timing(documents, context.options, context.progress)
+    return timing(job_for(context.options), documents, context)
 
 
 def curve(documents: Sequence[Document], context: Context) -> list[CurvePoint]:
     """The speed-up from one thread to N."""
+    from mapreduce.counting.count import job_for
     from mapreduce.engine.timing import curve
 
-    return curve(documents, context.options, context.progress)
+    return curve(job_for(context.options), documents, context)
 
 
 def backends(documents: Sequence[Document], context: Context) -> list[Trace]:
     """One run on each back end that is installed."""
     from mapreduce.backends.comparison import compare
+    from mapreduce.counting.count import job_for
 
-    return compare(documents, context.options, context.settings, context.progress)
-
-
-def _run(
-    documents: list[Document],
-    options: Options,
-    settings: Settings,
-    progress: Progress,
-    explain: bool,
-) -> Outcome:
-    from mapreduce.engine import job
-
-    if not (options.engine.workers or options.engine.dask):
-        return job.run(documents, options, progress, explain)
-
-    from mapreduce.backends.choice import opened
-
-    with opened(options, settings, progress) as (backend, suited):
-        return job.run(documents, suited, progress, explain, backend)
-
-
-def _refuse_if_unreadable(documents: list[Document]) -> None:
-    if not documents:
-        raise InputError("There is nothing to count: no file was given or found.")
-    failed = [document for document in documents if document.status == "failed"]
-    if failed and not any(document.status == "counted" for document in documents):
-        reasons = [f"{document.name}: {document.reason}" for document in failed[:5]]
-        more = [f"{len(failed) - 5:,} more files could not be read."] if len(failed) > 5 else []
-        raise InputError(" ".join(reasons + more))
+    return compare(job_for(context.options), documents, context)
 
 
 def _why_no_words(documents: list[Document], options: Options) -> str:

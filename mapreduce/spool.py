@@ -1,9 +1,12 @@
 """Where text waits for the count when it cannot be read where it lies."""
 
 import os
+import shutil
 import tempfile
 import threading
+import weakref
 from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO, Self
 
@@ -17,15 +20,16 @@ class Spool:
     """Takes documents' UTF-8 text, from any thread, and says where it put it.
 
     With a folder, all text is written there and stays. Without one, the first few megabytes
-    stay in memory and the rest goes to a temporary folder that `close` removes.
+    stay in memory and the rest goes to a temporary folder, which lasts as long as the spool.
 
-    Documents that share a file have one line feed between them. That lets the NameNode read
+    Documents that share a file have one line feed between them. That lets a task read
     neighbours as a single range, and no word spans two of them.
     """
 
     def __init__(self, folder: Path | None = None) -> None:
         self.kept_in = self._folder = folder
-        self._temporary: tempfile.TemporaryDirectory[str] | None = None
+        self._cleanup = ExitStack()
+        weakref.finalize(self, self._cleanup.close)
         self._room = 0 if folder else HELD_IN_MEMORY
         self._shared: tuple[BinaryIO, str] | None = None
         self._end = 0
@@ -44,7 +48,9 @@ class Spool:
                 self._room -= len(joined)
                 start = 0
             else:
-                self._shared = self._shared or self.new_file()
+                if not self._shared:
+                    self._shared = self.new_file()
+                    self._cleanup.enter_context(self._shared[0])
                 file, source = self._shared
                 file.writelines((joined, b"\n"))
                 file.flush()
@@ -55,7 +61,7 @@ class Spool:
             start += len(text) + 1
         return extents
 
-    def add_stream(self, blocks: Iterable[bytes]) -> Extent:
+    def add_stream(self, blocks: Iterable[bytes | memoryview]) -> Extent:
         """Keep one large document's text in a file of its own, without holding it."""
         file, path = self.new_file()
         try:
@@ -70,17 +76,15 @@ class Spool:
         """Open a new file that lasts as long as the spooled text, and give its path."""
         with self._lock:
             if self._folder is None:
-                self._temporary = tempfile.TemporaryDirectory(prefix="lexmill-")
-                self._folder = Path(self._temporary.name)
+                self._folder = Path(tempfile.mkdtemp(prefix="lexmill-"))
+                self._cleanup.callback(shutil.rmtree, self._folder, ignore_errors=True)
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         descriptor, path = tempfile.mkstemp(prefix="text-", dir=self._folder)
         return open(descriptor, "wb"), path
 
     def close(self) -> None:
-        if self._shared:
-            self._shared[0].close()
-        if self._temporary:
-            self._temporary.cleanup()
+        """Remove the temporary folder now, and not only when the spool is no longer wanted."""
+        self._cleanup.close()
 
     def __enter__(self) -> Self:
         return self

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 from mapreduce.settings import MIB
 
 Phase = Literal["split", "map", "reduce", "combine"]
+PHASES: tuple[Phase, ...] = ("split", "map", "reduce", "combine")
 Sample = dict[str, int]
 
 

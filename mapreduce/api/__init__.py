@@ -20,7 +20,7 @@ from mapreduce.trace import Timing
 if TYPE_CHECKING:
     from mapreduce.results.result import Result
 
-__all__ = ["concordance", "count", "count_text", "crawl", "keywords", "session", "timing"]
+__all__ = ["concordance", "count", "count_text", "crawl", "keywords", "load", "session", "timing"]
 
 
 def count(*sources: Sources, progress: Progress | None = None, **options: Any) -> Result:
@@ -29,12 +29,19 @@ def count(*sources: Sources, progress: Progress | None = None, **options: Any) -
     `ignore` is the path of a list, or the words themselves in a list or a set.
     """
     with session(options, progress) as job:
-        return job.count(sources)
+        return job.count(sources, keep_text=False)
 
 
 def count_text(text: str, *, progress: Progress | None = None, **options: Any) -> Result:
     """Count the words of a string."""
     return count(Text(text), progress=progress, **options)
+
+
+def load(path: str | os.PathLike[str]) -> Result:
+    """A saved count as a result: one of our exports, or Hadoop's part files."""
+    from mapreduce.results.loading import load
+
+    return load(path)
 
 
 def timing(*sources: Sources, progress: Progress | None = None, **options: Any) -> Timing:
@@ -45,7 +52,9 @@ def timing(*sources: Sources, progress: Progress | None = None, **options: Any) 
 
 
 def crawl(
-    seed: str | os.PathLike[str], *, progress: Progress | None = None, **options: Any
+    *seeds: str | os.PathLike[str], progress: Progress | None = None, **options: Any
 ) -> Result:
-    """Count a web site, a saved site or a JSON graph. The result's `crawl` is the report."""
-    return count(Seed(seed if isinstance(seed, str) else Path(seed)), progress=progress, **options)
+    """Count web sites, a saved site or a JSON graph. The result's `crawl` is the report."""
+    given = [*seeds, *filter(None, [options.pop("seed", None)])]
+    sites = [Seed(seed if isinstance(seed, str) else Path(seed)) for seed in given]
+    return count(sites, progress=progress, **options)

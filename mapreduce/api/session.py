@@ -5,17 +5,17 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mapreduce import pipeline
 from mapreduce.context import Context
 from mapreduce.options import Options
-from mapreduce.pipeline import Reading, Source
+from mapreduce.pipeline import Corpus, Source
 from mapreduce.progress import Progress
 from mapreduce.settings import Settings
-from mapreduce.sources.files import read_list
+from mapreduce.sources.files import list_texts
 from mapreduce.spool import Spool
 
 if TYPE_CHECKING:
@@ -26,36 +26,40 @@ Sources = Source | os.PathLike[str] | Iterable[Source | os.PathLike[str]]
 
 @dataclass(frozen=True)
 class Session:
-    """What one call works with. Text that had to be spooled lasts as long as the session."""
+    """What one call works with. Text that had to be spooled lasts as long as its result."""
 
     context: Context
     notes: list[str]
     """On the options, for each result to carry."""
 
-    def read(self, sources: Iterable[Any]) -> Reading:
-        listed = list(_flattened(sources))
-        return pipeline.read(listed, self.context)
+    def gather(self, sources: Iterable[Any], keep_text: bool = False) -> Corpus:
+        gather = pipeline.read if keep_text else pipeline.gather
+        corpus = gather(list(_flattened(sources)), self.context)
+        return replace(corpus, notes=[*corpus.notes, *self.notes])
 
-    def count(self, sources: Iterable[Any]) -> Result:
-        reading = self.read(sources)
-        result = pipeline.count(reading, self.context)
-        result.notes += self.notes
-        return result
+    def count(self, sources: Iterable[Any], keep_text: bool = True) -> Result:
+        """Unless the text is kept, nothing that needs it can be asked of the result."""
+        return pipeline.count(self.gather(sources, keep_text), self.context)
 
 
 @contextmanager
 def session(options: dict[str, Any], progress: Progress | None = None) -> Iterator[Session]:
-    """Check the options, and keep a spool until the block ends."""
+    """Check the options, and give the call a context."""
     notes: list[str] = []
-    parsed = Options.parse(**options | {"ignore": _lists_to_ignore(options.get("ignore"), notes)})
+    lists = {name: list_texts(options.get(name), notes) for name in ("ignore", "urls")}
+    parsed = Options.parse(**options | lists)
     if parsed.filters.stopwords:
         from mapreduce.results.wordlists import ignored_words
 
         ignored_words(parsed.filters, parsed.words)  # An unknown list is refused before the count.
-    with Spool() as spool:
+    spool = Spool()
+    try:
         yield Session(
             Context(parsed, Settings.from_environment(), spool, progress or Progress()), notes
         )
+    except BaseException:
+        spool.close()
+        raise
 
 
 def _flattened(sources: Any) -> Iterator[Source]:
@@ -69,10 +73,3 @@ def _flattened(sources: Any) -> Iterator[Source]:
     else:
         kind = type(sources).__name__
         raise TypeError(f"A source is a path or a URL, not {kind}. For a string, use count_text.")
-
-
-def _lists_to_ignore(ignore: Any, notes: list[str]) -> list[str] | None:
-    if ignore is None:
-        return None
-    entries = [Path(ignore)] if isinstance(ignore, str | os.PathLike) else ignore
-    return [read_list(Path(x), notes) if isinstance(x, os.PathLike) else x for x in entries]

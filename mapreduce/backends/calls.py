@@ -1,29 +1,29 @@
 """One HTTP request to a worker. It follows no redirect and uses no proxy."""
 
-import http.client
+import io
 import re
-import socket
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import urlsplit
 
-from mapreduce.backends.roster import watched
-from mapreduce.documents import Extent
-from mapreduce.engine.namenode import Split
+import pycurl
+
 from mapreduce.engine.scheduler import TaskError, Try
-from mapreduce.errors import InputError, OptionError
+from mapreduce.errors import OptionError
 from mapreduce.printable import printable
-from mapreduce.settings import format_size
+from mapreduce.settings import MIB, format_size
 
 _CONNECT_SECONDS = 10
 
 
 @dataclass(frozen=True)
-class Answer:
+class Response:
     body: bytes
-    headers: http.client.HTTPMessage
+    headers: dict[str, str]
+    """By their names in lower case."""
 
 
 @dataclass(frozen=True)
@@ -49,90 +49,72 @@ class Caller:
     def post(
         self,
         path: str,
-        headers: dict[str, str],
-        body: Sequence[bytes | Extent],
+        media_type: str,
+        body: Sequence[bytes | memoryview],
         attempt: Try,
         seconds: float,
-    ) -> Answer:
+    ) -> Response:
         """Raises TaskError unless the whole of a 200 answer arrives in time."""
-        parts = urlsplit(self.url)
-        kind = (
-            http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
-        )
-        connection = kind(parts.netloc, timeout=_CONNECT_SECONDS)
-        size = sum(len(piece) if isinstance(piece, bytes) else piece.size for piece in body)
-        headers = headers | {"Content-Length": str(size)}
-        if self.token:
-            headers["Authorization"] = f"Bearer {self.token}".encode().decode("latin-1")
-        line: socket.socket | None = None
+        answer, headers, start = io.BytesIO(), dict[str, str](), time.perf_counter()
+        pieces = [memoryview(piece) for piece in body if len(piece)]
 
-        def exchange() -> tuple[Answer, float]:
-            nonlocal line
-            connection.request("POST", parts.path + path, headers=headers)
-            assert connection.sock
-            line = connection.sock
-            line.settimeout(None)
-            with suppress(BrokenPipeError, ConnectionResetError):  # A refusal may be waiting.
-                for piece in body:
-                    _send(line, piece)
-            sent = time.perf_counter()
-            with connection.getresponse() as response:
-                waited = time.perf_counter() - sent
-                return self._read(response), waited
+        def send(size: int) -> memoryview | bytes:
+            if pieces and not pieces[0]:
+                del pieces[0]
+            if not pieces:
+                return b""
+            piece, pieces[0] = pieces[0][:size], pieces[0][size:]
+            return piece
 
-        start = time.perf_counter()
-        try:
-            answer, work = watched(exchange, attempt, seconds)
-        except (OSError, http.client.HTTPException) as error:
-            reason = getattr(error, "strerror", None) or str(error)
-            raise TaskError(f"The request failed: {printable(reason[:100])}.") from None
-        finally:
-            with suppress(OSError):
-                if line:
-                    line.shutdown(socket.SHUT_RDWR)  # Wakes the thread, if it was given up on.
-            connection.close()
+        def take_header(line: bytes) -> None:
+            name, _, value = line.decode("latin-1").partition(":")
+            headers[name.lower()] = value.strip()
+
+        sent = [f"Content-Type: {media_type}", "Expect:"]
+        sent += [f"Authorization: Bearer {self.token}"] if self.token else []
+        options: dict[int, Any] = {
+            pycurl.URL: self.url + path,
+            pycurl.PROXY: "",
+            pycurl.NOSIGNAL: True,
+            pycurl.POST: True,
+            pycurl.POSTFIELDSIZE_LARGE: sum(map(len, pieces)),
+            pycurl.HTTPHEADER: [header.encode() for header in sent],
+            pycurl.READFUNCTION: send,
+            pycurl.UPLOAD_BUFFERSIZE: MIB,
+            pycurl.HEADERFUNCTION: take_header,
+            pycurl.WRITEFUNCTION: answer.write,
+            pycurl.BUFFERSIZE: MIB,
+            pycurl.MAXFILESIZE_LARGE: self.max_answer,
+            pycurl.CONNECTTIMEOUT: _CONNECT_SECONDS,
+            pycurl.TIMEOUT_MS: min(round(1000 * seconds), 2**31 - 1),
+            pycurl.NOPROGRESS: False,
+            pycurl.XFERINFOFUNCTION: lambda *_: int(attempt.should_stop()),
+        }
+        with closing(pycurl.Curl()) as curl:
+            for option, value in options.items():
+                curl.setopt(option, value)
+            try:
+                curl.perform()
+            except pycurl.error as error:
+                attempt.check()
+                if curl.getinfo(pycurl.RESPONSE_CODE) in (0, 200):  # Else it is a refusal.
+                    raise TaskError(self._failure(seconds, *error.args)) from None
+            status = curl.getinfo(pycurl.RESPONSE_CODE)
+            work = curl.getinfo(pycurl.TOTAL_TIME) - curl.getinfo(pycurl.PRETRANSFER_TIME)
+        if status != 200:
+            said = " ".join(answer.getvalue()[:200].decode(errors="replace").split())
+            hint = " Check LEXMILL_WORKER_TOKEN." if status == 401 else ""
+            raise TaskError(f"It answered {status}: {printable(said)}{hint}")
         # A service that does not time itself is taken to have worked for as long as we waited.
-        if timed := re.fullmatch(r"work;dur=(\d+\.\d+)", answer.headers.get("Server-Timing", "")):
+        if timed := re.fullmatch(r"work;dur=(\d+\.\d+)", headers.get("server-timing", "")):
             work = float(timed[1]) / 1000
         attempt.transfer_seconds += max(time.perf_counter() - start - work, 0)
-        return answer
+        return Response(answer.getvalue(), headers)
 
-    def _read(self, response: http.client.HTTPResponse) -> Answer:
-        if response.status != 200:
-            said = " ".join(response.read(200).decode(errors="replace").split())
-            hint = " Check LEXMILL_WORKER_TOKEN." if response.status == 401 else ""
-            raise TaskError(f"It answered {response.status}: {printable(said)}{hint}")
-        if (response.length or 0) <= self.max_answer:
-            body = response.read(response.length or self.max_answer + 1)
-            if len(body) <= self.max_answer:
-                return Answer(body, response.headers)
-        limit = format_size(self.max_answer)
-        raise TaskError(f"Its answer is over {limit} (LEXMILL_MAX_WORKER_REQUEST).")
-
-
-def text_of(split: Split) -> Iterator[bytes | Extent]:
-    """The pieces that make up a split's text."""
-    left = split.size
-    for extent in split.extents:
-        yield extent
-        left -= extent.size + 1
-        if left >= 0:
-            yield b"\n"
-
-
-def read_text(split: Split) -> bytes:
-    pieces = [piece if isinstance(piece, bytes) else piece.read() for piece in text_of(split)]
-    if sum(map(len, pieces)) != split.size:
-        raise InputError("A file got shorter while it was being counted.")
-    return b"".join(pieces)
-
-
-def _send(line: socket.socket, piece: bytes | Extent) -> None:
-    if isinstance(piece, bytes):
-        line.sendall(piece)
-    elif isinstance(piece.source, bytes):
-        line.sendall(memoryview(piece.source)[piece.start : piece.end])
-    elif piece.size:
-        with piece.open() as file:
-            if line.sendfile(file, piece.start, piece.size) < piece.size:
-                raise InputError(f"{piece.source} got shorter while it was being counted.")
+    def _failure(self, seconds: float, code: int, reason: str) -> str:
+        if code == pycurl.E_FILESIZE_EXCEEDED:
+            limit = format_size(self.max_answer)
+            return f"Its answer is over {limit} (LEXMILL_MAX_WORKER_REQUEST)."
+        if code == pycurl.E_OPERATION_TIMEDOUT:
+            return f"It gave no answer in {seconds:g} s (LEXMILL_TASK_SECONDS)."
+        return f"The request failed: {printable(reason[:150])}."

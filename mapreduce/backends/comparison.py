@@ -1,28 +1,25 @@
 """Times one input on every back end."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from mapreduce.backends import available
-from mapreduce.backends.choice import opened
+from mapreduce.backends import available, opened
+from mapreduce.context import Context
 from mapreduce.documents import Document
-from mapreduce.engine import job
+from mapreduce.engine.job import Job
+from mapreduce.engine.run import run
 from mapreduce.errors import LexmillError
-from mapreduce.options import Options
-from mapreduce.progress import Progress
-from mapreduce.settings import Settings
 from mapreduce.trace import Trace
 
 
-def compare(
-    documents: Sequence[Document], options: Options, settings: Settings, progress: Progress
-) -> list[Trace]:
-    """Each back end's second run of the same tasks. The first loads the kernel and the files."""
-    engine = options.engine
-    same = options.replace(n=engine.threads, workers=None, dask=None, fail_one_map=False)
+def compare(job: Job[Any], documents: Sequence[Document], context: Context) -> list[Trace]:
+    """Each back end's second run of the same tasks. The first loads the job and the files."""
+    engine, settings, progress = context.options.engine, context.settings, context.progress
+    same = context.options.replace(n=engine.threads, workers=None, dask=None, fail_one_map=False)
     progress.begin("Comparing the back ends", len(available()), "back ends")
-    quiet = progress.silenced()
-    job.run(documents, same, quiet)
-    expected = job.run(documents, same, quiet)
+    quiet = context.silenced().with_options(same)
+    run(job, documents, quiet)
+    expected = run(job, documents, quiet)
     progress.advance()
 
     same, traces = same.replace(reducers=len(expected.trace.reduces)), [expected.trace]
@@ -31,10 +28,10 @@ def compare(
         "dask": same.replace(dask=engine.dask or settings.dask or "local"),
     }
     for name in available()[1:]:
-        with opened(places[name], settings, quiet) as (backend, _):
-            job.run(documents, same, quiet, backend=backend)
-            outcome = job.run(documents, same, quiet, backend=backend)
-        if outcome.counts != expected.counts:
+        with opened(quiet.with_options(places[name])) as (backend, there):
+            run(job, documents, there, backend)
+            outcome = run(job, documents, there, backend)
+        if not outcome.has_pairs_of(expected):
             raise LexmillError(
                 " ".join([f"The counts on {name} differ from the threads'.", *outcome.notes])
             )

@@ -6,6 +6,7 @@ pinned to a worker, so that retries are the scheduler's, and show in its record.
 
 from __future__ import annotations
 
+import math
 import threading
 import time
 from collections import defaultdict
@@ -19,36 +20,32 @@ from typing import Any, TypeVar
 from distributed import Client, Future
 
 from mapreduce.backends import dask_tasks
-from mapreduce.backends.calls import read_text
 from mapreduce.backends.dask_census import Census
-from mapreduce.backends.roster import Roster, the_sum, watched
-from mapreduce.counts import Counts
-from mapreduce.engine import compact
-from mapreduce.engine.namenode import NameNode, Split
+from mapreduce.backends.portions import Portion, portions
+from mapreduce.backends.roster import Roster, checked, watched
+from mapreduce.engine.combiner import merge_on_disk
+from mapreduce.engine.job import UNLIMITED, Chunk
 from mapreduce.engine.scheduler import TaskError, Try
-from mapreduce.engine.tasks import UNLIMITED, MapOutput, MapTask, ReduceTask
-from mapreduce.kernel.ranking import merge
+from mapreduce.engine.tasktracker import MapOutput, MapReport, MapTask, ReduceTask, Task
+from mapreduce.errors import InputError
 from mapreduce.printable import printable
 from mapreduce.settings import MIB, Settings
 
 T = TypeVar("T")
-READ_BYTES, SENT_BYTES = 128 * MIB, 16 * MIB
-"""Text for one Dask task, where the worker reads it and where it is sent."""
+SENT_BYTES = 16 * MIB
+"""Text for one Dask task, where the worker cannot read it itself."""
 _SENT_AT_ONCE = 4
 
 
 @dataclass
-class Held:
+class RemoteOutput:
     """A map task's output, on the worker that holds it."""
 
     worker: str
     shares: Future[Any]
     totals: list[int]
-    again: Callable[[], MapOutput[Share]]
+    again: Callable[[], MapOutput]
     lock: threading.Lock = field(default_factory=threading.Lock)
-
-
-Share = tuple[Held, int]
 
 
 class Dask:
@@ -61,76 +58,92 @@ class Dask:
         self._without_files: set[str] = set()
         self._sending = threading.Semaphore(_SENT_AT_ONCE)
 
-    def map(self, task: MapTask, namenode: NameNode, attempt: Try) -> MapOutput[Share]:
-        reach = task.counting.ngram - 1
-        with self._place(attempt) as on:
-            blocks, outputs = [], []
-            for block, output in self._map_blocks(task, partial(namenode.blocks, reach=reach), on):
-                blocks.append(_without_text(replace(task, split=block)))
-                outputs.append(output)
-                attempt.tick(block.size)
-            whole = replace(_without_text(task), memory=UNLIMITED)
-            shuffled = on.submit(partial(dask_tasks.shuffle, whole, blocks), outputs)
-            report, totals, seconds = on.wait(on.submit(itemgetter(-1), shuffled).result)
-            on.worked(seconds)
-        held = Held(on.worker, shuffled, totals, attempt.again)
-        return MapOutput(report, [(held, reducer) for reducer in range(task.reducers)])
-
-    def reduce(self, task: ReduceTask[Share], attempt: Try) -> Counts:
-        holders = defaultdict[str, list[Future[Any]]](list)
-        for held, _ in task.shares:
-            self._recover(held)
-            holders[held.worker].append(held.shares)
-        _, reducer = task.shares[0]
-        with self._place(attempt, holders.keys()) as on:
-            # Only copies travel. Dask keeps any one replica of what has travelled, which might
-            # be that of a worker which then dies or stalls.
-            pick = partial(dask_tasks.pick, reducer)
-            inputs = [on.submit(pick, shares, at=worker) for worker, shares in holders.items()]
-            reduced = on.submit(dask_tasks.reduce, inputs)
-            message, seconds = on.wait(reduced.result)
-            on.worked(seconds)
-            total = sum(held.totals[reducer] for held, _ in task.shares)
-            words = the_sum(on.wait(partial(compact.unpack_lists, message)), total)
-        if 8 * words.nbytes <= task.memory:
-            return words
-
-        from mapreduce.engine.spill import merge_on_disk
-
-        return merge_on_disk(iter([words]), 1, task.memory, attempt)
-
-    def combine(self, pair: tuple[Counts, Counts], attempt: Try) -> Counts:
-        return merge(*pair)  # The result is wanted here, so nothing is gained by sending it away.
+    def launch(self, task: Task, attempt: Try) -> tuple[Any, int]:
+        if isinstance(task, MapTask):
+            return self._map(task, attempt), 0
+        if isinstance(task, ReduceTask):
+            return self._reduce(task, attempt)
+        return task.run(attempt)  # The result is wanted here, so sending it away gains nothing.
 
     def notes(self) -> list[str]:
         return []
 
-    def _map_blocks(
-        self, task: MapTask, cut: Callable[[Split, int], Iterator[Split]], on: _Placed
-    ) -> Iterator[tuple[Split, Future[Any]]]:
-        """Have the worker read each block if it sees the same files, and else send the text."""
-        for block in cut(task.split, READ_BYTES):
-            in_files = all(isinstance(extent.source, str) for extent in block.extents)
-            if in_files and on.worker not in self._without_files:
-                files = [dask_tasks.described(extent) for extent in block.extents]
-                frame = compact.pack_task(replace(task, split=block))
-                try:
-                    yield block, on.finish(on.submit(dask_tasks.map_shared, frame, files))
-                    continue
-                except dask_tasks.NotSharedError:
-                    self._without_files.add(on.worker)
-            for part in cut(block, SENT_BYTES):
-                with self._sending:
-                    text = on.send(read_text(part))
-                frame = compact.pack_task(replace(task, split=part))
-                yield part, on.finish(on.submit(dask_tasks.map_sent, frame, text))
+    def _map(self, task: MapTask[Any], attempt: Try) -> MapOutput:
+        """Have the worker read the split if it sees the same files, and else send the text."""
+        task = replace(task, room=task.room._replace(memory=UNLIMITED, threads=1))
+        with self._place(attempt) as on:
+            output, read_here = self._map_shared(task, on), None
+            if output is None:
+                output, read_here = self._map_sent(task, on, attempt)
+            else:
+                attempt.advance(task.split.size)
+            report, totals, seconds = on.wait(on.submit(itemgetter(-1), output).result)
+            on.worked(seconds)
+        if read_here:
+            report = replace(
+                read_here, pairs=report.pairs, counters=report.counters, sample=report.sample
+            )
+        remote = RemoteOutput(on.worker, output, totals, attempt.again)
+        return MapOutput(report, [[(remote, reducer)] for reducer in range(task.reducers)])
 
-    def _recover(self, held: Held) -> None:
+    def _map_shared(self, task: MapTask[Any], on: _Placed) -> Future[Any] | None:
+        if on.worker in self._without_files:
+            return None
+        if (stamp := dask_tasks.stamp_of(task.split.inputs)) is None:
+            return None
+        try:
+            # A split may take any time. A worker that stalls stops its heartbeat.
+            return on.finish(on.submit(partial(dask_tasks.map_shared, task, stamp)), math.inf)
+        except dask_tasks.NotSharedError:
+            self._without_files.add(on.worker)
+            return None
+
+    def _map_sent(
+        self, task: MapTask[Any], on: _Placed, attempt: Try
+    ) -> tuple[Future[Any], MapReport]:
+        sent: list[Portion] = []
+        answers: list[Future[Any]] = []
+
+        def send(chunks: Iterator[Chunk], *_: object) -> Iterator[Any]:
+            for portion, text in portions(chunks, task.job.cuts):
+                with self._sending:
+                    there = on.send(bytes(text))
+                work = partial(dask_tasks.map_sent, task.job, portion)
+                answers.append(on.finish(on.submit(work, there)))
+                sent.append(replace(portion, lead=b"", names={}))
+            return iter(())
+
+        report = task.run(attempt, send, SENT_BYTES)[0].report
+        bare = replace(task, split=replace(task.split, inputs=()))
+        return on.submit(partial(dask_tasks.share_out, bare, sent), answers), report
+
+    def _reduce(self, task: ReduceTask[Any], attempt: Try) -> tuple[Any, int]:
+        shares = [share for [share] in task.shares]
+        holders = defaultdict[str, dict[int, Future[Any]]](dict)
+        for number, (remote, _) in enumerate(shares):
+            self._recover(remote)
+            holders[remote.worker][number] = remote.shares
+        _, reducer = shares[0]
+        with self._place(attempt, holders.keys()) as on:
+            # Only copies travel. Dask keeps any one replica of what has travelled, which might
+            # be that of a worker which then dies or stalls.
+            pick = partial(dask_tasks.pick, reducer)
+            inputs = [on.submit(pick, held, at=worker) for worker, held in holders.items()]
+            reduced = on.submit(partial(dask_tasks.reduce, task.job), inputs)
+            message, seconds = on.wait(reduced.result)
+            on.worked(seconds)
+            total = sum(remote.totals[reducer] for remote, _ in shares)
+            pairs = checked(on.wait(partial(task.job.unpack, message)), total)
+        if 8 * pairs.nbytes <= task.memory:
+            return [pairs], 0
+        return merge_on_disk(task.job, [[pairs]], 1, task.memory, attempt)
+
+    def _recover(self, remote: RemoteOutput) -> None:
         """Run a map task again if its output is gone with its worker, as Hadoop does."""
-        with held.lock:
-            if held.worker not in self._census.workers(fresh_within=0.05):
-                new, _ = held.again().shares[0]
-                held.worker, held.shares = new.worker, new.shares
+        with remote.lock:
+            if remote.worker not in self._census.workers(fresh_within=0.05):
+                [(new, _)] = remote.again().shares[0]
+                remote.worker, remote.shares = new.worker, new.shares
 
     @contextmanager
     def _place(self, attempt: Try, holders: Set[str] = frozenset()) -> Iterator[_Placed]:
@@ -142,7 +155,7 @@ class Dask:
             if lost := holders - workers.keys():
                 raise TaskError(f"Map output was lost with {', '.join(sorted(lost))}.")
 
-        self.roster.room = self._census.await_workers(attempt.tick)
+        self.roster.room = self._census.await_workers(attempt.check)
         with self.roster.place(attempt):
             try:
                 yield _Placed(self._client, attempt, self._seconds, check)
@@ -173,13 +186,13 @@ class _Placed:
         scatter: Callable[..., Future[Any]] = self._client.scatter
         return self.wait(partial(scatter, text, workers=[self.worker], hash=False))
 
-    def finish(self, future: Future[Any]) -> Future[Any]:
+    def finish(self, future: Future[Any], seconds: float = 0) -> Future[Any]:
         """Wait until the worker has done this, and leave the result with it."""
-        self.wait(lambda: future.exception() and future.result())
+        self.wait(lambda: future.exception() and future.result(), seconds)
         return future
 
-    def wait(self, call: Callable[[], T]) -> T:
-        return watched(_as_failed_try()(call), self._attempt, self._seconds, self._check)
+    def wait(self, call: Callable[[], T], seconds: float = 0) -> T:
+        return watched(_as_failed_try()(call), self._attempt, seconds or self._seconds, self._check)
 
     def worked(self, seconds: float) -> None:
         """Whatever else the try has taken went to moving data and to Dask's own bookkeeping."""
@@ -191,11 +204,7 @@ def _as_failed_try() -> Iterator[None]:
     """Dask passes on whatever a worker raised, and has many errors of its own."""
     try:
         yield
-    except dask_tasks.NotSharedError:
+    except (dask_tasks.NotSharedError, InputError):
         raise
     except Exception as error:
         raise TaskError(printable(f"{type(error).__name__}: {error}"[:300])) from None
-
-
-def _without_text(task: MapTask) -> MapTask:
-    return replace(task, split=replace(task.split, extents=[], overlap=None))

@@ -1,88 +1,103 @@
-"""What Dask's workers run. Words stay in the compact form, whose size Dask can see and spill."""
+"""What Dask's workers run. Pairs stay in the compact form, whose size Dask can see and spill."""
 
 import os
 import time
 import zlib
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
-from mapreduce.counting.mapper import map_split
-from mapreduce.counting.warm import compile_once
-from mapreduce.documents import Extent
-from mapreduce.engine import compact
-from mapreduce.engine.shuffle import loaded, share_out, summed
-from mapreduce.engine.tasks import MapReport, MapTask, Tally
-from mapreduce.engine.tasktracker import reduce_shares
+from mapreduce.backends.portions import Portion, mapped
+from mapreduce.documents import Document, Extent, File, Input
+from mapreduce.engine.job import Job
+from mapreduce.engine.shuffle import loaded
+from mapreduce.engine.tasktracker import MapOutput, MapReport, MapTask
 from mapreduce.progress import Progress
 from mapreduce.settings import KIB
 
 Timed = tuple[bytes, float]
 """A message, and the seconds of work that went into it."""
-Described = tuple[str, int, int, int, int, int]
 
 
 class NotSharedError(Exception):
-    """The worker does not see the file that the coordinator sees."""
+    """The worker does not see the files that the coordinator sees."""
 
 
-def described(extent: Extent) -> Described:
-    """A range of a file, and what tells that file from another machine's at the same path."""
-    path = os.path.abspath(os.fsdecode(extent.source))
-    status, checksum = os.stat(path), zlib.crc32(extent.read(0, 4 * KIB))
-    return path, extent.start, extent.end, status.st_size, status.st_mtime_ns, checksum
+class Said(NamedTuple):
+    """What the coordinator is told of a map task's output."""
+
+    report: MapReport
+    totals: list[int]
+    seconds: float
 
 
-def map_sent(task: bytes, text: bytes) -> Timed:
-    return _map(task, [Extent(text, 0, len(text))] if text else [])
+def stamp_of(inputs: Sequence[Input]) -> Any:
+    """What tells these inputs from another machine's at the same paths, beyond their listing.
 
-
-def map_shared(task: bytes, files: list[Described]) -> Timed:
-    extents = [Extent(*file[:3]) for file in files]
+    None if some are not in files at all.
+    """
+    texts = {x.text.source for x in inputs if isinstance(x, Document) and x.text}
+    if not all(isinstance(source, str) for source in texts):
+        return None
+    paths = sorted(map(str, texts)) + [x.path for x in inputs if isinstance(x, File)][:1]
     try:
-        same = list(map(described, extents)) == files
+        return [(_listing(x), zlib.crc32(Extent(x, 0, 4 * KIB).read())) for x in paths]
     except OSError:
-        same = False
-    if not same:
+        return None
+
+
+def map_shared(task: MapTask[Any], stamp: Any) -> list[Any]:
+    """Read and map a split. Gives a message for each reducer and then, last, what is Said."""
+    inputs = task.split.inputs
+    try:
+        listed = all(_listing(x.path) == x[2:4] for x in inputs if isinstance(x, File))
+    except OSError:
+        listed = False
+    if not listed or stamp_of(inputs) != stamp:
         raise NotSharedError
-    return _map(task, extents)
-
-
-def shuffle(task: MapTask, blocks: list[MapTask], outputs: list[Timed]) -> list[Any]:
-    """Sum a split's blocks. Gives a message for each reducer and then, last, what is said of them:
-    the report, each message's total, and the seconds of work."""
+    task.job.prepare(Progress())
     began = time.perf_counter()
+    return _packed(task.job, task.run(Progress())[0], began)
 
-    def tallies() -> Iterator[Tally]:
-        for block, (message, _) in zip(blocks, outputs, strict=True):
-            yield compact.unpack_tally(message, block)
 
-    output, _ = share_out(task, tallies())
-    shares = [summed(loaded(pile)) for pile in output.shares]
-    report: MapReport = replace(
-        output.report,
-        pairs=[len(words) for words in shares],
-        shuffle_bytes=sum(words.nbytes for words in shares),
+def map_sent(job: Job[Any], portion: Portion, text: bytes) -> Timed:
+    job.prepare(Progress())
+    began = time.perf_counter()
+    return portion.map(job, Extent(text, 0, len(text))), time.perf_counter() - began
+
+
+def share_out(task: MapTask[Any], sent: list[Portion], answers: list[Timed]) -> list[Any]:
+    """Give what `map_shared` does, from the answers for a split that was sent."""
+    began = time.perf_counter() - sum(seconds for _, seconds in answers)
+    report = MapReport([0] * task.reducers)
+    batches = (
+        mapped(task.job, answer, portion.documents, report.counters)
+        for portion, (answer, _) in zip(sent, answers, strict=True)
     )
-    messages = [compact.pack_lists([words]) for words in shares]
-    seconds = time.perf_counter() - began + sum(seconds for _, seconds in outputs)
-    return [*messages, (report, [words.total for words in shares], seconds)]
+    return _packed(task.job, task.share_out(batches, report)[0], began)
 
 
-def pick(reducer: int, outputs: list[list[Any]]) -> list[bytes]:
-    """One reducer's messages from the map tasks that ran on this worker."""
-    return [output[reducer] for output in outputs]
+def pick(reducer: int, outputs: dict[int, list[Any]]) -> list[tuple[int, bytes]]:
+    """One reducer's messages from the map tasks that ran on this worker, with their numbers."""
+    return [(number, output[reducer]) for number, output in outputs.items()]
 
 
-def reduce(picked: list[list[bytes]]) -> Timed:
-    began, messages = time.perf_counter(), chain.from_iterable(picked)
-    words = reduce_shares([words for each in messages for words in compact.unpack_lists(each)])
-    return compact.pack_lists([words]), time.perf_counter() - began
+def reduce(job: Job[Any], picked: list[list[tuple[int, bytes]]]) -> Timed:
+    began, messages = time.perf_counter(), dict(chain.from_iterable(picked))
+    pairs = job.reduce([job.unpack(messages[number]) for number in sorted(messages)])
+    return job.pack(pairs), time.perf_counter() - began
 
 
-def _map(task: bytes, extents: list[Extent]) -> Timed:
-    compile_once(Progress())
-    began = time.perf_counter()
-    [tally] = map_split(compact.unpack_task(task, extents))
-    return compact.pack_tally(tally), time.perf_counter() - began
+def _packed(job: Job[Any], output: MapOutput, began: float) -> list[Any]:
+    batches = [list(loaded(share)) for share in output.shares]
+    shares = [each[0] if len(each) == 1 else job.aggregate(each) for each in batches]
+    report = output.report
+    report.pairs = [len(pairs) for pairs in shares]
+    report.counters.totals["reduce_shuffle_bytes"] = sum(pairs.nbytes for pairs in shares)
+    messages, totals = list(map(job.pack, shares)), [pairs.total for pairs in shares]
+    return [*messages, Said(report, totals, time.perf_counter() - began)]
+
+
+def _listing(path: str) -> tuple[int, int]:
+    status = os.stat(path)
+    return status.st_size, status.st_mtime_ns

@@ -8,7 +8,7 @@ from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from typing import TypeVar
 
-from mapreduce.counts import Counts
+from mapreduce.engine.job import P
 from mapreduce.engine.scheduler import TaskError, Try
 
 T = TypeVar("T")
@@ -31,7 +31,7 @@ class Roster:
         with self._changed:
             while not (worker := self._free_worker(attempt)):
                 self._changed.wait(_LOOK_EVERY)
-                attempt.tick()
+                attempt.check()
             self._busy[worker] += 1
             self._given[worker] += 1
         attempt.begin_on(worker)
@@ -71,16 +71,17 @@ def watched(
 
     threading.Thread(target=run, daemon=True).start()
     while not wait([outcome], _LOOK_EVERY).done:
-        attempt.tick()
+        attempt.check()
         check()
         if time.monotonic() > deadline:
             raise TaskError(f"It gave no answer in {seconds:g} s (LEXMILL_TASK_SECONDS).")
     return outcome.result()
 
 
-def the_sum(answer: list[Counts], total: int) -> Counts:
-    """The one list in a worker's answer, if its counts add up to those it was given."""
-    if len(answer) != 1 or answer[0].total != total:
-        got = sum(words.total for words in answer)
-        raise TaskError(f"It was given counts that add up to {total:,}, and answered {got:,}.")
-    return answer[0]
+def checked(answer: P, total: int) -> P:
+    """A reducer's answer, if its counts add up to those it was given."""
+    if answer.total != total:
+        raise TaskError(
+            f"It was given counts that add up to {total:,}, and answered {answer.total:,}."
+        )
+    return answer

@@ -1,33 +1,31 @@
 """The back end that calls REST services: our own in the compact form, others in the plain one.
 
-The services keep nothing, so map output comes back here and is sent out again to be reduced.
+The services keep nothing, so map output comes back here and is sent out again to be reduced. They
+run no code of the caller's either: a request only names a job that the service has.
 """
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
-from urllib.parse import urlencode
+from typing import Any
 
-from mapreduce.backends import strangers
-from mapreduce.backends.calls import Answer, Caller, text_of
-from mapreduce.backends.roster import Roster, the_sum
-from mapreduce.counts import Counts
-from mapreduce.engine import compact, plain
-from mapreduce.engine.namenode import NameNode
+from mapreduce.backends.calls import Caller, Response
+from mapreduce.backends.portions import mapped, portions
+from mapreduce.backends.roster import Roster, checked
+from mapreduce.engine.frames import COMPACT, FormError, frame
+from mapreduce.engine.job import Chunk, Counters, Room
 from mapreduce.engine.scheduler import TaskError, Try
-from mapreduce.engine.shuffle import Pile, share_out
-from mapreduce.engine.tasks import MapOutput, MapTask, ReduceTask, Tally
-from mapreduce.engine.tasktracker import REDUCE_ROOM, reduce_shares, reduce_within_memory
-from mapreduce.kernel.ranking import merge
-from mapreduce.options import Options
+from mapreduce.engine.shuffle import size_of
+from mapreduce.engine.tasktracker import REDUCE_ROOM, MapTask, ReduceTask, Task
 from mapreduce.settings import MIB, Settings
 
 BLOCK_BYTES = 30 * MIB
 """Text for one request. Each costs a fresh table; past 32 MiB, also fresh pages from the system."""
 _GREETING_SECONDS = 15
-_TEXT = {"Content-Type": "text/plain; charset=utf-8"}
+_TEXT, _JSON = "text/plain; charset=utf-8", "application/json"
 
 
 class Services:
@@ -39,27 +37,20 @@ class Services:
         self._roster = Roster(dict.fromkeys(tokens, 1))
         self._most = settings.max_worker_request // 4
 
-    def map(self, task: MapTask, namenode: NameNode, attempt: Try) -> MapOutput[Pile]:
-        def tallies(service: _Service) -> Iterator[Tally]:
-            size = min(BLOCK_BYTES, self._most, task.memory // 8)
-            for block in namenode.blocks(task.split, size, task.counting.ngram - 1):
-                yield from service.map(replace(task, split=block), attempt)
-                attempt.tick(block.size)
-
+    def launch(self, task: Task, attempt: Try) -> tuple[Any, int]:
+        """The task runs here, but for its job's own function, which is a call to the service."""
+        if isinstance(task, MapTask):
+            size = min(BLOCK_BYTES, self._most, task.room.memory // 8)
+            with self._service_for(attempt) as service:
+                return task.run(attempt, partial(service.map, task.job, attempt), size)
+        if isinstance(task, ReduceTask):
+            task = replace(task, memory=min(task.memory, REDUCE_ROOM * self._most))
+            with self._service_for(attempt) as service:
+                return task.run(attempt, partial(service.sum, "/reduce", task.job, attempt))
+        if not task.fits or sum(map(size_of, task.outputs)) > self._most:
+            return task.run(attempt)
         with self._service_for(attempt) as service:
-            output, attempt.spilled_records = share_out(task, tallies(service))
-        return output
-
-    def reduce(self, task: ReduceTask[Pile], attempt: Try) -> Counts:
-        task = replace(task, memory=min(task.memory, REDUCE_ROOM * self._most))
-        with self._service_for(attempt) as service:
-            return reduce_within_memory(task, partial(service.sum, "/reduce", attempt), attempt)
-
-    def combine(self, pair: tuple[Counts, Counts], attempt: Try) -> Counts:
-        if sum(words.nbytes for words in pair) > self._most:
-            return merge(*pair)
-        with self._service_for(attempt) as service:
-            return service.sum("/combine", attempt, list(pair))
+            return [service.sum("/combine", task.job, attempt, [x for [x] in task.outputs])], 0
 
     def notes(self) -> list[str]:
         return [
@@ -80,18 +71,21 @@ class Services:
             try:
                 self._roster.room[url] = self._services[url].greet(attempt)
                 yield self._services[url]
-            except compact.FormError as error:
+            except FormError as error:
                 raise TaskError(f"Its answer cannot be used. {error}") from None
 
     def _look_for(self, attempt: Try, url: str) -> None:
         try:
             self._services[url].greet(attempt)
-        except (TaskError, compact.FormError):
+        except TaskError:
             self._roster.failed.add(url)
 
 
 class _Service:
-    """One worker, and what this job has learned about it."""
+    """One worker, and what this job has learned about it.
+
+    A job that others' services can help with has a `plain_form`, as `counting/plain.py` is.
+    """
 
     def __init__(self, url: str, token: str | None, settings: Settings) -> None:
         self._caller = Caller(url, token, settings.max_worker_request)
@@ -106,62 +100,70 @@ class _Service:
         Gives the number of tasks that it may have at a time.
         """
         if not self._threads:
-            accept = {"Accept": f"{compact.MEDIA_TYPE}, {plain.MEDIA_TYPE}"}
-            seconds = min(self._seconds, _GREETING_SECONDS)
-            answer = self._caller.post("/map", _TEXT | accept, [b"hello"], attempt, seconds)
-            self._is_ours = answer.headers.get_content_type() == compact.MEDIA_TYPE
-            unpack = compact.unpack_lists if self._is_ours else _unpack_plainly
-            if sum(words.total for words in unpack(answer.body)) != 1:
+            answer = self._ask("/map", _TEXT, b"hello", attempt)
+            if list(_counts_in(answer).values()) != [1]:
                 raise TaskError("It does not count the text 'hello' as one word.")
-            threads = answer.headers.get("Lexmill-Threads", "")[:3]
+            self._is_ours = answer.headers.get("lexmill-form") == COMPACT
+            threads = answer.headers.get("lexmill-threads", "")[:3]
             self._threads = max(int(threads), 1) if threads.isdecimal() else 2
         return self._threads
 
-    def map(self, task: MapTask, attempt: Try) -> Iterator[Tally]:
+    def map(
+        self, job: Any, attempt: Try, chunks: Iterator[Chunk], room: Room, counters: Counters
+    ) -> Iterator[Any]:
+        def post(query: str, text: bytes) -> bytes:
+            return self._post(f"/map?{query}".removesuffix("?"), _TEXT, [text], attempt)
+
+        if not self._is_ours and not hasattr(job, "plain_form"):
+            raise TaskError("It speaks only the plain form, in which words can only be counted.")
+        for portion, text in portions(chunks, job.cuts):
+            if self._is_ours:
+                head = frame([_described(job), portion.pack()])
+                answer = self._post("/map", COMPACT, (head, text), attempt)
+                yield mapped(job, answer, portion.documents, counters)
+            else:
+                where = bytes(text), portion.ends, portion.documents
+                yield from job.plain_form.map(*where, counters, post)
+                self.has_mapped_plainly = True
+
+    def sum(self, path: str, job: Any, attempt: Try, batches: Sequence[Any]) -> Any:
+        """Have it reduce or combine. If it cannot, stand in for it."""
+        total = sum(pairs.total for pairs in batches)
         if self._is_ours:
-            body = [compact.pack_task(task), *text_of(task.split)]
-            headers = {"Content-Type": compact.MEDIA_TYPE}
-            answer = self._caller.post("/map", headers, body, attempt, self._seconds)
-            yield compact.unpack_tally(answer.body, task)
-            return
-        query = urlencode(Options(words=task.words).chosen())
-        path = f"/map?{query}" if query else "/map"
-
-        def count(text: bytes) -> Counts:
-            answer = self._caller.post(path, _TEXT, [text], attempt, self._seconds)
-            return plain.unpack_counts(answer.body)
-
-        yield from strangers.tallies(task, count)
-        self.has_mapped_plainly = True
-
-    def sum(self, path: str, attempt: Try, lists: list[Counts]) -> Counts:
-        """Have it reduce or combine. If it only maps, stand in for it."""
-        total = sum(words.total for words in lists)
-        if self._is_ours:
-            answer = self._post(path, compact.MEDIA_TYPE, compact.pack_lists(lists), attempt)
-            return the_sum(compact.unpack_lists(answer.body), total)
-        if self._can_sum(path, attempt):
-            answer = self._post(path, plain.MEDIA_TYPE, plain.pack_parts(lists), attempt)
-            lists = [the_sum(_unpack_plainly(answer.body), total)]
-        else:
-            attempt.worker = "this process"
-        return reduce_shares(lists)  # A JSON object need not be in order.
+            body = [frame([_described(job), *map(job.pack, batches)])]
+            return checked(job.unpack(self._post(path, COMPACT, body, attempt)), total)
+        form = getattr(job, "plain_form", None)
+        if form and not form.by_document and self._can_sum(path, attempt):
+            summed = form.sum(batches, lambda body: self._post(path, _JSON, [body], attempt))
+            return job.reduce([checked(summed, total)])
+        attempt.worker = "this process"
+        return job.reduce(batches) if path == "/reduce" else job.merge(*batches)
 
     def _can_sum(self, path: str, attempt: Try) -> bool:
         if path not in self._offers:
             offers = False
-            with suppress(TaskError, compact.FormError):
-                parts = [b'{"parts": [{"a": 2}, {"b": 3}]}']
-                headers = {"Content-Type": plain.MEDIA_TYPE}
-                seconds = min(self._seconds, _GREETING_SECONDS)
-                answer = self._caller.post(path, headers, parts, attempt, seconds)
-                offers = dict(plain.unpack_counts(answer.body)) == {"a": 2, "b": 3}
+            with suppress(TaskError):
+                answer = self._ask(path, _JSON, b'{"parts": [{"a": 2}, {"b": 3}]}', attempt)
+                offers = _counts_in(answer) == {"a": 2, "b": 3}
             self._offers[path] = offers
         return self._offers[path]
 
-    def _post(self, path: str, media_type: str, body: bytes, attempt: Try) -> Answer:
-        return self._caller.post(path, {"Content-Type": media_type}, [body], attempt, self._seconds)
+    def _ask(self, path: str, media_type: str, body: bytes, attempt: Try) -> Response:
+        seconds = min(self._seconds, _GREETING_SECONDS)
+        return self._caller.post(path, media_type, [body], attempt, seconds)
+
+    def _post(
+        self, path: str, media_type: str, body: Sequence[bytes | memoryview], attempt: Try
+    ) -> bytes:
+        return self._caller.post(path, media_type, body, attempt, self._seconds).body
 
 
-def _unpack_plainly(message: bytes) -> list[Counts]:
-    return [plain.unpack_counts(message)]
+def _described(job: Any) -> bytes:
+    return json.dumps([type(job).__name__, asdict(job)]).encode()
+
+
+def _counts_in(answer: Response) -> dict[str, Any]:
+    try:
+        return dict(json.loads(answer.body)["counts"])
+    except (ValueError, TypeError, KeyError, RecursionError):
+        raise TaskError('Its answer is not JSON such as {"counts": {"hello": 1}}.') from None

@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import os
+import signal
 import sys
 from importlib import import_module
 from typing import Any
@@ -22,6 +23,7 @@ COMMANDS = (
     "crawl",
     "concordance",
     "keywords",
+    "merge",
     "worker",
     "jobs",
 )
@@ -71,4 +73,9 @@ def main() -> None:
     # and again and then at exit, would be a good part of a short command's time.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    lexmill(prog_name="lexmill")
+    # Ending by an exception lets every temporary file be removed.
+    for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
+        if signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
+    # On Windows, Click would expand a pattern such as [a-z]* into file names. We expand sources.
+    lexmill(prog_name="lexmill", windows_expand_args=False)

@@ -1,113 +1,138 @@
-"""The map task: count one split's words."""
+"""The kernel's map function: count the words, or phrases, of one split."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from mapreduce.counting.chunks import read_chunks
-from mapreduce.counting.passages import Passage, Reader
-from mapreduce.engine.tasks import MapTask, Tally, Tick, cache_bytes_for, chunk_bytes_for
+from mapreduce.counting.passages import Carried, Passage, cache_bytes_for, text_of
+from mapreduce.counts import Counts, Index, Integers
+from mapreduce.engine.job import Chunk, Counters, Room
 from mapreduce.kernel.columns import take
 from mapreduce.kernel.phrases import Phrases
-from mapreduce.kernel.postings import Ledger
+from mapreduce.kernel.postings import Indexer
 from mapreduce.kernel.skim import count_line_ends
-from mapreduce.kernel.tokenizer import Chunk, Tokenizer
+from mapreduce.kernel.tokenizer import Tokenizer
+from mapreduce.options import WordOptions
+from mapreduce.settings import MIB
 
 _PHRASE_BYTES = 96
 """A phrase's row in its table and, later, its spelling."""
+_ENTRY_BYTES = 36
+"""A word's count in one document, as it is collected and as it is handed on."""
+_LONG_DOCUMENT = 4 * MIB
 
 
-def map_split(task: MapTask, tick: Tick = lambda _: None) -> Iterator[Tally]:
-    """Yield a tally whenever the task's memory is full, and one at the end."""
-    mapper = _Mapper(task)
-    size = min(chunk_bytes_for(task.threads), task.memory // 64)
-    for chunk in read_chunks(task.split, task.words, size):
-        if mapper.is_full:
-            yield mapper.tally()
-            mapper.forget()
-        mapper.take(chunk)
-        tick(chunk.size)
-    mapper.take_overlap()
-    yield mapper.tally()
+class Mapper:
+    """One map task's tables. It sums each word's ones as it goes, which is local aggregation."""
 
-
-class _Mapper:
-    """One map task's tables."""
-
-    def __init__(self, task: MapTask) -> None:
-        self._task, self._length = task, task.counting.ngram
-        several = len(task.split.documents) != 1
-        self._in_order = self._length > 1 or task.counting.by_document or several
+    def __init__(
+        self, words: WordOptions, ngram: int, by_document: bool, room: Room, counters: Counters
+    ) -> None:
+        self._options, self._length, self._by_document = words, ngram, by_document
+        self._room, self._counters = room, counters
+        self._carried = Carried()
         self._start_afresh()
-        self._reader = Reader(task.split, self._tokenizer, self._length - 1)
 
-    @property
-    def is_full(self) -> bool:
+    def fill(self, chunks: Iterator[Chunk]) -> Iterator[None]:
+        """Take the chunks. Pause, for the caller to collect, at full tables and at the end."""
+        for chunk in chunks:
+            if self._is_full():
+                yield
+                self._forget()
+            self._take(chunk)
+        yield
+
+    def words(self) -> Counts:
+        """The words, or phrases, since the last pause."""
+        words = self._settle()
+        return self._phrases.spelled(words) if self._phrases else words
+
+    def index(self) -> Index:
+        """The same, with their counts by document."""
+        assert self._indexer
+        words = self.words()
+        return Index(words, self._indexer.postings(len(words)))
+
+    def _is_full(self) -> bool:
         # A table needs room for a copy as it grows, and for another as it is partitioned.
         size = self._tokenizer.nbytes + _PHRASE_BYTES * self._distinct_phrases
-        return size > self._task.memory // 4
+        size += _ENTRY_BYTES * self._indexer.size if self._indexer else 0
+        return size > self._room.memory // 4
 
-    def take(self, chunk: Chunk) -> None:
-        ends = self._task.split.document_ends - self._reader.position
-        # The line feed after a document ends a line only if the document left one open.
-        added_feeds = ends[(ends > 0) & (ends <= chunk.size)]
-        needless = np.count_nonzero(chunk.buffer[added_feeds - 1] == 10) if len(added_feeds) else 0
-        self._lines += count_line_ends(chunk.buffer, chunk.size) - int(needless)
-        if not self._in_order:
-            self._tokenizer.count(chunk)
-            self._reader.skip(chunk)
+    def _take(self, chunk: Chunk) -> None:
+        if not chunk.is_lead:
+            self._count_lines(chunk)
+        if self._may_skip_order(chunk):
+            self._tokenizer.count(text_of(chunk))
             return
-        passage = self._reader.read(chunk)
-        self._words[passage.document_range] += passage.document_words
-        starts, flaws = self._tokenizer.flaws(passage.sequence)
-        np.add.at(self._flaws, np.searchsorted(ends, starts, "right"), flaws)
-        self._enter(passage)
-
-    def take_overlap(self) -> None:
-        for passage in self._reader.read_overlap():
+        passage = Passage(self._tokenizer, chunk, self._carried)
+        self._carried = passage.carried(self._length - 1)
+        if not chunk.is_lead:
+            self._account_for(passage)
             self._enter(passage)
 
-    def tally(self) -> Tally:
-        words = self._tokenizer.settle().contents()
-        if not self._in_order:
-            self._words[0] = words.total
-            self._flaws[0] = self._tokenizer.undecodable, self._tokenizer.too_long
-        if self._phrases:
-            words = self._phrases.spelled(words)
-        return Tally(
-            words,
-            lines=self._lines,
-            too_long=int(self._flaws[:, 1].sum()),
-            documents=self._task.split.documents,
-            document_words=self._words,
-            document_undecodable=self._flaws[:, 0],
-            entries=self._ledger.entries(words) if self._ledger else None,
-        )
-
-    def forget(self) -> None:
+    def _forget(self) -> None:
         """Empty the tables, but for the last few words, with which a phrase may have begun."""
-        carried = self._reader.carried
-        spellings = take(self._tokenizer.words.contents(), carried.words)
+        spellings = take(self._tokenizer.words.contents(), self._carried.words)
         self._start_afresh()
-        self._reader.tokenizer = self._tokenizer
-        carried.words = self._tokenizer.words.add(spellings)
+        self._carried.words = self._tokenizer.words.add(spellings)
 
     def _start_afresh(self) -> None:
-        task = self._task
-        cache_bytes = min(cache_bytes_for(task.threads), task.memory // 16)
-        self._tokenizer = Tokenizer(task.words, task.split.size, cache_bytes)
+        cache_bytes = min(cache_bytes_for(self._room.threads), self._room.memory // 16)
+        self._tokenizer = Tokenizer(self._options, self._room.size, cache_bytes)
         self._phrases = Phrases(self._length) if self._length > 1 else None
-        self._ledger = Ledger() if task.counting.by_document else None
-        self._words = np.zeros(len(task.split.documents), np.int64)
-        self._flaws = np.zeros((len(task.split.documents), 2), np.int64)
-        self._lines = self._distinct_phrases = 0
+        self._indexer = Indexer() if self._by_document else None
+        self._distinct_phrases = 0
+        self._unordered: int | None = None
+        """The document whose words are being counted without being listed."""
+        self._accounted = np.zeros(3, np.int64)
+        """The words, undecodable bytes and too long words that have been put down to documents."""
+
+    def _count_lines(self, chunk: Chunk) -> None:
+        buffer, size = text_of(chunk)
+        # The line feed after a record ends a line only if the record left one open.
+        needless = np.count_nonzero(buffer[chunk.ends[chunk.ends <= size] - 1] == 10)
+        self._counters.totals["map_input_records"] += count_line_ends(buffer, size) - int(needless)
+
+    def _may_skip_order(self, chunk: Chunk) -> bool:
+        """Whether a document's total can be had more cheaply, as the growth of the tables'."""
+        document = int(chunk.documents[0])
+        if self._phrases or self._indexer or document != chunk.documents[-1]:
+            return False
+        if self._unordered not in (None, document):
+            if chunk.offset < _LONG_DOCUMENT:  # Settling takes a pass over the tables.
+                return False
+            self._settle()
+        self._unordered = document
+        return True
+
+    def _settle(self) -> Counts:
+        tokenizer = self._tokenizer
+        words = tokenizer.settle().contents()
+        if self._unordered is not None:
+            totals = np.array([words.total, tokenizer.undecodable, tokenizer.too_long])
+            self._add(np.array([self._unordered]), *(totals - self._accounted)[:, None])
+        return words
+
+    def _account_for(self, passage: Passage) -> None:
+        chunk, (starts, amounts) = passage.chunk, self._tokenizer.flaws(passage.sequence)
+        flaws = np.zeros((len(chunk.ends), 2), np.int64)
+        np.add.at(flaws, chunk.ends.searchsorted(starts, "right"), amounts)
+        self._add(chunk.documents, passage.record_words, *flaws.T)
+
+    def _add(self, documents: Integers, *amounts: Integers) -> None:
+        for name, each in zip(("words", "undecodable", "too_long"), amounts, strict=True):
+            if each.any():
+                self._counters.add(name, documents, each)
+        self._accounted += [each.sum() for each in amounts]
 
     def _enter(self, passage: Passage) -> None:
+        rows, sizes = passage.words, passage.record_words
         if self._phrases:
             firsts = passage.phrase_starts(self._length)
             rows = self._phrases.add(passage.words, firsts)
             self._distinct_phrases = max(self._distinct_phrases, int(rows.max(initial=0)))
-            if self._ledger:
-                self._ledger.add(rows, passage.documents[firsts])
-        elif self._ledger:
-            self._ledger.add(passage.words, passage.documents)
+            if self._indexer:
+                sizes = np.bincount(passage.records[firsts], minlength=len(sizes))
+        if self._indexer:
+            self._indexer.add(rows, passage.chunk.documents, sizes)

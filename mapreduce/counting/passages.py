@@ -5,95 +5,86 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from mapreduce.counting.chunks import whole_chunk
 from mapreduce.counts import Integers, Rows
-from mapreduce.engine.namenode import Split
-from mapreduce.kernel.tokenizer import Chunk, Tokenizer
+from mapreduce.engine.job import Chunk
+from mapreduce.kernel import tokenizer
+from mapreduce.kernel.tokenizer import Tokenizer
+from mapreduce.settings import MIB
+
+
+def cache_bytes_for(threads: int) -> int:
+    """How much memory each of so many tasks may spend on remembering runs."""
+    return max(8 * MIB, 128 * MIB // threads)
+
+
+def text_of(chunk: Chunk) -> tokenizer.Chunk:
+    """A chunk as the kernel takes it."""
+    return tokenizer.Chunk(np.frombuffer(chunk.buffer, np.uint8), chunk.size)
 
 
 class Passage:
-    """The words of one chunk, after the last few words of the text before it.
+    """The words of one chunk, after the last few words of the same record before it.
 
-    Carrying words over lets a phrase cross from chunk to chunk; `owns` keeps it from being
-    counted twice. A passage is good until the next is read.
+    Carrying words over lets a phrase cross from chunk to chunk, and from split to split. It
+    belongs to the passage in which it ends. A passage is good until the next is read.
     """
 
-    def __init__(self, reader: "Reader", chunk: Chunk, is_overlap: bool) -> None:
-        self._reader, self._base, self._carried = reader, reader.position, reader.carried
-        self.sequence = reader.tokenizer.read(chunk)
-        self._new = len(self._carried.words)
+    def __init__(self, tokenizer: Tokenizer, chunk: Chunk, carried: "Carried") -> None:
+        self._tokenizer, self.chunk, self._carried = tokenizer, chunk, carried
+        self.sequence = tokenizer.read(text_of(chunk))
+        self._new = len(carried.words)
         self.words = self.sequence.words
         if self._new:
-            self.words = np.concatenate([self._carried.words, self.words])
-        self._own = self._new if is_overlap else len(self.words)
-
-        ends = reader.split.document_ends
-        first, last = np.searchsorted(ends, [self._base, self._base + chunk.size - 1], "right")
-        self.document_range = slice(first, last + 1)
-        """Which of the split's documents the chunk has a part of."""
-        inner_ends = (ends[first:last] - self._base).astype(np.int32)
-        runs = np.searchsorted(self.sequence.run_starts, inner_ends).astype(np.int32)
-        edges = np.searchsorted(self.sequence.runs, runs)
-        self.document_words = np.diff(np.concatenate([[0], edges, [len(self.sequence.words)]]))
+            self.words = np.concatenate([carried.words, self.words])
+        runs = np.searchsorted(self.sequence.run_starts, chunk.ends[:-1].astype(np.int32))
+        edges = np.searchsorted(self.sequence.runs, runs.astype(np.int32))
+        self.record_words = np.diff(np.concatenate([[0], edges, [len(self.sequence.words)]]))
+        """How many words each of the chunk's records has in it."""
 
     @cached_property
-    def documents(self) -> Rows:
-        """Each word's document, as an index into the job's list."""
-        new = np.repeat(self._reader.split.documents[self.document_range], self.document_words)
-        return np.concatenate([self._carried.documents, new]) if self._new else new
+    def records(self) -> Rows:
+        """Which of the chunk's records each word is in."""
+        sizes = self.record_words.copy()
+        sizes[0] += self._new
+        return np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
 
     def owns(self, first: Integers, last: Integers) -> NDArray[np.bool_]:
         """Which stretches of words, from `first` to `last`, are this passage's to count."""
-        owned = (first >= 0) & (first < self._own) & (last >= self._new) & (last < len(self.words))
-        owned[owned] = self.documents[first[owned]] == self.documents[last[owned]]
+        owned = (first >= 0) & (last >= self._new) & (last < len(self.words))
+        owned[owned] = self.records[first[owned]] == self.records[last[owned]]
         return owned
 
     def phrase_starts(self, length: int) -> Integers:
         """Where the phrases start that are this passage's, given `length - 1` carried words."""
-        count = max(min(self._own, len(self.words) - length + 1), 0)
-        return np.flatnonzero(self.documents[:count] == self.documents[length - 1 :][:count])
+        count = max(len(self.words) - length + 1, 0)
+        return np.flatnonzero(self.records[:count] == self.records[length - 1 :][:count])
 
     def places(self, words: Integers) -> Integers:
-        """For each of these words, in ascending order: its run's start and end in the job's text,
-        and how many words of the run come before it."""
-        new = words[words >= self._new] - self._new
-        runs, base = self.sequence.runs[new], self._reader.split.start + self._base
-        starts = self.sequence.run_starts[runs].astype(np.int64) + base
-        ends = self._reader.tokenizer.run_ends(self.sequence, runs) + base
-        places = np.column_stack([starts, ends, new - np.searchsorted(self.sequence.runs, runs)])
+        """For each of these words, in ascending order: its run's start and end in its record, and
+        how many words of the run come before it."""
+        new, chunk = words[words >= self._new] - self._new, self.chunk
+        runs = self.sequence.runs[new]
+        starts = self.sequence.run_starts[runs]
+        bases = np.concatenate([[-chunk.offset], chunk.ends])[
+            chunk.ends.searchsorted(starts, "right")
+        ]
+        ends = self._tokenizer.run_ends(self.sequence, runs)
+        before = new - np.searchsorted(self.sequence.runs, runs)
+        places = np.column_stack([starts - bases, ends - bases, before])
         return np.concatenate([self._carried.places[words[words < self._new]], places])
+
+    def carried(self, count: int) -> "Carried":
+        """Up to so many last words, if their record goes on."""
+        if not count or self.chunk.ends[-1] <= self.chunk.size:
+            return Carried()
+        in_record = self.record_words[-1] + self._new * (len(self.record_words) == 1)
+        last = np.arange(len(self.words) - min(count, in_record), len(self.words))
+        return Carried(self.words[last], self.places(last))
 
 
 class Carried:
-    """The last words of a passage, with what the next needs to know of them."""
+    """The last words of a passage, with their places."""
 
-    def __init__(self, passage: Passage | None = None, count: int = 0) -> None:
-        self.words = self.documents = np.empty(0, np.int32)
-        self.places = np.empty((0, 3), np.int64)
-        if passage and count:
-            last = np.arange(max(len(passage.words) - count, 0), len(passage.words))
-            self.words, self.documents = passage.words[last], passage.documents[last]
-            self.places = passage.places(last)
-
-
-class Reader:
-    """Reads a split's chunks, in order, as passages that each carry `reach` words to the next."""
-
-    def __init__(self, split: Split, tokenizer: Tokenizer, reach: int) -> None:
-        self.split, self.tokenizer, self._reach = split, tokenizer, reach
-        self.position = 0
-        self.carried = Carried()
-
-    def read(self, chunk: Chunk) -> Passage:
-        passage = Passage(self, chunk, is_overlap=False)
-        self.position, self.carried = self.position + chunk.size, Carried(passage, self._reach)
-        return passage
-
-    def skip(self, chunk: Chunk) -> None:
-        self.position, self.carried = self.position + chunk.size, Carried()
-
-    def read_overlap(self) -> list[Passage]:
-        """The passage that finishes phrases begun at the split's end, if there is one."""
-        if self.split.overlap is None or not self.split.overlap.size:
-            return []
-        return [Passage(self, whole_chunk(self.split.overlap), is_overlap=True)]
+    def __init__(self, words: Rows | None = None, places: Integers | None = None) -> None:
+        self.words = np.empty(0, np.int32) if words is None else words
+        self.places = np.empty((0, 3), np.int64) if places is None else places

@@ -1,32 +1,14 @@
-"""Gets the kernel compiled and loaded before anything is timed."""
+"""Loads the kernel ahead of the work, for a process that will run many jobs."""
 
-from contextlib import suppress
-
-from mapreduce.engine.tasktracker import rehearse
-from mapreduce.kernel.compiler import CACHE_FOLDER
-from mapreduce.options import CountOptions
-from mapreduce.progress import COMPILING, Progress
-
-_TEXT = "One map, one reduce: 猫.".encode()
-_compiled = False
-
-
-def compile_once(progress: Progress) -> None:
-    """Compile what a plain count needs, and say so, unless this machine has done it before."""
-    global _compiled
-    done = CACHE_FOLDER / "compiled"
-    if not _compiled and not done.exists():
-        from filelock import FileLock
-
-        progress.begin(COMPILING)
-        # Where nothing can be written, Numba compiles on demand in each process instead.
-        with suppress(OSError), FileLock(CACHE_FOLDER / "lock"):
-            rehearse(_TEXT, CountOptions())
-            done.touch()
-    _compiled = True
+from mapreduce.counting.by_document import CountByDocument
+from mapreduce.counting.word_count import rehearse
+from mapreduce.options import WordOptions
+from mapreduce.progress import Progress
 
 
 def warm() -> None:
     """Load the kernel for every kind of count."""
-    compile_once(Progress())
-    rehearse(_TEXT, CountOptions(ngram=2, by_document=True))
+    job = CountByDocument(WordOptions(), ngram=2)
+    job.prepare(Progress())
+    rehearse()
+    rehearse(job)

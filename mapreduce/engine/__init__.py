@@ -1,4 +1,5 @@
-"""MapReduce itself: the NameNode splits, TaskTrackers map and reduce, the Combiner merges.
+"""MapReduce itself, for any job: the NameNode splits, TaskTrackers map and reduce, the Combiner
+merges.
 
-`job.run` has the order of the phases.
+`job.py` says what a job is, and `run.py` has the order of the phases.
 """

@@ -1,25 +1,100 @@
-"""The Combiner: it merges the reducers' ranked lists into one."""
+"""The Combiner: it merges the reducers' sorted outputs into one."""
 
-from typing import Any
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Generic
 
-from mapreduce.counts import Counts
-from mapreduce.engine.scheduler import Scheduler, Try
-from mapreduce.engine.tasks import Backend
+from mapreduce.engine.job import Job, P
+from mapreduce.engine.shuffle import Batches, Spilled, SpillFile, loaded, size_of
+from mapreduce.progress import Progress
+from mapreduce.settings import KIB, MIB
+
+
+@dataclass(frozen=True)
+class MergeTask(Generic[P]):
+    job: Job[P]
+    outputs: Sequence[Batches[P]]
+    memory: int
+
+    @property
+    def fits(self) -> bool:
+        """The reducers' outputs, one round's and the next round's are all held at once."""
+        whole = all(len(x) == 1 and not isinstance(x[0], Spilled) for x in self.outputs)
+        return whole and 4 * sum(map(size_of, self.outputs)) <= self.memory
+
+    def run(self, progress: Progress) -> tuple[Batches[P], int]:
+        """Give the merged output, and the number of pairs that went to disk."""
+        if len(self.outputs) == 2 and self.fits:
+            [left], [right] = map(loaded, self.outputs)
+            return [self.job.merge(left, right)], 0
+        return merge_on_disk(self.job, self.outputs, len(self.outputs), self.memory, progress)
 
 
 def combine(
-    lists: list[Counts], backend: Backend[Any], scheduler: Scheduler, memory: int
-) -> Counts:
-    """Merge two lists at a time, as in a knock-out tournament, so that threads share a round."""
-    # The reducers' lists, one round's and the next round's are all held at once.
-    if len(lists) > 1 and 4 * sum(words.nbytes for words in lists) > memory:
-        from mapreduce.engine.spill import merge_on_disk
+    task: MergeTask[P], run: Callable[[list[MergeTask[P]]], list[Batches[P]]]
+) -> Batches[P]:
+    """Merge two outputs at a time, as in a knock-out tournament, so that threads share a round."""
+    outputs = list(task.outputs)
+    if len(outputs) > 1 and not task.fits:
+        outputs = run([task])
+    while len(outputs) > 1:
+        pairs = list(zip(outputs[0::2], outputs[1::2], strict=False))
+        merged = run([MergeTask(task.job, pair, task.memory) for pair in pairs])
+        outputs = merged + outputs[2 * len(pairs) :]
+    return outputs[0]
 
-        def merge_all(lists: list[Counts], attempt: Try) -> Counts:
-            return merge_on_disk(iter(lists), len(lists), memory, attempt)
 
-        lists = scheduler.assign("combine", merge_all, [lists])
-    while len(lists) > 1:
-        pairs = list(zip(lists[0::2], lists[1::2], strict=False))
-        lists = scheduler.assign("combine", backend.combine, pairs) + lists[2 * len(pairs) :]
-    return lists[0]
+def merge_on_disk(
+    job: Job[P], outputs: Iterable[Batches[P]], count: int, memory: int, progress: Progress
+) -> tuple[Batches[P], int]:
+    """Merge up to `count` sorted outputs, taken one at a time, with little of each in memory."""
+    size = min(max(memory // (16 * count), 16 * KIB), MIB)
+    parked, merged = SpillFile(job), SpillFile(job)
+    runs: list[Iterator[P]] = []
+    for output in outputs:
+        progress.check()
+        if not all(isinstance(batch, Spilled) for batch in output):
+            output = [parked.put(piece) for piece in _sliced(loaded(output), size)]
+        runs.append(_sliced(loaded(output), size))
+        del output  # Or it would stay in memory while the next is made.
+    batches: Batches[P] = []
+    for batch in _merged(job, runs) if runs else ():
+        progress.check()
+        batches.append(merged.put(batch))
+    return batches, parked.records + merged.records
+
+
+def _merged(job: Job[P], runs: Sequence[Iterator[P]]) -> Iterator[P]:
+    """Merge sorted runs that come in batches, none of them empty."""
+    if len(runs) == 1:
+        yield from runs[0]
+        return
+    left, right = _merged(job, runs[0::2]), _merged(job, runs[1::2])
+    a, b = next(left, None), next(right, None)
+    while a and b:
+        if job.sort_key(a, len(a) - 1) > job.sort_key(b, len(b) - 1):
+            a, b, left, right = b, a, right, left
+        # All of a can go now, and with it as much of b as comes before a's end.
+        ready = _rows_up_to(job, b, job.sort_key(a, len(a) - 1))
+        merged = job.merge(a, b[:ready])
+        # Halving keeps batches from doubling with every round.
+        half = len(merged) // 2 if len(merged) > max(len(a), len(b)) else 0
+        yield from filter(None, (merged[:half], merged[half:]))
+        a, b = next(left, None), b[ready:] or next(right, None)
+    yield from filter(None, (a, b))
+    yield from left
+    yield from right
+
+
+def _rows_up_to(job: Job[P], pairs: P, key: object) -> int:
+    return bisect_right(range(len(pairs)), key, key=lambda row: job.sort_key(pairs, row))  # type: ignore[call-overload,no-any-return]
+
+
+def _sliced(batches: Iterable[P], size: int) -> Iterator[P]:
+    """Slices of about `size` bytes. Halving finds them also where a few rows are most of it."""
+    for pairs in batches:
+        if len(pairs) > 1 and pairs.nbytes > size:
+            yield from _sliced((pairs[: len(pairs) // 2], pairs[len(pairs) // 2 :]), size)
+        elif len(pairs):
+            yield pairs

@@ -1,92 +1,142 @@
-"""One job, from documents to ranked counts: split, map, shuffle, reduce, combine."""
+"""What the engine needs of a job: map, partition, reduce, merge, and a way to write pairs down."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
-from itertools import accumulate
-from typing import Any
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
-from mapreduce.counting.warm import compile_once
-from mapreduce.counts import Counts, Postings
-from mapreduce.documents import Document
-from mapreduce.engine import accounts, budget
-from mapreduce.engine.combiner import combine
-from mapreduce.engine.namenode import NameNode
-from mapreduce.engine.scheduler import Scheduler, TaskError, Try
-from mapreduce.engine.tasks import Backend, MapOutput, MapTask, ReduceTask
-from mapreduce.engine.tasktracker import TaskTracker
-from mapreduce.kernel.postings import gather
-from mapreduce.options import Options, usable_cores
+import numpy as np
+
+from mapreduce.counts import Integers
 from mapreduce.progress import Progress
-from mapreduce.settings import KIB
-from mapreduce.trace import Trace
+from mapreduce.trace import Sample
 
-SHORT_TEXT = 128 * KIB
-
-
-@dataclass(frozen=True)
-class Outcome:
-    counts: Counts
-    documents: list[Document]
-    postings: Postings | None
-    trace: Trace
-    notes: list[str]
+UNLIMITED = 1 << 62
+MARGIN = 128
+"""Line feeds after a chunk's text, so that a job may load whole vectors at its end."""
 
 
-def run(
-    documents: Sequence[Document],
-    options: Options,
-    progress: Progress,
-    explain: bool = False,
-    backend: Backend[Any] | None = None,
-    threads: int | None = None,
-) -> Outcome:
-    """Count the documents. `threads` works the same N splits with another number of threads."""
-    compile_once(progress)
-    if not (threads or options.engine.n or explain or backend) and _is_short(documents):
-        threads = 1  # Nobody asked for threads, and waking them would take longer than the count.
-    n, backend = options.engine.threads, backend or TaskTracker()
-    # More reducers than can run at once would only lengthen the Combiner's work.
-    reducers = options.engine.reducers or min(n, max(usable_cores(), 4))
-    room = partial(budget.share_of, options.engine.memory)
+class Chunk(NamedTuple):
+    """Some of a split's text, as UTF-8. It is good until the next chunk is read.
 
-    with Scheduler(threads or n, progress) as scheduler:
-        namenode = NameNode(documents, options.words)
-        [splits] = scheduler.run(
-            "split", lambda n: namenode.split(n, options.counting.ngram - 1), [n]
-        )
-        follow = accounts.words_to_follow(namenode, splits, options) if explain else ()
-        rest = (options.words, options.counting, reducers, n, follow, room(n))
-        tasks = [MapTask(split, *rest) for split in splits]
-        doomed = [tasks[n // 2]] if options.engine.fail_one_map else []
+    The text is a series of records, each followed by a line feed. A record is a document.
+    """
 
-        def map_task(task: MapTask, attempt: Try) -> MapOutput[Any]:
-            output = backend.map(task, namenode, attempt)
-            if doomed and task is doomed[0]:
-                doomed.clear()
-                raise TaskError("This try was failed on purpose, and its output thrown away.")
-            return output
+    buffer: bytearray
+    """The text is `buffer[1:size + 1]`, with a line feed before it and MARGIN after it."""
+    size: int
+    ends: Integers
+    """Where each record ends, after its line feed. Past `size`, the last goes on in the next."""
+    documents: Integers
+    """The id of each record's document."""
+    offset: int
+    """How many bytes of the first record came before this chunk."""
+    names: Mapping[int, str]
+    """The documents' names, by id."""
+    is_lead: bool = False
+    """It is the end of the previous split, to be looked back on but not to be mapped again."""
 
-        progress.begin("Counting", namenode.size, "bytes")
-        mapped = scheduler.assign("map", map_task, tasks)
-        reports = [output.report for output in mapped]
-        shares = zip(*[output.shares for output in mapped], strict=True)
-        shuffled = [ReduceTask(each, reducers, room(reducers)) for each in shares]
-        del mapped, shares
-
-        progress.begin("Reducing")
-        reduced = scheduler.assign("reduce", backend.reduce, shuffled)
-        del shuffled
-        counts = combine(reduced, backend, scheduler, room(1))
-
-    entries = [each for report in reports for each in report.entries]
-    postings = gather(counts, entries) if entries else None
-    trace = accounts.trace_of(scheduler, backend.name, namenode, tasks, reports, reduced)
-    documents = accounts.with_totals(documents, splits, reports)
-    notes = accounts.notes_on(reports, trace) + backend.notes()
-    return Outcome(counts, documents, postings, trace, notes)
+    @property
+    def text(self) -> memoryview:
+        return memoryview(self.buffer)[1 : 1 + self.size]
 
 
-def _is_short(documents: Sequence[Document]) -> bool:
-    sizes = accumulate(document.text.size for document in documents if document.text)
-    return all(size < SHORT_TEXT for size in sizes)
+class Cuts(Protocol):
+    """Where a job's text may be cut, into splits and into chunks."""
+
+    @property
+    def reach(self) -> int:
+        """How many units, such as words, a map task must see of the text before its split."""
+
+    def last(self, text: bytes | bytearray) -> int:
+        """The last place where this text can be cut without harm, or 0."""
+
+    def units(self, text: bytes) -> int:
+        """How many units this text has."""
+
+
+class Room(NamedTuple):
+    """What one map task has to work with."""
+
+    size: int
+    """About how many bytes it will get."""
+    memory: int = UNLIMITED
+    threads: int = 1
+    """How many tasks may be running beside it."""
+
+
+@dataclass
+class Counters:
+    """What a map task counts on the side: for the whole job, as in Hadoop, or by document."""
+
+    totals: Counter[str] = field(default_factory=Counter)
+    by_document: dict[str, list[tuple[Integers, Integers]]] = field(default_factory=dict)
+
+    def add(self, name: str, documents: Any, amounts: Any) -> None:
+        """Add an amount for each of these documents' ids."""
+        pair = np.asarray(documents, np.int64), np.asarray(amounts, np.int64)
+        self.by_document.setdefault(name, []).append(pair)
+
+    def update(self, other: "Counters") -> None:
+        self.totals.update(other.totals)
+        for name, pairs in other.by_document.items():
+            self.by_document.setdefault(name, []).extend(pairs)
+
+
+class Pairs(Protocol):
+    """A batch of keys with their values, in whatever form suits the job."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, rows: slice) -> Self: ...
+
+    @property
+    def nbytes(self) -> int:
+        """About how much memory it takes."""
+
+    @property
+    def total(self) -> int:
+        """How many of the mapper's pairs it stands for."""
+
+
+P = TypeVar("P", bound=Pairs)
+
+
+class Job(Protocol[P]):
+    """A MapReduce job. It is sent to the workers, and several tasks may use it at once."""
+
+    @property
+    def doing(self) -> str:
+        """What a progress bar says of it, such as "Counting"."""
+
+    @property
+    def cuts(self) -> Cuts: ...
+
+    def prepare(self, progress: Progress) -> None:
+        """Load or compile what the tasks need, so that it is no part of their time."""
+
+    def map(self, chunks: Iterator[Chunk], room: Room, counters: Counters) -> Iterator[P]:
+        """Turn a split's text into pairs. Yield them whenever they fill the room, and last."""
+
+    def partition(self, pairs: P, parts: int) -> list[P]:
+        """Share pairs out by a hash of their keys, which must be the same on every machine."""
+
+    def aggregate(self, batches: Sequence[P]) -> P:
+        """Make one batch of several, in the order given, that is still fit to be reduced."""
+
+    def reduce(self, batches: Sequence[P]) -> P:
+        """Reduce each key's values, which come in the order of the input, and sort the output."""
+
+    def merge(self, left: P, right: P) -> P:
+        """Make one sorted batch of two reducers' outputs."""
+
+    def sort_key(self, pairs: P, row: int) -> Any:
+        """What the output is sorted by."""
+
+    def pack(self, pairs: P) -> bytes:
+        """Write pairs down, for the disk or for another process."""
+
+    def unpack(self, message: bytes | memoryview) -> P: ...
+
+    def sample(self, pairs: P, follow: Sequence[str]) -> Sample:
+        """A few pairs to show how the job went: those of the keys to follow, then some others."""

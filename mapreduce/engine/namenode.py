@@ -1,35 +1,38 @@
-"""The NameNode: it knows where the text is, and cuts it into N splits of about equal size."""
+"""The NameNode: it knows where the input is, and cuts it into N splits of about equal size."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
-import numpy as np
-
-from mapreduce import rules
-from mapreduce.counts import Integers, Rows
-from mapreduce.documents import Document, Extent
-from mapreduce.options import WordOptions
+from mapreduce.context import Context
+from mapreduce.documents import Document, Extent, File, Input, Pipe
+from mapreduce.engine.job import Cuts
 from mapreduce.settings import MIB
+from mapreduce.sources.keeping import packed_size, read_inputs
+from mapreduce.sources.large_text import shareable
+
+SMALL = MIB
+"""A file that cannot be cut is read at once if it is no larger, so that its text can be."""
 
 
 @dataclass(frozen=True)
 class Split:
-    """One map task's share of the job's text, which is every document and a line feed after each.
-
-    The split's own text is its extents with a line feed after each, up to `size` bytes.
-    """
+    """A note of where one map task is to read: some of the job's inputs, in order."""
 
     start: int
     end: int
-    extents: list[Extent]
-    documents: Rows
-    """The documents that it has a part of, as indexes into the job's list."""
-    document_ends: Integers
-    """Where each of them ends, after its line feed, counted from the split's start."""
-    overlap: Extent | None = None
-    """The next few words of the last document, to finish phrases that start in this split."""
+    """Offsets through all the inputs, with one byte between them."""
+    first: int
+    """The number of its first input in the job's list."""
+    inputs: Sequence[Input]
+    skip: int = 0
+    """The bytes of the first input that earlier splits have."""
+    stop: int | None = None
+    """Where in the last input it ends, if later splits have the rest."""
+    lead: int = 0
+    """How many of the skipped bytes the job needs to look back on."""
 
     @property
     def size(self) -> int:
@@ -37,90 +40,105 @@ class Split:
 
 
 class NameNode:
-    """Sees the documents as one text, and cuts it only where no word or character is harmed."""
+    """Sees the inputs end to end. It cuts only between them, or where a cut harms no plain text.
 
-    def __init__(self, documents: Sequence[Document], options: WordOptions) -> None:
-        self._options = options
-        self._texts = [document.text for document in documents if document.text is not None]
-        self.indexes = np.flatnonzero([d.text is not None for d in documents]).astype(np.int32)
-        """Which of the documents have text."""
-        self.starts = [0, *accumulate(end - start + 1 for _, start, end in self._texts)]
-        """Where each of those starts in the job's text, and where the last ends."""
+    As in Hadoop, what is compressed or must be parsed goes whole to one task, which reads it.
+    """
+
+    def __init__(
+        self, inputs: Sequence[Input], cuts: Cuts, context: Context, n: int, rereads: bool = False
+    ) -> None:
+        """`rereads` says that tasks may have to read an input twice, which no pipe allows."""
+        self._cuts, self._context = cuts, context
+        self._shareable: dict[File, File | None] = {}
+        self.packed = packed_size(inputs)
+        self.inputs = list(inputs)
+        if not all(isinstance(each, Document) for each in inputs):
+            share = sum(map(_weight, inputs)) // n
+            self.inputs = [x for each in inputs for x in self._ready(each, share, n, rereads)]
+        self.starts = [0, *accumulate(map(_weight, self.inputs))]
+        """Where each input starts, and where the last ends."""
         self.size = self.starts[-1]
+        self.has_pipe = any(isinstance(each, Pipe) for each in self.inputs)
 
-    def split(self, n: int, reach: int = 0) -> list[Split]:
-        """Make `n` splits, some empty if cuts are few. Each overlaps the next by `reach` words."""
+    def split(self, n: int) -> list[Split]:
+        """Make `n` splits. Some are empty if there are too few places to cut."""
         cuts = [0]
         for floor, target in pairwise(self.size * i // n for i in range(n)):
-            cuts.append(self._cut_before(target, floor) or cuts[-1])
-        return [self._split(start, end, reach) for start, end in pairwise([*cuts, self.size])]
+            cuts.append(max(self._cut_near(target, floor), cuts[-1]))
+        return [self._split(start, end) for start, end in pairwise([*cuts, self.size])]
 
-    def blocks(self, split: Split, size: int, reach: int) -> Iterator[Split]:
-        """Cut a split into smaller ones of about `size` bytes, to be sent one at a time."""
-        start = split.start
-        for floor, target in pairwise(range(split.start, split.end, size)):
-            if (cut := self._cut_before(target, floor)) > start:
-                yield self._split(start, cut, reach)
-                start = cut
-        yield self._split(start, split.end, reach)
+    def _ready(self, input: Input, share: int, n: int, rereads: bool) -> Sequence[Input]:
+        """Read now the few small inputs that would otherwise leave some tasks with nothing."""
+        if isinstance(input, Pipe):
+            input = input._replace(start=input.start + input.stream.read(SMALL))
+            read_now = rereads or len(input.start) < SMALL
+        else:
+            lopsided = n > 1 and isinstance(input, File) and share // 2 < input.size <= SMALL
+            read_now = lopsided and isinstance(input, File) and not self._shared(input)
+        return read_inputs([input], self._context.silenced()) if read_now else (input,)
 
-    def head(self, split: Split, size: int) -> str:
-        """The first whole words of a split, as they are written."""
-        if not split.extents:
-            return ""
-        text = split.extents[0].read(0, size)
-        cut = rules.last_cut(text, self._options) if len(text) == size else 0
-        return text[: cut or size].decode(errors="ignore")
+    def _shared(self, file: File) -> File | None:
+        if file not in self._shareable:
+            self._shareable[file] = shareable(file, self._context.options.reading)
+        return self._shareable[file]
 
-    def _cut_before(self, target: int, floor: int) -> int:
-        """The last safe cut from `floor` to `target`, or 0."""
+    def _text(self, number: int) -> Extent | None:
+        """An input's bytes, if they are text that may be cut."""
+        input = self.inputs[number]
+        if isinstance(input, File) and (shared := self._shared(input)):
+            self._shareable[shared] = self.inputs[number] = shared
+            return Extent(shared.path, 0, shared.size)
+        return input.text if isinstance(input, Document) else None
+
+    def _cut_near(self, target: int, floor: int) -> int:
+        """The last safe cut from `floor` to `target`, or 0; or an uncut input's nearer edge."""
         if target == floor:
             return 0
         number = bisect_right(self.starts, target) - 1
-        base, end, window = self.starts[number], target, 64
-        while end > max(floor, base):
+        base, following = self.starts[number : number + 2]
+        if not (text := self._text(number)):
+            return base if target - base < following - target else following
+        cut = _cut_before(text, target - base, max(floor - base, 0), self._cuts)
+        return base + cut if cut or base >= floor else 0
+
+    def _split(self, start: int, end: int) -> Split:
+        first = bisect_right(self.starts, start) - 1
+        if start == end:
+            return Split(start, end, first, ())
+        last = bisect_left(self.starts, end)
+        skip = start - self.starts[first]
+        stop = end - self.starts[last - 1] if end < self.starts[last] else None
+        text = self._text(first) if skip else None
+        lead = skip - lead_start(text, skip, self._cuts) if text else 0
+        return Split(start, end, first, self.inputs[first:last], skip, stop, lead)
+
+
+def lead_start(text: Extent, cut: int, cuts: Cuts) -> int:
+    """Where a map task that begins at `cut` must start to read, to look back as far as it needs."""
+    units, step = 0, 128
+    while cut and units < cuts.reach:
+        cut, end = _cut_before(text, max(cut - step, 0), 0, cuts), cut
+        with suppress(OSError):
+            units += cuts.units(text.read(cut, min(end - cut, MIB)))
+        step = min(4 * step, MIB)
+    return cut
+
+
+def _cut_before(text: Extent, target: int, floor: int, cuts: Cuts) -> int:
+    end, window = target, 64
+    with suppress(OSError):  # The file is gone, and the task that gets it will say so.
+        while end > floor:
             # One byte more than is needed shows whether a word goes on at the window's end.
-            start = max(end - window, floor, base)
-            text = self._texts[number].read(start - base, end - start + (end < target))
-            if cut := rules.last_cut(text, self._options):
+            start = max(end - window, floor)
+            if cut := cuts.last(text.read(start, end - start + (end < target))):
                 return start + cut
             end, window = start, min(16 * window, MIB)
-        return base if base >= floor else 0
-
-    def _split(self, start: int, end: int, reach: int) -> Split:
-        first = bisect_right(self.starts, start) - 1
-        last = bisect_left(self.starts, end) if start < end else first
-        extents = _joined(self._texts[first:last])
-        overlap = None
-        if extents:
-            extents[0] = extents[0]._replace(start=extents[0].start + start - self.starts[first])
-            if left_over := self.starts[last] - end:
-                source, _, stop = extents[-1]
-                extents[-1] = extents[-1]._replace(end=stop - left_over + 1)
-                overlap = self._first_words(Extent(source, extents[-1].end, stop), reach)
-        ends = np.array(self.starts[first + 1 : last + 1], np.int64) - start
-        return Split(start, end, extents, self.indexes[first:last], ends, overlap)
-
-    def _first_words(self, rest: Extent, count: int) -> Extent | None:
-        """The start of a text, far enough to hold `count` words."""
-        if not count:
-            return None
-        window = 128
-        while window < rest.size:
-            text = rest.read(0, window)
-            cut = rules.last_cut(text, self._options)
-            if len(rules.words(text[:cut].decode(errors="replace"), self._options)) >= count:
-                return rest._replace(end=rest.start + cut)
-            window *= 4
-        return rest
+    return 0
 
 
-def _joined(texts: list[Extent]) -> list[Extent]:
-    """Make one extent of neighbours in the spool, which already have a line feed between them."""
-    breaks = [
-        i + 1
-        for i, ((source, _, end), (following, start, _)) in enumerate(pairwise(texts))
-        if start != end + 1 or source != following
-    ]
-    groups = pairwise([0, *breaks, len(texts)]) if texts else ()
-    return [Extent(texts[i].source, texts[i].start, texts[j - 1].end) for i, j in groups]
+def _weight(input: Input) -> int:
+    """An input's bytes, and one for the line feed after it."""
+    if isinstance(input, Document):
+        return input.text.end - input.text.start + 1 if input.text else 0
+    return 1 + (input.size if isinstance(input, File) else len(input.start))

@@ -1,76 +1,205 @@
-"""The TaskTracker: it runs tasks in this process, and uses the disk when memory runs short."""
+"""The TaskTracker: it runs a map task or a reduce task, and uses the disk when memory runs short.
+
+This is the same code in every process. A back end only says where a task is launched.
+"""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate, groupby
+from typing import Any, Generic, Protocol
 
-from mapreduce.counting.mapper import map_split
-from mapreduce.counts import Counts
-from mapreduce.documents import Document, Extent
-from mapreduce.engine.namenode import NameNode
+from mapreduce.context import Context
+from mapreduce.documents import Document
+from mapreduce.engine.chunks import chunk_bytes_for, with_lead
+from mapreduce.engine.combiner import MergeTask, merge_on_disk
+from mapreduce.engine.job import Chunk, Counters, Job, P, Room
+from mapreduce.engine.namenode import Split
+from mapreduce.engine.records import RecordReader
 from mapreduce.engine.scheduler import Try
-from mapreduce.engine.shuffle import Pile, loaded, share_out, summed
-from mapreduce.engine.tasks import MapOutput, MapTask, ReduceTask
-from mapreduce.kernel.postings import gather
-from mapreduce.kernel.ranking import merge, rank
-from mapreduce.options import CountOptions, WordOptions, usable_cores
+from mapreduce.engine.shuffle import Batches, SpillFile, loaded, size_of
+from mapreduce.options import Options, usable_cores
+from mapreduce.progress import Progress
+from mapreduce.settings import Settings
+from mapreduce.sources.reader import Reader
+from mapreduce.trace import Sample
+
+MapFunction = Callable[[Iterator[Chunk], Room, Counters], Iterator[P]]
 
 FEWEST_SLOTS = 8
 REDUCE_ROOM = 8
 """Reducing takes up to this many times its input's size: the input, a table, a sort, the output."""
 
 
-class TaskTracker:
-    """The back end that needs nothing but the scheduler's own threads."""
+@dataclass
+class MapReport:
+    """Everything about a map task but its pairs."""
+
+    pairs: list[int]
+    """After local aggregation, for each reducer."""
+    counters: Counters = field(default_factory=Counters)
+    documents: dict[int, Document] = field(default_factory=dict)
+    """What it found in the split's files, by id."""
+    spoiled: dict[int, Document] = field(default_factory=dict)
+    """The documents that failed when some of their text had been mapped."""
+    unpacked: int = 0
+    first_words: str = ""
+    sample: Sample = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class MapOutput:
+    report: MapReport
+    shares: Sequence[Any]
+    """For each reducer, its Batches, or whatever stands for them on a back end."""
+
+
+@dataclass(frozen=True)
+class MapTask(Generic[P]):
+    job: Job[P]
+    split: Split
+    room: Room
+    reducers: int = 1
+    options: Options = field(default_factory=Options)
+    settings: Settings = field(default_factory=Settings)
+    trusted: bool = True
+    packed: int = 0
+    """The size of all the job's files."""
+    follow: tuple[str, ...] | None = None
+    """The keys to include in the report's sample. With None, no sample is taken."""
+    skipped: Mapping[int, Document] = field(default_factory=dict)
+    """Documents that an earlier try found spoiled."""
+
+    def run(
+        self, progress: Progress, map: MapFunction[P] | None = None, chunk_bytes: int = 0
+    ) -> tuple[MapOutput, int]:
+        """Read, map and partition. Give the output, and the number of pairs that went to disk.
+
+        A back end that sends the text away gives its own `map`, and the size that it sends.
+        """
+        context = Context(self.options, self.settings, progress=progress, trusted=self.trusted)
+        report = MapReport([0] * self.reducers)
+        with Reader(context, self.packed) as reader:
+            records = RecordReader(self.split, context, reader, self.skipped)
+            chunks = self._chunks(records, report, chunk_bytes)
+            output = self.share_out(
+                (map or self.job.map)(chunks, self.room, report.counters), report
+            )
+        report.documents, report.spoiled = records.documents, records.spoiled
+        report.unpacked = reader.budget.unpacked
+        return output
+
+    def share_out(self, batches: Iterable[P], report: MapReport) -> tuple[MapOutput, int]:
+        """Give each reducer its share of the mapper's pairs: on disk, once memory is short."""
+        disk = SpillFile(self.job)
+        shares: list[Batches[P]] = [[] for _ in range(self.reducers)]
+        for pairs in batches:
+            self._note(pairs, report, is_first=not shares[0])
+            is_full = report.counters.totals["reduce_shuffle_bytes"] > self.room.memory // 8
+            for reducer, share in enumerate(self.job.partition(pairs, self.reducers)):
+                report.pairs[reducer] += len(share)
+                shares[reducer].append(disk.put(share) if is_full else share)
+            del pairs, share  # Or they would stay in memory while the next are mapped.
+        return MapOutput(report, shares), disk.records
+
+    def _chunks(self, records: RecordReader, report: MapReport, size: int) -> Iterator[Chunk]:
+        split, usual = self.split, chunk_bytes_for(self.room.threads, self.room.memory)
+        is_read = all(isinstance(each, Document) for each in split.inputs)
+        size = min(size or usual, split.size + 1 if is_read else max(8 * split.size, usual))
+        texts = records.lead(), split.lead, records.blocks()
+        for chunk in with_lead(*texts, self.job.cuts, size, split.skip, records.names):
+            if self.follow is not None and not chunk.is_lead and not report.first_words:
+                start = bytes(chunk.text[: min(160, chunk.ends[0])])
+                start = start[: self.job.cuts.last(start) or len(start)]
+                report.first_words = " ".join(start.decode(errors="ignore").split()[:8])
+            yield chunk
+
+    def _note(self, pairs: P, report: MapReport, is_first: bool) -> None:
+        report.counters.totals["map_output_records"] += pairs.total
+        report.counters.totals["reduce_shuffle_bytes"] += pairs.nbytes
+        if self.follow is None:
+            return
+        sample = self.job.sample(pairs, self.follow)
+        if not is_first:
+            # Only the followed keys are looked for in every batch, so only their sums are whole.
+            sums = ((key, report.sample.get(key, 0) + sample.get(key, 0)) for key in self.follow)
+            sample = {key: count for key, count in sums if count}
+        report.sample = sample
+
+
+@dataclass(frozen=True)
+class ReduceTask(Generic[P]):
+    job: Job[P]
+    shares: Sequence[Any]
+    """One from each map task, in order."""
+    reducers: int
+    memory: int
+
+    def run(
+        self, progress: Progress, reduce: Callable[[Sequence[P]], P] | None = None
+    ) -> tuple[Batches[P], int]:
+        """Reduce all at once if that fits in memory, and else a part at a time.
+
+        Gives the sorted output, and the number of pairs that went to disk.
+        """
+        job, batches = self.job, [batch for share in self.shares for batch in share]
+        reduce = reduce or job.reduce
+        count = 1 + REDUCE_ROOM * size_of(batches) // self.memory
+        if count == 1:
+            return [reduce(list(loaded(batches)))], 0
+        disk = SpillFile(job)
+        parts = self._divided(batches, count, disk, progress)
+        outputs = ([reduce(list(loaded(part)))] for part in parts)
+        output, spilled = merge_on_disk(job, outputs, count, self.memory, progress)  # type: ignore[arg-type]
+        return output, spilled + disk.records
+
+    def _divided(
+        self, batches: Batches[P], count: int, disk: SpillFile[P], progress: Progress
+    ) -> list[Batches[P]]:
+        """Share the pairs out again, on disk, into parts with no key in common."""
+        parts = defaultdict[int, Batches[P]](list)
+        # Small batches are joined first, or each would be cut into crumbs.
+        ends = list(accumulate(batch.nbytes for batch in batches))
+        for _, group in groupby(range(len(batches)), lambda i: ends[i] * count // (ends[-1] + 1)):
+            progress.check()
+            joined = self.job.aggregate(list(loaded(batches[i] for i in group)))
+            # This only divides the first partition further, so other reducers' parts stay empty.
+            for part, pairs in enumerate(self.job.partition(joined, self.reducers * count)):
+                if len(pairs):
+                    parts[part].append(disk.put(pairs))
+            del joined, pairs  # Or they would stay in memory while the next are joined.
+        return list(parts.values())
+
+
+Task = MapTask[Any] | ReduceTask[Any] | MergeTask[Any]
+
+
+class Backend(Protocol):
+    """A place to run tasks."""
+
+    name: str
+
+    def launch(self, task: Task, attempt: Try) -> tuple[Any, int]:
+        """Give what the task's `run` gives. Raise TaskError if another try might succeed."""
+
+    def notes(self) -> list[str]:
+        """What the user should know about the work so far."""
+
+
+class Threads:
+    """The back end that runs each task on the scheduler's own thread."""
 
     name = "threads"
 
     def __init__(self) -> None:
-        # As in Hadoop, a map task waits for a slot. More at once would only fill the memory.
-        self._map_slots = threading.Semaphore(max(FEWEST_SLOTS, 2 * usable_cores()))
+        # As in Hadoop, a task waits for a slot. More at once would only fill the memory.
+        self._slots = threading.Semaphore(max(FEWEST_SLOTS, 2 * usable_cores()))
 
-    def map(self, task: MapTask, namenode: NameNode, attempt: Try) -> MapOutput[Pile]:
-        with self._map_slots:
-            attempt.tick()
+    def launch(self, task: Task, attempt: Try) -> tuple[Any, int]:
+        with self._slots:
             attempt.begin_on(attempt.worker)
-            output, attempt.spilled_records = share_out(task, map_split(task, attempt.tick))
-        return output
-
-    def reduce(self, task: ReduceTask[Pile], attempt: Try) -> Counts:
-        return reduce_within_memory(task, reduce_shares, attempt)
-
-    def combine(self, pair: tuple[Counts, Counts], attempt: Try) -> Counts:
-        return merge(*pair)
+            return task.run(attempt)
 
     def notes(self) -> list[str]:
         return []
-
-
-def reduce_within_memory(
-    task: ReduceTask[Pile], reduce: Callable[[list[Counts]], Counts], attempt: Try
-) -> Counts:
-    """Reduce the task's words at once if they fit in its memory, and else a part at a time."""
-    pile = [words for share in task.shares for words in share]
-    count = 1 + REDUCE_ROOM * sum(words.nbytes for words in pile) // task.memory
-    if count == 1:
-        return reduce(loaded(pile))
-
-    from mapreduce.engine import spill
-
-    parts = spill.divided(pile, count, task.reducers, attempt)
-    ranked = (reduce(loaded(part)) for part in parts)
-    return spill.merge_on_disk(ranked, count, task.memory, attempt)
-
-
-def reduce_shares(shares: Sequence[Counts]) -> Counts:
-    """The reduce task: sum each word's counts over all map tasks, and rank the words."""
-    return rank(summed(shares))
-
-
-def rehearse(text: bytes, counting: CountOptions) -> None:
-    """Take a text through every kind of task, so that the kernel for each is loaded."""
-    [split] = NameNode([Document("", text=Extent(text, 0, len(text)))], WordOptions()).split(1)
-    task = MapTask(split, WordOptions(), counting, follow=("one",))
-    output, _ = share_out(task, map_split(task))
-    counts = merge(reduce_shares(loaded(output.shares[0])), Counts.from_pairs([]))
-    if output.report.entries:
-        gather(counts, output.report.entries)

@@ -58,13 +58,6 @@ def partition(words: Counts, parts: int) -> list[Counts]:
     return [Counts(data, offsets[gap + 1 : end + 1], counts[gap + 1 : end]) for gap, end in edges]
 
 
-def group(keys: Rows, groups: int) -> tuple[Integers, Integers]:
-    """The stable order that sorts keys below `groups`, and where each group starts in it."""
-    order, starts = np.empty(len(keys), np.int64), np.zeros(groups + 2, np.int64)
-    _group(keys, order, starts)
-    return order, starts[:-1]
-
-
 @compiled
 def _take(
     source: Bytes,
@@ -121,14 +114,3 @@ def _partition(words: Columns, shares: Rows, ends: Integers, parts: Columns) -> 
         at = copy_word(source, edges[i], edges[i + 1] - edges[i], data, at)
         offsets[U(row + 1)], counts[U(row)] = at, source_counts[i]
         ends[U(shares[i]), 0], ends[U(shares[i]), 1] = row + 1, at
-
-
-@compiled
-def _group(keys: Rows, order: Integers, starts: Integers) -> None:
-    for key in keys:
-        starts[U(key + 2)] += 1
-    for i in range(2, len(starts)):
-        starts[i] += starts[i - 1]
-    for i in range(len(keys)):
-        order[U(starts[U(keys[i] + 1)])] = i
-        starts[U(keys[i] + 1)] += 1

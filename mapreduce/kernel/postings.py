@@ -1,88 +1,131 @@
-"""Counts each word in each document."""
+"""Counts each word in each document, and moves those counts along when words change places."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
-from mapreduce.counts import Counts, Integers, Postings, Rows
-from mapreduce.kernel.columns import find, group
+from mapreduce.counts import Integers, Postings, Rows
 from mapreduce.kernel.compiler import compiled
 from mapreduce.kernel.memory import U, extended, grown
 
-
-class Entries(NamedTuple):
-    """One map task's counts by document: row `rows[i]` of `words` is in `documents[i]`."""
-
-    words: Counts
-    rows: Rows
-    documents: Rows
-    counts: Integers
+Entries = tuple[Integers, Integers]
+"""Documents, and a count in each."""
 
 
-class Ledger:
-    """Collects one map task's entries. Documents must come in order."""
+class Indexer:
+    """Collects one map task's counts by document. Documents must come in order."""
 
     def __init__(self) -> None:
-        self._latest = np.empty(0, np.int64)
-        self._rows, self._documents = np.empty(0, np.int32), np.empty(0, np.int32)
-        self._counts = np.empty(0, np.int64)
-        self._size = 0
+        self._latest = self._documents = self._counts = np.empty(0, np.int64)
+        self._rows = np.empty(0, np.int32)
+        self.size = 0
 
-    def add(self, rows: Rows, documents: Rows) -> None:
-        """Count row `rows[i]` once in `documents[i]`, for each i."""
+    def add(self, rows: Rows, documents: Integers, sizes: Integers) -> None:
+        """Count the first `sizes[0]` rows in `documents[0]`, the next in the second, and so on."""
         self._latest = extended(self._latest, int(rows.max(initial=0)) + 1, -1)
-        self._rows = grown(self._rows, self._size + len(rows), self._size)
-        self._documents = grown(self._documents, self._size + len(rows), self._size)
-        self._counts = grown(self._counts, self._size + len(rows), self._size)
-        columns = (self._rows, self._documents, self._counts)
-        self._size = _enter(rows, documents, self._latest, columns, self._size)
+        self._rows = grown(self._rows, self.size + len(rows), self.size)
+        self._documents = grown(self._documents, self.size + len(rows), self.size)
+        self._counts = grown(self._counts, self.size + len(rows), self.size)
+        entries = self._documents, self._counts
+        self.size = _enter(rows, documents, sizes, self._latest, self._rows, entries, self.size)
 
-    def entries(self, words: Counts) -> Entries:
-        size = self._size
-        return Entries(words, self._rows[:size], self._documents[:size], self._counts[:size])
+    def postings(self, words: int) -> Postings:
+        starts = np.zeros(words + 2, np.int64)
+        entries = np.empty(self.size, np.int64), np.empty(self.size, np.int64)
+        _sort_by_row(self._rows[: self.size], (self._documents, self._counts), starts, entries)
+        return Postings(starts[:-1], *entries)
 
 
-def gather(words: Counts, parts: list[Entries]) -> Postings:
-    """Put the map tasks' entries, given in the order of their splits, beside the final words."""
-    final_rows = find(words, *(part.words for part in parts))
-    bases = np.cumsum([0] + [len(part.words) for part in parts])
-    rows = np.concatenate([final_rows[bases[i] :][part.rows] for i, part in enumerate(parts)])
-    order, starts = group(rows, len(words))
-    documents = np.concatenate([part.documents for part in parts])[order]
-    counts = np.concatenate([part.counts for part in parts])[order]
-    size = _join_halves(starts, documents, counts)
-    return Postings(starts, documents[:size], counts[:size])
+def gathered(parts: Sequence[tuple[Integers, Postings]], words: int) -> Postings:
+    """The postings of so many words. Each part says to which word each of its rows belongs.
+
+    Parts come in the order of the text. A document that ends one and starts the next is summed.
+    """
+    starts = np.zeros(words + 1, np.int64)
+    for rows, part in parts:
+        _measure(rows, part.starts, starts)
+    np.cumsum(starts, out=starts)
+    entries, ends = (np.empty(starts[-1], np.int64), np.empty(starts[-1], np.int64)), starts.copy()
+    for rows, part in parts:
+        _append(rows, part.starts, (part.documents, part.counts), starts, ends, entries)
+    size = (
+        starts[-1] if np.array_equal(ends[:-1], starts[1:]) else _close_gaps(starts, ends, entries)
+    )
+    return Postings(starts, entries[0][:size], entries[1][:size])
 
 
 @compiled
 def _enter(
-    rows: Rows, documents: Rows, latest: Integers, columns: tuple[Rows, Rows, Integers], size: int
+    rows: Rows,
+    documents: Integers,
+    sizes: Integers,
+    latest: Integers,
+    entry_rows: Rows,
+    entries: Entries,
+    size: int,
 ) -> int:
-    entry_rows, entry_documents, counts = columns
-    for i in range(len(rows)):
-        entry = latest[U(rows[i])]
-        if entry < 0 or entry_documents[U(entry)] != documents[i]:
-            latest[U(rows[i])] = entry = size
-            entry_rows[U(size)], entry_documents[U(size)], counts[U(size)] = (
-                rows[i],
-                documents[i],
-                0,
-            )
-            size += 1
-        counts[U(entry)] += 1
+    entry_documents, counts = entries
+    end = 0
+    for number in range(len(documents)):
+        document, start, end = documents[number], end, end + sizes[number]
+        for i in range(start, end):
+            row = U(rows[U(i)])
+            entry = latest[row]
+            if entry < 0 or entry_documents[U(entry)] != document:
+                latest[row] = entry = size
+                entry_rows[U(size)], entry_documents[U(size)], counts[U(size)] = row, document, 0
+                size += 1
+            counts[U(entry)] += 1
     return size
 
 
 @compiled
-def _join_halves(starts: Integers, documents: Rows, counts: Integers) -> int:
-    """Sum, in place, the entries that a document got from several splits."""
-    size = start = 0
+def _sort_by_row(rows: Rows, source: Entries, starts: Integers, entries: Entries) -> None:
+    for row in rows:
+        starts[U(row + 2)] += 1
+    for i in range(2, len(starts)):
+        starts[i] += starts[i - 1]
+    for i in range(len(rows)):
+        at = U(starts[U(rows[i] + 1)])
+        entries[0][at], entries[1][at] = source[0][i], source[1][i]
+        starts[U(rows[i] + 1)] += 1
+
+
+@compiled
+def _measure(rows: Integers, edges: Integers, lengths: Integers) -> None:
+    for i in range(len(rows)):
+        lengths[U(rows[i] + 1)] += edges[i + 1] - edges[i]
+
+
+@compiled
+def _append(
+    rows: Integers,
+    edges: Integers,
+    source: Entries,
+    starts: Integers,
+    ends: Integers,
+    entries: Entries,
+) -> None:
+    documents, counts = entries
+    for i in range(len(rows)):
+        row, first = U(rows[i]), edges[i]
+        at = ends[row]
+        if at > starts[row] and first < edges[i + 1] and documents[at - 1] == source[0][first]:
+            counts[at - 1] += source[1][first]
+            first += 1
+        for entry in range(first, edges[i + 1]):
+            documents[U(at)], counts[U(at)] = source[0][U(entry)], source[1][U(entry)]
+            at += 1
+        ends[row] = at
+
+
+@compiled
+def _close_gaps(starts: Integers, ends: Integers, entries: Entries) -> int:
+    size = 0
     for row in range(len(starts) - 1):
-        for i in range(start, starts[row + 1]):
-            if i > start and documents[i] == documents[size - 1]:
-                counts[size - 1] += counts[i]
-            else:
-                documents[size], counts[size] = documents[i], counts[i]
-                size += 1
-        start, starts[row + 1] = starts[row + 1], size
+        start, starts[row] = starts[row], size
+        for entry in range(start, ends[row]):
+            entries[0][U(size)], entries[1][U(size)] = entries[0][U(entry)], entries[1][U(entry)]
+            size += 1
+    starts[len(starts) - 1] = size
     return size

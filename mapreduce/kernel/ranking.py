@@ -1,6 +1,7 @@
 """Puts words in order: highest count first, ties in code point order, which is UTF-8's too."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mapreduce.counts import PADDING, Counts, Integers
 from mapreduce.kernel.columns import Columns, columns_of, take
@@ -17,20 +18,26 @@ _BY_COUNT = -_STEP
 
 def rank(words: Counts) -> Counts:
     """Sort distinct words."""
+    return take(words, ranking(words))
+
+
+def ranking(words: Counts) -> Integers:
+    """The rows of distinct words, in their order."""
     size = len(words)
     rows, work = np.empty(size, np.int64), np.empty((3, size), np.int64)
     piles, ends = np.empty(3 * (size // 2 + 1), np.int64), np.empty(1 << _DIGIT_BITS, np.int64)
     _sort(columns_of(words), rows, work[0], work[1], work[2], piles, ends)
-    return take(words, rows)
+    return rows
 
 
-def merge(a: Counts, b: Counts) -> Counts:
-    """Merge two ranked lists that have no word in common."""
+def merge(a: Counts, b: Counts) -> tuple[Counts, NDArray[np.bool_]]:
+    """Merge two ranked lists that have no word in common, and say which rows are the first's."""
     data = np.empty(len(a.word_bytes) + len(b.word_bytes) + PADDING, np.uint8)
     size = len(a) + len(b)
     merged = Counts(data, np.empty(size + 1, np.int64), np.empty(size, np.int64))
-    _merge(columns_of(a), columns_of(b), columns_of(merged))
-    return merged
+    sides = np.empty(size, np.bool_)
+    _merge(columns_of(a), columns_of(b), columns_of(merged), sides)
+    return merged, sides
 
 
 @inlined
@@ -149,7 +156,7 @@ def _insertion_sort(words: Columns, rows: Integers, keys: Integers, depth: int) 
 
 
 @compiled
-def _merge(a: Columns, b: Columns, merged: Columns) -> None:
+def _merge(a: Columns, b: Columns, merged: Columns, sides: NDArray[np.bool_]) -> None:
     data, offsets, counts = merged
     offsets[0] = end = i = j = 0
     for row in range(len(counts)):
@@ -162,5 +169,5 @@ def _merge(a: Columns, b: Columns, merged: Columns) -> None:
         (source, edges, source_counts), at = (a, i) if from_a else (b, j)
         length = edges[U(at + 1)] - edges[U(at)]
         offsets[row + 1] = end = copy_word(source, edges[U(at)], length, data, end)
-        counts[row] = source_counts[U(at)]
+        counts[row], sides[row] = source_counts[U(at)], from_a
         i, j = i + from_a, j + (not from_a)

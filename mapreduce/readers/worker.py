@@ -37,8 +37,8 @@ def answer(request: Request) -> Parsed | UnreadableError:
         return error
     except ImportError as error:
         return UnreadableError(f"Its reader cannot be loaded: {error}. Install Lexmill again.")
-    except Exception as error:  # A damaged file can fail in any way, deep inside any library.
-        return UnreadableError(f"{DAMAGED} ({type(error).__name__}: {str(error)[:200]})")
+    except Exception:  # A damaged file can fail in any way, deep inside any library.
+        return UnreadableError(DAMAGED)
 
 
 if __name__ == "__main__":

@@ -7,20 +7,21 @@ import io
 import shutil
 import time
 
+import numpy as np
 from flask import Flask, Response, abort, g, jsonify, request
 from werkzeug.exceptions import HTTPException
 
-from mapreduce.counting.mapper import map_split
+from mapreduce.backends.portions import Portion, mapped
+from mapreduce.counting import plain
+from mapreduce.counting.word_count import WordCount
 from mapreduce.counts import Counts
-from mapreduce.documents import Document, Extent
-from mapreduce.engine import compact, plain
-from mapreduce.engine.namenode import NameNode
-from mapreduce.engine.tasks import MapTask
-from mapreduce.engine.tasktracker import reduce_shares
+from mapreduce.documents import Extent
+from mapreduce.engine.frames import COMPACT, MAX_COUNT, first_frame, require
+from mapreduce.engine.job import Counters
 from mapreduce.errors import LexmillError, OptionError
-from mapreduce.kernel.ranking import merge
-from mapreduce.options import Options, usable_cores
+from mapreduce.options import Options, WordOptions, usable_cores
 from mapreduce.service import access, openapi
+from mapreduce.service.jobs import job_from
 from mapreduce.settings import KIB, Settings
 
 _PIECE = 256 * KIB
@@ -34,8 +35,8 @@ def create_app(settings: Settings) -> Flask:
     app.config["MAX_CONTENT_LENGTH"] = settings.max_worker_request
     app.before_request(lambda: access.check(settings.worker_token))
     app.add_url_rule("/map", view_func=_map, methods=["POST"])
-    app.add_url_rule("/reduce", view_func=_reduce, methods=["POST"])
-    app.add_url_rule("/combine", view_func=_combine, methods=["POST"])
+    app.add_url_rule("/reduce", "reduce", _sum, methods=["POST"])
+    app.add_url_rule("/combine", "combine", _sum, methods=["POST"])
     app.add_url_rule("/openapi.json", "openapi", openapi.description)
     app.add_url_rule("/healthz", "health", lambda: {"status": "ok"})
     app.register_error_handler(HTTPException, _refusal)
@@ -45,27 +46,33 @@ def create_app(settings: Settings) -> Flask:
 
 def _map() -> Response:
     body = _body("text/plain")
-    if request.mimetype == compact.MEDIA_TYPE:
-        [tally] = map_split(compact.unpack_task(body))
-        return _answer(compact.pack_tally(tally), compact.MEDIA_TYPE)
-    [tally] = map_split(_plain_task(body))
-    return _answer_with(reduce_shares([tally.words]))
+    if request.mimetype != COMPACT:
+        job, whole = _plain_job(), _plain_text(body)
+        portion = Portion(len(whole), np.array([len(whole)]), np.array([0]), 0, b"", {})
+        answer = portion.map(job, Extent(whole, 0, len(whole)))
+        return _answer_plainly([mapped(job, answer, portion.documents, Counters())])
+    sections, text = first_frame(body)
+    require(len(sections) == 2, "it must have a job and a portion")
+    rest = Extent(body, len(body) - len(text), len(body))
+    return _answer(Portion.unpack(sections[1]).map(job_from(sections[0]), rest), COMPACT)
 
 
-def _reduce() -> Response:
-    return _answer_with(reduce_shares(_lists()))
-
-
-def _combine() -> Response:
-    lists = _lists()
-    # Our reducers' lists are ranked and share no word. Anyone else's may be neither.
-    if request.mimetype == compact.MEDIA_TYPE and len(lists) == 2:
-        return _answer_with(merge(*lists))
-    return _answer_with(reduce_shares(lists))
+def _sum() -> Response:
+    """Reduce or combine. Our reducers' outputs need only be merged; anyone else's, to be summed."""
+    body = _body("application/json")
+    if request.mimetype != COMPACT:
+        return _answer_plainly(plain.unpack_parts(body))
+    sections, rest = first_frame(body)
+    require(sections and not rest, "it must be a job and its pairs")
+    job = job_from(sections[0])
+    batches = list(map(job.unpack, sections[1:]))
+    require(sum(pairs.total for pairs in batches) <= MAX_COUNT, "the counts are too large")
+    merges = request.path == "/combine" and len(batches) == 2
+    return _answer(job.pack(job.merge(*batches) if merges else job.reduce(batches)), COMPACT)
 
 
 def _body(plain_type: str) -> bytes:
-    if request.mimetype not in (plain_type, compact.MEDIA_TYPE, *_UNLABELLED):
+    if request.mimetype not in (plain_type, COMPACT, *_UNLABELLED):
         abort(415, f"Send {request.path} a body with the Content-Type {plain_type}.")
     body = io.BytesIO()
     shutil.copyfileobj(request.stream, body, _PIECE)
@@ -73,36 +80,29 @@ def _body(plain_type: str) -> bytes:
     return body.getvalue()
 
 
-def _lists() -> list[Counts]:
-    body = _body(plain.MEDIA_TYPE)
-    if request.mimetype == compact.MEDIA_TYPE:
-        return compact.unpack_lists(body)
-    return plain.unpack_parts(body)
-
-
-def _plain_task(body: bytes) -> MapTask:
+def _plain_job() -> WordCount:
     for name in request.args.keys() - openapi.MAP_OPTIONS:
         raise OptionError(name, f"/map takes {', '.join(openapi.MAP_OPTIONS)}, but not {name!r}.")
     options = Options.parse(**request.args)
+    return WordCount(options.words, options.counting.ngram)
+
+
+def _plain_text(body: bytes) -> bytes:
     charset = request.mimetype_params.get("charset", "utf-8")
     try:
-        text = body.decode(charset).removeprefix("\ufeff").encode()
+        return body.decode(charset).removeprefix("\ufeff").encode() + b"\n"
     except (LookupError, ValueError):
         abort(400, f"The text is not in {charset}. Name its charset in the Content-Type.")
-    [split] = NameNode([Document("", text=Extent(text, 0, len(text)))], options.words).split(1)
-    return MapTask(split, options.words, options.counting)
 
 
-def _answer_with(words: Counts) -> Response:
-    """Answer in the compact form if the caller speaks it."""
-    if compact.MEDIA_TYPE in (request.mimetype, *request.accept_mimetypes.values()):
-        return _answer(compact.pack_lists([words]), compact.MEDIA_TYPE)
-    return _answer(plain.pack_counts(words), plain.MEDIA_TYPE)
+def _answer_plainly(lists: list[Counts]) -> Response:
+    return _answer(plain.pack_counts(WordCount(WordOptions()).reduce(lists)), "application/json")
 
 
 def _answer(body: bytes, media_type: str) -> Response:
     headers = {
         "Server-Timing": f"work;dur={1000 * (time.perf_counter() - g.began):.3f}",
+        "Lexmill-Form": COMPACT,
         "Lexmill-Threads": str(usable_cores()),
     }
     pieces = [body[start : start + _PIECE] for start in range(0, len(body), _PIECE)]

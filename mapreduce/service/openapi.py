@@ -3,8 +3,9 @@
 from typing import Any
 
 from mapreduce import __version__
-from mapreduce.engine import compact, plain
-from mapreduce.options import CountOptions, Spec, WordOptions, specs
+from mapreduce.engine.frames import COMPACT, MAX_COUNT
+from mapreduce.options import CountOptions, WordOptions, specs
+from mapreduce.options.openapi import query_arguments
 
 Json = dict[str, Any]
 
@@ -14,9 +15,9 @@ MAP_OPTIONS["ngram"] = specs(CountOptions)["ngram"]
 _COUNTS = {
     "type": "object",
     "description": "Each word with its count. No word is empty or has a tab or a line break.",
-    "additionalProperties": {"type": "integer", "minimum": 1, "maximum": compact.MAX_COUNT},
+    "additionalProperties": {"type": "integer", "minimum": 1, "maximum": MAX_COUNT},
 }
-_COMPACT = {compact.MEDIA_TYPE: {"schema": {"type": "string", "format": "binary"}}}
+_COMPACT = {COMPACT: {"schema": {"type": "string", "format": "binary"}}}
 _REFUSALS = {
     "400": "The body or an option is malformed.",
     "401": "The worker has a token, and the request does not.",
@@ -29,7 +30,7 @@ _REFUSALS = {
 def description() -> Json:
     text = {"text/plain": {"schema": {"type": "string"}, "example": "to be or not to be"}}
     parts = _json("parts", {"type": "array", "items": _COUNTS}, [{"to": 2, "be": 1}, {"be": 1}])
-    parameters = [_parameter(name, spec) for name, spec in MAP_OPTIONS.items()]
+    parameters = query_arguments(MAP_OPTIONS)
     return {
         "openapi": "3.0.3",
         "info": {"title": "Lexmill worker", "version": __version__},
@@ -62,13 +63,4 @@ def _service(summary: str, body: Json, parameters: list[Json]) -> Json:
 
 def _json(name: str, schema: Json, example: Any) -> Json:
     whole = {"type": "object", "required": [name], "properties": {name: schema}}
-    return {plain.MEDIA_TYPE: {"schema": whole, "example": {name: example}}}
-
-
-def _parameter(name: str, spec: Spec) -> Json:
-    schemas: dict[str, Json] = {
-        "switch": {"type": "boolean"},
-        "integer": {"type": "integer", "minimum": spec.low, "maximum": spec.high},
-        "text": {"type": "string"} | ({"enum": spec.choices} if spec.choices else {}),
-    }
-    return {"name": name, "in": "query", "description": spec.help, "schema": schemas[spec.kind]}
+    return {"application/json": {"schema": whole, "example": {name: example}}}

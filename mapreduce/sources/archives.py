@@ -2,6 +2,7 @@
 
 import bz2
 import copy
+import io
 import lzma
 import tarfile
 import zipfile
@@ -11,11 +12,12 @@ from typing import IO, Any, NamedTuple, Self
 
 from mapreduce.readers.identify import identify_zip
 from mapreduce.readers.parsed import DAMAGED, UnreadableError
-from mapreduce.readers.text import encoding_of
+from mapreduce.readers.text import HEAD, encoding_of
 from mapreduce.sources.streams import damage_reported, watched
 
 _UTF8_NAME = 0x800
 _ENCRYPTED = 0x1
+_LISTED = b"PK\1\2"
 
 
 class Member(NamedTuple):
@@ -34,35 +36,81 @@ def decompressed(format: str, file: IO[bytes]) -> IO[bytes]:
 
         stream: IO[bytes] = igzip.open(file)  # type: ignore[no-untyped-call]
         return stream
-    return bz2.open(file) if format == "bz2" else lzma.open(file)
+    kind = bz2.BZ2Decompressor if format == "bz2" else lzma.LZMADecompressor
+    return io.BufferedReader(_Streams(file, kind))
+
+
+class _Streams(io.RawIOBase):
+    """Every stream of a bz2 or xz file.
+
+    Python's own readers take padding, or damage early in a later stream, for the file's end.
+    """
+
+    def __init__(self, file: IO[bytes], decompressor: Callable[[], Any]) -> None:
+        self._file, self._new, self._stream = file, decompressor, decompressor()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = b""
+        while not data:
+            packed = b""
+            if self._stream.eof:
+                packed = self._stream.unused_data.lstrip(b"\0")
+                while not packed:
+                    if not (more := self._file.read(HEAD)):
+                        return 0
+                    packed = more.lstrip(b"\0")
+                self._stream = self._new()
+            elif self._stream.needs_input and not (packed := self._file.read(HEAD)):
+                raise UnreadableError(DAMAGED)
+            data = self._stream.decompress(packed, len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+
+class _ZipFileBytes(io.BufferedReader):
+    """zipfile reads its list of members in one piece, and then makes an object of each entry."""
+
+    expect: Callable[[int], object] | None = None
+
+    def read(self, size: int | None = -1) -> bytes:
+        data = super().read(size)
+        if self.expect:
+            self.expect(data.count(_LISTED) // 2)  # Each file may have an entry for its folder.
+        return data
 
 
 def open_zip(
-    file: IO[bytes] | str, expect: Callable[[int], object] = int
+    content: bytes | str, expect: Callable[[int], object] = int
 ) -> tuple[zipfile.ZipFile, str]:
-    """Open a zip, and say whether it is a "zip" of files or one document, such as a "docx".
+    """Open a zip's bytes or path. Say whether it is a "zip" of files, or a document, as a "docx".
 
-    `expect` hears how many files a long list has so far, and may refuse it before it fills memory.
+    `expect` hears about how many files it lists, and may refuse them before they fill memory.
     """
-
-    class Listing(list[zipfile.ZipInfo]):
-        def append(self, entry: zipfile.ZipInfo) -> None:
-            super().append(entry)
-            if len(self) % 10_000 == 0:
-                expect(len(self) // 2)  # Each file may come with an entry for its folder.
-
-    class Zip(zipfile.ZipFile):
-        def __setattr__(self, name: str, value: object) -> None:
-            super().__setattr__(name, Listing() if name == "filelist" else value)
-
     with damage_reported():
-        archive = Zip(file)
+        raw: Any = io.BytesIO(content) if isinstance(content, bytes) else io.FileIO(content)
+        file = _ZipFileBytes(raw)
+        file.expect = expect
+        archive = _Zip(file)
+        file.expect = None
         names = set(archive.namelist())
         media_type = b""
         if "mimetype" in names and not archive.getinfo("mimetype").flag_bits & _ENCRYPTED:
             with _open_member(archive, archive.getinfo("mimetype")) as member:
                 media_type = member.read(100)
     return archive, identify_zip(names, media_type)
+
+
+class _Zip(zipfile.ZipFile):
+    """A zip that closes the file that it was given."""
+
+    def close(self) -> None:
+        file = self.fp
+        super().close()
+        if file:
+            file.close()
 
 
 def zip_members(archive: zipfile.ZipFile) -> list[Member]:
@@ -102,7 +150,7 @@ def _open_member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
         packed = copy.copy(entry)
         packed.compress_type, packed.file_size = zipfile.ZIP_STORED, entry.compress_size
         del packed.CRC
-        return bz2.open(archive.open(packed))
+        return decompressed("bz2", archive.open(packed))
     if entry.compress_type == zipfile.ZIP_LZMA:
         return watched(archive.open(entry), most=4096)  # The same, but megabytes.
     if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):

@@ -1,69 +1,54 @@
-"""Files, folders, uploads, pastes and standard input as documents, each accounted for."""
+"""Lists a job's files, folders, uploads, pastes and standard input. Nothing is read yet."""
 
-import io
+import glob
 import os
 import re
 import stat
 import sys
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 from mapreduce.context import Context
-from mapreduce.documents import Document, Text, Upload
+from mapreduce.documents import Document, Extent, File, Input, Pipe, Text, Upload
 from mapreduce.errors import InputError, LimitError
-from mapreduce.options import Options, ReadOptions
-from mapreduce.progress import Progress
-from mapreduce.readers.parsed import UnreadableError
-from mapreduce.readers.text import UTF8, Encoding, read_text
+from mapreduce.options import Options
+from mapreduce.readers.parsed import Attachment, preview_of
 from mapreduce.settings import Settings, format_size
-from mapreduce.sources import folders, large_text
-from mapreduce.sources.intake import Intake
+from mapreduce.sources import folders
+from mapreduce.sources.keeping import keep, read_inputs
+from mapreduce.sources.reader import Reader
+from mapreduce.sources.streams import Budget
 from mapreduce.spool import Spool
 
 Source = str | Path | Upload | Text
 
 
-class _Pipe(NamedTuple):
-    """What can be read only once: standard input, or a path such as a shell's <(...) gives."""
-
-    path: str | None
+def list_inputs(sources: Sequence[Source], context: Context) -> list[Input]:
+    """Raises InputError for a missing path, so that a mistyped one is refused before any work."""
+    found = (item for source in sources for item in _listed(source))
+    inputs = list(islice(found, context.settings.max_documents + 1))
+    if context.trusted and not context.options.reading.as_:
+        inputs += list(_pulled_in([x for x in sources if isinstance(x, str | Path)], inputs))
+    Budget(context, 0).expect_documents(len(inputs))
+    return inputs
 
 
 def read_files(sources: Sequence[Source], context: Context) -> list[Document]:
-    """One document for each file, archive member or paste, in order.
-
-    A missing path raises InputError, and a limit on the whole job LimitError. Any other trouble
-    costs only one file, and is told in its document.
-    """
-    reading, settings, spool, progress = (
-        context.options.reading,
-        context.settings,
-        context.spool,
-        context.progress,
-    )
-    # Listing comes first, so that a mistyped last path is refused before any long work.
-    found = (item for source in sources for item in _found(source))
-    items = list(islice(found, settings.max_documents + 1))
-    progress.begin("Reading", len(items), "files")
-    sent = any(isinstance(source, Upload) for source in sources)
-    with Intake(reading, settings, spool, progress, sent) as intake:
-        intake.ledger.expect(len(items))
-        for item in items:
-            _take(intake, item)
-        return intake.ledger.documents()
+    """List the sources, read them now, and keep their text."""
+    return read_inputs(list_inputs(sources, context), context)
 
 
 def read_bytes(
     name: str, data: bytes, content_type: str | None, context: Context
 ) -> list[Document]:
     """The documents in what a site sent. Any thread may call this; it shows no progress."""
-    reading, settings, spool = context.options.reading, context.settings, context.spool
-    quiet = context.progress.silenced()
-    with Intake(reading, settings, spool, quiet, True, charset_of(content_type)) as intake:
-        intake.take_pipe(name, io.BytesIO(data))
-        return intake.ledger.documents()
+    context = replace(context.silenced(), trusted=False)
+    sent = Attachment(name, data, charset_of(content_type), content_type)
+    with Reader(context, len(data)) as reader:
+        return keep(reader, [reader.unpack.attachment(name, sent, 0)], context)
 
 
 def charset_of(content_type: str | None) -> str | None:
@@ -72,26 +57,16 @@ def charset_of(content_type: str | None) -> str | None:
     return found[1] if found else None
 
 
-def reread(
-    document: Document, reading: ReadOptions, settings: Settings, spool: Spool, progress: Progress
-) -> Document:
-    """Read again a document that was assumed to be UTF-8, once the count has found other bytes."""
-    uncounted = document._replace(words=0, undecodable=0, assumed_utf8=False)
-    try:
-        return large_text.decoded(uncounted, reading.encoding, None, spool, progress)
-    except UnreadableError:  # It starts as text, so it is text with some damage further on.
-        return uncounted
-
-
 def read_list(source: str | Path | Upload, notes: list[str] | None = None) -> str:
     """The text of an ignore list in any format or encoding. A guess is added to `notes`."""
-    settings = Settings.from_environment()
+    settings, trusted = Settings.from_environment(), not isinstance(source, Upload)
     with Spool() as spool:
-        documents = read_files([source], Context(Options.parse(as_="text"), settings, spool))
+        context = Context(Options.parse(as_="text"), settings, spool, trusted=trusted)
+        documents = read_files([source], context)
         for document in documents:
             if document.status == "failed":
                 raise InputError(f"The list {document.name} cannot be read. {document.reason}")
-            if notes is not None and document.reason == Encoding(str(document.encoding), True).note:
+            if notes is not None and document.guessed:
                 guess = f"The list {document.name} was guessed to be in {document.encoding}."
                 notes.append(f"{guess} If that is wrong, save it as UTF-8.")
         texts = [document.text for document in documents if document.text]
@@ -103,51 +78,77 @@ def read_list(source: str | Path | Upload, notes: list[str] | None = None) -> st
         return "\n".join(text.read().decode(errors="replace") for text in texts)
 
 
-def _found(source: Source) -> Iterator[str | Upload | Text | Document | _Pipe]:
-    if isinstance(source, Upload) and (reason := folders.clutter(source.name)):
+def list_texts(given: Any, notes: list[str]) -> list[str] | None:
+    """The value of an option that takes a list's path, or entries and paths in a collection."""
+    if given is None:
+        return None
+    entries = [Path(given)] if isinstance(given, str | os.PathLike) else given
+    return [read_list(Path(x), notes) if isinstance(x, os.PathLike) else x for x in entries]
+
+
+def _pulled_in(sources: Sequence[str | Path], listed: list[Input]) -> Iterator[Input]:
+    """The files that a LaTeX source takes from its own folder, if they are not listed already."""
+    if roots := [path for path in map(str, sources) if path.lower().endswith(".tex")]:
+        from mapreduce.readers.latex import inputs_of
+
+        known = {os.path.realpath(each.path) for each in listed if isinstance(each, File)}
+        for path in (path for root in filter(os.path.isfile, roots) for path in inputs_of(root)):
+            if os.path.realpath(path) not in known:
+                known.add(os.path.realpath(path))
+                yield folders.listed(path, os.path.abspath(path))
+
+
+def _listed(source: Source) -> Iterator[Input]:
+    if isinstance(source, Text):
+        # A lone surrogate goes on as bytes that the count reports as undecodable.
+        data = source.text.removeprefix("\ufeff").encode(errors="surrogatepass")
+        text, preview = Extent(data, 0, len(data)), preview_of(data[:2000].decode(errors="ignore"))
+        yield Document(source.name, "counted", text, "text", "utf-8", preview=preview)
+    elif isinstance(source, Upload):
         # A folder that is dropped on the form comes as its files, the hidden ones too.
-        yield Document(source.name, "skipped", reason=reason)
-        return
-    if isinstance(source, Upload | Text):
-        yield source
-        return
-    if source == "-":
-        yield _Pipe(None)
-        return
-    path = os.fspath(source)
+        if reason := folders.clutter(source.name):
+            yield Document(source.name, "skipped", reason=reason)
+        else:
+            yield folders.listed(source.name, os.path.abspath(source.path))
+    elif source != "-":
+        yield from _at_path(os.fspath(source))
+    elif sys.stdin is None:
+        raise InputError("Standard input is closed. Name a file instead of -.")
+    else:
+        yield Pipe("standard input", sys.stdin.buffer)
+
+
+def _matched(path: str) -> Iterator[Input]:
+    """A glob's match is taken as a folder's entry would be."""
+    if reason := folders.clutter(os.path.basename(path)):
+        yield Document(folders.shown(path), "skipped", reason=reason)
+    elif os.path.isdir(path):
+        yield from folders.walk(path)
+    else:
+        yield folders.listed(path, os.path.abspath(path))
+
+
+def _at_path(path: str) -> Iterator[Input]:
     if path.startswith("~") and not os.path.lexists(path):
         path = os.path.expanduser(path)
     try:
-        mode = os.stat(path).st_mode
+        status = os.stat(path)
     except PermissionError as error:
         yield folders.unopened(path, error)
         return
     except (OSError, ValueError):
+        if matches := sorted(glob.glob(path, recursive=True)) if "\0" not in path else ():
+            # With **, a folder's files are among the matches already.
+            found = (x for x in matches if "**" not in path or not os.path.isdir(x))
+            yield from chain.from_iterable(map(_matched, found))
+            return
         raise InputError(f"There is no file or folder called {folders.shown(path)}.") from None
-    if stat.S_ISDIR(mode):
+    name = folders.shown(path)
+    if stat.S_ISDIR(status.st_mode):
         files = folders.walk(path)
-        yield next(files, Document(folders.shown(path), "skipped", reason="It holds no files."))
+        yield next(files, Document(name, "skipped", reason="It holds no files."))
         yield from files
+    elif stat.S_ISREG(status.st_mode):
+        yield File(name, os.path.abspath(path), status.st_size, status.st_mtime_ns)
     else:
-        yield path if stat.S_ISREG(mode) else _Pipe(path)
-
-
-def _take(intake: Intake, item: str | Upload | Text | Document | _Pipe) -> None:
-    match item:
-        case str():
-            intake.take_path(folders.shown(item), item)
-        case Upload():
-            intake.take_path(item.name, item.path)
-        case Text():
-            # A lone surrogate goes on as bytes that the count reports as undecodable.
-            data = item.text.encode(errors="surrogatepass")
-            intake.ledger.add_text(item.name, read_text(data, "text", UTF8))
-        case Document():
-            intake.ledger.add(item)
-        case _Pipe(str(path)):
-            with open(path, "rb") as pipe:
-                intake.take_pipe(folders.shown(path), pipe)
-        case _:
-            if sys.stdin is None:
-                raise InputError("Standard input is closed. Name a file instead of -.")
-            intake.take_pipe("standard input", sys.stdin.buffer)
+        yield Pipe(name, open(path, "rb"))  # noqa: SIM115

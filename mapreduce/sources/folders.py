@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from operator import attrgetter
 
-from mapreduce.documents import Document
+from mapreduce.documents import Document, File
 
 _CLUTTER = re.compile(
     r"(?:[^/]*+/)*?(?:(?:__MACOSX|\.git|\.hg|\.svn|\.ipynb_checkpoints|__pycache__)(?:/|$)"
@@ -31,8 +31,17 @@ def unopened(path: str, error: OSError) -> Document:
     return Document(shown(path), "failed", reason=reason)
 
 
-def walk(folder: str) -> Iterator[str | Document]:
-    """The path of each file under a folder, in name order, and a record of each thing left out."""
+def listed(name: str, path: str) -> File | Document:
+    """A file with its size, or the record of why it has none."""
+    try:
+        status = os.stat(path)
+    except OSError as error:
+        return unopened(name, error)
+    return File(shown(name), path, status.st_size, status.st_mtime_ns)
+
+
+def walk(folder: str) -> Iterator[File | Document]:
+    """Each file under a folder, in name order, and a record of each thing left out."""
     waiting = [folder]
     while waiting:
         current = waiting.pop()
@@ -42,14 +51,14 @@ def walk(folder: str) -> Iterator[str | Document]:
         except OSError as error:
             yield unopened(current, error)
             continue
-        inner = []
+        inner, absolute = [], os.path.abspath(current)
         for entry in entries:
             if reason := clutter(entry.name) or _not_a_file(entry):
                 yield Document(shown(entry.path), "skipped", reason=reason)
             elif entry.is_dir(follow_symlinks=False):
                 inner.append(entry.path)
             else:
-                yield entry.path
+                yield listed(entry.path, os.path.join(absolute, entry.name))
         waiting += reversed(inner)
 
 
@@ -58,7 +67,7 @@ def _not_a_file(entry: os.DirEntry[str]) -> str | None:
         return None
     if os.path.isdir(entry):
         return "It is a link to a folder. Name it by itself to count it."
-    # A broken link goes on, and fails when it is opened.
+    # A broken link goes on, and fails when it is listed.
     if os.path.exists(entry) and not os.path.isfile(entry):
         return "It is a pipe, a socket or a device. Name it by itself to count it."
     return None

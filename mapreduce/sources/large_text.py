@@ -1,56 +1,234 @@
-"""Plain text too large to hold: counted where it lies if it is UTF-8, or else converted."""
+"""Plain text that is too large to hold, turned into UTF-8 as it is read."""
 
+import io
 import os
-from collections.abc import Iterator
-from typing import IO
+import re
+import zlib
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import lru_cache, partial
+from typing import IO, Any
 
-from mapreduce.documents import Document, Extent
-from mapreduce.progress import Progress
-from mapreduce.readers.text import HEAD, UTF8, Transcoder, encoding_of, sample_of, without_mark
+from mapreduce.documents import Document, File
+from mapreduce.formats import FORMATS
+from mapreduce.options import ReadOptions
+from mapreduce.readers import text
+from mapreduce.readers.identify import identify
+from mapreduce.readers.parsed import UnreadableError
+from mapreduce.readers.text import HEAD, Encoding, Transcoder
 from mapreduce.settings import MIB
-from mapreduce.spool import Spool
+
+CHANGED = "It was cut short or replaced while it was being counted. Count it again, or a copy."
+_SAMPLE = 4 * MIB
+_ESCAPE = 0x1B
 
 
-def in_place(name: str, format: str, path: str, head: bytes, assumed: bool) -> Document:
-    """A file taken as UTF-8, of which only the head has been read."""
-    text = Extent(os.path.abspath(path), len(head) - len(without_mark(head)), os.path.getsize(path))
-    preview = UTF8.preview(head)
-    return Document(name, "counted", text, format, "utf-8", None, preview, assumed_utf8=assumed)
+class TextStream:
+    """One document's text, or a range of it. Most bytes go straight into the reader's buffer.
+
+    ASCII is the same in nearly every encoding, so it needs no decision. The first other byte
+    brings one, from a sample that starts there. Every range of a file thus decides alike.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        head: bytes,
+        reading: ReadOptions,
+        charset: str | None,
+        open: Callable[[], IO[bytes]],
+        file: File | None = None,
+        at_start: bool = True,
+    ) -> None:
+        self.name, self._head, self._open = name, head, open
+        self._at_start = at_start
+        self.file = file
+        """The file on a disk, if it is one."""
+        self._labels = reading.encoding_for(name), charset
+        self._strips_colours = reading.as_ != "text"
+        encoding = text.encoding_of(head, *self._labels)
+        self._settle(encoding, head)
+        could_be_surer = encoding.guessed and 0 not in head and not head.isascii()
+        self._undecided = could_be_surer or _reads_as_ascii(head, encoding)
+        self._stream: IO[bytes] | None = None
+        self._converted = io.BytesIO()
+        self._ended = False
+        self.is_verbatim = True
+        """Whether every byte so far was UTF-8 as it stood, but for a byte order mark."""
+        self.error: UnreadableError | None = None
+
+    def fill(self, buffer: bytearray, start: int, end: int) -> int:
+        """Put more text into `buffer[start:end]`, and say how much. 0 is the end."""
+        room = memoryview(buffer)[start:end]
+        try:
+            while not (got := self._converted.readinto(room)) and not self._ended:
+                is_first = self._at_start and self._stream is None
+                stream: Any = self._stream or self._open()
+                self._stream, got = stream, stream.readinto(room)
+                if got and not is_first and self._passes(buffer, start, start + got):
+                    break
+                self._convert(bytes(room[:got]), stream, is_first)
+        except UnreadableError as error:
+            self.error, self._ended, got = error, True, 0
+        return got
+
+    def document(self) -> Document:
+        """The record of the text that has been read."""
+        if self.error:
+            return Document(self.name, "failed", format="text", reason=self.error.reason)
+        encoding, undecodable = self._encoding, self._transcoder.undecodable
+        described = ("text", encoding.name, encoding.note, self._preview, 0, undecodable)
+        return Document(self.name, "counted", None, *described, guessed=encoding.guessed)
+
+    @property
+    def mark_size(self) -> int:
+        return len(self._head) - len(text.without_mark(self._head))
+
+    def rewind(self) -> None:
+        """Start again. Only a file on a disk can."""
+        self.close()
+        self._stream, self._converted, self._ended = None, io.BytesIO(), False
+        self._transcoder = Transcoder(self._encoding)
+
+    def close(self) -> None:
+        if self._stream:
+            self._stream.close()
+
+    def _settle(self, encoding: Encoding, sample: bytes) -> None:
+        self._encoding, self._transcoder = encoding, Transcoder(encoding)
+        if encoding.guessed or sample is self._head:
+            self._preview = encoding.preview(sample)
+        self._undecided = False
+
+    def _passes(self, buffer: bytearray, start: int, end: int) -> bool:
+        if self._strips_colours and buffer.find(_ESCAPE, start, end) >= 0:
+            return False
+        if self._undecided:  # The rest of the buffer is seldom in the way, and a slice is a copy.
+            return buffer.isascii() or buffer[start:end].isascii()
+        return self._encoding.name == "utf-8"
+
+    def _convert(self, block: bytes, stream: IO[bytes], is_first: bool) -> None:
+        self._ended = not block
+        if self._undecided and not block.isascii():
+            if self.file:
+                self._settle(*_decided_on_disk(self.file, *self._labels))
+            else:
+                block += stream.read(_SAMPLE)
+                self._settle(*_decided(lambda: [block], *self._labels))
+        if is_first or _ESCAPE in block:
+            block += stream.readline(HEAD)  # So that no mark and no colour code is cut.
+        plain = block
+        if not self._undecided and self._encoding.name != "utf-8":
+            plain = self._transcoder.convert(block, self._ended)
+        if self._strips_colours:
+            plain = text.without_colours(plain)
+        self.is_verbatim &= plain is block
+        self._converted = io.BytesIO(text.without_mark(plain) if is_first else plain)
 
 
-def decoded(
-    document: Document, chosen: str | None, label: str | None, spool: Spool, progress: Progress
-) -> Document:
-    """Settle the encoding of a document that is `in_place`, and convert it unless it is UTF-8."""
-    assert document.text
-    with open(document.text.source, "rb") as file:
-        lines = _whole_lines(file, progress)
-        sample = sample_of(next(lines, b""), lines)
-        encoding = encoding_of(sample, chosen, label)
-        if encoding == UTF8:
-            return document._replace(assumed_utf8=False)
-        file.seek(0)
-        transcoder = Transcoder(encoding)
-        text = spool.add_stream(_converted(file, transcoder, progress))
-    return document._replace(
-        text=text,
-        encoding=encoding.name,
-        reason=encoding.note,
-        preview=encoding.preview(sample),
-        undecodable=transcoder.undecodable,
-        assumed_utf8=False,
-    )
+def _reads_as_ascii(head: bytes, encoding: Encoding) -> bool:
+    return head.isascii() and head.decode(encoding.name, "replace") == head.decode()
 
 
-def _whole_lines(file: IO[bytes], progress: Progress) -> Iterator[bytes]:
-    while block := file.read(HEAD):
-        progress.check()
-        yield block + file.readline(HEAD)
+def _decided(
+    blocks: Callable[[], Iterable[bytes]], chosen: str | None, charset: str | None
+) -> tuple[Encoding, bytes]:
+    """The encoding of a text, and the sample that told it. Only a guess needs a long one."""
+    with suppress(UnreadableError):
+        sample = _from_first_accent(blocks(), HEAD)
+        if (encoding := text.encoding_of(sample, chosen, charset)).guessed:
+            sample = _from_first_accent(blocks(), _SAMPLE)
+            encoding = text.encoding_of(sample, chosen, charset)
+        if _reads_as_ascii(b"ASCII", encoding):
+            return encoding, sample[:HEAD]
+    # It starts as text, so it is text with some damage further on.
+    return text.encoding_of(b"ASCII", chosen), b""
 
 
-def _converted(file: IO[bytes], transcoder: Transcoder, progress: Progress) -> Iterator[bytes]:
-    yield without_mark(transcoder.convert(file.read(HEAD)))
-    while block := file.read(MIB):
-        progress.check()
-        yield transcoder.convert(block)
-    yield transcoder.convert(b"", final=True)
+@lru_cache(maxsize=16)
+def _decided_on_disk(file: File, chosen: str | None, charset: str | None) -> tuple[Encoding, bytes]:
+    def blocks() -> Iterable[bytes]:
+        with open_range(file, 0, None) as stream:
+            yield from iter(partial(stream.read, 4 * HEAD), b"")
+
+    return _decided(blocks, chosen, charset)
+
+
+def _from_first_accent(blocks: Iterable[bytes], size: int) -> bytes:
+    sample = bytearray()
+    for block in blocks:
+        if sample:
+            sample += block
+        elif not block.isascii() and (first := re.search(rb"[\x80-\xff]", block)):
+            sample += block[first.start() :]
+        if len(sample) >= size:
+            break
+    return bytes(sample[:size])
+
+
+def head_of(path: str) -> bytes:
+    """A small file whole, or a large one's start, with half the system calls of `open`."""
+    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    try:
+        head = os.read(descriptor, HEAD)
+        while len(head) < HEAD and (more := os.read(descriptor, HEAD - len(head))):
+            head += more
+        return head
+    finally:
+        os.close(descriptor)
+
+
+def shareable(file: File, reading: ReadOptions) -> File | None:
+    """The file with its checksum, if it is plain text of which any range can be read by itself."""
+    try:
+        head = head_of(file.path)[: file.size]
+        format = FORMATS.get(identify(file.name, head, reading.as_))
+        if not head or not format or format.reader or not reading.wants(file.name):
+            return None
+        encoding = text.encoding_of(head, reading.encoding_for(file.name))
+    except (OSError, UnreadableError):  # The task that gets it will say so.
+        return None
+    if encoding.name == "utf-8" or _reads_as_ascii(head, encoding):
+        return file._replace(checksum=zlib.crc32(head))
+    return None
+
+
+def open_range(file: File, start: int, stop: int | None) -> IO[bytes]:
+    """Some bytes of a file, or all from `start`. Reading them fails if the file has changed."""
+    return io.BufferedReader(_Range(file, start, stop))
+
+
+class _Range(io.RawIOBase):
+    def __init__(self, file: File, start: int, stop: int | None) -> None:
+        try:
+            self._raw = io.FileIO(file.path)
+        except OSError:
+            raise UnreadableError(CHANGED) from None
+        size = file.size if file.checksum is not None else os.fstat(self._raw.fileno()).st_size
+        self._head_size, self._at, self._stop = min(size, HEAD), start, stop
+        self._least = size if stop is None else stop
+        self._checksum = self._head_checksum() if file.checksum is None else file.checksum
+        self._raw.seek(start)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        room = memoryview(buffer)[: None if self._stop is None else self._stop - self._at]
+        got = self._raw.readinto(room) or 0
+        self._at += got
+        # A log that only grows keeps its head. One that is rotated does not.
+        if not got and (self._at < self._least or self._head_checksum() != self._checksum):
+            raise UnreadableError(CHANGED)
+        return got
+
+    def close(self) -> None:
+        if not self.closed and hasattr(self, "_raw"):
+            self._raw.close()
+        super().close()
+
+    def _head_checksum(self) -> int:
+        self._raw.seek(0)
+        checksum = zlib.crc32(self._raw.read(self._head_size))
+        self._raw.seek(self._at)
+        return checksum

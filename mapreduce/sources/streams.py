@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
+from mapreduce.context import Context
 from mapreduce.errors import LexmillError, LimitError
-from mapreduce.progress import Progress
 from mapreduce.readers.parsed import DAMAGED, UnreadableError
 from mapreduce.readers.text import HEAD
-from mapreduce.settings import MIB, Settings, format_size
+from mapreduce.settings import MIB, format_size
 
 
 @contextmanager
@@ -24,74 +24,96 @@ def damage_reported() -> Iterator[None]:
 
 
 class _Watched(io.RawIOBase):
-    def __init__(self, stream: IO[bytes], on_read: Callable[[int], object], most: int) -> None:
-        self._stream = stream
-        self._on_read = on_read
-        self._most = most
+    def __init__(
+        self, stream: Any, on_read: Callable[[int], object], most: int, start: bytes
+    ) -> None:
+        self._stream, self._on_read, self._most = stream, on_read, most
+        self._start = io.BytesIO(start)
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
+        room = memoryview(buffer)[: self._most]
         with damage_reported():
-            data = self._stream.read(min(len(buffer), self._most))
-        self._on_read(len(data))
-        buffer[: len(data)] = data
-        return len(data)
+            got: int = self._start.readinto(room) or self._stream.readinto(room)
+        self._on_read(got)
+        return got
 
 
 def watched(
-    stream: IO[bytes], on_read: Callable[[int], object] = int, most: int = MIB
+    stream: IO[bytes], on_read: Callable[[int], object] = int, most: int = MIB, start: bytes = b""
 ) -> "io.BufferedReader[_Watched]":
-    """The stream with a head to `peek` at. It is read `most` bytes at a time, and tells of each."""
-    return io.BufferedReader(_Watched(stream, on_read, most), HEAD)
+    """The stream with a head to `peek` at. It is read `most` bytes at a time, and tells of each.
+
+    `start` is what has been taken from the stream already.
+    """
+    return io.BufferedReader(_Watched(stream, on_read, most, start), HEAD)
 
 
-def read_ahead(stream: IO[bytes]) -> Iterator[bytes]:
-    """The rest of a stream, each block unpacked on another thread while the last is written."""
-    from concurrent.futures import ThreadPoolExecutor
+class _ReadAhead(io.RawIOBase):
+    def __init__(self, start: bytes, rest: IO[bytes]) -> None:
+        from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(1, "unpack") as thread:
-        coming = thread.submit(stream.read, MIB)
-        while block := coming.result():
-            coming = thread.submit(stream.read, MIB)
-            yield block
+        self._block, self._rest = io.BytesIO(start), rest
+        self._thread = ThreadPoolExecutor(1, "unpack")
+        self._coming = self._thread.submit(rest.read, MIB)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not (got := self._block.readinto(buffer)) and (block := self._coming.result()):
+            self._block = io.BytesIO(block)
+            self._coming = self._thread.submit(self._rest.read, MIB)
+        return got
+
+    def close(self) -> None:
+        self._thread.shutdown()
+        super().close()
+
+
+def read_ahead(start: bytes, rest: IO[bytes]) -> IO[bytes]:
+    """A stream's start and its rest. Each block is unpacked on a thread while the last is used."""
+    return io.BufferedReader(_ReadAhead(start, rest))
 
 
 class Budget:
-    """Adds up what one job unpacks, by bytes really inflated, and refuses at the limits.
+    """Adds up what is unpacked, by bytes really inflated, and refuses at the limits.
 
     The size limit is for what visitors and sites send. The ratio guards local disks too.
     """
 
-    def __init__(self, settings: Settings, progress: Progress, sent: bool) -> None:
-        self._settings = settings
-        self._progress = progress
-        self._sent = sent
-        self._packed = 0
-        self._unpacked = 0
-
-    def add_packed(self, size: int) -> None:
-        self._packed += size
+    def __init__(self, context: Context, packed: int) -> None:
+        self._context = context
+        self.packed = packed
+        """The size of all the job's files."""
+        self.unpacked = 0
 
     def add_unpacked(self, name: str, size: int) -> None:
-        self._progress.check()
-        self._unpacked += size
-        settings = self._settings
-        if self._sent and self._unpacked > settings.max_unpacked:
+        settings, progress = self._context.settings, self._context.progress
+        progress.check()
+        self.unpacked += size
+        if not self._context.trusted and self.unpacked > settings.max_unpacked:
             raise LimitError(
                 f"With {name}, the upload unpacks to more than "
                 f"{format_size(settings.max_unpacked)}. Send less, or raise LEXMILL_MAX_UNPACKED."
             )
-        if self._unpacked > max(
-            settings.unpack_ratio_from, settings.max_unpack_ratio * self._packed
-        ):
+        if self.unpacked > max(settings.unpack_ratio_from, settings.max_unpack_ratio * self.packed):
             raise LimitError(
                 f"With {name}, the input unpacks to more than {settings.max_unpack_ratio} times "
                 "its packed size. Unpack it first, or raise LEXMILL_MAX_UNPACK_RATIO."
             )
         if size >= HEAD:
-            self._progress.detail = f"{format_size(self._unpacked)} unpacked"
+            progress.detail = f"{format_size(self.unpacked)} unpacked"
+
+    def expect_documents(self, count: int) -> None:
+        """Refuse if so many documents pass the limit."""
+        if count > (limit := self._context.settings.max_documents):
+            raise LimitError(
+                f"There are more than {limit:,} documents. "
+                "Count fewer at a time, or raise LEXMILL_MAX_DOCUMENTS."
+            )
 
     def metered(self, stream: IO[bytes], name: str) -> "io.BufferedReader[_Watched]":
         """The stream, with each byte that is read from it counted as unpacked."""

@@ -6,27 +6,30 @@ import signal
 import sys
 
 from mapreduce.counting.warm import warm
-from mapreduce.engine import compact
+from mapreduce.counting.word_count import SummingJob
 
 SIGNALS = {"kill": signal.SIGKILL, "stall": signal.SIGSTOP}
 GARBAGE = {
     "map": lambda message: message[:-1] + bytes([message[-1] ^ 1]),
-    "reduce": lambda lists: [words[1:] for words in lists],
+    "reduce": lambda words: words[1:],
 }
 
 
 def main(program, phase, fault):
-    # A map task has counted by then, and a reduce task has its input, but neither has answered.
-    name = {"map": "pack_tally", "reduce": "unpack_lists"}[phase]
-    sound = getattr(compact, name)
+    # A task has done its work by then, but has not answered.
+    name = {"map": "pack", "reduce": "reduce"}[phase]
+    sound = getattr(SummingJob, name)
 
-    def faulty(argument):
+    def faulty(job, argument):
+        answer = sound(job, argument)
+        if dict(argument if phase == "map" else answer) == {"hello": 1}:
+            return answer
         if fault in SIGNALS:
             os.kill(os.getpid(), SIGNALS[fault])
-        return GARBAGE[phase](sound(argument))
+        return GARBAGE[phase](answer)
 
-    setattr(compact, name, faulty)
     warm()
+    setattr(SummingJob, name, faulty)
     del sys.argv[1:4]
     runpy.run_module(program, run_name="__main__")
 

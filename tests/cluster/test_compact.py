@@ -7,35 +7,32 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mapreduce.counting.mapper import map_split
+from mapreduce.backends.portions import Portion, mapped
+from mapreduce.counting import wire
+from mapreduce.counting.by_document import CountByDocument
 from mapreduce.counts import PADDING, Counts
-from mapreduce.documents import Document, Extent
-from mapreduce.engine import compact
-from mapreduce.engine.namenode import NameNode
-from mapreduce.engine.shuffle import loaded, share_out
-from mapreduce.engine.tasks import MapTask
-from mapreduce.engine.tasktracker import reduce_shares
-from mapreduce.kernel.postings import gather
-from mapreduce.kernel.ranking import merge
-from mapreduce.options import CountOptions, WordOptions
+from mapreduce.documents import Extent
+from mapreduce.engine.frames import FormError, first_frame, frame
+from mapreduce.engine.job import Counters
+from mapreduce.options import WordOptions
+from mapreduce.service.jobs import job_from
 from tests.cluster import processes
 
-TEXTS = [b"one two one", "猫 été a-very-long-word-indeed".encode(), b"x y z " * 12]
-DOCUMENTS = [Document("", text=Extent(text, 0, len(text))) for text in TEXTS]
-SPLIT = NameNode(DOCUMENTS, WordOptions()).split(2, 1)[0]
-TASK = MapTask(SPLIT, WordOptions(), CountOptions(ngram=2, by_document=True))
-TEXT = b"\n".join(TEXTS)[: SPLIT.size]
-[TALLY] = map_split(TASK)
-LISTS = compact.pack_lists([TALLY.words, TALLY.words[1:3]])
+TEXT = "one two one\n猫 été a-very-long-word-indeed\nx y z x y ".encode()
+JOB = CountByDocument(WordOptions(), ngram=2)
+PORTION = Portion(len(TEXT), np.array([12, 46, len(TEXT) + 1]), np.arange(3), 9, b"lead ", {})
+ANSWER = PORTION.map(JOB, Extent(TEXT, 0, len(TEXT)))
+INDEX = mapped(JOB, ANSWER, PORTION.documents, Counters())
+WORDS = wire.pack_counts(INDEX.words)
 
 NUMBERS = st.integers(-2, 130) | st.sampled_from([2**31, 2**32, 2**53 - 1, 2**63 - 1, -(2**63)])
-OPTIONS = [b"{}", b"[]", b'{"ngram": 5}', b'{"ngram": 9}', b'{"pattern": "("}', b'{"x": 1}']
+JSON = [b"{}", b"[]", b"[[1]]", b'[{"a": "b"}, [], 0]', b'[{}, ["words"], 8]']
 
 
 @st.composite
 def forged(draw, message):
     """The message with sections changed, and a checksum that hides it."""
-    sections = [bytes(section) for section in compact._sections(message)[0]]
+    sections = [bytes(section) for section in first_frame(message)[0]]
     for _ in range(draw(st.integers(1, 3))):
         which = draw(st.integers(0, len(sections) - 1))
         section = sections[which]
@@ -45,10 +42,12 @@ def forged(draw, message):
             st.sampled_from(
                 [section[:at] + number + section[at + 8 :], section + number, section[:at]]
             )
-            | st.sampled_from([section[::-1], *OPTIONS])
+            | st.sampled_from([section[::-1], *JSON])
             | st.binary(max_size=24)
         )
-    return compact._frame(sections[: draw(st.sampled_from([None] * 5 + [-1]))])
+    return frame(sections[: draw(st.sampled_from([None] * 5 + [-1]))]) + bytes(
+        first_frame(message)[1]
+    )
 
 
 def assert_sound(words):
@@ -62,60 +61,76 @@ def assert_sound(words):
 @given(st.dictionaries(st.text(st.characters(codec="utf-8"), min_size=1), st.integers(1, 2**40)))
 def test_lists_come_back_as_they_were(counts):
     words = Counts.from_pairs(counts.items())
-    assert compact.unpack_lists(compact.pack_lists([words, words[1:]])) == [words, words[1:]]
+    assert wire.unpack_counts(wire.pack_counts(words[1:])) == words[1:]
 
 
 def test_every_changed_or_missing_byte_is_noticed():
-    for at in range(len(LISTS)):
-        for damaged in (LISTS[:at], LISTS[:at] + bytes([LISTS[at] ^ 4]) + LISTS[at + 1 :]):
-            with pytest.raises(compact.FormError):
-                compact.unpack_lists(damaged)
+    for at in range(len(WORDS)):
+        for damaged in (WORDS[:at], WORDS[:at] + bytes([WORDS[at] ^ 4]) + WORDS[at + 1 :]):
+            with pytest.raises(FormError):
+                wire.unpack_counts(damaged)
 
 
 def test_a_word_may_not_start_inside_a_character():
     halves = Counts(np.frombuffer("é".encode(), np.uint8), np.arange(3), np.ones(2, np.int64))
-    with pytest.raises(compact.FormError, match="inside a character"):
-        compact.unpack_lists(compact.pack_lists([halves]))
+    with pytest.raises(FormError, match="inside a character"):
+        wire.unpack_counts(wire.pack_counts(halves))
 
 
-@settings(max_examples=500)
-@given(forged(LISTS))
-def test_forged_lists_are_refused_or_sound(message):
-    try:
-        lists = compact.unpack_lists(message)
-    except compact.FormError:
-        return
-    for words in lists:
-        assert_sound(words)
-    assert reduce_shares(lists).total == merge(*lists).total == sum(x.total for x in lists)
+def test_a_portion_finishes_the_phrases_that_its_lead_began():
+    assert dict(INDEX.words)["lead one"] == 1
+    assert JOB.unpack(JOB.pack(INDEX[1:4])) == INDEX[1:4]
 
 
-@settings(max_examples=500)
-@given(
-    forged(compact.pack_task(TASK)),
-    st.just(TEXT) | st.binary(min_size=len(TEXT), max_size=len(TEXT)),
+@pytest.mark.parametrize(
+    "description",
+    [
+        b"{}",
+        b'["os.system", {}]',
+        b'["WordCount", {"words": {"pattern": "("}}]',
+        b'["WordCount", {"words": {}, "ngram": 9}]',
+        b'["WordCount", {"words": {}, "ngram": "2"}]',
+        b'["WordCount", {"words": {}, "x": 1}]',
+    ],
 )
-def test_a_forged_task_is_refused_or_runs(frame, text):
+def test_only_a_known_job_with_sound_fields_is_run(description):
+    with pytest.raises(FormError):
+        job_from(memoryview(description))
+
+
+@settings(max_examples=300)
+@given(forged(JOB.pack(INDEX)))
+def test_forged_pairs_are_refused_or_sound(message):
     try:
-        task = compact.unpack_task(frame + text)
-    except compact.FormError:
+        index = JOB.unpack(message)
+    except FormError:
         return
-    [tally] = map_split(task)
-    assert_sound(compact.unpack_tally(compact.pack_tally(tally), task).words)
+    assert_sound(index.words)
+    for whole in JOB.reduce([index, INDEX]), JOB.merge(index, INDEX):
+        assert whole.total == whole.postings.counts.sum() == index.total + INDEX.total
 
 
-@settings(max_examples=500)
-@given(forged(compact.pack_tally(TALLY)))
+@settings(max_examples=300)
+@given(forged(PORTION.pack()), st.just(TEXT) | st.binary(min_size=len(TEXT), max_size=len(TEXT)))
+def test_a_forged_portion_is_refused_or_runs(message, text):
+    try:
+        portion = Portion.unpack(message)
+        answer = portion.map(JOB, Extent(text, 0, len(text)))
+    except FormError:
+        return
+    assert_sound(mapped(JOB, answer, portion.documents, Counters()).words)
+
+
+@settings(max_examples=300)
+@given(forged(ANSWER))
 def test_a_forged_answer_is_refused_or_sound(message):
     try:
-        tally = compact.unpack_tally(message, TASK)
-    except compact.FormError:
+        index = mapped(JOB, message, PORTION.documents, counters := Counters())
+    except FormError:
         return
-    assert_sound(tally.words)
-    output, _ = share_out(TASK, [tally])
-    postings = gather(reduce_shares(loaded(output.shares[0])), output.report.entries)
-    assert postings.counts.sum() == tally.words.total
-    assert set(postings.documents) <= set(SPLIT.documents)
+    assert index == INDEX
+    for parts in counters.by_document.values():
+        assert all(set(ids) <= {0, 1, 2} for ids, _ in parts)
 
 
 def test_forgeries_reach_no_index_out_of_bounds():

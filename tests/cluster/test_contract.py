@@ -23,7 +23,6 @@ WORD_OPTIONS = [
 def small_blocks(monkeypatch):
     """Make each split several blocks, as a large one would be."""
     monkeypatch.setattr(services, "BLOCK_BYTES", 3000)
-    monkeypatch.setattr(dask, "READ_BYTES", 9000)
     monkeypatch.setattr(dask, "SENT_BYTES", 5000)
 
 
@@ -75,7 +74,7 @@ def test_a_word_that_is_too_long_is_reported(backend):
     assert result.notes == ["1 word was left out for being over 64 KiB long."]
 
 
-def test_a_large_file_is_read_again_if_it_proves_not_to_be_utf8(backend, tmp_path, monkeypatch):
+def test_a_large_file_may_prove_late_not_to_be_utf8(backend, tmp_path, monkeypatch):
     monkeypatch.undo()
     path = tmp_path / "late.txt"
     ending = "Le café est très chaud, et la crème brûlée est déjà prête.\n" * 20
@@ -88,7 +87,7 @@ def test_a_followed_word_adds_up_from_the_maps_to_the_combiner(backend, paths):
     from mapreduce import api, pipeline
 
     with api.session({"n": 3, **backend}) as job:
-        result = pipeline.count(job.read(paths), job.context, explain=True)
+        result = pipeline.count(job.gather(paths, keep_text=True), job.context, explain=True)
     assert result.trace.followed
     for word, total in result.trace.followed.items():
         assert total == result[word] == sum(each.sample.get(word, 0) for each in result.trace.maps)

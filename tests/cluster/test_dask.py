@@ -10,7 +10,10 @@ import pytest
 
 import mapreduce
 from mapreduce.backends import dask, dask_tasks
-from mapreduce.documents import Extent
+from mapreduce.documents import File
+from mapreduce.engine.job import Room
+from mapreduce.engine.namenode import Split
+from mapreduce.engine.tasktracker import MapTask
 from tests.cluster import processes
 
 
@@ -26,7 +29,7 @@ def book(tmp_path):
 
 
 def test_workers_that_see_the_file_read_it_themselves(dask_client, book, monkeypatch):
-    monkeypatch.delattr(dask, "read_text")
+    monkeypatch.delattr(dask, "portions")
     monkeypatch.chdir(book.parent)
     result = mapreduce.count(book.name, dask=dask_client.scheduler.address)
     assert result.counts == mapreduce.count(book).counts
@@ -35,11 +38,12 @@ def test_workers_that_see_the_file_read_it_themselves(dask_client, book, monkeyp
 def test_another_file_at_the_same_path_is_not_taken_for_ours(tmp_path):
     path = tmp_path / "book.txt"
     path.write_text("our words")
-    ours, modified = dask_tasks.described(Extent(str(path), 0, 9)), path.stat().st_mtime_ns
+    ours = [File("book.txt", str(path), 9, modified := path.stat().st_mtime_ns)]
+    stamp, task = dask_tasks.stamp_of(ours), MapTask(None, Split(0, 10, 0, ours), Room(10))
     path.write_text("not ours!")
     os.utime(path, ns=(modified, modified))
     with pytest.raises(dask_tasks.NotSharedError):
-        dask_tasks.map_shared(b"", [ours])
+        dask_tasks.map_shared(task, stamp)
 
 
 def test_a_finished_job_leaves_nothing_on_the_cluster(dask_client):

@@ -51,7 +51,7 @@ def test_the_back_ends_are_compared_on_the_same_tasks(workers, dask_client, tmp_
     monkeypatch.setenv("LEXMILL_WORKERS", ",".join(workers))
     monkeypatch.setenv("LEXMILL_DASK", dask_client.scheduler.address)
     with api.session({"n": 3, "fail_one_map": True}) as job:
-        documents = job.read(save(tmp_path, [prose(2000)])).documents
+        documents = job.gather(save(tmp_path, [prose(2000)]), keep_text=True).documents
         traces = pipeline.backends(documents, job.context)
     assert tuple(trace.backend for trace in traces) == backends.available()
     assert traces[0].counters == traces[1].counters == traces[2].counters
@@ -79,5 +79,7 @@ def test_without_dask_the_message_says_how_to_get_it(monkeypatch):
 def test_a_count_on_threads_loads_nothing_for_clusters():
     script = "import mapreduce, sys; mapreduce.count_text('a'); print(*sys.modules)"
     loaded = subprocess.check_output([*processes.PYTHON, "-c", script], env=processes.environment())
-    assert b"mapreduce.engine.job" in loaded
-    assert not {b"mapreduce.backends", b"mapreduce.engine.spill", b"psutil"} & set(loaded.split())
+    assert b"mapreduce.engine.run" in loaded
+    assert not {b"mapreduce.backends.roster", b"pycurl", b"distributed", b"psutil"} & set(
+        loaded.split()
+    )

@@ -9,7 +9,6 @@ import pytest
 
 import mapreduce
 from benchmarks.harness import peak_megabytes
-from mapreduce.engine.spill import Mapped
 from tests.cluster import processes
 from tests.cluster.texts import by_document, counted, prose, ranked, save
 
@@ -25,7 +24,7 @@ def paths(tmp_path_factory):
 def test_counts_do_not_depend_on_memory(paths, n, reducers):
     result = mapreduce.count(paths, memory="1MB", n=n, reducers=reducers)
     assert result.counts == mapreduce.count(paths).counts
-    assert isinstance(result.counts, Mapped)
+    assert isinstance(result.counts.data.base, np.memmap)
     assert result.trace.counters["spilled_records"] > result.distinct_words
 
 
@@ -39,7 +38,7 @@ def test_every_back_end_spills(backend, paths):
 def test_phrases_and_documents_survive_a_spill_in_mid_split(paths, ngram):
     result = mapreduce.count(paths, memory="1MB", n=1, ngram=ngram, by_document=True)
     assert result.trace.maps[0].pairs > result.distinct_words  # So the table was emptied.
-    assert "do not spill" in result.notes[0]
+    assert isinstance(result.postings.counts.base.base, np.memmap)
     assert by_document(result) == [counted(text, ngram) for text in TEXTS]
     assert [each.words for each in result.documents] == [counted(x).total() for x in TEXTS]
 

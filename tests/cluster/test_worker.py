@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import pytest
 
 import mapreduce
-from mapreduce.engine.compact import MEDIA_TYPE as COMPACT
+from mapreduce.engine.frames import COMPACT
 from tests.cluster import processes
 from tests.cluster.texts import prose, ranked
 
@@ -103,7 +103,7 @@ def test_malformed_parts_are_refused_with_a_reason(workers, body):
         ("/map?rule=nonsense", b"a", TEXT, 400),
         ("/map?pattern=a", b"a", TEXT, 400),
         ("/map", b"a", COMPACT, 400),
-        ("/combine", b"LXM1" + bytes(20), COMPACT, 400),
+        ("/combine", b"LXM2" + bytes(20), COMPACT, 400),
         ("/map", b"a", "application/x-python-pickle", 415),
         ("/reduce", b"{}", TEXT, 415),
         ("/shuffle", b"a", TEXT, 404),

@@ -8,9 +8,9 @@ from collections import Counter
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from mapreduce.counting.chunks import whole_chunk
 
 from mapreduce import rules
-from mapreduce.counting.chunks import whole_chunk
 from mapreduce.counts import Counts
 from mapreduce.documents import Extent
 from mapreduce.kernel.columns import find, partition, row_of, take

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from mapreduce import rules
 from mapreduce.context import Context
 from mapreduce.counting import mapper, search
-from mapreduce.engine import job
+from mapreduce.counting.count import count
+from mapreduce.engine import tasktracker
 from mapreduce.options import Options
-from mapreduce.progress import Progress
 from tests.engine.texts import PIECES, any_text, documents_of, ranked, word_options
 
 several_texts = st.lists(any_text, min_size=1, max_size=4)
@@ -24,7 +24,7 @@ def phrases_of(text, options):
 
 
 def check_counts(texts, options):
-    outcome = job.run(documents_of(*texts), options, Progress())
+    outcome = count(documents_of(*texts), Context(options))
     each = [Counter(phrases_of(text, options)) for text in texts]
     assert list(outcome.counts) == ranked(sum(each, Counter()))
     assert [d.words for d in outcome.documents] == [
@@ -84,8 +84,8 @@ def long_texts():
 @pytest.fixture
 def little_room(monkeypatch):
     """Small chunks, and runs that are forgotten whenever they outweigh the words."""
+    monkeypatch.setattr(tasktracker, "chunk_bytes_for", lambda *_: 5_000)
     for module in mapper, search:
-        monkeypatch.setattr(module, "chunk_bytes_for", lambda _: 5_000)
         monkeypatch.setattr(module, "cache_bytes_for", lambda _: 1)
 
 

@@ -7,8 +7,10 @@ import pytest
 
 import mapreduce
 from mapreduce import rules
+from mapreduce.context import Context
+from mapreduce.counting.count import count
+from mapreduce.counting.cuts import WordCuts
 from mapreduce.documents import Document, Extent
-from mapreduce.engine import job
 from mapreduce.engine.namenode import NameNode
 from mapreduce.options import Options, WordOptions
 from mapreduce.progress import Progress
@@ -24,7 +26,7 @@ def test_every_n_from_1_to_256_gives_the_same_counts():
 
 @pytest.mark.parametrize("unit", ["some words ", "学生，老师。", '{"key":"value"},', "a,b;"])
 def test_splits_are_about_equal_with_or_without_spaces(unit):
-    splits = NameNode(documents_of(unit * 10_001), WordOptions()).split(7)
+    splits = NameNode(documents_of(unit * 10_001), WordCuts(WordOptions()), Context(), 7).split(7)
     sizes = [split.size for split in splits]
     assert sum(sizes) == len(unit.encode()) * 10_001 + 1
     assert max(sizes) - min(sizes) <= 2 * len(unit.encode())
@@ -43,11 +45,11 @@ def test_splits_are_about_equal_with_or_without_spaces(unit):
 def test_one_line_longer_than_any_buffer(unit, words, n):
     times = 2_500_000 // len(unit.encode())
     result = mapreduce.count_text(unit * times, n=n)
-    assert dict(result.items()) == {word: count * times for word, count in words.items()}
+    assert dict(result.items()) == {word: k * times for word, k in words.items()}
 
 
 def test_a_word_never_spans_two_documents():
-    outcome = job.run(documents_of("ab", "", "cd", "ab"), Options.parse(n=3), Progress())
+    outcome = count(documents_of("ab", "", "cd", "ab"), Context(Options.parse(n=3)))
     assert list(outcome.counts) == [("ab", 2), ("cd", 1)]
     assert [document.words for document in outcome.documents] == [1, 0, 1, 1]
 
@@ -55,14 +57,14 @@ def test_a_word_never_spans_two_documents():
 @pytest.mark.parametrize("n", [1, 2, 5, 30])
 def test_lines_are_counted_as_hadoop_counts_them(n):
     texts = ["a\r\nb \n\nc\rd", "e\n", "", "f \r", "\n"]
-    outcome = job.run(documents_of(*texts), Options.parse(n=n), Progress())
+    outcome = count(documents_of(*texts), Context(Options.parse(n=n)))
     assert outcome.trace.counters["map_input_records"] == 5 + 1 + 0 + 1 + 1
 
 
 @pytest.mark.parametrize("n", [1, 4])
 def test_undecodable_bytes_are_put_down_to_their_document(n):
     texts = [b"ok caf\xe9 caf\xe9", b"fine", b"\xed\xa0\x80 \xc0\xaf"]
-    outcome = job.run(documents_of(*texts), Options.parse(n=n), Progress())
+    outcome = count(documents_of(*texts), Context(Options.parse(n=n)))
     assert [document.undecodable for document in outcome.documents] == [2, 0, 5]
     assert dict(outcome.counts) == {"caf": 2, "ok": 1, "fine": 1}
 
@@ -79,7 +81,7 @@ def test_a_file_that_shrinks_during_the_count_is_an_error(tmp_path):
     path = tmp_path / "log.txt"
     path.write_text("a b c")
     with pytest.raises(mapreduce.InputError, match="got shorter"):
-        job.run([Document("log", text=Extent(str(path), 0, 99))], Options.parse(n=1), Progress())
+        count([Document("log", text=Extent(str(path), 0, 99))], Context(Options.parse(n=1)))
 
 
 def test_cancelling_stops_the_job():

@@ -33,17 +33,18 @@ def count_of_a():
 
 def test_map_tasks_wait_for_a_slot(monkeypatch):
     slots = max(tasktracker.FEWEST_SLOTS, 2 * usable_cores())
-    together, map_split, running, most = threading.Barrier(slots), tasktracker.map_split, [], []
+    together, run, running, most = threading.Barrier(slots), tasktracker.MapTask.run, [], []
 
-    def watched(task, tick):
+    def watched(task, attempt):
         running.append(task)
         together.wait(timeout=60)
         most.append(len(running))
-        yield from map_split(task, tick)
+        output = run(task, attempt)
         running.pop()
+        return output
 
     mapreduce.count_text("The kernel is compiled by this count.")
-    monkeypatch.setattr(tasktracker, "map_split", watched)
+    monkeypatch.setattr(tasktracker.MapTask, "run", watched)
     assert mapreduce.count_text("a " * 1000, n=256 // slots * slots)["a"] == 1000
     assert max(most) == slots
 

@@ -4,10 +4,10 @@ from dataclasses import asdict, replace
 
 import pytest
 
-from mapreduce.engine import job
-from mapreduce.engine.timing import curve, timing
+from mapreduce.context import Context
+from mapreduce.counting.count import count
 from mapreduce.options import Options
-from mapreduce.progress import Progress
+from mapreduce.pipeline import curve, timing
 from mapreduce.trace import Timing
 from tests.engine.texts import documents_of
 
@@ -16,7 +16,7 @@ DOCUMENTS = documents_of("The cat sat on the mat. " * 50 + "The end.")
 
 @pytest.fixture(scope="module")
 def measured():
-    return timing(DOCUMENTS, Options.parse(n=4), Progress())
+    return timing(DOCUMENTS, Context(Options.parse(n=4)))
 
 
 def test_both_sides_work_the_same_splits(measured):
@@ -40,13 +40,13 @@ def test_the_verdict_admits_that_threads_lost(measured):
 
 
 def test_the_curve_runs_from_one_thread_to_n():
-    points = curve(DOCUMENTS, Options.parse(n=3), Progress())
+    points = curve(DOCUMENTS, Context(Options.parse(n=3)))
     assert [point.threads for point in points] == [1, 2, 3]
     assert points[2].speedup == points[0].seconds / points[2].seconds
 
 
 def test_a_word_can_be_followed_from_the_splits_to_the_total():
-    trace = job.run(DOCUMENTS, Options.parse(n=3), Progress(), explain=True).trace
+    trace = count(DOCUMENTS, Context(Options.parse(n=3)), explain=True).trace
     assert trace.followed["the"] == 101
     assert sum(record.sample["the"] for record in trace.maps) == 101
     assert [record.sample["the"] for record in trace.reduces if "the" in record.sample] == [101]

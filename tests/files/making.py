@@ -8,6 +8,7 @@ from collections import Counter
 from fpdf import FPDF
 
 from mapreduce.context import Context
+from mapreduce.documents import Upload
 from mapreduce.options import Options, WordOptions
 from mapreduce.progress import Progress
 from mapreduce.rules import words
@@ -33,10 +34,10 @@ def bag(text):
 def read(*sources, settings=None, progress=None, **options):
     """The documents, each with the decoded text in place of its extent."""
     parsed = Options.parse(**options)
+    trusted = not any(isinstance(source, Upload) for source in sources)
     with Spool() as spool:
-        found = read_files(
-            sources, Context(parsed, settings or Settings(), spool, progress or Progress())
-        )
+        context = Context(parsed, settings or Settings(), spool, progress or Progress(), trusted)
+        found = read_files(sources, context)
         return [d._replace(text=d.text and d.text.read().decode(errors="replace")) for d in found]
 
 

@@ -1,0 +1,103 @@
+"""For a worker that cannot read a split itself: the coordinator reads it, and sends its text."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mapreduce.counts import Integers
+from mapreduce.documents import Extent
+from mapreduce.engine import frames
+from mapreduce.engine.chunks import chunk_bytes_for, with_lead
+from mapreduce.engine.frames import require
+from mapreduce.engine.job import UNLIMITED, Chunk, Counters, Cuts, Job, P, Room
+from mapreduce.engine.namenode import lead_start
+from mapreduce.engine.records import Block, fill_from
+
+
+@dataclass(frozen=True)
+class Portion:
+    """A chunk with all that is needed to map it by itself. Its text is sent after its frame."""
+
+    size: int
+    ends: Integers
+    documents: Integers
+    offset: int
+    lead: bytes
+    names: Mapping[int, str]
+
+    def pack(self) -> bytes:
+        numbers = map(frames.packed, ([self.size, self.offset], self.ends, self.documents))
+        return frames.frame([*numbers, self.lead, json.dumps(list(self.names.items())).encode()])
+
+    @classmethod
+    def unpack(cls, message: bytes | memoryview) -> "Portion":
+        sections = frames.sections_of(message, 5)
+        (size, offset), ends = (
+            frames.integers(sections[0], 2).tolist(),
+            frames.integers(sections[1]),
+        )
+        documents, lead = frames.integers(sections[2], len(ends), UNLIMITED), bytes(sections[3])
+        require(len(ends) and np.all(np.diff(ends, prepend=0) > 0), "records must end in order")
+        require(np.all(ends[:-1] < size) and ends[-1] >= size > 0, "records must span the text")
+        require(len(lead) <= offset, "the lead must be in the first record")
+        try:
+            names = {int(id): str(name) for id, name in json.loads(bytes(sections[4]))}
+        except (ValueError, TypeError, OverflowError, RecursionError):
+            raise frames.FormError("The message is malformed: the names are no list.") from None
+        return cls(size, ends, documents, offset, lead, names)
+
+    def map(self, job: Job[P], text: Extent) -> bytes:
+        """Run the job's map function on the text, and give the answer that `mapped` reads."""
+        require(text.size == self.size, "the text is not as long as stated")
+        is_open = bool(self.ends[-1] > self.size)
+        lead = Block(
+            fill_from([Extent(self.lead, 0, len(self.lead))]), self.documents[:1], (), True
+        )
+        fill = fill_from([text._replace(end=text.end - (not is_open))])
+        blocks = [lead], len(self.lead), [Block(fill, self.documents, self.ends[:-1], is_open)]
+        size = min(chunk_bytes_for(1, UNLIMITED), self.size + 1)
+        chunks = with_lead(*blocks, job.cuts, size, self.offset, self.names)
+        counters = Counters()
+        [pairs] = job.map(chunks, Room(self.size), counters)
+        sums = {name: np.hstack(parts) for name, parts in counters.by_document.items()}
+        said = json.dumps([counters.totals, list(sums), pairs.total]).encode()
+        return frames.frame([said, *map(frames.packed, sums.values())]) + job.pack(pairs)
+
+
+def portions(chunks: Iterator[Chunk], cuts: Cuts) -> Iterator[tuple[Portion, memoryview]]:
+    """Yield each portion with its text, which is good until the next."""
+    lead = b""
+    for chunk in chunks:
+        if not chunk.is_lead:
+            names = {id: chunk.names[id] for id in np.unique(chunk.documents).tolist()}
+            where = chunk.size, chunk.ends, chunk.documents, chunk.offset
+            yield Portion(*where, lead, names), chunk.text
+        if not cuts.reach or chunk.ends[-1] <= chunk.size:
+            lead = b""
+            continue
+        before = lead if len(chunk.ends) == 1 else b""
+        text = before + chunk.text[chunk.ends[-2] if len(chunk.ends) > 1 else 0 :]
+        lead = text[lead_start(Extent(text, 0, len(text)), len(text), cuts) :]
+
+
+def mapped(job: Job[P], answer: bytes, documents: Integers, counters: Counters) -> P:
+    """The pairs in a worker's answer for some documents. Its counters are added to the task's."""
+    sections, rest = frames.first_frame(answer)
+    pairs = job.unpack(rest)
+    try:
+        totals, names, total = json.loads(bytes(sections[0]))
+        whole = all(type(count) is int for count in totals.values())
+        sums: dict[str, Any] = dict(zip(map(str, names), sections[1:], strict=True))
+    except (ValueError, TypeError, AttributeError, IndexError, RecursionError):
+        raise frames.FormError("The message is malformed: its counters cannot be read.") from None
+    require(whole and total == pairs.total, "its pairs do not add up")
+    counters.totals.update(Counter(totals))
+    for name, section in sums.items():
+        ids, amounts = frames.integers(section, len(section) // 16 * 2, UNLIMITED).reshape(2, -1)
+        require(np.isin(ids, documents).all(), "it names a document that it was not given")
+        counters.add(name, ids, amounts)
+    return pairs

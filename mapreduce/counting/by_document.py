@@ -1,0 +1,97 @@
+"""Counts by document: word count in which each word takes its postings along."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
+from typing import ClassVar
+
+import numpy as np
+
+from mapreduce.counting import plain, wire
+from mapreduce.counting.cuts import WordCuts
+from mapreduce.counting.mapper import Mapper
+from mapreduce.counting.word_count import WordCount, summed
+from mapreduce.counts import Counts, Index, Integers
+from mapreduce.engine.job import Chunk, Counters, Room
+from mapreduce.kernel.columns import partition, take
+from mapreduce.kernel.postings import gathered
+from mapreduce.kernel.ranking import merge, ranking
+from mapreduce.options import WordOptions
+from mapreduce.progress import Progress
+from mapreduce.trace import Sample
+
+
+@dataclass(frozen=True)
+class CountByDocument:
+    words: WordOptions
+    ngram: int = 1
+    doing: ClassVar[str] = WordCount.doing
+
+    @property
+    def _count(self) -> WordCount:
+        return WordCount(self.words, self.ngram)
+
+    @property
+    def cuts(self) -> WordCuts:
+        return self._count.cuts
+
+    def prepare(self, progress: Progress) -> None:
+        self._count.prepare(progress)
+
+    def map(self, chunks: Iterator[Chunk], room: Room, counters: Counters) -> Iterator[Index]:
+        mapper = Mapper(self.words, self.ngram, True, room, counters)
+        return (mapper.index() for _ in mapper.fill(chunks))
+
+    def partition(self, pairs: Index, parts: int) -> list[Index]:
+        if parts == 1:
+            return [pairs]
+        # Row numbers travel in the place of counts, to show where each word went.
+        shares = partition(replace(pairs.words, counts=np.arange(len(pairs))), parts)
+        order = np.concatenate([share.counts for share in shares])
+        postings = gathered([(_inverse(order), pairs.postings)], len(pairs))
+        edges = pairwise(accumulate(map(len, shares), initial=0))
+        return [
+            Index(replace(share, counts=pairs.words.counts[share.counts]), postings[start:end])
+            for share, (start, end) in zip(shares, edges, strict=True)
+        ]
+
+    def aggregate(self, batches: Sequence[Index]) -> Index:
+        words, rows = summed([batch.words for batch in batches])
+        return _index(words, [each.astype(np.int64) for each in rows], batches)
+
+    def reduce(self, batches: Sequence[Index]) -> Index:
+        words, rows = summed([batch.words for batch in batches])
+        order = ranking(words)
+        ranks = _inverse(order)
+        return _index(take(words, order), [ranks[each] for each in rows], batches)
+
+    def merge(self, left: Index, right: Index) -> Index:
+        words, is_left = merge(left.words, right.words)
+        return _index(words, [np.flatnonzero(is_left), np.flatnonzero(~is_left)], [left, right])
+
+    def sort_key(self, pairs: Index, row: int) -> tuple[int, bytes]:
+        return self._count.sort_key(pairs.words, row)
+
+    def pack(self, pairs: Index) -> bytes:
+        return wire.pack_index(pairs)
+
+    def unpack(self, message: bytes | memoryview) -> Index:
+        return wire.unpack_index(message)
+
+    def sample(self, pairs: Index, follow: Sequence[str]) -> Sample:
+        return self._count.sample(pairs.words, follow)
+
+    @property
+    def plain_form(self) -> plain.PlainForm:
+        return plain.PlainForm(self.words, self.ngram, by_document=True)
+
+
+def _index(words: Counts, rows: Sequence[Integers], batches: Sequence[Index]) -> Index:
+    parts = [(each, batch.postings) for each, batch in zip(rows, batches, strict=True)]
+    return Index(words, gathered(parts, len(words)))
+
+
+def _inverse(order: Integers) -> Integers:
+    places = np.empty(len(order), np.int64)
+    places[order] = np.arange(len(order))
+    return places

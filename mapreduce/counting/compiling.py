@@ -1,0 +1,24 @@
+"""Gets the kernel compiled before anything is timed."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from mapreduce.kernel.compiler import CACHE_FOLDER
+from mapreduce.progress import COMPILING, Progress
+
+_compiled = False
+
+
+def compile_once(progress: Progress, rehearse: Callable[[], None]) -> None:
+    """Compile what a rehearsal needs, and say so, unless this machine has done it before."""
+    global _compiled
+    done = CACHE_FOLDER / "compiled"
+    if not _compiled and not done.exists():
+        from filelock import FileLock
+
+        progress.begin(COMPILING)
+        # Where nothing can be written, Numba compiles on demand in each process instead.
+        with suppress(OSError), FileLock(CACHE_FOLDER / "lock"):
+            rehearse()
+            done.touch()
+    _compiled = True

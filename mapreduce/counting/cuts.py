@@ -1,0 +1,20 @@
+"""Where text may be cut without harm to a word."""
+
+from dataclasses import dataclass
+
+from mapreduce import rules
+from mapreduce.options import WordOptions
+
+
+@dataclass(frozen=True)
+class WordCuts:
+    """Cuts between words, for a job that looks back on `reach` of them."""
+
+    options: WordOptions
+    reach: int = 0
+
+    def last(self, text: bytes | bytearray) -> int:
+        return rules.last_cut(text, self.options)
+
+    def units(self, text: bytes) -> int:
+        return len(rules.words(text.decode(errors="replace"), self.options))

@@ -1,0 +1,98 @@
+"""Word count as the kernel does it. `jobs/word_count.py` is the same job in plain Python."""
+
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from mapreduce.counting import plain, wire
+from mapreduce.counting.compiling import compile_once
+from mapreduce.counting.cuts import WordCuts
+from mapreduce.counting.mapper import Mapper
+from mapreduce.counts import Counts, Rows
+from mapreduce.engine.chunks import read_chunks
+from mapreduce.engine.job import Chunk, Counters, Job, Room
+from mapreduce.engine.records import Block, filler
+from mapreduce.kernel.columns import partition, row_of
+from mapreduce.kernel.ranking import merge, rank
+from mapreduce.kernel.table import Table
+from mapreduce.options import WordOptions
+from mapreduce.progress import Progress
+from mapreduce.trace import Sample
+
+SAMPLE_SIZE = 8
+
+
+@dataclass(frozen=True)
+class SummingJob:
+    """All but the map function of a job whose pairs are words and counts, to be summed."""
+
+    words: WordOptions
+
+    def prepare(self, progress: Progress) -> None:
+        compile_once(progress, rehearse)
+
+    def partition(self, pairs: Counts, parts: int) -> list[Counts]:
+        return partition(pairs, parts)
+
+    def aggregate(self, batches: Sequence[Counts]) -> Counts:
+        return summed(batches)[0]
+
+    def reduce(self, batches: Sequence[Counts]) -> Counts:
+        return rank(self.aggregate(batches))
+
+    def merge(self, left: Counts, right: Counts) -> Counts:
+        return merge(left, right)[0]
+
+    def sort_key(self, pairs: Counts, row: int) -> tuple[int, bytes]:
+        return -int(pairs.counts[row]), pairs[row : row + 1].word_bytes.tobytes()
+
+    def pack(self, pairs: Counts) -> bytes:
+        return wire.pack_counts(pairs)
+
+    def unpack(self, message: bytes | memoryview) -> Counts:
+        return wire.unpack_counts(message)
+
+    def sample(self, pairs: Counts, follow: Sequence[str]) -> Sample:
+        rows = {word: row_of(pairs, word) for word in follow}
+        followed = {word: int(pairs.counts[row]) for word, row in rows.items() if row >= 0}
+        return dict(list((followed | dict(pairs[:SAMPLE_SIZE])).items())[:SAMPLE_SIZE])
+
+
+@dataclass(frozen=True)
+class WordCount(SummingJob):
+    """Counts words, or phrases of `ngram` words. The commonest come first."""
+
+    ngram: int = 1
+    doing: ClassVar[str] = "Counting"
+
+    @property
+    def cuts(self) -> WordCuts:
+        return WordCuts(self.words, self.ngram - 1)
+
+    def map(self, chunks: Iterator[Chunk], room: Room, counters: Counters) -> Iterator[Counts]:
+        mapper = Mapper(self.words, self.ngram, False, room, counters)
+        return (mapper.words() for _ in mapper.fill(chunks))
+
+    @property
+    def plain_form(self) -> plain.PlainForm:
+        return plain.PlainForm(self.words, self.ngram)
+
+
+def summed(lists: Sequence[Counts]) -> tuple[Counts, list[Rows]]:
+    """Each word once, with the sum of its counts; and the rows that each list's words got."""
+    # A table that has to grow copies itself, and lists of mostly rare words share few of them.
+    largest = sorted(lists, key=len)[-2:]
+    table = Table(sum(map(len, largest)), sum(len(words.word_bytes) for words in largest))
+    rows = [table.add(words) for words in lists]
+    return table.contents(), rows
+
+
+def rehearse(job: Job[Any] | None = None) -> None:
+    """Take a text through every step of a job, so that the kernel for each is loaded."""
+    job = job or WordCount(WordOptions())
+    text = "One map, one reduce: 猫.\n".encode()
+    [chunk] = read_chunks([Block(filler(io.BytesIO(text)), [0])], job.cuts, 64, 0, {})
+    [pairs] = job.map(iter([chunk]), Room(len(text)), Counters())
+    reduced = [job.reduce([share]) for share in job.partition(pairs, 2)]
+    job.sample(job.merge(*reduced), ["one"])

@@ -1,0 +1,85 @@
+"""Streams blocks of text through one buffer, in chunks that end where the job allows."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+import numpy as np
+
+from mapreduce.engine.job import MARGIN, UNLIMITED, Chunk, Cuts
+from mapreduce.engine.records import Block
+from mapreduce.settings import KIB, MIB
+
+_LINE_FEEDS = b"\n" * MARGIN
+_TAIL = 256
+
+
+def chunk_bytes_for(threads: int, memory: int) -> int:
+    """How much text each of so many tasks reads at a time. Each chunk costs a wait for the GIL."""
+    return min(512 * KIB, 64 * MIB // threads, memory // 64)
+
+
+def read_chunks(
+    blocks: Iterable[Block], cuts: Cuts, size: int, offset: int, names: Mapping[int, str]
+) -> Iterator[Chunk]:
+    """Yield the blocks' text. `offset` is how much of the first record came before it."""
+    buffer, filled = _buffer(size), 0
+    ends = documents = np.empty(0, np.int64)
+
+    def chunk(cut: int) -> Chunk:
+        records = int(ends.searchsorted(cut)) + 1
+        buffer[1 + cut : 1 + cut + MARGIN] = _LINE_FEEDS
+        inside = np.minimum(ends[:records], cut + 1)
+        return Chunk(buffer, cut, inside, documents[:records], offset, names)
+
+    for block in blocks:
+        ends = np.concatenate([ends, np.asarray(block.ends, np.int64) + filled, [UNLIMITED]])
+        documents = np.concatenate([documents, np.asarray(block.documents, np.int64)])
+        while True:
+            if filled == size:
+                cut = _last_cut(buffer, size, cuts)
+                rest = buffer[1 + cut : 1 + size]
+                if cut:
+                    yield chunk(cut)
+                    done = int(ends.searchsorted(cut, "right"))
+                    offset = cut - int(ends[done - 1]) if done else offset + cut
+                    ends, documents = ends[done:] - cut, documents[done:]
+                if 2 * len(rest) > size:
+                    size *= 2
+                    buffer = _buffer(size)
+                buffer[1 : 1 + len(rest)], filled = rest, len(rest)
+            if not (got := block.fill(buffer, 1 + filled, 1 + size)):
+                break
+            filled += got
+        if not block.is_open:
+            buffer[1 + filled] = 10
+            ends[-1] = filled = filled + 1
+    if filled:
+        yield chunk(filled)
+
+
+def with_lead(
+    lead: Iterable[Block],
+    lead_size: int,
+    blocks: Iterable[Block],
+    cuts: Cuts,
+    size: int,
+    offset: int,
+    names: Mapping[int, str],
+) -> Iterator[Chunk]:
+    """The chunks of the text that a job looks back on, and then those of its own."""
+    if lead_size:
+        for chunk in read_chunks(lead, cuts, min(size, lead_size + 1), offset - lead_size, names):
+            yield chunk._replace(is_lead=True)
+    yield from read_chunks(blocks, cuts, size, offset, names)
+
+
+def _buffer(size: int) -> bytearray:
+    buffer = bytearray(1 + size + MARGIN)
+    buffer[0] = 10
+    return buffer
+
+
+def _last_cut(buffer: bytearray, size: int, cuts: Cuts) -> int:
+    for start in (max(size - _TAIL, 0), 0):
+        if cut := cuts.last(buffer[1 + start : 1 + size]):
+            return start + cut
+    return 0

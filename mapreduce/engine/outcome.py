@@ -1,0 +1,146 @@
+"""What a run gives: its pairs, what became of each document, and the record of how it went."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Generic
+
+import numpy as np
+
+from mapreduce.counts import Integers
+from mapreduce.documents import Document, Input
+from mapreduce.engine.job import Job, P
+from mapreduce.engine.namenode import Split
+from mapreduce.engine.records import MEMBER_BITS
+from mapreduce.engine.scheduler import Scheduler
+from mapreduce.engine.shuffle import Batches, loaded
+from mapreduce.engine.tasktracker import MapReport
+from mapreduce.trace import PHASES, MapRecord, ReduceRecord, Sample, Trace
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[P]):
+    batches: Batches[P]
+    trace: Trace
+    inputs: Sequence[Input]
+    reports: list[MapReport]
+    notes: list[str]
+
+    def __iter__(self) -> Iterator[P]:
+        """Yield the sorted output: in one batch, unless it had to go to disk."""
+        return loaded(self.batches)
+
+    def has_pairs_of(self, other: "Outcome[P]") -> bool:
+        """Whether both have the same output, however it is cut into batches."""
+        theirs, rest = iter(other), None
+        for mine in self:
+            while len(mine):
+                if not (rest := rest or next(filter(None, theirs), None)):
+                    return False
+                rows = min(len(mine), len(rest))
+                if mine[:rows] != rest[:rows]:
+                    return False
+                mine, rest = mine[rows:], rest[rows:]
+        return not rest and not any(theirs)
+
+    @cached_property
+    def _found(self) -> dict[int, Document]:
+        found = {i << MEMBER_BITS: x for i, x in enumerate(self.inputs) if isinstance(x, Document)}
+        for report in self.reports:
+            for id, document in report.documents.items():
+                found[id] = _joined(found[id], document) if id in found else document
+        return dict(sorted(found.items()))
+
+    @property
+    def documents(self) -> list[Document]:
+        """Every document, in the order of the input."""
+        return list(self._found.values())
+
+    def numbers(self, ids: Integers) -> Integers:
+        """The places in `documents` of those with these ids."""
+        if len(self._found) == len(self.inputs):
+            return ids >> MEMBER_BITS
+        all_ids = np.fromiter(self._found, np.int64, len(self._found))
+        firsts = np.flatnonzero(all_ids % (1 << MEMBER_BITS) == 0)
+        return np.asarray(firsts[ids >> MEMBER_BITS] + ids % (1 << MEMBER_BITS))
+
+    def by_document(self, counter: str) -> Integers:
+        """Each document's sum of a counter."""
+        sums = np.zeros(len(self._found), np.int64)
+        parts = [x for each in self.reports for x in each.counters.by_document.get(counter, ())]
+        if parts:
+            ids, amounts = map(np.concatenate, zip(*parts, strict=True))
+            np.add.at(sums, self.numbers(ids), amounts)
+        return sums
+
+
+def _joined(before: Document, after: Document) -> Document:
+    """The record of a file from two tasks'. One that met only ASCII knows less of its encoding."""
+    if "failed" in (before.status, after.status):
+        return before if before.status == "failed" else after
+    informed = max(before, after, key=lambda x: (bool(x.reason), x.encoding != "utf-8"))
+    return informed._replace(undecodable=before.undecodable + after.undecodable)
+
+
+def reduce_record(
+    job: Job[P], output: Batches[P], pairs_in: int, follow: tuple[str, ...] | None
+) -> ReduceRecord:
+    sample: Sample = {}
+    for number, pairs in enumerate(loaded(output) if follow is not None else ()):
+        found = job.sample(pairs, follow or ())
+        sample |= {key: found[key] for key in found if number == 0 or key in (follow or ())}
+    return ReduceRecord(pairs_in, sum(map(len, output)), sum(x.total for x in output), sample)
+
+
+def trace_of(
+    scheduler: Scheduler,
+    backend: str,
+    maps: list[tuple[Split, MapReport]],
+    reduces: list[ReduceRecord],
+    follow: tuple[str, ...] | None,
+) -> Trace:
+    end = max(maps[-1][0].end - 1, 0)  # The last line feed is the NameNode's own.
+    sampled = {key: count for record in reduces for key, count in record.sample.items()}
+    return Trace(
+        threads=scheduler.threads,
+        backend=backend,
+        seconds=scheduler.now(),
+        phase_seconds={phase: scheduler.phase_seconds.get(phase, 0.0) for phase in PHASES},
+        attempts=scheduler.attempts,
+        maps=[
+            MapRecord(
+                min(split.start, end),
+                min(split.end, end),
+                report.counters.totals["map_output_records"],
+                sum(report.pairs),
+                report.first_words,
+                report.sample,
+            )
+            for split, report in maps
+        ],
+        reduces=reduces,
+        counters=_counters(scheduler, [report for _, report in maps], reduces),
+        followed={key: sampled[key] for key in follow or () if key in sampled},
+    )
+
+
+def _counters(
+    scheduler: Scheduler, reports: list[MapReport], reduces: list[ReduceRecord]
+) -> dict[str, int]:
+    launched = Counter(attempt.phase for attempt in scheduler.attempts)
+    failed = Counter(attempt.phase for attempt in scheduler.attempts if attempt.error)
+    mapped = Counter(map_input_records=0, map_output_records=0, reduce_shuffle_bytes=0)
+    for report in reports:
+        mapped.update(report.counters.totals)
+    distinct = sum(record.distinct_words for record in reduces)
+    return dict(mapped) | {
+        "reduce_input_records": sum(record.pairs for record in reduces),
+        "reduce_input_groups": distinct,
+        "reduce_output_records": distinct,
+        "spilled_records": sum(scheduler.spills),
+        "launched_map_tasks": launched["map"],
+        "launched_reduce_tasks": launched["reduce"],
+        "failed_map_tasks": failed["map"],
+        "failed_reduce_tasks": failed["reduce"],
+    }

@@ -1,0 +1,206 @@
+"""A map task's reading: it unpacks, decodes and parses its split, and reports each document."""
+
+import io
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from mapreduce.context import Context
+from mapreduce.counts import Integers
+from mapreduce.documents import Document, Extent, File
+from mapreduce.engine.namenode import Split
+from mapreduce.errors import InputError
+from mapreduce.settings import KIB
+from mapreduce.sources.large_text import TextStream
+from mapreduce.sources.reader import Reader
+from mapreduce.sources.unpacking import Found
+
+MEMBER_BITS = 32
+"""A document's id is its input's number in the job, shifted left by this, plus its place among
+that input's documents. So no task needs to know what the others find in their archives."""
+_BATCH = 128 * KIB
+
+Fill = Callable[[bytearray, int, int], int]
+"""Puts more text into `buffer[start:end]`, and says how much. 0 is the end."""
+
+
+class Block(NamedTuple):
+    """The text of one record, or of several with a line feed between them."""
+
+    fill: Fill
+    documents: Sequence[int] | Integers
+    """The id of each record's document."""
+    ends: Sequence[int] | Integers = ()
+    """Where each record but the last ends, after its line feed."""
+    is_open: bool = False
+    """Another task has the rest of the last record."""
+
+
+def filler(stream: Any) -> Fill:
+    return lambda buffer, start, end: stream.readinto(memoryview(buffer)[start:end]) or 0
+
+
+class RecordReader:
+    """Streams one split as blocks of text."""
+
+    def __init__(
+        self, split: Split, context: Context, reader: Reader, skipped: Mapping[int, Document]
+    ) -> None:
+        self._split, self._progress, self._reader = split, context.progress, reader
+        self._skipped = skipped
+        self.names: dict[int, str] = {}
+        self.documents: dict[int, Document] = {}
+        """What became of each document that was found in a file, by id."""
+        self.spoiled: dict[int, Document] = {}
+        """Those that failed when some of their text had been mapped."""
+        self._finished = self._within = self._told = self._packed_before = 0
+
+    def lead(self) -> Iterator[Block]:
+        """The text just before the split, if the job looks back on it."""
+        split, id = self._split, self._split.first << MEMBER_BITS
+        if split.lead and id not in self._skipped:
+            for item in self._open(0, split.skip - split.lead, split.skip):
+                if isinstance(item, TextStream):
+                    yield Block(item.fill, [id], is_open=True)
+                    item.close()
+                elif isinstance(item, Document) and item.text:
+                    yield from _joined([item.text], [id], is_open=True)
+
+    def blocks(self) -> Iterator[Block]:
+        split = self._split
+        texts: list[Extent] = []
+        ids: list[int] = []
+        id = size = -1
+        for place, item in self._reader.read(self._found()):
+            id = max(id + 1, split.first + place << MEMBER_BITS)
+            is_stream = isinstance(item, TextStream)
+            if texts and (is_stream or size > _BATCH):
+                yield from _joined(texts, ids)
+                self._tell()
+                texts, ids, size = [], [], 0
+            is_open = split.stop is not None and place == len(split.inputs) - 1
+            if isinstance(item, TextStream):
+                yield from self._streamed(id, item, is_open)
+                continue
+            self.names[id] = item.name
+            if not isinstance(split.inputs[place], Document):
+                self._report(id, item)
+            if text := item.text:
+                texts.append(text)
+                ids.append(id)
+                size += text.end - text.start + 100
+                if is_open or size > 8 * _BATCH:
+                    *before, last = _joined(texts, ids, is_open)
+                    yield from before
+                    yield last._replace(fill=self._counting(last.fill))
+                    texts, ids, size = [], [], 0
+        yield from _joined(texts, ids)
+        self._finished = split.size
+        self._tell()
+
+    def _found(self) -> Iterator[tuple[int, Iterable[Found]]]:
+        split = self._split
+        for place, input in enumerate(split.inputs):
+            start = split.skip if place == 0 else 0
+            stop = split.stop if place == len(split.inputs) - 1 else None
+            yield place, self._open(place, start, stop)
+            size = input.size if isinstance(input, File) else 0
+            if isinstance(input, Document) and input.text:
+                size = input.text.end - input.text.start
+            self._finished += (size if stop is None else stop) - start
+            self._within, self._packed_before = 0, self._reader.unpack.packed_read
+
+    def _open(self, place: int, start: int, stop: int | None) -> Iterable[Found]:
+        input = self._split.inputs[place]
+        if isinstance(input, File):
+            skipped = self._skipped.get(self._split.first + place << MEMBER_BITS)
+            if skipped and input.checksum is not None:
+                return [skipped]
+            return self._reader.unpack.file(input, start, stop)
+        if not isinstance(input, Document):
+            return self._reader.unpack.pipe(input)
+        if input.text and (start or stop is not None):
+            source, base, end = input.text
+            end = end if stop is None else base + stop
+            return [input._replace(text=Extent(source, base + start, end))]
+        return (input,)
+
+    def _streamed(self, id: int, stream: TextStream, is_open: bool) -> Iterator[Block]:
+        if id in self._skipped:
+            self.documents[id] = self._skipped[id]
+            return
+        self.names[id], mapped = stream.name, 0
+
+        def fill(buffer: bytearray, start: int, end: int) -> int:
+            nonlocal mapped
+            mapped += (got := stream.fill(buffer, start, end))
+            return got
+
+        yield Block(self._counting(fill, bool(stream.file)), [id], (), is_open)
+        self._report(id, stream.document(), bool(mapped))
+
+    def _report(self, id: int, document: Document, is_mapped: bool = False) -> None:
+        name, status, _, *rest = document
+        self.documents[id] = Document._make((name, status, None, *rest))
+        if status == "failed" and id not in self._skipped:
+            input = self._split.inputs[(id >> MEMBER_BITS) - self._split.first]
+            if is_mapped or (isinstance(input, File) and input.checksum is not None):
+                self.spoiled[id] = document
+
+    def _counting(self, fill: Fill, is_on_disk: bool = True) -> Fill:
+        """Have the progress move while one large input is read."""
+
+        def counted(buffer: bytearray, start: int, end: int) -> int:
+            got = fill(buffer, start, end)
+            self._within += got * is_on_disk
+            self._tell()
+            return got
+
+        return counted
+
+    def _tell(self) -> None:
+        within = self._within + self._reader.unpack.packed_read - self._packed_before
+        done = max(min(self._finished + within, self._split.size), self._told)
+        self._progress.advance(done - self._told)
+        self._told = done
+
+
+def _joined(texts: list[Extent], ids: list[int], is_open: bool = False) -> Iterator[Block]:
+    """One block for all the texts that are in memory, or that lie side by side in the spool."""
+    first = 0
+    for last, (source, _, end) in enumerate(texts, 1):
+        if last < len(texts):
+            following, start, _ = texts[last]
+            if isinstance(source, bytes) and isinstance(following, bytes):
+                continue
+            if start == end + 1 and source == following:
+                continue
+        run = texts[first:last]
+        ends = list(accumulate(end - start + 1 for _, start, end in run[:-1]))
+        yield Block(fill_from(run), ids[first:last], ends, is_open and last == len(texts))
+        first = last
+
+
+def fill_from(run: list[Extent]) -> Fill:
+    """Read texts that are all in memory, or that lie side by side in one file."""
+    source, at, _ = run[0]
+    stop = run[-1].end
+    if isinstance(source, bytes) and len(run) > 1:
+        return filler(io.BytesIO(b"\n".join([text[a:b] for text, a, b in run])))  # type: ignore[misc]
+    file: Any = None
+
+    def fill(buffer: bytearray, start: int, end: int) -> int:
+        nonlocal at, file
+        try:
+            file = file or run[0].open()
+            got: int = file.readinto(memoryview(buffer)[start : min(end, start + stop - at)])
+        except OSError as error:
+            raise InputError(f"{source!s} cannot be read again: {error.strerror}.") from None
+        at += got
+        if not got:
+            file.close()
+            if at < stop:
+                raise InputError(f"{source!s} got shorter while it was being counted.")
+        return got
+
+    return fill

@@ -1,0 +1,245 @@
+"""Sends each file its format's way: unpacked, handed to a parser, or taken as plain text."""
+
+import io
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
+
+from mapreduce.context import Context
+from mapreduce.documents import Document, Extent, File, Pipe
+from mapreduce.formats import FORMATS
+from mapreduce.readers import text
+from mapreduce.readers.identify import identify
+from mapreduce.readers.parsed import Attachment, Request, UnreadableError
+from mapreduce.readers.text import HEAD
+from mapreduce.settings import MIB
+from mapreduce.sources import folders
+from mapreduce.sources.large_text import CHANGED, TextStream, head_of, open_range
+from mapreduce.sources.streams import Budget, damage_reported, read_ahead, watched
+from mapreduce.spool import Spool
+
+if TYPE_CHECKING:
+    from mapreduce.sources.archives import Member
+
+_HELD_IN_MEMORY = 2 * MIB
+_NOT_WANTED = "It was left out by the choice of documents."
+
+
+class Unparsed(NamedTuple):
+    """A file that waits for its parser."""
+
+    request: Request
+    depth: int
+    is_copy: bool
+    """Its content is the path of a temporary file, which can go once it is parsed."""
+
+
+Found = Document | Unparsed | TextStream
+"""A document that is settled or has its text in memory, or one that is still to be read.
+
+A TextStream is good only until the next is asked for.
+"""
+
+
+class _Entry(NamedTuple):
+    """A file on its way in."""
+
+    name: str
+    head: bytes
+    stream: IO[bytes] | None = None
+    """Open at its start. None if the head is all there is, or the file is on a disk."""
+    file: File | None = None
+    depth: int = 0
+    """How many archives it is inside."""
+    unpacked: bool = False
+    """It is what a compressed file of the same name holds."""
+    charset: str | None = None
+    media_type: str | None = None
+
+
+def unread(name: str, error: UnreadableError, format: str | None = None) -> Document:
+    """The record of a file that could not be read."""
+    return Document(name, error.status, format=error.format or format, reason=error.reason)
+
+
+class Unpacker:
+    """Finds the documents in files. Trouble with one costs only that one."""
+
+    def __init__(self, context: Context, budget: Budget, scratch: Spool) -> None:
+        self._context, self._reading = context, context.options.reading
+        self._budget, self._scratch = budget, scratch
+        self.packed_read = 0
+        """Bytes of compressed files on a disk, as a measure of progress."""
+
+    def file(self, file: File, start: int = 0, stop: int | None = None) -> Iterable[Found]:
+        """The documents of a file on a disk. Only one that is `shareable` has a range to choose."""
+        try:
+            head = head_of(file.path)
+            if file.checksum is None:
+                return self._take(
+                    _Entry(file.name, head, None, file if len(head) >= HEAD else None)
+                )
+            open = partial(open_range, file, start, file.size if stop is None else stop)
+            return [
+                TextStream(file.name, head, self._reading, None, open, file, at_start=not start)
+            ]
+        except OSError as error:
+            return [folders.unopened(file.name, error)]
+        except UnreadableError:
+            return [unread(file.name, UnreadableError(CHANGED))]
+
+    def pipe(self, pipe: Pipe) -> Iterable[Found]:
+        def on_read(size: int) -> None:
+            self._context.progress.check()
+            self._budget.packed += size
+
+        stream = watched(pipe.stream, on_read, start=pipe.start)
+        return self._take_stream(_Entry(pipe.name, b""), stream)
+
+    def attachment(self, name: str, attachment: Attachment, depth: int) -> Iterable[Found]:
+        """The documents in bytes that came with a type: in a mail, or from a site."""
+        _, data, charset, media_type = attachment
+        stream = io.BytesIO(data) if len(data) >= HEAD else None
+        entry = _Entry(name, data[:HEAD], stream, None, depth, False, charset, media_type)
+        return self._take(entry)
+
+    def deeper(self, depth: int) -> int:
+        if depth >= (limit := self._context.settings.max_archive_depth):
+            raise UnreadableError(
+                f"Archives are nested more than {limit} deep here. "
+                "Unpack the outer ones, or raise LEXMILL_MAX_ARCHIVE_DEPTH."
+            )
+        return depth + 1
+
+    def _take_stream(self, entry: _Entry, stream: "io.BufferedReader[Any]") -> Iterable[Found]:
+        try:
+            head = stream.peek()
+        except UnreadableError as error:
+            return [unread(entry.name, error)]
+        return self._take(entry._replace(head=head, stream=stream if len(head) >= HEAD else None))
+
+    def _take(self, entry: _Entry) -> Iterator[Found]:
+        name, reading, format = entry.name, self._reading, None
+        try:
+            if reading.exclude and reading.excludes(name):
+                raise _NotWantedError
+            if not entry.head:
+                yield Document(name, "skipped", reason="It is empty.")
+                return
+            format = identify(name, entry.head, reading.as_, entry.media_type)
+            if format in FORMATS:
+                yield self._document(entry, format)
+            else:
+                yield from self._unpack(entry, format)
+        except _NotWantedError:
+            yield Document(name, "skipped", reason=_NOT_WANTED)
+        except UnreadableError as error:
+            is_wanted = (format and format not in FORMATS) or reading.wants(name)
+            skipped = Document(name, "skipped", reason=_NOT_WANTED)
+            yield unread(name, error, format) if is_wanted else skipped
+        except OSError as error:
+            if not entry.file or error.filename != entry.file.path:
+                raise
+            yield folders.unopened(name, error)
+
+    def _document(self, entry: _Entry, format: str, content: bytes | str | None = None) -> Found:
+        name, head, reading = entry.name, entry.head, self._reading
+        if reading.include and not reading.wants(name):
+            raise _NotWantedError
+        if FORMATS[format].reader:
+            content, depth = content or self._content(entry), self._context.settings.max_html_depth
+            request = Request(format, content, reading, name, entry.charset, depth)
+            return Unparsed(request, entry.depth, isinstance(content, str) and not entry.file)
+        if entry.file or entry.stream:
+            return TextStream(name, head, reading, entry.charset, self._opener(entry), entry.file)
+        encoding = text.encoding_of(head, reading.encoding_for(name), entry.charset)
+        parsed = text.read_text(head, format, encoding, raw=reading.as_ == "text")
+        return parsed.document(name, Extent(parsed.text, 0, len(parsed.text)))
+
+    def _opener(self, entry: _Entry) -> Callable[[], IO[bytes]]:
+        if entry.file:
+            return partial(open_range, entry.file, 0, None)
+
+        def open() -> IO[bytes]:
+            # Most damage shows here, before any of the text has been counted.
+            assert entry.stream
+            start = entry.stream.read(_HELD_IN_MEMORY)
+            is_whole = len(start) < _HELD_IN_MEMORY
+            return io.BytesIO(start) if is_whole else read_ahead(start, entry.stream)
+
+        return open
+
+    def _content(self, entry: _Entry) -> bytes | str:
+        """All of a file: its bytes, or its path if it is large, which a stream is copied to."""
+        if entry.file:
+            return entry.file.path
+        start = entry.stream.read(_HELD_IN_MEMORY) if entry.stream else entry.head
+        if not entry.stream or len(start) < _HELD_IN_MEMORY:
+            return start
+        copy, path = self._scratch.new_file()
+        with copy:
+            copy.write(start)
+            shutil.copyfileobj(entry.stream, copy, MIB)
+        return path
+
+    def _unpack(self, entry: _Entry, format: str) -> Iterator[Found]:
+        from mapreduce.sources import archives
+
+        if format == "zip":
+            content = self._content(entry)
+            archive, format = archives.open_zip(content, self._budget.expect_documents)
+            with archive:
+                if format != "zip":
+                    yield self._document(entry, format, content)
+                    return
+                members = archives.zip_members(archive)
+                self._budget.expect_documents(len(members))
+                yield from self._take_members(entry, members)
+            return
+        with self._packed(entry) as packed:
+            if format == "tar":
+                yield from self._take_members(entry, archives.tar_members(packed))
+                return
+            # Compression is no level of its own, as in tar.gz, unless it wraps more compression.
+            depth = self.deeper(entry.depth) if entry.unpacked else entry.depth
+            inside = entry._replace(file=None, depth=depth, unpacked=True, media_type=None)
+            stream = self._budget.metered(archives.decompressed(format, packed), entry.name)
+            yield from self._take_stream(inside, stream)
+
+    @contextmanager
+    def _packed(self, entry: _Entry) -> Iterator[IO[bytes]]:
+        def on_read(size: int) -> None:
+            self.packed_read += size
+
+        if entry.file:
+            with open_range(entry.file, 0, None) as file:
+                yield watched(file, on_read)
+        else:
+            yield entry.stream or io.BytesIO(entry.head)
+
+    def _take_members(self, archive: _Entry, members: Iterable["Member"]) -> Iterator[Found]:
+        depth, is_empty = self.deeper(archive.depth), True
+        for member in members:
+            name, is_empty = f"{archive.name}/{member.name}", False
+            reason = folders.clutter(member.name)
+            if reason or not member.open:
+                reason = reason or "It is a link or a device, and holds no text of its own."
+                yield Document(name, "skipped", reason=reason)
+                continue
+            try:
+                with damage_reported():
+                    file = member.open()
+            except UnreadableError as error:
+                yield unread(name, error)
+                continue
+            with file:
+                stream = self._budget.metered(file, name) if member.inflates else watched(file)
+                yield from self._take_stream(_Entry(name, b"", depth=depth), stream)
+        if is_empty:
+            yield Document(archive.name, "skipped", reason="It holds no files.")
+
+
+class _NotWantedError(Exception):
+    """The options `include` and `exclude` leave this document out."""
