@@ -34,7 +34,7 @@ def _beside_scrapy(bench: Bench, site: str, root: Path) -> Iterator[Row]:
         ours, tuned, usual = race(
             command(*_crawl(url, 16)), command(*spider, "tuned"), command(*spider, "usual")
         )
-    yield Row("Crawl, 16 threads", "command", site, ours, "Scrapy, tuned", tuned, at_least=1.5)
+    yield Row("Crawl, 16 threads", "command", site, ours, "Scrapy, tuned", tuned, at_least=2)
     yield Row("Crawl, 16 threads", "command", site, ours, "Scrapy, usual", usual, at_least=4)
 
 
@@ -42,7 +42,7 @@ def _with_latency(bench: Bench, site: str, root: Path) -> Iterator[Row]:
     with nginx(root, LATENCY) as (url, _):
         ours, peer = race(command(*_crawl(url, 16)), lambda: _wget(url, bench.scratch))
         [alone] = race(command(*_crawl(url, 1)), rounds=1, warm_up=False)
-    yield Row("Crawl, 16 threads", "command", site, ours, "wget2 -r", peer, at_most=1.2)
+    yield Row("Crawl, 16 threads", "command", site, ours, "wget2 -r", peer, at_most=1.1)
     yield Row("Crawl, 16 threads", "command", site, ours, "Lexmill, 1 thread", alone)
 
 

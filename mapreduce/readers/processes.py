@@ -32,21 +32,21 @@ class _Parser:
         self.ended: str | None = None
 
     def ask(
-        self, request: Request, settings: Settings, stopped: Callable[[], bool]
-    ) -> Parsed | UnreadableError:
+        self, requests: list[Request], settings: Settings, stopped: Callable[[], bool]
+    ) -> list[Parsed | UnreadableError]:
         assert self.process.stdin
         assert self.process.stdout
         answered = threading.Event()
         watch = threading.Thread(target=self._watch, args=(answered, settings, stopped))
         watch.start()
         try:
-            pickle.dump((request, settings.parser_seconds), self.process.stdin)
+            pickle.dump((requests, settings.parser_seconds), self.process.stdin)
             self.process.stdin.flush()
-            answer: Parsed | UnreadableError = pickle.load(self.process.stdout)
-            return answer
+            answers: list[Parsed | UnreadableError] = pickle.load(self.process.stdout)
+            return answers
         except (OSError, EOFError, pickle.UnpicklingError):
             self.ended = self.ended or "Its parser crashed. Save it again, or in another format."
-            return UnreadableError(self.ended)
+            return [UnreadableError(self.ended)] * len(requests)
         finally:
             answered.set()
             watch.join()
@@ -99,14 +99,23 @@ def parse(
     request: Request, settings: Settings, stopped: Callable[[], bool]
 ) -> Parsed | UnreadableError:
     """Parse one file in a free process, and wait for it. Any thread may call this."""
+    return parse_many([request], settings, stopped)[0]
+
+
+def parse_many(
+    requests: list[Request], settings: Settings, stopped: Callable[[], bool]
+) -> list[Parsed | UnreadableError]:
+    """Parse small files in one exchange, which for each alone takes as long as the parse."""
     with _places:
         parser = _take()
-        answer = parser.ask(request, settings, stopped)
+        answers = parser.ask(requests, settings, stopped)
         if parser.ended or parser.memory > _KEEP_UNDER:
             parser.close()
         else:
             _idle.append(parser)
-        return answer
+    if parser.ended and len(requests) > 1 and not stopped():  # Only one of them is to blame.
+        return [parse(request, settings, stopped) for request in requests]
+    return answers
 
 
 def _take() -> _Parser:

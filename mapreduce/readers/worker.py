@@ -1,4 +1,4 @@
-"""The parser process: takes one file at a time on standard input and answers with its text."""
+"""The parser process: takes files on standard input and answers with their text."""
 
 import faulthandler
 import gc
@@ -19,10 +19,10 @@ def serve() -> None:
     with open(0, "rb") as requests, open(os.dup(1), "wb") as answers, suppress(EOFError):
         os.dup2(2, 1)  # What a library prints must not land among the answers.
         while True:
-            request, seconds = pickle.load(requests)
+            batch, seconds = pickle.load(requests)
             # The parent enforces the cap. This ends a stuck parser whose parent was killed.
             faulthandler.dump_traceback_later(min(seconds + 5, 1e6), exit=True)
-            pickle.dump(answer(request), answers)
+            pickle.dump(list(map(answer, batch)), answers)
             faulthandler.cancel_dump_traceback_later()
             answers.flush()
 

@@ -3,12 +3,17 @@
 import json
 import re
 import threading
+import tracemalloc
 import zipfile
 from io import BytesIO
 
 import pytest
 from playwright.sync_api import expect
 
+from mapreduce.queue.table import JobTable
+from mapreduce.settings import Settings
+from mapreduce.sources.crawl.report import Fetch
+from mapreduce.web import crawl
 from tests.crawl import sites
 from tests.pages.browser import browser, count, open_page, page, settle  # noqa: F401
 from tests.web_support import User, until
@@ -109,6 +114,96 @@ def test_progress_shows_and_cancel_keeps_the_pages_so_far(serve, user):
     user.post(f"/jobs/{job}/cancel")
     assert user.wait(job).total_words == 1
     assert "cancelled, with 1 page read and 1 still" in text_of(user.get(f"/jobs/{job}/crawl"))
+
+
+def test_a_running_crawls_tab_shows_its_progress_and_the_wait(serve, user):
+    site = serve({"/": sites.page("a"), "/a": sites.answer(429, Retry_After="119")})
+    job = user.submit(url=site.url)
+    until(lambda: "the site asked for a pause" in text_of(user.get(f"/jobs/{job}/crawl")))
+    user.post(f"/jobs/{job}/cancel")
+    user.wait(job)
+    assert "a wait of 119 s" in text_of(user.get(f"/jobs/{job}/crawl"))
+
+
+def test_cancel_keeps_the_pages_however_often_it_is_pressed(serve, user):
+    reached = threading.Event()
+    site = serve(
+        {"/": sites.page("a", text="whale " * 500_000), "/a": sites.after(reached.set, sites.hang)}
+    )
+    job = user.submit(
+        url=site.url, keyword="\n".join(["whale", *(f"whale w{i}" for i in range(9))])
+    )
+    assert reached.wait(60)
+    while user.job(job).count.active:  # So also while it counts, searches and saves.
+        user.post(f"/jobs/{job}/cancel")
+    assert user.get(f"/api/jobs/{job}/crawl").json["keywords"]["whale"] == 500_000
+
+
+def test_cancel_while_the_job_waits_after_a_restart_keeps_the_pages(serve, start_server):
+    reached = threading.Event()
+    site = serve({"/": sites.page("a"), "/a": sites.after(reached.set, sites.hang)})
+    server = start_server(allow_private_urls=True)
+    job = server.submit(url=site.url)["id"]
+    assert reached.wait(60)
+    server.close()
+    table = JobTable(Settings(data_dir=server.data_dir))
+    table.cancel(table.get(job))
+    site.hits.clear()
+    server = start_server(allow_private_urls=True)
+    assert server.wait(job)["state"] == "done"
+    report = server.http.get(f"/api/jobs/{job}/crawl").json()
+    assert (report["total_words"], report["stop_reason"], site.hits) == (1, "cancelled", [])
+
+
+def test_an_unreadable_seed_fails_and_rerun_corrects_it(serve, user):
+    site = serve(ROUTES)
+    failed = user.wait(user.submit(url=site.url + "/typo"))
+    assert failed.state == "failed"
+    assert "HTTP 404" in text_of(user.get(f"/jobs/{failed.id}/crawl"))
+    assert f'value="{site.url}/typo"' in user.get(f"/jobs/{failed.id}/rerun").text
+    again = user.post(f"/jobs/{failed.id}/rerun", url=site.url)
+    assert user.wait(re.search(r"/jobs/(\w+)", again.location)[1]).total_words == 4
+
+
+def test_a_list_of_addresses_and_patterns_on_the_form(serve, user, tmp_path):
+    site = serve(ROUTES | {"/b": "<title>Bee</title><main>whale</main>menu", "/c": sites.page()})
+    site.routes["/b2"] = site.routes["/b"]
+    (tmp_path / "list.txt").write_text(site.url)
+    lines = [f"{site.url}/b", f"{site.url}/b2", f"{site.url}/c", str(tmp_path / "list.txt")]
+    job = user.count(urls="\r\n".join(lines), exclude="*/c\r\n*/d", select="main")
+    assert (user.job(job).total_words, sorted(site.fetched)) == (1, ["/b", "/b2"])
+    text = text_of(user.get(f"/jobs/{job}/crawl"))
+    for expected in ("Bee", "Duplicates 1", "Excluded 1", "not a legal URL"):
+        assert expected in text
+    assert not re.search(r"\(e?s\)| --\w", text)
+    assert user.get(f"/api/jobs/{job}/crawl").json["duplicates"] == {lines[1]: lines[0]}
+
+
+def test_a_site_or_a_graph_among_the_files_is_crawled_for_a_keyword(user):
+    upload = BytesIO()
+    with zipfile.ZipFile(upload, "w") as archive:
+        archive.writestr("index.html", sites.page(text="whale"))
+    job = user.count({"site.zip": upload.getvalue()}, keyword="whale")
+    assert user.get(f"/api/jobs/{job}/crawl").json["keywords"] == {"whale": 1}
+    graph = json.dumps({"pages": [{"address": "a", "links": []}]})
+    assert user.post("/", {"graph.json": graph}, keyword="a").location.endswith("/crawl")
+
+
+def test_a_refused_connection_is_charted_as_failed():
+    assert crawl._kind(Fetch("http://site.test/robots.txt", 1, 0, 1, 0)) == "Failed"
+    assert crawl._kind(Fetch("http://site.test/robots.txt", 1, 0, 1, 404)) != "Failed"
+
+
+def test_the_tab_reads_only_the_rows_that_it_shows(user):
+    links = [f"missing-{i}-{'x' * 300}" for i in range(300)]
+    pages = [{"address": f"p{i}", "links": [f"p{i + 1}", *links]} for i in range(200)]
+    job = user.count(site=(BytesIO(json.dumps({"pages": pages}).encode()), "graph.json"))
+    user.get(f"/jobs/{job}/crawl")  # The first request compiles the templates.
+    tracemalloc.start()
+    assert "Show all 200" in text_of(user.get(f"/jobs/{job}/crawl"))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 5_000_000  # The report is 18 MB.
 
 
 def test_a_server_killed_in_mid_crawl_goes_on_where_it_was(serve, start_server):

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 __all__ = ["Seed", "crawl", "is_url"]
 
 
-def crawl(seeds: Seed | Sequence[Seed], context: Context) -> tuple[list[Document], CrawlReport]:
+def crawl(seeds: Sequence[Seed], context: Context) -> tuple[list[Document], CrawlReport]:
     """Crawl from these seeds and the `urls` option until a stop rule ends it.
 
     `progress.enough`, Cancel and Ctrl-C keep the pages so far.
@@ -29,7 +29,6 @@ def crawl(seeds: Seed | Sequence[Seed], context: Context) -> tuple[list[Document
     from mapreduce.sources.crawl.seeds import open_site
     from mapreduce.sources.crawl.visitor import Visitor
 
-    seeds = [seeds] if isinstance(seeds, Seed) else seeds
     began = perf_counter()
     with (
         closing(open_site(seeds, context)) as site,

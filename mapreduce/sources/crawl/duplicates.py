@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 
 from mapreduce.settings import MIB
 from mapreduce.sources.crawl.reading import Visit
@@ -34,6 +34,7 @@ class Duplicates:
         self._first: dict[tuple[int, str], Visit] = {}
         self._unsettled: list[Visit] = []
         self._shingles = lru_cache(2 * TEMPLATE_SAMPLE)(lambda url: _shingles(pages[url]))
+        self._shared_by = lru_cache(2)(self._in_most_of)
 
     def __contains__(self, url: str) -> bool:
         return url in self._repeats
@@ -85,19 +86,18 @@ class Duplicates:
     def _template(self, page: Visit, original: Visit) -> Shingles:
         """What most other pages have too. Menus would make any two short pages look alike."""
         paths = {_path(page.url), _path(original.url)}
-        others = (
+        others = [
             other
-            for other in self._first.values()
+            for other in islice(self._first.values(), 10 * TEMPLATE_SAMPLE)
             if _path(other.url) not in paths and other.documents[0].format == "html"
-        )
-        sample = list(islice(others, 10 * TEMPLATE_SAMPLE))
+        ]
         # Other views of the same page would pass its text off as the template.
-        sample = [other for other in sample if other.canonical != page.canonical] or sample
-        del sample[TEMPLATE_SAMPLE:]
-        counts: Counter[tuple[str, str]] = Counter()
-        for other in sample:
-            counts.update(self._shingles(other.url))
-        return frozenset(shingle for shingle, count in counts.items() if 2 * count > len(sample))
+        others = [other for other in others if other.canonical != page.canonical] or others
+        return self._shared_by(tuple(other.url for other in others[:TEMPLATE_SAMPLE]))
+
+    def _in_most_of(self, urls: tuple[str, ...]) -> Shingles:
+        counts = Counter(chain.from_iterable(map(self._shingles, urls)))
+        return frozenset(shingle for shingle, count in counts.items() if 2 * count > len(urls))
 
 
 class SessionIds:

@@ -57,7 +57,7 @@ class Findings:
 
     def documents(self) -> list[Document]:
         """Those of the pages, and a failed one for each address of the user's that gave none."""
-        documents = []
+        documents: list[Document] = []
         for url, visit in self.visits.items():
             repeated = url in self.duplicates
             documents += (

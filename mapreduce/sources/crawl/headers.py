@@ -12,6 +12,10 @@ from mapreduce.sources.crawl.robots import AGENT
 MAX_COOKIES = 3000
 """As many as RFC 6265 asks a browser to keep."""
 
+_HEEDED = re.compile(
+    r"\n(content-disposition|content-encoding|refresh|retry-after|set-cookie|x-robots-tag):(.*)",
+    re.I,
+)
 _ENCODINGS = ("", "identity", "gzip", "x-gzip", "deflate", "br", "zstd")
 _REFRESH = re.compile(r"""\s*[\d.]+\s*(?:[;,]\s*(?:url\s*=\s*)?["']?([^"']*)|$)""", re.I)
 _FILE_NAME = re.compile(r"""filename\*?\s*=\s*"?([^";]+)""", re.I)
@@ -19,11 +23,10 @@ _RULES_WITH_VALUES = ("max-snippet", "max-image-preview", "max-video-preview", "
 
 
 class Headers(dict[str, list[str]]):
-    """Each header's values, under its name in lower case."""
+    """Each heeded header's values, under its name in lower case."""
 
     def __init__(self, lines: Iterable[bytes]) -> None:
-        for line in lines:
-            name, _, value = line.decode("latin-1").partition(":")
+        for name, value in _HEEDED.findall(b"".join(lines).decode("latin-1")):
             self.setdefault(name.lower(), []).append(value.strip())
 
     def __missing__(self, name: str) -> list[str]:
@@ -92,8 +95,6 @@ class Cookies:
         return request.get_header("Cookie", "").encode("latin-1") or None
 
     def keep(self, url: str, set_cookies: list[str]) -> None:
-        if not set_cookies:
-            return
         from http.cookiejar import CookieJar
         from urllib.request import Request
 

@@ -137,13 +137,13 @@ class Client:
         self._curl.setopt(pycurl.USERPWD, login)
         self._curl.setopt(pycurl.COOKIE, cookies.header_for(url))
         response = self._transfer(url, accept, stopped)
-        headers = Headers(self._header_lines)
-        if response.status == 0 and headers.has_unknown_encoding:
+        if response.status == 0 and Headers(self._header_lines).has_unknown_encoding:
             # Such as "UTF-8" or "none". libcurl gives up on it, where browsers take the body as is.
             self._curl.setopt(pycurl.ACCEPT_ENCODING, None)
             response = self._transfer(url, accept, stopped)
             self._curl.setopt(pycurl.ACCEPT_ENCODING, "")
-        cookies.keep(url, headers["set-cookie"])
+        if response.sets_cookie:
+            cookies.keep(url, Headers(self._header_lines)["set-cookie"])
         return response
 
     def _transfer(self, url: str, accept: Accept, stopped: threading.Event) -> Response:

@@ -1,7 +1,7 @@
 """Turns a fetched body into spooled text and links."""
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
@@ -12,7 +12,7 @@ from mapreduce.errors import LimitError
 from mapreduce.formats import BY_ENDING, BY_MEDIA_TYPE, FORMATS
 from mapreduce.readers import processes, worker
 from mapreduce.readers.identify import identify
-from mapreduce.readers.parsed import Request, UnreadableError
+from mapreduce.readers.parsed import Parsed, Request, UnreadableError
 from mapreduce.settings import KIB, format_size
 from mapreduce.sources.crawl import sitemaps
 from mapreduce.sources.crawl.site import Response
@@ -20,8 +20,8 @@ from mapreduce.sources.crawl.urls import canonical, is_web
 from mapreduce.sources.files import charset_of, read_bytes
 
 MAX_LINKS_PER_PAGE = 100_000
-SMALL_PAGE = 32 * KIB
-"""Larger pages go to parser processes, where they hold up neither the GIL nor a stop."""
+LITTLE_HTML = 32 * KIB
+"""More than this at once goes to a parser process, where it holds up neither the GIL nor a stop."""
 NOT_WANTED = "left out by the patterns to include and exclude"
 
 _SCRIPT_ENDINGS = ("", "php", "asp", "aspx", "jsp", "cfm")
@@ -85,10 +85,47 @@ class PageReader:
         subtype = _media_type(url, response).rpartition("/")[2]
         return subtype in _SITEMAP_TYPES or _format(url, response) is not None
 
+    def is_plain_page(self, url: str, response: Response) -> bool:
+        """Whether a link's response can go straight to `read_pages`."""
+        body = response.body or b""
+        return (
+            0 < len(body) <= self._context.settings.max_page_size
+            and _format(url, response) == "html"
+            and sitemaps.root_element(body) not in _LISTS_OF_PAGES
+        )
+
+    def read_pages(self, pages: Sequence[tuple[str, Response]]) -> list[Visit]:
+        """Read several HTML pages together."""
+        settings, progress = self._context.settings, self._context.progress
+        depth = settings.max_html_depth
+        requests = [
+            Request(
+                "html",
+                page.body or b"",
+                self._reading,
+                url,
+                charset_of(page.content_type),
+                depth,
+                True,
+            )
+            for url, page in pages
+        ]
+        if sum(len(request.content) for request in requests) < LITTLE_HTML:
+            answers = list(map(worker.answer, requests))
+        else:
+            answers = processes.parse_many(requests, settings, progress.cancelled.is_set)
+        return [
+            self._or_error(self._page, url, response, parsed)
+            for (url, response), parsed in zip(pages, answers, strict=True)
+        ]
+
     def read(self, url: str, response: Response, role: str) -> Visit:
         """What a successful response holds. `role` is "seed", "sitemap" or "link"."""
+        return self._or_error(self._read, url, response, role)
+
+    def _or_error(self, read: Callable[..., Visit], url: str, *arguments: object) -> Visit:
         try:
-            return self._read(url, response, role)
+            return read(url, *arguments)
         except (UnreadableError, LimitError) as error:
             self._context.progress.check()  # A parser that was stopped is no fault of the page.
             return Visit(url, "error", str(error))
@@ -116,21 +153,15 @@ class PageReader:
         if role == "link" and sitemaps.root_element(body) in _LISTS_OF_PAGES:
             return Visit(url, "not_downloaded", "a feed or a sitemap only repeats other pages")
         if format == "html":
-            return self._page(url, body, response)
+            return self.read_pages([(url, response)])[0]
         if not _says_nothing(response):
             return self._file(url, body, response.content_type)
         return self._file(url, body, next(iter(FORMATS[format].media_types), ""))
 
-    def _page(self, url: str, body: bytes, response: Response) -> Visit:
-        settings, charset = self._context.settings, charset_of(response.content_type)
-        request = Request("html", body, self._reading, url, charset, settings.max_html_depth, True)
-        if len(body) < SMALL_PAGE:
-            parsed = worker.answer(request)
-        else:
-            parsed = processes.parse(request, settings, self._context.progress.cancelled.is_set)
+    def _page(self, url: str, response: Response, parsed: Parsed | UnreadableError) -> Visit:
         if isinstance(parsed, UnreadableError):
             raise parsed
-        links = parsed.links
+        body, links = response.body or b"", parsed.links
         assert links
         if len(links.targets) > MAX_LINKS_PER_PAGE:
             raise LimitError(f"it has more than {MAX_LINKS_PER_PAGE:,} different links")

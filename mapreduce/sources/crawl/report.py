@@ -155,9 +155,6 @@ class CrawlReport:
         if self.stop_reason == "failed":
             raise SeedError(self.if_no_words, self)
 
-    def counted(self, documents: Sequence[Document], options: Any, progress: Any) -> Self:
-        return self.with_counts(documents, Context(options, progress=progress))
-
     def with_counts(self, documents: Sequence[Document], context: Context) -> Self:
         """This report with each page's words and keywords, once the documents are counted."""
         owners = {url: url for url in self.success} | self.attachments

@@ -14,7 +14,7 @@ from mapreduce.sources.crawl.urls import (
 )
 
 MAX_LINK_BYTES = 256 * MIB
-"""For all of a crawl's links together: about 700,000 ordinary ones."""
+"""For all of a crawl's links together: about 600,000 ordinary ones."""
 BYTES_PER_URL = 300
 """What a distinct URL takes beside its characters, in the frontier and the report."""
 BYTES_PER_MENTION = 16
@@ -94,5 +94,5 @@ class LinkResolver:
     def _shared(self, url: str) -> str:
         url = self._scope.spell(url)
         if url not in self._urls:
-            self.size += BYTES_PER_URL + len(url)
+            self.size += BYTES_PER_URL + 2 * len(url)  # The report is written out as a copy.
         return self._urls.setdefault(url, url)

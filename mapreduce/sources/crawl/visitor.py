@@ -2,6 +2,7 @@
 
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -14,7 +15,7 @@ from mapreduce.documents import Document, Extent
 from mapreduce.errors import CancelledError
 from mapreduce.options import EngineOptions, Options, usable_cores
 from mapreduce.progress import Progress
-from mapreduce.settings import MIB
+from mapreduce.settings import KIB, MIB
 from mapreduce.sources.crawl.journal import Journal
 from mapreduce.sources.crawl.reading import PageReader, Visit
 from mapreduce.sources.crawl.report import plural
@@ -27,6 +28,9 @@ MAX_VISITOR_THREADS = 16
 """Each thread holds a connection to someone else's server, and a page in the operator's memory."""
 FILES_PER_THREAD = 5
 """libcurl's two to wake itself, a connection that is kept, a new one, and a name's look-up."""
+_SAMPLE = "It’s a naïve word, 3.5 猫.".encode()
+"""Takes the kernel down the paths that a site's text will."""
+BATCH_BYTES = 256 * KIB
 LARGE_BODY = MIB
 """A thread that fetched more waits until it is read, so that large bodies do not pile up."""
 
@@ -51,6 +55,7 @@ class Visitor:
         self._needs_cookies = True
         self._fetchers = ThreadPoolExecutor(self.threads, "fetch")
         self._readers = ThreadPoolExecutor(usable_cores(), "read")
+        self._pages: deque[tuple[str, Response]] = deque()
         self._finished: SimpleQueue[Visit | Exception] = SimpleQueue()
 
     def start(self, url: str, address: str, role: str, seed_folders: Sequence[str]) -> None:
@@ -80,20 +85,31 @@ class Visitor:
 
     def load_kernel(self) -> None:
         """Begin to load the counting kernel, in the time that the crawl spends waiting."""
-        sample = Document("", text=Extent(b"It's a word.", 0, 12))
+        sample = Document("", text=Extent(_SAMPLE, 0, len(_SAMPLE)))
         threading.Thread(target=self._counted, args=([sample], Progress())).start()
 
-    def _run(self, step: Callable[..., Visit | None], *arguments: Any) -> None:
+    def _run(self, step: Callable[..., None], *arguments: Any) -> None:
         try:
-            if visit := step(*arguments):
-                self._finished.put(visit)
+            step(*arguments)
         except CancelledError:
             pass
         except Exception as error:  # The crawl's own thread raises it.
             self._finished.put(error)
 
-    def _fetch(self, url: str, address: str, role: str, folders: Sequence[str]) -> Visit | None:
-        """The visit, or None if a reader has taken it over."""
+    def _fetch(self, url: str, address: str, role: str, folders: Sequence[str]) -> None:
+        response = self._ask(url, address, role, folders)
+        if isinstance(response, Visit):
+            self._finished.put(response)
+        elif (size := len(response.body or b"")) > LARGE_BODY:
+            self._readers.submit(self._run, self._read, url, response, role).exception()
+        elif role == "link" and size < BATCH_BYTES and self._reader.is_plain_page(url, response):
+            self._pages.append((url, response))
+            self._readers.submit(self._run, self._read_pages)
+        else:
+            self._readers.submit(self._run, self._read, url, response, role)
+
+    def _ask(self, url: str, address: str, role: str, folders: Sequence[str]) -> Response | Visit:
+        """A response to read; or the visit, if there is nothing to read."""
         if bar := self.robots.bar(address, self._site.robots_folders(address, folders)):
             return Visit(url, "error" if bar.unreachable else "disallowed", bar.reason)
         takes = self._reader.takes if role == "link" else self._reader.takes_named
@@ -107,19 +123,28 @@ class Visitor:
         response = self.requester.get(address, accept)
         if response.location:
             return Visit(url, "redirect", response.location, sets_cookie=response.sets_cookie)
-        if response.problem:
-            return Visit(url, "error", response.problem)
-        reading = self._readers.submit(self._run, self._read, url, response, role)
-        if len(response.body or b"") > LARGE_BODY:
-            reading.result()
-        return None
+        return Visit(url, "error", response.problem) if response.problem else response
 
-    def _read(self, url: str, response: Response, role: str) -> Visit:
+    def _read(self, url: str, response: Response, role: str) -> None:
         self._context.progress.check()
-        visit = self._reader.read(url, response, role)._replace(sets_cookie=response.sets_cookie)
+        self._finish(self._reader.read(url, response, role), response)
+
+    def _read_pages(self) -> None:
+        """Read the pages that have piled up, unless another reader has taken them."""
+        batch, size = [], 0
+        with suppress(IndexError):
+            while size < BATCH_BYTES:
+                batch.append(self._pages.popleft())
+                size += len(batch[-1][1].body or b"")
+        if batch:
+            for visit, (_, response) in zip(self._reader.read_pages(batch), batch, strict=True):
+                self._finish(visit, response)
+
+    def _finish(self, visit: Visit, response: Response) -> None:
+        documents = visit.documents
         if visit.checksum and self._context.options.crawl.max_words:
-            return visit._replace(documents=self._counted(visit.documents, self._context.progress))
-        return visit
+            documents = self._counted(documents, self._context.progress)
+        self._finished.put(visit._replace(documents=documents, sets_cookie=response.sets_cookie))
 
     def _counted(self, documents: Sequence[Document], progress: Progress) -> list[Document]:
         from mapreduce.counting.count import count
