@@ -12,17 +12,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mapreduce.context import Context
+from mapreduce.crawling import Seed, crawl, is_url
 from mapreduce.documents import Document, Input, Text, Upload
 from mapreduce.errors import InputError, NothingReadError
 from mapreduce.options import Options
 from mapreduce.readers.companions import with_companions_settled
-from mapreduce.sources.crawl import Seed, crawl, is_url
 from mapreduce.sources.files import list_inputs
 from mapreduce.sources.keeping import read_inputs
 
 if TYPE_CHECKING:
+    from mapreduce.crawling.report import CrawlReport
     from mapreduce.results.result import Result
-    from mapreduce.sources.crawl.report import CrawlReport
     from mapreduce.trace import CurvePoint, Timing, Trace
 
 Source = str | Path | Upload | Text | Seed

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 from mapreduce import pipeline
 from mapreduce.api.explore import concordance, keywords
 from mapreduce.api.session import Sources, session
+from mapreduce.crawling import Seed
 from mapreduce.documents import Text
 from mapreduce.progress import Progress
-from mapreduce.sources.crawl import Seed
 from mapreduce.trace import Timing
 
 if TYPE_CHECKING:

@@ -19,8 +19,8 @@ from mapreduce.options import CrawlOptions, EngineOptions, Filters, ReadOptions,
 from mapreduce.printable import printable
 
 if TYPE_CHECKING:
+    from mapreduce.crawling.report import CrawlReport
     from mapreduce.results.result import Result
-    from mapreduce.sources.crawl.report import CrawlReport
 
 COUNTS_FILE = "FileForOutput.txt"
 TIMELINE_COLUMNS = 60
@@ -52,8 +52,8 @@ def command(seeds: tuple[str, ...], format_: str, folder: Path | None, **options
     lexmill crawl site.zip --start home.html -o report
     """
     from mapreduce import api
-    from mapreduce.sources.crawl import Seed
-    from mapreduce.sources.crawl.report import FILES, SeedError
+    from mapreduce.crawling import Seed
+    from mapreduce.crawling.report import FILES, SeedError
 
     if not seeds and not options["urls"]:
         raise click.UsageError("Give a SEED to crawl, or a list of addresses with --urls.")
@@ -78,8 +78,8 @@ def command(seeds: tuple[str, ...], format_: str, folder: Path | None, **options
 
 
 def _write_files(result: Result, folder: Path, saved_sites: list[str]) -> None:
+    from mapreduce.crawling.report import FILES
     from mapreduce.results.output import refuse_inputs, write_whole
-    from mapreduce.sources.crawl.report import FILES
 
     read = {url.rpartition("/")[2] for url in result.crawl.success}
     for name in (COUNTS_FILE, *FILES):
@@ -107,7 +107,7 @@ def _json(report: CrawlReport) -> Iterator[str]:
 
 def _table(report: CrawlReport) -> Iterator[str]:
     """The long lists come first, so that the summary is what stays on the screen."""
-    from mapreduce.sources.crawl.report import MISSES, plural
+    from mapreduce.crawling.report import MISSES, plural
 
     yield f"Success ({len(report.pages):,}), each page under the one that first led to it"
     for level, page in report.tree():

@@ -127,7 +127,7 @@ def _options(job: JobRecord, settings: Settings) -> Options:
 
 
 def _sources(job: JobRecord, spool: Spool, progress: Progress) -> Sequence["Source"]:
-    from mapreduce.sources.crawl import Seed
+    from mapreduce.crawling import Seed
 
     inputs = job.inputs
     if inputs.url:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import flask_smorest
 from flask import Blueprint, Response, abort, render_template, request
 
+from mapreduce.crawling.report import FILES, MAPS, MISSES, CrawlReport, Fetch, Page
 from mapreduce.queue.job import JobRecord
-from mapreduce.sources.crawl.report import FILES, MAPS, MISSES, CrawlReport, Fetch, Page
 from mapreduce.web.context import find_job
 from mapreduce.web.pages.charts import Chart, Span, timeline
 from mapreduce.web.pages.links import page_number

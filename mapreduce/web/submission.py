@@ -10,6 +10,8 @@ from typing import Any
 
 from werkzeug.datastructures import MultiDict
 
+from mapreduce.crawling.seeds import checked_url, stored_kind
+from mapreduce.crawling.urls import without_password
 from mapreduce.documents import Upload
 from mapreduce.errors import InputError, LimitError, OptionError
 from mapreduce.options import GROUPS, Filters, Options, Spec, specs
@@ -19,8 +21,6 @@ from mapreduce.queue.job import JobRecord
 from mapreduce.queue.table import MAX_NAME
 from mapreduce.results.wordlists import ignored_words
 from mapreduce.settings import format_size
-from mapreduce.sources.crawl.seeds import checked_url, stored_kind
-from mapreduce.sources.crawl.urls import without_password
 from mapreduce.sources.files import read_list
 from mapreduce.web.context import client, in_api, jobs, key_for_new_job
 from mapreduce.web.uploads import limits, upload_request

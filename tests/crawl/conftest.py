@@ -2,7 +2,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from mapreduce.sources.crawl import live, requester
+from mapreduce.crawling import live, requester
 from tests.crawl.sites import Site
 from tests.web_support import *  # noqa: F403
 

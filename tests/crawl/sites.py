@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 import mapreduce
-from mapreduce.sources.crawl.report import SeedError
+from mapreduce.crawling.report import SeedError
 
 
 class Hit(NamedTuple):

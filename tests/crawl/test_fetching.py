@@ -9,8 +9,8 @@ from itertools import pairwise
 import pytest
 
 import mapreduce
+from mapreduce.crawling import robots
 from mapreduce.errors import InputError
-from mapreduce.sources.crawl import robots
 from tests.crawl.sites import (
     after,
     answer,

@@ -9,11 +9,11 @@ import pytest
 
 import mapreduce
 from mapreduce.context import Context
+from mapreduce.crawling import Seed, crawl, guard
+from mapreduce.crawling.seeds import checked_url
 from mapreduce.errors import OptionError
 from mapreduce.options import Options
 from mapreduce.settings import Settings
-from mapreduce.sources.crawl import Seed, crawl, guard
-from mapreduce.sources.crawl.seeds import checked_url
 from mapreduce.spool import Spool
 from tests.crawl.sites import page, redirect, report_of, rules
 
@@ -147,7 +147,7 @@ def test_certificates_are_verified(serve, authority, monkeypatch):
 
 @pytest.mark.needs("openssl")
 def test_the_default_store_of_authorities_is_found(serve, authority, monkeypatch):
-    from mapreduce.sources.crawl import live
+    from mapreduce.crawling import live
 
     for name in ("SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE"):
         monkeypatch.delenv(name, raising=False)

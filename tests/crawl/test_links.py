@@ -7,7 +7,7 @@ import threading
 import pytest
 
 import mapreduce
-from mapreduce.sources.crawl.report import CrawlReport
+from mapreduce.crawling.report import CrawlReport
 from tests.crawl.sites import after, answer, page, redirect
 
 TREE = {"/": page("a", "b"), "/a": page("c", "b"), "/b": page("d"), "/c": page("e")}

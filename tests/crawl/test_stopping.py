@@ -8,8 +8,8 @@ import pytest
 
 import mapreduce
 from mapreduce.context import Context
+from mapreduce.crawling import Seed, crawl, requester, scope
 from mapreduce.progress import Progress
-from mapreduce.sources.crawl import Seed, crawl, requester, scope
 from mapreduce.spool import Spool
 from tests.crawl.sites import after, answer, by_cookie, hang, page, redirect
 

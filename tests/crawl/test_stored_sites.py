@@ -7,8 +7,8 @@ import zipfile
 import pytest
 
 import mapreduce
+from mapreduce.crawling import live
 from mapreduce.errors import InputError
-from mapreduce.sources.crawl import live
 from tests.crawl.sites import page
 
 ROOT = "http://saved.invalid/"

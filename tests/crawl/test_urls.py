@@ -4,19 +4,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mapreduce.errors import OptionError
-from mapreduce.options import Options
-from mapreduce.settings import Settings
-from mapreduce.sources.crawl import is_url
-from mapreduce.sources.crawl.live import LiveSite
-from mapreduce.sources.crawl.scope import Scope
-from mapreduce.sources.crawl.seeds import checked_url
-from mapreduce.sources.crawl.urls import (
+from mapreduce.crawling import is_url
+from mapreduce.crawling.live import LiveSite
+from mapreduce.crawling.scope import Scope
+from mapreduce.crawling.seeds import checked_url
+from mapreduce.crawling.urls import (
     canonical,
     folder_of,
     means_the_same_in_its_folder,
     without_tracking,
 )
+from mapreduce.errors import OptionError
+from mapreduce.options import Options
+from mapreduce.settings import Settings
 
 BASE = "http://site.test/docs/page.html?from=a/b"
 

@@ -10,9 +10,9 @@ from io import BytesIO
 import pytest
 from playwright.sync_api import expect
 
+from mapreduce.crawling.report import Fetch
 from mapreduce.queue.table import JobTable
 from mapreduce.settings import Settings
-from mapreduce.sources.crawl.report import Fetch
 from mapreduce.web import crawl
 from tests.crawl import sites
 from tests.pages.browser import browser, count, open_page, page, settle  # noqa: F401

@@ -17,6 +17,8 @@ from wtforms import (
 )
 from wtforms.form import BaseForm
 
+from mapreduce.crawling.seeds import stored_kind
+from mapreduce.crawling.urls import without_password
 from mapreduce.errors import LexmillError
 from mapreduce.options import (
     CrawlOptions,
@@ -29,8 +31,6 @@ from mapreduce.options import (
 )
 from mapreduce.options.openapi import field_name
 from mapreduce.queue.job import JobRecord
-from mapreduce.sources.crawl.seeds import stored_kind
-from mapreduce.sources.crawl.urls import without_password
 from mapreduce.web import submission
 from mapreduce.web.context import jobs, own_job, remember_browser
 from mapreduce.web.pages.fields import blame, build_form, values_of

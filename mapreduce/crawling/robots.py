@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from protego import Protego
 
+from mapreduce.crawling.site import Accept, Response
+from mapreduce.crawling.urls import canonical, is_web
 from mapreduce.settings import KIB
-from mapreduce.sources.crawl.site import Accept, Response
-from mapreduce.sources.crawl.urls import canonical, is_web
 
 AGENT = "lexmill"
 MAX_REDIRECTS = 10

@@ -10,13 +10,11 @@ from typing import Any
 import pycurl
 
 from mapreduce import __version__
-from mapreduce.errors import CancelledError
-from mapreduce.settings import KIB, Settings
-from mapreduce.sources.crawl.guard import Guard
-from mapreduce.sources.crawl.headers import Cookies, Headers
-from mapreduce.sources.crawl.robots import AGENT
-from mapreduce.sources.crawl.site import Accept, Response, Site
-from mapreduce.sources.crawl.urls import (
+from mapreduce.crawling.guard import Guard
+from mapreduce.crawling.headers import Cookies, Headers
+from mapreduce.crawling.robots import AGENT
+from mapreduce.crawling.site import Accept, Response, Site
+from mapreduce.crawling.urls import (
     canonical,
     folder_of,
     host_of,
@@ -25,6 +23,8 @@ from mapreduce.sources.crawl.urls import (
     root_of,
     without_tracking,
 )
+from mapreduce.errors import CancelledError
+from mapreduce.settings import KIB, Settings
 
 USER_AGENT = f"{AGENT}/{__version__} (a crawler that counts words)"
 HANDSHAKE_SECONDS = 3.0

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple, Self
 
 from mapreduce.context import Context
+from mapreduce.crawling.keywords import count_keywords
 from mapreduce.documents import Document
 from mapreduce.errors import InputError
-from mapreduce.sources.crawl.keywords import count_keywords
 
 STOP_REASONS = {
     "finished": "no work was left",

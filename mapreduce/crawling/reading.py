@@ -7,6 +7,9 @@ from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
 from mapreduce.context import Context
+from mapreduce.crawling import sitemaps
+from mapreduce.crawling.site import Response
+from mapreduce.crawling.urls import canonical, is_web
 from mapreduce.documents import Document
 from mapreduce.errors import LimitError
 from mapreduce.formats import BY_ENDING, BY_MEDIA_TYPE, FORMATS
@@ -14,9 +17,6 @@ from mapreduce.readers import processes, worker
 from mapreduce.readers.identify import identify
 from mapreduce.readers.parsed import Parsed, Request, UnreadableError
 from mapreduce.settings import KIB, format_size
-from mapreduce.sources.crawl import sitemaps
-from mapreduce.sources.crawl.site import Response
-from mapreduce.sources.crawl.urls import canonical, is_web
 from mapreduce.sources.files import charset_of, read_bytes
 
 MAX_LINKS_PER_PAGE = 100_000

@@ -12,17 +12,12 @@ from urllib.parse import unquote_to_bytes
 from ada_url import URL, HostType
 
 from mapreduce.context import Context
-from mapreduce.documents import Upload
-from mapreduce.errors import InputError, LimitError, OptionError
-from mapreduce.formats import FORMATS
-from mapreduce.options import CrawlOptions, Options
-from mapreduce.settings import Settings, format_size
-from mapreduce.sources.crawl.graph import GraphSite
-from mapreduce.sources.crawl.guard import Guard
-from mapreduce.sources.crawl.keywords import phrases
-from mapreduce.sources.crawl.saved import DEFAULT_ROOT, INDEXES, Folder, SavedSite, Zip
-from mapreduce.sources.crawl.site import Seed, Site, is_url
-from mapreduce.sources.crawl.urls import (
+from mapreduce.crawling.graph import GraphSite
+from mapreduce.crawling.guard import Guard
+from mapreduce.crawling.keywords import phrases
+from mapreduce.crawling.saved import DEFAULT_ROOT, INDEXES, Folder, SavedSite, Zip
+from mapreduce.crawling.site import Seed, Site, is_url
+from mapreduce.crawling.urls import (
     canonical,
     folder_of,
     host_of,
@@ -30,6 +25,11 @@ from mapreduce.sources.crawl.urls import (
     root_of,
     without_password,
 )
+from mapreduce.documents import Upload
+from mapreduce.errors import InputError, LimitError, OptionError
+from mapreduce.formats import FORMATS
+from mapreduce.options import CrawlOptions, Options
+from mapreduce.settings import Settings, format_size
 
 _BARE_HOST = re.compile(
     r"([^/@\s]*@)?(localhost|[\w-]+(\.[\w-]+)+\.?|\[[0-9a-f:.]+\]|[\w-]+(?=:\d))(:\d+)?([/?#].*)?",
@@ -115,7 +115,7 @@ def _root_url(options: CrawlOptions) -> str:
 
 
 def _live(seeds: list[str], context: Context) -> Site:
-    from mapreduce.sources.crawl.live import LiveSite
+    from mapreduce.crawling.live import LiveSite
 
     options = context.options.crawl
     if not seeds and not options.urls:

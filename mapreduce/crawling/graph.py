@@ -3,9 +3,9 @@
 import json
 import threading
 
+from mapreduce.crawling.site import Accept, Response, Site
+from mapreduce.crawling.urls import INVALID, canonical, is_web, root_of
 from mapreduce.errors import InputError
-from mapreduce.sources.crawl.site import Accept, Response, Site
-from mapreduce.sources.crawl.urls import INVALID, canonical, is_web, root_of
 
 SHAPE = '{"pages": [{"address": "http://...", "links": ["http://..."]}]}'
 

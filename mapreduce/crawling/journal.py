@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
+from mapreduce.crawling.reading import Visit
 from mapreduce.documents import Document, Extent
-from mapreduce.sources.crawl.reading import Visit
 
 FILE_NAME = "crawl-2.jsonl"
 _KEPT = ("page", "redirect", "sitemap", "index")

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from time import perf_counter
 
+from mapreduce.crawling.report import Fetch
+from mapreduce.crawling.site import Accept, Response, Site
+from mapreduce.crawling.urls import host_of
 from mapreduce.errors import CancelledError
-from mapreduce.sources.crawl.report import Fetch
-from mapreduce.sources.crawl.site import Accept, Response, Site
-from mapreduce.sources.crawl.urls import host_of
 
 BACK_OFF_SECONDS = (0.5, 1.0)
 """The pause before each further try."""

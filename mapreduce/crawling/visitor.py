@@ -11,17 +11,17 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from mapreduce.context import Context
+from mapreduce.crawling.journal import Journal
+from mapreduce.crawling.reading import PageReader, Visit
+from mapreduce.crawling.report import plural
+from mapreduce.crawling.requester import Requester
+from mapreduce.crawling.robots import Robots
+from mapreduce.crawling.site import Accept, Response, Site
 from mapreduce.documents import Document, Extent
 from mapreduce.errors import CancelledError
 from mapreduce.options import EngineOptions, Options, usable_cores
 from mapreduce.progress import Progress
 from mapreduce.settings import KIB, MIB
-from mapreduce.sources.crawl.journal import Journal
-from mapreduce.sources.crawl.reading import PageReader, Visit
-from mapreduce.sources.crawl.report import plural
-from mapreduce.sources.crawl.requester import Requester
-from mapreduce.sources.crawl.robots import Robots
-from mapreduce.sources.crawl.site import Accept, Response, Site
 
 DEFAULT_THREADS = 4
 MAX_VISITOR_THREADS = 16

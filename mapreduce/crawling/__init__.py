@@ -10,12 +10,12 @@ from contextlib import closing
 from time import perf_counter
 from typing import TYPE_CHECKING
 
+from mapreduce.crawling.site import Seed, is_url
 from mapreduce.documents import Document
-from mapreduce.sources.crawl.site import Seed, is_url
 
 if TYPE_CHECKING:
     from mapreduce.context import Context
-    from mapreduce.sources.crawl.report import CrawlReport
+    from mapreduce.crawling.report import CrawlReport
 
 __all__ = ["Seed", "crawl", "is_url"]
 
@@ -25,9 +25,9 @@ def crawl(seeds: Sequence[Seed], context: Context) -> tuple[list[Document], Craw
 
     `progress.enough`, Cancel and Ctrl-C keep the pages so far.
     """
-    from mapreduce.sources.crawl.crawler import Crawler
-    from mapreduce.sources.crawl.seeds import open_site
-    from mapreduce.sources.crawl.visitor import Visitor
+    from mapreduce.crawling.crawler import Crawler
+    from mapreduce.crawling.seeds import open_site
+    from mapreduce.crawling.visitor import Visitor
 
     began = perf_counter()
     with (

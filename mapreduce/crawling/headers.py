@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from types import SimpleNamespace
 from typing import Any
 
-from mapreduce.sources.crawl.robots import AGENT
+from mapreduce.crawling.robots import AGENT
 
 MAX_COOKIES = 3000
 """As many as RFC 6265 asks a browser to keep."""

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from mapreduce.crawling.duplicates import Duplicates
+from mapreduce.crawling.frontier import Frontier
+from mapreduce.crawling.reading import Visit
+from mapreduce.crawling.report import MISSES, Miss, Page, plural
+from mapreduce.crawling.urls import host_of
 from mapreduce.documents import Document
 from mapreduce.options import Options
-from mapreduce.sources.crawl.duplicates import Duplicates
-from mapreduce.sources.crawl.frontier import Frontier
-from mapreduce.sources.crawl.reading import Visit
-from mapreduce.sources.crawl.report import MISSES, Miss, Page, plural
-from mapreduce.sources.crawl.urls import host_of
 
 DUPLICATE = "It repeats another page, so it is not counted again."
 

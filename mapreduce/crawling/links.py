@@ -2,15 +2,15 @@
 
 from collections import deque
 
+from mapreduce.crawling.duplicates import SessionIds
+from mapreduce.crawling.findings import Findings
+from mapreduce.crawling.frontier import Frontier
+from mapreduce.crawling.reading import NOT_WANTED, Visit
+from mapreduce.crawling.robots import Robots
+from mapreduce.crawling.scope import LinkResolver, Scope
+from mapreduce.crawling.site import Site
+from mapreduce.crawling.urls import INVALID, host_of, is_web
 from mapreduce.options import Options
-from mapreduce.sources.crawl.duplicates import SessionIds
-from mapreduce.sources.crawl.findings import Findings
-from mapreduce.sources.crawl.frontier import Frontier
-from mapreduce.sources.crawl.reading import NOT_WANTED, Visit
-from mapreduce.sources.crawl.robots import Robots
-from mapreduce.sources.crawl.scope import LinkResolver, Scope
-from mapreduce.sources.crawl.site import Site
-from mapreduce.sources.crawl.urls import INVALID, host_of, is_web
 
 Objection = tuple[str, str]
 """A kind of miss, and the reason."""

@@ -2,16 +2,16 @@
 
 from collections import defaultdict
 
-from mapreduce.settings import MIB
-from mapreduce.sources.crawl.reading import Visit
-from mapreduce.sources.crawl.site import Site
-from mapreduce.sources.crawl.urls import (
+from mapreduce.crawling.reading import Visit
+from mapreduce.crawling.site import Site
+from mapreduce.crawling.urls import (
     canonical,
     folder_of,
     is_web,
     means_the_same_in_its_folder,
     other_scheme,
 )
+from mapreduce.settings import MIB
 
 MAX_LINK_BYTES = 256 * MIB
 """For all of a crawl's links together: about 600,000 ordinary ones."""

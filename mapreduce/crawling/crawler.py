@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 from time import perf_counter
 
 from mapreduce.context import Context
+from mapreduce.crawling import keywords
+from mapreduce.crawling.links import LinkFollower
+from mapreduce.crawling.reading import Visit
+from mapreduce.crawling.report import CrawlReport, plural
+from mapreduce.crawling.robots import MAX_REDIRECTS
+from mapreduce.crawling.site import Site
+from mapreduce.crawling.urls import is_web
+from mapreduce.crawling.visitor import Visitor
 from mapreduce.documents import Document
-from mapreduce.sources.crawl import keywords
-from mapreduce.sources.crawl.links import LinkFollower
-from mapreduce.sources.crawl.reading import Visit
-from mapreduce.sources.crawl.report import CrawlReport, plural
-from mapreduce.sources.crawl.robots import MAX_REDIRECTS
-from mapreduce.sources.crawl.site import Site
-from mapreduce.sources.crawl.urls import is_web
-from mapreduce.sources.crawl.visitor import Visitor
 
 TICK_SECONDS = 0.02
 PATIENCE_SECONDS = 0.5

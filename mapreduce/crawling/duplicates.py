@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from itertools import chain, islice, pairwise
 
+from mapreduce.crawling.reading import Visit
 from mapreduce.settings import MIB
-from mapreduce.sources.crawl.reading import Visit
 
 MOST_ADDED = 0.15
 """A near duplicate adds at most this share of its own text: a date, a counter, a sort order."""

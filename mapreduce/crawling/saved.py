@@ -8,11 +8,11 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from mapreduce.crawling.site import Accept, Response, Site
+from mapreduce.crawling.urls import canonical, folder_of
 from mapreduce.errors import InputError, LimitError
 from mapreduce.readers.parsed import UnreadableError
 from mapreduce.sources.archives import open_zip, zip_members
-from mapreduce.sources.crawl.site import Accept, Response, Site
-from mapreduce.sources.crawl.urls import canonical, folder_of
 from mapreduce.sources.folders import clutter
 from mapreduce.sources.streams import damage_reported
 
