@@ -4,10 +4,11 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 from mapreduce.errors import OptionError
+from mapreduce.options.counting import CountOptions
 from mapreduce.options.crawl import CrawlOptions
 from mapreduce.options.filters import Filters
 from mapreduce.options.reading import ReadOptions
-from mapreduce.options.running import MAX_THREADS, CountOptions, EngineOptions, usable_cores
+from mapreduce.options.running import MAX_THREADS, EngineOptions, usable_cores
 from mapreduce.options.spec import Spec, specs
 from mapreduce.options.words import MAX_WORD_BYTES, WordOptions
 

@@ -1,4 +1,4 @@
-"""The options that say what is counted, and where the work runs."""
+"""The options that say where the work runs."""
 
 import os
 from dataclasses import dataclass
@@ -17,16 +17,6 @@ def usable_cores() -> int:
 
 
 # fmt: off
-@dataclass(frozen=True)
-class CountOptions:
-    """What is counted besides single words."""
-
-    ngram: int = option(
-        1, "integer", "Phrase length", "Count phrases of K words.", metavar="K", low=1, high=5)
-    by_document: bool = option(
-        False, "switch", "By document", "Also count each word in each document.")
-
-
 @dataclass(frozen=True)
 class EngineOptions:
     """Where and how widely the work runs. None of these changes a count."""
