@@ -5,7 +5,13 @@ from typing import Any
 import click
 
 from mapreduce.cli.arguments import job_options
-from mapreduce.cli.tables import check_output, counts_output, print_counts
+from mapreduce.cli.tables import (
+    check_output,
+    counts_output,
+    finish_unfiltered,
+    print_counts,
+    write_table,
+)
 from mapreduce.cli.terminal import finish, showing_progress
 from mapreduce.options import (
     CountOptions,
@@ -46,6 +52,14 @@ def command(
     if not (sources or options["urls"]):
         raise click.UsageError("Missing argument 'SOURCE...'.")
     check_output(format, output, sources, options, of_words=table in (None, "words"))
+    view = VIEWS[table or "words"]
+    if view.reads_text:
+        with showing_progress() as progress, api.session(options, progress) as job:
+            result = job.count(sources, keep_text=True)
+            made = view.build(result, job.context)
+        write_table(made, format, output)
+        finish_unfiltered(result)
+        return
     with showing_progress() as progress:
         result = api.count(sources, progress=progress, **options)
         if output:

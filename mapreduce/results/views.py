@@ -63,6 +63,13 @@ VIEWS = {
     view.name: view
     for view in (
         View("words", "List each word and its count", f"{_TABLES}:words"),
+        View(
+            "summary",
+            "List each document's words and characters",
+            "mapreduce.results.summary:summary",
+            filters=(),
+            reads_text=True,
+        ),
         View("documents", "List documents' totals and top words", f"{_TABLES}:documents"),
         View("dispersion", "List each word's rate, range and DP", f"{_TABLES}:dispersion"),
         View("terms", "Read the document-term table in long form", f"{_TABLES}:terms"),

@@ -1,0 +1,93 @@
+import gzip
+import json
+import re
+import subprocess
+import unicodedata
+import zipfile
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mapreduce
+from mapreduce.cli import lexmill
+from mapreduce.documents import Text
+
+TEXTS = {
+    "english": "It was—so they say—a well-known fact – or half of one - that 3.14 & a/b count.",
+    "french": "« L’été\u00a0: déjà\u202f! »\n\n\tÇa va… très bien.",
+    "russian": "Все счастливые семьи — похожи друг на друга.",
+    "chinese": "学而时习之，不亦说乎？“有朋自远方来”……\n他用 Python 3.11写了(两个)程序——真好。𠀀",
+    "japanese": "吾輩は猫である。\u3000名前はまだ無い。カタカナとｶﾀｶﾅ、ＡＢＣとabc。",
+}
+
+
+def rows(result):
+    return list(result.table("summary").rows())
+
+
+def test_each_document_has_a_row_and_the_total_comes_last(tmp_path):
+    (tmp_path / "a.txt").write_bytes("The cafe\u0301 - the\r\nend\r\n".encode())
+    (tmp_path / "b.gz").write_bytes(gzip.compress(b"the other"))
+    (tmp_path / "c.pdf").write_bytes(b"%PDF-1.4 and no more")
+    for options in ({}, {"top": 1}, {"ngram": 2}, {"by_document": True, "n": 3}):
+        found = rows(mapreduce.count(tmp_path, **options))
+        assert [row[1:] for row in found] == [
+            (4, 3, 17, 14, 5),
+            (2, 2, 9, 8, 2),
+            (0, 0, 0, 0, 0),
+            (6, 4, 26, 22, 7),
+        ]
+    assert found[-1][0] == "total"
+
+
+@given(
+    st.lists(st.text("ab,e\u0301 \n中。—", max_size=40), min_size=1, max_size=3), st.integers(1, 6)
+)
+def test_the_figures_follow_their_definitions_however_the_text_is_split(texts, n):
+    found = rows(mapreduce.count([Text(text) for text in texts], n=n))
+    for text, row in zip(texts, found[:-1], strict=True):
+        text = unicodedata.normalize("NFC", text)
+        office = re.findall(r"[中。]|[^\s—中。]+", text)
+        assert row[3:] == (len(text.replace("\n", "")), len("".join(text.split())), len(office))
+
+
+def test_the_command_summarises_standard_input():
+    arguments = ["count", "-", "--table", "summary", "--format", "json"]
+    answer = json.loads(CliRunner().invoke(lexmill, arguments, input="a b a\n").stdout)
+    assert answer["summary"][-1] == {
+        "document": "total",
+        "words": 3,
+        "distinct_words": 2,
+        "characters": 5,
+        "characters_without_spaces": 3,
+        "office_words": 3,
+    }
+
+
+def test_a_stored_result_is_summarised_from_its_text(stored):
+    assert rows(stored(mapreduce.count_text("a b a")))[0] == ("text", 3, 2, 5, 3, 3)
+
+
+def test_a_file_that_has_changed_is_not_summarised(tmp_path):
+    (path := tmp_path / "a.txt").write_text("a b")
+    result = mapreduce.count(path)
+    path.write_text("something else")
+    with pytest.raises(mapreduce.InputError, match="has changed"):
+        result.table("summary")
+
+
+@pytest.mark.needs("soffice")
+def test_the_figures_are_those_of_libreoffice(tmp_path):
+    for name, text in TEXTS.items():
+        (tmp_path / f"{name}.txt").write_text(text, "utf-8-sig")
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    convert = ["soffice", profile, "--headless", "--convert-to", "odt"]
+    subprocess.run([*convert, *(f"{name}.txt" for name in TEXTS)], cwd=tmp_path, check=True)
+    for name in TEXTS:
+        with zipfile.ZipFile(tmp_path / f"{name}.odt") as document:
+            meta = dict(re.findall(r'meta:(\S+)-count="(\d+)"', document.read("meta.xml").decode()))
+        theirs = tuple(int(meta[x]) for x in ("character", "non-whitespace-character", "word"))
+        assert rows(mapreduce.count(tmp_path / f"{name}.txt"))[0][3:] == theirs, name
+        assert rows(mapreduce.count(tmp_path / f"{name}.odt"))[0][5] == theirs[2], name
