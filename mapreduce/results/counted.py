@@ -1,5 +1,6 @@
 """What a count made. It never changes, and its arrays may be in memory or mapped."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from mapreduce.counts import Counts, Integers, Postings
-from mapreduce.documents import Document
+from mapreduce.documents import Document, File, Input
 from mapreduce.errors import OptionError
 from mapreduce.options import Options
 from mapreduce.results import methods
@@ -39,15 +40,21 @@ class Counted:
     notes: Sequence[str] = ()
     crawl: Any = None
     sources: Sequence[str] = ()
-    """The paths that were read, which no output may replace."""
+    """The local files and folders that were named."""
     versions: dict[str, str] = field(default_factory=methods.versions)
     """Empty for a list of counts that does not say how it was made."""
-    inputs: Sequence[Any] = ()
+    inputs: Sequence[Input] = ()
     """What was listed for the count, from which text that was not kept can be read again."""
     keeps: object = None
     """Whatever must live for the documents' text to last."""
     inherited: Sequence[Caveat] = ()
     """Caveats of the counts that it was made from, which its documents do not show."""
+
+    @cached_property
+    def paths(self) -> Sequence[str]:
+        """What no output may replace. A file that came to a folder after the count is no input."""
+        files = [each.path for each in self.inputs if isinstance(each, File)]
+        return [*files, *(x for x in self.sources if not files or os.path.isfile(x))]
 
     @cached_property
     def total_words(self) -> int:
@@ -88,7 +95,7 @@ class Counted:
     @property
     def knows_documents(self) -> bool:
         """Whether it can say which document each word was in."""
-        return self.postings is not None or np.count_nonzero(self.sizes) <= 1
+        return self.postings is not None or int(np.count_nonzero(self.sizes)) <= 1
 
     def need_postings(self) -> Postings:
         """The counts per document. Those of a lone document are the counts themselves."""

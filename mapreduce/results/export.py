@@ -11,7 +11,7 @@ from mapreduce.results.formats import encode, find_format, format_for
 from mapreduce.results.output import AnyPath, refuse_inputs, write_whole
 from mapreduce.results.views import find_view
 
-_PRIVATE = ("text", "assumed_utf8")
+_PRIVATE = ("text", "inputs")
 """Fields of a document that say where and how this machine read it."""
 
 
@@ -34,9 +34,7 @@ def chunks(result: Filtered, format: str, table: str | None = None) -> Iterator[
 
 def save(result: Filtered, path: AnyPath, format: str | None, table: str | None) -> None:
     chosen = find_format(format or format_for(path), of_words=table in (None, "words"))
-    refuse_inputs(
-        path, result.counted.sources, lambda name: any(name in x.name for x in result.documents)
-    )
+    refuse_inputs(path, result.counted.paths)
     if chosen.folder:
         resolve_name(chosen.writer)(result, path)
     else:

@@ -30,7 +30,7 @@ _TOTALS = re.compile(r"Total words: (\d+)\r?\nDistinct words: (\d+)\r?\n\r?\n")
 _WORDS = ("word", "count")
 _TERMS = ("document", "word", "count", "per_million")
 _DISPERSION = ("word", "count", "per_million", "range", "dp")
-_TABLES = (_WORDS, _TERMS, _DISPERSION)
+_TABLES: tuple[tuple[str, ...], ...] = (_WORDS, _TERMS, _DISPERSION)
 """The tables that list every word. Others, such as zipf, have those two columns but few rows."""
 _TYPES = {"document": pa.large_string(), "word": pa.large_string(), "count": pa.int64()}
 

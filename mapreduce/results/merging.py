@@ -74,7 +74,7 @@ def added(results: Sequence[Filtered]) -> Counted:
         replace(model.options, filters=filters, counting=counting),
         postings=postings,
         notes=list(dict.fromkeys(notes)),
-        sources=[path for result in results for path in result.counted.sources],
+        sources=[path for result in results for path in result.counted.paths],
         versions=model.versions,
         inherited=[x for result in results for x in result.counted.caveats if x.kind == "crawl"],
     )

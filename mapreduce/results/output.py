@@ -5,7 +5,7 @@ import glob
 import os
 import secrets
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -16,31 +16,27 @@ from mapreduce.printable import printable
 AnyPath = str | os.PathLike[str]
 
 
-def refuse_inputs(
-    output: AnyPath, inputs: Iterable[AnyPath], was_read: Callable[[str], bool] = bool
-) -> None:
-    """Raise InputError if the output is an input, under any name, or lies in a folder that is.
-
-    After a count, `was_read` can tell a folder's documents from files that came later.
-    """
+def refuse_inputs(output: AnyPath, inputs: Iterable[AnyPath]) -> None:
+    """Raise InputError if the output is an input, under any name, or lies in a folder that is."""
     if not os.path.isfile(output):
         return
     target = os.stat(output)
-    for source in map(os.fspath, inputs):
-        for path in _files_of(source):
-            with suppress(OSError, ValueError):
-                same = os.path.samestat(target, os.fstat(0) if path == "-" else os.stat(path))
-                if same and (path == source or was_read(os.path.basename(path))):
-                    name = "standard input" if path == "-" else path
-                    raise InputError(
-                        f"Cannot write {os.fspath(output)!r}: that would replace an input, {name}."
-                        " Write to another name, outside any folder that is counted."
-                    )
+    for path in (path for source in inputs for path in _files_of(os.fspath(source))):
+        with suppress(OSError, ValueError):
+            if os.path.samestat(target, os.fstat(0) if path == "-" else os.stat(path)):
+                name = "standard input" if path == "-" else path
+                raise InputError(
+                    f"Cannot write {os.fspath(output)!r}: that would replace an input, {name}."
+                    " Write to another name, outside any folder that is counted."
+                )
 
 
 def _files_of(source: str) -> Iterator[str]:
-    yield source
-    for match in [source] if os.path.lexists(source) else glob.iglob(source, recursive=True):
+    if source == "-" or os.path.isfile(source):
+        yield source
+        return
+    exists = os.path.lexists(source)
+    for match in [source] if exists else glob.iglob(os.path.expanduser(source), recursive=True):
         yield match
         for folder, _, names in os.walk(match):
             yield from (os.path.join(folder, name) for name in names)

@@ -3,6 +3,7 @@
 import copy
 from collections import Counter
 from collections.abc import ItemsView, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from typing import Any, Self
@@ -11,7 +12,7 @@ from mapreduce.errors import OptionError
 from mapreduce.options import Filters, specs
 from mapreduce.results import export, methods
 from mapreduce.results.columns import take
-from mapreduce.results.counted import Caveat, Counted
+from mapreduce.results.counted import Caveat
 from mapreduce.results.filtering import Filtered
 from mapreduce.results.merging import added
 from mapreduce.results.output import AnyPath
@@ -32,9 +33,6 @@ class Result(Filtered, Mapping[str, int]):
 
     `counts`, `total_words` and `distinct_words` are those of the whole text, whatever the filters.
     """
-
-    def __init__(self, counted: Any, *parts: Any) -> None:
-        super().__init__(Counted(counted, *parts) if parts else counted)
 
     def filtered(self, **filters: Any) -> Self:
         """The same count with some filters changed. None turns one off."""
@@ -125,7 +123,7 @@ class Result(Filtered, Mapping[str, int]):
 
     def table(self, name: str = "words", **arguments: Any) -> Table:
         """words, summary, zipf or documents; when counted by document, dispersion and terms too."""
-        return find_view(name).table(self, **arguments)
+        return replace(find_view(name).table(self, **arguments), inputs=self.counted.paths)
 
     def save(self, path: AnyPath, format: str | None = None, table: str | None = None) -> None:
         """Write a file, in the format that its ending implies, or Hadoop's folder."""

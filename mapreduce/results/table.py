@@ -13,7 +13,7 @@ from mapreduce.results.columns import BATCH_ROWS as BATCH_ROWS
 from mapreduce.results.columns import arrow_array, batch_slices, to_arrow
 from mapreduce.results.columns import valid_unicode as valid_unicode
 from mapreduce.results.formats import encode, format_for
-from mapreduce.results.output import write_whole
+from mapreduce.results.output import refuse_inputs, write_whole
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -66,6 +66,8 @@ class Table:
     """Further keys for JSON."""
     footer: str = ""
     """What a terminal shows after the last row."""
+    inputs: Sequence[str] = ()
+    """The files that it was made from, which `save` will not replace."""
 
     @classmethod
     def of(cls, name: str, columns: dict[str, Column], methods: str, **about: Any) -> Self:
@@ -83,7 +85,8 @@ class Table:
 
     def _holding(self, arrow: "pa.Table") -> Self:
         columns = {name: arrow[name].combine_chunks() for name in self.columns}
-        return self.of(self.name, columns, self.methods, **self.about)
+        held = self.of(self.name, columns, self.methods)
+        return replace(self, read=held.read, span=held.span)
 
     def __len__(self) -> int:
         return len(self.span)
@@ -150,6 +153,7 @@ class Table:
 
     def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
         """Write every row to a file, in the format that its ending implies."""
+        refuse_inputs(path, self.inputs)
         write_whole(path, encode(self, format or format_for(path)))
 
     def _extent(self) -> str:

@@ -1,6 +1,5 @@
 import errno
 import os
-from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
@@ -9,7 +8,6 @@ import mapreduce
 from mapreduce.cli import lexmill
 from mapreduce.results import formats
 from mapreduce.results.filtering import Listing
-from mapreduce.results.result import Result
 
 
 @pytest.fixture(autouse=True)
@@ -46,10 +44,11 @@ def test_no_output_replaces_an_input(tmp_path, arguments, output):
 
 def test_save_refuses_what_was_read_but_not_its_own_earlier_output(tmp_path):
     result = mapreduce.count("in", "a.txt")
-    result = Result(replace(result.counted, sources=["in", "a.txt"]))
     for path in ("soft.txt", "in/deep/b.txt", "elsewhere.txt"):
         with pytest.raises(mapreduce.InputError, match="would replace an input"):
             result.save(path)
+        with pytest.raises(mapreduce.InputError, match="would replace an input"):
+            result.table("zipf")[::-1].save(path)
     for _ in range(2):
         result.save("in/out.tsv")
     assert (tmp_path / "in/out.tsv").read_text() == "text\t3\nthe\t3\n"
