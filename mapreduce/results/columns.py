@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from mapreduce.counts import PADDING, Bytes, Counts, Integers
-from mapreduce.results.scratch import release
+from mapreduce.scratch import release
 from mapreduce.settings import MIB
 
 if TYPE_CHECKING:

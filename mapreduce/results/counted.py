@@ -15,7 +15,7 @@ from mapreduce.errors import OptionError
 from mapreduce.options import Options
 from mapreduce.results import methods
 from mapreduce.results.columns import BATCH_ROWS, valid_unicode
-from mapreduce.results.scratch import stretches
+from mapreduce.scratch import stretches
 from mapreduce.trace import Trace
 
 LONGEST_NAME = 2048

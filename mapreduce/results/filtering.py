@@ -25,8 +25,8 @@ from mapreduce.results.columns import (
 from mapreduce.results.counted import Counted
 from mapreduce.results.methods import methods_line
 from mapreduce.results.ordering import Ranked, collation_keys, in_order
-from mapreduce.results.scratch import ArrayWriter, CountsWriter, release, room_for, stretches, where
 from mapreduce.results.wordlists import ignored_words
+from mapreduce.scratch import ArrayWriter, CountsWriter, release, room_for, stretches, where
 
 
 class Removed(NamedTuple):

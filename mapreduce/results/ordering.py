@@ -13,8 +13,8 @@ import numpy as np
 
 from mapreduce.counts import PADDING, Bytes, Counts, Integers
 from mapreduce.results import columns
-from mapreduce.results.columns import joined, take, to_arrow
-from mapreduce.results.scratch import CountsWriter, release
+from mapreduce.results.columns import joined, take
+from mapreduce.scratch import CountsWriter, release
 
 Ranked = tuple[Counts, Integers]
 """Some words, and the row that each has in the ranked count."""
@@ -87,9 +87,9 @@ def _order(keys: Counts) -> Integers:
         data, edges = keys.word_bytes.tobytes(), (keys.offsets - keys.offsets[0]).tolist()
         listed = [data[start:end] for start, end in pairwise(edges)]
         return np.array(sorted(range(len(keys)), key=listed.__getitem__), np.int64)
-    import pyarrow.compute as pc
+    from mapreduce.kernel.ranking import ranking
 
-    return columns.from_numbers(pc.sort_indices(to_arrow(keys)), np.int64)
+    return ranking(replace(keys, counts=np.zeros(len(keys), np.int64)))
 
 
 def collation_keys(words: Counts, language: str) -> Counts:

@@ -18,7 +18,7 @@ from mapreduce.results.merging import added
 from mapreduce.results.output import AnyPath
 from mapreduce.results.table import Table
 from mapreduce.results.views import find_view
-from mapreduce.results.wordlists import ignored_words, list_texts
+from mapreduce.results.wordlists import ignored_words
 from mapreduce.trace import Trace
 
 _OLDER_RULE = Caveat(
@@ -41,6 +41,8 @@ class Result(Filtered, Mapping[str, int]):
         other = copy.copy(self)
         other.notes = list(self.notes)
         if "ignore" in filters:
+            from mapreduce.sources.files import list_texts
+
             filters["ignore"] = list_texts(filters["ignore"], other.notes)
         other.options = self.options.replace(**filters)
         # An unknown stop list is refused now, not in the middle of a download.

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from mapreduce.counts import Bytes, Counts, Integers
-from mapreduce.results.scratch import release
+from mapreduce.scratch import release
 
 SCAN_BYTES = 512 * 1024
 """A search passes over each stretch several times, so a stretch should stay in the CPU's cache."""

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from mapreduce.counts import Integers, Postings
 from mapreduce.results.columns import gathered
-from mapreduce.results.scratch import pick
+from mapreduce.scratch import pick
 
 Floats = NDArray[np.float64]
 

@@ -31,8 +31,8 @@ from mapreduce.results.output import replacing
 from mapreduce.results.paging import LazyList, each_list, read_list, write_list
 from mapreduce.results.query import parse_query
 from mapreduce.results.result import Result
-from mapreduce.results.scratch import stretches, where
 from mapreduce.results.wordlists import respelled
+from mapreduce.scratch import stretches, where
 from mapreduce.trace import Trace
 
 FORMAT_VERSION = 2
@@ -162,7 +162,10 @@ def _columns(folder: Path, group: str, names: Sequence[str]) -> list[NDArray[Any
 
 def _document(folder: Path, fields: Sequence[str], row: Sequence[Any]) -> Document:
     """Fields that Document has since lost are dropped, and those it has gained are defaults."""
-    saved = {name: x for name, x in zip(fields, row, strict=True) if name in Document._fields}
+    values = (tuple(value) if isinstance(value, list) else value for value in row)
+    saved: dict[str, Any] = {
+        x: value for x, value in zip(fields, values, strict=True) if x in Document._fields
+    }
     if text := saved.get("text"):
         saved["text"] = Extent(os.path.join(folder.parent, text[0]), *text[1:])
     # Format 1 said this only in words.

@@ -15,9 +15,9 @@ from mapreduce.results.columns import (
     valid_unicode,
 )
 from mapreduce.results.filtering import Filtered
-from mapreduce.results.scratch import release
 from mapreduce.results.spread import Spread, entries_of, per_million
 from mapreduce.results.table import Batch, Column, Table
+from mapreduce.scratch import release
 
 TOP_WORDS = 10
 """How many of each document's words its row lists."""

@@ -3,9 +3,7 @@
 import re
 from dataclasses import replace
 from functools import cache, lru_cache
-from os import PathLike
 from pathlib import Path
-from typing import Any
 
 from mapreduce import rules
 from mapreduce.counts import Counts
@@ -29,16 +27,6 @@ def ignored_words(filters: Filters, rule: WordOptions) -> frozenset[str]:
     for code in parse_list(filters.stopwords or ""):
         words |= _stop_words(code.lower().replace("_", "-").partition("-")[0], rule)
     return frozenset(words)
-
-
-def list_texts(ignore: Any, notes: list[str]) -> list[str]:
-    """The text of each list that a caller gave. A string by itself is a path, not a word."""
-    entries = [Path(ignore)] if isinstance(ignore, str | PathLike) else list(ignore or ())
-    if not any(isinstance(entry, PathLike) for entry in entries):
-        return entries
-    from mapreduce.sources.files import read_list
-
-    return [read_list(Path(x), notes) if isinstance(x, PathLike) else x for x in entries]
 
 
 def stop_list_codes() -> list[str]:

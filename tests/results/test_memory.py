@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import mapreduce
+from mapreduce import scratch
 from mapreduce.documents import Text
-from mapreduce.results import columns, counted, export, ordering, scratch, search
+from mapreduce.results import columns, counted, export, ordering, search
 from mapreduce.results.result import Result
 
 

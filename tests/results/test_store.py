@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mapreduce
+from mapreduce.api import session
 from mapreduce.counts import Counts
 from mapreduce.documents import Document, Text
 from mapreduce.results import export, paging, search, store
@@ -30,7 +31,8 @@ def test_a_stored_result_equals_the_one_in_memory(stored, tmp_path):
 def test_a_job_folder_can_be_moved(stored, tmp_path):
     (tmp_path / "job").mkdir()
     (tmp_path / "job" / "book.txt").write_text("word " * 2_000_000)
-    stored(mapreduce.count(tmp_path / "job" / "book.txt"))
+    with session({}) as job:
+        stored(job.count([tmp_path / "job" / "book.txt"], keep_text=True))
     moved = (tmp_path / "job").rename(tmp_path / "moved")
     [document] = store.Stored(moved / "result").documents
     assert document.text.source == str(moved / "book.txt")
