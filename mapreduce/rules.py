@@ -1,21 +1,37 @@
-"""What a word is. This is the only statement of the rules: the kernel learns them from here."""
+"""What a word is. The kernel learns from here what each character does."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, lru_cache
+from itertools import groupby
 from typing import Any
 
 from icu4py.breakers import WordBreaker
 
 from mapreduce.options import MAX_WORD_BYTES, WordOptions
 
-_INVISIBLE = (
-    "\xad\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
+VERSION = 2
+"""Goes up whenever the same text and options may give other words. Results record it."""
+VIRAMA = 9
+"""The combining class of the marks after which a joiner is spelling, as in Malayalam."""
+
+# The soft hyphen, direction marks, the tatweel that stretches Arabic, and byte order marks.
+_DROPPED = (
+    "\xad\u061c\u0640\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
 )
-_RESPELLED = {"’": "'", "\u2010": "-", "\u2011": "-"} | dict.fromkeys(_INVISIBLE, "")
-_RESPELLED |= {ligature: unicodedata.normalize("NFKC", ligature) for ligature in "ﬀﬁﬂﬃﬄﬅﬆ"}
+_APOSTROPHES = "´ʼ‘’"
+_RESPELLED = (
+    dict.fromkeys(_DROPPED, "")
+    | dict.fromkeys(_APOSTROPHES, "'")
+    | dict.fromkeys("\u2010\u2011", "-")
+)
+# Ligatures, full-width digits and letters, and half-width kana.
+_VARIANTS = re.compile("[\ufb00-\ufb06\uff10-\uff19\uff21-\uff3a\uff41-\uff5a\uff66-\uff9f]")
+_MANY_MARKS = re.compile(r"[^\w\x00-\u02ff]{32,}")
+_JOINERS = ("\u200c", "\u200d")
+_STOP = re.compile(r"[.:](?<=\w\w.)(?=\w)")
 
 # French and Catalan elide a closed set of words, so aujourd'hui stays whole. Italian elides any.
 _ELIDED = {
@@ -36,7 +52,6 @@ _DICTIONARY_SCRIPTS = (
     (0xA9E0, 0xA9FF),
     (0xAA60, 0xAADF),
     (0xF900, 0xFAFF),
-    (0xFF66, 0xFF9F),
 )
 
 # The parts of a pattern that look no further than the character at hand. Anchors, lookarounds,
@@ -67,7 +82,19 @@ def normalize(text: str, options: WordOptions) -> str:
     for written, spelled in _RESPELLED.items():  # Each search is vectorised; a regex's is not.
         if written in text:
             text = text.replace(written, spelled)
-    return unicodedata.normalize("NFC", text)
+    return nfc(_VARIANTS.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text))
+
+
+def nfc(text: str) -> str:
+    """Unicode's NFC in linear time. Python's own takes the square of a row of unordered marks."""
+    if unicodedata.is_normalized("NFC", text):
+        return text
+    return unicodedata.normalize("NFC", _MANY_MARKS.sub(_in_canonical_order, text))
+
+
+def changed_since(version: int, options: WordOptions) -> bool:
+    """Whether these options may now give other words than that version of the rule gave."""
+    return version < VERSION and normalizes(options)
 
 
 def normalizes(options: WordOptions) -> bool:
@@ -97,7 +124,17 @@ def primed(text: str) -> str:
     A breaker only sends ー and the like to its dictionary once it has seen kana or Han, so it is
     shown some first. It would join across U+202F, but never across a vertical tab.
     """
-    return "日本\n" + re.sub(r"[^\S\n]", "\v", text)
+
+    def parted(stop: re.Match[str]) -> str:
+        return "\v" if lacks_space(text[stop.start() - 2 : stop.end() + 1]) else stop[0]
+
+    return "日本\n" + re.sub(r"[^\S\n]", "\v", _STOP.sub(parted, text))
+
+
+def lacks_space(four: str) -> bool:
+    """Whether four characters are the middle of late.The: two small letters, a stop, a capital."""
+    letters = map(unicodedata.category, four[:2] + four[3])
+    return four[2] in ".:" and list(letters) == ["Ll", "Ll", "Lu"]
 
 
 def compounds(left: str, middle: str, right: str) -> bool:
@@ -112,7 +149,7 @@ def finish(segment: str, options: WordOptions) -> list[str]:
         return []
     found = [segment]
     if uses_icu(options):
-        found = _split_elisions(segment.strip("_"), options) if _has_alnum(segment) else []
+        found = _split_elisions(_trimmed(segment), options) if _has_alnum(segment) else []
     elif options.pattern is None and options.rule == "alnum":
         only_marks = all(unicodedata.category(character)[0] == "M" for character in segment)
         found = [] if only_marks else found
@@ -124,10 +161,10 @@ def is_too_long(word: str) -> bool:
 
 
 def depends_on_context(character: str, options: WordOptions) -> bool:
-    """Whether it takes more than this character's neighbours to say where its word ends."""
+    """Whether it takes more than a normalized character's neighbours to end its word."""
     if options.rule != "words":
         return False
-    if character in "'’":
+    if character == "'":
         return options.language_code in _ELIDED
     code = ord(character)
     return character == "\u200d" or any(low <= code <= high for low, high in _DICTIONARY_SCRIPTS)
@@ -155,7 +192,7 @@ def last_cut(text: bytes | bytearray, options: WordOptions) -> int:
     # No space at all, as in Chinese or minified JSON: try each punctuation mark, from the end.
     decoded = text.decode(errors="surrogateescape")
     solid = r"([\p{Lu}\p{Ll}\p{Lo}\p{Nd}])"
-    joints = _regex(rf"(?r)(?<={solid})([^\w\p{{C}}'’]+)(?={solid})")
+    joints = _regex(rf"(?r)(?<={solid})([^\w\p{{C}}'{_APOSTROPHES}]+)(?={solid})")
     for joint in joints.finditer(decoded):
         if _separates(*joint.groups(), options):
             return len(decoded[: joint.end()].encode(errors="surrogateescape"))
@@ -187,8 +224,9 @@ def _origins(text: str, options: WordOptions) -> list[tuple[int, int]]:
     """For each character of the normalized text, the stretch of the text that it came from."""
     origins = []
     # Normalizing changes lengths, but only within a character and the marks that follow it, also
-    # those after an invisible one.
-    clusters = _regex(rf"\X(?:[{_INVISIBLE}]+(?=[\p{{M}}\u1160-\u11ff])\X)*")
+    # those after a dropped one.
+    dropped, mark = f"[{_DROPPED}]++", r"[\p{M}\u1160-\u11ff\uff9e\uff9f]"
+    clusters = _regex(rf"{dropped}|\X(?:{dropped}(?={mark})\X)*")
     for cluster in clusters.finditer(text):
         (start, end), length = cluster.span(), len(normalize(cluster[0], options))
         same = length == end - start
@@ -234,6 +272,21 @@ def _join_compounds(pieces: list[str]) -> list[str]:
             joined[-1] += "-" + pieces[hyphen + 1]
             taken = hyphen + 2
     return joined + pieces[taken:]
+
+
+def _in_canonical_order(marks: re.Match[str]) -> str:
+    parts = "".join(unicodedata.normalize("NFD", mark) for mark in marks[0])
+    rows = groupby(parts, lambda part: unicodedata.combining(part) > 0)
+    return "".join("".join(sorted(row, key=unicodedata.combining)) for _, row in rows)
+
+
+def _trimmed(segment: str) -> str:
+    """Without the underscores and joiners at its ends."""
+    stray = "_" + "".join(_JOINERS)
+    end = len(segment.rstrip(stray))
+    if segment.startswith(_JOINERS, end) and unicodedata.combining(segment[end - 1]) == VIRAMA:
+        end += 1
+    return segment[:end].lstrip(stray)
 
 
 def _has_alnum(segment: str) -> bool:

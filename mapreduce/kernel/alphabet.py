@@ -1,7 +1,7 @@
 """What each character does under a word rule, learned by trying the rule on it.
 
-The kernel states no rule of its own. When it first meets a character, the character is put into a
-few tiny texts. If the rule treats it as it treats a, 0, א or 가, it is one of those kinds. If it
+When the kernel first meets a character, the character is put into a few tiny texts.
+If the rule treats it as it treats a, 0, א or 가, it is one of those kinds. If it
 only ever separates or joins its two neighbours, the table notes which neighbours it joins.
 Anything else is HARD, and a run that has it goes to the rule itself.
 """
@@ -22,7 +22,7 @@ SIZE = 0x20000
 """Characters from here on are rare Han and tags, which are HARD."""
 
 # The columns of the table.
-KIND, SPELLING, JOINS, ORDER, COMPOSES = range(5)
+KIND, SPELLING, JOINS, ORDER, COMPOSES, ROLE = range(6)
 
 # The kinds. Those from LETTER on make up words.
 UNKNOWN, HARD, GAP, MARK, LETTER, DIGIT, HEBREW, HANGUL, UNDERSCORE = range(9)
@@ -35,6 +35,10 @@ at its end, as Hebrew keeps an apostrophe."""
 
 # The bits of COMPOSES: whether NFC could merge the character with a later mark, or an earlier base.
 AS_BASE, AS_MARK = 1, 2
+
+# The roles: the three parts of late.The, and a joiner, which is dropped at a word's end.
+SMALL, STOP, CAPITAL, JOINER = range(1, 5)
+_ROLE_TRIALS = {SMALL: "**.Q", STOP: "qq*Q", CAPITAL: "qq.*"}
 
 _MODELS = {LETTER: "q", DIGIT: "0", HEBREW: "א", HANGUL: "가"}
 _LEFTS, _RIGHTS = [*_MODELS.values(), "q_"], [*_MODELS.values(), "_q"]
@@ -49,7 +53,8 @@ class Alphabet:
         self._options = options
         self._lock = threading.Lock()
         self._kinds: dict[object, int] = {}
-        self.table = np.zeros((SIZE + 1, 5), np.int32)
+        self.table = np.zeros((SIZE + 1, 6), np.int32)
+        self.table[ord("a") : ord("z") + 1, ROLE] = SMALL  # These are mostly read unstudied.
         self.table[TOUCHING, JOINS] = self._joins("")
         for kind, model in _MODELS.items():
             self._kinds.setdefault(self._behaviour(model), kind)
@@ -65,13 +70,16 @@ class Alphabet:
         """Fill in a character's row, and give its kind."""
         options, row = self._options, self.table[ord(character)]
         spelled = rules.normalize(character, options)
-        if len(spelled) != 1 or rules.depends_on_context(character, options):
+        if len(spelled) != 1 or rules.depends_on_context(spelled, options):
             return HARD
         row[SPELLING] = ord(spelled)
+        for role, trial in _ROLE_TRIALS.items():
+            if rules.lacks_space(trial.replace("*", spelled)):
+                row[ROLE] = role
         if rules.normalizes(options):
             if ord(character) in _JAMO or not unicodedata.is_normalized("NFC", character):
                 return HARD
-            if not unicodedata.is_normalized("NFD", character):
+            if spelled != character or not unicodedata.is_normalized("NFD", character):
                 row[COMPOSES] |= AS_BASE
             if unicodedata.category(character)[0] == "M" or character == "\u200c":
                 return self._study_mark(character)
@@ -94,6 +102,8 @@ class Alphabet:
         if ord(mark) > 0xFFFF or self._lengths(f"q{mark}q q{mark}.q") != self._lengths("qqq qq.q"):
             return HARD
         self.table[ord(mark), ORDER] = unicodedata.combining(mark)
+        if self._lengths(f"q{mark}") == (1,):
+            self.table[ord(mark), ROLE] = JOINER
         if bases := _bases_by_mark().get(ord(mark)):
             self.table[bases, COMPOSES] |= AS_BASE
             self.table[ord(mark), COMPOSES] |= AS_MARK

@@ -79,23 +79,31 @@ def _stays(before: Byte, byte: Byte, after: Byte) -> bool:
 
 
 @inlined
-def _lowered(byte: Byte, after: Byte, cuts: Cuts) -> Byte:
-    """Lower an ASCII capital, unless a mark may follow: NFC comes before lower case."""
+def _heeds_case(byte: Byte) -> bool:
+    """Whether the case of letters near a byte may matter: at the stop of late.The, or to NFC."""
+    return bool((byte == 46) | (byte == 58) | _between(byte, 128, 128))
+
+
+@inlined
+def _lowered(text: Bytes, at: int, cuts: Cuts) -> Byte:
+    """The byte at `text[at]`, lowered if it is an ASCII capital that the rule need not see."""
+    byte = text[at]
     capital = _between(byte, 65, cuts.capitals) & (byte != Byte(cuts.spared))
-    return Byte(byte | Byte(capital & _between(after, 0, 128)) << 5)
+    needed = _heeds_case(text[at - 1]) | _heeds_case(text[at + 1]) | _heeds_case(text[at + 2])
+    return Byte(byte | Byte(capital & (not needed)) << 5)
 
 
 @inlined
 def _blank_out(text: Bytes, cuts: Cuts, blanked: Bytes) -> None:
-    """Copy `text[1:-1]`, with capitals lowered and a blank wherever a cut is certain."""
+    """Copy `text[1:-2]`, with capitals lowered and a blank wherever a cut is certain."""
     if cuts.where == _AT_PUNCTUATION:
         for i in range(len(blanked)):
-            byte = _lowered(text[i + 1], text[i + 2], cuts)
+            byte = _lowered(text, i + 1, cuts)
             blanked[i] = byte if _stays(text[i], text[i + 1], text[i + 2]) else Byte(_BLANK)
         return
     at_spaces = cuts.where == _AT_SPACES
     for i in range(len(blanked)):
-        byte = _lowered(text[i + 1], text[i + 2], cuts)
+        byte = _lowered(text, i + 1, cuts)
         cut = (byte == 13) | at_spaces & ((byte == 32) | (byte == 9) | (byte == 12))
         blanked[i] = Byte(_BLANK) if cut else byte
 
@@ -142,7 +150,7 @@ def scan(
     begun = 0  # bytes of a run that the last block left open, now at the start of `blanked`
     while at <= size:
         length = min(BLOCK, (size - at) // 64 * 64 + 64)
-        _blank_out(text[at : at + length + 2], cuts, blanked[begun : begun + length])
+        _blank_out(text[at : at + length + 3], cuts, blanked[begun : begun + length])
         edges[0] = 0
         found = _find_edges(blanked, begun, begun + length, edges, 1 if begun else 0)
         runs = found // 2

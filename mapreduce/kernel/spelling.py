@@ -11,6 +11,7 @@ from mapreduce.kernel.hashing import same_word
 from mapreduce.kernel.machine import bits_between16, copy16, trailing_zeros
 from mapreduce.kernel.memory import U
 from mapreduce.options import MAX_WORD_BYTES
+from mapreduce.rules import VIRAMA
 
 HARD, UNLEARNED = -1, -2
 WRITTEN = -1
@@ -73,17 +74,20 @@ def _split_run(
     """Append one run's words to the `found` words, and say how many there are then."""
     if stop - at > MAX_WORD_BYTES // 2:
         return HARD
-    end = solid_end = offsets[U(found)]  # solid_end leaves out underscores at the word's end
+    end = solid_end = offsets[U(found)]  # solid_end leaves out what a word may not end with
     left, gaps, gap = _NONE, 0, a.TOUCHING
     order, base = 0, 0  # for NFC's quick check: the last mark's order, and what it sits on
+    first = at
     while at < stop:
+        here = at
         code, at = utf8.decode(runs, at, stop)
         if code >= a.SIZE:
             return HARD
         kind = alphabet[U(code), a.KIND]
         if kind >= a.LETTER:
             if left != _NONE and (gaps or kind != left):
-                if gaps > 1 or not _joins(alphabet, gap, left, kind):
+                apart = gaps > 1 or not _joins(alphabet, gap, left, kind)
+                if apart or _lacks_space(runs, first, here, alphabet, gap, code):
                     found = _end_word(offsets, found, solid_end)
                     end = solid_end
                 elif gaps and (left == a.UNDERSCORE or kind == a.UNDERSCORE):
@@ -104,8 +108,12 @@ def _split_run(
             on_letter = not gaps and (left == a.LETTER or left == a.HEBREW)
             if not on_letter or not _stays_in_nfc(alphabet, base, order, code):
                 return HARD
+            may_be_stray = alphabet[U(code), a.ROLE] == a.JOINER and order != VIRAMA
             order = alphabet[U(code), a.ORDER]
             base = base if order else code
+            if may_be_stray:
+                end = utf8.encode(code, data, end)
+                continue
         else:
             return UNLEARNED if kind == a.UNKNOWN else HARD
         end = utf8.encode(alphabet[U(code), a.SPELLING], data, end)
@@ -140,6 +148,21 @@ def _end_word(offsets: Integers, found: int, end: int) -> int:
 def _joins(alphabet: Rows, gap: int, left: int, right: int) -> bool:
     pair = (left - a.LETTER) * a.WORD_KINDS + right - a.LETTER
     return bool(alphabet[U(gap), a.JOINS] >> pair & 1)
+
+
+@inlined
+def _lacks_space(runs: Bytes, first: int, at: int, alphabet: Rows, gap: int, code: int) -> bool:
+    """Whether `code`, at `runs[at]`, is a capital after two small letters and a stop."""
+    if alphabet[U(gap), a.ROLE] != a.STOP or alphabet[U(code), a.ROLE] != a.CAPITAL:
+        return False
+    at = utf8.step_back(runs, at)
+    for _ in range(2):
+        if at == first:
+            return False
+        end, at = at, utf8.step_back(runs, at)
+        if alphabet[U(utf8.decode(runs, at, end)[0]), a.ROLE] != a.SMALL:
+            return False
+    return True
 
 
 @inlined

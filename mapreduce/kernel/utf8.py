@@ -27,6 +27,15 @@ def decode(data: Bytes, at: int, end: int) -> tuple[int, int]:
 
 
 @inlined
+def step_back(data: Bytes, at: int) -> int:
+    """Where the valid character that ends at `at` starts."""
+    at -= 1
+    while data[U(at)] & 0xC0 == 0x80:
+        at -= 1
+    return at
+
+
+@inlined
 def encode(code: int, data: Bytes, at: int) -> int:
     """Write a character at `data[at]`, and say where it ends."""
     if code < 0x80:

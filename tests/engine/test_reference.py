@@ -47,7 +47,7 @@ def test_every_character_equals_the_reference_beside_every_kind_of_neighbour(ref
         assigned = unicodedata.category(character) not in ("Cn", "Co", "Cs")
         return assigned and (not in_bulk or ord(character) % 97 == 0)
 
-    frames = "* A*b 1*2 a-*.c e*-1 א*ב 가*_ (*"
+    frames = "* A*b 1*2 a-*.c e*-1 א*ב 가*_ (* **.Q ab:* ab*Q Ａ*"
     characters = filter(is_worth_trying, map(chr, range(0x20000)))
     text = "\n".join(frames.replace("*", character) for character in characters)
     assert mapreduce.count_text(text).most_common() == reference(text)

@@ -1,6 +1,8 @@
 """The word rules and their options, through the whole count."""
 
+import unicodedata
 from collections import Counter
+from itertools import product
 
 import pytest
 from hypothesis import given, settings
@@ -17,6 +19,13 @@ from tests.engine.texts import any_text, ranked, word_options
     [
         ("The cat, the hat.", {}, {"the": 2, "cat": 1, "hat": 1}),
         ("it’s it's sun-dried 10-12", {}, {"it's": 2, "sun-dried": 1, "10": 1, "12": 1}),
+        ("don´t don‘t donʼt", {}, {"don't": 3}),
+        ("ＤＶＤ２ Ｅ\u0301 ｶﾞｽ", {}, {"dvd2": 1, "é": 1, "ガス": 1}),
+        ("كتـــاب ـــ", {}, {"كتاب": 1}),
+        ("a\u200c a\u200d_ न\u094d\u200c\u200c", {}, {"a": 2, "न\u094d\u200c": 1}),
+        ("late.The été:Été", {}, {"late": 1, "the": 1, "été": 2}),
+        ("Ph.D. AB.Éa Lehrer:innen", {}, {"ph.d": 1, "ab.éa": 1, "lehrer:innen": 1}),
+        ("late.The ＤＶＤ", {"rule": "whitespace"}, {"late.the": 1, "ｄｖｄ": 1}),
         ("The the", {"keep_case": True}, {"The": 1, "the": 1}),
         ("well-known", {"split_hyphens": True}, {"well": 1, "known": 1}),
         ("don't a_b ❤\ufe0f", {"rule": "alnum"}, {"don": 1, "t": 1, "a_b": 1}),
@@ -58,6 +67,43 @@ def test_text_is_cut_only_at_line_ends_for_any_other_pattern(pattern):
 def test_the_kernel_agrees_with_the_rule_under_every_option(text, options, n):
     expected = ranked(Counter(rules.words(text, WordOptions(**options))))
     assert mapreduce.count_text("\n" + text, n=n, **options).most_common() == expected
+
+
+def test_the_kernel_sees_the_case_of_every_letter_around_a_stop():
+    letters = [
+        "a",
+        "B",
+        "é",
+        "É",
+        "ａ",
+        "1",
+        "e\u0301",
+        "E\u0301",
+        "\xada",
+        "\xadB",
+        "a\xad",
+        "B\xad",
+    ]
+    text = " ".join(map("".join, product(letters, letters, ".:'", letters)))
+    assert dict(mapreduce.count_text(text).items()) == Counter(rules.words(text, WordOptions()))
+
+
+@given(st.lists(st.text("\u0301\u0316\u0323\u0344\u0f73\u093e─", min_size=30), max_size=3))
+def test_long_rows_of_marks_get_unicodes_nfc(rows):
+    text = "ậ".join(["", *rows])
+    assert rules.nfc(text) == unicodedata.normalize("NFC", text)
+
+
+def test_a_million_unordered_marks_are_put_in_order():
+    # Sorting these by insertion, as unicodedata does, would take a quarter of an hour.
+    expected = "á" + "\u0316" * 500_000 + "\u0301" * 499_999
+    assert rules.normalize("a" + "\u0301\u0316" * 500_000, WordOptions()) == expected
+
+
+def test_only_hadoops_rule_is_as_it_was_in_the_first_version():
+    assert rules.changed_since(1, WordOptions())
+    assert not rules.changed_since(1, WordOptions(rule="whitespace"))
+    assert not rules.changed_since(rules.VERSION, WordOptions())
 
 
 @settings(max_examples=500)

@@ -21,6 +21,8 @@ PIECES = [
     *"😀🇩🇪\U0001f3fd𝐀𐐀𠀀",
     *["the", "don't", "well-known", "1939-1945", "l'homme", "abcdefghijklmnop", "ภาษาไทย", "北京"],
     *["א'-", "-!ﾞ", "q" * 17],
+    *"´ʼـａ\u1ffd\u0f73",
+    *["ab.", "ab:", "Ab.", "aB:", "жж.", "éa:", ".Q", ".É", ":Ж", "ന\u0d4d"],
 ]
 
 hostile = st.lists(st.sampled_from(PIECES), max_size=60).map("".join)
