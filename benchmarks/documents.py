@@ -1,10 +1,12 @@
 """Word 97 files, slides and shaped scripts in PDF, each beside the usual script for it."""
 
 import shutil
+import struct
 import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import olefile
 import pptx
 from odf import opendocument, teletype
 from odf.text import P
@@ -31,9 +33,24 @@ def row(
     return Row(path.suffix[1:], "Python", f"{COPIES} {what}", seconds, peer_name, peer, target)
 
 
-def printed_by(*program: str) -> Callable[[Path], str]:
-    """Python has no common library for the old formats. Scripts run a program, as textract does."""
-    return lambda path: subprocess.check_output([*program, path]).decode(errors="replace")
+def doc_text(path: Path) -> str:
+    """Python has no common library for these. Scripts run a program, as textract does."""
+    return subprocess.check_output(["antiword", path]).decode(errors="replace")
+
+
+def ppt_text(path: Path) -> str:
+    """Scripts walk the file's records for the two kinds that hold text."""
+    with olefile.OleFileIO(path) as file:
+        records = file.openstream("PowerPoint Document").read()
+    texts, place = [], 0
+    while place + 8 <= len(records):
+        version, kind, length = struct.unpack_from("<HHI", records, place)
+        place += 8
+        if encoding := {4000: "utf-16-le", 4008: "latin-1"}.get(kind):
+            texts.append(records[place : place + length].decode(encoding))
+        if version & 15 != 15:  # Other records hold records.
+            place += length
+    return "\n".join(texts)
 
 
 def pptx_text(path: Path) -> str:
@@ -60,7 +77,7 @@ def _doc(bench: Bench, name: str, lines: list[str]) -> Path:
 
 def word_97(bench: Bench) -> Iterator[Row]:
     path = _doc(bench, "book", _verses(bench))
-    yield row(path, "files of 1 MB of text", "antiword", printed_by("antiword"), 2)
+    yield row(path, "files of 1 MB of text", "antiword", doc_text, 2)
 
 
 def _talk(bench: Bench, length: int) -> Path:
@@ -79,7 +96,7 @@ def slides(bench: Bench) -> Iterator[Row]:
     odp, ppt = (converted([path], format, bench.scratch / "saved")[0] for format in ("odp", "ppt"))
     yield row(path, what, "python-pptx", pptx_text, 2)
     yield row(odp, what, "odfpy", odp_text, 2)
-    yield row(ppt, what, "catppt", printed_by("catppt"), 2)
+    yield row(ppt, what, "olefile", ppt_text, 2)
 
 
 def shaped_pdfs(bench: Bench) -> Iterator[Row]:

@@ -39,6 +39,11 @@ _LABELLED = (
     r"[role=doc-noteref], [role=doc-pagebreak], [epub\:type~=noteref], [epub\:type~=pagebreak]"
 )
 _LONGEST_LABEL = 8
+# The end of a link that is raised, or holds only a number.
+_LINKED_MARK = re.compile(
+    rb"</a>(?:(?=\]?</sup>)|(?<=</sup></a>)|(?<=[\]*]</a>)|(?<=>\d</a>)|(?<=>\d\d</a>)"
+    rb"|(?<=>\d\d\d</a>)|(?<=>\d</span></a>)|(?<=>\d\d</span></a>))"
+)
 _SELECTED = "data-lexmill-selected"
 _COMMENT_OR_CHARSET = re.compile(
     rb"<(?:!--.*?(?:-->|\Z)"
@@ -62,7 +67,7 @@ def read(request: Request, xhtml: bool = False) -> Parsed:
     if reading.as_ == "text":
         text = markup.decode()
     else:
-        parts = _shown(tree, reading.select, b"noteref" in markup or b"pagebreak" in markup)
+        parts = _shown(tree, reading.select, markup)
         text = _main_text(parts) if reading.main_content else "\n".join(p.text() for p in parts)
         text = without_note_marks(text)
         if reading.select and not parts:
@@ -84,12 +89,12 @@ def _declared_charset(data: bytes) -> str | None:
     return next((label.decode() for label in labels if label), None)
 
 
-def _shown(tree: LexborHTMLParser, selector: str | None, labelled: bool) -> list[LexborNode]:
+def _shown(tree: LexborHTMLParser, selector: str | None, markup: bytes) -> list[LexborNode]:
     """The body, or the outermost of the selected elements, as a reader sees them."""
     # A selector is about the page as it was written, so it is tried before anything is removed.
     for node in tree.css(selector) if selector else ():
         node.attrs[_SELECTED] = ""
-    _leave_out_marks(tree, labelled)
+    _leave_out_marks(tree, markup)
     _lay_out(tree)
     if selector:
         return tree.css(f"[{_SELECTED}]:not([{_SELECTED}] *)")
@@ -104,23 +109,29 @@ def _main_text(parts: list[LexborNode]) -> str:
     return text
 
 
-def _leave_out_marks(tree: LexborHTMLParser, labelled: bool) -> None:
+def _leave_out_marks(tree: LexborHTMLParser, markup: bytes) -> None:
     """Remove what is surely a note's mark, and bracket the links that may be one."""
+    # Most pages have none, which their bytes show sooner than their tree.
+    labelled = b"noteref" in markup or b"pagebreak" in markup
     for node in reversed(tree.css(_LABELLED)) if labelled else ():
         if len(node.text(strip=True)) <= _LONGEST_LABEL:
             node.decompose(recursive=False)
+    if not _LINKED_MARK.search(markup):
+        return
     for link in reversed(tree.css('a[href*="#"]')):
         if len(text := link.text()) > _LONGEST_LABEL:
             continue
-        if _is_raised(link, text) and (len(text) <= 4 or MARK.fullmatch(text)):
+        is_number = MARK.fullmatch(text)
+        if (is_number or (len(text) <= 4 and text.isalpha())) and _is_raised(link):
             link.replace_with(" ")
-        elif MARK.fullmatch(text):
+        elif is_number:
             _bracket(link, LINKED)
 
 
-def _is_raised(link: LexborNode, text: str) -> bool:
-    around = (link.parent, link.first_child)
-    return any(node and node.tag == "sup" and node.text().strip("[]() ") in text for node in around)
+def _is_raised(link: LexborNode) -> bool:
+    inside = link.first_child
+    around = (link.parent, inside if inside and not inside.next else None)
+    return any(node and node.tag == "sup" for node in around)
 
 
 def _lay_out(tree: LexborHTMLParser) -> None:

@@ -109,9 +109,9 @@ def test_select_counts_what_is_shown_of_its_elements_once(selector, words):
     assert seen(PAGE, select=selector).split() == words.split()
 
 
-def test_a_page_where_nothing_matches_says_so():
-    parsed = reader.read(Request("html", PAGE.encode(), ReadOptions(select="article")))
-    assert (parsed.text, "matches the selector article" in parsed.note) == (b"", True)
+def test_a_page_where_nothing_matches_says_so(tmp_path):
+    document = read_one(tmp_path, "a.html", PAGE, select="article")
+    assert (document.status, "matches the selector article" in document.reason) == ("skipped", True)
 
 
 def test_a_crawl_is_told_a_pages_title_and_directions():

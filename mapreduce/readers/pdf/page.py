@@ -8,7 +8,6 @@ import math
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import partial
 from itertools import compress, groupby
 from operator import eq
 
@@ -28,7 +27,6 @@ _NUMBER = re.compile(
 )
 _KANA_LINE = re.compile("^[\u3041-\u30ff ]+(?=\r|$)", re.M)
 _LONE_LETTER = re.compile(r"[“‘\"«„]?(\w)\s")
-_TWO_LETTERS = re.compile(r"\w\w")
 _SHORT = 4
 _LARGEST_OFFSET = 8  # Points, for a poster's letters.
 
@@ -43,7 +41,7 @@ def lines_of(drawing: Drawing) -> list[Line]:
         drawing.is_shaped
         or _is_spread(drawing)
         or _is_drawn_by_rows(drawing, starts)
-        or _has_drop_cap(drawing, starts)
+        or _has_drop_cap(drawing, lines)
     ):
         return layout.lines_of(drawing.all_glyphs())
     doubtful = {bisect_right(starts, index) - 1 for index in _doubts(drawing, lines)}
@@ -62,7 +60,7 @@ def lines_of(drawing: Drawing) -> list[Line]:
 def _is_overprinted(drawing: Drawing, lines: list[Line]) -> bool:
     """Whether a word or the start of a line comes again in the same place."""
     text, words = drawing.text, drawing.text.split()
-    pairs = [(start, text.find(line[:12], start + 1)) for line, start in lines if len(line) > 2]
+    pairs = [(start, text.find(line[:20], start + 1)) for line, start in lines if len(line) > 2]
     for word in set(compress(words, map(eq, words, words[1:]))):
         if (start := text.find(f"{word} {word}")) >= 0:
             pairs.append((start, start + len(word) + 1))
@@ -85,15 +83,19 @@ def _is_drawn_by_rows(drawing: Drawing, starts: list[int]) -> bool:
     return False
 
 
-def _has_drop_cap(drawing: Drawing, starts: list[int]) -> bool:
-    """Whether a line begins with a lone capital that is much larger than the text after it."""
-    text = drawing.text
-    for initial in filter(None, map(partial(_LONE_LETTER.match, text), starts)):
-        if initial[1].isupper() and (later := _TWO_LETTERS.search(text, initial.end())):
-            others = drawing.size(later.start()), drawing.size(starts[len(starts) // 2])
-            if drawing.size(initial.start(1)) > layout.DROP_CAP_SIZE * min(others):
-                return True
-    return False
+def _has_drop_cap(drawing: Drawing, lines: list[Line]) -> bool:
+    """Whether a line begins with a lone capital that is much larger than the body."""
+    initials = [found for _, start in lines if (found := _LONE_LETTER.match(drawing.text, start))]
+    if not initials:
+        return False
+    line, start = max(lines, key=lambda line: len(line[0]))
+    least = layout.DROP_CAP_SIZE * drawing.size(start + len(line.rstrip()) - 1)
+    return any(
+        found[1].isupper()
+        and drawing.size(found.start(1)) > least
+        and (found[0].endswith("\r") or drawing.size(found.end()) < least)
+        for found in initials
+    )
 
 
 def _is_spread(drawing: Drawing) -> bool:
