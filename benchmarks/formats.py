@@ -1,4 +1,4 @@
-"""Each textual format, and slides, beside the script that people write for it."""
+"""Each textual format beside the script that people write for it."""
 
 import email
 import email.policy
@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-import pptx
 import pysubs2
 from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
@@ -103,14 +102,6 @@ def _write_mhtml(lines: list[str], path: Path) -> None:
     path.write_bytes(bytes(page))
 
 
-def _write_slides(lines: list[str], path: Path) -> None:
-    deck = pptx.Presentation()
-    for start in range(0, len(lines), 200):
-        slide = deck.slides.add_slide(deck.slide_layouts[1])
-        slide.placeholders[1].text = "\n".join(lines[start : start + 200])
-    deck.save(str(path))
-
-
 def _markdown_text(path: Path) -> str:
     return BeautifulSoup(MarkdownIt().render(path.read_text()), "lxml").get_text()
 
@@ -144,11 +135,6 @@ def _mhtml_text(path: Path) -> str:
     return BeautifulSoup(_mail_text(path), "lxml").get_text(" ")
 
 
-def _slides_text(path: Path) -> str:
-    shapes = (shape for slide in pptx.Presentation(str(path)).slides for shape in slide.shapes)
-    return "\n".join(shape.text for shape in shapes if shape.has_text_frame)
-
-
 class Kind(NamedTuple):
     write: Callable[[list[str], Path], None]
     peer_name: str
@@ -164,5 +150,4 @@ KINDS = {
     "eml": Kind(_write_mail, "email", _mail_text),
     "mbox": Kind(_write_mbox, "mailbox", _mbox_text),
     "mhtml": Kind(_write_mhtml, "email and BeautifulSoup", _mhtml_text),
-    "pptx": Kind(_write_slides, "python-pptx", _slides_text),
 }

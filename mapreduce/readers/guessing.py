@@ -4,7 +4,7 @@ import re
 
 from mapreduce.readers.parsed import UnreadableError
 
-SAMPLE = 200_000
+_SAMPLE = 200_000
 _NOT_TEXT = {
     "image": "It is an image. To count the words in it, run it through OCR first.",
     "audio": "It is a sound recording, not text. Count a transcript instead.",
@@ -49,7 +49,7 @@ def guess(data: bytes) -> str:
 def _telling(data: bytes) -> bytes:
     """What is not ASCII, with the words around it. chardet weighs only the first 16 KB it gets."""
     sample, end = bytearray(), 0
-    while len(sample) < SAMPLE and (stretch := _TELLING.search(data, end)):
+    while len(sample) < _SAMPLE and (stretch := _TELLING.search(data, end)):
         sample += data[max(end, stretch.start() - 40) : stretch.end()]
         end = stretch.end()
     return bytes(sample)

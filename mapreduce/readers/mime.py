@@ -60,6 +60,8 @@ class Part(NamedTuple):
             else:
                 pieces.append([data])
         yield from (Part.of(boundary.join(piece).removesuffix(b"\r")) for piece in pieces[1:])
+        if len(pieces) == 1:  # Mail programs show what lacks its boundaries as text.
+            yield Part(_content(b""), self.body)
         if not closed:
             raise UnreadableError(DAMAGED)
 

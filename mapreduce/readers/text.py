@@ -2,12 +2,11 @@
 
 import codecs
 import re
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from mapreduce.options.reading import Insisted
 from mapreduce.readers import labels
-from mapreduce.readers.guessing import SAMPLE, guess
+from mapreduce.readers.guessing import guess
 from mapreduce.readers.parsed import Parsed, UnreadableError, preview_of
 
 HEAD = 64 * 1024
@@ -119,19 +118,6 @@ def _is_utf8(data: bytes, chosen: str | None) -> bool:
 
 def _name(encoding: str) -> str:
     return codecs.lookup(encoding).name.removesuffix("-sig")
-
-
-def sample_of(head: bytes, rest: Iterable[bytes]) -> bytes:
-    """A file's head, then those of its later lines that can tell encodings apart."""
-    if b"\0" in head:  # UTF-16 and UTF-32 have no ASCII lines, and must not be cut at a byte 10.
-        return head[: len(head) // 4 * 4]
-    sample = bytearray(head)
-    for block in rest:
-        if not block.isascii():
-            sample += b"".join(line for line in block.splitlines(True) if not line.isascii())
-        if len(sample) >= SAMPLE:
-            break
-    return bytes(sample)
 
 
 class Transcoder:

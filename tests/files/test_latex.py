@@ -4,12 +4,13 @@ from itertools import pairwise
 
 import pytest
 
+import mapreduce
 from mapreduce.documents import Document
 from mapreduce.options import ReadOptions
 from mapreduce.readers import latex
 from mapreduce.readers.companions import with_companions_settled
 from mapreduce.readers.parsed import Request, UnreadableError
-from tests.files.making import bag, saved
+from tests.files.making import PNG, bag, saved
 
 
 def parsed(source):
@@ -94,3 +95,20 @@ def test_a_missing_input_fails_and_a_figure_is_skipped():
         ("scans/page.png", "failed"),
         ("t/ch/two.tex", "failed"),
     ]
+
+
+@pytest.mark.parametrize("given", ["t/main.tex", "t"])
+def test_a_thesis_is_counted_once_from_its_main_file_or_its_folder(tmp_path, given):
+    saved(tmp_path, "t/main.tex", r"\begin{document}red \input{ch/one}\input{ch/one}\end{document}")
+    saved(tmp_path, "t/ch/one.tex", r"\chapter{Fox}")
+    saved(tmp_path, "t/refs.bib", "@book{untold}")
+    saved(tmp_path, "t/fig/plot.eps", "%!PS-Adobe-3.0 EPSF-3.0\n")
+    saved(tmp_path, "t/fig/photo.png", PNG)
+    result = mapreduce.count(tmp_path / given)
+    assert (dict(result), result.partial) == ({"red": 1, "fox": 1}, False)
+
+
+def test_a_thesis_without_one_of_its_chapters_is_partial(tmp_path):
+    result = mapreduce.count(saved(tmp_path, "main.tex", r"red \include{one}"))
+    assert result.partial
+    assert result.documents[-1].name.endswith("one.tex")

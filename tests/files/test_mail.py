@@ -5,9 +5,10 @@ from email.message import EmailMessage
 
 import pytest
 
+import mapreduce
 from mapreduce.readers import mail
 from mapreduce.readers.parsed import Request, UnreadableError
-from tests.files.making import FRENCH, PNG, RUSSIAN, bag
+from tests.files.making import FRENCH, PNG, RUSSIAN, bag, docx, run, saved
 
 
 def message(text, **how):
@@ -76,3 +77,17 @@ def test_a_cut_message_or_page_is_not_taken_for_whole():
     assert "cut short" in parsed(bytes(made)[:-100]).lost[1]
     with pytest.raises(UnreadableError, match="cut short"):
         parsed(bytes(made)[:-100], "mhtml")
+
+
+def test_a_count_has_the_attachments_of_a_forwarded_message_too(tmp_path):
+    inner, outer = message("fox"), message("red")
+    inner.add_attachment(docx(f"<w:p>{run('den')}</w:p>"), "application", "x", filename="a.docx")
+    outer.add_attachment(inner, filename="old.eml")
+    result = mapreduce.count(saved(tmp_path, "a.eml", bytes(outer)))
+    assert dict(result) == bag("red fox den")
+    assert result.documents[-1].name.endswith("a.eml/old.eml/a.docx")
+
+
+def test_a_message_that_lacks_its_boundaries_keeps_its_words():
+    found = parsed(b"Content-Type: multipart/mixed; boundary=a\n\nred fox\n")
+    assert (words(found), found.lost[0]) == (bag("red fox"), "a part")

@@ -2,6 +2,7 @@
 
 import base64
 import json
+from xml.etree import ElementTree
 
 import pytest
 
@@ -74,3 +75,9 @@ def test_encodings_are_right_or_refused_and_never_wrong(shared):
 def test_alice_nearly_agrees_across_formats(shared, one, other):
     first, second = (bag(text_of(shared / "data/books" / name)) for name in (one, other))
     assert (first & second).total() > 0.97 * min(first.total(), second.total())
+
+
+def test_a_tei_novel_has_the_words_of_its_text_element(shared):
+    path = shared / "data/structured/carroll.xml"
+    expected = bag("".join(ElementTree.parse(path).find("{*}text").itertext()))
+    assert bag(text_of(path)) == expected

@@ -5,7 +5,6 @@ import gzip
 import io
 import json
 import random
-import subprocess
 from datetime import date
 from functools import reduce
 from itertools import pairwise
@@ -20,6 +19,7 @@ from mapreduce.readers import records
 from mapreduce.readers.parsed import UnreadableError
 from mapreduce.readers.records import Query, Scan, lines
 from tests.files.making import FRENCH, RUSSIAN, bag, saved
+from tests.files.saving import converted
 
 ROWS = [
     {"id": 1, "year": 1999, "answer": "Too slow; très lent"},
@@ -243,11 +243,8 @@ def test_a_title_and_a_hidden_sheet_are_left_out_and_named():
 @pytest.mark.needs("soffice")
 @pytest.mark.parametrize("format", ["xls", "ods"])
 def test_sheets_saved_by_libreoffice(tmp_path, format):
-    office = ["soffice", "--headless", f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"]
-    source = saved(tmp_path, "a.xlsx", as_xlsx(ROWS))
-    how = ["--convert-to", format, "--outdir", tmp_path]
-    subprocess.run([*office, *how, source], check=True, capture_output=True)
-    assert scanned(format, (tmp_path / f"a.{format}").read_bytes())[0] == ANSWERS
+    [path] = converted([saved(tmp_path, "a.xlsx", as_xlsx(ROWS))], format, tmp_path)
+    assert scanned(format, path.read_bytes())[0] == ANSWERS
 
 
 def response(status, headers, body):
