@@ -74,7 +74,8 @@ class Client:
 
 
 def rows(bench: Bench) -> Iterator[Row]:
-    for measure in (a_class_at_once, pages_beside_a_large_job, many_jobs, a_large_upload):
+    measures = (a_class_at_once, pages_beside_a_large_job, many_jobs, many_distinct_words)
+    for measure in (*measures, a_large_upload):
         with closing(_warm_server(bench, measure.__name__)) as server:
             yield from measure(bench, server)
     with closing(_warm_server(bench, "serve", serve=True)) as server:
@@ -163,6 +164,23 @@ def many_jobs(bench: Bench, server: Server) -> Iterator[Row]:
     measure = "Memory of all the server's processes after 1,000 jobs"
     late = megabytes_after(9)
     yield Row(measure, "JSON API", "30 KB", late, "after 100", early, at_most=1.1, unit="MB")
+
+
+def many_distinct_words(bench: Bench, server: Server) -> Iterator[Row]:
+    client, text = Client(server), bench.text("german")
+
+    def until_visible() -> float:
+        start = time.perf_counter()
+        client.wait(job := client.submit(text), pause=0.02)
+        client.ask(f"/jobs/{job}")
+        seconds = time.perf_counter() - start
+        client.ask(f"/api/jobs/{client.finish(job)}", "DELETE")
+        return seconds
+
+    [count] = race(lambda: mapreduce.count(text, n=2))
+    ours = min(until_visible() for _ in range(2))
+    measure = "From the start of an upload to visible counts"
+    yield Row(measure, "page", "german", ours, "the warm count", count, at_most=2.5)
 
 
 def a_large_upload(bench: Bench, server: Server, under: str = "gunicorn") -> Iterator[Row]:

@@ -29,11 +29,8 @@ def is_disk_full(error: BaseException | None) -> bool:
     if error is None:
         return False
     # Python, Arrow, DuckDB and SQLite each have their own class for it, but share the wording.
-    # NumPy only says how much was "requested and" how much written.
     phrases = ("No space left", "not enough space", "quota exceeded", "disk is full")
-    said = any(phrase in str(error) for phrase in phrases)
-    cut_short = isinstance(error, OSError) and " requested and " in str(error)
-    return said or cut_short or is_disk_full(error.__context__)
+    return any(phrase in str(error) for phrase in phrases) or is_disk_full(error.__context__)
 
 
 def reason_for(error: Exception, job_id: str) -> str:

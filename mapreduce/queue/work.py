@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from mapreduce.context import Context
 from mapreduce.documents import Text, Upload
-from mapreduce.errors import InputError
+from mapreduce.errors import InputError, NothingReadError
 from mapreduce.options import Options
 from mapreduce.progress import Progress
 from mapreduce.queue.folder import write_whole
@@ -54,10 +54,9 @@ def count(job: JobRecord, claim: Claim, context: Context) -> int:
         sources = _sources(job, spool, context.progress)
         try:
             return _count_into(job.folder, sources, replace(context, spool=spool))
-        except InputError as error:
-            if documents := getattr(error, "documents", None):
-                lines = (json.dumps([one.name, one.status, one.reason]) for one in documents)
-                write_whole(job.folder / "failures.jsonl", "\n".join(lines))
+        except NothingReadError as error:
+            lines = (json.dumps([one.name, one.status, one.reason]) for one in error.documents)
+            write_whole(job.folder / "failures.jsonl", "\n".join(lines))
             raise
 
 
@@ -103,10 +102,10 @@ def _count_into(folder: Path, sources: Sequence["Source"], context: Context) -> 
     from mapreduce import pipeline
     from mapreduce.results import store
 
-    reading = pipeline.read(sources, context)
-    if sum(document.status == "counted" for document in reading.documents) > 1:
+    corpus = pipeline.read(sources, context)
+    if sum(document.status == "counted" for document in corpus.documents) > 1:
         context = context.with_options(context.options.replace(by_document=True))
-    result = pipeline.count(reading, context, explain=True)
+    result = pipeline.count(corpus, context, explain=True)
     context.progress.begin("Saving")
     store.save(result, folder / "result")
     return result.total_words

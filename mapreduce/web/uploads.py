@@ -151,7 +151,8 @@ def init_app(app: Flask, settings: Settings) -> None:
                 request.max_content_length or 0, _memory_limit(settings)
             )
         if (request.content_length or 0) > (request.max_content_length or 0):
-            request.form = request.files = ImmutableMultiDict()  # The error page looks at them.
+            # The error page looks at the form, and must not be refused in its turn.
+            request.form, request.files = ImmutableMultiDict(), ImmutableMultiDict()
             raise RequestEntityTooLarge(limits(settings))
 
     app.request_class = UploadRequest

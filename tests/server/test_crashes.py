@@ -235,6 +235,12 @@ def test_a_full_disk_refuses_or_fails_new_work_and_keeps_the_old(small_disk):
 
         swelling = server.submit({"a.txt.gz": gzip.compress(b"word " * 4 * MIB)})
         assert "disk is full" in server.wait(swelling["id"])["error"]
+        # This one fits, and is counted. Its result is several times as large.
+        distinct = server.submit({"a.txt": " ".join(f"w{number}" for number in range(400_000))})
+        assert "disk is full" in server.wait(distinct["id"])["error"]
+        server.http.delete(
+            f"/api/jobs/{distinct['id']}", headers={"X-Lexmill-Key": distinct["key"]}
+        )
         last = server.wait(server.submit(text="room again")["id"])
         assert last["total_words"] == 2
 

@@ -3,7 +3,9 @@
 from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
+from mapreduce.documents import Document
 from mapreduce.errors import OptionError
+from mapreduce.formats import FORMATS
 from mapreduce.options import Options
 from mapreduce.web import submission
 from mapreduce.web.context import find_job, own_job
@@ -34,11 +36,18 @@ def index(job_id: str) -> ResponseReturnValue:
         "pages/documents.html",
         job=job,
         problem=problem,
+        has_encoding=_has_encoding,
         status=status,
         documents=shown,
         paging=(page, PAGE_SIZE, len(documents)),
     )
     return html, 400 if problem else 200
+
+
+def _has_encoding(document: Document) -> bool:
+    """Whether another encoding could help. Text that failed may have done so for want of one."""
+    binary = document.format in FORMATS and FORMATS[document.format].binary
+    return bool(document.encoding) or (document.status == "failed" and not binary)
 
 
 def _with_encodings(options: Options, names: list[str]) -> Options:
