@@ -178,7 +178,8 @@ def test_a_crawls_address_can_be_corrected_and_a_list_needs_no_seed(make_app, en
     assert user.wait(job_id_in(sent.location)).name == f"{endless_site}typo"
 
     listed = user.job(user.count(urls=(BytesIO(f"{endless_site}a\n{endless_site}b".encode()), "l")))
-    assert (listed.name, dict(listed.stored)) == (f"{endless_site}a and 1 more", {"onward": 2})
+    assert listed.name == f"{endless_site}a and 1 more"
+    assert [page.name for page in listed.stored.documents] == [endless_site + x for x in "ab"]
 
 
 def test_a_server_that_fetches_nothing_takes_no_list_of_addresses(make_app, endless_site):
