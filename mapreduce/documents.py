@@ -54,6 +54,13 @@ class Document(NamedTuple):
     """Its encoding is only a guess."""
     inputs: tuple[str, ...] = ()
     """The files that it pulls in, as LaTeX does."""
+    rows: int | None = None
+    """How many rows were counted, if it is a table."""
+    bad_rows: int = 0
+    fields: tuple[str, ...] = ()
+    """A table's columns."""
+    group: str | None = None
+    """Its value of the field that the job groups by, unless each row has its own."""
 
     def with_totals(self, words: int, more_undecodable: int) -> "Document":
         """This document as counted. It does what `_replace` would, in half the time."""

@@ -25,6 +25,7 @@ from mapreduce.backends.portions import Portion, portions
 from mapreduce.backends.roster import Roster, checked, watched
 from mapreduce.engine.combiner import merge_on_disk
 from mapreduce.engine.job import UNLIMITED, Chunk
+from mapreduce.engine.records import Labels
 from mapreduce.engine.scheduler import TaskError, Try
 from mapreduce.engine.tasktracker import MapOutput, MapReport, MapTask, ReduceTask, Task
 from mapreduce.errors import InputError
@@ -110,7 +111,7 @@ class Dask:
                     there = on.send(bytes(text))
                 work = partial(dask_tasks.map_sent, task.job, portion)
                 answers.append(on.finish(on.submit(work, there)))
-                sent.append(replace(portion, lead=b"", names={}))
+                sent.append(replace(portion, lead=b"", labels=Labels()))
             return iter(())
 
         report = task.run(attempt, send, SENT_BYTES)[0].report

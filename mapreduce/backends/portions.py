@@ -2,8 +2,8 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from mapreduce.engine.chunks import chunk_bytes_for, with_lead
 from mapreduce.engine.frames import require
 from mapreduce.engine.job import UNLIMITED, Chunk, Counters, Cuts, Job, P, Room
 from mapreduce.engine.namenode import lead_start
-from mapreduce.engine.records import Block, fill_from
+from mapreduce.engine.records import Block, Labels, fill_from
 
 
 @dataclass(frozen=True)
@@ -27,28 +27,32 @@ class Portion:
     documents: Integers
     offset: int
     lead: bytes
-    names: Mapping[int, str]
+    labels: Labels = field(default_factory=Labels)
+    groups: Integers | None = None
 
     def pack(self) -> bytes:
-        numbers = map(frames.packed, ([self.size, self.offset], self.ends, self.documents))
-        return frames.frame([*numbers, self.lead, json.dumps(list(self.names.items())).encode()])
+        groups = () if self.groups is None else self.groups
+        numbers = [self.size, self.offset], self.ends, self.documents, groups, [*self.labels.tables]
+        names = json.dumps(list(self.labels.names.items())).encode()
+        return frames.frame([*map(frames.packed, numbers), self.lead, names])
 
     @classmethod
     def unpack(cls, message: bytes | memoryview) -> "Portion":
-        sections = frames.sections_of(message, 5)
-        (size, offset), ends = (
-            frames.integers(sections[0], 2).tolist(),
-            frames.integers(sections[1]),
-        )
-        documents, lead = frames.integers(sections[2], len(ends), UNLIMITED), bytes(sections[3])
+        head, edges, *ids, lead, names = frames.sections_of(message, 7)
+        (size, offset), ends = frames.integers(head, 2).tolist(), frames.integers(edges)
+        documents, groups, tables = (frames.integers(each, below=UNLIMITED) for each in ids)
         require(len(ends) and np.all(np.diff(ends, prepend=0) > 0), "records must end in order")
         require(np.all(ends[:-1] < size) and ends[-1] >= size > 0, "records must span the text")
+        require(len(documents) == len(ends) and len(groups) in (0, len(ends)), "ids are missing")
         require(len(lead) <= offset, "the lead must be in the first record")
         try:
-            names = {int(id): str(name) for id, name in json.loads(bytes(sections[4]))}
+            named = {int(id): str(name) for id, name in json.loads(bytes(names))}
         except (ValueError, TypeError, OverflowError, RecursionError):
             raise frames.FormError("The message is malformed: the names are no list.") from None
-        return cls(size, ends, documents, offset, lead, names)
+        labels = Labels(named, set(tables.tolist()))
+        return cls(
+            size, ends, documents, offset, bytes(lead), labels, groups if len(groups) else None
+        )
 
     def map(self, job: Job[P], text: Extent) -> bytes:
         """Run the job's map function on the text, and give the answer that `mapped` reads."""
@@ -58,9 +62,9 @@ class Portion:
             fill_from([Extent(self.lead, 0, len(self.lead))]), self.documents[:1], (), True
         )
         fill = fill_from([text._replace(end=text.end - (not is_open))])
-        blocks = [lead], len(self.lead), [Block(fill, self.documents, self.ends[:-1], is_open)]
+        own = Block(fill, self.documents, self.ends[:-1], is_open, self.groups)
         size = min(chunk_bytes_for(1, UNLIMITED), self.size + 1)
-        chunks = with_lead(*blocks, job.cuts, size, self.offset, self.names)
+        chunks = with_lead([lead], len(self.lead), [own], job.cuts, size, self.offset, self.labels)
         counters = Counters()
         [pairs] = job.map(chunks, Room(self.size), counters)
         sums = {name: np.hstack(parts) for name, parts in counters.by_document.items()}
@@ -75,7 +79,10 @@ def portions(chunks: Iterator[Chunk], cuts: Cuts) -> Iterator[tuple[Portion, mem
         if not chunk.is_lead:
             names = {id: chunk.names[id] for id in np.unique(chunk.documents).tolist()}
             where = chunk.size, chunk.ends, chunk.documents, chunk.offset
-            yield Portion(*where, lead, names), chunk.text
+            yield (
+                Portion(*where, lead, Labels(names, set(names) & chunk.tables), chunk.groups),
+                chunk.text,
+            )
         if not cuts.reach or chunk.ends[-1] <= chunk.size:
             lead = b""
             continue

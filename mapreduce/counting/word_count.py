@@ -12,7 +12,7 @@ from mapreduce.counting.mapper import Mapper
 from mapreduce.counts import Counts, Rows
 from mapreduce.engine.chunks import read_chunks
 from mapreduce.engine.job import Chunk, Counters, Job, Room
-from mapreduce.engine.records import Block, filler
+from mapreduce.engine.records import Block, Labels, filler
 from mapreduce.kernel.columns import partition, row_of
 from mapreduce.kernel.ranking import merge, rank
 from mapreduce.kernel.table import Table
@@ -92,7 +92,7 @@ def rehearse(job: Job[Any] | None = None) -> None:
     """Take a text through every step of a job, so that the kernel for each is loaded."""
     job = job or WordCount(WordOptions())
     text = "One map, one reduce: 猫.\n".encode()
-    [chunk] = read_chunks([Block(filler(io.BytesIO(text)), [0])], job.cuts, 64, 0, {})
+    [chunk] = read_chunks([Block(filler(io.BytesIO(text)), [0])], job.cuts, 64, 0, Labels())
     [pairs] = job.map(iter([chunk]), Room(len(text)), Counters())
     reduced = [job.reduce([share]) for share in job.partition(pairs, 2)]
     job.sample(job.merge(*reduced), ["one"])

@@ -1,11 +1,12 @@
 """Streams blocks of text through one buffer, in chunks that end where the job allows."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from mapreduce.counts import Integers
 from mapreduce.engine.job import MARGIN, UNLIMITED, Chunk, Cuts
-from mapreduce.engine.records import Block
+from mapreduce.engine.records import Block, Labels
 from mapreduce.settings import KIB, MIB
 
 _LINE_FEEDS = b"\n" * MARGIN
@@ -18,30 +19,34 @@ def chunk_bytes_for(threads: int, memory: int) -> int:
 
 
 def read_chunks(
-    blocks: Iterable[Block], cuts: Cuts, size: int, offset: int, names: Mapping[int, str]
+    blocks: Iterable[Block], cuts: Cuts, size: int, offset: int, labels: Labels
 ) -> Iterator[Chunk]:
-    """Yield the blocks' text. `offset` is how much of the first record came before it."""
+    """Yield the blocks' text. `offset` is how much of the first document came before it."""
     buffer, filled = _buffer(size), 0
-    ends = documents = np.empty(0, np.int64)
+    ends = documents = groups = np.empty(0, np.int64)
 
     def chunk(cut: int) -> Chunk:
         records = int(ends.searchsorted(cut)) + 1
         buffer[1 + cut : 1 + cut + MARGIN] = _LINE_FEEDS
         inside = np.minimum(ends[:records], cut + 1)
-        return Chunk(buffer, cut, inside, documents[:records], offset, names)
+        known = labels.names, groups[:records] if len(groups) else None, labels.tables
+        return Chunk(buffer, cut, inside, documents[:records], offset, *known)
 
     for block in blocks:
         ends = np.concatenate([ends, np.asarray(block.ends, np.int64) + filled, [UNLIMITED]])
         documents = np.concatenate([documents, np.asarray(block.documents, np.int64)])
+        if block.groups is not None:
+            groups = np.concatenate([groups, np.asarray(block.groups, np.int64)])
         while True:
             if filled == size:
-                cut = _last_cut(buffer, size, cuts)
+                cut = _last_end(ends, size) or _last_cut(buffer, size, cuts)
                 rest = buffer[1 + cut : 1 + size]
                 if cut:
                     yield chunk(cut)
                     done = int(ends.searchsorted(cut, "right"))
-                    offset = cut - int(ends[done - 1]) if done else offset + cut
-                    ends, documents = ends[done:] - cut, documents[done:]
+                    before = int(np.argmax(documents[: done + 1] == documents[done]))
+                    offset = cut - int(ends[before - 1]) if before else offset + cut
+                    ends, documents, groups = ends[done:] - cut, documents[done:], groups[done:]
                 if 2 * len(rest) > size:
                     size *= 2
                     buffer = _buffer(size)
@@ -63,19 +68,25 @@ def with_lead(
     cuts: Cuts,
     size: int,
     offset: int,
-    names: Mapping[int, str],
+    labels: Labels,
 ) -> Iterator[Chunk]:
     """The chunks of the text that a job looks back on, and then those of its own."""
     if lead_size:
-        for chunk in read_chunks(lead, cuts, min(size, lead_size + 1), offset - lead_size, names):
+        for chunk in read_chunks(lead, cuts, min(size, lead_size + 1), offset - lead_size, labels):
             yield chunk._replace(is_lead=True)
-    yield from read_chunks(blocks, cuts, size, offset, names)
+    yield from read_chunks(blocks, cuts, size, offset, labels)
 
 
 def _buffer(size: int) -> bytearray:
     buffer = bytearray(1 + size + MARGIN)
     buffer[0] = 10
     return buffer
+
+
+def _last_end(ends: Integers, size: int) -> int:
+    """The last end of a record in the buffer's second half. So only a long row is ever cut."""
+    whole = int(ends.searchsorted(size, "right"))
+    return int(ends[whole - 1]) if whole and 2 * ends[whole - 1] > size else 0
 
 
 def _last_cut(buffer: bytearray, size: int, cuts: Cuts) -> int:

@@ -1,7 +1,7 @@
 """What the engine needs of a job: map, partition, reduce, merge, and a way to write pairs down."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
@@ -19,7 +19,8 @@ MARGIN = 128
 class Chunk(NamedTuple):
     """Some of a split's text, as UTF-8. It is good until the next chunk is read.
 
-    The text is a series of records, each followed by a line feed. A record is a document.
+    The text is a series of records, each followed by a line feed. A record is a document, or
+    a row of a table.
     """
 
     buffer: bytearray
@@ -30,9 +31,13 @@ class Chunk(NamedTuple):
     documents: Integers
     """The id of each record's document."""
     offset: int
-    """How many bytes of the first record came before this chunk."""
+    """How many bytes of the first document's text came before this chunk."""
     names: Mapping[int, str]
     """The documents' names, by id."""
+    groups: Integers | None = None
+    """The id of each record's group, if the job groups by a field."""
+    tables: Set[int] = frozenset()
+    """The ids of the documents whose records are rows."""
     is_lead: bool = False
     """It is the end of the previous split, to be looked back on but not to be mapped again."""
 

@@ -2,6 +2,8 @@
 
 import io
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from hashlib import blake2b
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -18,6 +20,7 @@ from mapreduce.sources.unpacking import Found
 MEMBER_BITS = 32
 """A document's id is its input's number in the job, shifted left by this, plus its place among
 that input's documents. So no task needs to know what the others find in their archives."""
+FIRST_GROUP = 1 << 61
 _BATCH = 128 * KIB
 
 Fill = Callable[[bytearray, int, int], int]
@@ -34,6 +37,25 @@ class Block(NamedTuple):
     """Where each record but the last ends, after its line feed."""
     is_open: bool = False
     """Another task has the rest of the last record."""
+    groups: Sequence[int] | Integers | None = None
+    """The id of each record's group. Either every block of a job has them, or none."""
+
+
+@dataclass
+class Labels:
+    """What the ids in a task's blocks stand for. It grows as the split is read."""
+
+    names: dict[int, str] = field(default_factory=dict)
+    tables: set[int] = field(default_factory=set)
+    """The documents whose records are rows."""
+    groups: dict[int, str] = field(default_factory=dict)
+    """Each group's value of the field."""
+
+    def group(self, value: str) -> int:
+        """A group's id, which is the same in every task, and no document's."""
+        digest = blake2b(value.encode(errors="surrogatepass"), digest_size=8).digest()
+        self.groups[id := FIRST_GROUP | int.from_bytes(digest) >> 3] = value
+        return id
 
 
 def filler(stream: Any) -> Fill:
@@ -48,7 +70,7 @@ class RecordReader:
     ) -> None:
         self._split, self._progress, self._reader = split, context.progress, reader
         self._skipped = skipped
-        self.names: dict[int, str] = {}
+        self.labels = Labels()
         self.documents: dict[int, Document] = {}
         """What became of each document that was found in a file, by id."""
         self.spoiled: dict[int, Document] = {}
@@ -82,7 +104,7 @@ class RecordReader:
             if isinstance(item, TextStream):
                 yield from self._streamed(id, item, is_open)
                 continue
-            self.names[id] = item.name
+            self.labels.names[id] = item.name
             if not isinstance(split.inputs[place], Document):
                 self._report(id, item)
             if text := item.text:
@@ -129,7 +151,7 @@ class RecordReader:
         if id in self._skipped:
             self.documents[id] = self._skipped[id]
             return
-        self.names[id], mapped = stream.name, 0
+        self.labels.names[id], mapped = stream.name, 0
 
         def fill(buffer: bytearray, start: int, end: int) -> int:
             nonlocal mapped

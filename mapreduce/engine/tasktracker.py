@@ -43,6 +43,8 @@ class MapReport:
     """What it found in the split's files, by id."""
     spoiled: dict[int, Document] = field(default_factory=dict)
     """The documents that failed when some of their text had been mapped."""
+    groups: dict[int, str] = field(default_factory=dict)
+    """The value that each group's id stands for."""
     unpacked: int = 0
     first_words: str = ""
     sample: Sample = field(default_factory=dict)
@@ -87,7 +89,7 @@ class MapTask(Generic[P]):
                 (map or self.job.map)(chunks, self.room, report.counters), report
             )
         report.documents, report.spoiled = records.documents, records.spoiled
-        report.unpacked = reader.budget.unpacked
+        report.groups, report.unpacked = records.labels.groups, reader.budget.unpacked
         return output
 
     def share_out(self, batches: Iterable[P], report: MapReport) -> tuple[MapOutput, int]:
@@ -108,7 +110,7 @@ class MapTask(Generic[P]):
         is_read = all(isinstance(each, Document) for each in split.inputs)
         size = min(size or usual, split.size + 1 if is_read else max(8 * split.size, usual))
         texts = records.lead(), split.lead, records.blocks()
-        for chunk in with_lead(*texts, self.job.cuts, size, split.skip, records.names):
+        for chunk in with_lead(*texts, self.job.cuts, size, split.skip, records.labels):
             if self.follow is not None and not chunk.is_lead and not report.first_words:
                 start = bytes(chunk.text[: min(160, chunk.ends[0])])
                 start = start[: self.job.cuts.last(start) or len(start)]

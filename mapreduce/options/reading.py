@@ -35,6 +35,9 @@ class ReadOptions:
     exclude: tuple[str, ...] = option(
         (), "texts", "Not these documents",
         "Leave out documents whose name or URL matches, such as */drafts/*.", metavar="GLOB")
+    group_by: str | None = option(
+        None, "text", "Group by",
+        "Also count each word for each value of this field, such as year.", metavar="FIELD")
     main_content: bool = option(
         False, "switch", "Main content only", "Leave out the menus and footers of web pages.")
     document_encoding: tuple[str, ...] = option(

@@ -48,7 +48,7 @@ def _map() -> Response:
     body = _body("text/plain")
     if request.mimetype != COMPACT:
         job, whole = _plain_job(), _plain_text(body)
-        portion = Portion(len(whole), np.array([len(whole)]), np.array([0]), 0, b"", {})
+        portion = Portion(len(whole), np.array([len(whole)]), np.array([0]), 0, b"")
         answer = portion.map(job, Extent(whole, 0, len(whole)))
         return _answer_plainly([mapped(job, answer, portion.documents, Counters())])
     sections, text = first_frame(body)

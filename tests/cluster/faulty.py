@@ -22,7 +22,7 @@ def main(program, phase, fault):
 
     def faulty(job, argument):
         answer = sound(job, argument)
-        if dict(argument if phase == "map" else answer) == {"hello": 1}:
+        if len(argument if phase == "map" else answer) < 10:  # A greeting or a rehearsal.
             return answer
         if fault in SIGNALS:
             os.kill(os.getpid(), SIGNALS[fault])

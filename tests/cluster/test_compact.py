@@ -20,7 +20,7 @@ from tests.cluster import processes
 
 TEXT = "one two one\n猫 été a-very-long-word-indeed\nx y z x y ".encode()
 JOB = CountByDocument(WordOptions(), ngram=2)
-PORTION = Portion(len(TEXT), np.array([12, 46, len(TEXT) + 1]), np.arange(3), 9, b"lead ", {})
+PORTION = Portion(len(TEXT), np.array([12, 46, len(TEXT) + 1]), np.arange(3), 9, b"lead ")
 ANSWER = PORTION.map(JOB, Extent(TEXT, 0, len(TEXT)))
 INDEX = mapped(JOB, ANSWER, PORTION.documents, Counters())
 WORDS = wire.pack_counts(INDEX.words)
