@@ -1,5 +1,7 @@
 """Phrases, counts by document, concordances, keywords, large results and exports."""
 
+import shutil
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,7 +17,6 @@ from benchmarks.harness import LEXMILL, Bench, Row, command, race
 from mapreduce.results import export
 from mapreduce.settings import Settings
 from mapreduce.web import create_app
-from mapreduce.web.explore import questions
 from tests.web_support import User
 
 RARE, COMMON = "mahershalalhashbaz", "the"
@@ -171,27 +172,26 @@ def _get(user: User, address: str) -> None:
 def first_lines(bench: Bench) -> Iterator[Row]:
     path = bench.text("kjv100")
     with _server(bench) as (user, count):
-        job = count(path)
+        job, counting = count(path), partial(mapreduce.count, path, n=2)
 
-        def first_page(address: str) -> None:
-            questions._concordance.cache_clear()
+        def afresh(address: str) -> None:
+            """With no answer kept, until the runner has made one."""
+            for kept in user.job(job).folder.glob("scan-*"):
+                shutil.rmtree(kept)
+            while user.get(address).status_code == 202:
+                time.sleep(0.01)
             _get(user, address)
 
         for interface, root in (("page", ""), ("JSON API", "/api")):
-            for word in (RARE, COMMON):
-                ours, counting = race(
-                    partial(first_page, f"{root}/jobs/{job}/concordance?word={word}"),
-                    partial(mapreduce.count, path, n=2),
-                )
+            for word in (RARE, COMMON, "work*", "*ness"):
+                address = f"{root}/jobs/{job}/concordance?word={word}"
+                ours, theirs = race(partial(afresh, address), counting)
                 what = f"First page of “{word}”"
-                yield Row(what, interface, "kjv100", ours, "the count", counting, at_most=1)
+                yield Row(what, interface, "kjv100", ours, "the count", theirs, at_most=1)
         for view in ("positions", "neighbours"):
-            ours, counting = race(
-                partial(first_page, f"/api/jobs/{job}/{view}?word={COMMON}"),
-                partial(mapreduce.count, path, n=2),
-            )
+            ours, theirs = race(partial(afresh, f"/api/jobs/{job}/{view}?word={COMMON}"), counting)
             what = f"{view.title()} of “{COMMON}”"
-            yield Row(what, "JSON API", "kjv100", ours, "the count", counting)
+            yield Row(what, "JSON API", "kjv100", ours, "the count", theirs, at_most=1.5)
 
 
 def large_results(bench: Bench) -> Iterator[Row]:

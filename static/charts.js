@@ -63,7 +63,9 @@ async function draw(figure) {
   const config = { displayModeBar: false, responsive: true, showTips: false };
 
   await Plotly.newPlot(plot, data, { template: template(), ...layout }, config);
-  plot.on("plotly_click", ({ points }) => follow(points[0].pointIndex));
+  plot.on("plotly_click", ({ points: [{ curveNumber, pointIndex }] }) =>
+    follow(curveNumber * data[0].x.length + pointIndex),
+  );
   if (layout.yaxis?.ticktext && links.length) {
     plot.querySelector(".yaxislayer-above").classList.add("linked");
     plot.onclick = ({ target }) => follow(target.closest(".ytick")?.__data__.x);

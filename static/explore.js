@@ -2,13 +2,21 @@
 
 import { drawCharts } from "./charts.js";
 
-// Each placeholder links to a page of its own, which has the part that it stands for.
+// Each placeholder links to a page of its own, which has the part that it stands for. Until the
+// search has ended, that page answers 202, and shows its progress and a Cancel button.
 async function follow(place) {
   place.setAttribute("aria-busy", "true");
   try {
-    const response = await fetch(place.querySelector("a").href);
+    let response;
+    for (let pause = 100; ; pause = Math.min(pause * 1.3, 1000)) {
+      response = await fetch(place.querySelector("a").href);
+      if (response.status !== 202) break;
+      await new Promise((resolve) => setTimeout(resolve, pause));
+    }
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    place.replaceChildren(...page.querySelector("[data-lifted]").children);
+    const part = page.querySelector("[data-lifted]");
+    if (!part) return;
+    place.replaceChildren(...part.children);
     place.classList.remove("waiting");
     drawCharts(place);
   } finally {

@@ -1,48 +1,135 @@
-"""Where a word or phrase occurs: its lines, its places, its documents and its neighbours."""
+"""Where a query occurs in a result's text, and its lines."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mapreduce import rules
-from mapreduce.analysis.context import Line, read_lines
+from mapreduce.analysis import scans
+from mapreduce.analysis.lines import batches, read_lines
 from mapreduce.context import Context
 from mapreduce.counts import Counts, Integers
-from mapreduce.errors import OptionError
-from mapreduce.options import EngineOptions, Options, usable_cores
-from mapreduce.progress import Progress
-from mapreduce.results.columns import dictionary_order
+from mapreduce.documents import Document, Extent
+from mapreduce.options import Options
 from mapreduce.results.methods import methods_line
+from mapreduce.results.query import parse_query
 from mapreduce.results.result import Result
-from mapreduce.results.search import count_of
-from mapreduce.results.table import Batch, Table, valid_unicode
-from mapreduce.results.wordlists import respelled
+from mapreduce.results.table import Batch, Table
 
-ORDERS = ("text", "left", "right")
-WIDTH = 50
-MAX_WIDTH = 1000
-MAX_PHRASE = 20
 PARTS = 100
 """How many parts the text is cut into, to show where the occurrences fall."""
-SORT_WORDS = 3
-LINES_AT_ONCE = 8192
+MATCHES_LISTED = 1000
+_STRETCHES_AT_ONCE = 128
+_NOWHERE = np.empty((0, 4), np.int64)
 
 
-@dataclass(frozen=True, eq=False)
-class Survey:
-    """How many occurrences each document has, and each of the PARTS of the whole text."""
+class Concordance:
+    """One query in a result's text, found by the tokenizer that counted it.
 
-    by_document: Integers
-    by_part: Integers
-    stretch_bytes: int
-    """The text that must be cut into words to show them all. In Chinese that is whole lines."""
+    The text is searched only as far as each table needs.
+    """
+
+    def __init__(self, typed: str, result: Result, context: Context) -> None:
+        self.typed, self.result = typed, result
+        self.context = scans.searching(result, context)
+        self.query = parse_query(typed, result.counts, result.options)
+        self.methods = methods_line(
+            Options(result.options.words, result.options.reading), result.versions
+        )
+
+    def of(self, typed: str) -> Self:
+        """Another query in the same text."""
+        return type(self)(typed, self.result, self.context)
+
+    def scan(self, name: str, **arguments: Any) -> scans.Arrays:
+        """The answer of a pass over the whole text."""
+        return self._answer({"scan": name, "terms": self.query.terms, **arguments})
+
+    def _answer(self, question: scans.Question) -> scans.Arrays:
+        return scans.scan(self.result, question, self.context)
+
+    @cached_property
+    def stretches(self) -> NDArray[np.void]:
+        """Where the occurrences are, as `counting.search.STRETCH` describes it."""
+        return self.scan("survey", parts=PARTS)["stretches"]
+
+    @cached_property
+    def matched(self) -> Counts:
+        """The words or phrases that the query matches, commonest first."""
+        result = self.result
+        if result.same_rule and len(self.query.terms) == result.options.counting.ngram:
+            return self.query.among(result.counts)
+        if self.query.wild:
+            return scans.counts_in(self.scan("matches"))
+        total = int(self.stretches["count"].sum())
+        return Counts.from_pairs([(str(self.query), total)] if total else [])
+
+    @cached_property
+    def total(self) -> int:
+        return self.matched.total
+
+    def count_by(self, field: str, length: int) -> Integers:
+        """The occurrences in each document, or in each part."""
+        return np.bincount(self.stretches[field], self.stretches["count"], length).astype(np.int64)
 
     @property
-    def total(self) -> int:
-        return int(self.by_part.sum())
+    def about(self) -> dict[str, Any]:
+        """What each table says of the query."""
+        matched = dict(self.matched[:MATCHES_LISTED])
+        return {"word": str(self.query), "occurrences": self.total, "matched": matched}
+
+    def places(self, span: range) -> Iterator[Integers]:
+        """Yield the occurrences with these numbers, in one block or more, and search no further."""
+        return self.search(self.result.documents, span)
+
+    def search(self, documents: Sequence[Document], span: range) -> Iterator[Integers]:
+        from mapreduce.counting import search  # It loads Numba.
+
+        yield _NOWHERE
+        if span:
+            passed = 0
+            with closing(search.places(documents, self.query.terms, self.context)) as blocks:
+                for block in blocks:
+                    yield block[max(span.start - passed, 0) : span.stop - passed]
+                    if (passed := passed + len(block)) >= span.stop:
+                        break
+
+    def surveyed_places(self, span: range) -> Iterator[Integers]:
+        """As `places`, but by way of the survey: only the stretches that have them are read."""
+        firsts = offsets(self.stretches["count"])
+        first, stop = np.searchsorted(firsts, [span.start + 1, span.stop]) - (1, 0)
+        for at in range(first, stop, _STRETCHES_AT_ONCE):
+            some = self.stretches[at : min(at + _STRETCHES_AT_ONCE, stop)]
+            bounds = some[["document", "start", "end"]].tolist()
+            pieces = [_piece(self.result.documents[i], start, end) for i, start, end in bounds]
+            places = np.concatenate(list(self.search(pieces, range(2**62))))
+            piece = places[:, 0]
+            # The last phrase of a stretch may reach into text where the next stretch's begin.
+            own = np.arange(len(piece)) - np.searchsorted(piece, piece) < some["count"][piece]
+            places, homes = places[own], some[piece[own]]
+            places[:, 0] = homes["document"]
+            places[:, 1:3] += homes["start"][:, None]
+            yield places[max(span.start - firsts[at], 0) : span.stop - firsts[at]]
+
+
+def _piece(document: Document, start: int, end: int) -> Document:
+    assert document.text
+    source, base, _ = document.text
+    return document._replace(text=Extent(source, base + start, base + end))
+
+
+def text_start(documents: Sequence[Document], size: int) -> list[Document]:
+    """The documents as far as their first `size` bytes."""
+    start = []
+    for document in documents:
+        if document.text and document.text.size > size:
+            return [*start, _piece(document, 0, size)]
+        start.append(document)
+        size -= document.text.size if document.text else 0
+    return start
 
 
 def offsets(counts: Integers) -> Integers:
@@ -50,145 +137,38 @@ def offsets(counts: Integers) -> Integers:
     return np.cumsum(counts) - counts
 
 
-class Concordance:
-    """One word or phrase in a result's text, found by the tokenizer that counted it.
+def lines(found: Concordance, order: str = "text", width: int = 50) -> Table:
+    """A line for each occurrence: in the order of the text, or of the words left or right."""
+    result, length = found.result, len(found.query.terms)
+    ordered = None if order == "text" else found.scan("sorted", side=order)["places"]
 
-    The text is searched only as far as each answer needs, and what is found is kept.
-    """
+    def read(span: range) -> Iterator[Batch]:
+        blocks = found.places(span) if ordered is None else [ordered[span.start : span.stop]]
+        for batch in (batch for block in blocks for batch in batches(block)):
+            lines = read_lines(result.documents, batch, length, result.options.words, width)
+            names = [result.names[index] for index in batch[:, 0].tolist()]
+            yield names, *([line[side] for line in lines] for side in range(3))
 
-    def __init__(self, typed: str, result: Result, progress: Progress) -> None:
-        self.documents, self.names, self.progress = result.documents, result.names, progress
-        engine = EngineOptions(n=min(result.options.engine.threads, usable_cores()))
-        self.options = Options(result.options.words, result.options.reading, engine=engine)
-        self.methods = methods_line(self.options, result.versions)
-        self.phrase, count = _phrase(typed, result)
-        if count is not None:
-            self.total = count
-        self.company: dict[int, tuple[Counts, Integers]] = {}
-        """Its neighbours, by window."""
-        self._sorted: dict[str, Integers] = {}
-
-    @property
-    def word(self) -> str:
-        """The phrase as a result lists it."""
-        return " ".join(self.phrase)
-
-    @cached_property
-    def edges(self) -> Integers:
-        """Where each document starts in the whole text, and where the last ends."""
-        return np.cumsum([0, *(x.text.size if x.text else 0 for x in self.documents)])
-
-    @cached_property
-    def survey(self) -> Survey:
-        by_document, by_part = np.zeros(len(self.documents), np.int64), np.zeros(PARTS, np.int64)
-        stretch_bytes = 0
-        for block in self._blocks():
-            document, start, end, _ = block.T
-            places = self.edges[document] + start
-            by_document += np.bincount(document, minlength=len(by_document))
-            by_part += np.bincount(places * PARTS // self.edges[-1], minlength=PARTS)
-            stretch_bytes += int(np.sum(end - start, where=np.diff(places, prepend=-1) > 0))
-        return Survey(by_document, by_part, stretch_bytes)
-
-    @cached_property
-    def total(self) -> int:
-        return self.survey.total
-
-    def lines(self, sort: str = "text", width: int = WIDTH) -> Table:
-        """A line for each occurrence: in the order of the text, or of the words left or right."""
-        if sort not in ORDERS:
-            raise OptionError("sort", f"Order is {sort!r}: it must be one of {', '.join(ORDERS)}.")
-        if not 1 <= width <= MAX_WIDTH:
-            raise OptionError("width", f"Width is {width}: it must be from 1 to {MAX_WIDTH}.")
-
-        def read(span: range) -> Iterator[Batch]:
-            if sort == "text":
-                blocks = self._stream(span)
-            else:
-                blocks = iter([self._in_order(sort)[span.start : span.stop]])
-            for block in blocks:
-                for batch in _batches(block):
-                    lines = self._read(batch, width)
-                    names = [self.names[index] for index in batch[:, 0].tolist()]
-                    yield names, *([line[side] for line in lines] for side in range(3))
-
-        about = {"word": self.word, "total": self.total}
-        columns = ("document", "left", "word", "right")
-        return Table("lines", columns, read, range(self.total), self.methods, about)
-
-    def _in_order(self, side: str) -> Integers:
-        """Every occurrence, in dictionary order of its nearest words on that side."""
-        if side in self._sorted:
-            return self._sorted[side]
-        words = lru_cache(maxsize=1 << 16)(lambda text: rules.words(text, self.options.words))
-
-        def nearest(line: Line) -> str:
-            if side == "right":
-                near = [word for x in line.right.split()[: SORT_WORDS + 1] for word in words(x)]
-                return " ".join(near[:SORT_WORDS])
-            near = [word for x in line.left.split()[-SORT_WORDS - 1 :] for word in words(x)]
-            return " ".join(reversed(near[-SORT_WORDS:]))
-
-        places = np.concatenate(list(self._stream(range(self.total))))
-        lines = (line for batch in _batches(places) for line in self._read(batch, WIDTH))
-        keys = Counts.from_pairs((nearest(line), 0) for line in lines)
-        self._sorted[side] = places[dictionary_order(keys, self.options.words.language_code)]
-        return self._sorted[side]
-
-    def positions(self) -> Table:
-        """How many occurrences each hundredth of the text has, and the document it starts in."""
-        starts = np.arange(PARTS) * self.edges[-1] // PARTS
-        owners = np.searchsorted(self.edges[1:-1], starts, "right")
-        columns = {
-            "percent": np.arange(PARTS),
-            "document": [self.names[owner] for owner in owners],
-            "count": self.survey.by_part,
-            "offset": offsets(self.survey.by_part),
-        }
-        return Table.of("positions", columns, self.methods, word=self.word, occurrences=self.total)
-
-    def _read(self, places: Integers, width: int) -> list[Line]:
-        """Read in the order of the text, so that each stretch is cut into words only once."""
-        order = np.lexsort((places[:, 1], places[:, 0]))
-        rule, length = self.options.words, len(self.phrase)
-        lines = list(read_lines(self.documents, places[order].tolist(), length, rule, width))
-        return [lines[at] for at in np.argsort(order).tolist()]
-
-    def _stream(self, span: range) -> Iterator[Integers]:
-        """Yield the occurrences with these numbers, in one block or more, and search no further."""
-        yield np.empty((0, 4), np.int64)
-        if span:
-            passed = 0
-            with closing(self._blocks()) as blocks:
-                for block in blocks:
-                    yield block[max(span.start - passed, 0) : span.stop - passed]
-                    if (passed := passed + len(block)) >= span.stop:
-                        break
-
-    def _blocks(self) -> Generator[Integers, None, None]:
-        from mapreduce.counting.search import places  # It loads Numba.
-
-        return places(self.documents, self.phrase, Context(self.options, progress=self.progress))
+    about = found.about | {"total": found.total}
+    columns = ("document", "left", "word", "right")
+    return Table("lines", columns, read, range(found.total), found.methods, about)
 
 
-def _batches(places: Integers) -> list[Integers]:
-    return np.split(places, range(LINES_AT_ONCE, len(places), LINES_AT_ONCE))
+def matches(found: Concordance) -> Table:
+    """Each word or phrase that the query matches, with its count."""
+    columns = {"word": found.matched, "count": found.matched.counts}
+    return Table.of("words", columns, found.methods, **found.about)
 
 
-def _phrase(typed: str, result: Result) -> tuple[list[str], int | None]:
-    """The words to look for, and their count if the result has it.
-
-    A row of the result is taken as it stands, since out of its context the rule may make
-    something else of it: of l' without the next letter, or of a lower-cased match of [A-Z]+.
-    """
-    rule, length = result.options.words, result.options.counting.ngram
-    typed = valid_unicode(typed)
-    for row in dict.fromkeys([typed, respelled(typed, rule)]):
-        if row and (count := count_of(result.counts, row)):
-            return row.split(" ") if length > 1 else [row], count
-    phrase = rules.words(typed, rule)
-    if not phrase:
-        raise OptionError("word", f"There is no word in {typed!r} to look for.")
-    if len(phrase) > MAX_PHRASE:
-        raise OptionError("word", f"A phrase to look for can have at most {MAX_PHRASE} words.")
-    return phrase, count_of(result.counts, " ".join(phrase)) if len(phrase) == length else None
+def positions(found: Concordance) -> Table:
+    """How many occurrences each hundredth of the text has, and the document of its first."""
+    counts, names = found.count_by("part", PARTS), found.result.names
+    parts, firsts = np.unique(found.stretches["part"], return_index=True)
+    owners = dict(zip(parts.tolist(), found.stretches["document"][firsts].tolist(), strict=True))
+    columns = {
+        "percent": np.arange(PARTS),
+        "document": [names[owners[part]] if part in owners else None for part in range(PARTS)],
+        "count": counts,
+        "offset": offsets(counts),
+    }
+    return Table.of("positions", columns, found.methods, **found.about)

@@ -1,21 +1,23 @@
 """What sets one text apart from another: log-likelihood and log ratio for every word."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from os import PathLike
 
 import numpy as np
 
 from mapreduce import rules
 from mapreduce.counts import Counts, Integers
-from mapreduce.errors import InputError, OptionError
-from mapreduce.options import Options
+from mapreduce.errors import InputError
+from mapreduce.options import WordOptions
 from mapreduce.results.columns import from_arrow, rows_of, to_arrow
 from mapreduce.results.filtering import listed
+from mapreduce.results.loading import saved_count
+from mapreduce.results.merging import added, rule_of, summed
 from mapreduce.results.methods import rule_in_words
 from mapreduce.results.result import Result
 from mapreduce.results.spread import Floats
 from mapreduce.results.table import Table
-
-SIDES = ("both", "source", "reference")
 
 
 class DifferentRulesError(InputError):
@@ -34,24 +36,20 @@ def log_ratio(a: Integers, b: Integers, c: int, d: int) -> Floats:
     return np.asarray(np.log2((np.maximum(a, 0.5) / c) / (np.maximum(b, 0.5) / d)))
 
 
-def keywords(source: Result, reference: Result, side: str = "both") -> Table:
+def keywords(
+    source: Result, reference: Result, side: str = "both", names: Sequence[str] = ()
+) -> Table:
     """The words of both texts, or those typical of one `side`, highest log-likelihood first.
 
     The source's filters apply: its lists, its minimum count in either text, and its top on each
-    side. The totals are always those of the whole texts.
+    side. The totals are always those of the whole texts. `names` are what to call the two.
     """
     import pyarrow as pa
 
-    if side not in SIDES:
-        raise OptionError("side", f"Side is {side!r}: it must be one of {', '.join(SIDES)}.")
     _check_comparable(source, reference)
-    both, b = _union(source.counts, reference.counts)
-    a, c, d, filters = (
-        both.counts,
-        source.total_words,
-        reference.total_words,
-        source.options.filters,
-    )
+    both, b = _union(source.counts, _spelled(reference, source.options.words))
+    a, c, d = both.counts, source.total_words, reference.total_words
+    filters, (name, other) = source.options.filters, names or map(_name, (source, reference))
     scores = log_likelihood(a, b, c, d)
     order = np.argsort(-scores, kind="stable")
     order = order[(~listed(both, source.options) & (np.maximum(a, b) >= filters.min_count))[order]]
@@ -67,16 +65,44 @@ def keywords(source: Result, reference: Result, side: str = "both") -> Table:
         "log_likelihood": scores[order],
         "log_ratio": log_ratio(a[order], b[order], c, d),
         "typical_of": pa.array(["reference", "source"], pa.large_string()).take(here.astype(int)),
+        "typical_of_name": pa.array([other, name], pa.large_string()).take(here.astype(int)),
     }
     methods = (
-        f"{source.methods} Keywords: {c:,} words against a reference of {d:,}, by log-likelihood"
-        " and by log ratio with 0.5 for a zero."
+        f"{source.methods} Keywords: {name} ({c:,} words) against {other} ({d:,}),"
+        " by log-likelihood and by log ratio with 0.5 for a zero."
     )
-    return Table.of("words", columns, methods, total_words=c, reference_total_words=d)
+    about = {"source": name, "reference": other, "total_words": c, "reference_total_words": d}
+    notes = [*reference.notes, *(f"{other}: {caveat.message}" for caveat in reference.caveats)]
+    return Table.of("words", columns, methods, **about, notes=" ".join(notes))
+
+
+def saved_reference(sources: Sequence[object]) -> Result | None:
+    """The counts in a reference that is a saved count or a frequency list, and not a text."""
+    saved = [isinstance(x, str | PathLike) and saved_count(x) for x in sources]
+    lists = [result for result in saved if isinstance(result, Result)]
+    if not lists:
+        return None
+    if len(lists) < len(sources):
+        raise InputError(f"{_name(lists[0])} is a list of counts, so it cannot join other texts.")
+    result = lists[0] if len(lists) == 1 else Result(added(lists))
+    result.notes.append(f"{', '.join(map(str, sources))} was read as a list of words and counts.")
+    return result
+
+
+def comparable(source: Result, reference: Result) -> bool:
+    """Whether the two were counted alike, so that their words match up."""
+    if not reference.versions:
+        return source.options.counting.ngram == reference.options.counting.ngram
+    return rule_of(source.options) == rule_of(reference.options)
+
+
+def _name(result: Result) -> str:
+    more = len(result.names) - 1
+    return result.names[0] + (f" and {more:,} more" if more else "")
 
 
 def _check_comparable(source: Result, reference: Result) -> None:
-    if _rule(source.options) != _rule(reference.options):
+    if not comparable(source, reference):
         raise DifferentRulesError(
             f"The two were counted by different rules. This one: {rule_in_words(source.options)}."
             f" The reference: {rule_in_words(reference.options)}."
@@ -86,10 +112,16 @@ def _check_comparable(source: Result, reference: Result) -> None:
         raise InputError("One of the two has no words, so they cannot be compared.")
 
 
-def _rule(options: Options) -> tuple[object, ...]:
-    """What decides a row. Most languages change nothing, so a language is judged by its effect."""
-    effect = rules.words("I l'a qu'a un'a", options.words)
-    return replace(options.words, language=None), effect, options.counting.ngram
+def _spelled(reference: Result, rule: WordOptions) -> Counts:
+    """A bare list does not say how it was counted, so it gets the source's case and spelling."""
+    import pyarrow as pa
+
+    counts = reference.counts
+    if reference.versions:
+        return counts
+    text = rules.normalize("\n".join(counts.words()), rule)
+    [text] = rules.finish(text, replace(rule, rule="whitespace", pattern=None))
+    return summed(pa.array(text.split("\n"), pa.large_string()), counts.counts)[0]
 
 
 def _union(here: Counts, there: Counts) -> tuple[Counts, Integers]:

@@ -1,29 +1,43 @@
-"""One word's way through the documents."""
+"""The way of one query, or of several, through the documents."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from mapreduce.analysis.concordance import Concordance, offsets
+from mapreduce.errors import OptionError
 from mapreduce.results.spread import Spread, per_million
 from mapreduce.results.table import Table
 
+MAX_COMPARED = 7
 
-def trend(found: Concordance, most_first: bool = False) -> Table:
-    """Its count and rate in each of the counted documents, with its range and DP."""
-    words = np.array([document.words for document in found.documents], np.int64)
-    counts = found.survey.by_document
-    sizes = np.maximum(words - (len(found.phrase) - 1), 0)
-    having = np.flatnonzero(counts)
-    spread = Spread(np.array([0, len(having)]), having, counts[having], sizes)
-    rows = np.flatnonzero([document.status == "counted" for document in found.documents])
-    if most_first:
-        rows = rows[np.argsort(-counts[rows], kind="stable")]
+
+def trend(found: Concordance, order: str = "count", compare: Sequence[str] = ()) -> Table:
+    """Its count and rate in each of the counted documents, with its range and DP.
+
+    With queries to `compare`, each document has a row for each, named in a last column.
+    """
+    if len(compare) > MAX_COMPARED:
+        raise OptionError("compare", f"A trend can be compared with at most {MAX_COMPARED} others.")
+    queries = {str(x.query): x for x in [found, *map(found.of, compare)]}
+    documents, names = list(found.result.documents), found.result.names
+    words = np.array([document.words for document in documents], np.int64)
+    counts = np.array([x.count_by("document", len(words)) for x in queries.values()])
+    sizes = np.array([np.maximum(words - len(x.query.terms) + 1, 0) for x in queries.values()])
+    rows = np.flatnonzero([document.status == "counted" for document in documents])
+    if order == "count":
+        rows = rows[np.argsort(-counts[0, rows], kind="stable")]
+    row, query = np.repeat(rows, len(queries)), np.tile(np.arange(len(queries)), len(rows))
     columns = {
-        "document": [found.names[row] for row in rows],
-        "count": counts[rows],
-        "per_million": per_million(counts, sizes)[rows],
-        "words": words[rows],
-        "offset": offsets(counts)[rows],
+        "document": [names[index] for index in row.tolist()],
+        "count": counts[query, row],
+        "per_million": per_million(counts, sizes)[query, row],
+        "words": words[row],
+        "offset": np.array(list(map(offsets, counts)))[query, row],
     }
+    if compare:
+        columns["word"] = list(queries) * len(rows)
+    having = np.flatnonzero(counts[0])
+    spread = Spread(np.array([0, len(having)]), having, counts[0, having], sizes[0])
     dp = float(spread.dp()[0]) if len(having) else None
-    about = {"word": found.word, "occurrences": found.total, "range": len(having), "dp": dp}
-    return Table.of("documents", columns, found.methods, **about)
+    return Table.of("documents", columns, found.methods, **found.about, range=len(having), dp=dp)

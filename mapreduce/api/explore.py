@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from mapreduce.analysis.views import KEYWORDS, about_word, take_arguments
 from mapreduce.api.session import Sources, session
 from mapreduce.options import Filters, specs
 from mapreduce.progress import Progress
@@ -17,21 +18,18 @@ def concordance(
     word: str,
     *sources: Sources,
     table: str = "lines",
-    sort: str = "text",
-    width: int = 50,
-    window: int = 5,
     limit: int | None = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> Table:
-    """A word or phrase in context. `table` may also be neighbours, positions or trend."""
-    from mapreduce.analysis.views import about_word
+    """A word or phrase in context. `table` may also be matches, neighbours, positions or trend.
 
+    Lines take `sort` and `width`, neighbours `window`, and a trend `sort` and `compare`.
+    """
+    arguments = take_arguments(table, word, options)
     with session(options, progress) as job:
-        about = about_word(
-            word, job.count(sources), job.context.progress, table, sort, width, window
-        )
-        return about[:limit].loaded()
+        rows = about_word(word, job.count(sources), job.context, table, **arguments)
+        return rows[:limit].loaded()
 
 
 def keywords(
@@ -41,14 +39,19 @@ def keywords(
     progress: Progress | None = None,
     **options: Any,
 ) -> Table:
-    """The words that set a text apart from a reference. Either may be a result already."""
-    from mapreduce.analysis.keywords import keywords
+    """The words that set a text apart from a reference. Either may be a result already.
+
+    A reference that is a saved count or a frequency list is read as counts.
+    """
+    from mapreduce.analysis.keywords import saved_reference
     from mapreduce.results.result import Result
 
+    arguments = KEYWORDS.parse(reference=reference, side=side)
+    saved = saved_reference(reference if isinstance(reference, list | tuple) else [reference])
     with session(options, progress) as job:
         here, there = (
             given[0] if len(given) == 1 and isinstance(given[0], Result) else job.count(given)
-            for given in (sources, [reference])
+            for given in (sources, [reference if saved is None else saved])
         )
         filters = {k: v for k, v in job.context.options.chosen().items() if k in specs(Filters)}
-        return keywords(here.filtered(**filters), there, side)
+        return KEYWORDS.build(here.filtered(**filters), **arguments | {"reference": there})

@@ -5,10 +5,14 @@ from typing import Any
 
 import click
 
+from mapreduce.analysis.views import WORD_VIEWS, about_word, take_arguments
 from mapreduce.cli.arguments import job_options
-from mapreduce.cli.tables import finish_unfiltered, table_output, write_table
-from mapreduce.cli.terminal import showing_progress
+from mapreduce.cli.tables import check_output, finish_unfiltered, table_output, write_table
+from mapreduce.cli.terminal import showing_progress, warn
+from mapreduce.cli.views import view_options
 from mapreduce.options import CrawlOptions, EngineOptions, Filters, ReadOptions, WordOptions
+
+_LISTS = ("ignore", "stopwords")
 
 
 @click.command("concordance")
@@ -17,24 +21,18 @@ from mapreduce.options import CrawlOptions, EngineOptions, Filters, ReadOptions,
 @table_output
 @click.option(
     "--table",
-    type=click.Choice(("lines", "neighbours", "positions", "trend")),
+    type=click.Choice(tuple(WORD_VIEWS)),
     default="lines",
-    help="Its lines, its neighbours, or its count in each hundredth of the text or each document.",
+    help=" ".join(f"{name}: {view.summary}." for name, view in WORD_VIEWS.items()),
 )
-@click.option(
-    "--sort",
-    type=click.Choice(("text", "left", "right")),
-    default="text",
-    help="Lines as in the text, or by the words on one side.",
-)
-@click.option("--width", type=int, metavar="K", help="Characters on each side. Default: 50.")
-@click.option("--window", type=int, metavar="K", help="A neighbour's reach in words. Default: 5.")
+@view_options(*WORD_VIEWS.values())
 @click.option("--limit", type=click.IntRange(0), metavar="K", help="Write only the first K rows.")
-@job_options(EngineOptions, Filters, only=("n", "ignore", "stopwords"))
-@job_options(WordOptions, ReadOptions, CrawlOptions)
+@job_options(Filters, only=_LISTS)
+@job_options(EngineOptions, WordOptions, ReadOptions, CrawlOptions)
 def command(
     word: str,
     sources: tuple[str, ...],
+    table: str,
     format: str | None,
     output: str | None,
     limit: int | None,
@@ -42,20 +40,26 @@ def command(
 ) -> None:
     """Show every occurrence of a word or phrase, with the text around it.
 
+    In WORD, * stands for any letters, ? for one, and | parts alternatives.
+
     \b
     lexmill concordance whale book.txt
-    lexmill concordance "white whale" book.txt --sort right
+    lexmill concordance "white|grey whale*" book.txt --sort right
     lexmill concordance whale books/ --table neighbours --stopwords en --limit 20
+    lexmill concordance war speeches/ --table trend --compare peace
     """
     from mapreduce import api
-    from mapreduce.analysis.views import about_word
 
-    view = {name: options.pop(name) for name in ("table", "sort", "width", "window")}
-    view = {name: value for name, value in view.items() if value is not None}
+    arguments = take_arguments(table, word, options)
+    check_output(format, output, sources, options)
+    for name in _LISTS:
+        if options[name] and name not in WORD_VIEWS[table].filters:
+            warn(f"--{name} hides neighbours, and changes nothing in the table of {table}.")
     with ExitStack() as spooled:
         # The bar ends before the first line is written; the text must last until the last.
         with showing_progress() as progress:
-            result = spooled.enter_context(api.session(options, progress)).count(sources)
-            table = about_word(word, result, progress, **view)
-        write_table(table[:limit], format, output)
+            job = spooled.enter_context(api.session(options, progress))
+            result = job.count(sources)
+            rows = about_word(word, result, job.context, table, **arguments)
+        write_table(rows[:limit], format, output)
     finish_unfiltered(result)

@@ -4,9 +4,11 @@ from typing import Any
 
 import click
 
+from mapreduce.analysis.views import KEYWORDS
 from mapreduce.cli.arguments import job_options
-from mapreduce.cli.tables import finish_unfiltered, table_output, write_table
+from mapreduce.cli.tables import check_output, finish_unfiltered, table_output, write_table
 from mapreduce.cli.terminal import showing_progress
+from mapreduce.cli.views import view_options
 from mapreduce.options import (
     CountOptions,
     CrawlOptions,
@@ -24,21 +26,16 @@ from mapreduce.options import (
     metavar="SOURCE",
     multiple=True,
     required=True,
-    help="The text to compare with. Repeat it for several files.",
+    help="The text to compare with, or its saved counts. Repeat it for several files.",
 )
-@click.option(
-    "--side",
-    type=click.Choice(("both", "source", "reference")),
-    default="both",
-    help="Whose typical words to list. --top counts on each side.",
-)
+@view_options(KEYWORDS)
 @table_output
 @job_options(Filters, CountOptions, only=("ignore", "stopwords", "min_count", "top", "ngram"))
 @job_options(EngineOptions, WordOptions, ReadOptions, CrawlOptions)
 def command(
     sources: tuple[str, ...],
     reference: tuple[str, ...],
-    side: str,
+    side: str | None,
     format: str | None,
     output: str | None,
     **options: Any,
@@ -50,10 +47,13 @@ def command(
     lexmill keywords essays/ --reference corpus.zip --ngram 2 -o keywords.xlsx
     """
     from mapreduce import api
-    from mapreduce.analysis.keywords import keywords
+    from mapreduce.analysis.keywords import saved_reference
 
+    arguments = KEYWORDS.parse(reference=reference, side=side)
+    check_output(format, output, sources + reference, options)
     with showing_progress() as progress, api.session(options, progress) as job:
-        results = job.count(sources), job.count(reference)
-        table = keywords(*results, side)
+        saved = saved_reference(reference)
+        here, there = job.count(sources), job.count(reference) if saved is None else saved
+        table = KEYWORDS.build(here, **arguments | {"reference": there})
     write_table(table, format, output)
-    finish_unfiltered(*results)
+    finish_unfiltered(here, there)

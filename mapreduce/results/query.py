@@ -4,19 +4,17 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mapreduce import rules
 from mapreduce.counts import Counts, Integers
 from mapreduce.errors import OptionError
 from mapreduce.options import Options, WordOptions
-from mapreduce.results.columns import take, to_arrow
+from mapreduce.results.columns import BATCH_ROWS, take, valid_unicode
 from mapreduce.results.search import containing, count_of
-from mapreduce.results.table import BATCH_ROWS, valid_unicode
 from mapreduce.results.wordlists import respelled
+from mapreduce.terms import Term, matching
 
 MAX_WORDS = 20
 MAX_PATTERN = 1000
@@ -26,22 +24,6 @@ _SPECIAL = re.compile(r"[*?|]")
 # While the rule cuts a query, two letters that have no case stand in for the wildcards.
 _AS_LETTERS, _AS_WILDCARDS = str.maketrans("*?", "ǂǁ"), str.maketrans("ǂǁ", "*?")
 _UNSPACED = r"[\p{Line_Break=SA}\p{Han}\p{Hiragana}\p{Katakana}ー]{2,24}"
-
-
-class Term(NamedTuple):
-    """One word of a query. If it is `wild`, `*` is any characters, `?` any one and `|` is "or"."""
-
-    text: str
-    wild: bool = False
-
-    def expression(self, character: str = ".") -> str:
-        if not self.wild:
-            return re.escape(self.text)
-        meanings = {"*": f"{character}*", "?": character, "|": "|"}
-        return f"(?:{''.join(meanings.get(x) or re.escape(x) for x in self.text)})"
-
-    def matches(self, words: Counts) -> NDArray[np.bool_]:
-        return _matches(words, self.expression())
 
 
 @dataclass(frozen=True)
@@ -64,7 +46,7 @@ class Query:
         if anywhere:
             expression = f"(?:.* )?{expression}(?: .*)?"
         for start in range(0, len(counts), BATCH_ROWS):
-            yield start + np.flatnonzero(_matches(counts[start : start + BATCH_ROWS], expression))
+            yield start + np.flatnonzero(matching(counts[start : start + BATCH_ROWS], expression))
 
     def among(self, counts: Counts) -> Counts:
         """The matching rows themselves."""
@@ -98,13 +80,6 @@ def parse_query(typed: str, counts: Counts, options: Options) -> Query:
     if not terms:
         raise OptionError("word", f"There is no word in {typed!r} to look for.")
     return Query(tuple(terms))
-
-
-def _matches(words: Counts, expression: str) -> NDArray[np.bool_]:
-    import pyarrow.compute as pc
-
-    found = pc.match_substring_regex(to_arrow(words), f"(?s)^{expression}$")
-    return np.asarray(found.to_numpy(zero_copy_only=False))
 
 
 def _in_phrases(counts: Counts, word: str) -> bool:

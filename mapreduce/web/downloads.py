@@ -1,17 +1,31 @@
-"""A result's words as a download, for the pages and the API alike."""
+"""Tables as downloads, for the pages and the API alike."""
 
-from flask import Response
+from collections.abc import Iterator
 
-from mapreduce.results import export
-from mapreduce.results.formats import MEDIA_TYPES
+from flask import Response, abort
+
+from mapreduce.results import export, formats
 from mapreduce.results.result import Result
+from mapreduce.results.table import Table
 
-FORMATS = {"report": "text/plain"} | MEDIA_TYPES
+FORMATS = {"report": "text/plain"} | formats.MEDIA_TYPES
 
 
 def attachment(result: Result, format: str) -> Response:
     """Stream every word that the filters keep, in one of the FORMATS."""
-    response = Response(export.chunks(result, format, "words"), mimetype=FORMATS[format])
     name = "FileForOutput.txt" if format == "report" else f"counts.{format}"
+    return _streamed(export.chunks(result, format, "words"), format, name)
+
+
+def table_attachment(table: Table, name: str, format: str) -> Response:
+    """Stream every row of a table."""
+    if format not in formats.MEDIA_TYPES:
+        abort(404, f"A table comes as {', '.join(formats.MEDIA_TYPES)}.")
+    list(table[-1:])  # If the rows need a runner's pass, that must show before the first byte.
+    return _streamed(formats.encode(table, format), format, f"{name}.{format}")
+
+
+def _streamed(chunks: Iterator[bytes], format: str, name: str) -> Response:
+    response = Response(chunks, mimetype=FORMATS[format])
     response.headers.set("Content-Disposition", "attachment", filename=name)
     return response

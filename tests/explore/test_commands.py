@@ -35,6 +35,36 @@ def test_a_limit_keeps_the_total(run):
     assert (answer["total"], [line["word"] for line in answer["lines"]]) == (2, ["Cat"])
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "concordance cat x.txt y.txt -o y.txt",
+        "concordance cat x.txt --table neighbours --ignore y.txt -o y.txt",
+        "keywords y.txt --reference x.txt -o y.txt",
+        "keywords x.txt --reference y.txt -o y.txt",
+    ],
+)
+def test_an_input_is_never_written_over(run, tmp_path, line):
+    assert run(line).exit_code == 1
+    assert (tmp_path / "y.txt").read_text() == "The dog and the dog"
+
+
+@pytest.mark.parametrize("flags", ["--fail-one-map", "--memory 200MB", "-n 3"])
+def test_a_search_takes_the_options_of_the_engine(run, flags):
+    done = run(f"concordance ?at x.txt --table trend --compare dog {flags}")
+    assert [line.split("\t")[1] for line in done.stdout.splitlines()] == ["4", "1"]
+
+
+def test_a_frequency_list_as_the_reference_is_read_as_counts(run, tmp_path):
+    (tmp_path / "list.txt").write_text("the\t900\nThe\t50\ndog\t40\ncat\t10\n")
+    done = run("keywords x.txt --reference list.txt --format json")
+    answer = json.loads(done.stdout)
+    counts = {row["word"]: row["reference_count"] for row in answer["words"]}
+    assert (answer["reference_total_words"], counts["the"], counts["sat"]) == (1000, 950, 0)
+    assert (answer["source"], answer["reference"]) == ("x.txt", "list.txt")
+    assert "list.txt" in done.stderr
+
+
 def test_neighbours_in_a_pipe(run):
     done = run("concordance dog x.txt y.txt --table neighbours --window 1 --stopwords en")
     assert done.stdout.split("\t")[:3] == ["sat", "1", "2"]

@@ -1,15 +1,19 @@
 import math
 from collections import Counter
+from fnmatch import fnmatchcase
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import mapreduce
 from mapreduce import rules
+from mapreduce.analysis.concordance import Concordance
 from mapreduce.analysis.views import about_word
+from mapreduce.context import Context
 from mapreduce.documents import Text
-from mapreduce.progress import Progress
+from mapreduce.options import Options
 
 PIECES = [
     *("cat", "Cat", "CAT,", "cat's", "cat’s", "c\xadat", "ﬁsh", "cafe\u0301", "café", "l'eau", "I"),
@@ -58,10 +62,10 @@ def test_context_is_cut_between_words_and_never_leaves_its_document():
 def test_every_row_has_as_many_lines_as_its_count(texts, options):
     result = mapreduce.count([Text(text + ".") for text in texts], **options)
     for word, count in result.most_common(6):
-        rows = list(about_word(word, result, Progress()))
+        rows = list(about_word(word, result, Context()))
         assert len(rows) == count
         assert (
-            sum(row["count"] for row in about_word(word, result, Progress(), "positions")) == count
+            sum(row["count"] for row in about_word(word, result, Context(), "positions")) == count
         )
         if not options:
             assert all(rules.words(row["word"], result.options.words) == [word] for row in rows)
@@ -72,7 +76,7 @@ def test_lines_agree_with_the_count_in_every_script(shared):
     for path in sorted((shared / "data" / "udhr").glob("*.txt")):
         result = mapreduce.count(path)
         for word, count in result.most_common(2) + result.most_common()[-1:]:
-            shown = [row["word"] for row in about_word(word, result, Progress())]
+            shown = [row["word"] for row in about_word(word, result, Context())]
             spelled = ["".join(rules.words(text, result.options.words)) for text in shown]
             assert spelled == [word] * count, path.name
 
@@ -91,7 +95,7 @@ def test_damaged_text_and_overlong_words_shift_no_line(tmp_path, options):
     assert result["cat"]
     for word, count in result.items():
         # The count marks each lost byte, and a line each lost character.
-        shown = [row["word"].replace("\ufffd", "") for row in about_word(word, result, Progress())]
+        shown = [row["word"].replace("\ufffd", "") for row in about_word(word, result, Context())]
         assert shown == [word.replace("\ufffd", "")] * count
 
 
@@ -99,7 +103,7 @@ def test_any_page_is_a_slice_of_all_the_lines(tmp_path):
     (path := tmp_path / "long.txt").write_text(
         "".join(f"x {i}{' pad' * 20}\n" for i in range(70_000))
     )
-    table = about_word("x", mapreduce.count(path), Progress())
+    table = about_word("x", mapreduce.count(path), Context())
     for start in (0, 30_000, 69_998):
         numbers = [int(row["right"].split()[0]) for row in table[start : start + 3]]
         assert numbers == list(range(start, min(start + 3, 70_000)))
@@ -112,6 +116,54 @@ def test_sorting_by_neighbour_ignores_case_and_punctuation():
         *(" apple", " (éclair)", " fig", ", Zebra")
     ]
     assert [row[0] for row in lines("x", *texts, sort="left")] == ["ant A ", "zoo a ", "b ", "c "]
+
+
+def test_sorting_keeps_words_apart_that_differ_by_an_accent():
+    texts = "x à b", "x a c", "x à d", "x a e"
+    assert [row[2] for row in lines("x", *texts, sort="right")] == [" a c", " a e", " à b", " à d"]
+
+
+def test_a_line_has_no_marks_that_embed_a_direction():
+    assert lines("1948", "\u202bعام 1948 م\u202c") == [("عام ", "1948", " م")]
+
+
+@given(
+    st.lists(st.lists(st.sampled_from(["a", "ab", "b", "bab", "é"]), max_size=12), max_size=3),
+    st.lists(st.sampled_from(["*", "a*", "?", "*b", "a|b", "?a?|é", "ab"]), min_size=1, max_size=3),
+    st.integers(1, 2),
+    st.integers(1, 5),
+)
+def test_every_view_of_a_query_agrees_with_a_plain_search(texts, terms, ngram, n):
+    texts, query, length = [["z"], *texts], " ".join(terms), len(terms)
+    expected, near = [], Counter()
+    for text in texts:
+        for at in range(len(text) - length + 1):
+            pairs = zip(text[at:], terms, strict=False)
+            if all(any(fnmatchcase(word, x) for x in term.split("|")) for word, term in pairs):
+                expected.append(" ".join(text[at : at + length]))
+                near.update(text[max(at - 2, 0) : at] + text[at + length :][:2])
+    result = mapreduce.count([Text(" ".join(text) + ".") for text in texts], ngram=ngram)
+    context = Context(Options.parse(n=n))
+
+    def view(name, **arguments):
+        return list(about_word(query, result, context, name, **arguments))
+
+    assert [row["word"] for row in view("lines")] == expected
+    assert {row["word"]: row["count"] for row in view("matches")} == Counter(expected)
+    assert {row["word"]: row["together"] for row in view("neighbours", window=2)} == near
+    for name in ("positions", "trend"):
+        assert sum(row["count"] for row in view(name)) == len(expected)
+
+
+@pytest.mark.parametrize("typed", ["x", "x x", "* x", "学生", "学生 *", "rare"])
+def test_the_survey_leads_to_the_same_places_as_a_search_from_the_start(typed):
+    text = "x x x y 学生是学生的学生 " * 25_000 + "rare"
+    result = mapreduce.count([Text(text), Text("..."), Text("x 学生 x rare x")])
+    found = Concordance(typed, result, Context(Options.parse(n=3)))
+    every = np.concatenate(list(found.places(range(found.total))))
+    for span in (range(found.total), range(1, 2), range(found.total // 2, found.total)):
+        surveyed = np.concatenate(list(found.surveyed_places(span)))
+        assert np.array_equal(surveyed, every[span.start : span.stop])
 
 
 @given(st.lists(st.lists(st.sampled_from("abcd"), min_size=1, max_size=15), min_size=1, max_size=3))
@@ -145,6 +197,21 @@ def test_the_trend_agrees_with_the_count_by_document():
     assert (trend.about["range"], trend.about["dp"]) == (spread["range"], spread["dp"])
 
 
+def test_a_trend_compares_several_queries():
+    sources = [Text("war wars peace x", "one"), Text("peace peace", "two")]
+    trend = mapreduce.concordance("war*", sources, table="trend", compare=["Peace"], sort="text")
+    assert [(x["document"], x["word"], x["count"], x["per_million"]) for x in trend] == [
+        *(("one", "war*", 2, 500_000), ("one", "peace", 1, 250_000)),
+        *(("two", "war*", 0, 0), ("two", "peace", 2, 1_000_000)),
+    ]
+
+
+def test_no_place_names_a_document_that_lacks_the_word():
+    sources = [Text("y " * 1001, "without"), Text("x" + " y" * 300, "with")]
+    rows = mapreduce.concordance("x", sources, table="positions")
+    assert {(row["document"], row["count"]) for row in rows} == {(None, 0), ("with", 1)}
+
+
 def test_positions_say_where_in_the_text_it_falls():
     sources = [Text("x" + " y" * 499 + " ", "one"), Text("y " * 499 + "x ", "two")]
     rows = mapreduce.concordance("x", sources, table="positions")
@@ -168,7 +235,8 @@ def test_an_absent_word_is_an_empty_answer(table, text):
         ("a", {"sort": "up"}, "text, left, right"),
         ("a", {"width": 0}, "Width is 0"),
         ("a", {"table": "neighbours", "window": 99}, "Window is 99"),
-        ("a", {"table": "chairs"}, "lines, neighbours"),
+        ("a", {"window": 3}, "takes no window"),
+        ("a", {"table": "chairs"}, "lines, matches"),
     ],
 )
 def test_a_bad_question_is_refused_by_name(word, options, message):

@@ -38,6 +38,22 @@ def test_a_word_leads_to_its_lines_and_a_line_opens(page):
 
 def test_in_a_large_text_the_strip_and_the_neighbours_follow_the_lines(page):
     job = start(page, "one two three four five six seven eight\n" * 450_000 + "white whale")
-    page.goto(f"{job}/concordance?word=whale")
-    expect(page.locator("[data-follows] tbody th").first).to_have_text("white")
+    page.goto(f"{job}/concordance?word=one")
+    expect(page.locator("[data-follows] tbody th").first).to_be_visible()
     expect(page.locator("[data-follows] [data-chart][data-drawn]")).to_be_visible()
+    page.goto(f"{job}/concordance?word=white whale")
+    expect(page.locator(".line mark")).to_have_text("white whale")
+
+
+def test_on_a_phone_no_column_of_a_table_is_hidden(open_page):
+    page = open_page(viewport={"width": 360, "height": 700})
+    reference = start(page, "horse cart " * 9000).rpartition("/")[2]
+    page.goto("/")
+    books = [upload(f"Volume {i}.txt", "whale circumnavigation " * 6000 * i) for i in (1, 2)]
+    page.set_input_files("input[name=files]", books)
+    job = count(page)
+    views = f"keywords?reference={reference}", "dispersion", "by-document", "trend?word=whale"
+    for view in views:
+        page.goto(f"{job}/{view}")
+        hidden = "frames => frames.map(frame => frame.scrollWidth - frame.clientWidth)"
+        assert set(page.locator(".table-frame").evaluate_all(hidden)) == {0}, view

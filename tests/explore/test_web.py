@@ -6,8 +6,9 @@ import polars
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from mapreduce.web.explore import questions, views
-from tests.web_support import User
+from mapreduce.web.explore import tables
+from tests.pages.reading import Page
+from tests.web_support import User, until
 
 FILES = {
     "sea/one.txt": "".join(f"The whale saw ship{i:02}. " for i in range(60)),
@@ -16,6 +17,7 @@ FILES = {
 PAGES = [
     *("explore", "concordance", "by-document", "dispersion", "phrases", "keywords", "pictures"),
     *(f"{view}?word=whale" for view in ("concordance", "neighbours", "trend", "positions")),
+    *(f"{view}?word=*a*" for view in ("concordance", "neighbours", "trend", "matches")),
     *(f"{view}?word=absent" for view in ("concordance", "neighbours", "trend", "positions")),
 ]
 
@@ -63,22 +65,112 @@ def test_a_document_links_to_its_first_line(user, job):
     assert texts(user.get(address), f"#{anchor} th") == ["<i>two.txt"]
 
 
-@pytest.mark.parametrize(("limit", "needed"), [("MAX_SORTED", 61), ("MAX_SORTED_BYTES", 61 * 5)])
-def test_too_many_lines_to_sort_are_refused_at_once(user, job, monkeypatch, limit, needed):
-    address = f"/jobs/{job}/concordance?word=whale&order=left"
-    monkeypatch.setattr(questions, limit, needed)
-    assert texts(user.get(address), ".line")[0].startswith("A <b>whale")
-    monkeypatch.setattr(questions, limit, needed - 1)
-    refused = user.get(address)
-    assert refused.status_code == 400
-    assert "61 lines are too many to sort" in refused.text
+def test_sorting_is_offered_only_where_it_will_be_done(user, job, monkeypatch):
+    address = f"/jobs/{job}/concordance?word=whale"
+    monkeypatch.setattr(tables, "MAX_SORTED", 61)
+    by_left = Page(user.get(address)).link("By word before")
+    assert texts(user.get(by_left), ".line")[0].startswith("A <b>whale")
+    monkeypatch.setattr(tables, "MAX_SORTED", 60)
+    assert Page(user.get(address)).link("By word before") is None
+    assert "61 lines are too many to sort" in Page(user.get(by_left), 400).text()
 
 
-def test_a_large_text_links_to_what_takes_a_whole_pass(user, job, monkeypatch):
-    monkeypatch.setattr(views, "SEARCHED_AT_ONCE", 0)
-    page = LexborHTMLParser(user.get(f"/jobs/{job}/concordance?word=whale").text)
-    links = [link.attributes["href"] for link in page.css("[data-follows] a")]
+@pytest.mark.parametrize(
+    "question",
+    [
+        *("neighbours?word=whale", "positions?word=squid", "trend?word=s*&compare=the"),
+        *("concordance?word=the *&offset=50", "concordance?word=whale&order=right"),
+        "concordance?word=whale&format=json",
+    ],
+)
+def test_a_large_text_is_searched_by_a_runner_and_the_answer_is_kept(user, monkeypatch, question):
+    address = f"/api/jobs/{user.count(FILES)}/{question}"
+    at_once = user.get(address).json
+    monkeypatch.setattr(tables, "SMALL_BYTES", 100)
+    assert user.get(address).status_code == 202
+    until(lambda: user.get(address).status_code != 202)
+    assert [user.get(address).json for _ in range(2)] == [at_once] * 2
+
+
+def test_the_first_lines_of_a_common_word_need_no_pass(user, monkeypatch):
+    job = user.count(FILES)
+    monkeypatch.setattr(tables, "SMALL_BYTES", 1000)
+    page = user.get(f"/jobs/{job}/concordance?word=whale")
+    assert len(texts(page, ".line")) == 25
+    links = [x.attributes["href"] for x in LexborHTMLParser(page.text).css("[data-follows] a")]
+    assert [user.get(link).status_code for link in links] == [202, 202]
+    until(lambda: all(user.get(link).status_code == 200 for link in links))
     assert [len(texts(user.get(link), "[data-lifted]")) for link in links] == [1, 1]
+
+
+def test_a_wildcard_shows_which_words_it_matched(user, job):
+    page = Page(user.get(f"/jobs/{job}/concordance?word=S*"))
+    assert "occurs 121 times" in page.text(".word-head p")
+    assert page.text(".matched").startswith("It matches saw 60 ship00 1")
+    assert Page(user.get(page.link("and 54 more"))).rows("Matches")[0] == ["saw", "60"]
+
+
+@pytest.mark.parametrize("ngram", [1, 2])
+def test_every_view_of_a_french_phrase_finds_it(user, ngram):
+    job = user.count(text="les droits de l'homme. " * 6, language="fr", ngram=ngram)
+    page = Page(user.get(f"/jobs/{job}/concordance?word=droits de l'homme"))
+    for view in ("Lines", "Neighbours", "Places"):
+        assert "occurs 6 times" in Page(user.get(page.link(view))).text()
+    assert user.get(page.link("TSV")).text.count("\n") == 6
+
+
+def test_a_line_runs_the_way_of_its_text_and_not_of_its_word(user):
+    job = user.count({"a.txt": "صدر في عام 1948 في باريس", "b.txt": "It was in 1948"})
+    lines = LexborHTMLParser(user.get(f"/jobs/{job}/concordance?word=1948").text).css(
+        ".lines [dir]"
+    )
+    assert [line.attributes["dir"] for line in lines] == ["rtl", "ltr"]
+
+
+def test_the_trend_chart_names_its_words_and_tells_its_documents_apart(user):
+    job = user.count({f"The Decline and Fall, Volume {i}.txt": "war peace" for i in range(1, 31)})
+    chart = Page(user.get(f"/jobs/{job}/trend?word=war&compare=peace")).chart(
+        "Trend across documents"
+    )
+    assert [line["name"].strip("\u2068\u2069") for line in chart["data"]] == ["war", "peace"]
+    labels = chart["layout"]["xaxis"]["ticktext"]
+    assert len(set(labels)) == len(labels) == 16
+    assert "Volume 30" in labels[-1]
+    assert "word=peace" in chart["links"][30]
+
+
+def test_one_document_has_no_dispersion_to_show(user, other):
+    for address in ("dispersion", "trend?word=horse"):
+        assert "DP" not in Page(user.get(f"/jobs/{other}/{address}")).text()
+
+
+def test_keywords_offer_only_jobs_that_can_be_compared_and_name_both_sides(app):
+    user = User(app)
+    job, same = user.count({"a.txt": "a b " * 99 + "humanity"}), user.count({"b.txt": "a b c"})
+    user.count({"cased.txt": "A"}, keep_case="on")
+    page = Page(user.get(f"/jobs/{job}/keywords?reference=http://x/jobs/{same}"))
+    assert [option.attributes["value"] for option in page.tree.css("#reference option")] == [same]
+    assert "value" not in page.tree.css_first("input[name=reference]").attributes
+    assert {row[0]: row[-1] for row in page.rows("Typical of the source")}["humanity"].endswith("†")
+    assert {"a.txt", "b.txt"} == set(
+        polars.read_csv(user.get(page.link("CSV")).data)["typical_of_name"]
+    )
+
+
+def test_an_uploaded_frequency_list_is_compared_with_as_counts(user, job):
+    listed = user.count({"list.tsv": "The\t900\nsaw\t99\nwhale\t1\n"})
+    page = Page(user.get(f"/jobs/{job}/keywords?reference={listed}"))
+    assert page.rows("Typical of the reference")[0][:3] == ["the", "61", "900"]
+    assert "list.tsv was read as a list" in page.text(".notice")
+    assert listed not in page.text()
+
+
+def test_phrases_take_the_filters_along_and_a_stop_list_of_their_own(user, job):
+    page = Page(user.get(f"/jobs/{job}/phrases?min_count=2&stopwords=de"))
+    assert page.fields()["stopwords"] == "de"
+    action = page.tree.css_first("main form[method=post]").attributes["action"]
+    phrases = user.wait(user.post(action, ngram=2, stopwords="en").location.rpartition("/")[2])
+    assert phrases.stored.most_common() == [("whale saw", 60)]
 
 
 def test_keywords_show_both_directions_by_id_or_by_link(user, job, other):
@@ -114,9 +206,9 @@ def test_the_filters_hold_from_view_to_view_and_in_the_downloads(user, job):
     assert polars.read_csv(download.data)["count"].to_list() == [60, 1, 60]
 
 
-@pytest.mark.parametrize("name", questions.ANSWERS)
+@pytest.mark.parametrize("name", tables.ADDRESSES)
 def test_every_table_is_paged_in_the_api_and_complete_in_each_download(user, job, other, name):
-    known = questions.ANSWERS[name].arguments
+    known = tables.ADDRESSES[name].arguments
     asked = {key: x for key, x in (("word", "whale"), ("reference", other)) if key in known}
     answer = user.get(
         f"/api/jobs/{job}/{name}", query_string=asked | {"limit": 1, "offset": 1}
@@ -158,6 +250,6 @@ def test_the_api_names_the_argument_at_fault(user, job, question, fault):
 
 def test_the_api_describes_every_question(user):
     paths = user.get("/api/openapi.json").json["paths"]
-    for name, answer in questions.ANSWERS.items():
+    for name, view in tables.ADDRESSES.items():
         described = {x["name"] for x in paths[f"/api/jobs/{{job_id}}/{name}"]["get"]["parameters"]}
-        assert described == {*answer.arguments, "format", "limit", "offset"}
+        assert described == {*view.arguments, *view.filters, "format", "limit", "offset"}

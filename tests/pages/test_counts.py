@@ -79,9 +79,9 @@ def test_the_filters_that_a_job_began_with_can_be_added_to_and_turned_off(user):
     url = f"/jobs/{user.count(text='the mill wheel', stopwords='en', ignore='mill')}"
     assert Page(user.get(url)).fields()["stopwords"] == "en"
     assert Page(user.get(url)).words() == [("wheel", 1)]
-    assert Page(user.get(url)).text("#skip_list-help") == "mill"
-    assert Page(user.get(f"{url}?stopwords=&ignore=wheel")).words() == [("the", 1)]
-    everything = Page(user.get(f"{url}?stopwords=&skip_list=y"))
+    assert Page(user.get(url)).text("#also_ignore-help").endswith(": mill")
+    assert Page(user.get(f"{url}?stopwords=&also_ignore=wheel")).words() == [("the", 1)]
+    everything = Page(user.get(f"{url}?stopwords=&ignore="))
     assert len(everything.words()) == len(Page(user.get(everything.link("Word"))).words()) == 3
 
 
@@ -93,6 +93,53 @@ def test_a_bad_filter_is_named_beside_the_counts(user, url, name, cause):
     page = Page(user.get(f"{url}?{name}=many"), 400)
     assert cause in page.text(".notice")
     assert len(page.words()) == 6
+
+
+def test_a_list_in_the_address_means_the_same_on_the_page_and_in_the_api(user):
+    url = f"/jobs/{user.count(text='the mill wheel', ignore='mill')}"
+    in_api = user.get(f"/api{url}/words?ignore=wheel").json["words"]
+    on_page = Page(user.get(f"{url}?ignore=wheel")).words()
+    assert [x["word"] for x in in_api] == [word for word, _ in on_page] == ["mill", "the"]
+
+
+def test_a_mistyped_filter_leaves_the_others_in_force_and_the_download_whole(user, url):
+    page = Page(user.get(f"{url}?stopwords=en&min_count=1,000"), 400)
+    assert (page.fields()["min_count"], len(page.words())) == ("1,000", 4)
+    assert user.get(page.link("TSV")).text.count("\n") == 4
+    explore = Page(user.get(f"{url}/dispersion?stopwords=en&min_count=1,000"), 400)
+    assert len(explore.rows("Each word's spread")) == 4
+    assert user.get(f"{url}/counts.tsv?min_count=1,000").status_code == 400
+
+
+def test_the_filters_go_along_to_every_tab_and_back(user):
+    url = f"/jobs/{user.count(text=TEXT)}"
+    page = Page(user.get(f"{url}?stopwords=en"))
+    assert "stopwords=en" in page.link("Rerun")
+    for tab in ("Documents", "Timing", "Explore"):
+        assert Page(user.get(page.link(tab))).link("Counts") == f"{url}?stopwords=en"
+    trend = Page(user.get(f"{url}/trend?word=mill&stopwords=en"))
+    assert "stopwords=en" in trend.link("Pasted text")
+
+
+def test_search_says_when_a_filter_hides_what_it_finds(user, url):
+    page = Page(user.get(f"{url}?q=and&stopwords=en"))
+    assert "No word" not in page.text()
+    assert Page(user.get(page.link("Search without filters"))).words() == [("and", 2)]
+
+
+def test_search_takes_wildcards_and_phrases_as_they_are_written(user, url):
+    assert Page(user.get(f"{url}?q=*l|th?")).words() == [("the", 3), ("mill", 1), ("wheel", 1)]
+    pairs = user.count(text="Mr. Darcy bowed", ngram=2)
+    assert Page(user.get(f"/jobs/{pairs}?q=Mr. Darcy")).words() == [("mr darcy", 1)]
+    in_text = Page(user.get(f"{url}?q=The, mill")).link("Look for the phrase in the text.")
+    assert "occurs 1 time" in Page(user.get(in_text)).text()
+
+
+def test_undecodable_bytes_show_on_counts_and_in_explore(user, url):
+    job = user.count({"ru.txt": "Это русский текст, and more".encode("cp1251")}, encoding="utf-8")
+    for address in ("", "/explore", "/concordance?word=more"):
+        assert Page(user.get(f"/jobs/{job}{address}")).texts(".notice.warning")
+        assert not Page(user.get(f"{url}{address}")).texts(".notice")
 
 
 def test_file_for_output_is_an_attachment_in_the_report_format(user, url):

@@ -4,11 +4,16 @@ from collections.abc import Callable
 
 import numpy as np
 
+from mapreduce.printable import printable
 from mapreduce.results.table import Table
-from mapreduce.web.pages.charts import Chart, label
+from mapreduce.web.pages.charts import Chart, label, told_apart
+from mapreduce.web.pages.wording import shorten
 
-MAX_BARS = 300
-"""Past this many documents, neighbours share a bar."""
+MAX_POINTS = 300
+"""Past this many documents, neighbours share a point."""
+MAX_LABELS = 16
+_DASHES = ("solid", "dot")
+"""The theme has four colours, so the second four lines are dotted."""
 
 
 def strip(positions: Table, link: Callable[[int], str]) -> Chart:
@@ -18,7 +23,11 @@ def strip(positions: Table, link: Callable[[int], str]) -> Chart:
         "type": "bar",
         "x": [row["percent"] + 0.5 for row in rows],
         "y": [row["count"] for row in rows],
-        "hovertext": [f"{row['percent']}%, in {label(row['document'][-60:])}" for row in rows],
+        "hovertext": [
+            f"{row['percent']}%" + (f", first in {label(name[-60:])}" if name else "")
+            for row in rows
+            for name in [row["document"]]
+        ],
         "hovertemplate": "%{y:,} at %{hovertext}<extra></extra>",
     }
     layout = {
@@ -28,34 +37,60 @@ def strip(positions: Table, link: Callable[[int], str]) -> Chart:
         "hovermode": "x",
     }
     links = [link(row["offset"]) if row["count"] else "" for row in rows]
-    return Chart("Where it falls in the text", [bars], layout, 100, links)
+    title = f"Where “{printable(shorten(positions.about['word'], 40))}” falls in the text"
+    return Chart(title, [bars], layout, 100, links)
 
 
-def trend(documents: Table, short: Callable[[str], str], link: Callable[[int], str]) -> Chart:
-    """A word's rate in each document, in the documents' order."""
-    columns = documents.to_arrow()
-    names, lines = columns["document"].to_pylist(), columns["offset"].to_pylist()
-    step = -(-len(names) // MAX_BARS)
+def trend(documents: Table, short: Callable[[str], str], link: Callable[[str, int], str]) -> Chart:
+    """The rate in each document, in the documents' order: bars for one word, lines for several."""
+    table = documents.to_arrow()
+    named = table["word"].unique().to_pylist() if "word" in documents.columns else None
+    words = named or [documents.about["word"]]
+    names = table["document"].to_pylist()[:: len(words)]
+    step = -(-len(names) // MAX_POINTS)
     firsts = np.arange(0, len(names), step)
-    counts, words = (np.add.reduceat(columns[x].to_numpy(), firsts) for x in ("count", "words"))
-    rates = columns["per_million"].to_numpy() if step == 1 else counts * 1e6 / np.maximum(words, 1)
-    labels = [short(names[first]) for first in firsts]
-    bars = {
-        "type": "bar",
-        "x": (firsts + 1).tolist(),
-        "y": rates.tolist(),
-        "hovertext": [f"{'From ' * (step > 1)}{label(name)}" for name in labels],
-        "hovertemplate": "%{hovertext}: %{y:,.0f} per million<extra></extra>",
-    }
-    title = "Documents in order" + (f", {step:,} to a bar" if step > 1 else "")
-    axis: dict[str, object] = {"title": {"text": title}, "showgrid": False}
-    if len(names) <= 12:
-        axis |= {"tickvals": bars["x"], "ticktext": [label(name, 18) for name in labels]}
-    layout = {"xaxis": axis, "yaxis": {"title": {"text": "Per million words"}}, "hovermode": "x"}
-    links = [
-        link(lines[first]) if count else "" for first, count in zip(firsts, counts, strict=True)
+    counts, sizes, rates, lines = (
+        table[x].to_numpy().reshape(-1, len(words))
+        for x in ("count", "words", "per_million", "offset")
+    )
+    counts, sizes = np.add.reduceat(counts, firsts), np.add.reduceat(sizes, firsts)
+    rates = rates if step == 1 else counts * 1e6 / np.maximum(sizes, 1)
+    shown = [short(names[first]) for first in firsts]
+    hover = told_apart(shown, 60)
+    data = [
+        {
+            "name": label(word),
+            "x": (firsts + 1).tolist(),
+            "y": rates[:, at].tolist(),
+            "hovertext": [f"{'From ' * (step > 1)}{label(hover[name], 90)}" for name in shown],
+            "hovertemplate": "%{hovertext}: %{y:,.0f} per million",
+        }
+        | ({"line": {"dash": _DASHES[at // 4]}} if len(words) > 1 else {"type": "bar"})
+        for at, word in enumerate(words)
     ]
-    return Chart("Trend across documents", [bars], layout, links=links)
+    ticks = np.unique(np.linspace(0, len(firsts) - 1, MAX_LABELS).round().astype(int))
+    labels = told_apart(shown)
+    axis = {
+        "title": {"text": "Documents in order" + (f", {step:,} to a point" if step > 1 else "")},
+        "showgrid": False,
+        "range": [1 - step / 2, int(firsts[-1]) + 1 + step / 2],
+        "tickvals": (firsts[ticks] + 1).tolist(),
+        "ticktext": [label(labels[shown[tick]]) for tick in ticks],
+        "ticklabeloverflow": "allow",
+        "autotickangles": [0, -45, -90],
+    }
+    layout = {
+        "xaxis": axis,
+        "yaxis": {"title": {"text": "Per million words"}, "rangemode": "tozero"},
+        "hovermode": "closest" if len(words) > 1 else "x",
+        "showlegend": True,
+    }
+    links = [
+        link(word, int(line)) if count else ""
+        for at, word in enumerate(words)
+        for line, count in zip(lines[firsts, at], counts[:, at], strict=True)
+    ]
+    return Chart("Trend across documents", data, layout, 400, links)
 
 
 def zipf(ranks: Table, link: Callable[[str], str]) -> Chart:

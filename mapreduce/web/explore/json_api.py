@@ -1,15 +1,17 @@
-"""The API's route for each question: a page of its table, or with `format` all of it."""
+"""The API's route for each view: a page of its table, or with `format` all of it."""
 
 from flask import Response, jsonify
 from flask_smorest import Blueprint
 
-from mapreduce.options import Spec
+from mapreduce.options import Filters, Spec, specs
+from mapreduce.options.openapi import query_arguments
 from mapreduce.results.formats import MEDIA_TYPES
+from mapreduce.results.views import View
 from mapreduce.web.context import find_job
-from mapreduce.web.explore.questions import ANSWERS, FILTERS, Answer, Question, download
+from mapreduce.web.downloads import table_attachment
+from mapreduce.web.explore.tables import ADDRESSES, table_of
 from mapreduce.web.json_api import schemas
-from mapreduce.web.json_api.arguments import arguments, paging
-from mapreduce.web.submission import options_in
+from mapreduce.web.json_api.arguments import arguments, paging, value
 
 api = Blueprint("api_explore", __name__, url_prefix="/api/jobs/<job_id>", description="Exploring")
 
@@ -17,33 +19,34 @@ _FORMAT = Spec("text", "Format", "Download every row in this format.", choices=t
 _CONTENT: dict[str, object] = {kind: {} for kind in MEDIA_TYPES.values()} | {
     "application/json": {"schema": {"type": "object", "required": ["methods"]}}
 }
-_REQUIRED = ("word", "reference")
+_WAITING = {
+    "description": "A large text is being searched. Ask again.",
+    "content": {"application/json": {"schema": schemas.WorkSchema}},
+}
 
 
-def _add_route(name: str, answer: Answer) -> None:
-    declared = answer.arguments | schemas.PAGING | {"format": _FORMAT}
+def _add_route(name: str, view: View) -> None:
+    filters = {name: specs(Filters)[name] for name in view.filters}
+    declared = {**view.arguments, **filters, **schemas.PAGING, "format": _FORMAT}
 
-    def view(job_id: str) -> Response:
+    def route(job_id: str) -> Response:
         job, values = find_job(job_id), arguments(declared)
-        filters = {name: x for name, x in options_in(values).items() if name in FILTERS}
-        asked = Question(job, values, lambda: job.stored.filtered(**filters))
-        if format := values.get("format"):
-            return download(name, format, asked)
-        offset, limit = paging(values)
-        table = answer.table(asked)
+        format, (offset, limit) = value(values, "format", _FORMAT, None), paging(values)
+        table = table_of(view, job, values)
+        if format:
+            return table_attachment(table, name, format)
         rows = {"total": len(table), table.name: list(table[offset : offset + limit])}
         return jsonify(table.about | rows | {"methods": table.methods})
 
-    view.__name__, view.__doc__ = name.replace("-", "_"), answer.summary
+    route.__name__, route.__doc__ = name.replace("-", "_"), view.summary
     parameters = [
-        parameter | {"required": parameter["name"] in _REQUIRED}
-        for parameter in schemas.query_arguments(declared)
+        parameter | {"required": parameter["name"] in view.required}
+        for parameter in query_arguments(declared)
     ]
-    described = api.doc(
-        parameters=parameters, responses={"200": {"description": "OK", "content": _CONTENT}}
-    )
-    api.get(f"/{name}")(described(view))
+    responses = {"200": {"description": "OK", "content": _CONTENT}}
+    responses |= {"202": _WAITING} if view.reads_text else {}
+    api.get(f"/{name}")(api.doc(parameters=parameters, responses=responses)(route))
 
 
-for _name, _answer in ANSWERS.items():
-    _add_route(_name, _answer)
+for _name, _view in ADDRESSES.items():
+    _add_route(_name, _view)

@@ -9,8 +9,9 @@ from werkzeug.datastructures import MultiDict
 
 from mapreduce.errors import InputError, OptionError
 from mapreduce.options import Spec
+from mapreduce.options.openapi import field_name
 from mapreduce.web.json_api.schemas import PAGING
-from mapreduce.web.submission import Values, field_name
+from mapreduce.web.submission import Values
 
 
 def arguments(known: Iterable[str], files: Iterable[str] = ()) -> Values:
@@ -49,9 +50,8 @@ def value(values: Values, name: str, spec: Spec, default: Any) -> Any:
 
 def paging(values: Values) -> tuple[int, int]:
     """The offset and the limit."""
-    return value(values, "offset", PAGING["offset"], 0), value(
-        values, "limit", PAGING["limit"], 100
-    )
+    offset = value(values, "offset", PAGING["offset"], 0)
+    return offset, value(values, "limit", PAGING["limit"], 100)
 
 
 def _members() -> list[tuple[str, str]]:

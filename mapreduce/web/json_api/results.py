@@ -7,14 +7,15 @@ from flask import Response, abort
 from flask_smorest import Blueprint
 
 from mapreduce.options import Filters, Spec, specs
-from mapreduce.queue.job import FOLLOW_UPS, Job
-from mapreduce.results.store import Stored
+from mapreduce.options.openapi import query_arguments
+from mapreduce.queue.job import JobRecord
+from mapreduce.queue.kinds import MEASUREMENTS
 from mapreduce.web.context import client, find_job, jobs, own_job
 from mapreduce.web.downloads import FORMATS, attachment
+from mapreduce.web.filters import filtered
 from mapreduce.web.json_api import schemas
 from mapreduce.web.json_api.arguments import arguments, paging, value
 from mapreduce.web.json_api.schemas import PAGING
-from mapreduce.web.submission import Values, options_in
 
 api = Blueprint("api_results", __name__, url_prefix="/api/jobs/<job_id>", description="Results")
 
@@ -22,11 +23,19 @@ Json = dict[str, Any]
 
 _FORMAT = Spec("text", "Format", "Default: report, as FileForOutput.txt.", choices=tuple(FORMATS))
 _DOWNLOAD = {"format": _FORMAT} | specs(Filters)
-_SEARCH = {"q": Spec("text", "Search", "Only words that contain this.")} | PAGING | specs(Filters)
+_SEARCH = (
+    {
+        "q": Spec(
+            "text", "Search", "Only words that contain this, or that match it if it has *, ? or |."
+        )
+    }
+    | PAGING
+    | specs(Filters)
+)
 
 
 @api.get("/words")
-@api.doc(parameters=schemas.query_arguments(_SEARCH))
+@api.doc(parameters=query_arguments(_SEARCH))
 @api.response(200, schemas.WordsSchema)
 def words(job_id: str) -> Json:
     """Page through the words
@@ -34,12 +43,14 @@ def words(job_id: str) -> Json:
     A filter that is given replaces the job's own, with no recount.
     """
     values = arguments(_SEARCH)
-    result = _filtered(job_id, values)
+    result = filtered(find_job(job_id), values)
     page = result.page(values.get("q", ""), *paging(values))
     return {
         "words": [{"word": word, "count": count} for word, count in page.words],
         "total": page.total,
         "exact": page.exact,
+        "hidden": page.hidden,
+        "query": page.query,
         "total_words": result.total_words,
         "distinct_words": result.distinct_words,
         "removed_words": result.removed.words,
@@ -48,17 +59,19 @@ def words(job_id: str) -> Json:
 
 @api.get("/download")
 @api.doc(
-    parameters=schemas.query_arguments(_DOWNLOAD),
+    parameters=query_arguments(_DOWNLOAD),
     responses={"200": {"description": "OK", "content": {kind: {} for kind in FORMATS.values()}}},
 )
 def download(job_id: str) -> Response:
     """Download all the words"""
     values = arguments(_DOWNLOAD)
-    return attachment(_filtered(job_id, values), value(values, "format", _FORMAT, "report"))
+    return attachment(
+        filtered(find_job(job_id), values), value(values, "format", _FORMAT, "report")
+    )
 
 
 @api.get("/documents")
-@api.doc(parameters=schemas.query_arguments(PAGING))
+@api.doc(parameters=query_arguments(PAGING))
 @api.response(200, schemas.DocumentsSchema)
 def documents(job_id: str) -> Json:
     """List each document, and what became of it"""
@@ -76,7 +89,7 @@ def trace(job_id: str) -> Json:
 
 @api.get("/timing")
 @api.response(200, schemas.TimingSchema)
-@api.alt_response(202, schema=schemas.TaskSchema, description="Not yet measured", success=True)
+@api.alt_response(202, schema=schemas.WorkSchema, description="Not yet measured", success=True)
 def timing(job_id: str) -> tuple[Json, int]:
     """Compare one thread with N
 
@@ -88,7 +101,7 @@ def timing(job_id: str) -> tuple[Json, int]:
 
 @api.get("/curve")
 @api.response(200, schemas.CurveSchema)
-@api.alt_response(202, schema=schemas.TaskSchema, description="Not yet measured", success=True)
+@api.alt_response(202, schema=schemas.WorkSchema, description="Not yet measured", success=True)
 def curve(job_id: str) -> tuple[Json, int]:
     """Read the speed-up over 1 to N threads"""
     job = find_job(job_id)
@@ -97,28 +110,24 @@ def curve(job_id: str) -> tuple[Json, int]:
 
 @api.get("/backends")
 @api.response(200, schemas.BackendsSchema)
-@api.alt_response(202, schema=schemas.TaskSchema, description="Not yet measured", success=True)
+@api.alt_response(202, schema=schemas.WorkSchema, description="Not yet measured", success=True)
 def backends(job_id: str) -> tuple[Json, int]:
     """Compare threads, services and Dask"""
     job = find_job(job_id)
     return _measured(job, "backends", {"runs": [asdict(run) for run in job.backends or []]})
 
 
-@api.post(f"/<any({', '.join(FOLLOW_UPS)}):measure>")
+@api.post(f"/<any({', '.join(MEASUREMENTS)}):measure>")
 @api.doc(parameters=[schemas.KEY])
-@api.response(202, schemas.TaskSchema)
+@api.response(202, schemas.WorkSchema)
 def ask(job_id: str, measure: str) -> Json:
     """Ask for a measurement, or for it again"""
-    jobs().follow_up(own_job(job_id), measure, client())
-    return vars(find_job(job_id).tasks[measure])
+    jobs().measure(own_job(job_id), measure, client())
+    return vars(find_job(job_id).work[measure])
 
 
-def _filtered(job_id: str, values: Values) -> Stored:
-    return find_job(job_id).stored.filtered(**options_in(values))
-
-
-def _measured(job: Job, kind: str, figures: Json) -> tuple[Json, int]:
+def _measured(job: JobRecord, kind: str, figures: Json) -> tuple[Json, int]:
     job.require_done()
-    if not (task := job.tasks.get(kind)):
+    if not (task := job.work.get(kind)):
         abort(404, "This has not been measured. POST to the same address to ask for it.")
     return vars(task) | figures, 202 if task.active else 200

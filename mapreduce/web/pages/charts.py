@@ -2,9 +2,11 @@
 
 import html
 import re
+import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
+from os.path import commonprefix
 from typing import Any, NamedTuple
 
 from mapreduce.printable import printable
@@ -26,7 +28,7 @@ class Chart:
     layout: Json = field(default_factory=dict)
     height: int = 320
     links: Sequence[str] = ()
-    """Where a click on the first, second, ... point of a trace leads."""
+    """Where a click on each point leads, trace after trace."""
 
     def spec(self) -> Json:
         name = "-".join(re.findall(r"\w+", self.title.lower()))
@@ -38,6 +40,24 @@ def label(text: str, length: int = 60) -> str:
     return f"\u2068{html.escape(printable(shorten(text, length)), quote=False)}\u2069"
 
 
+def told_apart(names: Iterable[str], length: int = 20) -> dict[str, str]:
+    """A short label for each name. Names that start alike also keep the part where they differ."""
+    labels = {}
+    for start, group in groupby(sorted(set(names)), lambda name: name[: length - 1]):
+        first, *others = alike = list(group)
+        if not others:
+            labels[first] = shorten(first, length)
+            continue
+        # The word before the difference says what it is: Volume 2, and not only 2.
+        shared = commonprefix(alike)  # noqa: RUF071 - By character is what is wanted.
+        at = len(shared) - len(re.findall(r"\w*\W?\w*$", shared[-8:])[0])
+        ends = told_apart((name[at:] for name in alike), 14)
+        for name in alike:
+            end = ends[name[at:]]
+            labels[name] = f"{start}…{end}" if at > len(start) else name[:at] + end
+    return labels
+
+
 def row_axis(names: Sequence[str]) -> Json:
     """An axis with a row for each name, top down, at positions 0, 1, ...
 
@@ -45,12 +65,18 @@ def row_axis(names: Sequence[str]) -> Json:
     """
     return {
         "tickvals": list(range(len(names))),
-        "ticktext": [label(name, 20) for name in names],
+        "ticktext": ["<br>".join(map(label, _wrapped(name))) for name in names],
         "ticklabelstandoff": 6,
         "range": [len(names) - 0.5, -0.5],
         "showgrid": False,
         "zeroline": False,
     }
+
+
+def _wrapped(name: str) -> list[str]:
+    """A phrase is shown whole, on as many lines as it needs. A very long word is cut."""
+    words = " ".join(shorten(word, 24) for word in shorten(name, 200).split(" "))
+    return textwrap.wrap(words, 24, max_lines=5, placeholder="…", break_on_hyphens=False)
 
 
 def bar_chart(
@@ -72,7 +98,8 @@ def bar_chart(
         "bargap": 0.3,
         "barcornerradius": 3,
     }
-    return Chart(title, [bars], layout, _MARGINS + 26 * len(rows), links)
+    lines = max((len(_wrapped(name)) for name, _ in rows), default=1)
+    return Chart(title, [bars], layout, _MARGINS + (9 + 17 * lines) * len(rows), links)
 
 
 def time_unit(longest: float) -> tuple[int, str]:

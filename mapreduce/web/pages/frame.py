@@ -8,9 +8,10 @@ from flask import Blueprint, Response, send_file, url_for
 from flask.blueprints import BlueprintSetupState
 
 from mapreduce.printable import printable
-from mapreduce.queue.job import Job
+from mapreduce.queue.job import JobRecord
 from mapreduce.settings import format_size
 from mapreduce.web.context import current_key
+from mapreduce.web.filters import filters_in_query
 from mapreduce.web.pages import wording
 from mapreduce.web.pages.links import filters_to_carry, here, word_url
 from mapreduce.web.pages.status import status_of
@@ -42,6 +43,7 @@ def _equip_templates(state: BlueprintSetupState) -> None:
         size=format_size,
     )
     jinja.globals.update(
+        filters_in_query=filters_in_query,
         here=here,
         job_tabs=job_tabs,
         may_change=may_change,
@@ -51,17 +53,17 @@ def _equip_templates(state: BlueprintSetupState) -> None:
     )
 
 
-def job_tabs(job: Job) -> list[tuple[str, str, str]]:
-    """The name, label and address of each view of a job. Filters go along to where they apply."""
-    carried = dict.fromkeys(("counts", "explore"), filters_to_carry())
+def job_tabs(job: JobRecord) -> list[tuple[str, str, str]]:
+    """The name, label and address of each tab of a job. The filters go along to every one."""
+    filters = {"explore": filters_to_carry()}
     return [
-        (name, label, url_for(endpoint, job_id=job.id, **carried.get(name, {})))
+        (name, label, url_for(endpoint, job_id=job.id, **filters.get(name, filters_in_query())))
         for name, label, endpoint in _TABS
         if name != "crawl" or job.kind == "crawl"
     ]
 
 
-def may_change(job: Job) -> bool:
+def may_change(job: JobRecord) -> bool:
     return job.owned_by(current_key())
 
 

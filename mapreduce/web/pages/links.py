@@ -5,8 +5,8 @@ from urllib.parse import urlencode
 
 from flask import request, url_for
 
-from mapreduce.options import Filters, specs
-from mapreduce.queue.job import Job
+from mapreduce.queue.job import JobRecord
+from mapreduce.web.filters import filters_in_query
 
 _LAST_PAGE = 10**9
 _LONGEST_URL = 4000
@@ -20,7 +20,7 @@ def here(**changes: Any) -> str:
     return request.script_root + request.path + (f"?{urlencode(kept, doseq=True)}" if kept else "")
 
 
-def word_url(job: Job, word: str) -> str:
+def word_url(job: JobRecord, word: str) -> str:
     """Where a word or phrase is shown in context; empty if no address has room for it."""
     url = url_for("explore.concordance", job_id=job.id, word=word, **filters_to_carry())
     return url if len(url) <= _LONGEST_URL else ""
@@ -29,11 +29,6 @@ def word_url(job: Job, word: str) -> str:
 def filters_to_carry() -> dict[str, Any]:
     """The filters in the current address that hold in other views too. Each has its own order."""
     return {name: value for name, value in filters_in_query().items() if name != "sort"}
-
-
-def filters_in_query() -> dict[str, str]:
-    names = (*specs(Filters), "skip_list")
-    return {name: request.args[name] for name in names if name in request.args}
 
 
 def page_number() -> int:

@@ -1,17 +1,22 @@
 """The text around an occurrence, as it was written."""
 
 import io
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
 from mapreduce import rules
+from mapreduce.counts import Integers
 from mapreduce.documents import Document
 from mapreduce.options import WordOptions
 
-Place = Sequence[int]
-"""A document's index, the bytes of a stretch of it, and how many of the stretch's words to skip."""
+LINES_AT_ONCE = 8192
+# A line may end between such a mark and the one that undoes it.
+_DIRECTION_MARKS = re.compile("[\u202a-\u202e\u2066-\u2069]")
 
 
 class Line(NamedTuple):
@@ -20,14 +25,29 @@ class Line(NamedTuple):
     right: str
 
 
+def batches(places: Integers) -> list[Integers]:
+    return np.split(places, range(LINES_AT_ONCE, len(places), LINES_AT_ONCE))
+
+
 def read_lines(
+    documents: Sequence[Document], places: Integers, length: int, rule: WordOptions, width: int
+) -> list[Line]:
+    """The phrase of `length` words at each place, with up to `width` characters on either side.
+
+    They are read in the order of the text, so that each stretch is cut into words only once.
+    """
+    order = np.lexsort((places[:, 1], places[:, 0]))
+    lines = list(_read(documents, places[order].tolist(), length, rule, width))
+    return [lines[at] for at in np.argsort(order).tolist()]
+
+
+def _read(
     documents: Sequence[Document],
-    places: Iterable[Place],
+    places: Iterable[Sequence[int]],
     length: int,
     rule: WordOptions,
     width: int,
 ) -> Iterator[Line]:
-    """Yield each phrase of `length` words with up to `width` characters on either side."""
     reach, source, current = 4 * width + 8, None, None
 
     def words_in(stretch: bytes) -> tuple[str, list[tuple[int, int, str]]]:
@@ -64,6 +84,8 @@ def read_lines(
 
 def _one_line(text: str) -> str:
     """Reduce white space to single spaces. The dots keep a space at either end."""
+    if not text.isascii():
+        text = _DIRECTION_MARKS.sub("", text)
     return " ".join(f".{text}.".split())[1:-1]
 
 

@@ -1,0 +1,116 @@
+"""The passes over a whole text. Each answers a question in JSON with a few small arrays.
+
+So a server can hand one to its runner and keep the answer, and anybody else can simply call it.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mapreduce import rules
+from mapreduce.analysis.lines import Line, batches, read_lines
+from mapreduce.context import Context
+from mapreduce.counts import Counts
+from mapreduce.options import CountOptions
+from mapreduce.results.columns import rows_of
+from mapreduce.results.ordering import dictionary_order
+from mapreduce.results.result import Result
+from mapreduce.terms import Term
+
+Question = dict[str, Any]
+"""The name of a `scan`, the `terms` of a query, and that scan's own arguments."""
+Arrays = dict[str, NDArray[Any]]
+
+SORT_WORDS = 3
+_SORT_WIDTH = 50
+
+
+def scan(result: Result, question: Question, context: Context) -> Arrays:
+    """Make the pass, here and now. `context` says where its tasks run."""
+    arguments = question | {"terms": [Term(*term) for term in question["terms"]]}
+    return _SCANS[arguments.pop("scan")](result, searching(result, context), **arguments)
+
+
+def run(result: Result, question: Question, context: Context, folder: Path) -> None:
+    """Make the pass, and leave its answer in the folder for `load`."""
+    for name, array in scan(result, question, context).items():
+        np.save(folder / name, array)
+
+
+def load(folder: Path) -> Arrays:
+    return {path.stem: np.load(path) for path in folder.glob("*.npy")}
+
+
+def searching(result: Result, context: Context) -> Context:
+    """The caller's way of running, with the result's word rule, for single words."""
+    options = replace(context.options, words=result.options.words, counting=CountOptions())
+    return context.with_options(options)
+
+
+def counts_in(arrays: Arrays) -> Counts:
+    return Counts(arrays["data"], arrays["offsets"], arrays["counts"])
+
+
+def _survey(result: Result, context: Context, terms: list[Term], parts: int) -> Arrays:
+    from mapreduce.counting import search  # It loads Numba.
+
+    return {"stretches": search.survey(result.documents, terms, parts, context)}
+
+
+def _matches(result: Result, context: Context, terms: list[Term]) -> Arrays:
+    from mapreduce.counting import search
+
+    return vars(search.matches(result.documents, terms, context))
+
+
+def _neighbours(result: Result, context: Context, terms: list[Term], window: int) -> Arrays:
+    """Each neighbour with its count near the query, and `alone`, its count in the whole text."""
+    from mapreduce.counting import count, search
+
+    near, words = search.neighbours(result.documents, terms, window, context), result.counts
+    if result.options.counting.ngram > 1 or not result.same_rule:
+        words = count.count(result.documents, context).counts
+    return {"alone": words.counts[rows_of(near, words)], **vars(near)}
+
+
+def _sorted(result: Result, context: Context, terms: list[Term], side: str) -> Arrays:
+    """Every place, in dictionary order of the nearest word on that side, then of the next."""
+    from mapreduce.counting import search
+
+    documents, rule = result.documents, context.options.words
+    words = lru_cache(maxsize=1 << 16)(lambda text: rules.words(text, rule))
+    numbers = {"": 0}
+
+    def nearest(line: Line) -> list[int]:
+        if side == "right":
+            near = [word for x in line.right.split()[: SORT_WORDS + 1] for word in words(x)]
+        else:
+            near = [word for x in line.left.split()[-SORT_WORDS - 1 :] for word in words(x)][::-1]
+        return [
+            numbers.setdefault(x, len(numbers)) for x in (near + [""] * SORT_WORDS)[:SORT_WORDS]
+        ]
+
+    places = np.concatenate([np.empty((0, 4), np.int64), *search.places(documents, terms, context)])
+    context.progress.begin("Sorting", len(places), "lines")
+    keys = []
+    for batch in batches(places):
+        lines = read_lines(documents, batch, len(terms), rule, _SORT_WIDTH)
+        keys.append(np.array(list(map(nearest, lines)), np.int64).reshape(-1, SORT_WORDS))
+        context.progress.advance(len(batch))
+    # Words are ranked one by one: in a phrase, a later word would outweigh the accent of à.
+    order = dictionary_order(Counts.from_pairs(numbers.items()), rule.language_code)
+    ranks = np.argsort(order)[np.concatenate(keys)]
+    return {"places": places[np.lexsort(ranks.T[::-1])]}
+
+
+_SCANS: dict[str, Callable[..., Arrays]] = {
+    "survey": _survey,
+    "matches": _matches,
+    "neighbours": _neighbours,
+    "sorted": _sorted,
+}

@@ -1,0 +1,33 @@
+"""Turns the arguments that views declare into a command's options."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from mapreduce.analysis.views import KEYWORD_OF
+from mapreduce.options import Spec
+from mapreduce.results.views import View
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def view_options(*views: View) -> Callable[[F], F]:
+    """Give a command each argument that is optional in one of these views. The view checks it."""
+    meanings: dict[str, list[Spec]] = {}
+    for view in views:
+        for name in (name for name in view.arguments if name not in view.required):
+            meanings.setdefault(KEYWORD_OF.get(name, name), []).append(view.arguments[name])
+
+    def decorate(function: F) -> F:
+        for name, specs in reversed(meanings.items()):
+            choices = dict.fromkeys(choice for spec in specs for choice in spec.choices)
+            function = click.option(
+                f"--{name}",
+                metavar="|".join(choices) or specs[0].metavar,
+                multiple=specs[0].kind == "texts",
+                help=" ".join(spec.help for spec in specs),
+            )(function)
+        return function
+
+    return decorate

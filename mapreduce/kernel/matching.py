@@ -1,0 +1,88 @@
+"""The inner loops of a search, over a text's words as numbers."""
+
+from mapreduce.counts import Integers, Rows
+from mapreduce.kernel.compiler import compiled
+from mapreduce.kernel.memory import U
+
+STRETCH_BITS = 16
+OFFSET_BITS = 40
+"""A place is one number: its document, and below that so many bits of its offset."""
+
+
+@compiled
+def find(words: Rows, bits: Rows, length: int, hits: Integers) -> int:
+    """List where `length` words follow, of which the i-th has bit i set, and say how many."""
+    found = 0
+    for at in range(len(words) - length + 1):
+        # Written whether wanted or not: a branch on a common word is mispredicted too often.
+        hits[U(found)] = at
+        found += bits[U(words[U(at)])] & 1
+    for distance in range(1, length):
+        candidates, found = found, 0
+        for i in range(candidates):
+            hits[U(found)] = at = hits[U(i)]
+            found += bits[U(words[U(at + distance)])] >> distance & 1
+    return found
+
+
+@compiled
+def count_near(
+    words: Rows, new: int, ends: Integers, hits: Integers, length: int, window: int, counts: Integers
+) -> None:
+    """Count each word near a hit in its record. `ends` has where each record's words end.
+
+    If both stand before `new`, they were counted with the previous passage.
+    """
+    record = start = 0
+    for first in hits:
+        while ends[record] <= first:
+            start, record = ends[record], record + 1
+        if (after := first + length) > ends[record]:
+            continue
+        if after > new:
+            for at in range(max(first - window, start), first):
+                counts[U(words[U(at)])] += 1
+        for at in range(max(after, new), min(after + window, ends[record])):
+            counts[U(words[U(at)])] += 1
+
+
+@compiled
+def locate(
+    words: Integers, runs: Rows, starts: Rows, ends: Integers, offset: int, places: Integers
+) -> None:
+    """Fill in (record, start, end, skip) for ascending words, given where their runs end.
+
+    `runs` has each word's run, `starts` each run's start, and `ends` each record's end.
+    """
+    record, base, run, first = 0, -offset, -1, 0
+    for i in range(len(words)):
+        if runs[U(words[i])] != run:
+            run, first = runs[U(words[i])], words[i]
+            while first and runs[U(first - 1)] == run:
+                first -= 1
+            while ends[record] <= starts[U(run)]:
+                base, record = ends[record], record + 1
+        places[i, 0], places[i, 1] = record, starts[U(run)] - base
+        places[i, 2], places[i, 3] = places[i, 2] - base, words[i] - first
+
+
+@compiled
+def gather(places: Integers, parts: Integers, rows: Integers) -> int:
+    """Sum up places as rows of (document, start, end, count, bytes, part), and say how many.
+
+    `parts` has where each part ends. The starts in a row differ only in their last STRETCH_BITS.
+    """
+    row, part, limit, before = -1, 0, -1, -1
+    for i in range(len(places)):
+        document, start, end = places[i, 0], places[i, 1], places[i, 2]
+        if (place := document << OFFSET_BITS | start) >= limit:
+            while parts[part] <= place:
+                part += 1
+            row, limit = row + 1, min(parts[part], (place >> STRETCH_BITS) + 1 << STRETCH_BITS)
+            rows[row, 0], rows[row, 1], rows[row, 5] = document, start, part
+            rows[row, 3] = rows[row, 4] = 0
+        rows[row, 2] = end
+        rows[row, 3] += 1
+        rows[row, 4] += (end - start) * (place != before)
+        before = place
+    return row + 1

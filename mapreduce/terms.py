@@ -1,0 +1,49 @@
+"""One word of a query, and the words that it matches."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mapreduce.counts import Counts
+
+
+class Term(NamedTuple):
+    """If it is `wild`, then `*` is any characters, `?` is any one, and `|` parts alternatives."""
+
+    text: str
+    wild: bool = False
+
+    @property
+    def clue(self) -> str:
+        """Some text that every match contains, if only the empty one."""
+        if not self.wild:
+            return self.text
+        return "" if "|" in self.text else max(re.split(r"[*?]", self.text), key=len)
+
+    def expression(self, character: str = ".") -> str:
+        if not self.wild:
+            return re.escape(self.text)
+        meanings = {"*": f"{character}*", "?": character, "|": "|"}
+        return f"(?:{''.join(meanings.get(x) or re.escape(x) for x in self.text)})"
+
+    def matches(self, words: Counts) -> NDArray[np.bool_]:
+        if self.wild:
+            return matching(words, self.expression())
+        wanted = np.frombuffer(self.text.encode(), np.uint8)
+        same = np.diff(words.offsets) == len(wanted)
+        spellings = words.data[words.offsets[:-1][same, None] + np.arange(len(wanted))]
+        same[same] = (spellings == wanted).all(axis=1)
+        return np.asarray(same)
+
+
+def matching(words: Counts, expression: str) -> NDArray[np.bool_]:
+    """Whether each whole word matches. Arrow's RE2 never backtracks, and lets go of the GIL."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    buffers = pa.py_buffer(words.offsets), pa.py_buffer(words.data)
+    strings = pa.LargeStringArray.from_buffers(len(words), *buffers)
+    _, bits = pc.match_substring_regex(strings, f"(?s)^{expression}$").buffers()
+    return np.unpackbits(np.frombuffer(bits, np.uint8), count=len(words), bitorder="little") > 0

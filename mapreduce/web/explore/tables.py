@@ -1,0 +1,142 @@
+"""A job's views as tables, for its pages, their downloads and the API alike."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from mapreduce.analysis import scans
+from mapreduce.analysis.concordance import Concordance, text_start
+from mapreduce.analysis.keywords import saved_reference
+from mapreduce.analysis.views import KEYWORDS, WORD_VIEWS
+from mapreduce.context import Context
+from mapreduce.counts import Integers
+from mapreduce.errors import InputError, OptionError
+from mapreduce.queue.job import JobRecord
+from mapreduce.results.result import Result
+from mapreduce.results.store import Stored
+from mapreduce.results.table import Table
+from mapreduce.results.views import VIEWS, View
+from mapreduce.settings import MIB
+from mapreduce.web.context import jobs
+from mapreduce.web.filters import filtered
+from mapreduce.web.scans import kept_answer
+from mapreduce.web.submission import Values
+
+_IN_ADDRESSES = {"lines": "concordance", "documents": "by-document"}
+ADDRESSES: dict[str, View] = {
+    _IN_ADDRESSES.get(view.name, view.name): view
+    for view in (*WORD_VIEWS.values(), *VIEWS.values(), KEYWORDS)
+    if view.name != "words"  # The words have routes of their own, with a search.
+}
+
+# Up to each of these a pass takes a second or so, and is made within the request.
+SMALL_BYTES = 16 * MIB
+SMALL_DOCUMENTS = 10_000
+FEW_SORTED = 50_000
+FEW_SORTED_BYTES = MIB
+"""Sorting cuts the text of each occurrence into words again. In Chinese that is a whole line."""
+MAX_SORTED = 1_000_000
+"""Their order is kept on the disk, at 32 bytes a line."""
+
+
+class JobConcordance(Concordance):
+    """A query in a stored job. A large text's passes are a runner's work, and all are kept."""
+
+    def __init__(self, typed: str, result: Result, job: JobRecord) -> None:
+        super().__init__(typed, result, Context())
+        self.job = job
+
+    def of(self, typed: str) -> Self:
+        return type(self)(typed, self.result, self.job)
+
+    @cached_property
+    def size(self) -> int:
+        return sum(document.text.size for document in self.result.documents if document.text)
+
+    @property
+    def large(self) -> bool:
+        return len(self.result.documents) > SMALL_DOCUMENTS or self.size > SMALL_BYTES
+
+    @property
+    def sortable(self) -> bool:
+        return self.total <= MAX_SORTED
+
+    def _answer(self, question: scans.Question) -> scans.Arrays:
+        sorting = question["scan"] == "sorted"
+        if sorting and not self.sortable:
+            raise OptionError(
+                "order",
+                f"{self.total:,} lines are too many to sort here: the limit is {MAX_SORTED:,}."
+                " Look for a longer phrase, or use lexmill concordance --sort, which has no limit.",
+            )
+        if self.large or (
+            sorting
+            and (self.total > FEW_SORTED or self.stretches["bytes"].sum() > FEW_SORTED_BYTES)
+        ):
+            return scans.load(kept_answer(self.job, question))
+        return _remembered(self.job.folder / "result", json.dumps(question))
+
+    def places(self, span: range) -> Iterator[Integers]:
+        """A common word's first lines lie near the start, so they need not wait for the survey."""
+        if not (span and self.large):
+            return super().places(span)
+        if span.stop * self.size < self.total * SMALL_BYTES:
+            start = text_start(self.result.documents[:SMALL_DOCUMENTS], SMALL_BYTES)
+            places = np.concatenate(list(self.search(start, range(span.start, span.stop + 1))))
+            # The start may end inside a word, so its last occurrence only vouches for the others.
+            if len(places) > len(span) and (places[-1, ::2] != places[-2, ::2]).any():
+                return iter([places[:-1]])
+        return self.surveyed_places(span)
+
+
+@lru_cache(maxsize=16)
+def _remembered(folder: Path, question: str) -> scans.Arrays:
+    return scans.scan(Stored(folder), json.loads(question), Context())
+
+
+def arguments_of(view: View, values: Values) -> dict[str, Any]:
+    """The view's arguments, checked. A form may have two controls for one: the last filled wins."""
+    given: dict[str, Any] = {}
+    for name, spec in view.arguments.items():
+        if filled := [value for value in values.getlist(name) if value.strip()]:
+            given[name] = filled if spec.kind == "texts" else filled[-1]
+    return view.parse(**given)
+
+
+def table_of(view: View, job: JobRecord, values: Values) -> Table:
+    """The view's table, under the arguments and filters in `values`."""
+    result, arguments = filtered(job, values), arguments_of(view, values)
+    if "word" in arguments:
+        return view.build(JobConcordance(arguments.pop("word"), result, job), **arguments)
+    if "reference" in arguments:
+        other = reference_job(arguments["reference"])
+        arguments |= {"reference": counts_of(other), "names": (job.name, other.name)}
+    return view.build(result, **arguments)
+
+
+def reference_job(typed: str) -> JobRecord:
+    linked = re.search(r"/jobs/([^/?#]+)", typed)
+    if not (job := jobs().get(linked[1] if linked else typed.strip())):
+        raise OptionError("reference", "There is no job with that link or id on this server.")
+    return job
+
+
+def counts_of(reference: JobRecord) -> Result:
+    """A job as a reference. If all that it was given is a frequency list, that list's counts."""
+    result, files = reference.stored, reference.inputs.received
+    if len(files) != 1:
+        return result
+    path = reference.folder / "input" / files[0].file
+    try:
+        saved = saved_reference([path])
+    except InputError as error:
+        raise InputError(str(error).replace(str(path), reference.name)) from None
+    if saved is None:
+        return result
+    saved.notes = [note.replace(str(path), reference.name) for note in saved.notes]
+    return saved
