@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 
 from mapreduce.counts import Counts
 
+MAX_TERMS = 20
+"""In one query. A search gives each a bit of a 32-bit number."""
+
 
 class Term(NamedTuple):
     """If it is `wild`, then `*` is any characters, `?` is any one, and `|` parts alternatives."""

@@ -50,7 +50,9 @@ def keywords(
     saved = saved_reference(reference if isinstance(reference, list | tuple) else [reference])
     with session(options, progress) as job:
         here, there = (
-            given[0] if len(given) == 1 and isinstance(given[0], Result) else job.count(given)
+            given[0]
+            if len(given) == 1 and isinstance(given[0], Result)
+            else job.count(given, keep_text=False)
             for given in (sources, [reference if saved is None else saved])
         )
         filters = {k: v for k, v in job.context.options.chosen().items() if k in specs(Filters)}

@@ -53,7 +53,8 @@ def command(
     check_output(format, output, sources + reference, options)
     with showing_progress() as progress, api.session(options, progress) as job:
         saved = saved_reference(reference)
-        here, there = job.count(sources), job.count(reference) if saved is None else saved
+        here = job.count(sources, keep_text=False)
+        there = job.count(reference, keep_text=False) if saved is None else saved
         table = KEYWORDS.build(here, **arguments | {"reference": there})
     write_table(table, format, output)
     finish_unfiltered(here, there)

@@ -15,7 +15,7 @@ from mapreduce.kernel.tokenizer import Tokenizer
 from mapreduce.options import WordOptions
 from mapreduce.settings import MIB
 
-_PHRASE_BYTES = 96
+PHRASE_BYTES = 96
 """A phrase's row in its table and, later, its spelling."""
 _ENTRY_BYTES = 36
 """A word's count in one document, as it is collected and as it is handed on."""
@@ -55,7 +55,7 @@ class Mapper:
 
     def _is_full(self) -> bool:
         # A table needs room for a copy as it grows, and for another as it is partitioned.
-        size = self._tokenizer.nbytes + _PHRASE_BYTES * self._distinct_phrases
+        size = self._tokenizer.nbytes + PHRASE_BYTES * self._distinct_phrases
         size += _ENTRY_BYTES * self._indexer.size if self._indexer else 0
         return size > self._room.memory // 4
 

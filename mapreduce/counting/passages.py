@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from mapreduce.counts import Integers, Rows
 from mapreduce.engine.job import Chunk
-from mapreduce.kernel import tokenizer
+from mapreduce.kernel import matching, tokenizer
 from mapreduce.kernel.tokenizer import Tokenizer
 from mapreduce.settings import MIB
 
@@ -32,25 +32,30 @@ class Passage:
     def __init__(self, tokenizer: Tokenizer, chunk: Chunk, carried: "Carried") -> None:
         self._tokenizer, self.chunk, self._carried = tokenizer, chunk, carried
         self.sequence = tokenizer.read(text_of(chunk))
-        self._new = len(carried.words)
+        self.first_new = len(carried.words)
         self.words = self.sequence.words
-        if self._new:
+        if self.first_new:
             self.words = np.concatenate([carried.words, self.words])
         runs = np.searchsorted(self.sequence.run_starts, chunk.ends[:-1].astype(np.int32))
         edges = np.searchsorted(self.sequence.runs, runs.astype(np.int32))
         self.record_words = np.diff(np.concatenate([[0], edges, [len(self.sequence.words)]]))
         """How many words each of the chunk's records has in it."""
 
+    @property
+    def record_ends(self) -> Integers:
+        """Where each record's words end."""
+        return np.asarray(self.record_words.cumsum() + self.first_new)
+
     @cached_property
     def records(self) -> Rows:
         """Which of the chunk's records each word is in."""
         sizes = self.record_words.copy()
-        sizes[0] += self._new
+        sizes[0] += self.first_new
         return np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
 
     def owns(self, first: Integers, last: Integers) -> NDArray[np.bool_]:
         """Which stretches of words, from `first` to `last`, are this passage's to count."""
-        owned = (first >= 0) & (last >= self._new) & (last < len(self.words))
+        owned = (first >= 0) & (last >= self.first_new) & (last < len(self.words))
         owned[owned] = self.records[first[owned]] == self.records[last[owned]]
         return owned
 
@@ -60,26 +65,25 @@ class Passage:
         return np.flatnonzero(self.records[:count] == self.records[length - 1 :][:count])
 
     def places(self, words: Integers) -> Integers:
-        """For each of these words, in ascending order: its run's start and end in its record, and
-        how many words of the run come before it."""
-        new, chunk = words[words >= self._new] - self._new, self.chunk
-        runs = self.sequence.runs[new]
-        starts = self.sequence.run_starts[runs]
-        bases = np.concatenate([[-chunk.offset], chunk.ends])[
-            chunk.ends.searchsorted(starts, "right")
-        ]
-        ends = self._tokenizer.run_ends(self.sequence, runs)
-        before = new - np.searchsorted(self.sequence.runs, runs)
-        places = np.column_stack([starts - bases, ends - bases, before])
-        return np.concatenate([self._carried.places[words[words < self._new]], places])
+        """For each of these words, in ascending order: its record, its run's start and end in
+        that, and how many words of the run come before it."""
+        old = int(words.searchsorted(self.first_new))
+        new, places = words[old:] - self.first_new, np.empty((len(words), 4), np.int64)
+        runs, starts, chunk = self.sequence.runs, self.sequence.run_starts, self.chunk
+        places[:old] = self._carried.places[words[:old]]
+        places[old:, 2] = self._tokenizer.run_ends(self.sequence, runs[new])
+        matching.locate(new, runs, starts, chunk.ends, chunk.offset, places[old:])
+        return places
 
     def carried(self, count: int) -> "Carried":
         """Up to so many last words, if their record goes on."""
         if not count or self.chunk.ends[-1] <= self.chunk.size:
             return Carried()
-        in_record = self.record_words[-1] + self._new * (len(self.record_words) == 1)
+        in_record = self.record_words[-1] + self.first_new * (len(self.record_words) == 1)
         last = np.arange(len(self.words) - min(count, in_record), len(self.words))
-        return Carried(self.words[last], self.places(last))
+        places = self.places(last)
+        places[:, 0] = 0  # It is the next chunk's first record.
+        return Carried(self.words[last], places)
 
 
 class Carried:
@@ -87,4 +91,4 @@ class Carried:
 
     def __init__(self, words: Rows | None = None, places: Integers | None = None) -> None:
         self.words = np.empty(0, np.int32) if words is None else words
-        self.places = np.empty((0, 3), np.int64) if places is None else places
+        self.places = np.empty((0, 4), np.int64) if places is None else places

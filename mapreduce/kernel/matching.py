@@ -27,17 +27,24 @@ def find(words: Rows, bits: Rows, length: int, hits: Integers) -> int:
 
 @compiled
 def count_near(
-    words: Rows, new: int, ends: Integers, hits: Integers, length: int, window: int, counts: Integers
+    words: Rows,
+    new: int,
+    ends: Integers,
+    hits: Integers,
+    length: int,
+    window: int,
+    counts: Integers,
 ) -> None:
     """Count each word near a hit in its record. `ends` has where each record's words end.
 
     If both stand before `new`, they were counted with the previous passage.
     """
-    record = start = 0
+    record = 0
     for first in hits:
         while ends[record] <= first:
-            start, record = ends[record], record + 1
-        if (after := first + length) > ends[record]:
+            record += 1
+        start, after = ends[record - 1] if record else 0, first + length
+        if after > ends[record]:
             continue
         if after > new:
             for at in range(max(first - window, start), first):
@@ -70,15 +77,16 @@ def locate(
 def gather(places: Integers, parts: Integers, rows: Integers) -> int:
     """Sum up places as rows of (document, start, end, count, bytes, part), and say how many.
 
-    `parts` has where each part ends. The starts in a row differ only in their last STRETCH_BITS.
+    `parts` has where the next part starts. A row's starts differ only in their last STRETCH_BITS.
     """
-    row, part, limit, before = -1, 0, -1, -1
+    row, part, cell, before = -1, 0, -1, -1
     for i in range(len(places)):
         document, start, end = places[i, 0], places[i, 1], places[i, 2]
-        if (place := document << OFFSET_BITS | start) >= limit:
-            while parts[part] <= place:
-                part += 1
-            row, limit = row + 1, min(parts[part], (place >> STRETCH_BITS) + 1 << STRETCH_BITS)
+        place = document << OFFSET_BITS | start
+        while part < len(parts) and parts[part] <= place:
+            part += 1
+        if row < 0 or place >> STRETCH_BITS != cell or part != rows[row, 5]:
+            row, cell = row + 1, place >> STRETCH_BITS
             rows[row, 0], rows[row, 1], rows[row, 5] = document, start, part
             rows[row, 3] = rows[row, 4] = 0
         rows[row, 2] = end

@@ -26,9 +26,9 @@ class Vocabulary:
         """The words' part of the table's size."""
         return ROW_BYTES * self._size + self._word_bytes
 
-    def contents(self) -> Counts:
-        words = take(self._table.contents(), self._rows[: self._size])
-        return Counts(words.data, words.offsets, self.counts[: self._size])
+    def contents(self, first: int = 0) -> Counts:
+        words = take(self._table.contents(), self._rows[first : self._size])
+        return Counts(words.data, words.offsets, self.counts[first : self._size])
 
     def add(self, words: Counts) -> Rows:
         """Each word's number. Their counts are not added."""

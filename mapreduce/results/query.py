@@ -14,9 +14,8 @@ from mapreduce.options import Options, WordOptions
 from mapreduce.results.columns import BATCH_ROWS, take, valid_unicode
 from mapreduce.results.search import containing, count_of
 from mapreduce.results.wordlists import respelled
-from mapreduce.terms import Term, matching
+from mapreduce.terms import MAX_TERMS, Term, matching
 
-MAX_WORDS = 20
 MAX_PATTERN = 1000
 """Characters in a query that has wildcards or alternatives."""
 
@@ -75,8 +74,8 @@ def parse_query(typed: str, counts: Counts, options: Options) -> Query:
             terms += _wild_terms(token, rule)
         else:
             terms += map(Term, _words(token, rule, known))
-        if len(terms) > MAX_WORDS:
-            raise OptionError("word", f"A phrase to look for can have at most {MAX_WORDS} words.")
+        if len(terms) > MAX_TERMS:
+            raise OptionError("word", f"A phrase to look for can have at most {MAX_TERMS} words.")
     if not terms:
         raise OptionError("word", f"There is no word in {typed!r} to look for.")
     return Query(tuple(terms))

@@ -1,16 +1,21 @@
 """The jobs that a worker has. A request names one, and gives its fields as JSON."""
 
 import json
+from operator import index
 from typing import Any
 
 from mapreduce.counting.by_document import CountByDocument
-from mapreduce.counting.search import Neighbours, Search
+from mapreduce.counting.search_jobs import Matches, Neighbours, Search, Survey
 from mapreduce.counting.word_count import WordCount
 from mapreduce.engine.frames import FormError, require
-from mapreduce.engine.job import Job
+from mapreduce.engine.job import UNLIMITED, Job
 from mapreduce.options import Options
+from mapreduce.terms import MAX_TERMS, Term
 
-JOBS = {kind.__name__: kind for kind in (WordCount, CountByDocument, Search, Neighbours)}
+JOBS = {
+    kind.__name__: kind
+    for kind in (WordCount, CountByDocument, Search, Survey, Matches, Neighbours)
+}
 
 
 def job_from(description: memoryview) -> Job[Any]:
@@ -20,7 +25,10 @@ def job_from(description: memoryview) -> Job[Any]:
         options = Options.parse(**fields["words"], ngram=fields.get("ngram"))
         require(fields.get("ngram", 1) is options.counting.ngram, "ngram must be a number")
         require(fields.get("window", 1) in range(1, 1000), "the window is out of range")
-        require(list(map(str, phrase := fields.get("phrase", ["a"]))) == phrase != [], "no phrase")
+        require(all(0 <= index(x) < UNLIMITED for x in fields.get("parts", ())), "bad parts")
+        if "terms" in fields:
+            fields["terms"] = [Term(str(text), bool(wild)) for text, wild in fields["terms"]]
+            require(0 < len(fields["terms"]) <= MAX_TERMS, "too few or too many terms")
         job: Job[Any] = JOBS[name](**fields | {"words": options.words})
     except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
         raise FormError(f"The job's description cannot be used: {error}") from None

@@ -1,5 +1,6 @@
 import math
 from collections import Counter
+from contextlib import ExitStack
 from fnmatch import fnmatchcase
 
 import numpy as np
@@ -11,6 +12,7 @@ import mapreduce
 from mapreduce import rules
 from mapreduce.analysis.concordance import Concordance
 from mapreduce.analysis.views import about_word
+from mapreduce.api import session
 from mapreduce.context import Context
 from mapreduce.documents import Text
 from mapreduce.options import Options
@@ -31,6 +33,13 @@ OPTIONS = [
     {"ngram": 2},
     {"ngram": 3, "language": "fr"},
 ]
+
+
+@pytest.fixture
+def count_kept():
+    """Count a file, and keep its text until the test ends."""
+    with ExitStack() as stack:
+        yield lambda path, **options: stack.enter_context(session(options)).count([path])
 
 
 def lines(word, *texts, **options):
@@ -72,9 +81,9 @@ def test_every_row_has_as_many_lines_as_its_count(texts, options):
 
 
 @pytest.mark.outside
-def test_lines_agree_with_the_count_in_every_script(shared):
+def test_lines_agree_with_the_count_in_every_script(shared, count_kept):
     for path in sorted((shared / "data" / "udhr").glob("*.txt")):
-        result = mapreduce.count(path)
+        result = count_kept(path)
         for word, count in result.most_common(2) + result.most_common()[-1:]:
             shown = [row["word"] for row in about_word(word, result, Context())]
             spelled = ["".join(rules.words(text, result.options.words)) for text in shown]
@@ -88,10 +97,10 @@ def test_a_large_file_that_turns_out_not_to_be_utf8_is_searched_as_it_was_counte
 
 
 @pytest.mark.parametrize("options", OPTIONS[:4])
-def test_damaged_text_and_overlong_words_shift_no_line(tmp_path, options):
+def test_damaged_text_and_overlong_words_shift_no_line(tmp_path, count_kept, options):
     text = b"a\xffcat,b\xe2\x80 \xf0\x9f.cat\xc3 " + b"x" * 70_000 + "…cat cat".encode()
     (tmp_path / "damaged.txt").write_bytes(text)
-    result = mapreduce.count(tmp_path / "damaged.txt", encoding="utf-8", **options)
+    result = count_kept(tmp_path / "damaged.txt", encoding="utf-8", **options)
     assert result["cat"]
     for word, count in result.items():
         # The count marks each lost byte, and a line each lost character.
@@ -99,11 +108,11 @@ def test_damaged_text_and_overlong_words_shift_no_line(tmp_path, options):
         assert shown == [word.replace("\ufffd", "")] * count
 
 
-def test_any_page_is_a_slice_of_all_the_lines(tmp_path):
+def test_any_page_is_a_slice_of_all_the_lines(tmp_path, count_kept):
     (path := tmp_path / "long.txt").write_text(
         "".join(f"x {i}{' pad' * 20}\n" for i in range(70_000))
     )
-    table = about_word("x", mapreduce.count(path), Context())
+    table = about_word("x", count_kept(path), Context())
     for start in (0, 30_000, 69_998):
         numbers = [int(row["right"].split()[0]) for row in table[start : start + 3]]
         assert numbers == list(range(start, min(start + 3, 70_000)))

@@ -6,7 +6,7 @@ import numpy as np
 
 from mapreduce.printable import printable
 from mapreduce.results.table import Table
-from mapreduce.web.pages.charts import Chart, label, told_apart
+from mapreduce.web.pages.charts import Chart, Json, label, told_apart
 from mapreduce.web.pages.wording import shorten
 
 MAX_POINTS = 300
@@ -19,7 +19,7 @@ _DASHES = ("solid", "dot")
 def strip(positions: Table, link: Callable[[int], str]) -> Chart:
     """Where in the text a word falls. `link` gives the address of a line from its offset."""
     rows = list(positions)
-    bars = {
+    bars: Json = {
         "type": "bar",
         "x": [row["percent"] + 0.5 for row in rows],
         "y": [row["count"] for row in rows],
@@ -32,7 +32,7 @@ def strip(positions: Table, link: Callable[[int], str]) -> Chart:
     }
     layout = {
         "xaxis": {"range": [0, 100], "ticksuffix": "%", "showgrid": False},
-        "yaxis": {"nticks": 3, "tickformat": ",d"},
+        "yaxis": {"tickvals": [0, max(bars["y"])], "tickformat": ",d"},
         "bargap": 0.15,
         "hovermode": "x",
     }
@@ -77,7 +77,7 @@ def trend(documents: Table, short: Callable[[str], str], link: Callable[[str, in
         "tickvals": (firsts[ticks] + 1).tolist(),
         "ticktext": [label(labels[shown[tick]]) for tick in ticks],
         "ticklabeloverflow": "allow",
-        "autotickangles": [0, -45, -90],
+        "autotickangles": [0, -90],
     }
     layout = {
         "xaxis": axis,

@@ -3,6 +3,7 @@
 import html
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -43,7 +44,9 @@ def label(text: str, length: int = 60) -> str:
 def told_apart(names: Iterable[str], length: int = 20) -> dict[str, str]:
     """A short label for each name. Names that start alike also keep the part where they differ."""
     labels = {}
-    for start, group in groupby(sorted(set(names)), lambda name: name[: length - 1]):
+    in_order = sorted(set(names))
+    openings = Counter(name[:7] for name in in_order)
+    for start, group in groupby(in_order, lambda name: name[: length - 1]):
         first, *others = alike = list(group)
         if not others:
             labels[first] = shorten(first, length)
@@ -52,9 +55,9 @@ def told_apart(names: Iterable[str], length: int = 20) -> dict[str, str]:
         shared = commonprefix(alike)  # noqa: RUF071 - By character is what is wanted.
         at = len(shared) - len(re.findall(r"\w*\W?\w*$", shared[-8:])[0])
         ends = told_apart((name[at:] for name in alike), 14)
-        for name in alike:
-            end = ends[name[at:]]
-            labels[name] = f"{start}…{end}" if at > len(start) else name[:at] + end
+        head = start[:7] if openings[start[:7]] == len(alike) else start
+        lead = f"{head}…" if at > len(head) + 1 else shared[:at]
+        labels |= {name: lead + ends[name[at:]] for name in alike}
     return labels
 
 

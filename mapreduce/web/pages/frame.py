@@ -14,7 +14,6 @@ from mapreduce.web.context import current_key
 from mapreduce.web.filters import filters_in_query
 from mapreduce.web.pages import wording
 from mapreduce.web.pages.links import filters_to_carry, here, word_url
-from mapreduce.web.pages.status import status_of
 
 blueprint = Blueprint("frame", __name__)
 
@@ -48,7 +47,6 @@ def _equip_templates(state: BlueprintSetupState) -> None:
         job_tabs=job_tabs,
         may_change=may_change,
         plotly_url=plotly_url,
-        status_of=status_of,
         word_url=word_url,
     )
 
