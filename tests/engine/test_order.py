@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 
 from mapreduce import rules
 from mapreduce.context import Context
-from mapreduce.counting import mapper, search
+from mapreduce.counting import mapper, search, search_jobs
 from mapreduce.counting.count import count
 from mapreduce.engine import tasktracker
 from mapreduce.options import Options
+from mapreduce.terms import Term
 from tests.engine.texts import PIECES, any_text, documents_of, ranked, word_options
 
 several_texts = st.lists(any_text, min_size=1, max_size=4)
@@ -46,7 +47,8 @@ def check_search(texts, options, phrase):
         for i in range(len(words))
         if words[i : i + size] == phrase
     ]
-    found = [row for block in search.places(documents, phrase, Context(options)) for row in block]
+    terms = list(map(Term, phrase))
+    found = [row for block in search.places(documents, terms, Context(options)) for row in block]
     assert [row[0] for row in found] == [number for number, _ in hits]
     for number, start, end, skip in found:
         stretch = documents[number].text.read(start, end - start).decode()
@@ -55,7 +57,7 @@ def check_search(texts, options, phrase):
     near = Counter()
     for number, i in hits:
         near.update(lists[number][max(i - 3, 0) : i] + lists[number][i + size : i + size + 3])
-    assert list(search.neighbours(documents, phrase, 3, Context(options))) == ranked(near)
+    assert list(search.neighbours(documents, terms, 3, Context(options))) == ranked(near)
 
 
 @settings(max_examples=400)
@@ -85,7 +87,7 @@ def long_texts():
 def little_room(monkeypatch):
     """Small chunks, and runs that are forgotten whenever they outweigh the words."""
     monkeypatch.setattr(tasktracker, "chunk_bytes_for", lambda *_: 5_000)
-    for module in mapper, search:
+    for module in mapper, search_jobs:
         monkeypatch.setattr(module, "cache_bytes_for", lambda _: 1)
 
 
