@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from mapreduce.readers.parsed import Parsed, Request, preview_of
-from mapreduce.readers.text import Encoding, Transcoder, encoding_of
+from mapreduce.readers.text import Encoding, Transcoder, encoding_of, without_colours
 
 
 class Decoded(NamedTuple):
@@ -27,8 +27,8 @@ class Decoded(NamedTuple):
     def parsed(self, prose: str, note: str = "", lost: tuple[str, str] | None = None) -> Parsed:
         """The reader's answer, given the prose that it found."""
         notes = " ".join(filter(None, (self.encoding.note, note))) or None
-        text, preview = prose.encode(errors="replace"), preview_of(prose)
-        preview = preview.encode(errors="replace").decode()  # JSON can spell a lone surrogate.
+        text = without_colours(prose.encode(errors="replace"))  # JSON can spell a lone surrogate.
+        preview = preview_of(text.lstrip()[:4000].decode(errors="ignore"))
         name, guessed, _ = self.encoding
         return Parsed(
             text, self.format, preview, name, notes, self.undecodable, lost, guessed=guessed

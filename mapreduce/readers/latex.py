@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mapreduce.readers import latex_commands as known
 from mapreduce.readers.decoded import Decoded
+from mapreduce.readers.latex_cursor import OPTIONS, SPACE, SPACED_OPTIONS, Cursor, UnclosedError
 from mapreduce.readers.parsed import Parsed, Request, UnreadableError
 
 _TOKEN = re.compile(
@@ -14,13 +15,6 @@ _TOKEN = re.compile(
     r"|\$(?:\$(?:[^$\\]|\\.)*+\$\$|(?:[^$\\\n]|\\.|\n(?![ \t]*+\n))*+\$)",
     re.S,
 )
-_GAP = r"(?:[ \t]|%[^\n]*+\n)*+(?:\n(?:[ \t]|%[^\n]*+\n)*+)?+"
-_SPACE = re.compile(_GAP)
-_BRACKETS = r"\[(?:[^\[\]{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\]"
-_OPTIONS = re.compile(rf"\*?(?:{_BRACKETS})*+")
-_SPACED_OPTIONS = re.compile(rf"\*?(?:{_GAP}{_BRACKETS}|\([lr]+\))*+{_GAP}")
-_BRACE = re.compile(r"\\.|%[^\n]*+|[{}]", re.S)
-_ONE_TOKEN = re.compile(r"\\[a-zA-Z@]++[ \t]*+|\\?.|", re.S)
 _DISTANCE = r"-?[\d.]++ ?(?:pt|e[mx]|[cm]m|in|fil+)\b"
 _LENGTH = re.compile(
     rf"(?:(?: *+(?:=|plus|minus|to))? *+{_DISTANCE}| *+[\[{{]{_DISTANCE}[\]}}])++|=-?\d+"
@@ -35,10 +29,6 @@ _BARE_PATH = re.compile(r" +([\w./-]+)")
 _CONDITION = re.compile(r"\\(?:if(?!f\b|thenelse)[a-zA-Z@]*|else\b|fi\b)")
 _GERMAN_SHORTHAND = re.compile(r'"(?<=[a-zA-Z]")[aous][a-z]')
 _MAX_NESTED_MACROS = 20
-
-
-class _UnclosedError(Exception):
-    """A group or an environment goes on to the end of the file."""
 
 
 def read(request: Request) -> Parsed:
@@ -74,49 +64,6 @@ def inputs_of(path: str) -> list[str]:
     return found[1:]
 
 
-class _Cursor:
-    """A place in LaTeX source, from which arguments are taken."""
-
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self.at = 0
-
-    def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        if found := pattern.match(self.text, self.at):
-            self.at = found.end()
-        return found
-
-    def sees(self, text: str) -> bool:
-        return self.text.startswith(text, self.at)
-
-    def until(self, end: str) -> str:
-        if (stop := self.text.find(end, self.at)) < 0:
-            raise _UnclosedError
-        passed, self.at = self.text[self.at : stop], stop + len(end)
-        return passed
-
-    def argument(self, literal: bool = False) -> str:
-        """A group without its braces, or one token. In a `literal` one, % starts no comment."""
-        self.take(_SPACED_OPTIONS)
-        if not self.sees("{"):
-            token = None if self.sees("}") else self.take(_ONE_TOKEN)
-            return token[0] if token else ""
-        if literal:
-            return self.until("}")[1:]
-        depth = 0
-        for brace in _BRACE.finditer(self.text, self.at):
-            depth += (brace[0] == "{") - (brace[0] == "}")
-            if not depth:
-                group, self.at = self.text[self.at + 1 : brace.start()], brace.end()
-                return group
-        raise _UnclosedError
-
-    def skip_arguments(self) -> None:
-        """Pass as many as there are."""
-        while self.take(_OPTIONS) and self.sees("{"):
-            self.argument()
-
-
 class _Document:
     """Reads one file's source, and keeps its prose and the names of the files that it pulls in."""
 
@@ -136,7 +83,7 @@ class _Document:
         self._place = 0
         try:
             self._scan(text)
-        except _UnclosedError:
+        except UnclosedError:
             self.unclosed_at = self._place
         if self._hidden:
             kept, self.unclosed_at = self._hidden[0]
@@ -146,7 +93,7 @@ class _Document:
         return "".join(self._pieces)
 
     def _scan(self, text: str) -> None:
-        cursor, pieces = _Cursor(text), self._pieces
+        cursor, pieces = Cursor(text), self._pieces
         closers: list[str] = []  # What each open group leaves in the text as it closes.
         apart = -1  # Where a group would be an argument that stands apart from the words around.
         while token := _TOKEN.search(text, cursor.at):
@@ -174,20 +121,20 @@ class _Document:
         text = text.replace("---", "—").replace("--", "–").replace("``", "“").replace("''", "”")
         return text.replace("~", " ").replace("&", " ")
 
-    def _command(self, name: str, cursor: _Cursor) -> bool:
+    def _command(self, name: str, cursor: Cursor) -> bool:
         """Act on a command. True if it parts the words around it."""
         if cursor.sees("<") and name.isalpha():
             cursor.take(_OVERLAY)
         if name in known.INLINE:
             for _ in range(known.INLINE[name]):
                 cursor.argument(literal=name == "href")
-            cursor.take(_SPACE)
+            cursor.take(SPACE)
         elif name in known.ACCENTS:
             self._accent(known.ACCENTS[name], cursor.argument())
         elif name in known.CHARACTERS:
             self._pieces.append(known.CHARACTERS[name])
             if name.isalpha():
-                cursor.take(_SPACE)
+                cursor.take(SPACE)
         elif name in known.LOGOS:
             self._pieces.append(name)
         elif name == "lettrine":  # A drop capital, and the rest of its word.
@@ -209,7 +156,7 @@ class _Document:
             return True
         return False
 
-    def _structure(self, name: str, cursor: _Cursor) -> bool:
+    def _structure(self, name: str, cursor: Cursor) -> bool:
         """Act on a command that decides what is read. False if it is not one."""
         if name == "begin":
             self._begin(cursor.argument(), cursor)
@@ -228,7 +175,7 @@ class _Document:
         elif name == "iffalse":
             self._skip_condition(cursor)
         elif name in ("verb", "lstinline"):
-            cursor.take(_OPTIONS)
+            cursor.take(OPTIONS)
             if code := cursor.take(_VERB):
                 self._pieces.append(" " + (code[1] or code[3] or ""))
         elif name in known.INPUTS:
@@ -247,10 +194,10 @@ class _Document:
         elif name not in ("item", "section", "subsection", "chapter"):
             return False
         elif name != "item":  # An item's label is shown, and a heading's short form is not.
-            cursor.take(_SPACED_OPTIONS)
+            cursor.take(SPACED_OPTIONS)
         return True
 
-    def _begin(self, environment: str, cursor: _Cursor) -> None:
+    def _begin(self, environment: str, cursor: Cursor) -> None:
         name = environment.removesuffix("*")
         if name == "document" and not self._begun:
             self._begun, self._in_preamble = True, False
@@ -259,14 +206,14 @@ class _Document:
         elif name in known.NOT_PROSE:
             self._hide()
         elif name in ("figure", "table"):
-            cursor.take(_SPACED_OPTIONS)
+            cursor.take(SPACED_OPTIONS)
         else:
             settings = known.ENVIRONMENT_SETTINGS
             for _ in range(settings.get(environment) or settings.get(name, 0)):
                 cursor.argument()
             cursor.take(_OVERLAY)
             if not cursor.take(_THEOREM_NAME):
-                cursor.take(_OPTIONS)
+                cursor.take(OPTIONS)
         if name in known.VERBATIM:
             code = cursor.until(f"\\end{{{environment}}}")
             self._pieces.append("" if name in ("comment", "filecontents") else f"\n{code}")
@@ -278,16 +225,16 @@ class _Document:
         if self._hidden:
             del self._pieces[self._hidden.pop()[0] :]
 
-    def _skip_condition(self, cursor: _Cursor) -> None:
+    def _skip_condition(self, cursor: Cursor) -> None:
         depth = 1
         for word in _CONDITION.finditer(cursor.text, cursor.at):
             depth += word[0].startswith("\\if") - (word[0] == "\\fi")
             if not depth or (depth == 1 and word[0] == "\\else"):
                 cursor.at = word.end()
                 return
-        raise _UnclosedError
+        raise UnclosedError
 
-    def _definition(self, name: str, cursor: _Cursor) -> bool:
+    def _definition(self, name: str, cursor: Cursor) -> bool:
         """Note a command that the author defines. False if this defines none."""
         if name in known.DEFINITIONS:
             macro = cursor.argument().strip().removeprefix("\\")
@@ -307,11 +254,11 @@ class _Document:
             return False
         return True
 
-    def _call(self, name: str, cursor: _Cursor) -> None:
+    def _call(self, name: str, cursor: Cursor) -> None:
         count, default, body = self._macros[name]
         arguments = []
         if default is not None:
-            given = cursor.take(_OPTIONS)
+            given = cursor.take(OPTIONS)
             arguments.append(given[0][1:-1] if given and given[0] else default)
         arguments += [cursor.argument() for _ in range(count - len(arguments))]
         for number, argument in enumerate(arguments, 1):
@@ -322,13 +269,13 @@ class _Document:
         self._expand(body)
         self._macros.setdefault(name, definition)
 
-    def _unknown(self, name: str, cursor: _Cursor) -> None:
+    def _unknown(self, name: str, cursor: Cursor) -> None:
         """Leave its arguments to be read as prose, unless they look like settings."""
-        cursor.take(_OPTIONS)
+        cursor.take(OPTIONS)
         if name == "hyperref" or cursor.take(_LENGTH):
             return
         if known.REFERENCE.search(name):
-            cursor.take(_SPACED_OPTIONS)
+            cursor.take(SPACED_OPTIONS)
             cursor.skip_arguments()
         elif (
             self._in_preamble or known.SETUP.match(name) or _KEY_VALUE.match(cursor.text, cursor.at)

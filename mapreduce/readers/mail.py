@@ -27,6 +27,8 @@ def read(request: Request) -> Parsed:
     data = without_mark(request.data())
     if data.startswith(BYTE_ORDER_MARKS):
         data = Decoded.of(request).text.encode()
+    if b"\n" not in data:  # Old Macs end a line with a return alone.
+        data = data.replace(b"\r", b"\n")
     if request.format == "mhtml":
         return _saved_page(Part.of(data), request)
     mailbox = _Mailbox(request)

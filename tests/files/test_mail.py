@@ -52,6 +52,11 @@ def test_attachments_are_files_of_their_own_and_a_logo_is_only_noted():
     assert (forwarded.media_type, words(parsed(forwarded.data))) == ("message/rfc822", bag("fox"))
 
 
+@pytest.mark.parametrize("line_end", [b"\r\n", b"\r"])
+def test_line_ends_change_no_count(line_end):
+    assert words(parsed(bytes(message("red\nfox")).replace(b"\n", line_end))) == bag("red fox")
+
+
 def test_flowed_lines_are_joined():
     source = b"Content-Type: text/plain; format=flowed; delsp=yes\r\n\r\nwin \r\ndow and  \r\ndoor"
     assert words(parsed(source)) == bag("window and door")

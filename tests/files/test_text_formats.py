@@ -46,6 +46,7 @@ def short(value):
         ("a.xml", TEI.format("<choice><sic>teh</sic><corr>the</corr></choice> <sic>ca</sic>"),
          "the ca"),
         ("a.json", '{"key": ["caf\\u00e9\\nthe", 12, true, {"b": "\\ud83d x"}]}', "café the x"),
+        ("a.json", '["\\u001b[32mok\\u001b[0m"]', "ok"),
         ("a.json", '{"a": "one"}\n{"b": "two", "n": ' + "9" * 5000 + "}", "one two"),
         ("a.srt", f"1\n{TIMES}\n{{\\an8}}<i>re</i>d\n\nfox\n2\n{TIMES} X1:4\n1984\n\n3\n{TIMES}\na",
          "red fox 1984 a"),
