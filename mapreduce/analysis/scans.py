@@ -20,10 +20,12 @@ from mapreduce.options import CountOptions
 from mapreduce.results.columns import rows_of
 from mapreduce.results.ordering import dictionary_order
 from mapreduce.results.result import Result
+from mapreduce.results.table import Table
+from mapreduce.results.views import VIEWS
 from mapreduce.terms import Term
 
 Question = dict[str, Any]
-"""The name of a `scan`, the `terms` of a query, and that scan's own arguments."""
+"""The name of a `scan`, and its arguments. A query goes as its `terms`."""
 Arrays = dict[str, NDArray[Any]]
 
 SORT_WORDS = 3
@@ -32,7 +34,9 @@ _SORT_WIDTH = 50
 
 def scan(result: Result, question: Question, context: Context) -> Arrays:
     """Make the pass, here and now. `context` says where its tasks run."""
-    arguments = question | {"terms": [Term(*term) for term in question["terms"]]}
+    arguments = dict(question)
+    if "terms" in arguments:
+        arguments["terms"] = [Term(*term) for term in arguments["terms"]]
     return _SCANS[arguments.pop("scan")](result, searching(result, context), **arguments)
 
 
@@ -54,6 +58,26 @@ def searching(result: Result, context: Context) -> Context:
 
 def counts_in(arrays: Arrays) -> Counts:
     return Counts(arrays["data"], arrays["offsets"], arrays["counts"])
+
+
+def table_in(arrays: Arrays) -> Table:
+    import pyarrow as pa
+
+    rows = pa.ipc.open_stream(pa.py_buffer(arrays["rows"])).read_all()
+    columns = {name: rows[name].combine_chunks() for name in rows.column_names}
+    return Table.of(str(arrays["name"]), columns, str(arrays["methods"]))
+
+
+def _table(result: Result, context: Context, view: str) -> Arrays:
+    """The whole table of one of a result's own views that reads the text."""
+    import pyarrow as pa
+
+    table, sink = VIEWS[view].build(result, context), pa.BufferOutputStream()
+    rows = table.to_arrow()
+    with pa.ipc.new_stream(sink, rows.schema) as writer:
+        writer.write_table(rows)
+    packed = np.frombuffer(sink.getvalue(), np.uint8)
+    return {"name": np.array(table.name), "methods": np.array(table.methods), "rows": packed}
 
 
 def _survey(result: Result, context: Context, terms: list[Term], parts: int) -> Arrays:
@@ -109,6 +133,7 @@ def _sorted(result: Result, context: Context, terms: list[Term], side: str) -> A
 
 
 _SCANS: dict[str, Callable[..., Arrays]] = {
+    "table": _table,
     "survey": _survey,
     "matches": _matches,
     "neighbours": _neighbours,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from mapreduce.analysis.views import KEYWORDS, about_word, take_arguments
@@ -28,8 +29,9 @@ def concordance(
     """
     arguments = take_arguments(table, word, options)
     with session(options, progress) as job:
-        rows = about_word(word, job.count(sources), job.context, table, **arguments)
-        return rows[:limit].loaded()
+        result = job.count(sources)
+        rows = about_word(word, result, job.context, table, **arguments)
+        return replace(rows[:limit].loaded(), inputs=result.counted.paths)
 
 
 def keywords(
@@ -56,4 +58,5 @@ def keywords(
             for given in (sources, [reference if saved is None else saved])
         )
         filters = {k: v for k, v in job.context.options.chosen().items() if k in specs(Filters)}
-        return KEYWORDS.build(here.filtered(**filters), **arguments | {"reference": there})
+        rows = KEYWORDS.build(here.filtered(**filters), **arguments | {"reference": there})
+        return replace(rows, inputs=[*here.counted.paths, *there.counted.paths])

@@ -59,6 +59,14 @@ def test_a_language_that_changes_no_word_is_the_same_rule():
     assert len(mapreduce.keywords(english, reference=mapreduce.count_text("a c"))) == 3
 
 
+def test_no_table_is_saved_over_the_text_that_it_came_from(tmp_path):
+    (path := tmp_path / "a.txt").write_text("a b")
+    for table in mapreduce.concordance("a", path), mapreduce.keywords(Text("a"), reference=path):
+        with pytest.raises(mapreduce.LexmillError):
+            table.save(path, "tsv")
+    assert path.read_text() == "a b"
+
+
 def test_a_text_with_no_words_is_refused():
     with pytest.raises(mapreduce.InputError, match="no words"):
         keywords("a", "...")

@@ -1,4 +1,5 @@
 import io
+import json
 import re
 
 import openpyxl
@@ -15,7 +16,16 @@ FILES = {
     "sea/<i>two.txt": "A <b>whale</b> and =1+1 the squid",
 }
 PAGES = [
-    *("explore", "concordance", "by-document", "dispersion", "phrases", "keywords", "pictures"),
+    *(
+        "explore",
+        "concordance",
+        "summary",
+        "by-document",
+        "dispersion",
+        "phrases",
+        "keywords",
+        "pictures",
+    ),
     *(f"{view}?word=whale" for view in ("concordance", "neighbours", "trend", "positions")),
     *(f"{view}?word=*a*" for view in ("concordance", "neighbours", "trend", "matches")),
     *(f"{view}?word=absent" for view in ("concordance", "neighbours", "trend", "positions")),
@@ -80,7 +90,7 @@ def test_sorting_is_offered_only_where_it_will_be_done(user, job, monkeypatch):
     [
         *("neighbours?word=whale", "positions?word=squid", "trend?word=s*&compare=the"),
         *("concordance?word=the *&offset=50", "concordance?word=whale&order=right"),
-        "concordance?word=whale&format=json",
+        *("concordance?word=whale&format=json", "summary"),
     ],
 )
 def test_a_large_text_is_searched_by_a_runner_and_the_answer_is_kept(user, monkeypatch, question):
@@ -137,6 +147,31 @@ def test_the_trend_chart_names_its_words_and_tells_its_documents_apart(user):
     assert len(set(labels)) == len(labels) == 16
     assert "Volume 30" in labels[-1]
     assert "word=peace" in chart["links"][30]
+
+
+def test_counts_shows_the_totals_and_leads_to_those_of_each_document(user):
+    job = user.count({"a.txt": "one two\n", "b.txt": "x + y"})
+    page = Page(user.get(f"/jobs/{job}"))
+    assert "12 characters, 9 without spaces. An office program shows 5 words." in page.text(
+        ".totals"
+    )
+    assert Page(user.get(page.link("By document"))).rows("Lengths") == [
+        ["Total", "4", "4", "12", "9", "5"],
+        ["a.txt", "2", "2", "7", "6", "2"],
+        ["b.txt", "2", "2", "5", "3", "3"],
+    ]
+
+
+def test_a_result_of_an_older_rule_says_so_and_shows_the_lines_that_it_finds(user):
+    job = user.count(text="too late.The end")
+    summary = user.job(job).folder / "result" / "summary.json"
+    stored = json.loads(summary.read_text())
+    summary.write_text(json.dumps(stored | {"versions": stored["versions"] | {"rule": "1"}}))
+    for address in ("", "/concordance?word=late"):
+        page = Page(user.get(f"/jobs/{job}{address}"))
+        assert "word rule" in page.text(".notice")
+        assert page.link("Count it again") == page.link("Rerun")
+    assert len(page.texts(".line")) == 1
 
 
 def test_one_document_has_no_dispersion_to_show(user, other):

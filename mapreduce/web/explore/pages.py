@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -18,6 +19,7 @@ from mapreduce.queue.job import JobRecord
 from mapreduce.queue.table import MAX_NAME
 from mapreduce.results.table import Table
 from mapreduce.results.wordlists import fitting_stop_list
+from mapreduce.settings import MIB
 from mapreduce.web import submission
 from mapreduce.web.context import find_job, my_jobs, own_job
 from mapreduce.web.downloads import table_attachment
@@ -26,6 +28,7 @@ from mapreduce.web.explore.tables import (
     ADDRESSES,
     JobConcordance,
     arguments_of,
+    is_large,
     reference_job,
     table_of,
 )
@@ -42,6 +45,7 @@ for _filter in (clip_start, clip_end, told_apart):
 PAGE_SIZE = 25
 CLOUD_WORDS = 100
 JOBS_OFFERED = 200
+TOTALLED_AT_ONCE = 2 * MIB
 PASSAGE_WIDTH = 300
 """Characters on each side of a line that has been opened."""
 
@@ -182,6 +186,22 @@ def trend(job: JobRecord) -> Shown:
 def by_document(job: JobRecord) -> Shown:
     short = _shortener(job.stored.names)
     return _paged(_table("by-document", job)) | _filtering(job) | {"short": short}
+
+
+@_page("/summary")
+def summary(job: JobRecord) -> Shown:
+    table = _table("summary", job)
+    [total] = table[-1:]
+    return _paged(table[:-1]) | {"total": total, "short": _shortener(job.stored.names)}
+
+
+@blueprint.app_template_global()
+def quick_totals(job: JobRecord) -> dict[str, Any] | None:
+    """The summary's last row, if it takes so little time that the Counts page can wait for it."""
+    if not is_large(job.stored, TOTALLED_AT_ONCE):
+        with suppress(InputError):
+            return next(iter(_table("summary", job)[-1:]))
+    return None
 
 
 @_page("/dispersion")

@@ -55,12 +55,8 @@ class JobConcordance(Concordance):
         return type(self)(typed, self.result, self.job)
 
     @cached_property
-    def size(self) -> int:
-        return sum(document.text.size for document in self.result.documents if document.text)
-
-    @property
     def large(self) -> bool:
-        return len(self.result.documents) > SMALL_DOCUMENTS or self.size > SMALL_BYTES
+        return is_large(self.result)
 
     @property
     def sortable(self) -> bool:
@@ -74,24 +70,37 @@ class JobConcordance(Concordance):
                 f"{self.total:,} lines are too many to sort here: the limit is {MAX_SORTED:,}."
                 " Look for a longer phrase, or use lexmill concordance --sort, which has no limit.",
             )
-        if self.large or (
+        slow = self.large or (
             sorting
             and (self.total > FEW_SORTED or self.stretches["bytes"].sum() > FEW_SORTED_BYTES)
-        ):
-            return scans.load(kept_answer(self.job, question))
-        return _remembered(self.job.folder / "result", json.dumps(question))
+        )
+        return _scanned(self.job, question, slow)
 
     def places(self, span: range) -> Iterator[Integers]:
         """A common word's first lines lie near the start, so they need not wait for the survey."""
         if not (span and self.large):
             return super().places(span)
-        if span.stop * self.size < self.total * SMALL_BYTES:
+        if span.stop * _size(self.result) < self.total * SMALL_BYTES:
             start = text_start(self.result.documents[:SMALL_DOCUMENTS], SMALL_BYTES)
             places = np.concatenate(list(self.search(start, range(span.start, span.stop + 1))))
             # The start may end inside a word, so its last occurrence only vouches for the others.
             if len(places) > len(span) and (places[-1, ::2] != places[-2, ::2]).any():
                 return iter([places[:-1]])
         return self.surveyed_places(span)
+
+
+def is_large(result: Result, most_bytes: int | None = None) -> bool:
+    return len(result.documents) > SMALL_DOCUMENTS or _size(result) > (most_bytes or SMALL_BYTES)
+
+
+def _size(result: Result) -> int:
+    return sum(document.text.size for document in result.documents if document.text)
+
+
+def _scanned(job: JobRecord, question: scans.Question, slow: bool) -> scans.Arrays:
+    if slow:
+        return scans.load(kept_answer(job, question))
+    return _remembered(job.folder / "result", json.dumps(question))
 
 
 @lru_cache(maxsize=16)
@@ -113,6 +122,8 @@ def table_of(view: View, job: JobRecord, values: Values) -> Table:
     result, arguments = filtered(job, values), arguments_of(view, values)
     if "word" in arguments:
         return view.build(JobConcordance(arguments.pop("word"), result, job), **arguments)
+    if view.reads_text:
+        return scans.table_in(_scanned(job, {"scan": "table", "view": view.name}, is_large(result)))
     if "reference" in arguments:
         other = reference_job(arguments["reference"])
         arguments |= {"reference": counts_of(other), "names": (job.name, other.name)}
