@@ -16,5 +16,8 @@ class WordCuts:
     def last(self, text: bytes | bytearray) -> int:
         return rules.last_cut(text, self.options)
 
+    def forced(self, text: bytes | bytearray) -> tuple[int, bool]:
+        return rules.forced_cut(text, self.options)
+
     def units(self, text: bytes) -> int:
         return len(rules.words(text.decode(errors="replace"), self.options))

@@ -1,9 +1,9 @@
 """What each character does under a word rule, learned by trying the rule on it.
 
-When the kernel first meets a character, the character is put into a few tiny texts.
-If the rule treats it as it treats a, 0, א or 가, it is one of those kinds. If it
-only ever separates or joins its two neighbours, the table notes which neighbours it joins.
-Anything else is HARD, and a run that has it goes to the rule itself.
+When the kernel first meets a character, the character is put into a few tiny texts. If the rule
+treats it as it treats a, 0, א or 가, it is one of those kinds. If it only ever separates or joins
+its two neighbours, the table notes which neighbours it joins. Anything else is HARD, and a run that
+has it goes to the rule itself.
 """
 
 import threading
@@ -17,6 +17,7 @@ import numpy as np
 
 from mapreduce import rules
 from mapreduce.options import WordOptions
+from mapreduce.rules import segmentation
 
 SIZE = 0x20000
 """Characters from here on are rare Han and tags, which are HARD."""
@@ -70,11 +71,11 @@ class Alphabet:
         """Fill in a character's row, and give its kind."""
         options, row = self._options, self.table[ord(character)]
         spelled = rules.normalize(character, options)
-        if len(spelled) != 1 or rules.depends_on_context(spelled, options):
+        if len(spelled) != 1 or segmentation.depends_on_context(spelled, options):
             return HARD
         row[SPELLING] = ord(spelled)
         for role, trial in _ROLE_TRIALS.items():
-            if rules.lacks_space(trial.replace("*", spelled)):
+            if segmentation.lacks_space(trial.replace("*", spelled)):
                 row[ROLE] = role
         if rules.normalizes(options):
             if ord(character) in _JAMO or not unicodedata.is_normalized("NFC", character):
@@ -83,17 +84,17 @@ class Alphabet:
                 row[COMPOSES] |= AS_BASE
             if unicodedata.category(character)[0] == "M" or character == "\u200c":
                 return self._study_mark(character)
-        alone = rules.words(character, options)
+        alone = self._words(character)
         if alone:
             row[SPELLING] = ord(alone[0][0])
             # Capital sigma fails this: how it lowers depends on what is around it.
-            steady = "".join(rules.words(2 * character, options)) == 2 * alone[0][0]
+            steady = "".join(self._words(2 * character)) == 2 * alone[0][0]
             known = steady and ord(character) <= 0xFFFF
             return self._kinds.get(self._behaviour(character), HARD) if known else HARD
         if character == "_":
             return UNDERSCORE
-        sticks = [rules.words(model + character, options) != [model] for model in _MODELS.values()]
-        if sticks[0] or any(rules.words(character + m, options) != [m] for m in _MODELS.values()):
+        sticks = [self._words(model + character) != [model] for model in _MODELS.values()]
+        if sticks[0] or any(self._words(character + m) != [m] for m in _MODELS.values()):
             return HARD
         row[JOINS] = self._joins(character) | _bits(sticks) << STICKS
         return GAP
@@ -117,8 +118,11 @@ class Alphabet:
         trials = (left + gap + right for left, right in product(_LEFTS, _RIGHTS))
         return _bits(self._lengths(trial) == (len(trial),) for trial in trials)
 
+    def _words(self, text: str) -> list[str]:
+        return segmentation.segmented(text, self._options)
+
     def _lengths(self, text: str) -> tuple[int, ...]:
-        return tuple(map(len, rules.words(text, self._options)))
+        return tuple(map(len, self._words(text)))
 
 
 @lru_cache(maxsize=16)

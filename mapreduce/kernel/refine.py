@@ -14,6 +14,7 @@ from mapreduce.kernel.memory import U
 from mapreduce.kernel.segments import segment
 from mapreduce.kernel.table import Table
 from mapreduce.options import MAX_WORD_BYTES, WordOptions
+from mapreduce.rules import segmentation
 
 _UNDECODABLE = re.compile("[\udc80-\udcff]")
 Flaws = dict[int, tuple[int, int]]
@@ -77,11 +78,11 @@ def _ask_the_rule(runs: Counts, options: WordOptions, table: Table) -> tuple[Lis
     distinct = Table()
     segments = distinct.enter(*segment(rules.normalize(text, options), options))
     pieces = distinct.contents().words()
-    finished = [rules.finish(piece, options) for piece in pieces]
+    finished = [segmentation.finish(piece, options) for piece in pieces]
     lines = np.cumsum(segments == pieces.index("\n"))
 
     for row in [row for row, piece in enumerate(pieces) if 8 * len(piece) > MAX_WORD_BYTES]:
-        kept = [word for word in finished[row] if not rules.is_too_long(word)]
+        kept = [word for word in finished[row] if not segmentation.is_too_long(word)]
         for line in lines[segments == row].tolist():
             undecodable, too_long = flaws.get(line, (0, 0))
             flaws[line] = undecodable, too_long + len(finished[row]) - len(kept)

@@ -13,12 +13,12 @@ import numpy as np
 from icu4py import breakers
 from numpy.typing import NDArray
 
-from mapreduce import rules
 from mapreduce.counts import PADDING, Bytes, Integers, end_to_end
 from mapreduce.errors import LexmillError
 from mapreduce.kernel.compiler import compiled
 from mapreduce.kernel.machine import call
 from mapreduce.options import WordOptions
+from mapreduce.rules import segmentation
 
 _POINTER, _INT32 = ctypes.c_void_p, ctypes.c_int32
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
@@ -31,10 +31,10 @@ _HYPHEN = ord("-")
 
 
 def segment(text: str, options: WordOptions) -> tuple[Bytes, Integers]:
-    """What `rules.segments` gives, as UTF-8 end to end and the edges between segments."""
-    if not rules.uses_icu(options) or not _icu():
-        return end_to_end(rules.segments(text, options))
-    text = rules.primed(text)
+    """What `segmentation.segments` gives, as UTF-8 end to end and the edges between segments."""
+    if not segmentation.uses_icu(options) or not _icu():
+        return end_to_end(segmentation.segments(text, options))
+    text = segmentation.primed(text)
     encoded = bytearray(text.encode() + bytes(PADDING))
     data, edges = np.frombuffer(encoded, np.uint8), _boundaries(text)
     edges = edges[np.searchsorted(edges, encoded.index(b"\n") + 1) :]
@@ -45,7 +45,9 @@ def segment(text: str, options: WordOptions) -> tuple[Bytes, Integers]:
         return encoded[edges[i] : edges[i + 1]].decode()
 
     hyphens = 1 + np.flatnonzero(data[edges[1:-2]] == _HYPHEN)
-    joints = [i for i in hyphens.tolist() if rules.compounds(piece(i - 1), piece(i), piece(i + 1))]
+    joints = [
+        i for i in hyphens.tolist() if segmentation.compounds(piece(i - 1), piece(i), piece(i + 1))
+    ]
     return data, np.delete(edges, joints + [i + 1 for i in joints])
 
 

@@ -11,7 +11,7 @@ from mapreduce.kernel.hashing import same_word
 from mapreduce.kernel.machine import bits_between16, copy16, trailing_zeros
 from mapreduce.kernel.memory import U
 from mapreduce.options import MAX_WORD_BYTES
-from mapreduce.rules import VIRAMA
+from mapreduce.rules.segmentation import VIRAMA
 
 HARD, UNLEARNED = -1, -2
 WRITTEN = -1

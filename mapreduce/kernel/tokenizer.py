@@ -17,8 +17,8 @@ from mapreduce.settings import MIB
 
 CACHE_BYTES = 12 * MIB
 """More runs than this save less refining than they cost in cache misses and page faults."""
-_REFINED_TOGETHER = 1 << 15
-"""Runs refined by one call, so that the buffers for their words stay small."""
+_REFINED_TOGETHER = MIB // 2
+"""Bytes of runs refined by one call. The rule needs up to a hundred times their size."""
 _LIST_BYTES = 32
 """What a row takes outside the table: its list of words, its number and its count as a word."""
 _MOST_GROWTH = 6
@@ -149,8 +149,7 @@ class Tokenizer:
         lengths = extended(lengths, len(self._table), _UNREFINED)
         runs = np.empty(len(candidates), np.int32)
         runs = runs[: _claim(candidates, self._table.arrays.counts, lengths, runs)]
-        for start in range(0, len(runs), _REFINED_TOGETHER):
-            batch = runs[start : start + _REFINED_TOGETHER]
+        for batch in self._batches(runs):
             new, flaws = refine(self._table, batch, self._options)
             firsts[batch], lengths[batch] = new.firsts + self._listed, new.lengths
             numbers = grown(numbers, self._listed + len(new.rows), self._listed)
@@ -158,6 +157,14 @@ class Tokenizer:
             self._flaws |= flaws
             self._listed += len(new.rows)
         self._lists = Lists(firsts, lengths, numbers)
+
+    def _batches(self, runs: Rows) -> list[Rows]:
+        if not len(runs):
+            return []
+        offsets = self._table.arrays.offsets
+        ends = np.cumsum(offsets[1:][runs] - offsets[runs])
+        firsts = ends.searchsorted(range(_REFINED_TOGETHER, ends[-1], _REFINED_TOGETHER))
+        return [batch for batch in np.split(runs, firsts) if len(batch)]
 
 
 @compiled

@@ -10,13 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mapreduce.counting.chunks import whole_chunk
 
-from mapreduce import rules
 from mapreduce.counts import Counts
 from mapreduce.documents import Extent
 from mapreduce.kernel.columns import find, partition, row_of, take
 from mapreduce.kernel.segments import segment
 from mapreduce.kernel.tokenizer import Tokenizer
 from mapreduce.options import WordOptions
+from mapreduce.rules import segmentation
 from tests.engine.texts import hostile
 
 
@@ -65,4 +65,4 @@ def test_the_engines_tests_pass_with_bounds_checked_and_on_a_generic_cpu(setting
 def test_icus_c_api_cuts_as_icu4py_does(text, split_hyphens):
     options = WordOptions(split_hyphens=split_hyphens)
     data, edges = segment(text, options)
-    assert Counts(data, edges, edges[1:]).words() == rules.segments(text, options)
+    assert Counts(data, edges, edges[1:]).words() == segmentation.segments(text, options)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import mapreduce
 from mapreduce import rules
 from mapreduce.options import WordOptions
+from mapreduce.rules.segmentation import segmented
 from tests.engine.texts import any_text, ranked, word_options
 
 
@@ -67,6 +68,51 @@ def test_text_is_cut_only_at_line_ends_for_any_other_pattern(pattern):
 def test_the_kernel_agrees_with_the_rule_under_every_option(text, options, n):
     expected = ranked(Counter(rules.words(text, WordOptions(**options))))
     assert mapreduce.count_text("\n" + text, n=n, **options).most_common() == expected
+
+
+@settings(max_examples=500)
+@given(text=any_text, options=word_options)
+def test_the_short_cut_for_plain_words_changes_none(text, options):
+    assert rules.words(text, WordOptions(**options)) == segmented(text, WordOptions(**options))
+
+
+@pytest.mark.parametrize("options", [WordOptions(), WordOptions(language="it", keep_case=True)])
+def test_the_short_cut_is_right_for_every_european_letter_and_sign(options):
+    characters = map(chr, [*range(0x530), *range(0x2010, 0x2030)])
+    text = " ".join("* *a* a*B -*' *a a*".replace("*", character) for character in characters)
+    assert rules.words(text, options) == segmented(text, options)
+
+
+@pytest.mark.parametrize(
+    ("unit", "options"),
+    [
+        ("我们学习中文", {}),
+        ("ภาษาไทย", {}),
+        ("ｶﾞｲﾄﾞと", {}),
+        ("well-known\0l'eau\0", {"language": "fr"}),
+        ("e\u0301" * 3000 + "\0", {"rule": "alnum"}),
+        ("ACGT", {"pattern": "[ACGT]{3}"}),
+    ],
+    ids=["Chinese", "Thai", "half-width", "NUL", "long words", "codons"],
+)
+def test_a_forced_cut_changes_no_word(unit, options):
+    text, options = (unit * (30_000 // len(unit))).encode(), WordOptions(**options)
+    cut, in_word = rules.forced_cut(text, options)
+    left, right = (rules.words(part.decode(), options) for part in (text[:cut], text[cut:]))
+    assert left
+    assert right
+    assert (left + right, in_word) == (rules.words(text.decode(), options), False)
+
+
+@pytest.mark.parametrize(
+    ("unit", "in_word"), [(b"ACGT", True), (b"____", False), (b"\xff" * 4, False)]
+)
+def test_a_forced_cut_halves_what_has_no_word_to_count(unit, in_word):
+    assert rules.forced_cut(unit * 5000, WordOptions()) == (10_000, in_word)
+
+
+def test_no_cut_is_forced_on_a_pattern_that_looks_around():
+    assert rules.forced_cut(b"ACGT" * 5000, WordOptions(pattern="^A")) == (0, False)
 
 
 def test_the_kernel_sees_the_case_of_every_letter_around_a_stop():

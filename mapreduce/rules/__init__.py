@@ -1,0 +1,36 @@
+"""What a word is. The kernel learns from here what each character does.
+
+Text is given its usual spelling (`normalization`) and cut into words (`segmentation`, or
+`patterns` for a user's own). `places` finds the words in the text as it was written, and `cuts`
+says where a text may be divided.
+"""
+
+from mapreduce.options import WordOptions
+from mapreduce.rules.cuts import LONGEST_STRETCH, forced_cut, last_cut
+from mapreduce.rules.normalization import nfc, normalize, normalizes
+from mapreduce.rules.patterns import ends_at_spaces
+from mapreduce.rules.places import spans
+from mapreduce.rules.segmentation import finish, words
+
+__all__ = [
+    "LONGEST_STRETCH",
+    "VERSION",
+    "changed_since",
+    "ends_at_spaces",
+    "finish",
+    "forced_cut",
+    "last_cut",
+    "nfc",
+    "normalize",
+    "normalizes",
+    "spans",
+    "words",
+]
+
+VERSION = 2
+"""Goes up whenever the same text and options may give other words. Results record it."""
+
+
+def changed_since(version: int, options: WordOptions) -> bool:
+    """Whether these options may now give other words than that version of the rule gave."""
+    return version < VERSION and normalizes(options)

@@ -1,0 +1,75 @@
+"""Where a text may be divided, into splits and chunks, without changing a word."""
+
+import re
+from functools import lru_cache
+
+from mapreduce.options import MAX_WORD_BYTES, WordOptions
+from mapreduce.rules.normalization import APOSTROPHES, normalize
+from mapreduce.rules.patterns import compiled, ends_at_spaces, is_local
+from mapreduce.rules.places import origins_of, placed
+from mapreduce.rules.segmentation import finish, words
+
+LONGEST_STRETCH = 16 * MAX_WORD_BYTES
+"""The most text that is held for want of a cut."""
+_NEAR = 1024
+_UNDECODABLE = re.compile("[\udc80-\udcff]")
+
+
+def last_cut(text: bytes | bytearray, options: WordOptions) -> int:
+    """The last place where this stretch of UTF-8 can be cut without changing a word, or 0."""
+    cut = text.rfind(b"\n") + 1
+    # Not after the last byte: a line feed may follow, and lines are counted too.
+    for space in b"\r \t\f" if ends_at_spaces(options.pattern) else b"\r":
+        cut = max(cut, text.rfind(space, cut, -1) + 1)
+    if cut or options.pattern is not None or options.rule == "whitespace":
+        return cut
+    # No space at all, as in Chinese or minified JSON: try each punctuation mark, from the end.
+    decoded = text.decode(errors="surrogateescape")
+    solid = r"([\p{Lu}\p{Ll}\p{Lo}\p{Nd}])"
+    joints = compiled(rf"(?r)(?<={solid})([^\w\p{{C}}'{APOSTROPHES}]+)(?={solid})")
+    for joint in joints.finditer(decoded):
+        if _separates(*joint.groups(), options):
+            return len(decoded[: joint.end()].encode(errors="surrogateescape"))
+    return 0
+
+
+def forced_cut(text: bytes | bytearray, options: WordOptions) -> tuple[int, bool]:
+    """Where to cut `LONGEST_STRETCH` bytes that have no `last_cut`, and whether that is in a word.
+
+    The cut is between two segments near the middle. Failing that, it is inside a word so long that
+    both parts are still too long to count. A pattern that looks around it allows none: 0.
+    """
+    if options.pattern is not None and not is_local(options.pattern):
+        return 0, False
+    decoded = text.decode(errors="surrogateescape")
+    middle = len(decoded) // 2
+
+    def in_bytes(at: int) -> int:
+        return len(decoded[:at].encode(errors="surrogateescape"))
+
+    # A pattern's matches depend on where the search began, so it must see all the text.
+    for start in [0] if options.pattern is not None else [middle - _NEAR, 0]:
+        probe = _UNDECODABLE.sub("\ufffd", decoded[start : len(decoded) - start])
+        if edge := _edge_near_middle(probe, options):
+            return in_bytes(start + edge), False
+    halves = probe[:middle], probe[middle:]
+    return in_bytes(middle), all(finish(half, options) for half in halves)
+
+
+def _edge_near_middle(text: str, options: WordOptions) -> int:
+    """A place in the middle half of the text that is inside no segment, or 0."""
+    normal = normalize(text, options)
+    edge, quarter = len(normal) // 2, len(normal) // 4
+    for piece, start in placed(normal, options):
+        if start + len(piece) > edge:
+            edge = min(start, edge) if start >= quarter else start + len(piece)
+            break
+    if not 0 < edge <= 3 * quarter:
+        return 0
+    return edge if normal == text else origins_of(text, options)[edge][0]
+
+
+@lru_cache(maxsize=4096)
+def _separates(before: str, joint: str, after: str, options: WordOptions) -> bool:
+    apart = words(before + joint, options) + words(after, options)
+    return words(before + joint + after, options) == apart

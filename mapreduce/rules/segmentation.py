@@ -1,0 +1,186 @@
+"""Cuts text into words."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from mapreduce.options import MAX_WORD_BYTES, WordOptions
+from mapreduce.rules.normalization import normalize
+from mapreduce.rules.patterns import compiled, matches
+
+VIRAMA = 9
+"""The combining class of the marks after which a joiner is spelling, as in Malayalam."""
+
+_JOINERS = ("\u200c", "\u200d")
+_STOP = re.compile(r"[.:](?<=\w\w.)(?=\w)")
+
+# French and Catalan elide a closed set of words, so aujourd'hui stays whole. Italian elides any.
+_ELIDED = {
+    "fr": re.compile(r"(?i)(?:[cçdjlmnst]|(?:jus|lors|puis|quoi)?qu)'(?=\w)"),
+    "ca": re.compile(r"(?i)[dlmnst]'(?=\w)"),
+    "it": re.compile(r"[^\W\d_]+'(?=\w)"),
+}
+_DOTLESS_I = ("tr", "az")
+
+# Thai, Lao, Myanmar, Khmer, the Tai scripts, Han and kana: ICU looks their words up.
+_DICTIONARY_SCRIPTS = (
+    (0x0E00, 0x0EFF),
+    (0x1000, 0x109F),
+    (0x1780, 0x17FF),
+    (0x1950, 0x19FF),
+    (0x1A20, 0x1AAF),
+    (0x2E80, 0x9FFF),
+    (0xA9E0, 0xA9FF),
+    (0xAA60, 0xAADF),
+    (0xF900, 0xFAFF),
+)
+
+
+# One row of Latin, Greek or Cyrillic letters amid common punctuation, which is most of a book.
+_PLAIN = re.compile(r"""[-"'(\[«‘“„¿¡—]*([A-Za-zÀ-ÖØ-öø-ɏΆΈ-ΊΌΎ-ΡΣ-ώЀ-ҁ]+)[-"')\].,:;!?»’”“…—]*""")
+_REMEMBERED_STRETCHES, _REMEMBERED_LENGTH = 1 << 16, 40
+
+
+def words(text: str, options: WordOptions) -> list[str]:
+    """The words of a text, in order."""
+    if not uses_icu(options):
+        return segmented(text, options)
+    known = _stretches_under(options)
+    return [word for stretch in text.split() for word in known[stretch]]
+
+
+def segmented(text: str, options: WordOptions) -> list[str]:
+    """The same words by the rule's own steps, with no short cut."""
+    pieces = segments(normalize(text, options), options)
+    return [word for piece in pieces for word in finish(piece, options) if not is_too_long(word)]
+
+
+class _Stretches(dict[str, tuple[str, ...]]):
+    """The words of stretches between spaces, worked out when each is first asked for."""
+
+    def __init__(self, options: WordOptions) -> None:
+        self._options = options
+
+    def __missing__(self, stretch: str) -> tuple[str, ...]:
+        options = self._options
+        if len(stretch) > _REMEMBERED_LENGTH:
+            return tuple(segmented(stretch, options))
+        if len(self) >= _REMEMBERED_STRETCHES:
+            self.clear()
+        if plain := _PLAIN.fullmatch(stretch):
+            found = [plain[1] if options.keep_case else _lower(plain[1], options)]
+        else:
+            found = segmented(stretch, options)
+        return self.setdefault(stretch, tuple(found))
+
+
+_stretches_under = lru_cache(maxsize=4)(_Stretches)
+
+
+def segments(text: str, options: WordOptions) -> list[str]:
+    """Cut normalized text into candidate words. Each line feed is a segment of its own."""
+    if options.pattern is not None:
+        return matches(text, compiled(options.pattern))
+    if options.rule == "whitespace":
+        return re.findall(r"[^ \t\n\r\f]+|\n", text)
+    if options.rule == "alnum":
+        return list(compiled(r"[\p{L}\p{M}\p{N}_]+|\n").findall(text, concurrent=False))
+    from icu4py.breakers import WordBreaker
+
+    pieces = list(WordBreaker(primed(text), "en"))
+    del pieces[: pieces.index("\n") + 1]
+    return pieces if options.split_hyphens or "-" not in text else _join_compounds(pieces)
+
+
+def uses_icu(options: WordOptions) -> bool:
+    return options.rule == "words" and options.pattern is None
+
+
+def primed(text: str) -> str:
+    """Text as ICU must get it. The first line is not part of it.
+
+    A breaker only sends ー and the like to its dictionary once it has seen kana or Han, so it is
+    shown some first. It would join across U+202F, but never across a vertical tab.
+    """
+
+    def parted(stop: re.Match[str]) -> str:
+        return "\v" if lacks_space(text[stop.start() - 2 : stop.end() + 1]) else stop[0]
+
+    return "日本\n" + re.sub(r"[^\S\n]", "\v", _STOP.sub(parted, text))
+
+
+def lacks_space(four: str) -> bool:
+    """Whether four characters are the middle of late.The: two small letters, a stop, a capital."""
+    letters = map(unicodedata.category, four[:2] + four[3])
+    return four[2] in ".:" and list(letters) == ["Ll", "Ll", "Lu"]
+
+
+def compounds(left: str, middle: str, right: str) -> bool:
+    """Whether three segments make one word: well-known and covid-19 do, 1939-1945 does not."""
+    between_digits = left[-1].isdigit() and right[0].isdigit()
+    return middle == "-" and _has_alnum(left) and _has_alnum(right) and not between_digits
+
+
+def finish(segment: str, options: WordOptions) -> list[str]:
+    """The words that one segment stands for: none, one, or more after an elision."""
+    if segment == "\n":
+        return []
+    found = [segment]
+    if uses_icu(options):
+        found = _split_elisions(_trimmed(segment), options) if _has_alnum(segment) else []
+    elif options.pattern is None and options.rule == "alnum":
+        only_marks = all(unicodedata.category(character)[0] == "M" for character in segment)
+        found = [] if only_marks else found
+    return found if options.keep_case else [_lower(word, options) for word in found]
+
+
+def is_too_long(word: str) -> bool:
+    return 4 * len(word) > MAX_WORD_BYTES and len(word.encode()) > MAX_WORD_BYTES
+
+
+def depends_on_context(character: str, options: WordOptions) -> bool:
+    """Whether it takes more than a normalized character's neighbours to end its word."""
+    if options.rule != "words":
+        return False
+    if character == "'":
+        return options.language_code in _ELIDED
+    code = ord(character)
+    return character == "\u200d" or any(low <= code <= high for low, high in _DICTIONARY_SCRIPTS)
+
+
+def _join_compounds(pieces: list[str]) -> list[str]:
+    joined: list[str] = []
+    taken = 0
+    for hyphen in [i for i, piece in enumerate(pieces) if piece == "-"]:
+        if 0 < hyphen < len(pieces) - 1 and compounds(*pieces[hyphen - 1 : hyphen + 2]):
+            joined += pieces[taken:hyphen]
+            joined[-1] += "-" + pieces[hyphen + 1]
+            taken = hyphen + 2
+    return joined + pieces[taken:]
+
+
+def _trimmed(segment: str) -> str:
+    """Without the underscores and joiners at its ends."""
+    stray = "_" + "".join(_JOINERS)
+    end = len(segment.rstrip(stray))
+    if segment.startswith(_JOINERS, end) and unicodedata.combining(segment[end - 1]) == VIRAMA:
+        end += 1
+    return segment[:end].lstrip(stray)
+
+
+def _has_alnum(segment: str) -> bool:
+    return any(map(str.isalnum, segment))
+
+
+def _split_elisions(word: str, options: WordOptions) -> list[str]:
+    elided, found, at = _ELIDED.get(options.language_code), [], 0
+    while elided and (match := elided.match(word, at)):
+        found.append(match[0])
+        at = match.end()
+    return [*found, word[at:]]
+
+
+def _lower(word: str, options: WordOptions) -> str:
+    if options.language_code in _DOTLESS_I:
+        word = word.replace("I", "ı")
+    return word.replace("İ", "i").lower()
