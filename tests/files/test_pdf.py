@@ -1,13 +1,10 @@
 """A PDF gives whole words, and nothing that only its pages added."""
 
-import io
-
-import pypdfium2 as pdfium
 import pytest
 from fpdf import FPDF
 
 from mapreduce.readers import pdf as reader
-from mapreduce.readers.parsed import Attachment, Request
+from mapreduce.readers.parsed import Request
 from mapreduce.readers.pdf.mending import Mended
 from tests.files.making import PNG, bag, pdf, read, read_one, saved
 from tests.files.saving import printer
@@ -158,6 +155,11 @@ def test_copies_of_one_page_have_no_running_heads():
     assert words_of(drawn(page, page, page)) == bag("Dear reader hello " * 3)
 
 
+def test_a_page_that_comes_twice_loses_its_head_both_times():
+    pages = [[(60, 40, "Bulletin"), (60, 90, body)] for body in ("red", "fox", "red")]
+    assert words_of(drawn(*pages)) == bag("red fox red")
+
+
 def with_letters_renamed(text, names):
     """A page whose font gives these codes other characters, and draws fi and fl for 1 and 2."""
     pairs = "".join(f"<{code:02x}> <{name:04x}>\n" for code, name in names.items())
@@ -190,12 +192,14 @@ def test_hindi_that_is_beyond_repair_makes_the_result_partial():
     assert "misspelt" in found.lost[1]
 
 
-def test_a_portfolio_hands_on_its_files():
-    cover, inner = pdfium.PdfDocument(pdf("cover")), pdf("red fox")
-    cover.new_attachment("inner.pdf").set_data(inner)
-    cover.save(file := io.BytesIO())
-    found = parsed(file.getvalue())
-    assert (found.text, found.attachments) == (b"cover", (Attachment("inner.pdf", inner),))
+def test_a_portfolios_files_are_documents_but_a_pdfs_own_source_is_not(tmp_path):
+    cover = FPDF()
+    cover.add_page()
+    cover.embed_file(bytes=pdf("red fox"), basename="inner.pdf")
+    cover.embed_file(bytes=b"no", basename="source.txt", associated_file_relationship="Source")
+    documents = read(saved(tmp_path, "a.pdf", bytes(cover.output())))
+    counted = [(d.name.rpartition("/")[2], d.text) for d in documents if d.status == "counted"]
+    assert counted == [("inner.pdf", "red fox")]
 
 
 FILLER = " The hills were dark and the road was wet." * 5

@@ -4,9 +4,11 @@
 is not the body, and `mending` joins what the lines broke.
 """
 
+import ctypes
 import re
+from collections import defaultdict
 from contextlib import closing
-from itertools import groupby
+from itertools import groupby, product
 from typing import NamedTuple
 
 import pypdfium2 as pdfium
@@ -29,6 +31,8 @@ from mapreduce.readers.pdf.page import lines_of
 _OCR = "Run it through OCR, for example with ocrmypdf, and count the result."
 _PICTURE = "is a scan or a picture, whose words cannot be read"
 _GARBLED = "has fonts that do not say which letters they draw, so words in it are misspelt"
+# What LibreOffice and Distiller attach of their own accord.
+_MAKINGS = re.compile(r"Original\.od.|.*\.joboptions")
 # A scanner's stamp or a page number is shorter than this.
 _STAMP_LENGTH = 30
 # Glyphs that the font gives no character for come out as control or private characters.
@@ -113,12 +117,13 @@ def _read_page(document: pdfium.PdfDocument, number: int) -> Sheet:
 def _take_out_running_heads(sheets: dict[int, Sheet]) -> int:
     """Blank their lines, and say how many words those had."""
     # In copies of one page everything is repeated, which shows nothing.
-    originals = {tuple(sheet.lines): number for number, sheet in reversed(sheets.items())}
+    copies: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    for number, sheet in sheets.items():
+        copies[tuple(sheet.lines)].append(number)
+    by_first = {numbers[0]: numbers for numbers in copies.values()}
     words = 0
-    for number, margin in running(
-        {number: sheets[number].margins for number in originals.values()}
-    ):
-        for line in margin.lines:
+    for first, margin in running({first: sheets[first].margins for first in by_first}):
+        for number, line in product(by_first[first], margin.lines):
             words += sum(any(map(str.isalnum, word)) for word in sheets[number].lines[line].split())
             sheets[number].lines[line] = ""
     return words
@@ -126,7 +131,15 @@ def _take_out_running_heads(sheets: dict[int, Sheet]) -> int:
 
 def _attachments(document: pdfium.PdfDocument) -> tuple[Attachment, ...]:
     files = map(document.get_attachment, range(document.count_attachments()))
-    return tuple(Attachment(file.get_name(), _content_of(file)) for file in files)
+    return tuple(Attachment(f.get_name(), _content_of(f)) for f in files if not _is_a_copy(f))
+
+
+def _is_a_copy(file: pdfium.PdfAttachment) -> bool:
+    """Whether it is what the PDF was made from, or the same in another form, as invoices have."""
+    relation = (ctypes.c_ushort * 16)()
+    raw.FPDFAttachment_GetAFRelationship(file, relation, ctypes.sizeof(relation))
+    named = bytes(relation).decode("utf-16-le", "ignore").rstrip("\0")
+    return named in ("Source", "Alternative") or bool(_MAKINGS.fullmatch(file.get_name()))
 
 
 def _content_of(file: pdfium.PdfAttachment) -> bytes:

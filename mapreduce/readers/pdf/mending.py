@@ -69,7 +69,7 @@ class Mended:
 
     @cached_property
     def _known(self) -> set[str]:
-        return set(_WORD.findall(" ".join(set(self._broken.lower().split()))))
+        return set(_WORD.findall(" ".join(set(self._broken.split())).lower()))
 
     def _ligature(self, glyph: re.Match[str]) -> str:
         before, after = _halves(glyph.string, *glyph.span())
