@@ -104,6 +104,11 @@ def test_texts_that_are_drawn_over_each_other_are_not_shuffled_together():
     assert words_of(drawn(page)) == bag("overflowing neighbour")
 
 
+def test_a_footnotes_own_number_is_left_out_with_its_mark():
+    body = [(60, 99, "treaty"), (87, 95, "1", 8), (60, 113, "1 day")]
+    assert words_of(drawn([*body, (60, 700, "1 Signed", 10)])) == bag("treaty 1 day signed")
+
+
 BODIES = ["red fox", "grey owl", "brown hare", "black crow", "white swan"]
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from operator import attrgetter
 
-from mapreduce.readers.note_marks import END, RAISED, without_note_marks
+from mapreduce.readers.note_marks import END, RAISED
 from mapreduce.readers.pdf.glyphs import RIGHT_TO_LEFT, Glyph
 
 DROP_CAP = "\ufdd3"
@@ -33,7 +33,10 @@ Line = tuple[str, int]
 
 
 def lines_of(glyphs: list[Glyph]) -> list[Line]:
-    """Set glyphs, given in the order in which they are drawn, as a reader would take them."""
+    """Set glyphs, given in the order in which they are drawn, as a reader would take them.
+
+    What is raised is bracketed for `note_marks`.
+    """
     if not glyphs:
         return []
     glyphs = _with_drop_caps_in_line(_without_readings(glyphs))
@@ -209,7 +212,7 @@ def _text_of(row: Row) -> str:
         pieces.append(RAISED + glyph.text + END if raised else glyph.text)
     if RIGHT_TO_LEFT.search("".join(pieces)):
         pieces = _in_reading_order(pieces)
-    return without_note_marks("".join(pieces))
+    return "".join(pieces).replace(END + RAISED, "")
 
 
 def _spaces(row: Row) -> list[bool]:

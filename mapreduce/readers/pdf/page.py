@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from itertools import compress, groupby
 from operator import eq
 
+from mapreduce.readers.note_marks import END, RAISED, without_note_marks
 from mapreduce.readers.pdf import layout
 from mapreduce.readers.pdf.glyphs import BREAK, Drawing
 from mapreduce.readers.pdf.layout import GUTTER, OVERPRINT, UNSPACED, Line
@@ -26,6 +27,7 @@ _NUMBER = re.compile(
     r"[0-9]{0,2}(?![0-9])"
 )
 _KANA_LINE = re.compile("^[\u3041-\u30ff ]+(?=\r|$)", re.M)
+_RAISED_NUMBER = re.compile(f"{RAISED}([0-9]+){END}")
 _LONE_LETTER = re.compile(r"[“‘\"«„]?(\w)\s")
 _SHORT = 4
 _LARGEST_OFFSET = 8  # Points, for a poster's letters.
@@ -36,14 +38,16 @@ def lines_of(drawing: Drawing) -> list[Line]:
     lines = [(found[0], found.start()) for found in _LINE.finditer(drawing.text)]
     starts = [start for _, start in lines]
     if _is_overprinted(drawing, lines):
-        return layout.lines_of(layout.without_overprint(drawing.all_glyphs()))
+        return _without_marks(
+            drawing, layout.lines_of(layout.without_overprint(drawing.all_glyphs()))
+        )
     if (
         drawing.is_shaped
         or _is_spread(drawing)
         or _is_drawn_by_rows(drawing, starts)
         or _has_drop_cap(drawing, lines)
     ):
-        return layout.lines_of(drawing.all_glyphs())
+        return _without_marks(drawing, layout.lines_of(drawing.all_glyphs()))
     doubtful = {bisect_right(starts, index) - 1 for index in _doubts(drawing, lines)}
     if not doubtful:
         return lines
@@ -54,7 +58,19 @@ def lines_of(drawing: Drawing) -> list[Line]:
         mended += (
             layout.lines_of(drawing.glyphs(start, last_start + len(last))) if in_doubt else run
         )
-    return mended
+    return _without_marks(drawing, mended)
+
+
+def _without_marks(drawing: Drawing, lines: list[Line]) -> list[Line]:
+    """Leave out note marks, and the same numbers where they begin a line of smaller type."""
+    sizes: dict[str, float] = {}
+    kept = []
+    for text, index in lines:
+        number, _, rest = text.partition(" ")
+        is_note = rest and number in sizes and drawing.size(index) < 0.95 * sizes[number]
+        sizes |= {mark: drawing.size(index) for mark in _RAISED_NUMBER.findall(text)}
+        kept.append((without_note_marks(rest if is_note else text), index))
+    return kept
 
 
 def _is_overprinted(drawing: Drawing, lines: list[Line]) -> bool:
