@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from mapreduce.results.store import Stored
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
-FOLLOW_UPS = ("timing", "curve", "backends")
 
 
 def owner_of(key: str) -> str:
@@ -92,10 +91,6 @@ class JobRecord:
     folder: Path
 
     @property
-    def tasks(self) -> dict[str, Work]:
-        return self.work
-
-    @property
     def count(self) -> Work:
         return self.work["count"]
 
@@ -161,6 +156,3 @@ class JobRecord:
 
     def _read(self, name: str) -> Any:
         return json.loads((self.folder / f"{name}.json").read_bytes())
-
-
-Job = JobRecord

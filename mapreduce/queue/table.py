@@ -126,8 +126,6 @@ class JobTable:
             self._check_queue(connection, client)
             enqueue(connection, job.id, kind, client)
 
-    follow_up = measure
-
     def scan(self, job: JobRecord, question: dict[str, Any], client: str) -> None:
         """Ask for a pass over the job's text. Its answer goes to the folder of its `scan_name`."""
         job.require_done()

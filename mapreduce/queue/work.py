@@ -69,7 +69,7 @@ def index(job: JobRecord, claim: Claim, context: Context) -> None:
 
 def scan(job: JobRecord, claim: Claim, context: Context) -> None:
     """Answer a question that takes a pass over the job's text, into a folder of its name."""
-    scans = import_module("mapreduce.analysis.scans")
+    from mapreduce.analysis import scans
 
     (draft := job.folder / f"{claim.name}.draft").mkdir()
     scans.run(job.stored, claim.arguments, context, draft)

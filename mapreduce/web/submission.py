@@ -15,7 +15,7 @@ from mapreduce.crawling.urls import without_password
 from mapreduce.documents import Upload
 from mapreduce.errors import InputError, LimitError, OptionError
 from mapreduce.options import GROUPS, Filters, Options, Spec, specs
-from mapreduce.options.openapi import field_name as field_name
+from mapreduce.options.openapi import field_name
 from mapreduce.queue.inputs import InputFile, Inputs
 from mapreduce.queue.job import JobRecord
 from mapreduce.queue.table import MAX_NAME

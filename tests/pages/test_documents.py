@@ -50,3 +50,16 @@ def test_a_recount_changes_the_encoding_of_one_document_and_keeps_the_other_opti
     address = user.post(url, **chosen).location
     assert user.post(url, **chosen).location == address  # A double click.
     assert dict(user.wait(job_id_in(address)).stored) == {"Мельница": 1, "Мука": 1}
+
+
+def test_filters_survive_documents_a_recount_and_a_rerun(user):
+    job = user.count({"a.txt": "the mill the wheel mill"})
+    documents = Page(user.get(f"/jobs/{job}?stopwords=en&min_count=2")).link("Documents")
+    page = Page(user.get(documents))
+    assert Page(user.get(page.link("Counts"))).words() == [("mill", 2)]
+
+    recount = user.post(documents, **{"encoding-0": "cp1252"})
+    rerun = user.post(page.link("Rerun"), **Page(user.get(page.link("Rerun"))).fields())
+    for started in (recount, rerun):
+        user.wait(job_id_in(started.location))
+        assert Page(user.get(started.location)).words() == [("mill", 2)]

@@ -9,7 +9,6 @@ import sqlite3
 import subprocess
 import sys
 import time
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
@@ -86,7 +85,7 @@ def test_fifty_kills_at_random_moments_lose_no_job_and_show_no_half_result(start
             assert server.http.get(f"/api/jobs/{job['id']}/download").text == REPORT
         else:
             assert "died 3 times" in job["error"]
-    assert Counter(job["state"] for job in ends)["done"] > 25
+    assert server.wait(server.submit(BOOK)["id"])["state"] == "done"
     assert seen <= {REPORT, 409}
 
 

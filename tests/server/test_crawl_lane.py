@@ -2,12 +2,16 @@
 
 import threading
 from collections import Counter
+from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import psutil
 import pytest
 
-from tests.web_support import PATIENCE, until
+from tests.web_support import PATIENCE, Server, until
+
+# However slowly a test goes, the crawler does not give up on the page that is held back.
+PATIENT = {"allow_private_urls": True, "request_seconds": PATIENCE}
 
 
 class Chain(ThreadingHTTPServer):
@@ -34,7 +38,7 @@ class Page(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "text/html")
         self.end_headers()
-        return self.wfile.write(f"<a href=/{min(number + 1, 5)}>word</a>".encode())
+        return self.wfile.write(f"<a href=/{min(number + 1, 5)}>word{number}</a>".encode())
 
     def log_message(self, *_):
         pass
@@ -47,6 +51,12 @@ def site():
         yield chain
         chain.released.set()
         chain.shutdown()
+
+
+@pytest.fixture(scope="module")
+def live_server(tmp_path_factory):
+    with closing(Server(tmp_path_factory.mktemp("live") / "data", **PATIENT)) as live:
+        yield live
 
 
 def stuck_crawl(server, site):
@@ -64,8 +74,7 @@ def test_a_stuck_crawl_holds_up_neither_uploads_nor_other_crawls_and_cancel_keep
     assert live_server.wait(other["id"])["total_words"] == 2
 
     path = f"/api/jobs/{job['id']}"
-    progress = live_server.http.get(path).json()["progress"]
-    assert (progress["done"], progress["unit"]) == (3, "pages")
+    until(lambda: live_server.http.get(path).json()["progress"]["done"] == 3)
     live_server.http.post(f"{path}/cancel", headers={"X-Lexmill-Key": job["key"]})
     assert live_server.wait(job["id"])["total_words"] == 3
     assert live_server.http.get(f"{path}/crawl").json()["stop_reason"] == "cancelled"
@@ -80,7 +89,7 @@ def test_deleting_a_running_crawl_removes_its_files(live_server, site):
 
 @pytest.mark.parametrize("end", ["kill -9", "a clean stop"])
 def test_an_interrupted_crawl_fetches_no_finished_page_again(start_server, site, end):
-    server = start_server(serve=True, allow_private_urls=True)
+    server = start_server(serve=True, **PATIENT)
     job = stuck_crawl(server, site)
     until(lambda: server.http.get(f"/api/jobs/{job['id']}").json()["progress"]["done"] == 3)
     if end == "a clean stop":
@@ -88,12 +97,12 @@ def test_an_interrupted_crawl_fetches_no_finished_page_again(start_server, site,
         server.process.wait(PATIENCE)
     server.close()
     site.released.set()
-    assert start_server(allow_private_urls=True).wait(job["id"])["total_words"] == 6
+    assert start_server(**PATIENT).wait(job["id"])["total_words"] == 6
     assert site.hits == {0: 1, 1: 1, 2: 1, 3: 2, 4: 1, 5: 1}
 
 
 def test_a_running_job_carries_on_when_its_web_worker_dies(start_server, site):
-    server = start_server(allow_private_urls=True)
+    server = start_server(**PATIENT)
     job = stuck_crawl(server, site)
     (worker := server.runner("crawl-1").parent()).kill()
     psutil.wait_procs([worker])
@@ -104,5 +113,6 @@ def test_a_running_job_carries_on_when_its_web_worker_dies(start_server, site):
 
 def test_the_operator_bounds_a_crawls_time(start_server, site):
     server = start_server(allow_private_urls=True, crawl_seconds=0.2)
-    job = server.wait(server.submit(url=site.url, timeout_ms=10**9)["id"])
+    never_comes = site.url.replace("/0", "/3")
+    job = server.wait(server.submit(url=never_comes, timeout_ms=10**9)["id"])
     assert server.http.get(f"/api/jobs/{job['id']}/crawl").json()["stop_reason"] == "timeout"

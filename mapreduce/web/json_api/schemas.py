@@ -9,9 +9,7 @@ from marshmallow.validate import OneOf
 
 from mapreduce import backends
 from mapreduce.options import Spec
-from mapreduce.options.openapi import described as described
 from mapreduce.options.openapi import field_name
-from mapreduce.options.openapi import query_arguments as query_arguments
 from mapreduce.queue.job import JobRecord, State
 from mapreduce.web.context import KEY_HEADER
 from mapreduce.web.submission import SAMPLE
@@ -69,9 +67,6 @@ class WorkSchema(Schema):
     progress = fields.Nested(StepSchema, allow_none=True)
     started = Moment(allow_none=True)
     finished = Moment(allow_none=True)
-
-
-TaskSchema = WorkSchema
 
 
 class ListedJobSchema(WorkSchema):

@@ -9,6 +9,7 @@ from mapreduce.formats import FORMATS
 from mapreduce.options import Options
 from mapreduce.web import submission
 from mapreduce.web.context import find_job, own_job
+from mapreduce.web.filters import in_force
 from mapreduce.web.pages.form import to_job
 from mapreduce.web.pages.links import page_number
 
@@ -28,7 +29,7 @@ def index(job_id: str) -> ResponseReturnValue:
     problem = None
     if request.method == "POST":
         try:
-            options = _with_encodings(job.options, [document.name for document in shown])
+            options = _with_encodings(in_force(job), [document.name for document in shown])
             return to_job(submission.rerun(own_job(job_id), request.form, options))
         except OptionError as error:
             problem = error.message

@@ -33,6 +33,7 @@ from mapreduce.options.openapi import field_name
 from mapreduce.queue.job import JobRecord
 from mapreduce.web import submission
 from mapreduce.web.context import jobs, own_job, remember_browser
+from mapreduce.web.filters import in_force
 from mapreduce.web.pages.fields import blame, build_form, values_of
 from mapreduce.web.refusals import http_error
 from mapreduce.web.submission import VISITOR_OPTIONS, Values
@@ -85,7 +86,7 @@ def rerun(job_id: str) -> ResponseReturnValue:
         if submission.has_default_name(job, values.get("name", "")):
             del values["name"]
         return to_job(submission.submit(values))
-    values = values_of(job.options)
+    values = values_of(in_force(job))
     values.update({"name": job.name, "backend": job.backend, "url": job.inputs.url or ""})
     return _page(_form(values, job), job)
 
@@ -166,7 +167,7 @@ def _page(form: BaseForm, job: JobRecord | None = None, problem: str | None = No
         job=job,
         fetches=fetches,
         takes_files=not job or (failed and job.kind == "files"),
-        chosen=values_of(job.options) if job else (),
+        chosen=values_of(in_force(job)) if job else (),
         problem=problem,
         samples=SAMPLES,
         cores=usable_cores(),

@@ -1,1 +1,0 @@
-from mapreduce.web.pages.wording import status_of as status_of
