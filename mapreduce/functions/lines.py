@@ -1,0 +1,54 @@
+"""A split's text as lines, which is how a user's mapper gets it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mapreduce.engine.job import Chunk, Counters
+
+
+class LineCuts:
+    """Cuts between lines. As in Hadoop, a line ends with LF, CR or both."""
+
+    reach = 0
+
+    def last(self, text: bytes | bytearray) -> int:
+        # A CR at the very end may be half of a line end.
+        return max(text.rfind(b"\n"), text.rfind(b"\r", 0, -1)) + 1
+
+    def units(self, text: bytes) -> int:
+        return len(text.splitlines())
+
+
+class Lines(NamedTuple):
+    """Some lines of one document, without their ends."""
+
+    document: int
+    name: str
+    lines: list[str]
+    are_rows: bool
+    """Each is a row of a table, as JSON."""
+
+
+def lines_of(chunks: Iterator[Chunk], counters: Counters) -> Iterator[Lines]:
+    for chunk in chunks:
+        start = 0
+        for document, end in zip(chunk.documents.tolist(), chunk.ends.tolist(), strict=True):
+            # A record's last byte is the engine's own line feed, or lies past the chunk.
+            text = _decoded(chunk.text[start : end - 1], document, counters)
+            if "\r" in text:
+                text = text.replace("\r\n", "\n").replace("\r", "\n")
+            start, lines = end, text.split("\n")
+            if not lines[-1]:
+                lines.pop()
+            counters.totals["map_input_records"] += len(lines)
+            are_rows = document in getattr(chunk, "tables", ())
+            yield Lines(document, chunk.names[document], lines, are_rows)
+
+
+def _decoded(text: memoryview, document: int, counters: Counters) -> str:
+    try:
+        return str(text, "utf-8")
+    except UnicodeDecodeError:
+        lost = len(text) - len(str(text, "utf-8", "ignore").encode())
+        counters.add("undecodable", [document], [lost])
+        return str(text, "utf-8", "replace")
