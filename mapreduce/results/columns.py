@@ -132,9 +132,3 @@ def in_batches(counts: Counts) -> Iterator[Counts]:
 def valid_unicode(text: str) -> str:
     """Spell out the lone surrogates that stand for undecodable bytes in a file's name."""
     return text.encode(errors="backslashreplace").decode()
-
-
-def dictionary_order(counts: Counts, language: str) -> Integers:
-    from mapreduce.results.ordering import dictionary_order
-
-    return dictionary_order(counts, language)

@@ -6,6 +6,7 @@ import json
 import os
 import re
 import zipfile
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -30,8 +31,6 @@ _TOTALS = re.compile(r"Total words: (\d+)\r?\nDistinct words: (\d+)\r?\n\r?\n")
 _WORDS = ("word", "count")
 _TERMS = ("document", "word", "count", "per_million")
 _DISPERSION = ("word", "count", "per_million", "range", "dp")
-_TABLES: tuple[tuple[str, ...], ...] = (_WORDS, _TERMS, _DISPERSION)
-"""The tables that list every word. Others, such as zipf, have those two columns but few rows."""
 _TYPES = {"document": pa.large_string(), "word": pa.large_string(), "count": pa.int64()}
 
 
@@ -106,31 +105,52 @@ def _parts(folder: Path) -> _Saved | None:
 def _delimited(path: Path, head: str, encoding: str, whole: bool) -> _Saved | None:
     from pyarrow import csv
 
-    about, skip, between, quoted = {}, 0, "\t", False
+    about, skip = {}, 0
     if totals := _TOTALS.match(head):
         about, skip = {"total_words": int(totals[1]), "distinct_words": int(totals[2])}, 3
     lines = re.split(r"\r\n?|\n", head)[skip : None if whole else -1]
     if not (lines := [line for line in lines if line]):
         return _Saved(_no_rows(), about=about) if totals else None
-    heading = tuple(re.split("[,;\t]", lines[0].replace('"', "").lower()))
-    if heading in _TABLES:
-        names, skip, quoted = heading, 1, True
-        between = next(sign for sign in ",;\t" if sign in lines[0])
-    elif not (names := _columns_of(lines[:20])):
+    between = next((sign for sign in "\t,;" if sign in lines[0]), "\t")
+    heading = [name.strip(' "').lower() for name in lines[0].split(between)]
+    has_heading = not totals and _lists_every_word(heading)
+    if not (names := heading if has_heading else _columns_of(lines[:20])):
         return None
-    if len(lines) == quoted:
+    if has_heading and len(lines) == 1:
         return _Saved(_no_rows())
     rows = csv.read_csv(
         pa.input_stream(path, compression=None),
-        csv.ReadOptions(skip_rows=skip, column_names=names, encoding=encoding, block_size=16 * MIB),
-        csv.ParseOptions(delimiter=between, quote_char=quoted and '"', newlines_in_values=quoted),
-        csv.ConvertOptions(column_types=_TYPES, null_values=[]),
+        csv.ReadOptions(
+            skip_rows=skip + has_heading, column_names=names, encoding=encoding, block_size=16 * MIB
+        ),
+        csv.ParseOptions(
+            delimiter=between,
+            quote_char=has_heading and '"',
+            newlines_in_values=has_heading,
+            invalid_row_handler=lambda row: "error" if row.text.strip() else "skip",
+        ),
+        csv.ConvertOptions(
+            include_columns=[name for name in _TYPES if name in names],
+            column_types=_TYPES | {"count": pa.float64()} if has_heading else _TYPES,
+            null_values=[""],
+        ),
     )
-    for name in {"word", "document"} & set(rows.column_names) if quoted else ():
-        # Take off the apostrophe that kept a spreadsheet from running the cell.
+    return _Saved(_from_a_spreadsheet(rows) if has_heading else rows, about=about)
+
+
+def _lists_every_word(names: Iterable[str]) -> bool:
+    """The zipf, keywords and neighbours tables have words and counts too, but only some."""
+    found = set(names)
+    return found.issuperset(_WORDS) and found.isdisjoint(("zipf", "reference_count", "together"))
+
+
+def _from_a_spreadsheet(rows: pa.Table) -> pa.Table:
+    """Drop empty rows, and the apostrophe that kept a cell from being run as a formula."""
+    rows = rows.filter(pc.or_(pc.not_equal(rows["word"], ""), rows["count"].is_valid()))
+    for name in {"word", "document"} & set(rows.column_names):
         plain = pc.replace_substring_regex(rows[name], r"^'([ ']*[-=+@\t\r])", r"\1")
         rows = rows.set_column(rows.column_names.index(name), name, plain)
-    return _Saved(rows, about=about)
+    return rows
 
 
 def _columns_of(lines: list[str]) -> tuple[str, ...]:
@@ -163,7 +183,7 @@ def _parquet(path: Path) -> _Saved | None:
 
     with pq.ParquetFile(path) as file:
         schema = file.schema_arrow
-        if tuple(schema.names) not in _TABLES:
+        if not _lists_every_word(schema.names):
             return None
         return _Saved(file.read(), (schema.metadata or {}).get(b"methods", b"").decode())
 
@@ -184,7 +204,7 @@ def _sheets(path: Path) -> _Saved | None:
         ]
     except (KeyError, zipfile.BadZipFile, ElementTree.ParseError, CalamineError):
         return None
-    if not all(sheet and tuple(sheet[0]) in _TABLES for sheet in sheets):
+    if not all(sheet and _lists_every_word(map(str, sheet[0])) for sheet in sheets):
         return None
     rows = [dict(zip(map(str, x[0]), row, strict=True)) for x in sheets for row in x[1:]]
     return _Saved(_table(rows), methods)
@@ -203,9 +223,9 @@ def _counted(saved: _Saved, name: str) -> Counted:
     def column(name: str) -> pa.Array:
         return saved.rows[name].cast(_TYPES[name]).combine_chunks()
 
-    words, counts, about = column("word"), column("count").to_numpy(), saved.about
+    words, counts, about = column("word"), column("count").fill_null(0).to_numpy(), saved.about
     if words.null_count or (counts < 1).any() or pc.any(pc.equal(words, "")).as_py():
-        raise ValueError("a row has no word, or a count below 1")
+        raise ValueError("a row has no word, no count or a count below 1")
     if counts.sum(dtype=np.float64) >= 2**62:
         raise ValueError("its counts are too large")
     options, versions, filters = parse_methods(saved.methods)

@@ -94,10 +94,9 @@ def _refuse_other_rule(result: Filtered, model: Filtered) -> None:
         return
     options, said = model.options, None
     if result.versions:
-        if (rule_of(result.options), result.versions["rule"]) != (
-            rule_of(options),
-            model.versions["rule"],
-        ):
+        older, newer = sorted(int(each.versions["rule"]) for each in (result, model))
+        has_changed = older != newer and rules.changed_since(older, options.words)
+        if has_changed or rule_of(result.options) != rule_of(options):
             said = f"has {_rule(result)}"
     elif result.options.counting.ngram != options.counting.ngram and not options.words.pattern:
         said = f"has “{result.counts[:1].words()[0]:.80}”"

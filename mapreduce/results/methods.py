@@ -20,7 +20,7 @@ def versions() -> dict[str, str]:
 
     return {
         "lexmill": __version__,
-        "rule": str(getattr(rules, "VERSION", 1)),
+        "rule": str(rules.VERSION),
         "icu": icu_version,
         "unicode": unicodedata.unidata_version,
     }

@@ -73,8 +73,10 @@ def drafting(path: AnyPath) -> Iterator[Path]:
 def replacing(path: AnyPath) -> Iterator[BinaryIO]:
     """Open a file that takes the place of `path`, with its permissions, once it is whole."""
     exists = os.path.exists(path)
-    if exists and (not os.path.isfile(path) or os.fspath(path).startswith("/dev/std")):
-        with open(path, "wb") as stream:  # A pipe or a device cannot be replaced.
+    if exists and (
+        not os.path.isfile(path) or os.fspath(path).startswith(("/dev/std", "/dev/fd/"))
+    ):
+        with open(path, "ab") as stream:  # A pipe or a device cannot be replaced.
             yield stream
         return
     if exists and not os.access(path, os.W_OK):

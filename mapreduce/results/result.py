@@ -8,9 +8,10 @@ from functools import cached_property
 from itertools import chain
 from typing import Any, Self
 
+from mapreduce import rules
 from mapreduce.errors import OptionError
 from mapreduce.options import Filters, specs
-from mapreduce.results import export, methods
+from mapreduce.results import export
 from mapreduce.results.columns import take
 from mapreduce.results.counted import Caveat
 from mapreduce.results.filtering import Filtered
@@ -23,8 +24,9 @@ from mapreduce.trace import Trace
 
 _OLDER_RULE = Caveat(
     "rule",
-    "This was counted under an earlier version of the word rule, so a search of its text may find"
-    " other lines than its counts say. Count it again to make the two agree.",
+    "This was counted under an earlier word rule, which kept late.The as one word, and left"
+    " full-width letters and look-alike apostrophes as they were. A search of its text may"
+    " therefore find other lines than its counts say. Count it again to make the two agree.",
 )
 
 
@@ -86,8 +88,9 @@ class Result(Filtered, Mapping[str, int]):
 
     @property
     def same_rule(self) -> bool:
-        """Whether today's word rule is the one that it was counted under."""
-        return self.versions.get("rule") in (None, methods.versions()["rule"])
+        """Whether today's word rule cuts text as the one that it was counted under did."""
+        version = int(self.versions.get("rule", rules.VERSION))
+        return not rules.changed_since(version, self.options.words)
 
     @property
     def caveats(self) -> tuple[Caveat, ...]:

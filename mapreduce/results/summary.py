@@ -4,7 +4,6 @@ A plain count measures no characters, so this takes another pass over the text w
 """
 
 import os
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -12,6 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from mapreduce import rules
 from mapreduce.context import Context
 from mapreduce.counting.by_document import CountByDocument
 from mapreduce.counting.cuts import WordCuts
@@ -128,7 +128,7 @@ def _measuring(chunks: Iterator[Chunk], counters: Counters) -> Iterator[Chunk]:
 
 def measure(texts: list[str], before: str = "") -> list[Integers]:
     """The MEASURES of texts that follow one another, and the character `before` them."""
-    texts = [text if text.isascii() else unicodedata.normalize("NFC", text) for text in texts]
+    texts = [text if text.isascii() else rules.nfc(text) for text in texts]
     whole = "".join([before or " ", *texts])
     if whole.isascii():
         classes = np.frombuffer(whole.encode().translate(_classes()[:256].tobytes()), np.uint8)

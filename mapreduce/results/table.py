@@ -9,9 +9,7 @@ import numpy as np
 
 from mapreduce.counts import Counts
 from mapreduce.results.aligned import aligned, cells
-from mapreduce.results.columns import BATCH_ROWS as BATCH_ROWS
 from mapreduce.results.columns import arrow_array, batch_slices, to_arrow
-from mapreduce.results.columns import valid_unicode as valid_unicode
 from mapreduce.results.formats import encode, format_for
 from mapreduce.results.output import refuse_inputs, write_whole
 

@@ -4,6 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 import mapreduce
+from mapreduce import rules
 from mapreduce.cli.merge import command as merge
 from mapreduce.documents import Text
 from mapreduce.results.loading import load, saved_count
@@ -67,8 +68,8 @@ def test_a_file_keeps_its_rule_and_refuses_another(tmp_path, name, rule):
 
 def test_another_version_of_the_rule_is_refused(tmp_path):
     path = saved(tmp_path / "out.json", "a")
-    path.write_text(path.read_text().replace("word rule ", "word rule 9"))
-    with pytest.raises(mapreduce.InputError, match="version 9"):
+    path.write_text(path.read_text().replace(f"word rule {rules.VERSION}, ", ""))
+    with pytest.raises(mapreduce.InputError, match="version 1"):
         load(path) + mapreduce.count_text("a")
 
 
@@ -95,6 +96,7 @@ def test_a_filtered_file_says_so_through_a_merge(tmp_path, name):
         "\ufeffé\t2\r\nb\t1".encode(),
         "word;count\r\né;2\r\nb;1\r\n\r\n".encode(),
         '"word","count"\n"é",1\n"b",1\n"é",1\n'.encode(),
+        "Count, word ,note,\n 2.0,é,x,\n,,,\n  \n1,b,,\n".encode(),
         "word\tcount\r\né\t2\r\nb\t1\r\n".encode("utf-16"),
     ],
 )

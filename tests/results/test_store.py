@@ -182,3 +182,12 @@ def test_caveats_name_what_casts_doubt_on_the_counts(stored, tmp_path):
     assert "ru.txt was guessed to be cp1251" in said["guessed"]
     assert stored(result).caveats == result.caveats
     assert mapreduce.count_text("é").caveats == ()
+
+
+@pytest.mark.parametrize(("rule", "kinds"), [("words", ["rule"]), ("whitespace", [])])
+def test_a_result_of_an_earlier_word_rule_says_so_if_that_matters(stored, rule, kinds):
+    summary = stored(mapreduce.count_text("a", rule=rule)).folder / "summary.json"
+    saved = json.loads(summary.read_text())
+    del saved["versions"]["rule"]
+    summary.write_text(json.dumps(saved))
+    assert [caveat.kind for caveat in store.Stored(summary.parent).caveats] == kinds
