@@ -7,6 +7,7 @@ import click
 from mapreduce.cli.arguments import job_options
 from mapreduce.cli.tables import (
     check_output,
+    chosen_format,
     counts_output,
     finish_unfiltered,
     print_counts,
@@ -21,6 +22,7 @@ from mapreduce.options import (
     ReadOptions,
     WordOptions,
 )
+from mapreduce.results.formats import FORMATS
 from mapreduce.results.views import VIEWS
 
 
@@ -52,6 +54,8 @@ def command(
     if not (sources or options["urls"]):
         raise click.UsageError("Missing argument 'SOURCE...'.")
     check_output(format, output, sources, options, of_words=table in (None, "words"))
+    if options["range"] and FORMATS[chosen_format(format, output)].only_words:
+        raise click.UsageError("This format has no place for --range: choose another.")
     view = VIEWS[table or "words"]
     if view.reads_text:
         with showing_progress() as progress, api.session(options, progress) as job:

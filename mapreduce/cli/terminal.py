@@ -38,7 +38,7 @@ def showing_progress() -> Iterator[Progress]:
 
 
 def finish(result: Result) -> None:
-    """Say what the user should know about a result, and exit with 3 if a file was not read."""
+    """Say what the user should know, and exit with 3 if a file or a row was not read."""
     names_by_warning = defaultdict(list)
     for document in result.documents if result.total_words or result.partial else ():
         if document.reason:
@@ -51,10 +51,11 @@ def finish(result: Result) -> None:
         more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
         label = {"counted": "Note on", "skipped": "Skipped", "failed": "Could not read"}[status]
         warn(f"{label} {', '.join(names[:_NAMES_SHOWN])}{more}: {reason}")
-    for note in filter(None, [*result.notes, result.removed_note]):
+    bad_rows = (caveat.message for caveat in result.caveats if caveat.kind == "rows")
+    for note in filter(None, [*bad_rows, *result.notes, result.removed_note]):
         warn(note)
     # A crawl that stops at the limit it was given has done what was asked.
-    if result.statuses["failed"]:
+    if any(caveat.kind in ("failed", "rows") for caveat in result.caveats):
         raise click.exceptions.Exit(PARTIAL)
 
 

@@ -25,8 +25,15 @@ LONGEST_NAME = 2048
 class Caveat(NamedTuple):
     """A reason not to take the counts at face value, in a sentence that is fit to show."""
 
-    kind: Literal["failed", "crawl", "undecodable", "guessed", "rule"]
+    kind: Literal["failed", "rows", "crawl", "undecodable", "guessed", "rule"]
     message: str
+
+
+class Forms(NamedTuple):
+    """Rows `starts[i]:starts[i + 1]` of `words` were counted under lemma i, commonest first."""
+
+    words: Counts
+    starts: Integers
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,6 +50,12 @@ class Counted:
     """The local files and folders that were named."""
     versions: dict[str, str] = field(default_factory=methods.versions)
     """Empty for a list of counts that does not say how it was made."""
+    ranges: Integers | None = None
+    """For each word, how many rows or documents have it."""
+    groups: Sequence[str] | None = None
+    """A field's values. If there are any, the postings count in these and not in documents."""
+    forms: Forms | None = None
+    """What was written, if the words are lemmas."""
     inputs: Sequence[Input] = ()
     """What was listed for the count, from which text that was not kept can be read again."""
     keeps: object = None
@@ -72,19 +85,24 @@ class Counted:
 
     @property
     def partial(self) -> bool:
-        return any(caveat.kind in ("failed", "crawl") for caveat in self.caveats)
+        return any(caveat.kind in ("failed", "rows", "crawl") for caveat in self.caveats)
 
     @cached_property
     def names(self) -> Sequence[str]:
         return distinct_names(self.documents)
 
     @cached_property
+    def labels(self) -> Sequence[str]:
+        """The names of what the postings count in: the groups, or else the documents."""
+        return self.names if self.groups is None else _distinct(self.groups)
+
+    @cached_property
     def sizes(self) -> Integers:
-        """How many words, or phrases, each document has."""
+        """How many words, or phrases, each of those has."""
         if self.postings is None:
             words = np.array([document.words for document in self.documents], np.int64)
             return np.maximum(words - (self.options.counting.ngram - 1), 0)
-        sizes = np.zeros(len(self.documents), np.int64)
+        sizes = np.zeros(len(self.labels), np.int64)
         columns = (
             stretches(x, BATCH_ROWS) for x in (self.postings.documents, self.postings.counts)
         )
@@ -109,9 +127,13 @@ class Counted:
 
 
 def _doubts(documents: Iterable[Document]) -> Iterator[Caveat]:
-    odd = [x for x in documents if x.guessed or x.undecodable or x.status == "failed"]
+    odd = [x for x in documents if x.guessed or x.undecodable or x.bad_rows or x.status == "failed"]
     if failed := [x for x in odd if x.status == "failed"]:
         yield Caveat("failed", f"The counts are partial: {_subject(failed)} could not be read.")
+    if damaged := [x for x in odd if x.bad_rows]:
+        bad = sum(document.bad_rows for document in damaged)
+        rows = f"{bad:,} {'row' if bad == 1 else 'rows'} of {_subject(damaged)}"
+        yield Caveat("rows", f"The counts are partial: {rows} could not be read.")
     if garbled := [x for x in odd if x.undecodable]:
         lost = sum(document.undecodable for document in garbled)
         yield Caveat(
@@ -146,7 +168,11 @@ def _shortened(name: str, most: int) -> str:
 
 def distinct_names(documents: Iterable[Document]) -> list[str]:
     """Names that tell the documents apart, as valid Unicode: a second x.txt is `x.txt (2)`."""
-    labels = [_shortened(document.name, LONGEST_NAME) for document in documents]
+    return _distinct(document.name for document in documents)
+
+
+def _distinct(names: Iterable[str]) -> list[str]:
+    labels = [_shortened(name, LONGEST_NAME) for name in names]
     taken = set(labels)
     if len(taken) < len(labels):
         seen: Counter[str] = Counter()

@@ -19,17 +19,20 @@ def chunks(result: Filtered, format: str, table: str | None = None) -> Iterator[
     """Yield the bytes of one of the result's tables.
 
     Without a choice of table that is its words. When it was counted by document, a terminal gets
-    their dispersion, a file the document-term table, and JSON both in one.
+    their dispersion, a file the document-term table, and JSON both in one. A terminal and JSON
+    also get the forms behind lemmas.
     """
     view = find_view(table or "words")
-    only_words = find_format(format, of_words=view.name == "words").only_words
-    by_document = table is None and result.postings is not None and not only_words
-    if format == "json" and view.name == "words":
-        words = tables.dispersion(result, per_document=True) if by_document else view.table(result)
-        return encode(replace(words, about=about(result)), format)
-    if by_document:
-        view = find_view("dispersion" if format == "table" else "terms")
-    return encode(view.table(result), format)
+    if find_format(format, of_words=view.name == "words").only_words:
+        return encode(tables.words(result, plain=True), format)
+    if table is None and result.postings is not None:
+        view = find_view("dispersion" if format in ("table", "json") else "terms")
+    elif table is None and result.counted.forms and format in ("table", "json"):
+        view = find_view("forms")
+    if format != "json" or table not in (None, "words"):
+        return encode(view.table(result), format)
+    details = {"per_document": True} if view.name == "dispersion" else {}
+    return encode(replace(view.build(result, **details), about=about(result)), format)
 
 
 def save(result: Filtered, path: AnyPath, format: str | None, table: str | None) -> None:
@@ -54,6 +57,7 @@ def about(result: Filtered) -> dict[str, Any]:
         # A server's results are shared by link, and its operator's addresses are not.
         "options": result.options.replace(workers=None, dask=None).chosen(),
         "counters": result.counted.trace.counters if result.counted.trace else {},
+        **({} if result.counted.groups is None else {"groups": list(result.counted.labels)}),
         "documents": [
             {name: value for name, value in document._asdict().items() if name not in _PRIVATE}
             for document in result.documents

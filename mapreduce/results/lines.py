@@ -90,7 +90,7 @@ def delimited(batch: "pa.RecordBatch", escaping: Escaping, between: str, end: st
     pieces: list[str | pa.Array] = []
     for column in batch.columns:
         text = column.cast("large_string")
-        text = text.fill_null("") if text.null_count else text
+        text = text.fill_null(_scalar("")) if text.null_count else text
         pieces += [escaping.apply_to_arrow(text) if column.type == text.type else text, between]
     return _bytes(_joined(*pieces[:-1], end))
 
@@ -117,19 +117,23 @@ def _json_cells(column: "pa.Array") -> "pa.Array":
     if pa.types.is_map(column.type):
         pairs = _joined(_json_cells(column.keys), ": ", _json_cells(column.items))
         lists = pa.ListArray.from_arrays(column.offsets, pairs)
-        return _joined("{", pc.binary_join(lists, pa.scalar(", ", pa.large_string())), "}")
+        return _joined("{", pc.binary_join(lists, _scalar(", ")), "}")
     if column.type == pa.large_string():
         quoted = _joined('"', JSON.apply_to_arrow(column), '"')
         column = pc.if_else(column.is_valid(), quoted, None) if column.null_count else quoted
-    return column.cast("large_string").fill_null("null")
+    return column.cast("large_string").fill_null(_scalar("null"))
 
 
 def _joined(*pieces: "str | pa.Array") -> "pa.Array":
     """Join constants and columns of strings, row by row."""
     import pyarrow.compute as pc
 
-    typed = (arrow_array([x])[0] if isinstance(x, str) else x for x in (*pieces, ""))
+    typed = (_scalar(x) if isinstance(x, str) else x for x in (*pieces, ""))
     return pc.binary_join_element_wise(*typed)
+
+
+def _scalar(text: str) -> "pa.Scalar":
+    return arrow_array([text])[0]
 
 
 def _bytes(strings: "pa.Array") -> bytes:

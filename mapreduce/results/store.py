@@ -25,7 +25,7 @@ from mapreduce.errors import LexmillError, OptionError
 from mapreduce.options import Options
 from mapreduce.results import search
 from mapreduce.results.columns import Selection, take, valid_unicode
-from mapreduce.results.counted import Caveat, Counted
+from mapreduce.results.counted import Caveat, Counted, Forms
 from mapreduce.results.filtering import Kept, Listing, keep
 from mapreduce.results.output import replacing
 from mapreduce.results.paging import LazyList, each_list, read_list, write_list
@@ -91,6 +91,7 @@ def _write(result: Result, draft: Path, folder: Path) -> None:
             "document_fields": Document._fields,
             "documents": write_list(documents, lists, _placing(draft, folder)),
             "names": write_list(counted.names, lists),
+            "groups": None if counted.groups is None else write_list(counted.labels, lists),
         }
         parts = {"summary": summary, "trace": asdict(result.trace)}
         if result.crawl is not None:
@@ -104,6 +105,11 @@ def _write(result: Result, draft: Path, folder: Path) -> None:
     _write_columns(draft, "ranked", result.counts, _COUNTS)
     if result.postings is not None:
         _write_columns(draft, "postings", result.postings, _POSTINGS)
+    if counted.ranges is not None:
+        _write_array(draft / "ranges.npy", counted.ranges)
+    if counted.forms:
+        _write_columns(draft, "forms", counted.forms.words, _COUNTS)
+        _write_array(draft / "forms-starts.npy", counted.forms.starts)
     _write_array(draft / "sizes.npy", counted.sizes)
     _write_array(draft / "statuses.npy", statuses)
 
@@ -152,6 +158,10 @@ def _json(folder: Path, name: str) -> Any:
     return json.loads((folder / f"{name}.json").read_bytes())
 
 
+def _has(folder: Path, name: str) -> bool:
+    return (folder / f"{name}.npy").exists()
+
+
 def _array(folder: Path, name: str) -> NDArray[Any]:
     return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
 
@@ -187,7 +197,12 @@ def _mapped(folder: Path, summary: dict[str, Any]) -> Counted:
         documents = read_list(summary["documents"], lists, made)
         known["names"] = read_list(summary["names"], lists)
         known["caveats"] = tuple(Caveat(*caveat) for caveat in summary["caveats"])
-    by_document = (folder / "postings-starts.npy").exists()
+    groups = forms = None
+    if summary.get("groups"):
+        groups = known["labels"] = read_list(summary["groups"], lists)
+    if _has(folder, "forms-starts"):
+        forms = Forms(Counts(*_columns(folder, "forms", _COUNTS)), _array(folder, "forms-starts"))
+    by_document = _has(folder, "postings-starts")
     counted = Counted(
         Counts(*_columns(folder, "ranked", _COUNTS)),
         documents,
@@ -196,6 +211,9 @@ def _mapped(folder: Path, summary: dict[str, Any]) -> Counted:
         Postings(*_columns(folder, "postings", _POSTINGS)) if by_document else None,
         summary["notes"],
         versions={"rule": "1"} | summary["versions"],
+        ranges=_array(folder, "ranges") if _has(folder, "ranges") else None,
+        groups=groups,
+        forms=forms,
     )
     # What was worked out when it was saved takes the place of a pass over it.
     vars(counted).update(known, sizes=_array(folder, "sizes"))
@@ -229,7 +247,7 @@ class Stored(Result):
             )
         super().__init__(_mapped(folder, summary))
         self.folder, self._format = folder, summary["format_version"]
-        self.is_indexed = (folder / "alphabetical-rows.npy").exists()
+        self.is_indexed = _has(folder, "alphabetical-rows")
 
     def documents_with(self, status: str | None) -> Sequence[Document]:
         if status is None:
@@ -316,7 +334,7 @@ class Stored(Result):
     ) -> Integers:
         """The places in the listing of the words that match, among those kept or those hidden."""
         name = "alphabetical-index" if sort == "word" else "ranked-index"
-        indexed = self.is_indexed and (self.folder / f"{name}.npy").exists()
+        indexed = self.is_indexed and _has(self.folder, name)
         words = listing.words[: self.kept.end] if kept and sort == "count" else listing.words
         blocks, total = [np.empty(0, np.int64)], 0
         for places in find(words, _array(self.folder, name) if indexed else None):

@@ -1,14 +1,17 @@
 """The builders of a count's tables, each with the filters in force."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from mapreduce.counts import Counts, Integers
+from mapreduce.errors import OptionError
 from mapreduce.results.columns import (
     arrow_array,
     batch_slices,
     by_size,
+    gathered,
     layout,
     take,
     to_arrow,
@@ -17,7 +20,7 @@ from mapreduce.results.columns import (
 from mapreduce.results.filtering import Filtered
 from mapreduce.results.spread import Spread, entries_of, per_million
 from mapreduce.results.table import Batch, Column, Table
-from mapreduce.scratch import release
+from mapreduce.scratch import pick, release
 
 TOP_WORDS = 10
 """How many of each document's words its row lists."""
@@ -26,40 +29,63 @@ _ENTRY_BYTES = 32
 """What one word's count in one document takes while it is worked on, without any text."""
 
 
-def words(result: Filtered) -> Table:
-    """Each word and its count."""
+def words(result: Filtered, plain: bool = False) -> Table:
+    """Each word and its count; and its range, if that was counted and `plain` is not asked for."""
+    ranges = None if plain else result.counted.ranges
 
     def read(span: range) -> Iterator[Batch]:
-        return ((batch, batch.counts) for batch, _ in result.listing.batches(span))
+        for batch, ranks in result.listing.batches(span):
+            yield batch, batch.counts, *([] if ranges is None else [pick(ranges, ranks)])
 
+    columns = ("word", "count") + ("range",) * (ranges is not None)
     span = range(len(result.kept.rows))
-    return Table("words", ("word", "count"), read, span, result.methods, footer=_totals(result))
+    return Table("words", columns, read, span, result.methods, footer=_totals(result))
+
+
+def forms(result: Filtered) -> Table:
+    """The words of a count of lemmas, each with the forms behind it and their counts."""
+    if (written := result.counted.forms) is None:
+        raise OptionError("lemmas", "This result has no lemmas: count again with --lemmas LANG.")
+    table = words(result)
+
+    def read(span: range) -> Iterator[Batch]:
+        for batch, (_, ranks) in zip(table.read(span), result.listing.batches(span), strict=True):
+            firsts = written.starts[ranks]
+            starts, rows = gathered(firsts, written.starts[ranks + 1] - firsts)
+            behind = take(written.words, rows)
+            yield *batch, _map(starts, to_arrow(behind), behind.counts)
+
+    return replace(table, columns=(*table.columns, "forms"), read=read)
 
 
 def _totals(result: Filtered) -> str:
     return f"Total words: {result.total_words}\nDistinct words: {result.distinct_words}\n"
 
 
-def _spreads(result: Filtered, span: range, entry_bytes: int) -> Iterator[tuple[Counts, Spread]]:
+def _spreads(
+    result: Filtered, span: range, entry_bytes: int
+) -> Iterator[tuple[Counts, Integers, Spread]]:
     """Words with their postings, in batches that allow for a word that every document has."""
     postings = result.counted.need_postings()
     for batch, ranks in result.listing.batches(span):
         for part in by_size(entries_of(postings, ranks)[1] * entry_bytes):
-            yield batch[part], Spread.of(postings, ranks[part], result.counted.sizes)
+            yield batch[part], ranks[part], Spread.of(postings, ranks[part], result.counted.sizes)
 
 
 def dispersion(result: Filtered, per_document: bool = False) -> Table:
     """Each word's frequency per million, range and DP, and on request its count per document."""
     result.counted.need_postings()
+    ranges = result.counted.ranges
 
     def read(span: range) -> Iterator[Batch]:
         entry_bytes = _ENTRY_BYTES
         if per_document:
-            names = arrow_array(list(result.counted.names))
+            names = arrow_array(list(result.counted.labels))
             entry_bytes += int(np.diff(layout(names)[1]).max(initial=0)) // 4
-        for counts, spread in _spreads(result, span, entry_bytes):
+        for counts, ranks, spread in _spreads(result, span, entry_bytes):
             rate = per_million(counts.counts, result.total_words)
-            batch = [counts, counts.counts, rate, spread.range, spread.dp()]
+            having = spread.range if ranges is None else pick(ranges, ranks)
+            batch = [counts, counts.counts, rate, having, spread.dp()]
             if per_document:
                 keys = names.take(arrow_array(spread.documents))
                 batch.append(_map(spread.starts, keys, spread.counts))
@@ -90,9 +116,9 @@ def terms(result: Filtered) -> Table:
             return batches[number].start + place, row - int(starts[place])
 
         (first, skip), (last, _) = map(word_of, (span[0], span[-1])) if span else ((0, 0), (-1, 0))
-        names, left = arrow_array(list(result.counted.names)), len(span)
+        names, left = arrow_array(list(result.counted.labels)), len(span)
         name_bytes = np.diff(layout(names)[1])
-        for counts, spread in _spreads(result, range(first, last + 1), _ENTRY_BYTES):
+        for counts, _, spread in _spreads(result, range(first, last + 1), _ENTRY_BYTES):
             wanted = slice(skip, skip + left)
             which = np.repeat(np.arange(len(counts)), spread.range)[wanted]
             owners, found = spread.documents[wanted], spread.counts[wanted]
@@ -111,6 +137,8 @@ def terms(result: Filtered) -> Table:
 
 def documents(result: Filtered) -> Table:
     """What became of each document; when counted by document, also its commonest words."""
+    if result.counted.groups is not None:
+        return _groups(result)
     ranked = ("distinct_words", "top_words") if result.counted.knows_documents else ()
     described = ("status", "format", "encoding", "reason")
 
@@ -126,6 +154,18 @@ def documents(result: Filtered) -> Table:
 
     columns = ("document", "words", *ranked, *described)
     return Table("documents", columns, read, range(len(result.documents)), result.methods)
+
+
+def _groups(result: Filtered) -> Table:
+    """The same for groups, which have no status or format."""
+    labels, sizes = result.counted.labels, result.counted.sizes
+
+    def read(span: range) -> Iterator[Batch]:
+        rows = slice(span.start, span.stop)
+        yield list(labels[rows]), sizes[rows], *_top_words(result, span)
+
+    columns = ("document", "words", "distinct_words", "top_words")
+    return Table("documents", columns, read, range(len(labels)), result.methods)
 
 
 def _top_words(result: Filtered, span: range) -> Batch:

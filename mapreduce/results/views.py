@@ -73,6 +73,7 @@ VIEWS = {
         View("documents", "List documents' totals and top words", f"{_TABLES}:documents"),
         View("dispersion", "List each word's rate, range and DP", f"{_TABLES}:dispersion"),
         View("terms", "Read the document-term table in long form", f"{_TABLES}:terms"),
+        View("forms", "List each lemma with the forms behind it", f"{_TABLES}:forms"),
         View("zipf", "Read count against rank", f"{_TABLES}:zipf"),
     )
 }

@@ -1,13 +1,16 @@
 import json
 from collections import Counter
+from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import mapreduce
-from mapreduce.documents import Text
+from mapreduce.documents import Document, Text
 from mapreduce.results import columns, export
+from mapreduce.results.result import Result
 
 
 def count(*texts, **options):
@@ -92,3 +95,36 @@ def test_only_several_documents_need_a_count_by_document():
     assert list(mapreduce.count_text("a a").table("terms").rows()) == [("text", "a", 2, 1e6)]
     with pytest.raises(mapreduce.OptionError, match="--by-document"):
         mapreduce.count(Text("a"), Text("b")).table("terms")
+
+
+@pytest.fixture(params=["in memory", "stored"])
+def by_year(request, stored):
+    """Two groups and the ranges of one table's rows."""
+    made = count("a a b", "a c").counted
+    documents = [Document("rows.csv", words=5, rows=4, bad_rows=2)]
+    result = Result(
+        replace(made, documents=documents, groups=["1999", "2000"], ranges=np.array([3, 1, 1]))
+    )
+    return stored(result) if request.param == "stored" else result
+
+
+def test_groups_take_the_place_of_documents(by_year):
+    answer = json.loads(written(by_year, "json"))
+    assert (
+        answer["words"][0].items() >= {"range": 3, "per_document": {"1999": 2, "2000": 1}}.items()
+    )
+    assert [document["name"] for document in answer["documents"]] == ["rows.csv"]
+    assert written(by_year, "tsv").splitlines()[1] == "2000\ta\t1\t500000"
+    assert list(by_year.table("documents").rows())[1] == ("2000", 2, 2, {"a": 1, "c": 1})
+
+
+def test_the_range_is_a_column_of_the_words_but_not_of_the_report(by_year):
+    assert (
+        written(by_year.filtered(ignore=["b"], sort="word"), "tsv", "words") == "a\t3\t3\nc\t1\t1\n"
+    )
+    assert written(by_year, "report").endswith("\n\na\t3\nb\t1\nc\t1\n")
+
+
+def test_a_bad_row_makes_the_result_partial(by_year):
+    assert by_year.partial
+    assert "2 rows of rows.csv could not be read" in by_year.caveats[0].message
