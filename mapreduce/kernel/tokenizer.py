@@ -57,7 +57,7 @@ class Tokenizer:
     """
 
     def __init__(self, options: WordOptions, size: int, cache_bytes: int = CACHE_BYTES) -> None:
-        self._options, self._cuts = options, _cuts_under(options)
+        self.options, self._cuts = options, _cuts_under(options)
         self._cache_bytes = min(cache_bytes, CACHE_BYTES)
         # Heaps' law, roughly, and a block's worth to spare.
         self._table = Table(min(int(size**0.7), 1 << 14) + scan.BLOCK // 2)
@@ -150,7 +150,7 @@ class Tokenizer:
         runs = np.empty(len(candidates), np.int32)
         runs = runs[: _claim(candidates, self._table.arrays.counts, lengths, runs)]
         for batch in self._batches(runs):
-            new, flaws = refine(self._table, batch, self._options)
+            new, flaws = refine(self._table, batch, self.options)
             firsts[batch], lengths[batch] = new.firsts + self._listed, new.lengths
             numbers = grown(numbers, self._listed + len(new.rows), self._listed)
             numbers[self._listed : self._listed + len(new.rows)] = self.words.number(new.rows)

@@ -28,12 +28,19 @@ class WordOptions:
     language: str | None = option(
         None, "text", "Language",
         "tr and az: I lowers to ı. fr, it and ca: l'homme is l' and homme.", metavar="CODE")
+    within_sentences: bool = option(
+        False, "switch", "Within sentences",
+        "No phrase runs over the end of a sentence or a paragraph.")
 
     def __post_init__(self) -> None:
         code = self.language_code
         if self.language and not (code.isalpha() and 2 <= len(code) <= 3):
             raise OptionError(
                 "language", f"Language is {self.language!r}: it must be a code such as tr or fr.")
+        if self.within_sentences and self.pattern is not None:
+            raise OptionError(
+                "within_sentences",
+                "A pattern may match over a sentence's end: choose it or --within-sentences.")
         if self.pattern is not None:
             import regex
 
