@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from mapreduce.crawling.reading import Visit
 from mapreduce.documents import Document, Extent
@@ -60,4 +61,9 @@ def _decode(line: bytes, folder: Path) -> Visit | None:
                 document["text"] = Extent(str(folder / name), start, end)
     except (ValueError, FileNotFoundError):
         return None
-    return Visit(**visit | {"documents": [Document(**row) for row in visit["documents"]]})
+    return Visit(**visit | {"documents": list(map(_document, visit["documents"]))})
+
+
+def _document(row: dict[str, Any]) -> Document:
+    """JSON has made lists of its tuples."""
+    return Document._make(tuple(x) if isinstance(x, list) else x for x in Document(**row))

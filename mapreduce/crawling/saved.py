@@ -3,7 +3,6 @@
 import os
 import posixpath
 import threading
-import unicodedata
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -12,6 +11,7 @@ from mapreduce.crawling.site import Accept, Response, Site
 from mapreduce.crawling.urls import canonical, folder_of
 from mapreduce.errors import InputError, LimitError
 from mapreduce.readers.parsed import UnreadableError
+from mapreduce.rules import nfc
 from mapreduce.sources.archives import open_zip, zip_members
 from mapreduce.sources.folders import clutter
 from mapreduce.sources.streams import damage_reported
@@ -151,7 +151,7 @@ def _site_folder(names: Collection[str], first_pages: Sequence[str]) -> str:
 
 def _composed(name: str) -> str:
     """A zip made on macOS spells é in a file's name as e and an accent; links to it do not."""
-    return unicodedata.normalize("NFC", name)
+    return nfc(name)
 
 
 def _quote(name: str) -> str:

@@ -178,6 +178,12 @@ def test_keywords_are_whole_words_and_phrases_in_any_case(serve):
     assert report.notes == ["Under this word rule, the keyword 'C++' is looked for as 'c'."]
 
 
+def test_a_keyword_may_be_a_query(serve):
+    site = serve({"/": page(text="Work works woman women war why")})
+    report = site.crawl(keyword=["work*", "wom?n", "war|peace", "why?"])
+    assert list(report.keywords.values()) == [2, 2, 1, 1]
+
+
 def test_count_takes_a_url_beside_a_file(serve, tmp_path):
     (tmp_path / "a.txt").write_text("word other")
     site = serve({"/": page("a", "gone"), "/a": page(text="word.")})
