@@ -1,10 +1,12 @@
 """A split's words in the order of the text, for whatever needs more than their counts."""
 
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mapreduce.counting.sentences import ends_after_line, sentence_ends
 from mapreduce.counts import Integers, Rows
 from mapreduce.engine.job import Chunk
 from mapreduce.kernel import matching, tokenizer
@@ -31,20 +33,31 @@ class Passage:
 
     def __init__(self, tokenizer: Tokenizer, chunk: Chunk, carried: "Carried") -> None:
         self._tokenizer, self.chunk, self._carried = tokenizer, chunk, carried
+        stops, self._after_line = np.empty(0, np.int64), False
+        if tokenizer.options.within_sentences:
+            self._after_line = ends_after_line(chunk, carried.after_line)
+            stops = sentence_ends(chunk, tokenizer.options, carried.after_line)
         self.sequence = tokenizer.read(text_of(chunk))
         self.first_new = len(carried.words)
         self.words = self.sequence.words
         if self.first_new:
             self.words = np.concatenate([carried.words, self.words])
-        runs = np.searchsorted(self.sequence.run_starts, chunk.ends[:-1].astype(np.int32))
-        edges = np.searchsorted(self.sequence.runs, runs.astype(np.int32))
-        self.record_words = np.diff(np.concatenate([[0], edges, [len(self.sequence.words)]]))
+        record_ends = np.append(self._words_before(chunk.ends[:-1]), len(self.words))
+        self.record_words = np.diff(record_ends, prepend=self.first_new)
         """How many words each of the chunk's records has in it."""
+        self.breaks = np.sort(np.append(record_ends, self._words_before(stops)))
+        """The places among the words that no phrase crosses: ends of records, and of sentences."""
 
-    @property
-    def record_ends(self) -> Integers:
-        """Where each record's words end."""
-        return np.asarray(self.record_words.cumsum() + self.first_new)
+    def _words_before(self, offsets: Integers) -> Integers:
+        runs = np.searchsorted(self.sequence.run_starts, offsets.astype(np.int32))
+        return np.searchsorted(self.sequence.runs, runs.astype(np.int32)) + self.first_new
+
+    @cached_property
+    def _spans(self) -> Rows:
+        """How many breaks come before each word."""
+        return np.repeat(
+            np.arange(len(self.breaks), dtype=np.int32), np.diff(self.breaks, prepend=0)
+        )
 
     @cached_property
     def records(self) -> Rows:
@@ -56,39 +69,46 @@ class Passage:
     def owns(self, first: Integers, last: Integers) -> NDArray[np.bool_]:
         """Which stretches of words, from `first` to `last`, are this passage's to count."""
         owned = (first >= 0) & (last >= self.first_new) & (last < len(self.words))
-        owned[owned] = self.records[first[owned]] == self.records[last[owned]]
+        owned[owned] = self._spans[first[owned]] == self._spans[last[owned]]
         return owned
 
     def phrase_starts(self, length: int) -> Integers:
         """Where the phrases start that are this passage's, given `length - 1` carried words."""
         count = max(len(self.words) - length + 1, 0)
-        return np.flatnonzero(self.records[:count] == self.records[length - 1 :][:count])
+        return np.flatnonzero(self._spans[:count] == self._spans[length - 1 :][:count])
 
     def places(self, words: Integers) -> Integers:
         """For each of these words, in ascending order: its record, its run's start and end in
-        that, and how many words of the run come before it."""
+        its document, and how many words of the run come before it."""
         old = int(words.searchsorted(self.first_new))
         new, places = words[old:] - self.first_new, np.empty((len(words), 4), np.int64)
         runs, starts, chunk = self.sequence.runs, self.sequence.run_starts, self.chunk
         places[:old] = self._carried.places[words[:old]]
         places[old:, 2] = self._tokenizer.run_ends(self.sequence, runs[new])
-        matching.locate(new, runs, starts, chunk.ends, chunk.offset, places[old:])
+        # A table's rows are records of one document, and offsets count from that one's start.
+        bases = np.append(-chunk.offset, chunk.ends[:-1])[
+            chunk.documents.searchsorted(chunk.documents)
+        ]
+        matching.locate(new, runs, starts, chunk.ends, bases, places[old:])
         return places
 
     def carried(self, count: int) -> "Carried":
-        """Up to so many last words, if their record goes on."""
+        """Up to so many last words, if no break follows them."""
         if not count or self.chunk.ends[-1] <= self.chunk.size:
             return Carried()
-        in_record = self.record_words[-1] + self.first_new * (len(self.record_words) == 1)
-        last = np.arange(len(self.words) - min(count, in_record), len(self.words))
+        last = np.arange(
+            self.breaks[:-1].max(initial=max(len(self.words) - count, 0)), len(self.words)
+        )
         places = self.places(last)
         places[:, 0] = 0  # It is the next chunk's first record.
-        return Carried(self.words[last], places)
+        return Carried(self.words[last], places, self._after_line)
 
 
+@dataclass
 class Carried:
     """The last words of a passage, with their places."""
 
-    def __init__(self, words: Rows | None = None, places: Integers | None = None) -> None:
-        self.words = np.empty(0, np.int32) if words is None else words
-        self.places = np.empty((0, 4), np.int64) if places is None else places
+    words: Rows = field(default_factory=lambda: np.empty(0, np.int32))
+    places: Integers = field(default_factory=lambda: np.empty((0, 4), np.int64))
+    after_line: bool = False
+    """A line ended after them, so one more line feed ends their paragraph."""

@@ -160,7 +160,7 @@ class Neighbours(SummingJob):
         finder, counts = _Finder(self.words, self.terms, room), np.zeros(0, np.int64)
         for passage, hits in finder.hits(chunks, self.cuts.reach, skim=False):
             counts = extended(counts, len(finder.bits), 0)
-            text = passage.words, passage.first_new, passage.record_ends
+            text = passage.words, passage.first_new, passage.breaks
             matching.count_near(*text, hits, len(self.terms), self.window, counts)
         words = finder.tokenizer.words.contents()
         yield take(Counts(words.data, words.offsets, counts), np.flatnonzero(counts))

@@ -35,7 +35,7 @@ def count_near(
     window: int,
     counts: Integers,
 ) -> None:
-    """Count each word near a hit in its record. `ends` has where each record's words end.
+    """Count each word near a hit, but none beyond the `ends` of its record or sentence.
 
     If both stand before `new`, they were counted with the previous passage.
     """
@@ -55,22 +55,23 @@ def count_near(
 
 @compiled
 def locate(
-    words: Integers, runs: Rows, starts: Rows, ends: Integers, offset: int, places: Integers
+    words: Integers, runs: Rows, starts: Rows, ends: Integers, bases: Integers, places: Integers
 ) -> None:
     """Fill in (record, start, end, skip) for ascending words, given where their runs end.
 
-    `runs` has each word's run, `starts` each run's start, and `ends` each record's end.
+    `runs` has each word's run, `starts` each run's start, `ends` each record's end, and `bases`
+    where each record's document starts.
     """
-    record, base, run, first = 0, -offset, -1, 0
+    record, run, first = 0, -1, 0
     for i in range(len(words)):
         if runs[U(words[i])] != run:
             run, first = runs[U(words[i])], words[i]
             while first and runs[U(first - 1)] == run:
                 first -= 1
             while ends[record] <= starts[U(run)]:
-                base, record = ends[record], record + 1
-        places[i, 0], places[i, 1] = record, starts[U(run)] - base
-        places[i, 2], places[i, 3] = places[i, 2] - base, words[i] - first
+                record += 1
+        places[i, 0], places[i, 1] = record, starts[U(run)] - bases[record]
+        places[i, 2], places[i, 3] = places[i, 2] - bases[record], words[i] - first
 
 
 @compiled
