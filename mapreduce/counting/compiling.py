@@ -1,7 +1,7 @@
 """Gets the kernel compiled before anything is timed."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from mapreduce.kernel.compiler import CACHE_FOLDER
 from mapreduce.progress import COMPILING, Progress
@@ -17,8 +17,11 @@ def compile_once(progress: Progress, rehearse: Callable[[], None]) -> None:
         from filelock import FileLock
 
         progress.begin(COMPILING)
-        # Where nothing can be written, Numba compiles on demand in each process instead.
-        with suppress(OSError), FileLock(CACHE_FOLDER / "lock"):
+        # Where nothing can be written, each process compiles for itself.
+        with ExitStack() as held:
+            with suppress(OSError):
+                held.enter_context(FileLock(CACHE_FOLDER / "lock"))
             rehearse()
-            done.touch()
+            with suppress(OSError):
+                done.touch()
     _compiled = True

@@ -1,53 +1,144 @@
-"""How the kernel is compiled, and where its machine code is kept."""
+"""How kernel functions are called, and where their machine code is kept.
 
+Importing Numba takes longer than counting a hundred megabytes. So only a function's first use on
+a machine goes through it, in `translation`. After that, LLVM loads the saved machine code and
+ctypes calls it, which also lets go of the GIL.
+"""
+
+import ctypes
 import os
+import struct
 import sys
 import threading
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, cached_property
+from operator import index
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
+import llvmlite
+import numpy as np
 from llvmlite import binding
 from platformdirs import user_cache_path
 
 F = TypeVar("F", bound=Callable[..., Any])
+Kind = Any
+"""An argument's type: `int`, an array's (dtype, dimensions, contiguity), or a tuple's class
+followed by its items' kinds."""
 
 
 def _cache_folder() -> Path:
-    """Name a folder for exactly this code on this machine.
-
-    Numba notices a change to a function's own file, but not to a function that it inlines from
-    another, nor to bounds checking. After an upgrade it would run stale code.
-    """
+    """Name a folder for exactly this code on this machine."""
     parts = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
-    cpu = numba.config.CPU_NAME or binding.get_host_cpu_name()
-    setup = (__file__, sys.version, numba.__version__, numba.config.BOUNDSCHECK, cpu)
+    settings = sorted(item for item in os.environ.items() if item[0].startswith("NUMBA_"))
+    cpu = [binding.get_process_triple(), binding.get_host_cpu_name()]
+    with suppress(RuntimeError):  # LLVM cannot list them on every system.
+        cpu.append(binding.get_host_cpu_features().flatten())
+    setup = (__file__, sys.version, llvmlite.__version__, settings, cpu)
     fingerprint = zlib.crc32(b"".join(parts) + repr(setup).encode())
     root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("lexmill")
     return Path(root) / f"kernel-{fingerprint:08x}"
 
 
 CACHE_FOLDER = _cache_folder()
-
-# Callers allocate every array: NumPy asks for huge pages and Numba does not, and without
-# Numba's runtime (_nrt) no inner loop pays for counting references.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_SWAPPING_FOLDERS = threading.Lock()
-"""Numba has one cache setting for the whole process, and two threads may import the kernel."""
+_LOADING = threading.Lock()
 
 
 def compiled(function: F) -> F:
-    """Compile a function that Python calls. It runs without the GIL and is cached on disk."""
-    with _SWAPPING_FOLDERS:
-        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE_FOLDER)
-        try:
-            return cast(F, numba.njit(nogil=True, cache=True, **_OPTIONS)(function))
-        finally:
-            numba.config.CACHE_DIR = usual
+    """Compile a function that Python calls. It runs without the GIL and is cached on disk.
+
+    It takes integers, arrays and tuples of those, and returns nothing or some numbers.
+    """
+    return cast(F, _Compiled(function))
 
 
 def inlined(function: F) -> F:
     """Compile a function into each compiled function that calls it."""
-    return cast(F, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(F, _Inlined(function))
+
+
+class _Inlined:
+    """A function that Numba does not hear of until it compiles a caller."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    @cached_property
+    def _numba_type_(self) -> Any:
+        from mapreduce.kernel import translation
+
+        return translation.function_type(self._function)
+
+
+class _Compiled(_Inlined):
+    """A function with machine code for each kind of arguments that it has been given."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._loaded: dict[Kind, tuple[Callable[..., int], struct.Struct]] = {}
+
+    def __call__(self, *arguments: Any) -> Any:
+        values: list[int] = []
+        kind = _flatten(arguments, values)
+        run, returns = self._loaded.get(kind) or self._load(kind, len(values))
+        result, error = _Result(), _Result()
+        if run(result, error, *values):
+            raise IndexError(f"The kernel's {self._function.__name__} went out of bounds.")
+        numbers = returns.unpack_from(result)
+        return numbers[0] if len(numbers) == 1 else numbers or None
+
+    def _load(self, kind: Kind, values: int) -> tuple[Callable[..., int], struct.Struct]:
+        stem = f"{self._function.__module__}.{self._function.__name__}"
+        name = f"{stem}-{zlib.crc32(repr(kind).encode()):08x}"
+        with _LOADING:
+            if kind not in self._loaded:
+                returns, _, code = self._machine_code(kind, name).partition(b"\n")
+                prototype = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_void_p] * (2 + values))
+                self._loaded[kind] = prototype(_link(code, name)), struct.Struct(returns)
+        return self._loaded[kind]
+
+    def _machine_code(self, kind: Kind, name: str) -> bytes:
+        path = CACHE_FOLDER / name
+        with suppress(OSError, zlib.error):  # zlib's checksum keeps a damaged file from being run.
+            return zlib.decompress(path.read_bytes())
+        from mapreduce.kernel import translation
+
+        code = translation.translate(self._function, kind, name)
+        with suppress(OSError):  # Where nothing can be written, each process compiles for itself.
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(zlib.compress(code))
+        return code
+
+
+_Result = ctypes.c_int64 * 8
+
+
+def _flatten(argument: Any, values: list[int]) -> Kind:
+    """Append an argument as Numba's calling convention has it, and give its kind."""
+    if isinstance(argument, np.ndarray):
+        # The zeros stand for the array's owners, which only Numba's runtime would use.
+        values += 0, 0, argument.size, argument.itemsize, argument.ctypes.data
+        values += argument.shape + argument.strides
+        return argument.dtype, argument.ndim, argument.flags.c_contiguous
+    if isinstance(argument, tuple):
+        return type(argument), *[_flatten(item, values) for item in argument]
+    values.append(index(argument))
+    return int
+
+
+def _link(code: bytes, name: str) -> int:
+    """Load an object file, and give the address of its function."""
+    linker = _linker()
+    linker.add_object_file(binding.ObjectFileRef.from_data(code))
+    linker.finalize_object()
+    return int(linker.get_function_address(name))
+
+
+@cache
+def _linker() -> Any:
+    binding.initialize_native_target()
+    binding.initialize_native_asmprinter()
+    machine = binding.Target.from_default_triple().create_target_machine(jit=True)
+    return binding.create_mcjit_compiler(binding.parse_assembly(""), machine)

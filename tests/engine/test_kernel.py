@@ -5,19 +5,23 @@ import subprocess
 import sys
 from collections import Counter
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from mapreduce.counting.chunks import whole_chunk
 
 from mapreduce.counts import Counts
-from mapreduce.documents import Extent
 from mapreduce.kernel.columns import find, partition, row_of, take
+from mapreduce.kernel.scan import MARGIN
 from mapreduce.kernel.segments import segment
-from mapreduce.kernel.tokenizer import Tokenizer
+from mapreduce.kernel.tokenizer import Chunk, Tokenizer
 from mapreduce.options import WordOptions
 from mapreduce.rules import segmentation
 from tests.engine.texts import hostile
+
+
+def chunk_of(text):
+    return Chunk(np.frombuffer(b"\n" + text + b"\n" * MARGIN, np.uint8), len(text))
 
 
 def test_counts_survive_the_forgetting_of_runs():
@@ -25,7 +29,7 @@ def test_counts_survive_the_forgetting_of_runs():
     for i in range(20):
         no_words = " ".join("—" * k for k in range(1, 30))
         text = f"Über über Éé w{i} w{i // 2} {no_words} {'éé' * (i % 2)}".encode() + b" \xff"
-        tokenizer.count(whole_chunk(Extent(text, 0, len(text))))
+        tokenizer.count(chunk_of(text))
         expected.update(["über", "über", f"w{i}", f"w{i // 2}", *["éé"] * (1 + i % 2)])
     assert dict(tokenizer.settle().contents()) == expected
     assert tokenizer.undecodable == 20
@@ -35,7 +39,7 @@ def test_runs_that_are_no_words_do_not_pile_up():
     tokenizer = Tokenizer(WordOptions(), 0, cache_bytes=10_000)
     for i in range(2000):
         text = f"{i:b}".replace("0", "a—").replace("1", "b—").encode()
-        tokenizer.count(whole_chunk(Extent(text, 0, len(text))))
+        tokenizer.count(chunk_of(text))
         assert tokenizer.nbytes < 40_000
     assert tokenizer.settle().contents().words() == ["a", "b"]
 
