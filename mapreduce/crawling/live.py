@@ -1,5 +1,6 @@
 """A site on the network, fetched with libcurl."""
 
+import math
 import socket
 import threading
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from typing import Any
 import pycurl
 
 from mapreduce import __version__
+from mapreduce.crawling.body import Body
 from mapreduce.crawling.guard import Guard
 from mapreduce.crawling.headers import Cookies, Headers
 from mapreduce.crawling.robots import AGENT
@@ -107,6 +109,8 @@ class Client:
             pycurl.OPENSOCKETFUNCTION: self._open_socket,
             pycurl.HEADERFUNCTION: self._header_lines.append,
             pycurl.TIMEOUT_MS: max(1, int(seconds * 1000)),
+            pycurl.LOW_SPEED_LIMIT: 1,
+            pycurl.LOW_SPEED_TIME: math.ceil(seconds),
             pycurl.NOSIGNAL: True,
             pycurl.USERAGENT: USER_AGENT,
             pycurl.ACCEPT_ENCODING: "",
@@ -147,40 +151,43 @@ class Client:
         return response
 
     def _transfer(self, url: str, accept: Accept, stopped: threading.Event) -> Response:
-        curl, multi = self._curl, self._multi
-        body = bytearray()
+        curl, multi, body = self._curl, self._multi, Body(accept)
         head: Response | None = None
 
-        def receive(data: bytes) -> int | None:
-            body.extend(data)
-            return 0 if len(body) > accept.limit else None
-
         def is_wanted(head: Response) -> bool:
-            so_far = head._replace(body=bytes(body[:4096]))
+            so_far = head._replace(body=bytes(body.start[:4096]))
             return 200 <= head.status < 300 and accept.takes(url, so_far)
 
+        def is_file(head: Response) -> bool:
+            return bool(accept.spool and not head.location and "html" not in head.content_type)
+
         self._header_lines.clear()
-        curl.setopt(pycurl.WRITEFUNCTION, receive)
+        curl.setopt(pycurl.WRITEFUNCTION, body.write)
+        curl.setopt(pycurl.TIMEOUT_MS, max(1, int(self._seconds * 1000)))
         # The multi interface hands control back while it waits, so a request can end at any time.
         multi.add_handle(curl)
         try:
             while multi.perform()[1]:
-                if body and not head:
+                if body.size and not head:
                     head = self._head()
                     if not is_wanted(head) and not head.location:
                         return head
+                    if is_file(head):
+                        curl.setopt(pycurl.TIMEOUT_MS, 0)  # It ends only if it stalls.
+                if head and body.size > accept.limit and not is_file(head):
+                    break
                 if stopped.is_set():
                     raise CancelledError
                 if multi.select(0.025) <= 0:
                     stopped.wait(0.001)  # With no socket yet to wait on, select returns at once.
-            failures = multi.info_read()[2]
-            if failures and len(body) <= accept.limit:
+            body.check()
+            if (failures := multi.info_read()[2]) and not body.is_too_large:
                 return self._failure(*failures[0][1:])
             head = head or self._head()
-            return head._replace(body=bytes(body)) if is_wanted(head) else head
+            return body.after(head, is_file(head)) if is_wanted(head) else head
         finally:
             multi.remove_handle(curl)
-            body.clear()
+            body.close()
 
     def close(self) -> None:
         self._curl.close()

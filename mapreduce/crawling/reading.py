@@ -17,7 +17,9 @@ from mapreduce.readers import processes, worker
 from mapreduce.readers.identify import identify
 from mapreduce.readers.parsed import Parsed, Request, UnreadableError
 from mapreduce.settings import KIB, format_size
+from mapreduce.sources import folders
 from mapreduce.sources.files import charset_of, read_bytes
+from mapreduce.sources.keeping import read_inputs
 
 MAX_LINKS_PER_PAGE = 100_000
 LITTLE_HTML = 32 * KIB
@@ -34,7 +36,6 @@ _SAYS_NOTHING = (
     "x-download",
     "force-download",
 )
-_SITEMAP_TYPES = ("xml", "gzip", "x-gzip", ".xml", ".gz")
 _LISTS_OF_PAGES = ("urlset", "sitemapindex", "rss", "feed", "RDF")
 
 
@@ -48,7 +49,7 @@ class Visit(NamedTuple):
     detail: str = ""
     """A redirect's target, the reason for a miss, or what is wrong with a sitemap."""
     documents: Sequence[Document] = ()
-    """A page is one document, or several if it is a mail with attachments."""
+    """A page is one document, or several if it is an archive or a mail with attachments."""
     hrefs: str = ""
     """Its links as written, each ended by a NUL. As a list, they would wait in far more room."""
     base: str | None = None
@@ -81,9 +82,8 @@ class PageReader:
         return format == "html" or (format is not None and self._reading.wants(url))
 
     def takes_named(self, url: str, response: Response) -> bool:
-        """The same for a seed or a sitemap."""
-        subtype = _media_type(url, response).rpartition("/")[2]
-        return subtype in _SITEMAP_TYPES or _format(url, response) is not None
+        """The same for a seed or a sitemap, which may be packed or of any type that files are."""
+        return not _media_type(url, response).startswith(("image/", "audio/", "video/", "font/"))
 
     def is_plain_page(self, url: str, response: Response) -> bool:
         """Whether a link's response can go straight to `read_pages`."""
@@ -135,6 +135,9 @@ class PageReader:
         if response.links is not None:
             document = Document(url, text=self._context.spool.add(b""), format="graph")
             return Visit(url, "page", documents=[document], hrefs=_joined(response.links))
+        if response.path and not sitemaps.begins_one(body or b""):
+            file = folders.listed(_file_name(url, response), response.path)
+            return self._of_parts(url, read_inputs([file], self._context))
         if body is not None and len(body) > limit:
             raise LimitError(f"too large: over {format_size(limit)} (LEXMILL_MAX_PAGE_SIZE)")
         may_be_text = role == "sitemap" or "sitemap" in url
@@ -147,6 +150,9 @@ class PageReader:
         format = _format(url, response)
         if format not in (None, "html") and not self._reading.wants(url):
             return Visit(url, "excluded", NOT_WANTED)
+        if role == "seed" and format is None and body is not None:
+            name = _file_name(url, response)
+            return self._of_parts(url, read_bytes(name, body, response.content_type, self._context))
         if format is None or body is None:
             named = _media_type(url, response) or response.content_type or "this"
             return Visit(url, "not_downloaded", f"{named} is not a type that is counted")
@@ -189,9 +195,12 @@ class PageReader:
         )
 
     def _file(self, url: str, body: bytes, content_type: str) -> Visit:
-        parts = read_bytes(url, body, content_type, self._for_files)
+        return self._of_parts(url, read_bytes(url, body, content_type, self._for_files))
+
+    def _of_parts(self, url: str, parts: list[Document]) -> Visit:
         if texts := [part.text for part in parts if part.text]:
-            checksum = _checksum(text.read() for text in texts)
+            is_small = sum(text.size for text in texts) <= self._context.settings.max_page_size
+            checksum = _checksum(text.read() for text in texts) if is_small else None
             return Visit(url, "page", documents=parts, checksum=checksum)
         reasons = " ".join(part.reason for part in parts if part.reason)
         if any(part.status == "failed" for part in parts):
@@ -222,6 +231,12 @@ def _media_type(url: str, response: Response) -> str:
     name = response.file_name or unquote(url).partition("?")[0].rpartition("/")[2]
     _, dot, ending = name.lower().rpartition(".")
     return dot and dot + ending
+
+
+def _file_name(url: str, response: Response) -> str:
+    """A name for a download that ends as its file's does, since that tells its format."""
+    name = response.file_name or url.partition("?")[0].rpartition("/")[2]
+    return url if url.endswith(name) else f"{url}/{name}"
 
 
 def _says_nothing(response: Response) -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mapreduce.documents import Upload
+from mapreduce.spool import Spool
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Response(NamedTuple):
     """0 if there was no answer."""
     body: bytes | None = None
     """None if it was not wanted. It is longer than the limit if there was more."""
+    path: str | None = None
+    """The file that holds all of a body that was too long for memory."""
     content_type: str = ""
     file_name: str = ""
     """What the server calls a download."""
@@ -55,6 +58,9 @@ class Accept(NamedTuple):
     """The bytes to read at the most."""
     takes: Callable[[str, Response], bool]
     """Whether to download, given the URL and the response as far as it has come."""
+    spool: Spool | None = None
+    """Where a file that is no web page goes on once it is past the limit, if it may."""
+    spool_limit: int = 0
 
 
 class Site(ABC):

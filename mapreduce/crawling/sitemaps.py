@@ -28,24 +28,29 @@ def root_element(body: bytes) -> str:
     return found[1].decode() if found else ""
 
 
-def is_xml_sitemap(body: bytes) -> bool:
-    return root_element(body) in ("urlset", "sitemapindex")
+def begins_one(body: bytes) -> bool:
+    """Whether this is the start of a sitemap in XML."""
+    return root_element(_unpacked(body[:8192], 4096)) in ("urlset", "sitemapindex")
 
 
 def read(body: bytes, limit: int, may_be_text: bool) -> Sitemap | None:
     """The sitemap in a body, or None if it is none. Unpacks at most `limit` bytes."""
-    if body.startswith(GZIP):
-        try:
-            body = zlib.decompressobj(wbits=31).decompress(body, limit)
-        except zlib.error:
-            raise UnreadableError("its gzip data is damaged") from None
-        if len(body) == limit:
-            raise UnreadableError("too large once it is unpacked (LEXMILL_MAX_PAGE_SIZE)")
-    if is_xml_sitemap(body):
+    if not (is_xml := begins_one(body)) and not may_be_text:
+        return None
+    if len(body := _unpacked(body, limit + 1)) > limit:
+        raise UnreadableError("too large once it is unpacked (LEXMILL_MAX_PAGE_SIZE)")
+    if is_xml:
         return _from_xml(body)
-    lines = body.decode("utf-8-sig", "replace").split() if may_be_text else []
+    lines = body.decode("utf-8-sig", "replace").split()
     is_list = lines and all(line.startswith(("http://", "https://")) for line in lines)
     return Sitemap(lines) if is_list else None
+
+
+def _unpacked(body: bytes, size: int) -> bytes:
+    try:
+        return zlib.decompressobj(31).decompress(body, size) if body.startswith(GZIP) else body
+    except zlib.error:
+        raise UnreadableError("its gzip data is damaged") from None
 
 
 def _from_xml(body: bytes) -> Sitemap:

@@ -44,6 +44,7 @@ class Visitor:
     def __init__(self, site: Site, began: float, context: Context) -> None:
         self.threads, self.notes = _threads(context)
         self._site = site
+        self._is_local_user = context.trusted
         # It has a progress of its own, so that any stop rule can cancel the work in hand.
         self._context = replace(context, progress=Progress(), trusted=False)
         stopped = self._context.progress.cancelled
@@ -113,7 +114,10 @@ class Visitor:
         if bar := self.robots.bar(address, self._site.robots_folders(address, folders)):
             return Visit(url, "error" if bar.unreachable else "disallowed", bar.reason)
         takes = self._reader.takes if role == "link" else self._reader.takes_named
-        accept = Accept(self._context.settings.max_page_size, takes)
+        settings = self._context.settings
+        accept = Accept(settings.max_page_size, takes)
+        if role == "seed" and self._is_local_user:
+            accept = accept._replace(spool=self._context.spool, spool_limit=settings.max_unpacked)
         if (earlier := self.journal.earlier.get(url)) and url not in self._replayed:
             self._replayed.add(url)
             if earlier.sets_cookie and self._needs_cookies:  # The journal keeps none.
@@ -142,7 +146,7 @@ class Visitor:
 
     def _finish(self, visit: Visit, response: Response) -> None:
         documents = visit.documents
-        if visit.checksum and self._context.options.crawl.max_words:
+        if documents and self._context.options.crawl.max_words:
             documents = self._counted(documents, self._context.progress)
         self._finished.put(visit._replace(documents=documents, sets_cookie=response.sets_cookie))
 

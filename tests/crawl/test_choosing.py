@@ -82,7 +82,8 @@ def test_a_cut_sitemap_gives_what_it_has_and_says_so(blog):
 
 def test_a_sitemap_that_unpacks_past_the_limit_is_refused(blog, monkeypatch):
     monkeypatch.setenv("LEXMILL_MAX_PAGE_SIZE", "100KB")
-    blog.routes["/a.xml.gz"] = answer(body=gzip.compress(b" " * 10**6), Content_Type="")
+    packed = gzip.compress(b"<urlset>" + b" " * 10**6)
+    blog.routes["/a.xml.gz"] = answer(body=packed, Content_Type="")
     with pytest.raises(InputError, match="LEXMILL_MAX_PAGE_SIZE"):
         blog.words("/a.xml.gz")
 

@@ -3,6 +3,7 @@
 import gzip
 import json
 import socket
+import sys
 import threading
 from itertools import pairwise
 
@@ -11,6 +12,9 @@ import pytest
 import mapreduce
 from mapreduce.crawling import robots
 from mapreduce.errors import InputError
+from mapreduce.readers import processes
+from mapreduce.readers.parsed import Request
+from mapreduce.settings import MIB, Settings
 from tests.crawl.sites import (
     after,
     answer,
@@ -359,3 +363,11 @@ def test_a_cookie_stays_with_its_host(serve):
     other = serve({"/": page()}, host="127.0.0.2")
     serve({"/": redirect(other.url, **COOKIE)}).crawl()
     assert [hit.headers.get("Cookie") for hit in other.hits] == [None, None]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no /dev/zero")
+def test_a_page_that_ends_its_parser_costs_its_batch_nothing():
+    batch = [Request("html", content) for content in (b"<p>a", "/dev/zero", b"<p>b")]
+    first, bad, last = processes.parse_many(batch, Settings(parser_memory=200 * MIB), lambda: False)
+    assert (first.text.strip(), last.text.strip()) == (b"a", b"b")
+    assert "LEXMILL_PARSER_MEMORY" in bad.reason
