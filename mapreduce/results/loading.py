@@ -6,7 +6,7 @@ import json
 import os
 import re
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,8 +19,9 @@ import pyarrow.compute as pc
 from mapreduce.documents import Document
 from mapreduce.errors import InputError
 from mapreduce.options import Options
+from mapreduce.results.columns import from_arrow
 from mapreduce.results.counted import Caveat, Counted, distinct_names
-from mapreduce.results.merging import summed
+from mapreduce.results.merging import Sums
 from mapreduce.results.methods import parse_methods
 from mapreduce.results.output import AnyPath
 from mapreduce.results.result import Result
@@ -30,8 +31,13 @@ _HEAD_BYTES = 256 * KIB
 _TOTALS = re.compile(r"Total words: (\d+)\r?\nDistinct words: (\d+)\r?\n\r?\n")
 _WORDS = ("word", "count")
 _TERMS = ("document", "word", "count", "per_million")
-_DISPERSION = ("word", "count", "per_million", "range", "dp")
-_TYPES = {"document": pa.large_string(), "word": pa.large_string(), "count": pa.int64()}
+_DISPERSION = ("word", "count", "per_million", "documents", "dp")
+_TYPES = {
+    "document": pa.large_string(),
+    "word": pa.large_string(),
+    "count": pa.int64(),
+    "range": pa.int64(),
+}
 
 
 @dataclass(frozen=True)
@@ -130,7 +136,7 @@ def _delimited(path: Path, head: str, encoding: str, whole: bool) -> _Saved | No
             invalid_row_handler=lambda row: "error" if row.text.strip() else "skip",
         ),
         csv.ConvertOptions(
-            include_columns=[name for name in _TYPES if name in names],
+            include_columns=_wanted(names),
             column_types=_TYPES | {"count": pa.float64()} if has_heading else _TYPES,
             null_values=[""],
         ),
@@ -142,6 +148,11 @@ def _lists_every_word(names: Iterable[str]) -> bool:
     """The zipf, keywords and neighbours tables have words and counts too, but only some."""
     found = set(names)
     return found.issuperset(_WORDS) and found.isdisjoint(("zipf", "reference_count", "together"))
+
+
+def _wanted(names: Collection[str]) -> list[str]:
+    """The range in a dispersion table is no sign that ranges were asked for."""
+    return [name for name in _TYPES if name in names and not (name == "range" and "dp" in names)]
 
 
 def _from_a_spreadsheet(rows: pa.Table) -> pa.Table:
@@ -156,8 +167,9 @@ def _from_a_spreadsheet(rows: pa.Table) -> pa.Table:
 def _columns_of(lines: list[str]) -> tuple[str, ...]:
     """Which table these lines with no heading are from, if any."""
     rate = r"[\d.e+-]+"
-    shapes = {
+    shapes: dict[tuple[str, ...], str] = {
         _WORDS: r"[^\t]+\t\d+",
+        (*_WORDS, "range"): r"[^\t]+\t\d+\t\d+",
         # The zipf table looks the same, but its first row ends with one number twice.
         _TERMS: rf"(?!1\t[^\t]+\t(\d+)\t\1$)[^\t]+\t[^\t]+\t\d+\t{rate}",
         _DISPERSION: rf"[^\t]+\t\d+\t{rate}\t\d+\t{rate}",
@@ -170,10 +182,12 @@ def _json(path: Path) -> _Saved:
     about = json.loads(path.read_bytes())
     listed = about.pop("words")
     if listed and "per_document" in listed[0]:
+        ranged = "range" in about.get("options", ())
         listed = [
             {"document": document, "word": row["word"], "count": count}
+            | ({"range": 0 if place else row["range"]} if ranged else {})
             for row in listed
-            for document, count in row["per_document"].items()
+            for place, (document, count) in enumerate(row["per_document"].items())
         ]
     return _Saved(_table(listed), about.get("methods", ""), about)
 
@@ -185,7 +199,9 @@ def _parquet(path: Path) -> _Saved | None:
         schema = file.schema_arrow
         if not _lists_every_word(schema.names):
             return None
-        return _Saved(file.read(), (schema.metadata or {}).get(b"methods", b"").decode())
+        return _Saved(
+            file.read(_wanted(schema.names)), (schema.metadata or {}).get(b"methods", b"").decode()
+        )
 
 
 def _sheets(path: Path) -> _Saved | None:
@@ -211,7 +227,7 @@ def _sheets(path: Path) -> _Saved | None:
 
 
 def _table(rows: list[dict[str, Any]]) -> pa.Table:
-    names = [name for name in _TYPES if name in _WORDS or (rows and name in rows[0])]
+    names = _wanted(rows[0] if rows else _WORDS)
     return pa.table({x: pa.array([row[x] for row in rows]).cast(_TYPES[x]) for x in names})
 
 
@@ -235,10 +251,13 @@ def _counted(saved: _Saved, name: str) -> Counted:
         Document(**{key: x for key, x in row.items() if key in Document._fields and key != "text"})
         for row in about.get("documents", ())
     ]
-    owners = None
+    sums, groups = Sums.of(from_arrow(words, counts)), about.get("groups")
+    ranked, postings, ranges = sums.counts, None, None
     if "document" in saved.rows.column_names:
-        documents, owners = _owners(column("document"), counts, documents)
-    ranked, postings = summed(words, counts, owners)
+        documents, owners = _owners(column("document"), counts, documents, groups)
+        postings = sums.postings(np.ones(len(words), np.int64), owners, counts)
+    if "range" in saved.rows.column_names:
+        ranges = sums.column(column("range").to_numpy())
     notes = list(about.get("notes", ()))
     if filters or len(ranked) < about.get("distinct_words", 0):
         known = about.get("total_words")
@@ -249,19 +268,23 @@ def _counted(saved: _Saved, name: str) -> Counted:
     return Counted(
         ranked,
         documents or [Document(name, format="counts", words=ranked.total)],
-        Options.parse(**options, by_document=postings is not None),
+        Options.parse(**options, by_document=postings is not None, range=ranges is not None),
         postings=postings,
         notes=notes,
         sources=[os.path.abspath(name)],
         versions=versions,
+        ranges=ranges,
+        groups=groups if postings else None,
         inherited=[Caveat(**x) for x in about.get("caveats", ()) if x["kind"] == "crawl"],
     )
 
 
-def _owners(names: pa.Array, counts: Any, documents: list[Document]) -> tuple[list[Document], Any]:
-    """The documents, and which of them each row is from."""
+def _owners(
+    names: pa.Array, counts: Any, documents: list[Document], groups: list[str] | None
+) -> tuple[list[Document], Any]:
+    """The documents, and which of them, or of the groups, each row is from."""
     if documents:
-        known = pa.array(distinct_names(documents), pa.large_string())
+        known = pa.array(groups or distinct_names(documents), pa.large_string())
         return documents, pc.index_in(names, known).to_numpy()
     coded = names.dictionary_encode()
     sizes = np.bincount(owners := coded.indices.to_numpy(), counts).astype(np.int64)

@@ -1,46 +1,88 @@
-"""Adds counts up."""
+"""Adds rows up: those of several counts, or those of one count that share a lemma."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 
 from mapreduce import rules
 from mapreduce.counts import Counts, Integers, Postings
-from mapreduce.errors import InputError
+from mapreduce.errors import InputError, OptionError
 from mapreduce.options import Filters, Options
-from mapreduce.results.columns import from_arrow, joined, to_arrow
-from mapreduce.results.counted import Counted
+from mapreduce.results.columns import joined, take
+from mapreduce.results.counted import Counted, Forms
 from mapreduce.results.filtering import Filtered
-from mapreduce.results.methods import rule_in_words
+from mapreduce.results.methods import lemma_version, rule_in_words
 from mapreduce.results.wordlists import respelled
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 _WORDS_TRIED = 5000
 
 
-def summed(
-    words: "pa.Array", counts: Integers, documents: Integers | None = None
-) -> tuple[Counts, Postings | None]:
-    """Rank words that may repeat. Given the document of each, also give their postings."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
+class Sums(NamedTuple):
+    """Each word once, commonest first."""
 
-    coded = words.dictionary_encode()
-    codes, totals = coded.indices.to_numpy(), np.zeros(len(coded.dictionary), np.int64)
-    np.add.at(totals, codes, counts)
-    distinct = pa.record_batch({"word": coded.dictionary, "count": totals})
-    order = pc.sort_indices(distinct, [("count", "descending"), ("word", "ascending")]).to_numpy()
-    ranked = from_arrow(coded.dictionary.take(order), totals[order])
-    if documents is None:
-        return ranked, None
-    rows = np.argsort(order)[codes]
-    entries = np.lexsort((documents, rows))
-    starts = np.searchsorted(rows[entries], np.arange(len(ranked) + 1))
-    return ranked, Postings(starts, documents[entries].astype(np.int32), counts[entries])
+    counts: Counts
+    rows: Integers
+    """The row that each of the words that were summed went to."""
+
+    @classmethod
+    def of(cls, words: Counts) -> "Sums":
+        from mapreduce.counting.word_count import summed
+        from mapreduce.kernel.ranking import ranking
+
+        # A copy is writable, as the kernel was compiled to expect.
+        distinct, [rows] = summed([joined([words])])
+        order, ranks = ranking(distinct), np.empty(len(distinct), np.int64)
+        ranks[order] = np.arange(len(order))
+        return cls(take(distinct, order), ranks[rows])
+
+    def column(self, amounts: Integers) -> Integers:
+        sums = np.zeros(len(self.counts), np.int64)
+        np.add.at(sums, self.rows, amounts)
+        return sums
+
+    def postings(self, lengths: Integers, documents: Integers, counts: Integers) -> Postings:
+        """From the entries of the words that were summed, of which each has so many."""
+        width = int(documents.max(initial=0)) + 1
+        cells, which = np.unique(np.repeat(self.rows, lengths) * width + documents, False, True)
+        sums = np.zeros(len(cells), np.int64)
+        np.add.at(sums, which, counts)
+        starts = np.searchsorted(cells, np.arange(len(self.counts) + 1) * width)
+        return Postings(starts, (cells % width).astype(np.int32), sums)
+
+
+def with_lemmas(counted: Counted) -> Counted:
+    """The count under its words' dictionary forms.
+
+    Ranges cannot be added up, since a document may have two forms of a word, so they are taken
+    from postings by document. Those are dropped again unless the options ask for them.
+    """
+    from mapreduce.counting.lemmas import lemmas_of
+
+    options, postings, ranges = counted.options, counted.postings, None
+    assert options.counting.lemmas
+    sums = Sums.of(lemmas_of(counted.counts, options.counting.lemmas, options.words))
+    if postings is not None:
+        postings = sums.postings(*postings.columns())
+    if options.counting.range:
+        if postings is None or counted.groups is not None or any(x.rows for x in counted.documents):
+            raise OptionError(
+                "range",
+                "The range of lemmas can be counted over files, but not over rows or groups.",
+            )
+        ranges = np.diff(postings.starts)
+        postings = postings if options.counting.by_document else None
+    order = np.argsort(sums.rows, kind="stable")
+    starts = np.searchsorted(sums.rows[order], np.arange(len(sums.counts) + 1))
+    return replace(
+        counted,
+        counts=sums.counts,
+        postings=postings,
+        ranges=ranges,
+        forms=Forms(take(counted.counts, order), starts),
+        versions=counted.versions | lemma_version(),
+    )
 
 
 def added(results: Sequence[Filtered]) -> Counted:
@@ -48,44 +90,67 @@ def added(results: Sequence[Filtered]) -> Counted:
     model = next((result for result in results if result.versions), results[0])
     for result in results:
         _refuse_other_rule(result, model)
+    parts = [result.counted for result in results]
     notes = [note for result in results for note in result.notes]
     filters = model.options.filters
     if any(result.options.filters != filters for result in results):
         filters = Filters()
         notes.append("The counts had different filters, so the sum is of all their words.")
-    every = joined([result.counts for result in results])
-    by_document = [result.postings for result in results if result.postings is not None]
-    if len(by_document) < len(results):
-        if by_document:
-            notes.append("Not all the counts were by document, so the sum is not.")
-        counts, postings = summed(to_arrow(every), every.counts)
-    else:
-        firsts = np.cumsum([0, *(len(result.documents) for result in results)])
-        ranges = np.concatenate([np.diff(part.starts) for part in by_document])
-        counts, postings = summed(
-            to_arrow(every).take(np.repeat(np.arange(len(every)), ranges)),
-            np.concatenate([part.counts for part in by_document]),
-            np.concatenate([part.documents + firsts[i] for i, part in enumerate(by_document)]),
-        )
-    counting = replace(model.options.counting, by_document=postings is not None)
+
+    def all_have(what: str, values: list[object]) -> bool:
+        if 0 < (having := sum(value is not None for value in values)) < len(parts):
+            notes.append(f"Not all the counts had {what}, so the sum has none.")
+        return having == len(parts)
+
+    sums = Sums.of(joined([part.counts for part in parts]))
+    ranges = postings = groups = None
+    if all_have("ranges", [part.ranges for part in parts]):
+        ranges = sums.column(np.concatenate([x.ranges for x in parts if x.ranges is not None]))
+    if all_have("groups", [part.groups for part in parts]):
+        groups = list(dict.fromkeys(label for part in parts for label in part.labels))
+    by_document = [part.postings if part.groups is None else None for part in parts]
+    if groups is not None or all_have("counts by document", list(by_document)):
+        postings = sums.postings(*_entries(parts, groups))
+    counting = replace(
+        model.options.counting, by_document=postings is not None, range=ranges is not None
+    )
     return Counted(
-        counts,
-        [document for result in results for document in result.documents],
+        sums.counts,
+        [document for part in parts for document in part.documents],
         replace(model.options, filters=filters, counting=counting),
         postings=postings,
         notes=list(dict.fromkeys(notes)),
-        sources=[path for result in results for path in result.counted.paths],
+        sources=[path for part in parts for path in part.paths],
         versions=model.versions,
-        inherited=[x for result in results for x in result.counted.caveats if x.kind == "crawl"],
+        ranges=ranges,
+        groups=groups,
+        inherited=[caveat for part in parts for caveat in part.caveats if caveat.kind == "crawl"],
     )
+
+
+def _entries(parts: list[Counted], groups: list[str] | None) -> list[Integers]:
+    """All their postings' columns. Groups of one name are one group; documents stay apart."""
+    columns, first = [], 0
+    places = {label: place for place, label in enumerate(groups or ())}
+    for part in parts:
+        lengths, owners, counts = part.need_postings().columns()
+        moved = np.array([places.get(x, first + i) for i, x in enumerate(part.labels)], np.int64)
+        columns.append((lengths, moved[owners], counts))
+        first += len(part.labels)
+    return [np.concatenate(column) for column in zip(*columns, strict=True)]
 
 
 def rule_of(options: Options) -> tuple[object, ...]:
     """What decides a row. Most languages change nothing, so a language is judged by its effect."""
-    rule = options.words
+    rule, counting = options.words, options.counting
+    unit = (
+        counting.ngram,
+        counting.lemmas,
+        counting.ngram > 1 and rule.within_sentences,
+    )
     if rule.pattern is not None:
-        return rule.pattern, rule.keep_case, respelled("I", rule), options.counting.ngram
-    return rule.rule, rules.words("I l'a qu'a un'a a-b", rule), options.counting.ngram
+        return unit, rule.pattern, rule.keep_case, respelled("I", rule)
+    return unit, rule.rule, rules.words("I l'a qu'a un'a a-b", rule)
 
 
 def _refuse_other_rule(result: Filtered, model: Filtered) -> None:

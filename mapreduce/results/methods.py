@@ -26,6 +26,12 @@ def versions() -> dict[str, str]:
     }
 
 
+def lemma_version() -> dict[str, str]:
+    from simplemma import __version__
+
+    return {"simplemma": __version__}
+
+
 def rule_in_words(options: Options) -> str:
     """What was counted, such as "words cut at white space only, case kept"."""
     rule, ngram = options.words, options.counting.ngram
@@ -36,6 +42,10 @@ def rule_in_words(options: Options) -> str:
         parts.append("split at hyphens" if rule.split_hyphens else "hyphenated words kept whole")
     if rule.language:
         parts.append(f"language {rule.language}")
+    if ngram > 1 and rule.within_sentences:
+        parts.append("within sentences")
+    if options.counting.lemmas:
+        parts.append(f"under their {options.counting.lemmas} lemmas")
     return ", ".join(parts)
 
 
@@ -56,19 +66,22 @@ def methods_line(options: Options, versions: dict[str, str]) -> str:
     said = [clause for clause, applies in clauses.items() if applies]
     if not versions:
         return "; ".join(["Read by Lexmill from counts that do not state their rule", *said]) + "."
+    lemmas = f", simplemma {versions['simplemma']}" if "simplemma" in versions else ""
     return (
         f"Counted with Lexmill {versions['lexmill']} (word rule {versions['rule']},"
-        f" ICU {versions['icu']}, Unicode {versions['unicode']}):"
+        f" ICU {versions['icu']}, Unicode {versions['unicode']}{lemmas}):"
         f" {'; '.join([rule_in_words(options), *said])}."
     )
 
 
 _STATED = re.compile(
     r"Counted with Lexmill (?P<lexmill>\S+) \((?:word rule (?P<rule>\d+), )?ICU (?P<icu>\S+),"
-    r" Unicode (?P<unicode>\S+)\): (?:words|phrases of (?P<ngram>\d) words)"
+    r" Unicode (?P<unicode>[\d.]+)(?:, simplemma (?P<simplemma>\S+))?\):"
+    r" (?:words|phrases of (?P<ngram>\d) words)"
     r" (?:matching (?P<pattern>.*)|cut (?P<how>[^;]*)), (?P<case>case kept|lower-cased)"
     r"(?P<hyphens>, split at hyphens)?(?:, hyphenated words kept whole)?"
-    r"(?:, language (?P<language>[^;.]+))?",
+    r"(?:, language (?P<language>[^;.,]+))?(?P<sentences>, within sentences)?"
+    r"(?:, under their (?P<lemmas>\w+) lemmas)?",
     re.DOTALL,
 )
 _FILTERS = re.compile(r"; (stop list [^;.]+|an ignore list|minimum count \d+|top \d+)")
@@ -78,11 +91,12 @@ def parse_methods(line: str) -> tuple[dict[str, Any], dict[str, str], list[str]]
     """Undo `methods_line`: the options that say what a word is, the versions, and the filters."""
     if not (stated := _STATED.match(line)):
         return {}, {}, _FILTERS.findall(line)
-    options = {name: stated[name] for name in ("ngram", "pattern", "language")} | {
+    options = {name: stated[name] for name in ("ngram", "pattern", "language", "lemmas")} | {
         "rule": {how: name for name, how in _RULES.items()}.get(stated["how"]),
         "keep_case": stated["case"] == "case kept",
         "split_hyphens": bool(stated["hyphens"]),
+        "within_sentences": bool(stated["sentences"]),
     }
-    # The first version of the rule was not named.
-    used = {name: stated[name] or "1" for name in ("lexmill", "rule", "icu", "unicode")}
+    used = {"rule": "1"}  # The first version of the rule was not named.
+    used |= {x: stated[x] for x in ("lexmill", "rule", "icu", "unicode", "simplemma") if stated[x]}
     return options, used, _FILTERS.findall(line, stated.end())

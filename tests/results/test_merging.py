@@ -1,5 +1,7 @@
 import json
+from dataclasses import replace
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -8,6 +10,7 @@ from mapreduce import rules
 from mapreduce.cli.merge import command as merge
 from mapreduce.documents import Text
 from mapreduce.results.loading import load, saved_count
+from mapreduce.results.result import Result
 
 AS_TYPED = {"rule": "whitespace", "keep_case": True}
 AWKWARD = "a a a null null NA 007 1e5 =1+1 '=x 'tis -1 \"q a,b é 日本語 \\t % word count"
@@ -129,3 +132,20 @@ def test_a_damaged_count_names_its_cause(tmp_path, content, cause):
     (tmp_path / "list").write_bytes(content)
     with pytest.raises(mapreduce.InputError, match=cause):
         load(tmp_path / "list")
+
+
+@pytest.mark.parametrize("name", SAVED[:-1])
+def test_ranges_add_up(tmp_path, name):
+    made = mapreduce.count_text("a a a b").counted
+    Result(replace(made, ranges=np.array([2, 1]))).save(tmp_path / name)
+    loaded = load(tmp_path / name)
+    assert list((loaded + loaded).table().rows()) == [("a", 6, 4), ("b", 2, 2)]
+    assert "Not all the counts had ranges" in (loaded + Result(made)).notes[-1]
+
+
+def test_groups_of_one_name_are_added_together(tmp_path):
+    made = mapreduce.count(Text("a a"), Text("a b"), by_document=True).counted
+    Result(replace(made, groups=["1999", "2000"])).save(tmp_path / "out.json")
+    both = load(tmp_path / "out.json") + Result(replace(made, groups=["2000", "2001"]))
+    rows = [row[:3] for row in both.table("terms").rows() if row[1] == "a"]
+    assert rows == [("1999", "a", 2), ("2000", "a", 3), ("2001", "a", 1)]

@@ -1,0 +1,65 @@
+"""Words under their dictionary forms, from simplemma.
+
+A lemma here depends on the word alone, so each distinct word is looked up once, after the count.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from mapreduce import rules
+from mapreduce.counting.word_count import summed
+from mapreduce.counts import PADDING, Counts, end_to_end
+from mapreduce.kernel.columns import take
+from mapreduce.options import WordOptions
+
+_LONGEST = 100
+"""No dictionary has a longer word, and simplemma would try to take it apart."""
+_CAPITAL_NOUNS = ("de", "lb")
+"""Only its capital tells Haus from a form of the verb hausen."""
+
+
+def rule_for_forms(language: str | None, rule: WordOptions) -> WordOptions:
+    """How to cut a text whose words are to become lemmas, whatever case those are to have."""
+    return replace(rule, keep_case=True) if language in _CAPITAL_NOUNS else rule
+
+
+def lemmas_of(words: Counts, language: str, rule: WordOptions) -> Counts:
+    """The same rows and counts, with each word, or each word of a phrase, as its lemma.
+
+    The words were cut by `rule_for_forms`. The lemmas are spelled as `rule` spells words.
+    """
+    lemma, data = _lemmatizer(language, rule), words.word_bytes
+    if not len(spaces := np.flatnonzero(data == ord(" "))):
+        return Counts(*end_to_end(list(map(lemma, words.words()))), words.counts)
+    # Cut after each space, so that the pieces' lemmas need only be put end to end again.
+    starts = words.offsets - words.offsets[0]
+    edges = np.union1d(starts, spaces + 1)
+    padded = np.append(data, np.zeros(PADDING, np.uint8))
+    pieces, [rows] = summed([Counts(padded, edges, np.ones(len(edges) - 1, np.int64))])
+    spelled = [lemma(x[:-1]) + " " if x.endswith(" ") else lemma(x) for x in pieces.words()]
+    whole = take(Counts(*end_to_end(spelled), pieces.counts), rows)
+    return Counts(whole.data, whole.offsets[edges.searchsorted(starts)], words.counts)
+
+
+@lru_cache(maxsize=4)
+def _lemmatizer(language: str, rule: WordOptions) -> Callable[[str], str]:
+    from simplemma.strategies import DefaultStrategy
+
+    look_up, uncut = DefaultStrategy().get_lemma, replace(rule, rule="whitespace", pattern=None)
+    is_spelled = rule_for_forms(language, rule) == rule
+
+    @lru_cache(maxsize=1 << 17)
+    def lemma(word: str) -> str:
+        # A heading in capitals would be found in no dictionary.
+        asked = word.capitalize() if word.isupper() and not rule.keep_case else word
+        found = look_up(asked, language) if 0 < len(word) <= _LONGEST else None
+        if not found or " " in found:
+            found = word
+        if is_spelled and found == word:
+            return word
+        return "".join(rules.words(rules.normalize(found, rule), uncut)) or word
+
+    return lemma

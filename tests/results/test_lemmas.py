@@ -1,0 +1,69 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+import mapreduce
+from mapreduce.counting.lemmas import rule_for_forms
+from mapreduce.documents import Text
+from mapreduce.options import Options
+from mapreduce.results import export
+from mapreduce.results.merging import with_lemmas
+from mapreduce.results.result import Result
+
+
+def count(*texts, lemmas="en", **options):
+    wanted = Options.parse(lemmas=lemmas, **options)
+    options["keep_case"] = rule_for_forms(wanted.counting.lemmas, wanted.words).keep_case
+    plain = mapreduce.count(map(Text, texts), **options).counted
+    return Result(with_lemmas(replace(plain, options=wanted)))
+
+
+def test_words_are_counted_under_their_lemmas_with_the_forms_behind_each(stored):
+    result = count("She went, he goes, they went; mice go. Xyzzq")
+    assert result.most_common(1) == [("go", 4)]
+    assert (result["mouse"], result["went"], result["xyzzq"], result.total_words) == (1, 0, 1, 9)
+    for each in (result, stored(result)):
+        first = json.loads(b"".join(export.chunks(each, "json")))["words"][0]
+        assert list(first["forms"].items()) == [("went", 2), ("go", 1), ("goes", 1)]
+        assert each.filtered(sort="word", ignore=["go"]).table("forms")[1]["forms"] == {"mice": 1}
+    assert "under their en lemmas" in result.methods
+    assert "simplemma" in result.methods
+
+
+def test_a_lemma_has_the_case_that_the_rule_gives_words():
+    assert count("Häuser Haus HAUS Xyzzq hauste", lemmas="de-AT") == {
+        "haus": 3,
+        "xyzzq": 1,
+        "hausen": 1,
+    }
+    assert count("Häuser Haus Xyzzq", lemmas="de", keep_case=True) == {"Haus": 2, "Xyzzq": 1}
+
+
+def test_phrases_go_word_by_word():
+    result = count("mice went", "mouse goes", "went mice", ngram=2)
+    assert result == {"mouse go": 2, "go mouse": 1}
+    assert result.table("forms")[0]["forms"] == {"mice went": 1, "mouse goes": 1}
+
+
+def test_a_document_with_two_forms_counts_once_in_the_range():
+    result = count("went goes", "go", "stay", by_document=True, range=True)
+    assert list(result.table().rows()) == [("go", 3, 2), ("stay", 1, 1)]
+    assert [row[2] for row in result.table("terms").rows()] == [2, 1, 1]
+
+
+def test_no_words_give_no_lemmas():
+    assert count("...", by_document=True) == {}
+
+
+def test_an_unknown_language_lists_those_that_exist():
+    with pytest.raises(mapreduce.OptionError, match=r"no lemmas for 'xx'.* de, "):
+        mapreduce.count_text("a", lemmas="xx")
+
+
+def test_saved_lemmas_add_to_lemmas_and_not_to_forms(tmp_path):
+    count("went", language="en").save(tmp_path / "out.parquet")
+    loaded = mapreduce.load(tmp_path / "out.parquet")
+    assert loaded + count("goes") == {"go": 2}
+    with pytest.raises(mapreduce.InputError, match="different word rules"):
+        loaded + mapreduce.count_text("go")
