@@ -82,8 +82,8 @@ def _write_files(result: Result, folder: Path, saved_sites: list[str]) -> None:
     from mapreduce.results.output import refuse_inputs, write_whole
 
     read = {url.rpartition("/")[2] for url in result.crawl.success}
-    for name in (COUNTS_FILE, *FILES):
-        refuse_inputs(folder / name, saved_sites, read.__contains__)
+    for name in read.intersection([COUNTS_FILE, *FILES]):
+        refuse_inputs(folder / name, saved_sites)
     result.save(folder / COUNTS_FILE, "report")
     for name, lines_of in FILES.items():
         write_whole(folder / name, (lines_of(page).encode() for page in result.crawl.pages))

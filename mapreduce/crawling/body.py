@@ -52,7 +52,7 @@ class Body:
         return head._replace(body=bytes(self.start), path=path)
 
     def close(self) -> None:
-        self.start.clear()  # libcurl keeps the callback, and so this object, until the next request.
+        self.start.clear()  # libcurl holds on to this object until its next request.
         if self._file:
             self._file.close()
         if self._path:
