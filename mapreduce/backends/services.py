@@ -114,7 +114,7 @@ class _Service:
         def post(query: str, text: bytes) -> bytes:
             return self._post(f"/map?{query}".removesuffix("?"), _TEXT, [text], attempt)
 
-        if not self._is_ours and not hasattr(job, "plain_form"):
+        if not self._is_ours and not getattr(job, "plain_form", None):
             raise TaskError("It speaks only the plain form, in which words can only be counted.")
         for portion, text in portions(chunks, job.cuts):
             if self._is_ours:

@@ -1,7 +1,8 @@
-"""Counts by document: word count in which each word takes its postings along."""
+"""Counts by document or by group: word count in which each word takes its postings along."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import ClassVar
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from mapreduce.counting import plain, wire
 from mapreduce.counting.cuts import WordCuts
+from mapreduce.counting.indexing import By, Indexer
 from mapreduce.counting.mapper import Mapper
 from mapreduce.counting.word_count import WordCount, summed
 from mapreduce.counts import Counts, Index, Integers
@@ -25,6 +27,8 @@ from mapreduce.trace import Sample
 class CountByDocument:
     words: WordOptions
     ngram: int = 1
+    by: By = "document"
+    range: bool = False
     doing: ClassVar[str] = WordCount.doing
 
     @property
@@ -39,7 +43,9 @@ class CountByDocument:
         self._count.prepare(progress)
 
     def map(self, chunks: Iterator[Chunk], room: Room, counters: Counters) -> Iterator[Index]:
-        mapper = Mapper(self.words, self.ngram, True, room, counters)
+        mapper = Mapper(
+            self.words, self.ngram, room, counters, partial(Indexer, self.by, self.range)
+        )
         return (mapper.index() for _ in mapper.fill(chunks))
 
     def partition(self, pairs: Index, parts: int) -> list[Index]:
@@ -82,8 +88,9 @@ class CountByDocument:
         return self._count.sample(pairs.words, follow)
 
     @property
-    def plain_form(self) -> plain.PlainForm:
-        return plain.PlainForm(self.words, self.ngram, by_document=True)
+    def plain_form(self) -> plain.PlainForm | None:
+        by_document_only = self.by == "document" and not self.range
+        return plain.PlainForm(self.words, self.ngram, True) if by_document_only else None
 
 
 def _index(words: Counts, rows: Sequence[Integers], batches: Sequence[Index]) -> Index:

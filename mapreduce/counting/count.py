@@ -1,9 +1,7 @@
 """Runs the kernel's count, and gives what it found as one list of words."""
 
-import tempfile
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,14 +11,16 @@ from mapreduce import rules
 from mapreduce.backends import opened
 from mapreduce.context import Context
 from mapreduce.counting.by_document import CountByDocument
+from mapreduce.counting.indexing import By, Numbering
 from mapreduce.counting.word_count import WordCount
-from mapreduce.counts import PADDING, Counts, Index, Postings
+from mapreduce.counts import Counts, Index, Integers, Postings
 from mapreduce.documents import Document, Input
 from mapreduce.engine.job import Job
 from mapreduce.engine.outcome import Outcome
 from mapreduce.engine.run import run
 from mapreduce.engine.shuffle import Spilled
 from mapreduce.options import MAX_WORD_BYTES, Options
+from mapreduce.scratch import ArrayWriter, CountsWriter
 from mapreduce.settings import format_size
 from mapreduce.trace import Trace
 
@@ -31,14 +31,19 @@ _FOLLOWED = 5
 class Count:
     counts: Counts
     documents: list[Document]
-    postings: Postings | None
     trace: Trace
     notes: list[str]
+    postings: Postings | None = None
+    ranges: Integers | None = None
+    groups: list[str] | None = None
 
 
 def job_for(options: Options) -> Job[Any]:
-    kind = CountByDocument if options.counting.by_document else WordCount
-    return kind(options.words, options.counting.ngram)
+    counting = options.counting
+    by: By = "group" if options.reading.group_by else "document" if counting.by_document else None
+    if by or counting.range:
+        return CountByDocument(options.words, counting.ngram, by, counting.range)
+    return WordCount(options.words, counting.ngram)
 
 
 def count(inputs: Sequence[Input], context: Context, explain: bool = False) -> Count:
@@ -50,62 +55,48 @@ def count(inputs: Sequence[Input], context: Context, explain: bool = False) -> C
     totals = (outcome.by_document(name).tolist() for name in ("words", "undecodable"))
     documents = list(map(Document.with_totals, outcome.documents, *totals))
     notes = _too_long_note(int(outcome.by_document("too_long").sum())) + outcome.notes
-    if isinstance(job, WordCount):
-        return Count(counts_of(outcome), documents, None, outcome.trace, notes)
-    index = _index_of(outcome)
-    return Count(index.words, documents, index.postings, outcome.trace, notes)
+    if not isinstance(job, CountByDocument):
+        return Count(counts_of(outcome), documents, outcome.trace, notes)
+    numbering = Numbering(outcome, job.by, job.range)
+    counts, postings, ranges = _index_of(outcome, numbering)
+    groups = list(numbering.groups.values()) if job.by == "group" else None
+    return Count(counts, documents, outcome.trace, notes, postings, ranges, groups)
 
 
 def counts_of(outcome: Outcome[Counts]) -> Counts:
     """The output as one list: in memory, or mapped from the disk if it had to go there."""
     if _is_in_memory(outcome):
         return next(iter(outcome))
-    return _mapped_words(outcome)
+    words = CountsWriter(room=0)
+    for batch in outcome:
+        words.add(batch)
+    return words.finish()
 
 
-def _index_of(outcome: Outcome[Index]) -> Index:
-    def numbered(postings: Postings) -> tuple[Any, Any]:
-        _, ids, counts = postings.columns()
-        return outcome.numbers(ids).astype(np.int32), counts
-
+def _index_of(
+    outcome: Outcome[Index], numbering: Numbering
+) -> tuple[Counts, Postings | None, Integers | None]:
     if _is_in_memory(outcome):
         [index] = outcome
-        starts = index.postings.starts
-        return Index(index.words, Postings(starts - starts[0], *numbered(index.postings)))
-    columns = ((x.postings.starts, *numbered(x.postings)) for x in outcome)
-    postings = Postings(*_mapped(columns, (np.int32, np.int64)))
-    return Index(_mapped_words(index.words for index in outcome), postings)
+        return index.words, numbering.postings(index.postings), numbering.ranges(index.postings)
+    words, ranges, end = CountsWriter(room=0), ArrayWriter(np.int64, room=0), 0
+    columns = [ArrayWriter(kind, room=0) for kind in (np.int64, np.int32, np.int64)]
+    columns[0].add([0])
+    for index in outcome:
+        words.add(index.words)
+        if numbering.range:
+            ranges.add(numbering.ranges(index.postings))
+        if postings := numbering.postings(index.postings):
+            parts = postings.starts[1:] + end, postings.documents, postings.counts
+            for column, part in zip(columns, parts, strict=True):
+                column.add(part)
+            end += len(postings.counts)
+    whole, all_ranges = Postings(*(column.finish() for column in columns)), ranges.finish()
+    return words.finish(), whole if numbering.by else None, all_ranges if numbering.range else None
 
 
 def _is_in_memory(outcome: Outcome[Any]) -> bool:
     return len(outcome.batches) == 1 and not isinstance(outcome.batches[0], Spilled)
-
-
-def _mapped_words(batches: Iterable[Counts]) -> Counts:
-    columns = ((words.offsets, words.word_bytes, words.counts) for words in batches)
-    offsets, data, counts = _mapped(columns, (np.uint8, np.int64))
-    return Counts(data, offsets, counts)
-
-
-def _mapped(batches: Iterable[tuple[Any, ...]], types: tuple[Any, ...]) -> list[Any]:
-    """Join batches in files that have no names, and map those. Each batch is its rows' edges,
-    which are made to run on from batch to batch, and then some columns."""
-    with ExitStack() as stack:
-        files = [stack.enter_context(tempfile.TemporaryFile()) for _ in range(1 + len(types))]
-        files[0].write(bytes(8))
-        end = 0
-        for edges, *columns in batches:
-            for file, column in zip(files, [edges[1:] - edges[0] + end, *columns], strict=True):
-                file.write(np.ascontiguousarray(column).data)
-            end += edges[-1] - edges[0]
-        arrays = []
-        for file, kind in zip(files, (np.int64, *types), strict=True):
-            size = file.tell() // np.dtype(kind).itemsize
-            file.write(bytes(PADDING))
-            file.flush()
-            array = np.asarray(np.memmap(file, kind, "r+"))
-            arrays.append(array if kind == np.uint8 else array[:size])
-        return arrays
 
 
 def _words_to_follow(inputs: Sequence[Input], options: Options) -> tuple[str, ...]:

@@ -1,15 +1,15 @@
 """The kernel's map function: count the words, or phrases, of one split."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from mapreduce.counting.indexing import Indexer
 from mapreduce.counting.passages import Carried, Passage, cache_bytes_for, text_of
 from mapreduce.counts import Counts, Index, Integers
 from mapreduce.engine.job import Chunk, Counters, Room
 from mapreduce.kernel.columns import take
 from mapreduce.kernel.phrases import Phrases
-from mapreduce.kernel.postings import Indexer
 from mapreduce.kernel.skim import count_line_ends
 from mapreduce.kernel.tokenizer import Tokenizer
 from mapreduce.options import WordOptions
@@ -17,8 +17,6 @@ from mapreduce.settings import MIB
 
 PHRASE_BYTES = 96
 """A phrase's row in its table and, later, its spelling."""
-_ENTRY_BYTES = 36
-"""A word's count in one document, as it is collected and as it is handed on."""
 _LONG_DOCUMENT = 4 * MIB
 
 
@@ -26,9 +24,14 @@ class Mapper:
     """One map task's tables. It sums each word's ones as it goes, which is local aggregation."""
 
     def __init__(
-        self, words: WordOptions, ngram: int, by_document: bool, room: Room, counters: Counters
+        self,
+        words: WordOptions,
+        ngram: int,
+        room: Room,
+        counters: Counters,
+        indexer: Callable[[], Indexer] | None = None,
     ) -> None:
-        self._options, self._length, self._by_document = words, ngram, by_document
+        self._options, self._length, self._new_indexer = words, ngram, indexer
         self._room, self._counters = room, counters
         self._carried = Carried()
         self._start_afresh()
@@ -56,7 +59,8 @@ class Mapper:
     def _is_full(self) -> bool:
         # A table needs room for a copy as it grows, and for another as it is partitioned.
         size = self._tokenizer.nbytes + PHRASE_BYTES * self._distinct_phrases
-        size += _ENTRY_BYTES * self._indexer.size if self._indexer else 0
+        if self._indexer:
+            size = 0 if self._indexer.is_in_row else size + self._indexer.nbytes
         return size > self._room.memory // 4
 
     def _take(self, chunk: Chunk) -> None:
@@ -81,7 +85,7 @@ class Mapper:
         cache_bytes = min(cache_bytes_for(self._room.threads), self._room.memory // 16)
         self._tokenizer = Tokenizer(self._options, self._room.size, cache_bytes)
         self._phrases = Phrases(self._length) if self._length > 1 else None
-        self._indexer = Indexer() if self._by_document else None
+        self._indexer = self._new_indexer() if self._new_indexer else None
         self._distinct_phrases = 0
         self._unordered: int | None = None
         """The document whose words are being counted without being listed."""
@@ -118,7 +122,9 @@ class Mapper:
         chunk, (starts, amounts) = passage.chunk, self._tokenizer.flaws(passage.sequence)
         flaws = np.zeros((len(chunk.ends), 2), np.int64)
         np.add.at(flaws, chunk.ends.searchsorted(starts, "right"), amounts)
-        self._add(chunk.documents, passage.record_words, *flaws.T)
+        firsts = np.flatnonzero(np.diff(chunk.documents, prepend=-1))
+        sums = (np.add.reduceat(each, firsts) for each in (passage.record_words, *flaws.T))
+        self._add(chunk.documents[firsts], *sums)
 
     def _add(self, documents: Integers, *amounts: Integers) -> None:
         for name, each in zip(("words", "undecodable", "too_long"), amounts, strict=True):
@@ -135,4 +141,4 @@ class Mapper:
             if self._indexer:
                 sizes = np.bincount(passage.records[firsts], minlength=len(sizes))
         if self._indexer:
-            self._indexer.add(rows, passage.chunk.documents, sizes)
+            self._indexer.add(rows, passage.chunk, sizes)

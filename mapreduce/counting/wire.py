@@ -27,7 +27,6 @@ def unpack_index(message: bytes | memoryview) -> Index:
     starts = np.concatenate([[0], np.cumsum(integers(sections[3], len(words)))])
     documents = integers(sections[4], int(starts[-1]), below=UNLIMITED)
     counts = integers(sections[5], len(documents))
-    require(counts.sum() == words.total, "the counts by document do not add up")
     return Index(words, Postings(starts, documents, counts))
 
 

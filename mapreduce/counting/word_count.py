@@ -71,7 +71,7 @@ class WordCount(SummingJob):
         return WordCuts(self.words, self.ngram - 1)
 
     def map(self, chunks: Iterator[Chunk], room: Room, counters: Counters) -> Iterator[Counts]:
-        mapper = Mapper(self.words, self.ngram, False, room, counters)
+        mapper = Mapper(self.words, self.ngram, room, counters)
         return (mapper.words() for _ in mapper.fill(chunks))
 
     @property

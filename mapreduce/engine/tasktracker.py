@@ -19,6 +19,7 @@ from mapreduce.engine.namenode import Split
 from mapreduce.engine.records import RecordReader
 from mapreduce.engine.scheduler import Try
 from mapreduce.engine.shuffle import Batches, SpillFile, loaded, size_of
+from mapreduce.errors import LimitError
 from mapreduce.options import Options, usable_cores
 from mapreduce.progress import Progress
 from mapreduce.settings import Settings
@@ -115,6 +116,11 @@ class MapTask(Generic[P]):
                 start = bytes(chunk.text[: min(160, chunk.ends[0])])
                 start = start[: self.job.cuts.last(start) or len(start)]
                 report.first_words = " ".join(start.decode(errors="ignore").split()[:8])
+            if len(records.labels.groups) > (limit := self.settings.max_documents):
+                raise LimitError(
+                    f"The field {self.options.reading.group_by} has more than {limit:,} values."
+                    " Group by another, or raise LEXMILL_MAX_DOCUMENTS."
+                )
             yield chunk
 
     def _note(self, pairs: P, report: MapReport, is_first: bool) -> None:

@@ -1,45 +1,129 @@
-"""Counts each word in each document, and moves those counts along when words change places."""
+"""Counts each word in each document or group, and moves those counts along with the words."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from mapreduce.counts import Integers, Postings, Rows
-from mapreduce.kernel.compiler import compiled
+from mapreduce.counts import PADDING, Counts, Integers, Postings, Rows
+from mapreduce.kernel.compiler import compiled, inlined
 from mapreduce.kernel.memory import U, extended, grown
+from mapreduce.kernel.table import Table
 
 Entries = tuple[Integers, Integers]
 """Documents, and a count in each."""
+_ENTRY_BYTES = 36
+"""A word's count in one document, as it is collected and as it is handed on."""
 
 
-class Indexer:
+class DocumentIndexer:
     """Collects one map task's counts by document. Documents must come in order."""
 
     def __init__(self) -> None:
         self._latest = self._documents = self._counts = np.empty(0, np.int64)
         self._rows = np.empty(0, np.int32)
-        self.size = 0
+        self._size = 0
 
-    def add(self, rows: Rows, documents: Integers, sizes: Integers) -> None:
-        """Count the first `sizes[0]` rows in `documents[0]`, the next in the second, and so on."""
+    @property
+    def nbytes(self) -> int:
+        return _ENTRY_BYTES * self._size
+
+    def add(self, rows: Rows, ids: Integers, sizes: Integers) -> None:
+        """Count the first `sizes[0]` rows under `ids[0]`, the next under the second, and so on.
+
+        Those under a negative id are passed over.
+        """
         self._latest = extended(self._latest, int(rows.max(initial=0)) + 1, -1)
-        self._rows = grown(self._rows, self.size + len(rows), self.size)
-        self._documents = grown(self._documents, self.size + len(rows), self.size)
-        self._counts = grown(self._counts, self.size + len(rows), self.size)
+        self._rows = grown(self._rows, self._size + len(rows), self._size)
+        self._documents = grown(self._documents, self._size + len(rows), self._size)
+        self._counts = grown(self._counts, self._size + len(rows), self._size)
         entries = self._documents, self._counts
-        self.size = _enter(rows, documents, sizes, self._latest, self._rows, entries, self.size)
+        self._size = _enter(rows, ids, sizes, self._latest, self._rows, entries, self._size)
 
     def postings(self, words: int) -> Postings:
-        starts = np.zeros(words + 2, np.int64)
-        entries = np.empty(self.size, np.int64), np.empty(self.size, np.int64)
-        _sort_by_row(self._rows[: self.size], (self._documents, self._counts), starts, entries)
-        return Postings(starts[:-1], *entries)
+        return _by_row(self._rows[: self._size], self._documents, self._counts, words)
+
+
+class GroupIndexer:
+    """The same by group. Groups come in any order, so each pair is looked up in a table."""
+
+    def __init__(self) -> None:
+        self._table = Table()
+        self._codes: dict[int, int] = {}
+        self._edges = self._ones = np.empty(0, np.int64)
+
+    @property
+    def nbytes(self) -> int:
+        return self._table.nbytes + _ENTRY_BYTES * len(self._table)
+
+    def add(self, rows: Rows, ids: Integers, sizes: Integers) -> None:
+        distinct, places = np.unique(ids, return_inverse=True)
+        codes = [self._codes.setdefault(id, len(self._codes)) for id in distinct.tolist()]
+        pairs = np.empty((len(rows) + PADDING, 2), np.int32)
+        pairs[: len(rows), 0] = rows
+        pairs[: len(rows), 1] = np.repeat(np.array(codes, np.int32)[places], sizes)
+        if len(self._edges) <= len(rows):
+            self._edges = 8 * np.arange(2 * len(rows) + 1)
+            self._ones = np.ones(2 * len(rows), np.int64)
+        data = pairs.view(np.uint8).ravel()
+        self._table.add(Counts(data, self._edges[: len(rows) + 1], self._ones[: len(rows)]))
+
+    def postings(self, words: int) -> Postings:
+        pairs, ids = self._table.contents(), np.array(list(self._codes), np.int64)
+        rows, codes = pairs.word_bytes.view(np.int32).reshape(-1, 2).T
+        order = _stable_order(ids.argsort().argsort()[codes])
+        return _by_row(rows[order], ids[codes[order]], pairs.counts[order], words)
+
+
+class RangeCounter:
+    """Counts the records that have each word, and gives that as its one entry, under `id`."""
+
+    def __init__(self, id: int) -> None:
+        self._id = id
+        self._latest = self._counts = np.empty(0, np.int64)
+
+    @property
+    def nbytes(self) -> int:
+        return _ENTRY_BYTES * len(self._counts)
+
+    def add(self, rows: Rows, ids: Integers, sizes: Integers) -> None:
+        """Here `ids` number the records, and only need to tell them apart."""
+        self._latest = extended(self._latest, int(rows.max(initial=0)) + 1, -1)
+        self._counts = extended(self._counts, len(self._latest), 0)
+        _count_once(rows, ids, sizes, self._latest, self._counts)
+
+    def postings(self, words: int) -> Postings:
+        rows = np.flatnonzero(self._counts).astype(np.int32)
+        return _by_row(rows, np.full(len(rows), self._id), self._counts[rows], words)
+
+
+def reordered(postings: Postings) -> Postings:
+    """Put each word's entries in order again, after their documents have been renumbered."""
+    lengths, documents, counts = postings.columns()
+    rows, order = (
+        np.repeat(np.arange(len(lengths), dtype=np.int32), lengths),
+        _stable_order(documents),
+    )
+    return _by_row(rows[order], documents[order].astype(np.int64), counts[order], len(lengths))
+
+
+def _stable_order(keys: Integers) -> Integers:
+    """NumPy sorts by radix only what is 16 bits wide."""
+    return np.argsort(
+        keys.astype(np.uint16) if keys.max(initial=0) < 1 << 16 else keys, kind="stable"
+    )
+
+
+def _by_row(rows: Rows, documents: Integers, counts: Integers, words: int) -> Postings:
+    starts = np.zeros(words + 2, np.int64)
+    entries = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
+    _sort_by_row(rows, (documents, counts), starts, entries)
+    return Postings(starts[:-1], *entries)
 
 
 def gathered(parts: Sequence[tuple[Integers, Postings]], words: int) -> Postings:
     """The postings of so many words. Each part says to which word each of its rows belongs.
 
-    Parts come in the order of the text. A document that ends one and starts the next is summed.
+    Each word's entries are in the order of their ids, and those with the same id are summed.
     """
     starts = np.zeros(words + 1, np.int64)
     for rows, part in parts:
@@ -68,7 +152,7 @@ def _enter(
     end = 0
     for number in range(len(documents)):
         document, start, end = documents[number], end, end + sizes[number]
-        for i in range(start, end):
+        for i in range(start, end if document >= 0 else start):
             row = U(rows[U(i)])
             entry = latest[row]
             if entry < 0 or entry_documents[U(entry)] != document:
@@ -77,6 +161,19 @@ def _enter(
                 size += 1
             counts[U(entry)] += 1
     return size
+
+
+@compiled
+def _count_once(
+    rows: Rows, records: Integers, sizes: Integers, latest: Integers, counts: Integers
+) -> None:
+    end = 0
+    for number in range(len(records)):
+        record, start, end = records[number], end, end + sizes[number]
+        for i in range(start, end if record >= 0 else start):
+            row = U(rows[U(i)])
+            counts[row] += latest[row] != record
+            latest[row] = record
 
 
 @compiled
@@ -108,15 +205,33 @@ def _append(
 ) -> None:
     documents, counts = entries
     for i in range(len(rows)):
-        row, first = U(rows[i]), edges[i]
-        at = ends[row]
-        if at > starts[row] and first < edges[i + 1] and documents[at - 1] == source[0][first]:
-            counts[at - 1] += source[1][first]
-            first += 1
-        for entry in range(first, edges[i + 1]):
-            documents[U(at)], counts[U(at)] = source[0][U(entry)], source[1][U(entry)]
-            at += 1
-        ends[row] = at
+        start, old = starts[U(rows[i])], ends[U(rows[i])] - 1
+        end = at = old + 1 + edges[i + 1] - edges[i]
+        # Merge from the back. Documents come in order, so for them this only appends.
+        for new in range(edges[i + 1] - 1, edges[i] - 1, -1):
+            while old >= start and documents[U(old)] >= source[0][U(new)]:
+                at -= 1
+                documents[U(at)], counts[U(at)] = documents[U(old)], counts[U(old)]
+                old -= 1
+            at -= 1
+            documents[U(at)], counts[U(at)] = source[0][U(new)], source[1][U(new)]
+        if old + 1 < ends[U(rows[i])]:
+            end = _summed(entries, at, end)
+        ends[U(rows[i])] = end
+
+
+@inlined
+def _summed(entries: Entries, start: int, end: int) -> int:
+    """Make one entry of neighbours with the same id, and say where they then end."""
+    documents, counts = entries
+    last = start
+    for entry in range(start + 1, end):
+        if documents[U(entry)] == documents[U(last)]:
+            counts[U(last)] += counts[U(entry)]
+        else:
+            last += 1
+            documents[U(last)], counts[U(last)] = documents[U(entry)], counts[U(entry)]
+    return last + 1
 
 
 @compiled

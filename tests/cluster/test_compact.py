@@ -107,7 +107,8 @@ def test_forged_pairs_are_refused_or_sound(message):
         return
     assert_sound(index.words)
     for whole in JOB.reduce([index, INDEX]), JOB.merge(index, INDEX):
-        assert whole.total == whole.postings.counts.sum() == index.total + INDEX.total
+        assert whole.total == index.total + INDEX.total
+        assert whole.postings.counts.sum() == index.postings.counts.sum() + INDEX.total
 
 
 @settings(max_examples=300)

@@ -1,5 +1,6 @@
 """A vocabulary that is larger than the memory allowed."""
 
+import mmap
 import pickle
 import subprocess
 import sys
@@ -15,6 +16,10 @@ from tests.cluster.texts import by_document, counted, prose, ranked, save
 TEXTS = [prose(60_000, rare=40_000), "between", prose(30_000, 1, rare=40_000)]
 
 
+def is_mapped(array):
+    return isinstance(getattr(array.base, "obj", array.base), mmap.mmap)
+
+
 @pytest.fixture(scope="module")
 def paths(tmp_path_factory):
     return save(tmp_path_factory.mktemp("texts"), TEXTS)
@@ -24,7 +29,7 @@ def paths(tmp_path_factory):
 def test_counts_do_not_depend_on_memory(paths, n, reducers):
     result = mapreduce.count(paths, memory="1MB", n=n, reducers=reducers)
     assert result.counts == mapreduce.count(paths).counts
-    assert isinstance(result.counts.data.base, np.memmap)
+    assert is_mapped(result.counts.data)
     assert result.trace.counters["spilled_records"] > result.distinct_words
 
 
@@ -38,7 +43,7 @@ def test_every_back_end_spills(backend, paths):
 def test_phrases_and_documents_survive_a_spill_in_mid_split(paths, ngram):
     result = mapreduce.count(paths, memory="1MB", n=1, ngram=ngram, by_document=True)
     assert result.trace.maps[0].pairs > result.distinct_words  # So the table was emptied.
-    assert isinstance(result.postings.counts.base.base, np.memmap)
+    assert is_mapped(result.postings.counts)
     assert by_document(result) == [counted(text, ngram) for text in TEXTS]
     assert [each.words for each in result.documents] == [counted(x).total() for x in TEXTS]
 

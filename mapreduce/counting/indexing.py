@@ -1,0 +1,126 @@
+"""What is kept beside each word's count: its counts by document or by group, and its range.
+
+All three travel as one list of postings for each word, and their ids tell them apart.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from mapreduce.counts import Integers, Postings, Rows
+from mapreduce.engine.job import Chunk
+from mapreduce.engine.outcome import Outcome
+from mapreduce.engine.records import FIRST_GROUP
+from mapreduce.kernel.postings import (
+    DocumentIndexer,
+    GroupIndexer,
+    RangeCounter,
+    gathered,
+    reordered,
+)
+
+By = Literal["document", "group"] | None
+ROWS = FIRST_GROUP - 1
+"""The id of the entry that counts the rows of tables that have the word."""
+NO_VALUE = "(none)"
+
+
+class Indexer:
+    """One map task's postings.
+
+    A row is read by one task, so rows can be counted there. A document may be shared by several,
+    so its range is the number of its word's entries at the end.
+    """
+
+    def __init__(self, by: By, range: bool) -> None:
+        self._by, self._range = by, range
+        self._documents, self._groups = DocumentIndexer(), GroupIndexer() if by == "group" else None
+        self._rows, self._records = RangeCounter(ROWS) if range else None, 0
+        self.is_in_row = False
+        """The last chunk ended inside a row, whose words must be remembered for its range."""
+
+    @property
+    def nbytes(self) -> int:
+        return sum(
+            each.nbytes for each in filter(None, (self._documents, self._groups, self._rows))
+        )
+
+    def add(self, rows: Rows, chunk: Chunk, sizes: Integers) -> None:
+        """Enter a chunk's words, of which each of its records has so many."""
+        documents = chunk.documents
+        if self._groups and chunk.groups is not None:
+            self._groups.add(rows, chunk.groups, sizes)
+        if self._rows:
+            tables = [id for id in np.unique(documents).tolist() if id in chunk.tables]
+            is_row, is_open = np.isin(documents, tables), bool(chunk.ends[-1] > chunk.size)
+            numbers = self._records + np.arange(len(sizes))
+            self._rows.add(rows, np.where(is_row, numbers, -1), sizes)
+            self._records, self.is_in_row = numbers[-1] + (not is_open), is_open and is_row[-1]
+            if self._by != "document":
+                documents = np.where(is_row, -1, documents)
+        if self._by == "document" or (self._rows and documents.max() >= 0):
+            self._documents.add(rows, documents, sizes)
+
+    def postings(self, words: int) -> Postings:
+        kinds = (self._documents, self._rows, self._groups)
+        parts = [each.postings(words) for each in kinds if each and each.nbytes]
+        if len(parts) == 1:
+            return parts[0]
+        return gathered([(np.arange(words), part) for part in parts], words)
+
+
+@dataclass
+class Numbering:
+    """Turns a finished job's postings, a batch at a time, into what a result holds."""
+
+    outcome: Outcome[Any]
+    by: By
+    range: bool
+
+    def __post_init__(self) -> None:
+        values = {id: x for each in self.outcome.reports for id, x in each.groups.items()}
+        self._ids = np.array(sorted(values), np.int64)
+        self.groups = _in_natural_order(values)
+        """Each group's id and name, in the field's order."""
+        self._places = np.array(list(self.groups), np.int64).argsort()
+        self._is_table = np.array([x.rows is not None for x in self.outcome.documents], bool)
+
+    def postings(self, postings: Postings) -> Postings | None:
+        """The counts by document or by group, each under its place in the result's list."""
+        if self.by is None:
+            return None
+        lengths, ids, counts = postings.columns()
+        starts = np.concatenate([[0], lengths.cumsum()])
+        if self.range:
+            wanted = ids > ROWS if self.by == "group" else ids < ROWS
+            starts = np.concatenate([[0], wanted.cumsum()])[starts]
+            ids, counts = ids[wanted], counts[wanted]
+        if self.by == "document":
+            return Postings(starts, self.outcome.numbers(ids).astype(np.int32), counts)
+        ordered = reordered(Postings(starts, self._places[self._ids.searchsorted(ids)], counts))
+        return Postings(ordered.starts, ordered.documents.astype(np.int32), ordered.counts)
+
+    def ranges(self, postings: Postings) -> Integers | None:
+        if not self.range:
+            return None
+        lengths, ids, counts = postings.columns()
+        having, is_document = np.where(ids == ROWS, counts, 0), ids < ROWS
+        having[is_document] = ~self._is_table[self.outcome.numbers(ids[is_document])]
+        return np.diff(np.concatenate([[0], having.cumsum()])[lengths.cumsum()], prepend=0)
+
+
+def _in_natural_order(values: Mapping[int, str]) -> dict[int, str]:
+    """Numbers by size, and others as in a file list, where week 2 comes before week 10."""
+
+    def place(id: int) -> Sequence[Any]:
+        value = values[id]
+        if re.fullmatch(r"[-+]?[0-9]{1,300}(\.[0-9]+)?", value):
+            return 0, float(value), value
+        parts: list[Any] = re.split(r"([0-9]{1,300})", value.casefold())
+        parts[1::2] = map(int, parts[1::2])
+        return 1 if value else 2, parts, value
+
+    return {id: values[id] or NO_VALUE for id in sorted(values, key=place)}
