@@ -45,8 +45,7 @@ def opened(context: Context) -> Iterator[tuple[Backend | None, Context]]:
         from mapreduce.backends.dask import Dask
 
         backend = Dask(client, settings)
-        room = backend.roster.room
-        yield backend, _to_suit(context, sum(room.values()), len(room))
+        yield backend, _to_suit(context, sum(backend.threads), len(backend.threads))
 
 
 def _tokens(workers: tuple[str, ...], settings: Settings) -> dict[str, str | None]:

@@ -1,38 +1,27 @@
-"""The back end that runs tasks on a Dask cluster.
-
-Map output stays on the worker that made it, and reducers fetch it from there. Every Dask task is
-pinned to a worker, so that retries are the scheduler's, and show in its record.
-"""
+"""The back end that runs tasks on a Dask cluster. Map output goes from worker to worker."""
 
 from __future__ import annotations
 
-import math
 import threading
-import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Set
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from operator import itemgetter
-from typing import Any, TypeVar
+from typing import Any
 
+import numpy as np
 from distributed import Client, Future
 
 from mapreduce.backends import dask_tasks
-from mapreduce.backends.dask_census import Census
-from mapreduce.backends.portions import Portion, portions
-from mapreduce.backends.roster import Roster, checked, watched
+from mapreduce.backends.dask_cluster import Cluster, Session
+from mapreduce.backends.portions import checked, portions
 from mapreduce.engine.combiner import merge_on_disk
 from mapreduce.engine.job import UNLIMITED, Chunk
-from mapreduce.engine.records import Labels
-from mapreduce.engine.scheduler import TaskError, Try
+from mapreduce.engine.scheduler import Try
 from mapreduce.engine.tasktracker import MapOutput, MapReport, MapTask, ReduceTask, Task
-from mapreduce.errors import InputError
-from mapreduce.printable import printable
 from mapreduce.settings import MIB, Settings
 
-T = TypeVar("T")
 SENT_BYTES = 16 * MIB
 """Text for one Dask task, where the worker cannot read it itself."""
 _SENT_AT_ONCE = 4
@@ -40,9 +29,8 @@ _SENT_AT_ONCE = 4
 
 @dataclass
 class RemoteOutput:
-    """A map task's output, on the worker that holds it."""
+    """A map task's output, which stays on the cluster."""
 
-    worker: str
     shares: Future[Any]
     totals: list[int]
     again: Callable[[], MapOutput]
@@ -53,11 +41,13 @@ class Dask:
     name = "dask"
 
     def __init__(self, client: Client, settings: Settings) -> None:
-        self._client, self._seconds = client, settings.task_seconds
-        self._census = Census(client, self._seconds)
-        self.roster = Roster(self._census.await_workers())
-        self._without_files: set[str] = set()
+        self._cluster = Cluster(client, settings.task_seconds)
+        self.threads = [worker["nthreads"] for worker in self._cluster.workers().values()]
+        """Of each worker."""
+        # A task that waited in Dask's queue would seem slow, and in the end stalled.
+        self._slots = threading.Semaphore(sum(self.threads))
         self._sending = threading.Semaphore(_SENT_AT_ONCE)
+        self._sees_files = True
 
     def launch(self, task: Task, attempt: Try) -> tuple[Any, int]:
         if isinstance(task, MapTask):
@@ -70,142 +60,78 @@ class Dask:
         return []
 
     def _map(self, task: MapTask[Any], attempt: Try) -> MapOutput:
-        """Have the worker read the split if it sees the same files, and else send the text."""
+        """Have a worker read the split if they see the same files, and else send the text."""
         task = replace(task, room=task.room._replace(memory=UNLIMITED, threads=1))
-        with self._place(attempt) as on:
-            output, read_here = self._map_shared(task, on), None
+        with self._slots, self._cluster.session(attempt) as session:
+            output, read_here = self._map_shared(task, session), None
             if output is None:
-                output, read_here = self._map_sent(task, on, attempt)
-            else:
-                attempt.advance(task.split.size)
-            report, totals, seconds = on.wait(on.submit(itemgetter(-1), output).result)
-            on.worked(seconds)
+                output, read_here = self._map_sent(task, session, attempt)
+            report, totals, work = session.result(session.submit(itemgetter(-1), output))
+            session.worked(work)
         if read_here:
-            report = replace(
-                read_here, pairs=report.pairs, counters=report.counters, sample=report.sample
-            )
-        remote = RemoteOutput(on.worker, output, totals, attempt.again)
+            mapped = {"pairs": report.pairs, "counters": report.counters, "sample": report.sample}
+            report = replace(read_here, **mapped)
+        attempt.advance(task.split.size - attempt.done)
+        remote = RemoteOutput(output, totals, attempt.again)
         return MapOutput(report, [[(remote, reducer)] for reducer in range(task.reducers)])
 
-    def _map_shared(self, task: MapTask[Any], on: _Placed) -> Future[Any] | None:
-        if on.worker in self._without_files:
-            return None
-        if (stamp := dask_tasks.stamp_of(task.split.inputs)) is None:
+    def _map_shared(self, task: MapTask[Any], session: Session) -> Future[Any] | None:
+        stamp = dask_tasks.stamp_of(task.split.inputs)
+        if stamp is None or (stamp and not self._sees_files):
             return None
         try:
-            # A split may take any time. A worker that stalls stops its heartbeat.
-            return on.finish(on.submit(partial(dask_tasks.map_shared, task, stamp)), math.inf)
+            return session.finish(session.submit(partial(dask_tasks.map_shared, task, stamp)))
         except dask_tasks.NotSharedError:
-            self._without_files.add(on.worker)
+            self._sees_files = False
             return None
 
     def _map_sent(
-        self, task: MapTask[Any], on: _Placed, attempt: Try
+        self, task: MapTask[Any], session: Session, attempt: Try
     ) -> tuple[Future[Any], MapReport]:
-        sent: list[Portion] = []
+        documents: list[Any] = []
         answers: list[Future[Any]] = []
 
         def send(chunks: Iterator[Chunk], *_: object) -> Iterator[Any]:
             for portion, text in portions(chunks, task.job.cuts):
                 with self._sending:
-                    there = on.send(bytes(text))
+                    there = session.scatter(bytes(text))
                 work = partial(dask_tasks.map_sent, task.job, portion)
-                answers.append(on.finish(on.submit(work, there)))
-                sent.append(replace(portion, lead=b"", labels=Labels()))
+                answers.append(session.finish(session.submit(work, there)))
+                documents.append(np.unique(portion.documents))
             return iter(())
 
         report = task.run(attempt, send, SENT_BYTES)[0].report
         bare = replace(task, split=replace(task.split, inputs=()))
-        return on.submit(partial(dask_tasks.share_out, bare, sent), answers), report
+        share_out = partial(dask_tasks.share_out, bare, documents)
+        return session.submit(share_out, answers), report
 
     def _reduce(self, task: ReduceTask[Any], attempt: Try) -> tuple[Any, int]:
-        shares = [share for [share] in task.shares]
-        holders = defaultdict[str, dict[int, Future[Any]]](dict)
-        for number, (remote, _) in enumerate(shares):
-            self._recover(remote)
-            holders[remote.worker][number] = remote.shares
-        _, reducer = shares[0]
-        with self._place(attempt, holders.keys()) as on:
-            # Only copies travel. Dask keeps any one replica of what has travelled, which might
-            # be that of a worker which then dies or stalls.
+        outputs, reducer = [remote for [(remote, _)] in task.shares], task.shares[0][0][1]
+        holders = self._holders(outputs, attempt)
+        with self._slots, self._cluster.session(attempt) as session:
+            # Each worker hands on one reducer's share of all its map outputs, and keeps the rest.
             pick = partial(dask_tasks.pick, reducer)
-            inputs = [on.submit(pick, held, at=worker) for worker, held in holders.items()]
-            reduced = on.submit(partial(dask_tasks.reduce, task.job), inputs)
-            message, seconds = on.wait(reduced.result)
-            on.worked(seconds)
-            total = sum(remote.totals[reducer] for remote, _ in shares)
-            pairs = checked(on.wait(partial(task.job.unpack, message)), total)
+            inputs = [session.submit(pick, held, at=worker) for worker, held in holders.items()]
+            reduced = session.submit(partial(dask_tasks.reduce, task.job), inputs)
+            message, work = session.result(reduced)
+            session.worked(work)
+            total = sum(remote.totals[reducer] for remote in outputs)
+            pairs = checked(task.job, session.wait(partial(task.job.unpack, message)), total)
         if 8 * pairs.nbytes <= task.memory:
             return [pairs], 0
         return merge_on_disk(task.job, [[pairs]], 1, task.memory, attempt)
 
-    def _recover(self, remote: RemoteOutput) -> None:
-        """Run a map task again if its output is gone with its worker, as Hadoop does."""
-        with remote.lock:
-            if remote.worker not in self._census.workers(fresh_within=0.05):
-                [(new, _)] = remote.again().shares[0]
-                remote.worker, remote.shares = new.worker, new.shares
-
-    @contextmanager
-    def _place(self, attempt: Try, holders: Set[str] = frozenset()) -> Iterator[_Placed]:
-        def check() -> None:
-            workers = self._census.workers()
-            self.roster.room = workers or self.roster.room
-            if attempt.worker not in workers:
-                raise TaskError("It died, or stopped reporting to the scheduler.")
-            if lost := holders - workers.keys():
-                raise TaskError(f"Map output was lost with {', '.join(sorted(lost))}.")
-
-        self.roster.room = self._census.await_workers(attempt.check)
-        with self.roster.place(attempt):
-            try:
-                yield _Placed(self._client, attempt, self._seconds, check)
-            except TaskError:
-                # A death explains more than Dask's error, and the next try should know of it.
-                self._census.workers(fresh_within=0)
-                check()
-                raise
-
-
-class _Placed:
-    """One try's dealings with its worker."""
-
-    def __init__(
-        self, client: Client, attempt: Try, seconds: float, check: Callable[[], None]
-    ) -> None:
-        self._client, self._attempt, self.worker = client, attempt, attempt.worker
-        self._seconds, self._check = seconds, check
-        self._began = time.perf_counter()
-
-    def submit(self, function: Callable[..., Any], *arguments: Any, at: str = "") -> Future[Any]:
-        with _as_failed_try():
-            return self._client.submit(
-                function, *arguments, workers=[at or self.worker], pure=False
-            )
-
-    def send(self, text: bytes) -> Future[Any]:
-        scatter: Callable[..., Future[Any]] = self._client.scatter
-        return self.wait(partial(scatter, text, workers=[self.worker], hash=False))
-
-    def finish(self, future: Future[Any], seconds: float = 0) -> Future[Any]:
-        """Wait until the worker has done this, and leave the result with it."""
-        self.wait(lambda: future.exception() and future.result(), seconds)
-        return future
-
-    def wait(self, call: Callable[[], T], seconds: float = 0) -> T:
-        return watched(_as_failed_try()(call), self._attempt, seconds or self._seconds, self._check)
-
-    def worked(self, seconds: float) -> None:
-        """Whatever else the try has taken went to moving data and to Dask's own bookkeeping."""
-        self._attempt.transfer_seconds = max(time.perf_counter() - self._began - seconds, 0)
-
-
-@contextmanager
-def _as_failed_try() -> Iterator[None]:
-    """Dask passes on whatever a worker raised, and has many errors of its own."""
-    try:
-        yield
-    except (dask_tasks.NotSharedError, InputError):
-        raise
-    except Exception as error:
-        raise TaskError(printable(f"{type(error).__name__}: {error}"[:300])) from None
+    def _holders(self, outputs: list[RemoteOutput], attempt: Try) -> dict[str, dict[int, Any]]:
+        """The map outputs on each worker. As in Hadoop, a task whose output is lost runs again."""
+        holders = defaultdict[str, dict[int, Any]](dict)
+        places = self._cluster.holders([remote.shares for remote in outputs])
+        for number, remote in enumerate(outputs):
+            with remote.lock:
+                while not places.get(remote.shares.key):
+                    attempt.check()
+                    places |= self._cluster.holders([remote.shares])
+                    if not places.get(remote.shares.key):
+                        [(new, _)] = remote.again().shares[0]
+                        remote.shares = new.shares
+                holders[min(places[remote.shares.key])][number] = remote.shares
+        return holders

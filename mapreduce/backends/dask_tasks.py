@@ -5,9 +5,12 @@ import time
 import zlib
 from collections.abc import Sequence
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
+
+from distributed import get_worker
 
 from mapreduce.backends.portions import Portion, mapped
+from mapreduce.counts import Integers
 from mapreduce.documents import Document, Extent, File, Input
 from mapreduce.engine.job import Job
 from mapreduce.engine.shuffle import loaded
@@ -15,66 +18,94 @@ from mapreduce.engine.tasktracker import MapOutput, MapReport, MapTask
 from mapreduce.progress import Progress
 from mapreduce.settings import KIB
 
-Timed = tuple[bytes, float]
-"""A message, and the seconds of work that went into it."""
+TOPIC = "lexmill"
+_BEAT_SECONDS = 0.5
 
 
 class NotSharedError(Exception):
     """The worker does not see the files that the coordinator sees."""
 
 
-class Said(NamedTuple):
-    """What the coordinator is told of a map task's output."""
+class Work(NamedTuple):
+    """Where something was done, and how long it took."""
 
-    report: MapReport
-    totals: list[int]
+    worker: str
     seconds: float
 
 
-def stamp_of(inputs: Sequence[Input]) -> Any:
+class Heartbeat(Progress):
+    """A task's progress, which tells the coordinator that it is alive and hears of Cancel."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._worker = get_worker()
+        self._key = self._worker.get_current_task()
+        self._last = -_BEAT_SECONDS
+        self.check()
+        self._began = time.perf_counter()
+
+    def start(self, job: Job[Any], seconds_before: float = 0) -> Self:
+        job.prepare(self)
+        self._began = time.perf_counter() - seconds_before
+        return self
+
+    def should_stop(self) -> bool:
+        if (now := time.monotonic()) - self._last > _BEAT_SECONDS:
+            self._last = now
+            self._worker.log_event(TOPIC, (self._key, self._worker.address, self.done))
+        return bool(self._worker.state.tasks[self._key].state == "cancelled")
+
+    @property
+    def work(self) -> Work:
+        return Work(self._worker.address, time.perf_counter() - self._began)
+
+
+def stamp_of(inputs: Sequence[Input]) -> list[Any] | None:
     """What tells these inputs from another machine's at the same paths, beyond their listing.
 
-    None if some are not in files at all.
+    It is empty if all are in a store that any machine can reach, and None if some are in no file.
     """
     texts = {x.text.source for x in inputs if isinstance(x, Document) and x.text}
-    if not all(isinstance(source, str) for source in texts):
+    is_file = (isinstance(x, File | Document) for x in inputs)
+    if not all(is_file) or not all(isinstance(source, str) for source in texts):
         return None
-    paths = sorted(map(str, texts)) + [x.path for x in inputs if isinstance(x, File)][:1]
+    paths = sorted(map(str, texts)) + [file.path for file in _local_files(inputs)[:1]]
     try:
         return [(_listing(x), zlib.crc32(Extent(x, 0, 4 * KIB).read())) for x in paths]
     except OSError:
         return None
 
 
-def map_shared(task: MapTask[Any], stamp: Any) -> list[Any]:
-    """Read and map a split. Gives a message for each reducer and then, last, what is Said."""
+def map_shared(task: MapTask[Any], stamp: list[Any]) -> list[Any]:
+    """Read and map a split. Gives a message for each reducer and then, last, what is said of them:
+    the report, each message's total, and the Work."""
     inputs = task.split.inputs
     try:
-        listed = all(_listing(x.path) == x[2:4] for x in inputs if isinstance(x, File))
+        listed = all(_listing(x.path) == (x.size, x.modified) for x in _local_files(inputs))
     except OSError:
         listed = False
     if not listed or stamp_of(inputs) != stamp:
         raise NotSharedError
-    task.job.prepare(Progress())
-    began = time.perf_counter()
-    return _packed(task.job, task.run(Progress())[0], began)
+    heartbeat = Heartbeat().start(task.job)
+    return _packed(task.job, task.run(heartbeat)[0], heartbeat)
 
 
-def map_sent(job: Job[Any], portion: Portion, text: bytes) -> Timed:
-    job.prepare(Progress())
-    began = time.perf_counter()
-    return portion.map(job, Extent(text, 0, len(text))), time.perf_counter() - began
+def map_sent(job: Job[Any], portion: Portion, text: bytes) -> tuple[bytes, Work]:
+    heartbeat = Heartbeat().start(job)
+    return portion.map(job, Extent(text, 0, len(text))), heartbeat.work
 
 
-def share_out(task: MapTask[Any], sent: list[Portion], answers: list[Timed]) -> list[Any]:
-    """Give what `map_shared` does, from the answers for a split that was sent."""
-    began = time.perf_counter() - sum(seconds for _, seconds in answers)
+def share_out(
+    task: MapTask[Any], documents: list[Integers], answers: list[tuple[bytes, Work]]
+) -> list[Any]:
+    """Give what `map_shared` does, from the answers for the portions of a split that was sent."""
+    heartbeat = Heartbeat().start(task.job, sum(work.seconds for _, work in answers))
     report = MapReport([0] * task.reducers)
     batches = (
-        mapped(task.job, answer, portion.documents, report.counters)
-        for portion, (answer, _) in zip(sent, answers, strict=True)
+        mapped(task.job, answer, ids, report.counters)
+        for ids, (answer, _) in zip(documents, answers, strict=True)
     )
-    return _packed(task.job, task.share_out(batches, report)[0], began)
+    return _packed(task.job, task.share_out(batches, report)[0], heartbeat)
 
 
 def pick(reducer: int, outputs: dict[int, list[Any]]) -> list[tuple[int, bytes]]:
@@ -82,20 +113,24 @@ def pick(reducer: int, outputs: dict[int, list[Any]]) -> list[tuple[int, bytes]]
     return [(number, output[reducer]) for number, output in outputs.items()]
 
 
-def reduce(job: Job[Any], picked: list[list[tuple[int, bytes]]]) -> Timed:
-    began, messages = time.perf_counter(), dict(chain.from_iterable(picked))
+def reduce(job: Job[Any], picked: list[list[tuple[int, bytes]]]) -> tuple[bytes, Work]:
+    heartbeat, messages = Heartbeat().start(job), dict(chain.from_iterable(picked))
     pairs = job.reduce([job.unpack(messages[number]) for number in sorted(messages)])
-    return job.pack(pairs), time.perf_counter() - began
+    return job.pack(pairs), heartbeat.work
 
 
-def _packed(job: Job[Any], output: MapOutput, began: float) -> list[Any]:
+def _packed(job: Job[Any], output: MapOutput, heartbeat: Heartbeat) -> list[Any]:
     batches = [list(loaded(share)) for share in output.shares]
     shares = [each[0] if len(each) == 1 else job.aggregate(each) for each in batches]
     report = output.report
     report.pairs = [len(pairs) for pairs in shares]
     report.counters.totals["reduce_shuffle_bytes"] = sum(pairs.nbytes for pairs in shares)
     messages, totals = list(map(job.pack, shares)), [pairs.total for pairs in shares]
-    return [*messages, Said(report, totals, time.perf_counter() - began)]
+    return [*messages, (report, totals, heartbeat.work)]
+
+
+def _local_files(inputs: Sequence[Input]) -> list[File]:
+    return [x for x in inputs if isinstance(x, File) and "://" not in x.path]
 
 
 def _listing(path: str) -> tuple[int, int]:

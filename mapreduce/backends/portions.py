@@ -16,6 +16,7 @@ from mapreduce.engine.frames import require
 from mapreduce.engine.job import UNLIMITED, Chunk, Counters, Cuts, Job, P, Room
 from mapreduce.engine.namenode import lead_start
 from mapreduce.engine.records import Block, Labels, fill_from
+from mapreduce.engine.scheduler import TaskError
 
 
 @dataclass(frozen=True)
@@ -108,3 +109,11 @@ def mapped(job: Job[P], answer: bytes, documents: Integers, counters: Counters) 
         require(np.isin(ids, documents).all(), "it names a document that it was not given")
         counters.add(name, ids, amounts)
     return pairs
+
+
+def checked(job: Job[P], answer: P, total: int) -> P:
+    """A reducer's answer. If the job only sums, its counts must add up to those it was given."""
+    if getattr(job, "only_sums", False) and answer.total != total:
+        given = f"It was given counts that add up to {total:,}"
+        raise TaskError(f"{given}, and answered {answer.total:,}.")
+    return answer

@@ -13,8 +13,8 @@ from functools import partial
 from typing import Any
 
 from mapreduce.backends.calls import Caller, Response
-from mapreduce.backends.portions import mapped, portions
-from mapreduce.backends.roster import Roster, checked
+from mapreduce.backends.portions import checked, mapped, portions
+from mapreduce.backends.roster import Roster
 from mapreduce.engine.frames import COMPACT, FormError, frame
 from mapreduce.engine.job import Chunk, Counters, Room
 from mapreduce.engine.scheduler import TaskError, Try
@@ -131,11 +131,11 @@ class _Service:
         total = sum(pairs.total for pairs in batches)
         if self._is_ours:
             body = [frame([_described(job), *map(job.pack, batches)])]
-            return checked(job.unpack(self._post(path, COMPACT, body, attempt)), total)
+            return checked(job, job.unpack(self._post(path, COMPACT, body, attempt)), total)
         form = getattr(job, "plain_form", None)
         if form and not form.by_document and self._can_sum(path, attempt):
             summed = form.sum(batches, lambda body: self._post(path, _JSON, [body], attempt))
-            return job.reduce([checked(summed, total)])
+            return job.reduce([checked(job, summed, total)])
         attempt.worker = "this process"
         return job.reduce(batches) if path == "/reduce" else job.merge(*batches)
 

@@ -29,6 +29,7 @@ class CountByDocument:
     ngram: int = 1
     by: By = "document"
     range: bool = False
+    only_sums: ClassVar[bool] = True
     doing: ClassVar[str] = WordCount.doing
 
     @property

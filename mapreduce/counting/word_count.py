@@ -28,6 +28,7 @@ class SummingJob:
     """All but the map function of a job whose pairs are words and counts, to be summed."""
 
     words: WordOptions
+    only_sums: ClassVar[bool] = True
 
     def prepare(self, progress: Progress) -> None:
         compile_once(progress, rehearse)

@@ -1,9 +1,13 @@
-"""Runs `lexmill worker` or `dask worker` with a fault: faulty.py PROGRAM PHASE FAULT ARGUMENTS."""
+"""Runs `lexmill worker` or `dask worker` with a fault: faulty.py MARK PROGRAM PHASE FAULT ARGUMENTS.
+
+Of several workers with the same MARK, only the first to make that file has the fault.
+"""
 
 import os
 import runpy
 import signal
 import sys
+from contextlib import suppress
 
 from mapreduce.counting.warm import warm
 from mapreduce.counting.word_count import SummingJob
@@ -15,7 +19,7 @@ GARBAGE = {
 }
 
 
-def main(program, phase, fault):
+def main(mark, program, phase, fault):
     # A task has done its work by then, but has not answered.
     name = {"map": "pack", "reduce": "reduce"}[phase]
     sound = getattr(SummingJob, name)
@@ -24,15 +28,19 @@ def main(program, phase, fault):
         answer = sound(job, argument)
         if len(argument if phase == "map" else answer) < 10:  # A greeting or a rehearsal.
             return answer
+        with suppress(FileExistsError):
+            os.symlink(str(os.getpid()), mark)
+        if os.readlink(mark) != str(os.getpid()):
+            return answer
         if fault in SIGNALS:
             os.kill(os.getpid(), SIGNALS[fault])
         return GARBAGE[phase](answer)
 
     warm()
     setattr(SummingJob, name, faulty)
-    del sys.argv[1:4]
+    del sys.argv[1:5]
     runpy.run_module(program, run_name="__main__")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:4])
+    main(*sys.argv[1:5])

@@ -3,6 +3,7 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import partial
 
 import psutil
 import pytest
@@ -16,39 +17,54 @@ TEXT = prose(3000)
 EXPECTED = ranked([TEXT])
 
 
+@pytest.fixture(scope="module")
+def scheduler(tmp_path_factory):
+    from distributed import Client
+
+    with (
+        processes.dask_scheduler(tmp_path_factory.mktemp("dask")) as address,
+        Client(address, set_as_default=False) as client,
+    ):
+        yield client
+
+
 @pytest.fixture(params=["services", "dask"])
-def with_faulty_worker(request, tmp_path):
-    """Adds a third worker to two sound ones. Gives the job's options and that worker's address."""
+def with_a_fault(request, tmp_path):
+    """Starts two workers, of which the first to do a task of a phase has the fault."""
 
     @contextmanager
-    def add(phase, fault):
-        faulty = (*processes.PYTHON, "-m", "tests.cluster.faulty")
-        if request.param == "services":
-            with processes.worker((*faulty, "mapreduce", phase, fault)) as url:
-                yield {"workers": [url, *request.getfixturevalue("workers")]}, url
-            return
-        client = request.getfixturevalue("dask_client")
-        sound, scheduler = processes.dask_workers(client), client.scheduler.address
-        with processes.dask_worker(scheduler, tmp_path, (*faulty, "dask", phase, fault)):
-            [address] = processes.until(lambda: processes.dask_workers(client) - sound)
-            yield {"dask": scheduler}, address
-        processes.until(lambda: processes.dask_workers(client) == sound)
+    def start(phase, fault):
+        faulty = (*processes.PYTHON, "-m", "tests.cluster.faulty", tmp_path / "struck")
+        with ExitStack() as stack:
+            if request.param == "services":
+                launch = partial(processes.worker, (*faulty, "mapreduce", phase, fault))
+                yield {"workers": [stack.enter_context(launch()) for _ in range(2)]}
+                return
+            client = request.getfixturevalue("scheduler")
+            processes.until(lambda: not processes.dask_workers(client))
+            for _ in range(2):
+                launcher = (*faulty, "dask", phase, fault)
+                stack.enter_context(
+                    processes.dask_worker(client.scheduler.address, tmp_path, launcher)
+                )
+            processes.until(lambda: len(processes.dask_workers(client)) == 2)
+            yield {"dask": client.scheduler.address}
 
-    return add
+    return start
 
 
 @pytest.mark.parametrize("phase", ["map", "reduce"])
 @pytest.mark.parametrize("fault", ["kill", "stall", "garbage"])
-def test_a_faulty_workers_task_is_done_by_another(with_faulty_worker, phase, fault, monkeypatch):
+def test_a_faulty_workers_task_is_done_by_another(with_a_fault, phase, fault, monkeypatch):
     if fault == "stall":
         monkeypatch.setenv("LEXMILL_TASK_SECONDS", "4")
-    with with_faulty_worker(phase, fault) as (options, faulty):
-        result = mapreduce.count_text(TEXT, n=3, reducers=3, **options)
+    with with_a_fault(phase, fault) as options:
+        result = mapreduce.count_text(TEXT, n=2, reducers=2, **options)
     assert list(result.counts) == EXPECTED
-    failed = next(each for each in failures(result) if each.worker == faulty)
-    assert failed.phase == phase
+    failed = next(each for each in failures(result) if each.phase == phase)
     *_, last = (x for x in result.trace.attempts if (x.phase, x.task) == (phase, failed.task))
-    assert (last.error, last.worker == faulty) == (None, False)
+    assert "://" in failed.worker
+    assert (last.error, last.worker == failed.worker) == (None, False)
     assert result.trace.counters[f"failed_{phase}_tasks"] >= 1
 
 
@@ -87,7 +103,15 @@ def test_a_dask_cluster_that_loses_its_last_worker_names_it(tmp_path, monkeypatc
     from distributed import Client
 
     monkeypatch.setenv("LEXMILL_TASK_SECONDS", "2")
-    faulty = (*processes.PYTHON, "-m", "tests.cluster.faulty", "dask", "map", "kill")
+    faulty = (
+        *processes.PYTHON,
+        "-m",
+        "tests.cluster.faulty",
+        tmp_path / "struck",
+        "dask",
+        "map",
+        "kill",
+    )
     with (
         processes.dask_scheduler(tmp_path) as scheduler,
         processes.dask_worker(scheduler, tmp_path, faulty),
@@ -101,7 +125,15 @@ def test_a_dask_cluster_that_loses_its_last_worker_names_it(tmp_path, monkeypatc
 def test_a_job_that_loses_its_dask_scheduler_says_so(tmp_path):
     from distributed import Client
 
-    faulty = (*processes.PYTHON, "-m", "tests.cluster.faulty", "dask", "map", "stall")
+    faulty = (
+        *processes.PYTHON,
+        "-m",
+        "tests.cluster.faulty",
+        tmp_path / "struck",
+        "dask",
+        "map",
+        "stall",
+    )
     with ThreadPoolExecutor(1) as pool, ExitStack() as later:
         with processes.dask_scheduler(tmp_path) as scheduler:
             stalling = later.enter_context(processes.dask_worker(scheduler, tmp_path, faulty))
