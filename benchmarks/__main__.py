@@ -14,7 +14,20 @@ from pathlib import Path
 from benchmarks.harness import Bench, Row, figure
 
 ROOT = Path(__file__).resolve().parents[1]
-AREAS = ("counting", "languages", "interfaces", "files", "crawl", "explore", "cluster", "server")
+AREAS = (
+    "counting",
+    "languages",
+    "interfaces",
+    "files",
+    "formats",
+    "documents",
+    "datasets",
+    "jobs",
+    "crawl",
+    "explore",
+    "cluster",
+    "server",
+)
 HEADING = (
     "| Measure | Through | Input | Lexmill | Beside | Its figure | Ratio | Target |\n"
     "|---|---|---|--:|---|--:|--:|---|"

@@ -49,7 +49,8 @@ def gather(sources: Sequence[Source], context: Context) -> Corpus:
     sources = [Seed(s) if isinstance(s, str) and is_url(s) else s for s in sources]
     seeds = [source for source in sources if isinstance(source, Seed)]
     files = [source for source in sources if not isinstance(source, Seed)]
-    paths = [os.path.abspath(os.path.expanduser(x)) for x in files if isinstance(x, str | Path)]
+    named = [*files, *(seed.source for seed in seeds)]
+    paths = [os.path.abspath(os.path.expanduser(x)) for x in named if isinstance(x, str | Path)]
     inputs = list_inputs(files, context)
     if seeds or context.options.crawl.urls:
         pages, report = crawl(seeds, context)
@@ -91,9 +92,15 @@ def count(corpus: Corpus, context: Context, explain: bool = False) -> Result:
     notes = [*found.notes, *corpus.notes, *(report.warnings if report else ())]
     if not report and not len(found.counts):
         notes.append(_why_no_words(documents, context.options))
-    how = context.options, found.trace, found.postings
-    again = {"inputs": corpus.inputs, "keeps": context.spool}
-    return Result(Counted(found.counts, documents, *how, notes, report, corpus.paths, **again))
+    counted = Counted(
+        **vars(found) | {"documents": documents, "notes": notes},
+        options=context.options,
+        crawl=report,
+        sources=corpus.paths,
+        inputs=corpus.inputs,
+        keeps=context.spool,
+    )
+    return Result(counted)
 
 
 def timing(documents: Sequence[Document], context: Context) -> Timing:

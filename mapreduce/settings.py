@@ -57,6 +57,7 @@ class Settings:
     """Limits and places. docs/deployment.md describes each."""
 
     data_dir: Path | None = _setting(None, Path)
+    jobs: Path | None = _setting(None, Path)
     retention_days: float | None = _setting(None, float)
     disk_quota: int | None = _setting(None, parse_size)
 

@@ -31,11 +31,15 @@ class Session:
     context: Context
     notes: list[str]
     """On the options, for each result to carry."""
+    lists: list[str]
+    """The paths of the lists that the options name."""
 
     def gather(self, sources: Iterable[Any], keep_text: bool = False) -> Corpus:
         gather = pipeline.read if keep_text else pipeline.gather
         corpus = gather(list(_flattened(sources)), self.context)
-        return replace(corpus, notes=[*corpus.notes, *self.notes])
+        return replace(
+            corpus, notes=[*corpus.notes, *self.notes], paths=[*corpus.paths, *self.lists]
+        )
 
     def count(self, sources: Iterable[Any], keep_text: bool = True) -> Result:
         """Unless the text is kept, nothing that needs it can be asked of the result."""
@@ -54,12 +58,19 @@ def session(options: dict[str, Any], progress: Progress | None = None) -> Iterat
         ignored_words(parsed.filters, parsed.words)  # An unknown list is refused before the count.
     spool = Spool()
     try:
+        context = Context(parsed, Settings.from_environment(), spool, progress or Progress())
         yield Session(
-            Context(parsed, Settings.from_environment(), spool, progress or Progress()), notes
+            context, notes, [path for name in lists for path in _paths_in(options.get(name))]
         )
     except BaseException:
         spool.close()
         raise
+
+
+def _paths_in(option: Any) -> list[str]:
+    if isinstance(option, str | os.PathLike):
+        return [os.path.abspath(option)]
+    return [os.path.abspath(entry) for entry in option or () if isinstance(entry, os.PathLike)]
 
 
 def _flattened(sources: Any) -> Iterator[Source]:
