@@ -66,6 +66,8 @@ class Mapper:
     def _take(self, chunk: Chunk) -> None:
         if not chunk.is_lead:
             self._count_lines(chunk)
+            if chunk.ends_in_unit:  # Both parts will be reported as too long, and are one word.
+                self._counters.add("too_long", chunk.documents[-1:], np.array([-1]))
         if self._may_skip_order(chunk):
             self._tokenizer.count(text_of(chunk))
             return

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from mapreduce.counts import Integers
-from mapreduce.engine.job import MARGIN, UNLIMITED, Chunk, Cuts
+from mapreduce.engine.job import LONGEST_STRETCH, MARGIN, UNLIMITED, Chunk, Cuts
 from mapreduce.engine.records import Block, Labels
 from mapreduce.settings import KIB, MIB
 
@@ -25,12 +25,12 @@ def read_chunks(
     buffer, filled = _buffer(size), 0
     ends = documents = groups = np.empty(0, np.int64)
 
-    def chunk(cut: int) -> Chunk:
+    def chunk(cut: int, in_unit: bool = False) -> Chunk:
         records = int(ends.searchsorted(cut)) + 1
         buffer[1 + cut : 1 + cut + MARGIN] = _LINE_FEEDS
         inside = np.minimum(ends[:records], cut + 1)
         known = labels.names, groups[:records] if len(groups) else None, labels.tables
-        return Chunk(buffer, cut, inside, documents[:records], offset, *known)
+        return Chunk(buffer, cut, inside, documents[:records], offset, *known, ends_in_unit=in_unit)
 
     for block in blocks:
         ends = np.concatenate([ends, np.asarray(block.ends, np.int64) + filled, [UNLIMITED]])
@@ -40,15 +40,17 @@ def read_chunks(
         while True:
             if filled == size:
                 cut = _last_end(ends, size) or _last_cut(buffer, size, cuts)
+                cut, in_unit = (cut, False) if cut else _forced_cut(buffer, size, cuts)
                 rest = buffer[1 + cut : 1 + size]
                 if cut:
-                    yield chunk(cut)
+                    yield chunk(cut, in_unit)
                     done = int(ends.searchsorted(cut, "right"))
                     before = int(np.argmax(documents[: done + 1] == documents[done]))
                     offset = cut - int(ends[before - 1]) if before else offset + cut
                     ends, documents, groups = ends[done:] - cut, documents[done:], groups[done:]
-                if 2 * len(rest) > size:
-                    size *= 2
+                if not cut or size < min(2 * len(rest), LONGEST_STRETCH):
+                    # Stopping at that size gives a stretch the same cuts, whatever N is.
+                    size = min(2 * size, LONGEST_STRETCH) if size < LONGEST_STRETCH else 2 * size
                     buffer = _buffer(size)
                 buffer[1 : 1 + len(rest)], filled = rest, len(rest)
             if not (got := block.fill(buffer, 1 + filled, 1 + size)):
@@ -94,3 +96,13 @@ def _last_cut(buffer: bytearray, size: int, cuts: Cuts) -> int:
         if cut := cuts.last(buffer[1 + start : 1 + size]):
             return start + cut
     return 0
+
+
+def _forced_cut(buffer: bytearray, size: int, cuts: Cuts) -> tuple[int, bool]:
+    cut, in_unit = 0, False
+    while size - cut >= LONGEST_STRETCH:
+        step, in_unit = cuts.forced(buffer[1 + cut : 1 + cut + LONGEST_STRETCH])
+        if not step:
+            break
+        cut += step
+    return cut, in_unit

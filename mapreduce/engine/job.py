@@ -14,6 +14,8 @@ from mapreduce.trace import Sample
 UNLIMITED = 1 << 62
 MARGIN = 128
 """Line feeds after a chunk's text, so that a job may load whole vectors at its end."""
+LONGEST_STRETCH = 1 << 20
+"""The most text that is held for want of a cut."""
 
 
 class Chunk(NamedTuple):
@@ -40,6 +42,8 @@ class Chunk(NamedTuple):
     """The ids of the documents whose records are rows."""
     is_lead: bool = False
     """It is the end of the previous split, to be looked back on but not to be mapped again."""
+    ends_in_unit: bool = False
+    """It was cut inside a unit, such as a word, that was too long to hold."""
 
     @property
     def text(self) -> memoryview:
@@ -55,6 +59,9 @@ class Cuts(Protocol):
 
     def last(self, text: bytes | bytearray) -> int:
         """The last place where this text can be cut without harm, or 0."""
+
+    def forced(self, text: bytes | bytearray) -> tuple[int, bool]:
+        """Where to cut LONGEST_STRETCH bytes with no such place, or 0; and if that is in a unit."""
 
     def units(self, text: bytes) -> int:
         """How many units this text has."""

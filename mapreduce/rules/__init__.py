@@ -6,14 +6,13 @@ says where a text may be divided.
 """
 
 from mapreduce.options import WordOptions
-from mapreduce.rules.cuts import LONGEST_STRETCH, forced_cut, last_cut
+from mapreduce.rules.cuts import forced_cut, last_cut
 from mapreduce.rules.normalization import nfc, normalize, normalizes
 from mapreduce.rules.patterns import ends_at_spaces
 from mapreduce.rules.places import spans
 from mapreduce.rules.segmentation import finish, words
 
 __all__ = [
-    "LONGEST_STRETCH",
     "VERSION",
     "changed_since",
     "ends_at_spaces",

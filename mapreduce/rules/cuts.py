@@ -3,14 +3,12 @@
 import re
 from functools import lru_cache
 
-from mapreduce.options import MAX_WORD_BYTES, WordOptions
+from mapreduce.options import WordOptions
 from mapreduce.rules.normalization import APOSTROPHES, normalize
 from mapreduce.rules.patterns import compiled, ends_at_spaces, is_local
 from mapreduce.rules.places import origins_of, placed
 from mapreduce.rules.segmentation import finish, words
 
-LONGEST_STRETCH = 16 * MAX_WORD_BYTES
-"""The most text that is held for want of a cut."""
 _NEAR = 1024
 _UNDECODABLE = re.compile("[\udc80-\udcff]")
 
@@ -34,7 +32,7 @@ def last_cut(text: bytes | bytearray, options: WordOptions) -> int:
 
 
 def forced_cut(text: bytes | bytearray, options: WordOptions) -> tuple[int, bool]:
-    """Where to cut `LONGEST_STRETCH` bytes that have no `last_cut`, and whether that is in a word.
+    """Where to cut a megabyte or so that has no `last_cut`, and whether that is in a word.
 
     The cut is between two segments near the middle. Failing that, it is inside a word so long that
     both parts are still too long to count. A pattern that looks around it allows none: 0.
