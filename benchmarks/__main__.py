@@ -83,4 +83,5 @@ def main() -> None:
             write(area, "\n".join(lines) + "\n")
 
 
-main()
+if __name__ == "__main__":
+    main()

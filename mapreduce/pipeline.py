@@ -84,9 +84,10 @@ def count(corpus: Corpus, context: Context, explain: bool = False) -> Result:
     """Count the words. `explain` also samples each task's, to show how it was done."""
     from mapreduce.counting.count import count
     from mapreduce.results.counted import Counted
+    from mapreduce.results.merging import with_lemmas
     from mapreduce.results.result import Result
 
-    found = count(corpus.inputs, context, explain)
+    found = count(corpus.inputs, context.with_options(_for_forms(context.options)), explain)
     documents = accounted(found.documents, corpus, context)
     report = corpus.crawl and corpus.crawl.with_counts(documents, context)
     notes = [*found.notes, *corpus.notes, *(report.warnings if report else ())]
@@ -100,7 +101,7 @@ def count(corpus: Corpus, context: Context, explain: bool = False) -> Result:
         inputs=corpus.inputs,
         keeps=context.spool,
     )
-    return Result(counted)
+    return Result(with_lemmas(counted) if context.options.counting.lemmas else counted)
 
 
 def timing(documents: Sequence[Document], context: Context) -> Timing:
@@ -125,6 +126,17 @@ def backends(documents: Sequence[Document], context: Context) -> list[Trace]:
     from mapreduce.counting.count import job_for
 
     return compare(job_for(context.options), documents, context)
+
+
+def _for_forms(options: Options) -> Options:
+    """Lemmas are looked up after the count, which must keep what the lookup needs."""
+    if not (language := options.counting.lemmas):
+        return options
+    from mapreduce.counting.lemmas import rule_for_forms
+
+    counting = options.counting
+    counting = replace(counting, by_document=counting.by_document or counting.range)
+    return replace(options, words=rule_for_forms(language, options.words), counting=counting)
 
 
 def _why_no_words(documents: list[Document], options: Options) -> str:
