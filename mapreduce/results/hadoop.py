@@ -32,7 +32,7 @@ def write_folder(result: Filtered, folder: AnyPath) -> None:
                 for owner in np.flatnonzero(np.bincount(owners)):
                     share = take(words, np.flatnonzero(owners == owner))
                     with parts[owner].open("ab") as file:
-                        file.write(lines.word_lines(share, lines.TSV, b"\t%d\n"))
+                        file.write(lines.word_lines(share, lines.TSV, ("", "\t", "\n"), many=True))
 
 
 def partition(counts: Counts, reducers: int) -> Integers:

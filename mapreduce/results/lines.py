@@ -14,8 +14,6 @@ from mapreduce.results.columns import arrow_array, layout, to_arrow
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_END = b"\xff"
-"""Marks the end of a word, since UTF-8 has no such byte."""
 FORMULA_SIGNS = "=+-@\t\r"
 _CSV_SIGNS = '",;\t\r\n'
 
@@ -65,25 +63,17 @@ CSV = Escaping(_csv_cell, _CSV_SIGNS, first=f"{FORMULA_SIGNS} '")
 JSON = Escaping(lambda text: _json_string(text)[1:-1], '"\\' + "".join(map(chr, range(32))))
 
 
-def word_lines(words: Counts, escaping: Escaping, after: bytes) -> bytes:
-    """Each word, and then `after` with its count in the place of %d.
+def word_lines(words: Counts, escaping: Escaping, form: tuple[str, str, str], many: bool) -> bytes:
+    """Each word and its count, with the form's texts before, between and after them.
 
-    This needs no Arrow, which takes longer to load than most counts take to write.
+    Only a table of `many` rows is worth loading the kernel for.
     """
-    words = escaping.apply(words)
-    ends = words.offsets[1:] - words.offsets[0] + np.arange(len(words))
-    in_word = np.ones(len(words.word_bytes) + len(words), np.bool_)
-    in_word[ends] = False
-    marked = np.full(len(in_word), _END[0], np.uint8)
-    marked[in_word] = words.word_bytes
-    text, counts = marked.tobytes(), words.counts
-    # Ranked words come in long runs of one count, which is then written out only once.
-    lasts = np.flatnonzero(counts[1:] != counts[:-1])
-    if len(lasts) >= len(words) // 8:
-        return text.replace(b"%", b"%%").replace(_END, after) % tuple(counts.tolist())
-    lasts = np.append(lasts, len(words) - 1)
-    runs = zip(pairwise([0, *(ends[lasts] + 1).tolist()]), counts[lasts].tolist(), strict=True)
-    return b"".join([text[start:end].replace(_END, after % count) for (start, end), count in runs])
+    words, (before, between, after) = escaping.apply(words), form
+    if not many:
+        return "".join([f"{before}{word}{between}{count}{after}" for word, count in words]).encode()
+    from mapreduce.kernel import exporting
+
+    return exporting.word_lines(words, *form)
 
 
 def delimited(batch: "pa.RecordBatch", escaping: Escaping, between: str, end: str) -> bytes:
@@ -93,13 +83,6 @@ def delimited(batch: "pa.RecordBatch", escaping: Escaping, between: str, end: st
         text = text.fill_null(_scalar("")) if text.null_count else text
         pieces += [escaping.apply_to_arrow(text) if column.type == text.type else text, between]
     return _bytes(_joined(*pieces[:-1], end))
-
-
-def json_words(words: Counts) -> bytes:
-    """Each word and its count as an object, after a comma."""
-    opening = b',\n{"word": "'
-    rows = word_lines(words, JSON, b'", "count": %d}' + opening)
-    return rows and b"".join([opening, memoryview(rows)[: -len(opening)]])
 
 
 def json_objects(batch: "pa.RecordBatch") -> bytes:

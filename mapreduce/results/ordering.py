@@ -5,13 +5,12 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from mapreduce.counts import PADDING, Bytes, Counts, Integers
+from mapreduce.counts import PADDING, Counts, Integers
 from mapreduce.results import columns
 from mapreduce.results.columns import joined, take
 from mapreduce.scratch import CountsWriter, release
@@ -83,10 +82,6 @@ def _key(keys: Counts, row: int) -> bytes:
 
 def _order(keys: Counts) -> Integers:
     """The stable order of the keys' bytes."""
-    if len(keys) <= columns.FEW_ROWS:
-        data, edges = keys.word_bytes.tobytes(), (keys.offsets - keys.offsets[0]).tolist()
-        listed = [data[start:end] for start, end in pairwise(edges)]
-        return np.array(sorted(range(len(keys)), key=listed.__getitem__), np.int64)
     from mapreduce.kernel.ranking import ranking
 
     return ranking(replace(keys, counts=np.zeros(len(keys), np.int64)))
@@ -94,6 +89,8 @@ def _order(keys: Counts) -> Integers:
 
 def collation_keys(words: Counts, language: str) -> Counts:
     """ICU's sort key for each word."""
+    from mapreduce.kernel.exporting import write_sort_keys
+
     data = words.word_bytes
     units = np.frombuffer(data.tobytes().decode().encode("utf-16-le") + bytes(2), np.uint16)
     edges = words.offsets - words.offsets[0]
@@ -101,55 +98,30 @@ def collation_keys(words: Counts, language: str) -> Counts:
         # A character's first byte stands for one UTF-16 unit, or for two if it has four bytes.
         widths = ((data & 0xC0) != 0x80).view(np.uint8) + (data >= 0xF0)
         edges = np.concatenate([[0], np.cumsum(widths, dtype=np.int64)])[edges]
-    write = _write_keys if len(words) <= columns.FEW_ROWS else _compiled_write_keys()
-    collator = _icu()["ucol_getSortKey"], _collator(language)
-    offsets = np.zeros(len(words) + 1, np.int64)
-    keys = np.empty(2 * len(units) + 8 * len(words) + PADDING, np.uint8)  # A guess.
-    while not write(*collator, units, edges, keys[:-PADDING], offsets):
-        keys = np.empty(2 * len(keys), np.uint8)
-    return Counts(keys, offsets, words.counts)
-
-
-def _write_keys(
-    sort_key: Any, collator: int, units: Any, edges: Integers, keys: Bytes, offsets: Integers
-) -> bool:
-    """False if the keys do not fit. For many words, this same function is compiled."""
-    source, target, end = np.int64(units.ctypes.data), np.int64(keys.ctypes.data), 0
-    for row in range(len(edges) - 1):
-        start, length = edges[row], edges[row + 1] - edges[row]
-        end += sort_key(collator, source + 2 * start, length, target + end, len(keys) - end)
-        if end > len(keys):
-            return False
-        offsets[row + 1] = end
-    return True
-
-
-@cache
-def _compiled_write_keys() -> Callable[..., bool]:
-    from mapreduce.kernel.compiler import compiled
-
-    return compiled(_write_keys)
+    function = ctypes.cast(_icu("ucol_getSortKey"), ctypes.c_void_p).value or 0
+    offsets, size = np.zeros(len(words) + 1, np.int64), 2 * len(units) + 8 * len(words)  # A guess.
+    while True:
+        keys = np.empty(size + PADDING, np.uint8)
+        needed = write_sort_keys(function, _collator(language), units, edges, keys[:size], offsets)
+        if needed <= size:
+            return Counts(keys, offsets, words.counts)
+        size = needed
 
 
 @cache
 def _collator(language: str) -> int:
     """ICU falls back on the common order for a language that it does not know."""
-    collator: int = _icu()["ucol_open"](language.encode(), ctypes.byref(ctypes.c_int32()))
-    return collator
+    open_collator = _icu("ucol_open")
+    open_collator.restype = ctypes.c_void_p
+    return int(open_collator(language.encode(), ctypes.byref(ctypes.c_int32())))
 
 
 @cache
-def _icu() -> dict[str, Any]:
+def _icu(function: str) -> Any:
     """icu4py brings ICU, but wraps no collator."""
     from icu4py import icu_version_info, messageformat
 
     # Windows finds a symbol only in the library that defines it, not in one that uses it.
     module = Path(messageformat.__file__)
     library = ctypes.CDLL(str(next(module.parents[1].glob("icu4py.libs/icuin*.dll"), module)))
-    address, size = ctypes.c_ssize_t, ctypes.c_int32
-    signatures = {
-        "ucol_open": ctypes.CFUNCTYPE(address, ctypes.c_char_p, ctypes.c_void_p),
-        "ucol_getSortKey": ctypes.CFUNCTYPE(size, address, address, size, address, size),
-    }
-    version = icu_version_info[0]
-    return {name: kind((f"{name}_{version}", library)) for name, kind in signatures.items()}
+    return getattr(library, f"{function}_{icu_version_info[0]}")

@@ -2,11 +2,8 @@
 
 import io
 import json
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from mapreduce.counts import Counts
 from mapreduce.results import columns, lines
@@ -41,10 +38,9 @@ def csv(table: Table) -> Iterator[bytes]:
 
 def _delimited(table: Table, escaping: lines.Escaping, between: str, end: str) -> Iterator[bytes]:
     if _is_words(table):
-        after = f"{between}%d{end}".encode()
-        return _ahead(lambda batch: lines.word_lines(batch[0], escaping, after), table.batches())
+        return _words(table, escaping, ("", between, end))
     batches = table.flat().arrow_batches()
-    return _ahead(lambda batch: lines.delimited(batch, escaping, between, end), batches)
+    return (lines.delimited(batch, escaping, between, end) for batch in batches)
 
 
 def json_object(table: Table) -> Iterator[bytes]:
@@ -58,7 +54,7 @@ def json_object(table: Table) -> Iterator[bytes]:
 
 def _json_rows(table: Table) -> Iterator[bytes]:
     if _is_words(table):
-        yield from _ahead(lambda batch: lines.json_words(batch[0]), table.batches())
+        yield from _words(table, lines.JSON, (',\n{"word": "', '", "count": ', "}"))
     elif len(table) <= columns.FEW_ROWS:
         encode = json.JSONEncoder(ensure_ascii=False).encode
         for batch in table.lists():
@@ -67,18 +63,12 @@ def _json_rows(table: Table) -> Iterator[bytes]:
             )
             yield "".join(f",\n{encode(row)}" for row in listed).encode()
     else:
-        yield from _ahead(lines.json_objects, table.arrow_batches())
+        yield from map(lines.json_objects, table.arrow_batches())
 
 
-def _ahead(encode: Callable[[Any], bytes], batches: Iterable[Any]) -> Iterator[bytes]:
-    """Encode the next batches on two threads while one is being written."""
-    with ThreadPoolExecutor(2) as threads:
-        waiting: deque[Future[bytes]] = deque()
-        for batch in batches:
-            waiting.append(threads.submit(encode, batch))
-            if len(waiting) > 2:
-                yield waiting.popleft().result()
-        yield from (future.result() for future in waiting)
+def _words(table: Table, escaping: lines.Escaping, form: tuple[str, str, str]) -> Iterator[bytes]:
+    many = len(table) > columns.FEW_ROWS
+    return (lines.word_lines(words, escaping, form, many) for words, _ in table.batches())
 
 
 def _is_words(table: Table) -> bool:

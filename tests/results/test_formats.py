@@ -230,6 +230,9 @@ def test_a_tab_in_a_word_does_not_make_a_column():
     assert written(result, "tsv") == b"a\\tb\t1\na b\t1\n"
 
 
+@pytest.mark.usefixtures("either_way")
 def test_runs_of_one_count_are_written_as_other_rows_are():
-    result = mapreduce.count_text(" ".join(f"%d{i % 150}" for i in range(200)), **AS_TYPED)
+    result = mapreduce.count_text(
+        " ".join(f"%d{i % 150}" for i in range(200)) + " x" * 1000, **AS_TYPED
+    )
     assert written(result, "tsv").decode() == "".join(f"{w}\t{n}\n" for w, n in result.items())

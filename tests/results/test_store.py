@@ -128,7 +128,8 @@ def test_reading_a_stored_result_needs_no_numba(stored):
         "result = Stored(pathlib.Path(sys.argv[1])).filtered(stopwords='en', sort='word');"
         "print(result.page('c').words, sys.modules.keys() & {'numba'})"
     )
-    command = [sys.executable, "-c", script, stored(mapreduce.count_text("the cat")).folder]
+    store.index(folder := stored(mapreduce.count_text("the cat")).folder)
+    command = [sys.executable, "-c", script, folder]
     assert subprocess.check_output(command, text=True) == "[('cat', 1)] set()\n"
 
 
