@@ -13,6 +13,7 @@ from mapreduce.errors import CancelledError, InputError, LexmillError, LimitErro
 
 if TYPE_CHECKING:
     from mapreduce.api import concordance, count, count_text, crawl, keywords, load, timing
+    from mapreduce.api.run import run
 
 __version__ = "0.1.0"
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "keywords",
     "load",
     "progress",
+    "run",
     "timing",
 ]
 
@@ -35,7 +37,8 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     """Load the API on first use, so that `lexmill --help` and web workers need no Numba."""
     if name in __all__:
-        return getattr(import_module("mapreduce.api"), name)
+        module = "mapreduce.api.run" if name == "run" else "mapreduce.api"
+        return getattr(import_module(module), name)
     raise AttributeError(f"module 'mapreduce' has no attribute {name!r}")
 
 

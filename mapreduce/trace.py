@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import Any, Literal, Self
 
-from mapreduce.settings import MIB
+from mapreduce.verdict import Cause, causes, verdict
 
 Phase = Literal["split", "map", "reduce", "combine"]
 PHASES: tuple[Phase, ...] = ("split", "map", "reduce", "combine")
@@ -23,6 +23,14 @@ class Attempt:
     error: str | None = None
     transfer_seconds: float = 0.0
     """The part of the time that went to moving data to or from another process."""
+    cpu_seconds: float | None = None
+    """The part in which it ran on a core, here or in another process. None if not measured."""
+    queued_seconds: float | None = None
+    """The part in which it was ready to run but had no core. Only Linux tells."""
+    backup: bool = False
+    """It was started beside a try that lagged."""
+    killed: bool = False
+    """Another try finished first, so this one's work was thrown away."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +56,7 @@ class ReduceRecord:
     words: int
     sample: Sample = field(default_factory=dict)
     """The followed words that belong to this reducer, then its commonest."""
+    counters: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -56,7 +65,7 @@ class Trace:
 
     threads: int
     backend: str
-    """threads, services or dask."""
+    """threads, processes, services or dask."""
     seconds: float
     phase_seconds: dict[str, float]
     attempts: list[Attempt]
@@ -66,6 +75,8 @@ class Trace:
     """Under Hadoop's names, in lower case: map_output_records and so on."""
     followed: Sample = field(default_factory=dict)
     """A few words that every sample includes, with the Combiner's total for each."""
+    cpu_seconds: float | None = None
+    """The coordinator's, and the tasks' wherever they ran."""
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:
@@ -79,7 +90,7 @@ class Trace:
 
 @dataclass(frozen=True)
 class Timing:
-    """The same splits counted by one thread and by N, several times each."""
+    """The same splits worked by one thread, or process, and by N, several times each."""
 
     threads: int
     cores: int
@@ -90,7 +101,9 @@ class Timing:
     counts_equal: bool
     single_trace: Trace
     multi_trace: Trace
-    """Each side's trace is that of its median run."""
+    """Each side's trace is that of its median run. There is one, as the runs are odd in number."""
+    gil_share: float | None = None
+    """The share of the coordinator's CPU time in which it held the GIL, in a run on one thread."""
 
     @property
     def single_seconds(self) -> float:
@@ -109,6 +122,25 @@ class Timing:
         """The speed-up per thread."""
         return self.speedup / self.threads
 
+    @property
+    def unit(self) -> str:
+        """What there were N of: threads or processes."""
+        return self.multi_trace.backend
+
+    @property
+    def cause(self) -> Cause:
+        """The chief reason that N gained less than it might have."""
+        return next(iter(causes(self)), "none")
+
+    def verdict(self) -> str:
+        """Say which side won, and why."""
+        return verdict(self)
+
+    @property
+    def too_small(self) -> bool:
+        """Whether a larger text is worth trying."""
+        return "too-short" in causes(self)
+
     def summary(self) -> dict[str, Any]:
         """The figures, as `lexmill timing --format json` and the API give them."""
         names = ("threads", "single_seconds", "multi_seconds", "speedup", "efficiency")
@@ -116,31 +148,12 @@ class Timing:
         return {name: getattr(self, name) for name in names + more} | {
             "single_phase_seconds": self.single_trace.phase_seconds,
             "multi_phase_seconds": self.multi_trace.phase_seconds,
+            "single_cpu_seconds": self.single_trace.cpu_seconds,
+            "multi_cpu_seconds": self.multi_trace.cpu_seconds,
+            "on": self.unit,
+            "verdict": self.verdict(),
+            "cause": self.cause,
         }
-
-    def verdict(self) -> str:
-        """Say which side won, and why."""
-        if self.threads == 1:
-            return "With N = 1 both sides are the same run, so any difference is noise."
-        if self.speedup >= 1.05:
-            text = f"{self.threads} threads were {self.speedup:.2f} times as fast as one."
-        elif self.speedup > 0.95:
-            text = f"{self.threads} threads were about as fast as one."
-        else:
-            text = f"Threads lost: {self.threads} took {1 / self.speedup:.2f} times as long as one."
-        if self.too_small:
-            text += (
-                f" Counting {self.total_words:,} words is so quick that waking the threads and"
-                " handing them tasks costs about as much as they can save, or more."
-            )
-        if self.threads > self.cores:
-            text += f" There are more threads than usable cores ({self.cores}), so they take turns."
-        return text
-
-    @property
-    def too_small(self) -> bool:
-        """Whether threads gained little on a text so short that a larger one is worth trying."""
-        return self.threads > 1 and self.speedup < 1.2 and self.bytes < 5 * MIB
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:

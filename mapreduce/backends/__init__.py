@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
@@ -31,6 +31,12 @@ def opened(context: Context) -> Iterator[tuple[Backend | None, Context]]:
     With it comes the context, with N and the reducers to suit the workers where those are open.
     """
     engine, settings = context.options.engine, context.settings
+    if engine.on == "processes":
+        from mapreduce.backends.processes import Processes
+
+        with closing(Processes(engine.threads)) as processes:
+            yield processes, context
+        return
     if not (engine.workers or engine.dask):
         yield None, context
         return

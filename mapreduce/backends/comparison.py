@@ -8,6 +8,7 @@ from mapreduce.context import Context
 from mapreduce.documents import Document
 from mapreduce.engine.job import Job
 from mapreduce.engine.run import run
+from mapreduce.engine.timing import undisturbed
 from mapreduce.errors import LexmillError
 from mapreduce.trace import Trace
 
@@ -15,7 +16,7 @@ from mapreduce.trace import Trace
 def compare(job: Job[Any], documents: Sequence[Document], context: Context) -> list[Trace]:
     """Each back end's second run of the same tasks. The first loads the job and the files."""
     engine, settings, progress = context.options.engine, context.settings, context.progress
-    same = context.options.replace(n=engine.threads, workers=None, dask=None, fail_one_map=False)
+    same = undisturbed(context.options).replace(n=engine.threads, on=None, workers=None, dask=None)
     progress.begin("Comparing the back ends", len(available()), "back ends")
     quiet = context.silenced().with_options(same)
     run(job, documents, quiet)

@@ -13,11 +13,14 @@ import click
 
 from mapreduce import __version__
 from mapreduce.errors import LexmillError, OptionError
+from mapreduce.functions.mistakes import JobError
 from mapreduce.printable import printable
 
 COMMANDS = (
     "serve",
     "count",
+    "run",
+    "stream",
     "timing",
     "frequencies",
     "crawl",
@@ -49,7 +52,8 @@ class Lexmill(click.Group):
         except BrokenPipeError:
             raise  # Click ends quietly, as `lexmill count x | head` should.
         except (LexmillError, OSError) as error:
-            raise click.ClickException(printable(str(error))) from None
+            lines = str(error).split("\n") if isinstance(error, JobError) else [str(error)]
+            raise click.ClickException("\n".join(map(printable, lines))) from None
 
 
 @click.group(cls=Lexmill, context_settings={"help_option_names": ["-h", "--help"]})
@@ -60,6 +64,7 @@ def lexmill() -> None:
     \b
     lexmill count book.txt --top 10
     lexmill timing book.txt -n 4
+    lexmill run my_job.py essays/
     lexmill serve
     """
 

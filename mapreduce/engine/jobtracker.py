@@ -1,6 +1,7 @@
 """The JobTracker: it makes each phase's tasks, and has the scheduler launch them on a back end."""
 
 import os
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -23,6 +24,7 @@ from mapreduce.sources.streams import Budget
 from mapreduce.trace import ReduceRecord
 
 SHORT_TEXT = 128 * KIB
+_DELAY_SECONDS = 4
 _PROGRAM = 256 * MIB
 """The memory for Python, its libraries and the buffers for reading and writing."""
 
@@ -39,16 +41,20 @@ class JobTracker(Generic[P]):
         engine = context.options.engine
         self._job, self._context, self._follow = job, context, follow
         self._backend, self._n = backend or Threads(), engine.threads
-        self._chooses_threads = not (threads or engine.n or backend) and follow is None
+        self._chooses_threads = follow is None and not (
+            threads or engine.n or backend or engine.slow_one_map
+        )
         # More reducers than can run at once would only lengthen the Combiner's work.
         self._reducers = engine.reducers or min(self._n, max(usable_cores(), 4))
-        self._fails_one = engine.fail_one_map
+        self._fails_one, self._slows_one = engine.fail_one_map, engine.slow_one_map
+        self._may_repeat = not isinstance(self._backend, Threads) or self._slows_one
+        backups = self._may_repeat and not engine.no_backups
         job.prepare(context.progress)
-        self._scheduler = Scheduler(threads or self._n, context.progress)
+        self._scheduler = Scheduler(threads or self._n, context.progress, backups)
 
     def split(self, inputs: Sequence[Input], most_bytes: int | None = None) -> list[Split]:
         """N splits, or more if each may have only so many bytes."""
-        rereads = self._fails_one or not isinstance(self._backend, Threads)
+        rereads = self._fails_one or self._may_repeat
 
         def work(n: int, _: Try) -> tuple[list[Split], int]:
             self._namenode = NameNode(inputs, self._job.cuts, self._context, n, rereads)
@@ -96,6 +102,7 @@ class JobTracker(Generic[P]):
             (task.split, report) for task, report in zip(self._tasks, self._reports, strict=True)
         ]
         trace = trace_of(self._scheduler, self._backend.name, maps, self._reduces, self._follow)
+        trace = replace(trace, cpu_seconds=self._scheduler.cpu_seconds())
         return Outcome(output, trace, self._namenode.inputs, self._reports, self._backend.notes())
 
     def __enter__(self) -> Self:
@@ -113,10 +120,13 @@ class JobTracker(Generic[P]):
         return MapTask(self._job, split, room, self._reducers, *how)
 
     def _launch_map(self, task: MapTask[P], attempt: Try) -> tuple[MapOutput, int]:
+        is_slow = self._slows_one and task is self._tasks[-1] and not attempt.is_backup
         answer = self._backend.launch(task, attempt)
         if self._fails_one and task is self._tasks[len(self._tasks) // 2]:
             self._fails_one = False
             raise TaskError("This try was failed on purpose, and its output thrown away.")
+        if is_slow:
+            _dawdle(attempt)
         return answer
 
     def _map_again(
@@ -145,6 +155,14 @@ class JobTracker(Generic[P]):
         # The allocator may keep all that the map tasks free, so each phase gets only half.
         half = max(memory - _PROGRAM, memory // 4) // 2
         return max(half // tasks, MIB)  # With less, a task would spend its time on bookkeeping.
+
+
+def _dawdle(attempt: Try) -> None:
+    """Hold a try up as a sick machine would: for long enough that a backup task can win."""
+    until = _DELAY_SECONDS + 5 * attempt.seconds
+    while attempt.seconds < until:
+        attempt.check()
+        time.sleep(0.01)
 
 
 @cache

@@ -1,15 +1,20 @@
-"""The scheduler: it runs a phase's tasks on N threads, retries failures and records each try."""
+"""The scheduler: it runs a phase's tasks on N threads, retries those that fail, backs up those
+that lag, and records each try."""
 
 import os
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
+from statistics import median
 from typing import Any, Self, TypeVar
 
-from mapreduce.errors import LexmillError
+from mapreduce.engine.usage import Usage
+from mapreduce.errors import CancelledError, LexmillError
 from mapreduce.progress import Progress
 from mapreduce.trace import Attempt, Phase
 
@@ -19,6 +24,9 @@ Work = Callable[[T, "Try"], tuple[Output, int]]
 """Does a task, and gives its output with the number of pairs that it wrote to disk."""
 
 TRIES = 4
+_LOOK_EVERY = 0.05
+_LEAST_PATIENCE = 1.0
+"""Seconds. A backup for a shorter task would cost more than it could save."""
 _THREAD_NAME = "TaskTracker"
 # A job's threads are kept for the next, since starting them takes longer than a short count.
 _idle: dict[int, ThreadPoolExecutor] = {}
@@ -33,41 +41,70 @@ class TaskError(LexmillError):
 class Try(Progress):
     """One try at a task, while it runs. Whatever runs it notes here where, and at what cost."""
 
-    def __init__(
-        self, scheduler: "Scheduler", worker: str, failed_on: list[str], again: Callable[[], Any]
-    ) -> None:
-        self._scheduler, self.done, self.detail = scheduler, 0, ""
+    def __init__(self, scheduler: "Scheduler", task: "_Task", worker: str, is_backup: bool) -> None:
+        self._scheduler, self._task, self.done, self.detail = scheduler, task, 0, ""
         self.cancelled, self.enough = scheduler.progress.cancelled, scheduler.progress.enough
-        self.failed_on = failed_on
-        """The workers of this task's earlier tries."""
-        self.again = again
-        """Runs the task anew and gives its output, for when this try's output has been lost."""
+        self.is_backup = is_backup
+        self.failed_on = task.failed_on + [each.worker for each in task.running]
+        """The workers to keep away from: those of this task's other tries."""
         self.transfer_seconds = 0.0
+        self.elsewhere = Usage()
+        """What it has used in other processes."""
         self.begin_on(worker)
+        self.has_begun = False
 
     def begin_on(self, worker: str) -> None:
         """Start the clock: waiting for a free worker is no part of a try."""
         self.check()
-        self.worker, self.start = worker, self._scheduler.now()
+        self.worker, self.start, self.has_begun = worker, self._scheduler.now(), True
+        self.before = Usage.of_thread()
+
+    @property
+    def seconds(self) -> float:
+        return self._scheduler.now() - self.start
+
+    def again(self) -> Any:
+        """Run the task anew and give its output, for when this try's output has been lost."""
+        task = _Task(self._task.phase, self._task.number, self._task.work)
+        self._scheduler.perform(task)
+        return task.outputs[0]
 
     def advance(self, amount: int = 1) -> None:
         self.check()
-        self._scheduler.progress.advance(amount)
+        self._scheduler.progress.advance(0 if self.is_backup else amount)
         self._scheduler.progress.detail = self.detail or self._scheduler.progress.detail
         self.done += amount
 
     def should_stop(self) -> bool:
-        return self._scheduler.is_stopping or self.cancelled.is_set()
+        return self._scheduler.is_stopping or self.cancelled.is_set() or bool(self._task.outputs)
+
+
+@dataclass
+class _Task:
+    """One task, and how its tries stand."""
+
+    phase: Phase
+    number: int
+    work: Callable[[Try], tuple[Any, int]]
+    running: list[Try] = field(default_factory=list)
+    failed_on: list[str] = field(default_factory=list)
+    has_backup: bool = False
+    outputs: list[Any] = field(default_factory=list)
+    """That of the first try to finish, and never another."""
+    seconds: float = 0.0
 
 
 class Scheduler:
     """One job's threads. With one thread, tasks run on the caller's, at no cost in hand-overs."""
 
-    def __init__(self, threads: int, progress: Progress) -> None:
-        self.threads, self.progress = threads, progress
+    def __init__(self, threads: int, progress: Progress, backups: bool = False) -> None:
+        """With `backups`, a map task that lags behind the others gets a second try beside it."""
+        self.threads, self.progress, self._backups = threads, progress, backups
         self._pool: ThreadPoolExecutor | None = None
-        self._began = time.perf_counter()
+        self._began, self._cpu_before = time.perf_counter(), time.process_time()
+        self._cpu_elsewhere = 0.0
         self.is_stopping = False
+        self._lock = threading.Lock()
         self._numbers: dict[int, int] = {}
         self._launched = Counter[Phase]()
         self.spills: list[int] = []
@@ -83,49 +120,77 @@ class Scheduler:
         numbers: Iterable[int] | None = None,
     ) -> list[Output]:
         """Do `work` on every task, and give each one's output exactly once, in order."""
-        start, perform = self.now(), partial(self._perform, phase, work)
+        start = self.now()
         if numbers is None:
             numbers = range(self._launched[phase], self._launched[phase] + len(tasks))
             self._launched[phase] += len(tasks)
+        states = [_Task(phase, i, partial(work, x)) for i, x in zip(numbers, tasks, strict=True)]
         if self.threads > 1 and len(tasks) > 1:
-            self._pool = self._pool or _idle.pop(self.threads, None)
-            self._pool = self._pool or ThreadPoolExecutor(self.threads, _THREAD_NAME)
-            futures = list(map(partial(self._pool.submit, perform), numbers, tasks))
-            for future in wait(futures, return_when=FIRST_EXCEPTION).done:
-                future.result()  # The first failure ends the job, whichever task it is.
-            outputs = [future.result() for future in futures]
+            self._run_together(states, self._backups and phase == "map")
         else:
-            outputs = list(map(perform, numbers, tasks))
+            for task in states:
+                self.perform(task)
         self.phase_seconds[phase] = self.phase_seconds.get(phase, 0) + self.now() - start
-        return outputs
+        return [task.outputs.pop() for task in states]
 
     def now(self) -> float:
         return time.perf_counter() - self._began
 
-    def _perform(self, phase: Phase, work: Work[T, Output], number: int, task: T) -> Output:
-        failed_on: list[str] = []
-        again = partial(self._perform, phase, work, number, task)
-        while len(failed_on) < TRIES:
-            this = Try(self, self._name(), failed_on, again)
-            try:
-                output, spilled = work(task, this)
-            except TaskError as error:
-                self._record(phase, number, this, str(error))
-                this.advance(-this.done)
-                failed_on.append(this.worker)
-            else:
-                self._record(phase, number, this, None)
-                self.spills.append(spilled)
-                return output
-        last_errors = {each.worker: each.error for each in self.attempts if each.error}
-        tried = " ".join(f"On {worker}: {error}" for worker, error in last_errors.items())
-        raise LexmillError(f"{phase.title()} task {number} failed {TRIES} times. {tried}")
+    def cpu_seconds(self) -> float:
+        """This process's CPU time since the job began, and its tasks' in other processes."""
+        return time.process_time() - self._cpu_before + self._cpu_elsewhere
 
-    def _record(self, phase: Phase, number: int, this: Try, error: str | None) -> None:
-        times = this.start, self.now()
-        self.attempts.append(
-            Attempt(phase, number, this.worker, *times, error, this.transfer_seconds)
-        )
+    def perform(self, task: _Task) -> None:
+        """Try a task until it has an output."""
+        while not task.outputs:
+            if len(task.failed_on) == TRIES:
+                errors = {each.worker: each.error for each in self.attempts if each.error}
+                tried = " ".join(f"On {worker}: {error}" for worker, error in errors.items())
+                name = f"{task.phase.title()} task {task.number}"
+                raise LexmillError(f"{name} failed {TRIES} times. {tried}")
+            self._try(task)
+
+    def _run_together(self, tasks: list[_Task], backups: bool) -> None:
+        pool = self._pool or _idle.pop(self.threads, None)
+        self._pool = pool = pool or ThreadPoolExecutor(self.threads, _THREAD_NAME)
+        pending = {pool.submit(self.perform, task) for task in tasks}
+        while pending:
+            done, pending = wait(pending, _LOOK_EVERY if backups else None, FIRST_EXCEPTION)
+            for future in done:
+                future.result()  # The first failure ends the job, whichever task it is.
+            for task in islice(_stragglers(tasks), max(self.threads - len(pending), 0)):
+                task.has_backup = True
+                pending.add(pool.submit(self._try, task, is_backup=True))
+
+    def _try(self, task: _Task, is_backup: bool = False) -> None:
+        this, error, counts = None, None, False
+        try:
+            task.running.append(this := Try(self, task, self._name(), is_backup))
+            output, spilled = task.work(this)
+            with self._lock:
+                if counts := not task.outputs:
+                    task.seconds = this.seconds
+                    task.outputs.append(output)
+                    self.spills.append(spilled)
+        except TaskError as failure:
+            error = str(failure)
+        except CancelledError:
+            if not task.outputs:
+                raise
+        if this:
+            task.running.remove(this)
+            self._record(task, this, error, killed=not (counts or error))
+        if this and error and not is_backup:
+            self.progress.advance(-this.done)
+            task.failed_on.append(this.worker)
+
+    def _record(self, task: _Task, this: Try, error: str | None, killed: bool) -> None:
+        used = Usage.of_thread() - this.before + this.elsewhere
+        which = task.phase, task.number, this.worker, this.start, self.now()
+        with self._lock:
+            self._cpu_elsewhere += this.elsewhere.cpu
+            cost = this.transfer_seconds, used.cpu, used.queued
+            self.attempts.append(Attempt(*which, error, *cost, this.is_backup, killed))
 
     def _name(self) -> str:
         if self.threads > 1 and not threading.current_thread().name.startswith(_THREAD_NAME):
@@ -142,3 +207,13 @@ class Scheduler:
         elif self._pool:
             _idle.clear()  # A dropped pool's threads end by themselves.
             _idle[self.threads] = self._pool
+
+
+def _stragglers(tasks: list[_Task]) -> Iterator[_Task]:
+    """The tasks that have run twice as long as the finished ones needed, and have no backup."""
+    if finished := [task.seconds for task in tasks if task.outputs]:
+        patience = max(2 * median(finished), _LEAST_PATIENCE)
+        for task in tasks:
+            is_late = any(x.has_begun and x.seconds > patience for x in list(task.running))
+            if is_late and not (task.outputs or task.has_backup):
+                yield task

@@ -5,7 +5,7 @@ import threading
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from mapreduce.engine.job import Job, P
 
@@ -15,8 +15,11 @@ T = TypeVar("T")
 class SpillFile(Generic[P]):
     """A temporary file that takes batches of pairs. It lasts as long as any of them is wanted.
 
-    It has no name, so the system removes it however the process ends.
+    It has no name, so the system removes it however the process ends. Only in a worker process
+    does it have one, by which it is handed to other processes.
     """
+
+    shared_folder: ClassVar[str | None] = None
 
     def __init__(self, job: Job[P]) -> None:
         self._job, self._lock = job, threading.Lock()
@@ -27,8 +30,7 @@ class SpillFile(Generic[P]):
         message = self._job.pack(pairs)
         with self._lock:
             if self._file is None:
-                self._file = tempfile.TemporaryFile(prefix="lexmill-")  # noqa: SIM115
-                weakref.finalize(self, self._file.close)
+                self._keep(self._new_file())
             start = self._file.seek(0, 2)
             self._file.write(message)
             self.records += len(pairs)
@@ -39,6 +41,23 @@ class SpillFile(Generic[P]):
             self._file.seek(start)
             message = self._file.read(size)
         return self._job.unpack(message)
+
+    def _new_file(self) -> Any:
+        if self.shared_folder:
+            return tempfile.NamedTemporaryFile(dir=self.shared_folder, delete=False)
+        return tempfile.TemporaryFile(prefix="lexmill-")
+
+    def _keep(self, file: Any) -> None:
+        self._file = file
+        weakref.finalize(self, file.close)
+
+    def __getstate__(self) -> tuple[Job[P], str]:
+        self._file.flush()
+        return self._job, self._file.name
+
+    def __setstate__(self, state: tuple[Job[P], str]) -> None:
+        self._job, self._lock, self.records = state[0], threading.Lock(), 0
+        self._keep(open(state[1], "rb"))  # noqa: SIM115
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,9 @@ class Lines(NamedTuple):
 def lines_of(chunks: Iterator[Chunk], counters: Counters) -> Iterator[Lines]:
     for chunk in chunks:
         start = 0
-        for document, end in zip(chunk.documents.tolist(), chunk.ends.tolist(), strict=True):
+        # A table has a record for each row. The dict keeps where each document's last one ends.
+        ends = dict(zip(chunk.documents.tolist(), chunk.ends.tolist(), strict=True))
+        for document, end in ends.items():
             # A record's last byte is the engine's own line feed, or lies past the chunk.
             text = _decoded(chunk.text[start : end - 1], document, counters)
             if "\r" in text:
@@ -41,8 +43,7 @@ def lines_of(chunks: Iterator[Chunk], counters: Counters) -> Iterator[Lines]:
             if not lines[-1]:
                 lines.pop()
             counters.totals["map_input_records"] += len(lines)
-            are_rows = document in getattr(chunk, "tables", ())
-            yield Lines(document, chunk.names[document], lines, are_rows)
+            yield Lines(document, chunk.names[document], lines, document in chunk.tables)
 
 
 def _decoded(text: memoryview, document: int, counters: Counters) -> str:

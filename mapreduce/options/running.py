@@ -31,6 +31,10 @@ class EngineOptions:
     memory: int | None = option(
         None, "size", "Memory", "Spill map output to disk to stay under this size.",
         metavar="SIZE", low=MIB, local=True)
+    on: str | None = option(
+        None, "text", "Run on",
+        "Where this machine runs the tasks. Default: threads for a count, processes for a job.",
+        choices=("threads", "processes"), local=True)
     workers: tuple[str, ...] = option(
         (), "list", "Workers", "Run the tasks on these `lexmill worker` services, or: local.",
         metavar="URL[,URL...]", local=True)
@@ -39,12 +43,28 @@ class EngineOptions:
         metavar="ADDRESS", local=True)
     fail_one_map: bool = option(
         False, "switch", "Fail one map task", "Fail one map task on purpose, to watch its retry.")
+    slow_one_map: bool = option(
+        False, "switch", "Slow one map task",
+        "Hold one map task up on purpose, to watch a backup task overtake it.")
+    no_backups: bool = option(
+        False, "switch", "No backup tasks", "Wait for a slow map task, and start no second try.")
 
     def __post_init__(self) -> None:
         if self.workers and self.dask:
             raise OptionError("dask", "Choose workers or Dask, not both.")
+        if self.on and (self.workers or self.dask):
+            other = "workers" if self.workers else "Dask"
+            raise OptionError("on", f"Choose {self.on} or {other}, not both.")
 
     @property
     def threads(self) -> int:
         """N for a count."""
         return self.n or usable_cores()
+
+
+@dataclass(frozen=True)
+class JobOptions:
+    """What only a job of plain functions can be asked. The kernel's tables always combine."""
+
+    no_combiner: bool = option(
+        False, "switch", "No combiner", "Leave the job's combiner out, to watch the shuffle grow.")

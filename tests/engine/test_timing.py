@@ -1,6 +1,6 @@
 """The timing comparison, and the record that explains a job."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import pytest
 
@@ -24,19 +24,15 @@ def test_both_sides_work_the_same_splits(measured):
     assert measured.single_trace.maps == measured.multi_trace.maps
     assert len(measured.single_trace.maps) == 4
     assert len({attempt.worker for attempt in measured.single_trace.attempts}) == 1
-    assert measured.multi_trace.seconds in measured.multi_runs
+
+
+def test_the_headline_is_the_run_that_is_shown(measured):
+    assert measured.single_seconds == measured.single_trace.seconds
+    assert measured.multi_seconds == measured.multi_trace.seconds
 
 
 def test_a_timing_survives_being_stored(measured):
     assert Timing.from_dict(asdict(measured)) == measured
-
-
-def test_the_verdict_admits_that_threads_lost(measured):
-    lost = replace(measured, single_runs=[0.001], multi_runs=[0.002], cores=2)
-    assert lost.too_small
-    assert "Threads lost: 4 took 2.00 times as long" in lost.verdict()
-    won = replace(measured, single_runs=[3.0], multi_runs=[1.0], cores=8)
-    assert won.verdict() == "4 threads were 3.00 times as fast as one."
 
 
 def test_the_curve_runs_from_one_thread_to_n():

@@ -1,0 +1,35 @@
+"""`mapreduce.run`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from mapreduce.api.session import Sources, session
+from mapreduce.functions import chain
+from mapreduce.functions.mistakes import JobError
+from mapreduce.progress import Progress
+
+if TYPE_CHECKING:
+    from mapreduce.functions.output import JobResult
+
+
+def run(
+    job: Any,
+    *sources: Sources,
+    no_combiner: bool = False,
+    explain: bool = False,
+    progress: Progress | None = None,
+    **options: Any,
+) -> JobResult:
+    """Run a mapper, and a combiner and a reducer if there are any, over the sources.
+
+    `job` is a file's path, the name of a job that ships, or a module or object that has those
+    functions. A list of jobs is a chain.
+    """
+    try:
+        with session(options, progress) as call:
+            steps = chain.Chain.load(job, call.context.options, no_combiner)
+            return chain.run(steps, call.gather(sources), call.context, explain)
+    except JobError as error:
+        mistake = JobError(*error.args)
+    raise mistake  # Anew, and so without the engine's frames.

@@ -1,0 +1,124 @@
+"""`lexmill run`, and what it shares with `lexmill stream`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mapreduce.cli.arguments import job_options
+from mapreduce.cli.tables import check_output
+from mapreduce.cli.terminal import finish, showing_progress, warn
+from mapreduce.options import CrawlOptions, EngineOptions, Options, ReadOptions, WordOptions, specs
+from mapreduce.options.running import JobOptions
+from mapreduce.results.formats import format_for
+from mapreduce.results.output import send
+from mapreduce.settings import format_size
+
+if TYPE_CHECKING:
+    from mapreduce.trace import Trace
+
+_FORMATS = ("tsv", "json", "hadoop")
+_LESSONS = ("no_combiner", "fail_one_map", "slow_one_map")
+
+
+def shared_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    decorators = [
+        click.argument("sources", metavar="SOURCE...", nargs=-1),
+        click.option(
+            "--then", metavar="JOB", multiple=True, help="Run this job on the pairs so far."
+        ),
+        click.option(
+            "--format",
+            type=click.Choice(_FORMATS),
+            help="Default: json if -o ends so, and otherwise tsv.",
+        ),
+        click.option(
+            "-o", "--output", metavar="PATH", help="Write to this file, or folder for hadoop."
+        ),
+        click.option("--explain", is_flag=True, help="Tell of each task on standard error."),
+        job_options(JobOptions),
+        job_options(EngineOptions, only=tuple(specs(EngineOptions).keys() - {"workers"})),
+        job_options(ReadOptions, CrawlOptions),
+    ]
+    for decorate in reversed(decorators):
+        function = decorate(function)
+    return function
+
+
+@click.command("run")
+@click.argument("job")
+@shared_options
+@job_options(WordOptions)
+def command(job: str, **arguments: Any) -> None:
+    """Run your own mapper and reducer.
+
+    JOB is a Python file, or word_count, inverted_index or character_count.
+
+    \b
+    lexmill run inverted_index essays/
+    lexmill run lengths.py book.txt --then top_ten.py -o top.tsv
+    lexmill run word_count book.txt -n 4 --no-combiner
+    """
+    run_job(job, **arguments)
+
+
+def run_job(
+    job: Any,
+    sources: tuple[str, ...],
+    then: tuple[str, ...],
+    format: str | None,
+    output: str | None,
+    explain: bool,
+    **options: Any,
+) -> None:
+    from mapreduce.api.run import run
+
+    if not (sources or options["urls"]):
+        raise click.UsageError("Missing argument 'SOURCE...'.")
+    format = format or (format_for(output) if output else "tsv")
+    if format not in _FORMATS:
+        raise click.UsageError(f"A job's pairs cannot be written as {format}: use .tsv or .json.")
+    files = tuple(Path(step) for step in (job, *then) if isinstance(step, str))
+    check_output(format, output, sources, options | {"job": files}, of_words=True)
+    explain = explain or any(options[name] for name in _LESSONS)
+    with showing_progress() as progress, redirect_stdout(sys.stderr):
+        result = run([job, *then], sources, explain=explain, progress=progress, **options)
+    if output:
+        result.save(output, format)
+    else:
+        send(result.chunks(format), sys.stdout.buffer)
+    for number, trace in enumerate(result.traces if explain else (), 1):
+        for line in [f"Step {number}"] * bool(then) + list(_account(trace)):
+            warn(line)
+    finish(_reading(result))
+
+
+def _reading(result: Any) -> Any:
+    from mapreduce.counts import Counts
+    from mapreduce.results.counted import Counted
+    from mapreduce.results.result import Result
+
+    counts = Counts.from_pairs([("pairs", 1)])
+    return Result(Counted(counts, result.documents, Options(), result.trace, None, result.notes))
+
+
+def _account(trace: Trace) -> Iterator[str]:
+    tries = [each for each in trace.attempts if each.phase == "map"]
+    for each in sorted(tries, key=lambda each: (each.task, each.start)):
+        name = f"Map {each.task}{' backup' if each.backup else ''} on {each.worker}"
+        fate = f"{trace.maps[each.task].words:,} pairs"
+        if each.error or each.killed:
+            fate = f"failed. {each.error}" if each.error else "killed, as another try won"
+        yield f"{name}, {each.start:.2f} to {each.end:.2f} s: {fate}"
+    shuffled, size = (trace.counters[f"reduce_{x}"] for x in ("input_records", "shuffle_bytes"))
+    yield f"Shuffle: {shuffled:,} pairs, about {format_size(size)}"
+    for number, record in enumerate(trace.reduces):
+        # One pair from each map task is the least that a common key can have.
+        heavy = [f"{key} {n:,}" for key, n in record.sample.items() if n > len(trace.maps)]
+        busiest = ", ".join(heavy[:3])
+        yield f"Reduce {number}: {record.pairs:,} pairs" + f". Most for: {busiest}" * bool(busiest)
