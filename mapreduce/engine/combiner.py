@@ -59,28 +59,25 @@ def merge_on_disk(
         runs.append(_sliced(loaded(output), size))
         del output  # Or it would stay in memory while the next is made.
     batches: Batches[P] = []
-    for batch in _merged(job, runs) if runs else ():
+    for batch in _merged(job, runs, size) if runs else ():
         progress.check()
         batches.append(merged.put(batch))
     return batches, parked.records + merged.records
 
 
-def _merged(job: Job[P], runs: Sequence[Iterator[P]]) -> Iterator[P]:
+def _merged(job: Job[P], runs: Sequence[Iterator[P]], size: int) -> Iterator[P]:
     """Merge sorted runs that come in batches, none of them empty."""
     if len(runs) == 1:
         yield from runs[0]
         return
-    left, right = _merged(job, runs[0::2]), _merged(job, runs[1::2])
+    left, right = _merged(job, runs[0::2], size), _merged(job, runs[1::2], size)
     a, b = next(left, None), next(right, None)
     while a and b:
         if job.sort_key(a, len(a) - 1) > job.sort_key(b, len(b) - 1):
             a, b, left, right = b, a, right, left
         # All of a can go now, and with it as much of b as comes before a's end.
         ready = _rows_up_to(job, b, job.sort_key(a, len(a) - 1))
-        merged = job.merge(a, b[:ready])
-        # Halving keeps batches from doubling with every round.
-        half = len(merged) // 2 if len(merged) > max(len(a), len(b)) else 0
-        yield from filter(None, (merged[:half], merged[half:]))
+        yield from _sliced([job.merge(a, b[:ready])], 2 * size)
         a, b = next(left, None), b[ready:] or next(right, None)
     yield from filter(None, (a, b))
     yield from left

@@ -15,6 +15,10 @@ class LineCuts:
         # A CR at the very end may be half of a line end.
         return max(text.rfind(b"\n"), text.rfind(b"\r", 0, -1)) + 1
 
+    def forced(self, text: bytes | bytearray) -> tuple[int, bool]:
+        """A mapper gets each line whole, however long it is."""
+        return 0, False
+
     def units(self, text: bytes) -> int:
         return len(text.splitlines())
 

@@ -29,7 +29,9 @@ class JobError(InputError):
     def __str__(self) -> str:
         # The lines are looked up only now, since no worker has a notebook's cells.
         what, frames, exception = self.args
-        stack = traceback.StackSummary.from_list([(*frame, None) for frame in frames])
+        stack = traceback.StackSummary.from_list(
+            [(file, line, name, None) for file, line, name in frames]
+        )
         return "".join([what, "\n", *stack.format(), exception]).rstrip()
 
 

@@ -53,11 +53,9 @@ class StreamJob(GroupingJob):
 
     def reduce(self, batches: Sequence[Share]) -> Reduced:
         pieces = list(self.reduce_sorted([self.sort(batches)]))
-        found, values, ranks = [], [], []
-        for piece in pieces:
-            found += piece.keys
-            values += piece.values
-            ranks += piece.ranks or ()
+        found = [key for piece in pieces for key in piece.keys]
+        values = [value for piece in pieces for value in piece.values]
+        ranks = [rank for piece in pieces for rank in piece.ranks or ()]
         last = pieces[-1]
         return Reduced(found, values, ranks or None, last.total, last.counters, last.busiest)
 
