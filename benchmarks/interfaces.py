@@ -63,6 +63,7 @@ FEATURES = [
     Feature("Language fr", {"language": "fr"}),
     Feature("Stop words, sorted", {"stopwords": "de", "sort": "word"}),
     Feature("Two-word phrases", {"ngram": 2}),
+    Feature("Lemmas", {"lemmas": "de"}),
     Feature("By document, 100 files", {"by_document": True}, files=100),
     *(Feature(name, packaging=name) for name in ("UTF-16", "gz", "zip")),
     Feature("html, 10 files", packaging="html", files=10),

@@ -17,8 +17,10 @@ _HEADINGS = {"count": "FREQUENCY", "reference_count": "REFERENCE"}
 
 def cells(column: list[Any]) -> list[str]:
     """Values of one kind as text that cannot act on a terminal."""
-    if column and isinstance(column[0], int | float):
-        return list(map("{:.3f}".format if isinstance(column[0], float) else str, column))
+    if (kind := _kind(column)) is int:
+        return list(map(str, column))
+    if kind is float:
+        return ["" if number is None else f"{number:.3f}" for number in column]
     texts = [text or "" for text in column]
     return texts if "".join(texts).isprintable() else list(map(printable, texts))
 
@@ -31,7 +33,7 @@ def aligned(names: Sequence[str], batches: Callable[[], Iterable[Columns]]) -> I
     to_right = [name == "left" for name in names]
     for batch in batches():
         for index, column in enumerate(batch):
-            to_right[index] |= bool(column) and isinstance(column[0], int | float)
+            to_right[index] |= _kind(column) in (int, float)
             fitting = (x for x in set(_widths(cells(column))) if x <= WIDEST or to_right[index])
             widths[index] = max(widths[index], max(fitting, default=0))
 
@@ -50,6 +52,10 @@ def aligned(names: Sequence[str], batches: Callable[[], Iterable[Columns]]) -> I
 
     yield lines(headings)
     yield from map(lines, batches())
+
+
+def _kind(column: list[Any]) -> type:
+    return type(next((value for value in column if value is not None), None))
 
 
 def _widths(texts: list[str]) -> Iterator[int]:

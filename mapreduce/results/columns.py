@@ -40,7 +40,11 @@ def arrow_array(column: "list[Any] | NDArray[Any]") -> "pa.Array":
     import pyarrow as pa
 
     if isinstance(column, np.ndarray):
-        buffers = [None, pa.py_buffer(np.ascontiguousarray(column))]
+        has_gaps = column.dtype.kind == "f" and np.isnan(column).any()
+        present = (
+            pa.py_buffer(np.packbits(~np.isnan(column), bitorder="little")) if has_gaps else None
+        )
+        buffers = [present, pa.py_buffer(np.ascontiguousarray(column))]
         return pa.Array.from_buffers(pa.from_numpy_dtype(column.dtype), len(column), buffers)
     if None in column:
         return pa.array(column, pa.large_string())

@@ -1,13 +1,13 @@
-"""Each document's length: in words, in characters, and as an office program counts.
+"""Each document's length, in words, characters and office words, and its lexical diversity.
 
 A plain count measures no characters, so this takes another pass over the text when it is asked for.
 """
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache
-from itertools import pairwise
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -15,19 +15,28 @@ from mapreduce import rules
 from mapreduce.context import Context
 from mapreduce.counting.by_document import CountByDocument
 from mapreduce.counting.cuts import WordCuts
+from mapreduce.counting.indexing import By, Numbering
+from mapreduce.counting.passages import Carried, Passage
 from mapreduce.counts import Bytes, Index, Integers
 from mapreduce.documents import Document, File, Input, Pipe
 from mapreduce.engine.job import Chunk, Counters, Room
+from mapreduce.engine.outcome import Outcome
 from mapreduce.engine.run import run
 from mapreduce.errors import InputError
+from mapreduce.kernel.columns import take
+from mapreduce.kernel.diversity import types_in_windows
+from mapreduce.kernel.tokenizer import Tokenizer
 from mapreduce.options import EngineOptions, Options
 from mapreduce.results.counted import Counted
 from mapreduce.results.filtering import Filtered
 from mapreduce.results.methods import methods_line
-from mapreduce.results.table import Table
-from mapreduce.settings import Settings
+from mapreduce.results.table import Column, Table
+from mapreduce.settings import MIB, Settings
 
 MEASURES = ("characters", "characters_without_spaces", "office_words")
+WINDOW = 50
+"""Words in a window of the moving-average type-token ratio, MATTR."""
+_COUNTERS = (*MEASURES, "types", "windows")
 
 _LETTER, _IDEOGRAPH, _DASH, _SPACE, _LINE_END = range(5)
 _CLASSES = {
@@ -44,34 +53,48 @@ _CLASSES = {
 
 
 def summary(result: Filtered, context: Context | None = None) -> Table:
-    """A row for each document, and a last one for the whole text. No filter changes it."""
-    given, documents = result.options, result.documents
+    """A row for each document or group, and a last one for the whole text. No filter changes it."""
+    given, labels = result.options, result.counted.labels
     engine = EngineOptions(n=given.engine.n, memory=given.engine.memory)
-    options = Options(given.words, given.reading, engine=engine)
+    options = Options(replace(given.words, within_sentences=False), given.reading, engine=engine)
     context = context or Context(settings=Settings.from_environment())
-    outcome = run(Summarise(options.words), _text_of(result.counted), context.with_options(options))
-    counted = np.array([document.status == "counted" for document in documents], np.bool_)
-    distinct = np.zeros(len(documents), np.int64)
-    for index in outcome:
-        distinct += np.bincount(
-            outcome.numbers(index.postings.columns()[1]), minlength=len(distinct)
-        )
-    figures = {
-        "words": np.array([document.words for document in documents], np.int64),
-        "distinct_words": distinct,
-        **{name: outcome.by_document(name) for name in MEASURES},
-    }
-    columns = {name: np.append(x * counted, x[counted].sum()) for name, x in figures.items()}
-    single = given.counting.ngram == 1
-    columns["distinct_words"][-1] = (
-        result.distinct_words if single else sum(map(len, outcome.batches))
+    by: By = "document" if result.counted.groups is None else "group"
+    outcome = run(
+        Summarise(options.words, by=by), _text_of(result.counted), context.with_options(options)
     )
+    figures = _figures(outcome, Numbering(outcome, by, range=False), len(labels))
+    if by == "document":
+        # These are what the count found, even under an earlier word rule.
+        figures["words"] = np.array([document.words for document in result.documents], np.int64)
+        is_counted = [document.status == "counted" for document in result.documents]
+        figures = {name: column * is_counted for name, column in figures.items()}
+    columns: dict[str, Column] = {name: np.append(x, x.sum()) for name, x in figures.items()}
+    columns["distinct_words"][-1] = sum(map(len, outcome.batches))
+    types, windows = columns.pop("types"), columns.pop("windows")
+    columns["mattr"] = types / np.where(windows, windows * WINDOW, np.nan)
     methods = (
         f"{methods_line(options, result.versions)} Characters are code points after NFC, without"
         " line ends. Office words lie between spaces or dashes, and each Chinese or Japanese"
-        " character is one."
+        " character is one. MATTR is the mean share of distinct words in every run of"
+        f" {WINDOW} words within a document or row; a shorter text has none."
     )
-    return Table.of("summary", {"document": [*result.counted.names, "total"]} | columns, methods)
+    return Table.of("summary", {"document": [*labels, "total"]} | columns, methods)
+
+
+def _figures(outcome: Outcome[Index], numbering: Numbering, rows: int) -> dict[str, Integers]:
+    figures = {x: np.zeros(rows, np.int64) for x in ("words", "distinct_words", *_COUNTERS)}
+    for index in outcome:
+        postings = numbering.postings(index.postings)
+        assert postings
+        np.add.at(figures["words"], postings.documents, postings.counts)
+        np.add.at(figures["distinct_words"], postings.documents, 1)
+    places = {id: place for place, id in enumerate(numbering.groups)}
+    for name, report in product(_COUNTERS, outcome.reports):
+        for ids, amounts in report.counters.by_document.get(name, ()):
+            by_group = numbering.by == "group"
+            owners = [places[id] for id in ids.tolist()] if by_group else outcome.numbers(ids)
+            np.add.at(figures[name], owners, amounts)
+    return figures
 
 
 def _text_of(counted: Counted) -> Sequence[Input]:
@@ -107,23 +130,34 @@ class Summarise(CountByDocument):
 
     @property
     def cuts(self) -> WordCuts:
-        """A cut between two words may be inside an office word, so each task looks back."""
-        return WordCuts(self.words, reach=1)
+        """Each task looks back: a window, or an office word, may have begun before its split."""
+        return WordCuts(self.words, reach=WINDOW - 1)
 
     def map(self, chunks: Iterator[Chunk], room: Room, counters: Counters) -> Iterator[Index]:
-        return super().map(_measuring(chunks, counters), room, counters)
+        return super().map(self._measuring(chunks, room, counters), room, counters)
 
-
-def _measuring(chunks: Iterator[Chunk], counters: Counters) -> Iterator[Chunk]:
-    before = ""
-    for chunk in chunks:
-        edges = pairwise([0, *chunk.ends.tolist()])
-        texts = [str(chunk.text[start:end], "utf-8", "replace") for start, end in edges]
-        if not chunk.is_lead:
-            for name, amounts in zip(MEASURES, measure(texts, before), strict=True):
-                counters.add(name, chunk.documents, amounts)
-        before = texts[-1][-1:] or before
-        yield chunk
+    def _measuring(
+        self, chunks: Iterator[Chunk], room: Room, counters: Counters
+    ) -> Iterator[Chunk]:
+        afresh = partial(Tokenizer, self.words, room.size, min(8 * MIB, room.memory // 32))
+        tokenizer, carried, before = afresh(), Carried(), ""
+        for chunk in chunks:
+            if tokenizer.nbytes > room.memory // 8:
+                spellings, tokenizer = take(tokenizer.words.contents(), carried.words), afresh()
+                carried.words = tokenizer.words.add(spellings)
+            passage = Passage(tokenizer, chunk, carried)
+            edges = pairwise([0, *chunk.ends.tolist()])
+            texts = [str(chunk.text[start:end], "utf-8", "replace") for start, end in edges]
+            if not chunk.is_lead:
+                windows = types_in_windows(passage.words, passage.breaks, WINDOW)
+                ids = chunk.groups if self.by == "group" else None
+                owners, which = np.unique(chunk.documents if ids is None else ids, False, True)
+                for name, amounts in zip(
+                    _COUNTERS, [*measure(texts, before), *windows], strict=True
+                ):
+                    counters.add(name, owners, np.bincount(which, amounts))
+            carried, before = passage.carried(WINDOW - 1), texts[-1][-1:] or before
+            yield chunk
 
 
 def measure(texts: list[str], before: str = "") -> list[Integers]:

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 Column = Any
 """A list of strings, a NumPy array of numbers, the words of a Counts, or an Arrow array.
 
-An Arrow map holds counts by name. Formats that cannot nest write it as `a (3), b (1)`.
+NaN stands for a figure that a row does not have. An Arrow map holds counts by name, which
+formats that cannot nest write as `a (3), b (1)`.
 """
 Batch = Sequence[Column]
 
@@ -30,7 +31,8 @@ def _values(column: Column) -> list[Any]:
     if isinstance(column, Counts):
         return column.words()
     if isinstance(column, np.ndarray):
-        return list(column.tolist())
+        values: list[Any] = column.tolist()
+        return [x if x == x else None for x in values] if column.dtype.kind == "f" else values
     return column if isinstance(column, list) else column.to_pylist(maps_as_pydicts="strict")
 
 

@@ -65,7 +65,7 @@ VIEWS = {
         View("words", "List each word and its count", f"{_TABLES}:words"),
         View(
             "summary",
-            "List each document's words and characters",
+            "List each document's length and lexical diversity",
             "mapreduce.results.summary:summary",
             filters=(),
             reads_text=True,

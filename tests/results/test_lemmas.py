@@ -1,22 +1,14 @@
 import json
-from dataclasses import replace
 
 import pytest
 
 import mapreduce
-from mapreduce.counting.lemmas import rule_for_forms
 from mapreduce.documents import Text
-from mapreduce.options import Options
 from mapreduce.results import export
-from mapreduce.results.merging import with_lemmas
-from mapreduce.results.result import Result
 
 
 def count(*texts, lemmas="en", **options):
-    wanted = Options.parse(lemmas=lemmas, **options)
-    options["keep_case"] = rule_for_forms(wanted.counting.lemmas, wanted.words).keep_case
-    plain = mapreduce.count(map(Text, texts), **options).counted
-    return Result(with_lemmas(replace(plain, options=wanted)))
+    return mapreduce.count(map(Text, texts), lemmas=lemmas, **options)
 
 
 def test_words_are_counted_under_their_lemmas_with_the_forms_behind_each(stored):
@@ -48,6 +40,7 @@ def test_phrases_go_word_by_word():
 
 def test_a_document_with_two_forms_counts_once_in_the_range():
     result = count("went goes", "go", "stay", by_document=True, range=True)
+    assert list(count("went goes", "go", range=True).table().rows()) == [("go", 3, 2)]
     assert list(result.table().rows()) == [("go", 3, 2), ("stay", 1, 1)]
     assert [row[2] for row in result.table("terms").rows()] == [2, 1, 1]
 

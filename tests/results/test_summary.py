@@ -1,10 +1,13 @@
 import gzip
 import json
+import random
 import re
 import subprocess
 import unicodedata
 import zipfile
 
+import openpyxl
+import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
 from hypothesis import given
@@ -24,7 +27,12 @@ TEXTS = {
 
 
 def rows(result):
-    return list(result.table("summary").rows())
+    return [row[:6] for row in result.table("summary").rows()]
+
+
+def mattr(*texts):
+    shares = [len(set(x[i : i + 50])) / 50 for x in texts for i in range(len(x) - 49)]
+    return pytest.approx(sum(shares) / len(shares)) if shares else None
 
 
 def test_each_document_has_a_row_and_the_total_comes_last(tmp_path):
@@ -63,7 +71,32 @@ def test_the_command_summarises_standard_input():
         "characters": 5,
         "characters_without_spaces": 3,
         "office_words": 3,
+        "mattr": None,
     }
+
+
+@pytest.mark.parametrize("options", [{"n": 1}, {"n": 7}, {"n": 40}, {"n": 2, "memory": "1MB"}])
+def test_mattr_follows_its_definition_however_the_text_is_split(options):
+    draw = random.Random(3)
+    texts = [
+        [f"w{int(draw.paretovariate(0.3))}" for _ in range(k)] for k in (49, 50, 60_000, 0, 300)
+    ]
+    table = mapreduce.count([Text(" ".join(x)) for x in texts], **options).table("summary")
+    assert [row["mattr"] for row in table] == [*map(mattr, texts), mattr(*texts)]
+
+
+@pytest.mark.parametrize("format", ["table", "tsv", "csv", "json", "xlsx", "parquet"])
+@pytest.mark.usefixtures("either_way")
+def test_a_text_too_short_for_mattr_has_an_empty_cell(tmp_path, format):
+    mapreduce.count(Text("a"), Text("b " * 50)).save(
+        path := tmp_path / "out.xlsx", format, "summary"
+    )
+    if format == "xlsx":
+        assert [row[-1] for row in openpyxl.load_workbook(path).active.values][1:3] == [None, 0.02]
+    elif format == "parquet":
+        assert pq.read_table(path)["mattr"].to_pylist() == [None, 0.02, 0.02]
+    else:
+        assert ("nan" in path.read_text().lower(), path.read_text().count("0.02")) == (False, 2)
 
 
 def test_a_stored_result_is_summarised_from_its_text(stored):
