@@ -44,7 +44,7 @@ _ROLE_TRIALS = {SMALL: "**.Q", STOP: "qq*Q", CAPITAL: "qq.*"}
 _MODELS = {LETTER: "q", DIGIT: "0", HEBREW: "א", HANGUL: "가"}
 _LEFTS, _RIGHTS = [*_MODELS.values(), "q_"], [*_MODELS.values(), "_q"]
 _TRIALS = "* ** q* *q 0* *0 가* *가 *.* *,* *:* *-* *' *\"* *_*".split()  # noqa: SIM905
-_JAMO = range(0x1100, 0x1200)
+JAMO = range(0x1100, 0x1200)
 
 
 class Alphabet:
@@ -78,7 +78,7 @@ class Alphabet:
             if segmentation.lacks_space(trial.replace("*", spelled)):
                 row[ROLE] = role
         if rules.normalizes(options):
-            if ord(character) in _JAMO or not unicodedata.is_normalized("NFC", character):
+            if ord(character) in JAMO or not unicodedata.is_normalized("NFC", character):
                 return HARD
             if spelled != character or not unicodedata.is_normalized("NFD", character):
                 row[COMPOSES] |= AS_BASE

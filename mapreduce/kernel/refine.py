@@ -1,6 +1,7 @@
-"""Turns runs into words: in compiled code where the alphabet suffices, else by the rule itself."""
+"""Turns runs into words: in compiled code where that is enough, else by the rule itself."""
 
 import re
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +9,10 @@ import numpy as np
 from mapreduce import rules
 from mapreduce.counts import PADDING, Counts, Integers, Rows, end_to_end
 from mapreduce.kernel import alphabet, spelling
+from mapreduce.kernel.backtracking import CHOICES, match_runs
 from mapreduce.kernel.columns import take
 from mapreduce.kernel.compiler import compiled
+from mapreduce.kernel.expression import expression_for
 from mapreduce.kernel.memory import U
 from mapreduce.kernel.segments import segment
 from mapreduce.kernel.table import Table
@@ -42,7 +45,7 @@ class Lists(NamedTuple):
 def refine(table: Table, run_rows: Rows, options: WordOptions) -> tuple[Lists, Flaws]:
     """Enter the words of some runs in the runs' table, uncounted, and list each run's rows."""
     runs = take(table.contents(), run_rows)
-    firsts, lengths, rows = _ask_the_alphabet(runs, run_rows, options, table)
+    firsts, lengths, rows = _ask_compiled_code(runs, run_rows, options, table)
     hard = np.flatnonzero(lengths == spelling.HARD)
     if not len(hard):
         return Lists(firsts, lengths, rows), {}
@@ -52,24 +55,29 @@ def refine(table: Table, run_rows: Rows, options: WordOptions) -> tuple[Lists, F
     return lists, {int(run_rows[hard[run]]): flaw for run, flaw in flaws.items()}
 
 
-def _ask_the_alphabet(runs: Counts, run_rows: Rows, options: WordOptions, table: Table) -> Lists:
-    firsts, lengths = np.empty(len(runs), np.int64), np.empty(len(runs), np.int32)
-    if options.pattern is not None:
-        lengths[:] = spelling.HARD
-        return Lists(firsts, lengths, run_rows[:0])
-    size, known = int(runs.offsets[-1]), alphabet.alphabet_for(options)
+def _ask_compiled_code(runs: Counts, run_rows: Rows, options: WordOptions, table: Table) -> Lists:
+    size = int(runs.offsets[-1])
+    firsts, lengths = np.empty(len(runs), np.int64), np.full(len(runs), spelling.HARD, np.int32)
+    lists = Lists(firsts, lengths, np.empty(size, np.int32))
     # Lowering can double a character's bytes: Turkish I is one, ı is two.
     data, offsets = np.empty(2 * size + PADDING, np.uint8), np.empty(size + 1, np.int64)
-    rows = np.empty(size, np.int32)
-    work = (runs.data, runs.offsets, run_rows, known.table, data, offsets, (firsts, lengths, rows))
-    while (found := spelling.split_runs(*work))[0] == spelling.UNLEARNED:
+    if options.pattern is None:
+        known = alphabet.alphabet_for(options)
+        learn, split = known.learn, partial(spelling.split_runs, run_rows, known.table)
+    elif expression := expression_for(options.pattern, options):
+        scratch = np.empty((size + 2, 2), np.int64), np.empty((CHOICES, 2), np.int64)
+        learn = expression.learn
+        split = partial(match_runs, expression.instructions, expression.table, scratch)
+    else:
+        return lists._replace(rows=run_rows[:0])
+    while (found := split(runs.data, runs.offsets, data, offsets, lists))[0] == spelling.UNLEARNED:
         present = np.zeros(alphabet.SIZE, np.bool_)
         spelling.note_characters(runs.data, runs.offsets, present)
-        known.learn(np.flatnonzero(present).tolist())
-    rows, written = rows[: found[0]], found[1]
+        learn(np.flatnonzero(present).tolist())
+    rows, written = lists.rows[: found[0]], found[1]
     if written:
         rows[rows == spelling.WRITTEN] = table.enter(data, offsets[: written + 1])
-    return Lists(firsts, lengths, rows)
+    return lists._replace(rows=rows)
 
 
 def _ask_the_rule(runs: Counts, options: WordOptions, table: Table) -> tuple[Lists, Flaws]:

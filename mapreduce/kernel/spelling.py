@@ -30,10 +30,10 @@ def note_characters(runs: Bytes, edges: Integers, present: NDArray[np.bool_]) ->
 
 @compiled
 def split_runs(
-    runs: Bytes,
-    edges: Integers,
     run_rows: Rows,
     alphabet: Rows,
+    runs: Bytes,
+    edges: Integers,
     data: Bytes,
     offsets: Integers,
     lists: tuple[Integers, Rows, Rows],

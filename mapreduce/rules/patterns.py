@@ -38,9 +38,14 @@ def matches(text: str, pattern: Any) -> list[str]:
     return list(filter(None, found))
 
 
+def parts(pattern: str) -> list[re.Match[str]]:
+    """The sets of characters, brackets, repeats and word boundaries that a pattern has."""
+    return list(_PATTERN_PART.finditer(pattern))
+
+
 def is_local(pattern: str) -> bool:
     """Whether a match depends on nothing but its own characters and word boundaries."""
-    return sum(len(part[0]) for part in _PATTERN_PART.finditer(pattern)) == len(pattern)
+    return sum(len(part[0]) for part in parts(pattern)) == len(pattern)
 
 
 @lru_cache(maxsize=16)
@@ -48,5 +53,5 @@ def ends_at_spaces(pattern: str | None) -> bool:
     """Whether a space, a tab or a form feed is certain to end a word, whatever lies beyond it."""
     if pattern is None:
         return True
-    characters = filter(None, (part["character"] for part in _PATTERN_PART.finditer(pattern)))
+    characters = filter(None, (part["character"] for part in parts(pattern)))
     return is_local(pattern) and not any(compiled(each).search(" \t\f") for each in characters)
