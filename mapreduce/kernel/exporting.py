@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from mapreduce.counts import PADDING, Bytes, Counts, Integers, end_to_end
 from mapreduce.kernel.columns import Columns, columns_of
 from mapreduce.kernel.compiler import compiled
-from mapreduce.kernel.machine import _operation
+from mapreduce.kernel.machine import operation
 from mapreduce.kernel.memory import U, copy_word
 
 _DIGITS = 19
@@ -45,7 +45,7 @@ def _write_lines(words: Columns, fixed: Bytes, edges: Integers, ending: Bytes, o
     return at
 
 
-@_operation
+@operation
 def _sort_key(code: Any, function: Any, *arguments: Any) -> Any:
     """Call `ucol_getSortKey(collator, text, length, key, room)` at an address."""
     pointer, int32 = ir.IntType(8).as_pointer(), ir.IntType(32)

@@ -28,7 +28,7 @@ class _Operation:
         return translation.operation_type(self._emit, self._has_result)
 
 
-def _operation(emit: Callable[..., Any]) -> Any:
+def operation(emit: Callable[..., Any]) -> Any:
     return _Operation(emit, has_result=True)
 
 
@@ -36,7 +36,7 @@ def _statement(emit: Callable[..., None]) -> Any:
     return _Operation(emit, has_result=False)
 
 
-@_operation
+@operation
 def load8(code: Any, data: Any, at: Any) -> Any:
     """The 8 bytes at `data[at]`, as an integer."""
     return code.load(data.pointer(at, _INT64, 8), align=1)
@@ -61,19 +61,19 @@ def _compare(code: Any, data: Any, at: Any, low: Any, high: Any, lanes: int) -> 
     return code.zext(code.bitcast(within, ir.IntType(lanes)), _INT64)
 
 
-@_operation
+@operation
 def bits_between(code: Any, data: Any, at: Any, low: Any, high: Any) -> Any:
     """One bit for each of the 64 bytes at `data[at]`: whether it is from `low` to `high`."""
     return _compare(code, data, at, low, high, 64)
 
 
-@_operation
+@operation
 def bits_between16(code: Any, data: Any, at: Any, low: Any, high: Any) -> Any:
     """The same for 16 bytes, which is as far as a list of words may be read past its end."""
     return _compare(code, data, at, low, high, 16)
 
 
-@_operation
+@operation
 def call(code: Any, function: Any, pointer: Any) -> Any:
     """Call the C function `int32_t f(void *)` at an address."""
     kind = ir.FunctionType(_INT32, [_BYTE.as_pointer()])
@@ -89,7 +89,7 @@ def prefetch(code: Any, array: Any, index: Any) -> None:
     code.call(function, [array.pointer(index, _BYTE), _INT32(0), _INT32(3), _INT32(1)])
 
 
-@_operation
+@operation
 def mix(code: Any, a: Any, b: Any) -> Any:
     """The two halves of the 128-bit product, folded, so that each bit depends on all others."""
     product = code.mul(code.zext(a, _INT128), code.zext(b, _INT128))
@@ -97,21 +97,21 @@ def mix(code: Any, a: Any, b: Any) -> Any:
     return code.xor(code.trunc(product, _INT64), code.trunc(high, _INT64))
 
 
-@_operation
+@operation
 def reverse_bytes(code: Any, value: Any) -> Any:
     return code.bswap(value)
 
 
-@_operation
+@operation
 def trailing_zeros(code: Any, value: Any) -> Any:
     return code.cttz(value, _BIT(0))
 
 
-@_operation
+@operation
 def bit_length(code: Any, value: Any) -> Any:
     return code.sub(_INT64(64), code.ctlz(value, _BIT(0)))
 
 
-@_operation
+@operation
 def bit_count(code: Any, value: Any) -> Any:
     return code.ctpop(value)
