@@ -61,5 +61,7 @@ def _large_site(folder: Path) -> Path:
     for name in names:
         start = draw.randrange(len(words) - 3300)
         links = "".join(f'<li><a href="{link}">more</a>' for link in draw.sample(names, 100))
-        (folder / name).write_text(f"<p>{' '.join(words[start : start + 3300])}<ul>{links}")
+        (folder / name).write_text(
+            f"<h1>{name}</h1><p>{' '.join(words[start : start + 3300])}<ul>{links}"
+        )
     return folder
