@@ -23,7 +23,16 @@ RARE, COMMON = "mahershalalhashbaz", "the"
 
 
 def rows(bench: Bench) -> Iterator[Row]:
-    for part in (phrases, by_document, keywords, exports, lines, first_lines, large_results):
+    for part in (
+        phrases,
+        lemmas,
+        by_document,
+        keywords,
+        exports,
+        lines,
+        first_lines,
+        large_results,
+    ):
         yield from part(bench)
 
 
@@ -55,6 +64,12 @@ def phrases(bench: Bench) -> Iterator[Row]:
     ours, *peers = race(partial(mapreduce.count, path, ngram=2, n=2), with_polars, with_duckdb)
     best, name = min(zip(peers, ("Polars", "DuckDB"), strict=True))
     yield Row("Two-word phrases", "Python", "gcide", ours, name, best, at_least=2)
+
+
+def lemmas(bench: Bench) -> Iterator[Row]:
+    count = partial(mapreduce.count, bench.text("kjv100"), n=2)
+    ours, plain = race(partial(count, lemmas="en"), count)
+    yield Row("Lemmas", "Python", "kjv100", ours, "plain count", plain, at_most=2)
 
 
 def by_document(bench: Bench) -> Iterator[Row]:
@@ -107,7 +122,9 @@ def exports(bench: Bench) -> Iterator[Row]:
     }
     for format, (name, peer) in peers.items():
         ours, theirs = race(partial(result.save, out, format), peer)
-        yield Row(f"Export as {format}", "Python", "1 million words", ours, name, theirs)
+        most = None if format in ("parquet", "table") else 1.5
+        what = f"Export as {format}"
+        yield Row(what, "Python", "1 million words", ours, name, theirs, at_most=most)
 
     folders = (bench.scratch / f"hadoop-{number}" for number in range(99))
     ours, theirs = race(

@@ -156,10 +156,16 @@ def test_counts_shows_the_totals_and_leads_to_those_of_each_document(user):
         ".totals"
     )
     assert Page(user.get(page.link("By document"))).rows("Lengths") == [
-        ["Total", "4", "4", "12", "9", "5"],
-        ["a.txt", "2", "2", "7", "6", "2"],
-        ["b.txt", "2", "2", "5", "3", "3"],
+        ["Total", "4", "4", "12", "9", "5", "–"],
+        ["a.txt", "2", "2", "7", "6", "2", "–"],
+        ["b.txt", "2", "2", "5", "3", "3", "–"],
     ]
+
+
+def test_lexical_diversity_is_shown_with_its_definition(user):
+    page = Page(user.get(f"/jobs/{user.count(text='a b c d e ' * 40)}/summary"))
+    assert page.rows("Lengths")[0][-1] == "0.100"
+    assert "MATTR" in page.texts("p.quiet")[-1]
 
 
 def test_a_result_of_an_older_rule_says_so_and_shows_the_lines_that_it_finds(user):
