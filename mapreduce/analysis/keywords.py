@@ -7,13 +7,13 @@ from os import PathLike
 import numpy as np
 
 from mapreduce import rules
-from mapreduce.counts import Counts, Integers
+from mapreduce.counts import Counts, Integers, end_to_end
 from mapreduce.errors import InputError
 from mapreduce.options import WordOptions
 from mapreduce.results.columns import from_arrow, rows_of, to_arrow
 from mapreduce.results.filtering import listed
 from mapreduce.results.loading import saved_count
-from mapreduce.results.merging import added, rule_of, summed
+from mapreduce.results.merging import Sums, added, rule_of
 from mapreduce.results.methods import rule_in_words
 from mapreduce.results.result import Result
 from mapreduce.results.spread import Floats
@@ -114,14 +114,12 @@ def _check_comparable(source: Result, reference: Result) -> None:
 
 def _spelled(reference: Result, rule: WordOptions) -> Counts:
     """A bare list does not say how it was counted, so it gets the source's case and spelling."""
-    import pyarrow as pa
-
     counts = reference.counts
     if reference.versions:
         return counts
     text = rules.normalize("\n".join(counts.words()), rule)
     [text] = rules.finish(text, replace(rule, rule="whitespace", pattern=None))
-    return summed(pa.array(text.split("\n"), pa.large_string()), counts.counts)[0]
+    return Sums.of(Counts(*end_to_end(text.split("\n")), counts.counts)).counts
 
 
 def _union(here: Counts, there: Counts) -> tuple[Counts, Integers]:
