@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -16,6 +16,7 @@ from mapreduce.progress import COMPILING, Progress
 from mapreduce.settings import format_size
 
 if TYPE_CHECKING:
+    from mapreduce.documents import Document
     from mapreduce.results.result import Result
 
 PARTIAL = 3
@@ -38,9 +39,18 @@ def showing_progress() -> Iterator[Progress]:
 
 
 def finish(result: Result) -> None:
-    """Say what the user should know, and exit with 3 if a file or a row was not read."""
+    """Say what the user should know about a count. With no words, its note has the reason."""
+    documents = result.documents if result.total_words or result.partial else ()
+    finish_reading(documents, [*result.notes, *filter(None, [result.removed_note])])
+
+
+def finish_reading(documents: Sequence[Document], notes: Iterable[str]) -> None:
+    """Warn of what the reading met, and exit with 3 if a file or a row was not read.
+
+    A crawl that stopped at the limit it was given has done what was asked.
+    """
     names_by_warning = defaultdict(list)
-    for document in result.documents if result.total_words or result.partial else ():
+    for document in documents:
         if document.reason:
             names_by_warning[document.status, document.reason].append(document.name)
         if document.undecodable:
@@ -51,11 +61,11 @@ def finish(result: Result) -> None:
         more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
         label = {"counted": "Note on", "skipped": "Skipped", "failed": "Could not read"}[status]
         warn(f"{label} {', '.join(names[:_NAMES_SHOWN])}{more}: {reason}")
-    bad_rows = (caveat.message for caveat in result.caveats if caveat.kind == "rows")
-    for note in filter(None, [*bad_rows, *result.notes, result.removed_note]):
+    for note in notes:
         warn(note)
-    # A crawl that stops at the limit it was given has done what was asked.
-    if any(caveat.kind in ("failed", "rows") for caveat in result.caveats):
+    if bad := sum(document.bad_rows for document in documents):
+        warn(f"The result is partial: {bad:,} {'row' if bad == 1 else 'rows'} could not be read.")
+    if bad or any(document.status == "failed" for document in documents):
         raise click.exceptions.Exit(PARTIAL)
 
 

@@ -5,7 +5,7 @@ A lemma here depends on the word alone, so each distinct word is looked up once,
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -36,10 +36,13 @@ def lemmas_of(words: Counts, language: str, rule: WordOptions) -> Counts:
         return Counts(*end_to_end(list(map(lemma, words.words()))), words.counts)
     # Cut after each space, so that the pieces' lemmas need only be put end to end again.
     starts = words.offsets - words.offsets[0]
-    edges = np.union1d(starts, spaces + 1)
+    is_edge = np.zeros(len(data) + 1, np.bool_)
+    is_edge[starts] = is_edge[spaces + 1] = True
+    edges = np.flatnonzero(is_edge)
     padded = np.append(data, np.zeros(PADDING, np.uint8))
     pieces, [rows] = summed([Counts(padded, edges, np.ones(len(edges) - 1, np.int64))])
-    spelled = [lemma(x[:-1]) + " " if x.endswith(" ") else lemma(x) for x in pieces.words()]
+    once = cache(lemma)  # Most words come both with a space and without.
+    spelled = [once(x[:-1]) + " " if x.endswith(" ") else once(x) for x in pieces.words()]
     whole = take(Counts(*end_to_end(spelled), pieces.counts), rows)
     return Counts(whole.data, whole.offsets[edges.searchsorted(starts)], words.counts)
 
