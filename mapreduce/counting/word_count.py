@@ -15,7 +15,7 @@ from mapreduce.engine.job import Chunk, Counters, Job, Room
 from mapreduce.engine.records import Block, Labels, filler
 from mapreduce.kernel.columns import partition, row_of
 from mapreduce.kernel.ranking import merge, rank
-from mapreduce.kernel.table import Table
+from mapreduce.kernel.table import HashTable
 from mapreduce.options import WordOptions
 from mapreduce.progress import Progress
 from mapreduce.trace import Sample
@@ -91,7 +91,7 @@ def summed(lists: Sequence[Counts]) -> tuple[Counts, list[Rows]]:
     """Each word once, with the sum of its counts; and the rows that each list's words got."""
     # A table that has to grow copies itself, and lists of mostly rare words share few of them.
     largest = sorted(lists, key=len)[-2:]
-    table = Table(sum(map(len, largest)), sum(len(words.word_bytes) for words in largest))
+    table = HashTable(sum(map(len, largest)), sum(len(words.word_bytes) for words in largest))
     rows = [table.add(words) for words in lists]
     return table.contents(), rows
 

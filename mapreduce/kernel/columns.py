@@ -9,7 +9,7 @@ from mapreduce.kernel.compiler import compiled
 from mapreduce.kernel.hashing import hash_of, key_of
 from mapreduce.kernel.machine import prefetch
 from mapreduce.kernel.memory import U, copy_word
-from mapreduce.kernel.table import Table
+from mapreduce.kernel.table import HashTable
 
 # Every map task, on every machine, must send a word to the same reducer.
 _PARTITION_SEED = (0x243F6A8885A308D3, 0x13198A2E03707344)
@@ -35,7 +35,7 @@ def take(words: Counts, rows: Integers | Rows) -> Counts:
 
 def find(words: Counts, *wanted: Counts) -> Rows:
     """The row that each wanted word has among these distinct words, or -1."""
-    table = Table(len(words))
+    table = HashTable(len(words))
     table.add(words)
     rows = np.concatenate([table.add(part) for part in wanted])
     rows[rows >= len(words)] = -1

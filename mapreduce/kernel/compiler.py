@@ -2,7 +2,7 @@
 
 Importing Numba takes longer than counting a hundred megabytes. So only a function's first use on
 a machine goes through it, in `translation`. After that, LLVM loads the saved machine code and
-ctypes calls it, which also lets go of the GIL.
+ctypes calls its `entry`.
 """
 
 import ctypes
@@ -14,19 +14,18 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, cached_property
-from operator import index
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import llvmlite
-import numpy as np
 from llvmlite import binding
 from platformdirs import user_cache_path
 
+from mapreduce.kernel.entry import OTHER_KIND, Kind
+
 F = TypeVar("F", bound=Callable[..., Any])
-Kind = Any
-"""An argument's type: `int`, an array's (dtype, dimensions, contiguity), or a tuple's class
-followed by its items' kinds."""
+_Result = ctypes.c_int64 * 8
+_Entry = ctypes.PYFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.py_object, ctypes.py_object)
 
 
 def _cache_folder() -> Path:
@@ -77,27 +76,26 @@ class _Compiled(_Inlined):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._loaded: dict[Kind, tuple[Callable[..., int], struct.Struct]] = {}
+        self._versions: list[tuple[Kind, Callable[..., int], struct.Struct]] = []
 
     def __call__(self, *arguments: Any) -> Any:
-        values: list[int] = []
-        kind = _flatten(arguments, values)
-        run, returns = self._loaded.get(kind) or self._load(kind, len(values))
-        result, error = _Result(), _Result()
-        if run(result, error, *values):
-            raise IndexError(f"The kernel's {self._function.__name__} went out of bounds.")
-        numbers = returns.unpack_from(result)
-        return numbers[0] if len(numbers) == 1 else numbers or None
+        result = _Result()
+        for kind, enter, returns in self._versions:
+            if not (status := enter(result, arguments, kind)):
+                numbers = returns.unpack_from(result)
+                return numbers[0] if len(numbers) == 1 else numbers or None
+            if status != OTHER_KIND:
+                raise IndexError(f"The kernel's {self._function.__name__} went out of bounds.")
+        self._load(Kind.of(arguments))
+        return self(*arguments)
 
-    def _load(self, kind: Kind, values: int) -> tuple[Callable[..., int], struct.Struct]:
+    def _load(self, kind: Kind) -> None:
         stem = f"{self._function.__module__}.{self._function.__name__}"
         name = f"{stem}-{zlib.crc32(repr(kind).encode()):08x}"
         with _LOADING:
-            if kind not in self._loaded:
+            if all(kind != loaded for loaded, _, _ in self._versions):
                 returns, _, code = self._machine_code(kind, name).partition(b"\n")
-                prototype = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_void_p] * (2 + values))
-                self._loaded[kind] = prototype(_link(code, name)), struct.Struct(returns)
-        return self._loaded[kind]
+                self._versions.append((kind, _Entry(_link(code, name)), struct.Struct(returns)))
 
     def _machine_code(self, kind: Kind, name: str) -> bytes:
         path = CACHE_FOLDER / name
@@ -110,22 +108,6 @@ class _Compiled(_Inlined):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(zlib.compress(code))
         return code
-
-
-_Result = ctypes.c_int64 * 8
-
-
-def _flatten(argument: Any, values: list[int]) -> Kind:
-    """Append an argument as Numba's calling convention has it, and give its kind."""
-    if isinstance(argument, np.ndarray):
-        # The zeros stand for the array's owners, which only Numba's runtime would use.
-        values += 0, 0, argument.size, argument.itemsize, argument.ctypes.data
-        values += argument.shape + argument.strides
-        return argument.dtype, argument.ndim, argument.flags.c_contiguous
-    if isinstance(argument, tuple):
-        return type(argument), *[_flatten(item, values) for item in argument]
-    values.append(index(argument))
-    return int
 
 
 def _link(code: bytes, name: str) -> int:

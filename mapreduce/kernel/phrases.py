@@ -5,7 +5,7 @@ import numpy as np
 from mapreduce.counts import PADDING, Bytes, Counts, Integers, Rows
 from mapreduce.kernel.compiler import compiled
 from mapreduce.kernel.memory import U, copy_word
-from mapreduce.kernel.table import Table
+from mapreduce.kernel.table import HashTable
 
 
 class Phrases:
@@ -13,7 +13,7 @@ class Phrases:
 
     def __init__(self, length: int) -> None:
         self._length = length
-        self._table = Table()
+        self._table = HashTable()
 
     def add(self, words: Rows, firsts: Integers) -> Rows:
         """Count the phrase that starts at each of `firsts`, and give its row."""

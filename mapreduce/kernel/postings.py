@@ -7,7 +7,7 @@ import numpy as np
 from mapreduce.counts import PADDING, Counts, Integers, Postings, Rows
 from mapreduce.kernel.compiler import compiled, inlined
 from mapreduce.kernel.memory import U, extended, grown
-from mapreduce.kernel.table import Table
+from mapreduce.kernel.table import HashTable
 
 Entries = tuple[Integers, Integers]
 """Documents, and a count in each."""
@@ -47,7 +47,7 @@ class GroupIndexer:
     """The same by group. Groups come in any order, so each pair is looked up in a table."""
 
     def __init__(self) -> None:
-        self._table = Table()
+        self._table = HashTable()
         self._codes: dict[int, int] = {}
         self._edges = self._ones = np.empty(0, np.int64)
 

@@ -15,7 +15,7 @@ from mapreduce.kernel.compiler import compiled
 from mapreduce.kernel.expression import expression_for
 from mapreduce.kernel.memory import U
 from mapreduce.kernel.segments import segment
-from mapreduce.kernel.table import Table
+from mapreduce.kernel.table import HashTable
 from mapreduce.options import MAX_WORD_BYTES, WordOptions
 from mapreduce.rules import segmentation
 
@@ -42,7 +42,7 @@ class Lists(NamedTuple):
             room = total
 
 
-def refine(table: Table, run_rows: Rows, options: WordOptions) -> tuple[Lists, Flaws]:
+def refine(table: HashTable, run_rows: Rows, options: WordOptions) -> tuple[Lists, Flaws]:
     """Enter the words of some runs in the runs' table, uncounted, and list each run's rows."""
     runs = take(table.contents(), run_rows)
     firsts, lengths, rows = _ask_compiled_code(runs, run_rows, options, table)
@@ -55,7 +55,9 @@ def refine(table: Table, run_rows: Rows, options: WordOptions) -> tuple[Lists, F
     return lists, {int(run_rows[hard[run]]): flaw for run, flaw in flaws.items()}
 
 
-def _ask_compiled_code(runs: Counts, run_rows: Rows, options: WordOptions, table: Table) -> Lists:
+def _ask_compiled_code(
+    runs: Counts, run_rows: Rows, options: WordOptions, table: HashTable
+) -> Lists:
     size = int(runs.offsets[-1])
     firsts, lengths = np.empty(len(runs), np.int64), np.full(len(runs), spelling.HARD, np.int32)
     lists = Lists(firsts, lengths, np.empty(size, np.int32))
@@ -80,10 +82,10 @@ def _ask_compiled_code(runs: Counts, run_rows: Rows, options: WordOptions, table
     return lists._replace(rows=rows)
 
 
-def _ask_the_rule(runs: Counts, options: WordOptions, table: Table) -> tuple[Lists, Flaws]:
+def _ask_the_rule(runs: Counts, options: WordOptions, table: HashTable) -> tuple[Lists, Flaws]:
     """Cut all the runs with one call, a line each, and finish each distinct segment once."""
     text, flaws = _lines_of(runs)
-    distinct = Table()
+    distinct = HashTable()
     segments = distinct.enter(*segment(rules.normalize(text, options), options))
     pieces = distinct.contents().words()
     finished = [segmentation.finish(piece, options) for piece in pieces]

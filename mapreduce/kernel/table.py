@@ -36,7 +36,7 @@ class Arrays(NamedTuple):
     """The number of rows, the two seeds, and then room for one batch's keys."""
 
 
-class Table:
+class HashTable:
     """Distinct byte strings, each with a row number and a count."""
 
     def __init__(self, rows: int = 0, word_bytes: int = 0) -> None:

@@ -10,7 +10,7 @@ from mapreduce.kernel import scan
 from mapreduce.kernel.compiler import compiled
 from mapreduce.kernel.memory import U, extended, grown
 from mapreduce.kernel.refine import Flaws, Lists, refine
-from mapreduce.kernel.table import BATCH, Table
+from mapreduce.kernel.table import BATCH, HashTable
 from mapreduce.kernel.vocabulary import Vocabulary
 from mapreduce.options import WordOptions
 from mapreduce.settings import MIB
@@ -60,7 +60,7 @@ class Tokenizer:
         self.options, self._cuts = options, _cuts_under(options)
         self._cache_bytes = min(cache_bytes, CACHE_BYTES)
         # Heaps' law, roughly, and a block's worth to spare.
-        self._table = Table(min(int(size**0.7), 1 << 14) + scan.BLOCK // 2)
+        self._table = HashTable(min(int(size**0.7), 1 << 14) + scan.BLOCK // 2)
         self._size, self._scanned = size, 0
         self._blanked = np.empty(0, np.uint8)
         self._edges = np.empty(scan.BLOCK + 32, np.int64)

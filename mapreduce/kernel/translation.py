@@ -12,6 +12,8 @@ from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 from numba.np.numpy_support import as_dtype
 
+from mapreduce.kernel.entry import Kind, entry_for
+
 # Callers allocate every array: NumPy asks for huge pages and Numba does not, and without
 # Numba's runtime (_nrt) no inner loop pays for counting references, and the code stands alone.
 _OPTIONS: dict[str, Any] = {
@@ -22,13 +24,13 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
-def translate(function: Callable[..., Any], kind: Any, name: str) -> bytes:
+def translate(function: Callable[..., Any], kind: Kind, name: str) -> bytes:
     """What a function returns, as a line in `struct`'s notation, and then its object file."""
-    arguments = tuple(map(_type_of, kind[1:]))
+    arguments = tuple(map(_type_of, kind.parts))
     dispatcher = numba.njit(arguments, **_OPTIONS)(function)
     result = dispatcher.overloads[arguments]
     module = binding.parse_assembly(dispatcher.inspect_llvm(arguments))
-    module.get_function(result.fndesc.mangled_name).name = name
+    module.link_in(binding.parse_assembly(entry_for(result.fndesc.mangled_name, kind, name)))
     # Other object files, from other processes, may use the same names for other things.
     for symbol in (*module.functions, *module.global_variables):
         if symbol.name != name and not symbol.is_declaration:
@@ -84,12 +86,12 @@ class Array:
         return self._code.bitcast(self._code.gep(self._array.data, [index]), to.as_pointer())
 
 
-def _type_of(kind: Any) -> Any:
-    if kind is int:
+def _type_of(kind: Kind) -> Any:
+    if kind.is_tuple:
+        return types.BaseTuple.from_types(list(map(_type_of, kind.parts)), kind.classes)
+    if not kind.is_array:
         return types.int64
-    if isinstance(kind[0], type):
-        return types.BaseTuple.from_types([_type_of(item) for item in kind[1:]], kind[0])
-    dtype, dimensions, is_contiguous = kind
+    dtype, dimensions, is_contiguous = kind.parts
     return types.Array(numba.from_dtype(dtype), dimensions, "C" if is_contiguous else "A")
 
 

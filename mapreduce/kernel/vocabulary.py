@@ -6,7 +6,7 @@ from mapreduce.counts import Counts, Integers, Rows
 from mapreduce.kernel.columns import take
 from mapreduce.kernel.compiler import compiled
 from mapreduce.kernel.memory import U, extended, grown
-from mapreduce.kernel.table import ROW_BYTES, Table
+from mapreduce.kernel.table import ROW_BYTES, HashTable
 
 _NO_WORD = -1
 
@@ -14,7 +14,7 @@ _NO_WORD = -1
 class Vocabulary:
     """Words and their counts. Most runs are words as they stand, so both share one table."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: HashTable) -> None:
         self._table = table
         self._numbers = self._rows = np.empty(0, np.int32)
         """Each row's number as a word, and each word's row."""

@@ -39,6 +39,13 @@ def test_each_kind_of_argument_gets_its_own_code(cache):
     assert function(numbers.astype(np.int32)[::-2], (np.uint8(2), 1)) == (-2, False, 0)
 
 
+def test_what_is_no_array_is_never_read_as_one(cache):
+    function = compiled(last_above)
+    function(np.arange(3), (0, 0))
+    with pytest.raises(TypeError, match="takes no list"):
+        function([0, 1, 2], (0, 0))
+
+
 def test_damaged_machine_code_is_made_again(cache):
     compiled(last_above)(np.arange(3), (0, 0))
     [saved] = cache.iterdir()
