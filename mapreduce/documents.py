@@ -1,10 +1,13 @@
 """A job's input: files that are still to be read, and the documents that they become."""
 
 import io
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import IO, Literal, NamedTuple
+from typing import IO, Any, Literal, NamedTuple
 
 Status = Literal["counted", "skipped", "failed"]
+NO_GROUP = "(none)"
+"""The group of what has no value in the field that a job groups by."""
 
 
 class Extent(NamedTuple):
@@ -61,10 +64,23 @@ class Document(NamedTuple):
     """A table's columns."""
     group: str | None = None
     """Its value of the field that the job groups by, unless each row has its own."""
+    counted_fields: tuple[str, ...] = ()
+    row_index: int | None = None
+    """For a table whose text is kept, where in that file the index of its rows starts."""
+    summary: Any = None
+    """What one task saw of a table that several share. No result has it."""
 
     def with_totals(self, words: int, more_undecodable: int) -> "Document":
         """This document as counted. It does what `_replace` would, in half the time."""
         return Document(*self[:7], words, self.undecodable + more_undecodable, *self[9:])
+
+
+@dataclass(frozen=True, eq=False)
+class Metadata:
+    """The fields that a table gives to files: their names, and each file's values."""
+
+    columns: tuple[str, ...]
+    rows: dict[str, tuple[str, ...]]
 
 
 class File(NamedTuple):
@@ -72,11 +88,18 @@ class File(NamedTuple):
 
     name: str
     path: str
+    """On a disk, or an address on S3."""
     size: int
     modified: int = 0
     """In nanoseconds."""
     checksum: int | None = None
     """Of its first bytes, if several tasks share the file. It shows whether it was replaced."""
+    metadata: Metadata | None = None
+    """The job's. It travels with the files, as a worker may not have its path."""
+
+    @property
+    def is_remote(self) -> bool:
+        return self.path.startswith("s3://")
 
 
 class Pipe(NamedTuple):
@@ -104,5 +127,6 @@ class Upload:
 class Text:
     """Text that is already decoded, such as a paste."""
 
-    text: str
+    text: str | Iterable[str | None]
+    """One string, or many that are each a row."""
     name: str = "text"

@@ -19,6 +19,11 @@ class Format(NamedTuple):
     binary: bool = False
     """It has no raw text worth counting, so `--as` leaves it to its reader."""
 
+    @property
+    def has_rows(self) -> bool:
+        """It is a table, whose reader has `columns` in the place of `read`."""
+        return (self.reader or "").startswith("records.")
+
 
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument"
 _OPEN_XML = "application/vnd.openxmlformats-officedocument"
@@ -35,8 +40,7 @@ MBOX_SEPARATOR = rb"From [^\n]{0,300}? \d\d?:\d\d[^\n]*+\n"
 
 # fmt: off
 FORMATS = {
-    "text": Format(
-        None, ("txt", "text", "log", "rst", "csv"), ("text/plain", "text/x-rst", "text/csv")),
+    "text": Format(None, ("txt", "text", "log", "rst"), ("text/plain", "text/x-rst")),
     "markdown": Format(
         "markdown", ("md", "markdown", "mdown", "mkd", "rmd", "qmd"),
         ("text/markdown", "text/x-markdown")),
@@ -85,6 +89,20 @@ FORMATS = {
         member="ppt/presentation.xml", binary=True),
     "ppt": Format(
         "office", ("ppt", "pps"), ("application/vnd.ms-powerpoint",), OLD_OFFICE, binary=True),
+    "jsonl": Format(
+        "records.jsonl", ("jsonl", "ndjson"), ("application/x-ndjson", "application/jsonl")),
+    "csv": Format("records.csv", ("csv",), ("text/csv",)),
+    "tsv": Format("records.csv", ("tsv",), ("text/tab-separated-values",)),
+    "parquet": Format(
+        "records.parquet", ("parquet",), ("application/vnd.apache.parquet",), rb"PAR1\x15",
+        binary=True),
+    "xlsx": Format(
+        "records.sheets", ("xlsx", "xlsm"), (f"{_OPEN_XML}.spreadsheetml.sheet",),
+        member="xl/workbook.xml", binary=True),
+    "xls": Format(
+        "records.sheets", ("xls",), ("application/vnd.ms-excel",), OLD_OFFICE, binary=True),
+    "ods": Format("records.sheets", ("ods",), (f"{_OPEN_DOCUMENT}.spreadsheet",), binary=True),
+    "warc": Format("records.warc", ("warc", "wet"), ("application/warc",), rb"WARC/[01]\.\d+\r?\n"),
 }
 """Each format's way from bytes to text. Of two that fit a file equally well, the first is taken."""
 # fmt: on

@@ -6,6 +6,7 @@ NumPy and Numba are imported only once they are needed, so that a crawl loads th
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -32,8 +33,14 @@ def count(*sources: Sources, progress: Progress | None = None, **options: Any) -
         return job.count(sources, keep_text=False)
 
 
-def count_text(text: str, *, progress: Progress | None = None, **options: Any) -> Result:
-    """Count the words of a string."""
+def count_text(
+    text: str | Iterable[str | None], *, progress: Progress | None = None, **options: Any
+) -> Result:
+    """Count the words of a string, or of many, each of which is then a row.
+
+    Any iterable is read lazily. A pandas, Polars or Arrow column, or a whole data frame, is read
+    without making Python strings.
+    """
     return count(Text(text), progress=progress, **options)
 
 

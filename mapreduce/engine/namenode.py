@@ -9,9 +9,11 @@ from itertools import accumulate, pairwise
 from mapreduce.context import Context
 from mapreduce.documents import Document, Extent, File, Input, Pipe
 from mapreduce.engine.job import Cuts
+from mapreduce.readers.parsed import UnreadableError
 from mapreduce.settings import MIB
 from mapreduce.sources.keeping import packed_size, read_inputs
-from mapreduce.sources.large_text import shareable
+from mapreduce.sources.kept_rows import KeptRows
+from mapreduce.sources.sharing import Shared, shared
 
 SMALL = MIB
 """A file that cannot be cut is read at once if it is no larger, so that its text can be."""
@@ -42,15 +44,22 @@ class Split:
 class NameNode:
     """Sees the inputs end to end. It cuts only between them, or where a cut harms no plain text.
 
+    A table may be cut at any byte, since its reader gives each row to the range that it starts in.
     As in Hadoop, what is compressed or must be parsed goes whole to one task, which reads it.
     """
 
     def __init__(
-        self, inputs: Sequence[Input], cuts: Cuts, context: Context, n: int, rereads: bool = False
+        self,
+        inputs: Sequence[Input],
+        cuts: Cuts,
+        context: Context,
+        n: int,
+        rereads: bool = False,
+        whole_rows: bool = False,
     ) -> None:
         """`rereads` says that tasks may have to read an input twice, which no pipe allows."""
-        self._cuts, self._context = cuts, context
-        self._shareable: dict[File, File | None] = {}
+        self._cuts, self._context, self._whole_rows = cuts, context, whole_rows
+        self._sharing: dict[File, Shared | None] = {}
         self.packed = packed_size(inputs)
         self.inputs = list(inputs)
         if not all(isinstance(each, Document) for each in inputs):
@@ -75,21 +84,27 @@ class NameNode:
             read_now = rereads or len(input.start) < SMALL
         else:
             lopsided = n > 1 and isinstance(input, File) and share // 2 < input.size <= SMALL
-            read_now = lopsided and isinstance(input, File) and not self._shared(input)
-        return read_inputs([input], self._context.silenced()) if read_now else (input,)
+            read_now = (
+                lopsided
+                and isinstance(input, File)
+                and not (input.is_remote or self._shared(input))
+            )
+        if read_now:
+            return read_inputs([input], self._context.silenced(), self._whole_rows)
+        return (input,)
 
-    def _shared(self, file: File) -> File | None:
-        if file not in self._shareable:
-            self._shareable[file] = shareable(file, self._context.options.reading)
-        return self._shareable[file]
+    def _shared(self, file: File) -> Shared | None:
+        if file not in self._sharing:
+            self._sharing[file] = shared(file, self._context)
+        return self._sharing[file]
 
     def _text(self, number: int) -> Extent | None:
-        """An input's bytes, if they are text that may be cut."""
+        """An input's bytes, if they are plain text that may be cut."""
         input = self.inputs[number]
-        if isinstance(input, File) and (shared := self._shared(input)):
-            self._shareable[shared] = self.inputs[number] = shared
-            return Extent(shared.path, 0, shared.size)
-        return input.text if isinstance(input, Document) else None
+        if isinstance(input, File) and (found := self._shared(input)):
+            self._sharing[found.file], self.inputs[number] = found, found.file
+            return found.text
+        return input.text if isinstance(input, Document) and input.row_index is None else None
 
     def _cut_near(self, target: int, floor: int) -> int:
         """The last safe cut from `floor` to `target`, or 0; or an uncut input's nearer edge."""
@@ -97,7 +112,12 @@ class NameNode:
             return 0
         number = bisect_right(self.starts, target) - 1
         base, following = self.starts[number : number + 2]
-        if not (text := self._text(number)):
+        text, input = self._text(number), self.inputs[number]
+        if isinstance(input, Document) and input.row_index is not None:
+            return base + KeptRows(input).row_start(target - base)
+        if not text and isinstance(input, File) and input.checksum is not None:
+            return target
+        if not text:
             return base if target - base < following - target else following
         cut = _cut_before(text, target - base, max(floor - base, 0), self._cuts)
         return base + cut if cut or base >= floor else 0
@@ -119,7 +139,7 @@ def lead_start(text: Extent, cut: int, cuts: Cuts) -> int:
     units, step = 0, 128
     while cut and units < cuts.reach:
         cut, end = _cut_before(text, max(cut - step, 0), 0, cuts), cut
-        with suppress(OSError):
+        with suppress(OSError, UnreadableError):
             units += cuts.units(text.read(cut, min(end - cut, MIB)))
         step = min(4 * step, MIB)
     return cut
@@ -127,7 +147,9 @@ def lead_start(text: Extent, cut: int, cuts: Cuts) -> int:
 
 def _cut_before(text: Extent, target: int, floor: int, cuts: Cuts) -> int:
     end, window = target, 64
-    with suppress(OSError):  # The file is gone, and the task that gets it will say so.
+    with suppress(
+        OSError, UnreadableError
+    ):  # The file is gone, and the task that gets it will say so.
         while end > floor:
             # One byte more than is needed shows whether a word goes on at the window's end.
             start = max(end - window, floor)

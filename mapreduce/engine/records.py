@@ -2,19 +2,26 @@
 
 import io
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from mapreduce.context import Context
 from mapreduce.counts import Integers
-from mapreduce.documents import Document, Extent, File
+from mapreduce.documents import NO_GROUP, Document, Extent, File
 from mapreduce.engine.namenode import Split
+from mapreduce.engine.scheduler import TaskError
 from mapreduce.errors import InputError
 from mapreduce.settings import KIB
+from mapreduce.sources.kept_rows import KeptRows, as_json
 from mapreduce.sources.large_text import TextStream
 from mapreduce.sources.reader import Reader
+from mapreduce.sources.streams import PassingError
+from mapreduce.sources.tables import Rows, TableStream
 from mapreduce.sources.unpacking import Found
 
 MEMBER_BITS = 32
@@ -70,6 +77,9 @@ class RecordReader:
     ) -> None:
         self._split, self._progress, self._reader = split, context.progress, reader
         self._skipped = skipped
+        self._is_grouped = bool(context.options.reading.group_by)
+        self._groups: dict[int, int] = {}
+        """The id of the group of each document that is no table."""
         self.labels = Labels()
         self.documents: dict[int, Document] = {}
         """What became of each document that was found in a file, by id."""
@@ -79,23 +89,45 @@ class RecordReader:
 
     def lead(self) -> Iterator[Block]:
         """The text just before the split, if the job looks back on it."""
+        return self._grouped(self._lead())
+
+    def blocks(self) -> Iterator[Block]:
+        return self._grouped(self._blocks())
+
+    def _grouped(self, blocks: Iterator[Block]) -> Iterator[Block]:
+        with _tried_again():
+            for block in blocks:
+                if self._is_grouped and block.groups is None:
+                    block = block._replace(groups=[self._groups[id] for id in block.documents])
+                yield block
+
+    def _label(self, id: int, item: Document | TextStream) -> None:
+        self.labels.names[id] = item.name
+        if self._is_grouped:
+            fields = self._reader.unpack.fields
+            group = item.group if isinstance(item, Document) else fields.group(item.name)
+            self._groups[id] = self.labels.group(group or NO_GROUP)
+
+    def _lead(self) -> Iterator[Block]:
         split, id = self._split, self._split.first << MEMBER_BITS
         if split.lead and id not in self._skipped:
             for item in self._open(0, split.skip - split.lead, split.skip):
                 if isinstance(item, TextStream):
-                    yield Block(item.fill, [id], is_open=True)
+                    self._label(id, item)
+                    yield Block(self._counting(item.fill, False), [id], is_open=True)
                     item.close()
                 elif isinstance(item, Document) and item.text:
+                    self._label(id, item)
                     yield from _joined([item.text], [id], is_open=True)
 
-    def blocks(self) -> Iterator[Block]:
+    def _blocks(self) -> Iterator[Block]:
         split = self._split
         texts: list[Extent] = []
         ids: list[int] = []
         id = size = -1
         for place, item in self._reader.read(self._found()):
             id = max(id + 1, split.first + place << MEMBER_BITS)
-            is_stream = isinstance(item, TextStream)
+            is_stream = not isinstance(item, Document) or item.row_index is not None
             if texts and (is_stream or size > _BATCH):
                 yield from _joined(texts, ids)
                 self._tell()
@@ -104,7 +136,14 @@ class RecordReader:
             if isinstance(item, TextStream):
                 yield from self._streamed(id, item, is_open)
                 continue
-            self.labels.names[id] = item.name
+            if isinstance(item, TableStream):
+                yield from self._table(id, item)
+                continue
+            if item.row_index is not None:
+                yield from self._kept_table(id, item)
+                continue
+            if item.text:
+                self._label(id, item)
             if not isinstance(split.inputs[place], Document):
                 self._report(id, item)
             if text := item.text:
@@ -151,7 +190,8 @@ class RecordReader:
         if id in self._skipped:
             self.documents[id] = self._skipped[id]
             return
-        self.labels.names[id], mapped = stream.name, 0
+        self._label(id, stream)
+        mapped = 0
 
         def fill(buffer: bytearray, start: int, end: int) -> int:
             nonlocal mapped
@@ -160,6 +200,31 @@ class RecordReader:
 
         yield Block(self._counting(fill, bool(stream.file)), [id], (), is_open)
         self._report(id, stream.document(), bool(mapped))
+
+    def _table(self, id: int, table: TableStream) -> Iterator[Block]:
+        if id in self._skipped:
+            self.documents[id] = self._skipped[id]
+            return
+        is_mapped = False
+        for block in self._rows(id, table.name, table, table.is_on_disk):
+            is_mapped = True
+            yield block
+        self._report(id, table.document(), is_mapped)
+
+    def _kept_table(self, id: int, document: Document) -> Iterator[Block]:
+        kept = KeptRows(document)
+        rows = map(as_json, kept) if self._reader.whole_rows and not kept.are_whole else kept
+        return self._rows(id, document.name, rows, True)
+
+    def _rows(self, id: int, name: str, table: Iterable[Rows], is_on_disk: bool) -> Iterator[Block]:
+        self.labels.names[id] = name
+        self.labels.tables.add(id)
+        for rows in table:
+            groups = None
+            if self._is_grouped:
+                groups = np.array(list(map(self.labels.group, rows.values or ())))[rows.groups]
+            fill = self._counting(_fill_from_memory(rows.text[:-1]), is_on_disk)
+            yield Block(fill, np.full(len(rows.ends), id), rows.ends[:-1], groups=groups)
 
     def _report(self, id: int, document: Document, is_mapped: bool = False) -> None:
         name, status, _, *rest = document
@@ -173,7 +238,8 @@ class RecordReader:
         """Have the progress move while one large input is read."""
 
         def counted(buffer: bytearray, start: int, end: int) -> int:
-            got = fill(buffer, start, end)
+            with _tried_again():
+                got = fill(buffer, start, end)
             self._within += got * is_on_disk
             self._tell()
             return got
@@ -185,6 +251,25 @@ class RecordReader:
         done = max(min(self._finished + within, self._split.size), self._told)
         self._progress.advance(done - self._told)
         self._told = done
+
+
+@contextmanager
+def _tried_again() -> Iterator[None]:
+    """Have the scheduler retry the task if a store fails for a moment."""
+    try:
+        yield
+    except PassingError as error:
+        raise TaskError(str(error)) from None
+
+
+def _fill_from_memory(text: memoryview) -> Fill:
+    def fill(buffer: bytearray, start: int, end: int) -> int:
+        nonlocal text
+        some, text = text[: end - start], text[end - start :]
+        memoryview(buffer)[start : start + len(some)] = some
+        return len(some)
+
+    return fill
 
 
 def _joined(texts: list[Extent], ids: list[int], is_open: bool = False) -> Iterator[Block]:

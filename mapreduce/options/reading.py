@@ -35,6 +35,16 @@ class ReadOptions:
     exclude: tuple[str, ...] = option(
         (), "texts", "Not these documents",
         "Leave out documents whose name or URL matches, such as */drafts/*.", metavar="GLOB")
+    field: tuple[str, ...] = option(
+        (), "texts", "Fields to count",
+        "The column or key that holds a table's text. a.b is a nested key.", metavar="NAME")
+    where: tuple[str, ...] = option(
+        (), "texts", "Only where", "Count only the rows or documents that have this value.",
+        metavar="FIELD=VALUE")
+    metadata: str | None = option(
+        None, "text", "Metadata",
+        "A CSV or a sheet whose first column names files, and whose others are their fields.",
+        metavar="TABLE", local=True)
     group_by: str | None = option(
         None, "text", "Group by",
         "Also count each word for each value of this field, such as year.", metavar="FIELD")
@@ -49,10 +59,27 @@ class ReadOptions:
             _check_encoding("encoding", self.encoding)
         for encoding in self.document_encodings.values():
             _check_encoding("document_encoding", encoding)
+        for condition in self.where:
+            if not condition.partition("=")[0].strip() or "=" not in condition:
+                message = f"The condition is {condition!r}: it must be such as year=1999."
+                raise OptionError("where", message)
         if self.select is not None:
             _check_selector(self.select)
             if self.as_ == "text":
                 raise OptionError("select", "Plain text has no elements. Drop one of the two.")
+
+    @cached_property
+    def conditions(self) -> dict[str, list[str]]:
+        """For each field in `where`, the values of which it must have one."""
+        conditions: dict[str, list[str]] = {}
+        for name, _, value in (condition.partition("=") for condition in self.where):
+            conditions.setdefault(name.strip(), []).append(value.strip())
+        return conditions
+
+    @property
+    def other_fields(self) -> tuple[str, ...]:
+        """The fields that rows and documents are chosen or grouped by."""
+        return tuple(dict.fromkeys(filter(None, [*self.conditions, self.group_by])))
 
     def wants(self, name: str) -> bool:
         """Whether `include` and `exclude` let the document of this name or URL be counted."""

@@ -7,26 +7,27 @@ from mapreduce.formats import BY_ENDING, BY_MEDIA_TYPE, FORMATS, OLD_OFFICE, WHO
 from mapreduce.readers.parsed import ENCRYPTED, NotProseError, UnreadableError
 from mapreduce.readers.text import BYTE_ORDER_MARKS
 
-COMPRESSED = ("gz", "bz2", "xz")
+COMPRESSED = ("gz", "bz2", "xz", "zst")
 
 _PACKED = {
     "gz": rb"\x1f\x8b\x08",
     "bz2": rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)",
     "xz": rb"\xfd7zXZ\x00",
+    "zst": rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",
     "zip": rb"PK(?:\x03\x04|\x05\x06|\x07\x08)",
     "tar": rb".{257}ustar(?:\x00|  \x00)",
 }
 _NOT_READ = {
-    "archive": rb"7z\xbc\xaf\x27\x1c|Rar!\x1a\x07|\x28\xb5\x2f\xfd|\x04\x22\x4d\x18|\x1f\x9d\x90",
+    "archive": rb"7z\xbc\xaf\x27\x1c|Rar!\x1a\x07|\x04\x22\x4d\x18|\x1f\x9d\x90",
     "eps": rb"%!PS-Adobe-[\d.]+ EPSF|\xc5\xd0\xd3\xc6",
     "postscript": rb"%!PS",
     "kindle": rb".{60}BOOKMOBI",
 }
 _ADVICE = {
-    "archive": "It is packed in a format such as 7z, rar or zstd. Unpack it, or pack it as zip.",
+    "archive": "It is packed in a format such as 7z or rar. Unpack it, or pack it as zip.",
     "postscript": "It is PostScript. Convert it to PDF, for example with ps2pdf.",
     "kindle": "It is a Kindle book. Convert it to EPUB.",
-    "office": "It is a spreadsheet, a drawing or a Pages document. Export it as PDF, docx or text.",
+    "office": "It is a drawing or a Pages document. Export it as PDF, docx or text.",
 }
 # What lies beside a thesis or a saved page, and holds no prose of its own.
 _NOT_PROSE = {
@@ -57,6 +58,7 @@ _BINARY = _any_of(_PACKED | _NOT_READ | {n: f.signature for n, f in FORMATS.item
 _SIGNATURE = _any_of({name: f.signature for name, f in FORMATS.items() if not f.binary})
 _OPENING = _any_of({name: format.opening for name, format in FORMATS.items()})
 _WHOLE_PAGE = re.compile(WHOLE_PAGE + rb"[^<>]*+>\s*+<", re.S)
+_ROWS_OF_JSON = re.compile(rb"\s*+(?:\[\s*+\{|\{[^\n]*\}\s*?\n\s*+\{)")
 _WORDS_AFTER_PAGE = re.compile(rb"</(?:html|HTML)>\s*+[^<\s\x1a]")
 
 
@@ -82,9 +84,13 @@ def identify(name: str, head: bytes, as_: str | None = None, media_type: str | N
     if signature := _SIGNATURE.match(start):
         return str(signature.lastgroup)
     if claimed := next((claim for claim in claims if claim and not FORMATS[claim].binary), None):
-        return "html" if claimed in ("text", "xml") and _is_page(start, head) else claimed
-    opening = _OPENING.match(start)
-    return str(opening.lastgroup) if opening else "text"
+        if claimed in ("text", "xml") and _is_page(start, head):
+            return "html"
+    elif opening := _OPENING.match(start):
+        claimed = opening.lastgroup
+    if claimed == "json" and _ROWS_OF_JSON.match(_as_ascii(head)):
+        return "jsonl"
+    return claimed or "text"
 
 
 def identify_zip(names: Collection[str], media_type: bytes) -> str:
@@ -133,9 +139,7 @@ def _old_office_format(ending: str, head: bytes) -> str:
     named = BY_ENDING.get(ending)
     if named and FORMATS[named].signature == OLD_OFFICE:
         return named
-    if ending == "xls":
-        raise UnreadableError(_ADVICE["office"], "office")
-    return "doc"
+    return "xls" if "Workbook\0".encode("utf-16-le") in head and not named else "doc"
 
 
 def _as_ascii(data: bytes) -> bytes:

@@ -9,6 +9,7 @@ from mapreduce.settings import Settings
 
 PREVIEW_LENGTH = 200
 DAMAGED = "It is cut short or damaged. Download or save it again."
+CHANGED = "It was cut short or replaced while it was being counted. Count it again, or a copy."
 ENCRYPTED = "It is encrypted with a password. Save a copy without the password and count that."
 
 

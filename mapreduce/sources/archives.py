@@ -8,7 +8,7 @@ import tarfile
 import zipfile
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import IO, Any, NamedTuple, Self
+from typing import IO, Any, NamedTuple, Self, cast
 
 from mapreduce.readers.identify import identify_zip
 from mapreduce.readers.parsed import DAMAGED, UnreadableError
@@ -30,12 +30,16 @@ class Member(NamedTuple):
 
 
 def decompressed(format: str, file: IO[bytes]) -> IO[bytes]:
-    """What a gz, bz2 or xz file holds."""
+    """What a gz, bz2, xz or zstd file holds."""
     if format == "gz":
         from isal import igzip  # Three times as fast as zlib.
 
         stream: IO[bytes] = igzip.open(file)  # type: ignore[no-untyped-call]
         return stream
+    if format == "zst":
+        import pyarrow
+
+        return cast(IO[bytes], pyarrow.CompressedInputStream(file, "zstd"))
     kind = bz2.BZ2Decompressor if format == "bz2" else lzma.LZMADecompressor
     return io.BufferedReader(_Streams(file, kind))
 

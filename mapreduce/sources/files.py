@@ -7,20 +7,24 @@ import stat
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from mapreduce.context import Context
 from mapreduce.documents import Document, Extent, File, Input, Pipe, Text, Upload
-from mapreduce.errors import InputError, LimitError
+from mapreduce.errors import InputError, LimitError, OptionError
 from mapreduce.options import Options
-from mapreduce.readers.parsed import Attachment, preview_of
+from mapreduce.readers.parsed import Attachment, UnreadableError, preview_of
 from mapreduce.settings import Settings, format_size
 from mapreduce.sources import folders
+from mapreduce.sources.fields import FileFields
 from mapreduce.sources.keeping import keep, read_inputs
 from mapreduce.sources.reader import Reader
 from mapreduce.sources.streams import Budget
+from mapreduce.sources.tables import TableStream
+from mapreduce.sources.unpacking import unread
 from mapreduce.spool import Spool
 
 Source = str | Path | Upload | Text
@@ -28,12 +32,42 @@ Source = str | Path | Upload | Text
 
 def list_inputs(sources: Sequence[Source], context: Context) -> list[Input]:
     """Raises InputError for a missing path, so that a mistyped one is refused before any work."""
-    found = (item for source in sources for item in _listed(source))
+    found = (item for source in sources for item in _listed(source, context))
     inputs = list(islice(found, context.settings.max_documents + 1))
     if context.trusted and not context.options.reading.as_:
         inputs += list(_pulled_in([x for x in sources if isinstance(x, str | Path)], inputs))
     Budget(context, 0).expect_documents(len(inputs))
+    reading = context.options.reading
+    if reading.metadata:
+        if not reading.other_fields:
+            message = "Metadata is used to group or choose documents. Give a field to do that by."
+            raise OptionError("metadata", message)
+        from mapreduce.sources.metadata import read_metadata
+
+        metadata, own = read_metadata(reading.metadata, context), os.path.abspath(reading.metadata)
+        itself = Document(reading.metadata, "skipped", reason="It is the table of metadata.")
+        inputs = [
+            (itself if x.path == own else x._replace(metadata=metadata))
+            if isinstance(x, File)
+            else x
+            for x in inputs
+        ]
     return inputs
+
+
+def with_fields(documents: Sequence[Document], context: Context) -> list[Document]:
+    """Choose and group documents that did not come as files, such as pastes and crawled pages."""
+    fields = FileFields(context.options.reading)
+
+    def settled(document: Document) -> Document:
+        try:
+            if document.status == "counted" and document.rows is None:
+                fields.check(document.name)
+        except UnreadableError as error:
+            return unread(document.name, error, document.format)
+        return fields.described(document)
+
+    return list(map(settled, documents) if fields.in_use else documents)
 
 
 def read_files(sources: Sequence[Source], context: Context) -> list[Document]:
@@ -98,12 +132,30 @@ def _pulled_in(sources: Sequence[str | Path], listed: list[Input]) -> Iterator[I
                 yield folders.listed(path, os.path.abspath(path))
 
 
-def _listed(source: Source) -> Iterator[Input]:
+def _given(source: Text, context: Context) -> Document:
+    """Text that is in memory, or that a program makes as it is asked."""
+    if not isinstance(source.text, str):
+        from mapreduce.sources.columns import batches_in
+        from mapreduce.sources.kept_rows import keep_rows
+
+        rows = TableStream(source.name, "text", partial(batches_in, source.text), context, {})
+        return keep_rows(rows, context.spool)
+    # A lone surrogate goes on as bytes that the count reports as undecodable.
+    data = source.text.removeprefix("\ufeff").encode(errors="surrogatepass")
+    text, preview = Extent(data, 0, len(data)), preview_of(data[:2000].decode(errors="ignore"))
+    document = Document(source.name, "counted", text, "text", "utf-8", preview=preview)
+    return with_fields([document], context)[0]
+
+
+def _listed(source: Source, context: Context) -> Iterator[Input]:
     if isinstance(source, Text):
-        # A lone surrogate goes on as bytes that the count reports as undecodable.
-        data = source.text.removeprefix("\ufeff").encode(errors="surrogatepass")
-        text, preview = Extent(data, 0, len(data)), preview_of(data[:2000].decode(errors="ignore"))
-        yield Document(source.name, "counted", text, "text", "utf-8", preview=preview)
+        yield _given(source, context)
+    elif isinstance(source, str) and source.startswith("s3://"):
+        if not context.trusted:
+            raise InputError("Only the command and Python can read from S3.")
+        from mapreduce.sources import s3
+
+        yield from s3.listed(source)
     elif isinstance(source, Upload):
         # A folder that is dropped on the form comes as its files, the hidden ones too.
         if reason := folders.clutter(source.name):

@@ -9,7 +9,7 @@ from mapreduce.documents import Document, File
 
 _CLUTTER = re.compile(
     r"(?:[^/]*+/)*?(?:(?:__MACOSX|\.git|\.hg|\.svn|\.ipynb_checkpoints|__pycache__)(?:/|$)"
-    r"|(?:\.DS_Store|[Tt]humbs\.db|[Dd]esktop\.ini|(?:\._|~\$|\.~lock\.)[^/]*)$)"
+    r"|(?:\.DS_Store|[Tt]humbs\.db|[Dd]esktop\.ini|_SUCCESS|\.[^/]*\.crc|(?:\._|~\$|\.~lock\.)[^/]*)$)"
 )
 
 

@@ -7,6 +7,7 @@ from mapreduce.documents import Document, Extent, File, Input
 from mapreduce.settings import KIB
 from mapreduce.sources.large_text import TextStream
 from mapreduce.sources.reader import Reader
+from mapreduce.sources.tables import TableStream
 from mapreduce.sources.unpacking import Found
 from mapreduce.spool import Spool
 
@@ -15,13 +16,15 @@ _BATCH = 128 * KIB
 _BLOCK = 512 * KIB
 
 
-def read_inputs(inputs: Sequence[Input], context: Context) -> list[Document]:
+def read_inputs(
+    inputs: Sequence[Input], context: Context, whole_rows: bool = False
+) -> list[Document]:
     """One document for each file, archive member or paste, in order, each with its text.
 
     A limit on the whole job raises LimitError. Any other trouble is told in one document.
     """
     context.progress.begin("Reading", len(inputs), "files")
-    with Reader(context, packed_size(inputs)) as reader:
+    with Reader(context, packed_size(inputs), whole_rows) as reader:
 
         def found() -> Iterator[Iterable[Found]]:
             for each in inputs:
@@ -48,6 +51,10 @@ def keep(reader: Reader, found: Iterable[Iterable[Found]], context: Context) -> 
     for _, item in reader.read(enumerate(found)):
         if isinstance(item, TextStream):
             item = _kept_stream(item, context)
+        elif isinstance(item, TableStream):
+            from mapreduce.sources.kept_rows import keep_rows
+
+            item = keep_rows(item, context.spool)
         elif item.text and isinstance(item.text.source, bytes):
             held[len(documents)] = item.text.read()
             size += item.text.size + 100
@@ -76,7 +83,7 @@ def _kept_stream(stream: TextStream, context: Context) -> Document:
             yield memoryview(buffer)[:got]
 
     text = None
-    if stream.file:
+    if stream.file and not stream.file.is_remote:
         size = 0
         for block in blocks():
             size += len(block)

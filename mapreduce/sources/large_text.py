@@ -1,7 +1,6 @@
 """Plain text that is too large to hold, turned into UTF-8 as it is read."""
 
 import io
-import os
 import re
 import zlib
 from collections.abc import Callable, Iterable
@@ -17,8 +16,8 @@ from mapreduce.readers.identify import identify
 from mapreduce.readers.parsed import UnreadableError
 from mapreduce.readers.text import HEAD, Encoding, Transcoder
 from mapreduce.settings import MIB
+from mapreduce.sources.ranges import head_of, open_range
 
-CHANGED = "It was cut short or replaced while it was being counted. Count it again, or a copy."
 _SAMPLE = 4 * MIB
 _ESCAPE = 0x1B
 
@@ -55,6 +54,8 @@ class TextStream:
         self._ended = False
         self.is_verbatim = True
         """Whether every byte so far was UTF-8 as it stood, but for a byte order mark."""
+        self.described: Callable[[Document], Document] = lambda document: document
+        """Adds to its record what is known from elsewhere."""
         self.error: UnreadableError | None = None
 
     def fill(self, buffer: bytearray, start: int, end: int) -> int:
@@ -78,7 +79,8 @@ class TextStream:
             return Document(self.name, "failed", format="text", reason=self.error.reason)
         encoding, undecodable = self._encoding, self._transcoder.undecodable
         described = ("text", encoding.name, encoding.note, self._preview, 0, undecodable)
-        return Document(self.name, "counted", None, *described, guessed=encoding.guessed)
+        document = Document(self.name, "counted", None, *described, guessed=encoding.guessed)
+        return self.described(document)
 
     @property
     def mark_size(self) -> int:
@@ -127,6 +129,7 @@ class TextStream:
 
 
 def _reads_as_ascii(head: bytes, encoding: Encoding) -> bool:
+    """Whether a head is ASCII, and means the same in this encoding."""
     return head.isascii() and head.decode(encoding.name, "replace") == head.decode()
 
 
@@ -166,22 +169,10 @@ def _from_first_accent(blocks: Iterable[bytes], size: int) -> bytes:
     return bytes(sample[:size])
 
 
-def head_of(path: str) -> bytes:
-    """A small file whole, or a large one's start, with half the system calls of `open`."""
-    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
-    try:
-        head = os.read(descriptor, HEAD)
-        while len(head) < HEAD and (more := os.read(descriptor, HEAD - len(head))):
-            head += more
-        return head
-    finally:
-        os.close(descriptor)
-
-
 def shareable(file: File, reading: ReadOptions) -> File | None:
     """The file with its checksum, if it is plain text of which any range can be read by itself."""
     try:
-        head = head_of(file.path)[: file.size]
+        head = head_of(file)[: file.size]
         format = FORMATS.get(identify(file.name, head, reading.as_))
         if not head or not format or format.reader or not reading.wants(file.name):
             return None
@@ -191,44 +182,3 @@ def shareable(file: File, reading: ReadOptions) -> File | None:
     if encoding.name == "utf-8" or _reads_as_ascii(head, encoding):
         return file._replace(checksum=zlib.crc32(head))
     return None
-
-
-def open_range(file: File, start: int, stop: int | None) -> IO[bytes]:
-    """Some bytes of a file, or all from `start`. Reading them fails if the file has changed."""
-    return io.BufferedReader(_Range(file, start, stop))
-
-
-class _Range(io.RawIOBase):
-    def __init__(self, file: File, start: int, stop: int | None) -> None:
-        try:
-            self._raw = io.FileIO(file.path)
-        except OSError:
-            raise UnreadableError(CHANGED) from None
-        size = file.size if file.checksum is not None else os.fstat(self._raw.fileno()).st_size
-        self._head_size, self._at, self._stop = min(size, HEAD), start, stop
-        self._least = size if stop is None else stop
-        self._checksum = self._head_checksum() if file.checksum is None else file.checksum
-        self._raw.seek(start)
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        room = memoryview(buffer)[: None if self._stop is None else self._stop - self._at]
-        got = self._raw.readinto(room) or 0
-        self._at += got
-        # A log that only grows keeps its head. One that is rotated does not.
-        if not got and (self._at < self._least or self._head_checksum() != self._checksum):
-            raise UnreadableError(CHANGED)
-        return got
-
-    def close(self) -> None:
-        if not self.closed and hasattr(self, "_raw"):
-            self._raw.close()
-        super().close()
-
-    def _head_checksum(self) -> int:
-        self._raw.seek(0)
-        checksum = zlib.crc32(self._raw.read(self._head_size))
-        self._raw.seek(self._at)
-        return checksum

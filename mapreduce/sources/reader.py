@@ -11,6 +11,7 @@ from mapreduce.options import usable_cores
 from mapreduce.readers.parsed import Parsed, UnreadableError
 from mapreduce.sources.large_text import TextStream
 from mapreduce.sources.streams import Budget
+from mapreduce.sources.tables import TableStream
 from mapreduce.sources.unpacking import Found, Unpacker, Unparsed, unread
 from mapreduce.spool import Spool
 
@@ -18,28 +19,36 @@ if TYPE_CHECKING:
     from concurrent.futures import Future, ThreadPoolExecutor
 
 Tag = TypeVar("Tag")
+Read = Document | TextStream | TableStream
 
 
 class Reader:
     """One thread's way from files to text: a map task's, or that of a job that keeps its text."""
 
-    def __init__(self, context: Context, packed: int) -> None:
-        """`packed` is the size of all the job's files, by which the limits are reckoned."""
+    def __init__(self, context: Context, packed: int, whole_rows: bool = False) -> None:
+        """`packed` is the size of all the job's files, by which the limits are reckoned.
+
+        With `whole_rows`, the text of a table's row is that row as JSON.
+        """
+        self.whole_rows = whole_rows
         self._context, self._scratch = context, Spool()
         self.budget = Budget(context, packed)
-        self.unpack = Unpacker(context, self.budget, self._scratch)
+        self.unpack = Unpacker(context, self.budget, self._scratch, whole_rows)
         self._threads: ThreadPoolExecutor | None = None
         self._closed = False
         self._documents = 0
 
-    def read(
-        self, found: Iterable[tuple[Tag, Iterable[Found]]]
-    ) -> Iterator[tuple[Tag, Document | TextStream]]:
+    def read(self, found: Iterable[tuple[Tag, Iterable[Found]]]) -> Iterator[tuple[Tag, Read]]:
         """Parse what `unpack` finds in each input, and yield each document with its input's tag."""
-        for item in self._parsed(found):
+        fields = self.unpack.fields
+        for tag, item in self._parsed(found):
             self._documents += 1
             self.budget.expect_documents(self._documents)
-            yield item
+            if fields.in_use and isinstance(item, Document):
+                item = fields.described(item)
+            elif fields.in_use and isinstance(item, TextStream):
+                item.described = fields.described
+            yield tag, item
 
     def __enter__(self) -> Self:
         return self
@@ -50,13 +59,11 @@ class Reader:
             self._threads.shutdown(cancel_futures=True)
         self._scratch.close()
 
-    def _parsed(
-        self, found: Iterable[tuple[Tag, Iterable[Found]]]
-    ) -> Iterator[tuple[Tag, Document | TextStream]]:
+    def _parsed(self, found: Iterable[tuple[Tag, Iterable[Found]]]) -> Iterator[tuple[Tag, Read]]:
         waiting: deque[tuple[Tag, Document | Unparsed, Future[Parsed | UnreadableError] | None]]
         waiting = deque()
 
-        def settled(until: int) -> Iterator[tuple[Tag, Document | TextStream]]:
+        def settled(until: int) -> Iterator[tuple[Tag, Read]]:
             while len(waiting) > until:
                 tag, item, answer = waiting.popleft()
                 if isinstance(item, Document):
@@ -66,7 +73,7 @@ class Reader:
 
         for tag, items in found:
             for item in items:
-                if isinstance(item, TextStream):
+                if isinstance(item, TextStream | TableStream):
                     try:
                         yield from settled(0)
                         yield tag, item

@@ -12,6 +12,10 @@ from mapreduce.readers.text import HEAD
 from mapreduce.settings import MIB, format_size
 
 
+class PassingError(LexmillError):
+    """A store could not be read just now. Another try may succeed."""
+
+
 @contextmanager
 def damage_reported() -> Iterator[None]:
     """Report a decompressor's failure, which each library spells its own way, as one kind."""

@@ -12,18 +12,22 @@ from mapreduce.documents import Document, Extent, File, Pipe
 from mapreduce.formats import FORMATS
 from mapreduce.readers import text
 from mapreduce.readers.identify import identify
-from mapreduce.readers.parsed import Attachment, Request, UnreadableError
+from mapreduce.readers.parsed import CHANGED, Attachment, Request, UnreadableError
 from mapreduce.readers.text import HEAD
 from mapreduce.settings import MIB
 from mapreduce.sources import folders
-from mapreduce.sources.large_text import CHANGED, TextStream, head_of, open_range
+from mapreduce.sources.fields import FileFields
+from mapreduce.sources.large_text import TextStream
+from mapreduce.sources.ranges import head_of, open_range
 from mapreduce.sources.streams import Budget, damage_reported, read_ahead, watched
+from mapreduce.sources.tables import TableStream, batches_of
 from mapreduce.spool import Spool
 
 if TYPE_CHECKING:
     from mapreduce.sources.archives import Member
 
 _HELD_IN_MEMORY = 2 * MIB
+_TABLES = {name for name, format in FORMATS.items() if format.has_rows}
 _NOT_WANTED = "It was left out by the choice of documents."
 
 
@@ -36,10 +40,10 @@ class Unparsed(NamedTuple):
     """Its content is the path of a temporary file, which can go once it is parsed."""
 
 
-Found = Document | Unparsed | TextStream
+Found = Document | Unparsed | TextStream | TableStream
 """A document that is settled or has its text in memory, or one that is still to be read.
 
-A TextStream is good only until the next is asked for.
+A stream is good only until the next is asked for.
 """
 
 
@@ -67,28 +71,33 @@ def unread(name: str, error: UnreadableError, format: str | None = None) -> Docu
 class Unpacker:
     """Finds the documents in files. Trouble with one costs only that one."""
 
-    def __init__(self, context: Context, budget: Budget, scratch: Spool) -> None:
+    def __init__(self, context: Context, budget: Budget, scratch: Spool, whole_rows: bool) -> None:
+        self._whole_rows = whole_rows
+        self.fields = FileFields(context.options.reading)
         self._context, self._reading = context, context.options.reading
         self._budget, self._scratch = budget, scratch
         self.packed_read = 0
         """Bytes of compressed files on a disk, as a measure of progress."""
 
     def file(self, file: File, start: int = 0, stop: int | None = None) -> Iterable[Found]:
-        """The documents of a file on a disk. Only one that is `shareable` has a range to choose."""
+        """The documents of a file on a disk. Only one that is `shared` has a range to choose."""
+        self.fields.metadata = file.metadata
         try:
-            head = head_of(file.path)
+            head = head_of(file)
+            entry = _Entry(file.name, head, None, file if len(head) >= HEAD else None)
             if file.checksum is None:
-                return self._take(
-                    _Entry(file.name, head, None, file if len(head) >= HEAD else None)
-                )
-            open = partial(open_range, file, start, file.size if stop is None else stop)
+                return self._take(entry)
+            stop = file.size if stop is None else stop
+            if (format := identify(file.name, head, self._reading.as_)) in _TABLES:
+                return [self._table(entry._replace(file=file), format, (start, stop))]
+            open = partial(open_range, file, start, stop)
             return [
                 TextStream(file.name, head, self._reading, None, open, file, at_start=not start)
             ]
         except OSError as error:
             return [folders.unopened(file.name, error)]
-        except UnreadableError:
-            return [unread(file.name, UnreadableError(CHANGED))]
+        except UnreadableError as error:
+            return [unread(file.name, error if file.checksum is None else UnreadableError(CHANGED))]
 
     def pipe(self, pipe: Pipe) -> Iterable[Found]:
         def on_read(size: int) -> None:
@@ -148,15 +157,45 @@ class Unpacker:
         name, head, reading = entry.name, entry.head, self._reading
         if reading.include and not reading.wants(name):
             raise _NotWantedError
+        if format == "json" and reading.field and not reading.as_:
+            format = "jsonl"  # One object is then a table of one row.
+        if format in _TABLES:
+            return self._table(entry, format, None, content)
+        if self.fields.in_use:
+            self.fields.check(name)
         if FORMATS[format].reader:
             content, depth = content or self._content(entry), self._context.settings.max_html_depth
             request = Request(format, content, reading, name, entry.charset, depth)
-            return Unparsed(request, entry.depth, isinstance(content, str) and not entry.file)
+            is_copy = isinstance(content, str) and not (entry.file and content == entry.file.path)
+            return Unparsed(request, entry.depth, is_copy)
         if entry.file or entry.stream:
             return TextStream(name, head, reading, entry.charset, self._opener(entry), entry.file)
         encoding = text.encoding_of(head, reading.encoding_for(name), entry.charset)
         parsed = text.read_text(head, format, encoding, raw=reading.as_ == "text")
         return parsed.document(name, Extent(parsed.text, 0, len(parsed.text)))
+
+    def _table(
+        self,
+        entry: _Entry,
+        format: str,
+        part: tuple[int, int] | None,
+        content: bytes | str | None = None,
+    ) -> TableStream:
+        file = entry.file
+        if format == "parquet" and not file:  # Its table of contents is at its end.
+            content = self._content(entry)
+
+        def opened() -> IO[bytes]:
+            if content:
+                return io.BytesIO(content) if isinstance(content, bytes) else open(content, "rb")
+            if file:
+                return open_range(file, 0, part and file.size)
+            return self._opener(entry)() if entry.stream else io.BytesIO(entry.head)
+
+        how = self.fields.of(entry.name), self._whole_rows, part, entry.charset
+        table = TableStream(entry.name, format, batches_of(format, opened), self._context, *how)
+        table.is_on_disk = bool(file)
+        return table
 
     def _opener(self, entry: _Entry) -> Callable[[], IO[bytes]]:
         if entry.file:
@@ -173,6 +212,9 @@ class Unpacker:
 
     def _content(self, entry: _Entry) -> bytes | str:
         """All of a file: its bytes, or its path if it is large, which a stream is copied to."""
+        if entry.file and entry.file.is_remote:
+            with open_range(entry.file, 0, None) as stream:
+                return self._content(entry._replace(file=None, stream=stream))
         if entry.file:
             return entry.file.path
         start = entry.stream.read(_HELD_IN_MEMORY) if entry.stream else entry.head

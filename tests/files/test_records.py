@@ -15,9 +15,9 @@ import pyarrow.parquet
 import pytest
 import xlsxwriter
 
-from mapreduce.readers import records
 from mapreduce.readers.parsed import UnreadableError
-from mapreduce.readers.records import Query, Scan, lines
+from mapreduce.readers.records import lines
+from mapreduce.readers.records.scan import Query, Scan
 from tests.files.making import FRENCH, RUSSIAN, bag, saved
 from tests.files.saving import converted
 
@@ -34,7 +34,7 @@ def scanned(format, data, **query):
     scan = Scan(Query(**query))
     data = data.encode() if isinstance(data, str) else data
     texts, fields = [], []
-    for batch in records.batches(format, io.BytesIO(data), scan):
+    for batch in scan.batches(format, io.BytesIO(data)):
         texts += ["\n".join(filter(None, row.values())) for row in batch.texts.to_pylist()]
         fields += batch.dicts or batch.fields.to_pylist()
     return [text.replace("\r\n", "\n") for text in texts], fields, scan.summary

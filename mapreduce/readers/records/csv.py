@@ -34,6 +34,7 @@ def columns(stream: IO[bytes], scan: Scan) -> Iterator[Run]:
     if not any(reach(cells) for cells, _ in sample):
         return
     header = header_of([cells for cells, _ in sample], scan)
+    scan.require()
     table = _Table(header.names, separator, lines, scan)
     above = sum(height for _, height in sample[: header.first_row]) if scan.start == 0 else 0
     yield from table.runs(above)

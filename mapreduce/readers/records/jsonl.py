@@ -131,10 +131,7 @@ def _values(lines: Lines, scan: Scan) -> Iterator[Row]:
                 ended = piece is None
             text, at = text[at:] + decoder.decode(more, ended), 0
             continue
-        if isinstance(value, dict):
-            yield value
-        else:
-            scan.bad_row(lines.place(line), "has a value that is not an object")
+        yield value if isinstance(value, dict) else {"value": value}
         line, at = line + text.count("\n", at, end), end
     if in_array or at < len(text):
         scan.bad_row(

@@ -33,6 +33,7 @@ def _runs(file: pyarrow.parquet.ParquetFile, scan: Scan) -> Iterator[Run]:
     scan.choose(empty)
     if scan.wanted is None and (first := next(file.iter_batches(SAMPLE_ROWS), None)):
         scan.choose(run_of_table(first))
+    scan.require()
     needed = [f"{name}." for name in scan.needed(empty.columns)]
     names = [top for top in file.schema_arrow.names if any(n.startswith(f"{top}.") for n in needed)]
     offset = 0  # Near enough to where a group lies, and never past the file's end.

@@ -1,18 +1,18 @@
 """One pass over a file of rows: what is asked, which fields are counted, and what was found."""
 
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from importlib import import_module
+from types import MappingProxyType
+from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mapreduce.formats import FORMATS
 from mapreduce.options import ReadOptions
-from mapreduce.readers.parsed import UnreadableError
+from mapreduce.readers.parsed import Parsed, Request, UnreadableError
 from mapreduce.readers.records.columns import Run, holds_text, is_mostly_text, is_string, within
-
-_NAMED_BAD_ROWS = 5
-_NAMED_FIELDS = 30
+from mapreduce.readers.records.summary import Summary, listed
 
 
 class Query(NamedTuple):
@@ -26,6 +26,8 @@ class Query(NamedTuple):
     """A range of bytes. However a file is cut into these, each row is in exactly one."""
     dicts: bool = False
     """Give each row whole as well."""
+    defaults: Mapping[str, str] = MappingProxyType({})
+    """Values for `fields` that the table lacks, by their names in lower case."""
 
 
 class Batch(NamedTuple):
@@ -38,73 +40,11 @@ class Batch(NamedTuple):
     dicts: list[dict[str, Any]] | None
 
 
-@dataclass
-class Summary:
-    """What became of a file's rows. Those of its parts add up, in the order of the parts."""
-
-    rows: int = 0
-    bad_rows: int = 0
-    first_bad: list[str] = field(default_factory=list)
-    """Where the first few bad rows are, and what is wrong with each."""
-    fields: dict[str, bool] = field(default_factory=dict)
-    """Every field that was seen, and whether it was counted."""
-    remarks: list[str] = field(default_factory=list)
-    encoding: str | None = None
-    guessed: bool = False
-    undecodable: int = 0
-
-    def __add__(self, other: "Summary") -> "Summary":
-        both = self.fields | other.fields
-        return Summary(
-            self.rows + other.rows,
-            self.bad_rows + other.bad_rows,
-            (self.first_bad + other.first_bad)[:_NAMED_BAD_ROWS],
-            {name: counted or self.fields.get(name, False) for name, counted in both.items()},
-            list(dict.fromkeys(self.remarks + other.remarks)),
-            other.encoding
-            if self.encoding in (None, "utf-8") and other.encoding
-            else self.encoding,
-            self.guessed or other.guessed,
-            self.undecodable + other.undecodable,
-        )
-
-    @property
-    def note(self) -> str:
-        """What was counted and what was left out."""
-        counted = [name for name, is_counted in self.fields.items() if is_counted]
-        others = [name for name, is_counted in self.fields.items() if not is_counted]
-        said = [f"Counted: {_listed(counted)}." if counted else "No field holds text."]
-        if others:
-            said.append(f"Left out: {_listed(others)}.")
-        return " ".join(said + self.remarks)
-
-    @property
-    def problem(self) -> str | None:
-        """Why the result is partial, if it is."""
-        if not self.bad_rows:
-            return None
-        rows = "1 row" if self.bad_rows == 1 else f"{self.bad_rows:,} rows"
-        more = "; and others" if self.bad_rows > len(self.first_bad) else ""
-        return f"{rows} could not be read: {'; '.join(self.first_bad)}{more}."
-
-    def require(self, query: Query) -> None:
-        """Raise UnreadableError if the file has rows and lacks a field that was asked for."""
-        for name in query.text + query.fields:
-            if self.fields and not within(name, self.fields):
-                raise UnreadableError(
-                    f"It has no field called {name!r}. Its fields are: {_listed(self.fields)}."
-                )
-
-
-def _listed(names: Collection[str]) -> str:
-    shown = ", ".join(name[:60] for name in list(names)[:_NAMED_FIELDS])
-    return shown + (f" and {len(names) - _NAMED_FIELDS:,} more" * (len(names) > _NAMED_FIELDS))
-
-
 class Scan:
     """One pass over one file. A reader tells it of the fields and the bad rows that it meets.
 
-    `charset` is what a server or a mail said that the file's encoding is.
+    `charset` is what a server or a mail said that the file's encoding is. `parse` has a request
+    answered where a crash can do no harm. By default that is here.
     """
 
     def __init__(
@@ -113,7 +53,9 @@ class Scan:
         name: str = "",
         reading: ReadOptions = ReadOptions(),
         charset: str | None = None,
+        parse: Callable[[Request], Parsed] | None = None,
     ) -> None:
+        self.parse = parse or (lambda request: _reader(request.format).read(request))
         self.query = query
         self.name = name
         self.reading = reading
@@ -122,6 +64,26 @@ class Scan:
         self.start, self.end = query.part or (0, 2**62)
         self._text: tuple[str, ...] = ()
         self._prose: set[str] = set()
+
+    def batches(self, format: str, stream: IO[bytes]) -> Iterator[Batch]:
+        """The rows of a file, or of the part that the query names. `summary` tells the rest.
+
+        Raises UnreadableError if the file is damaged beyond its rows, or lacks a field asked for.
+        """
+        for run in _reader(format).columns(stream, self):
+            if run.rows:
+                yield self.batch(run)
+        self.require()
+
+    def require(self) -> None:
+        """Raise UnreadableError if the table lacks a field that was asked for."""
+        query, known = self.query, self.summary.fields
+        others = (name for name in query.fields if name.casefold() not in query.defaults)
+        for name in *query.text, *others:
+            if known and not within(name, known):
+                raise UnreadableError(
+                    f"It has no field called {name!r}. Its fields are: {listed(known)}."
+                )
 
     def choose(self, sample: Run) -> None:
         """Settle what is counted, from a table's first rows, which every part of it sees alike."""
@@ -148,9 +110,7 @@ class Scan:
         return [name for name in names if name in found] or list(names)[:1]
 
     def bad_row(self, place: str, fault: str) -> None:
-        self.summary.bad_rows += 1
-        if len(self.summary.first_bad) < _NAMED_BAD_ROWS:
-            self.summary.first_bad.append(f"{place} {fault}")
+        self.summary.add_bad_row(place, fault)
 
     def remark(self, sentence: str | None) -> None:
         if sentence and sentence not in self.summary.remarks:
@@ -164,9 +124,13 @@ class Scan:
         self.summary.rows += run.rows
         fields = {}
         for name in self.query.fields:
-            found = within(name, run.columns)
-            cells = run.columns[found[0]] if found else pa.nulls(run.rows)
-            fields[name] = pc.utf8_trim_whitespace(cells.cast(pa.string())).fill_null("")
+            if found := within(name, run.columns):
+                cells = run.columns[found[0]].cast(pa.string())
+                fields[name] = pc.utf8_trim_whitespace(cells).fill_null("")
+            else:
+                is_own = within(name, self.summary.fields)
+                value = "" if is_own else self.query.defaults.get(name.casefold(), "")
+                fields[name] = pa.repeat(value, run.rows)
         dicts = run.dicts
         if self.query.dicts and dicts is None:
             dicts = _record_batch(run.columns, run.rows).to_pylist()
@@ -184,6 +148,10 @@ class Scan:
             elif is_string(cells) and (text := holds_text(cells)).true_count:
                 texts[name] = pc.if_else(text, cells, None)
         return texts
+
+
+def _reader(format: str) -> Any:
+    return import_module(f"mapreduce.readers.{FORMATS[format].reader}")
 
 
 def _record_batch(columns: dict[str, pa.Array], rows: int) -> pa.RecordBatch:

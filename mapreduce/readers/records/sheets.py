@@ -1,13 +1,11 @@
 """The sheets of xlsx, xls and ods files. Each has a header of its own."""
 
 import io
+import json
 from collections.abc import Iterator
-from itertools import chain, islice
 from typing import IO
 
-import python_calamine as calamine
-
-from mapreduce.readers.parsed import DAMAGED, ENCRYPTED, UnreadableError
+from mapreduce.readers.parsed import DAMAGED, ENCRYPTED, Parsed, Request, UnreadableError
 from mapreduce.readers.records.columns import Run, run_of_cells
 from mapreduce.readers.records.header import SAMPLE_ROWS, header_of, reach
 from mapreduce.readers.records.scan import Scan
@@ -18,31 +16,35 @@ _ROWS_IN_A_RUN = 10_000
 def columns(stream: IO[bytes], scan: Scan) -> Iterator[Run]:
     if not scan.start == 0 < scan.end:
         return
-    data = io.BytesIO(stream.read())
+    # A small file with one far cell can make the library ask for more memory than there is.
+    book = scan.parse(Request("xlsx", stream.read()))
+    scan.remark(book.note)
+    for sheet in io.BytesIO(book.text):
+        rows = json.loads(sheet)
+        header = header_of(rows[:SAMPLE_ROWS], scan)
+        for first in range(header.first_row, len(rows), _ROWS_IN_A_RUN):
+            yield run_of_cells(header.names, rows[first : first + _ROWS_IN_A_RUN])
+
+
+def read(request: Request) -> Parsed:
+    """For a parser process: each visible sheet's filled rows, as a line of JSON."""
+    import python_calamine as calamine
+
+    sheets, hidden = [], []
     try:
-        with calamine.CalamineWorkbook.from_filelike(data) as book:
+        with calamine.CalamineWorkbook.from_filelike(io.BytesIO(request.data())) as book:
             for sheet in book.sheets_metadata:
                 if sheet.visible != calamine.SheetVisibleEnum.Visible:
-                    scan.remark(f"The hidden sheet {sheet.name} was left out.")
+                    hidden.append(f"The hidden sheet {sheet.name} was left out.")
                 elif sheet.typ == calamine.SheetTypeEnum.WorkSheet:
-                    cells = book.get_sheet_by_name(sheet.name, load_merged_cells=False)
-                    yield from _runs(cells, scan)
+                    cells = book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python()
+                    sheets.append(list(filter(reach, (list(map(_shown, row)) for row in cells))))
     except calamine.PasswordError:
         raise UnreadableError(ENCRYPTED) from None
     except calamine.CalamineError:
         raise UnreadableError(DAMAGED) from None
-
-
-def _runs(sheet: calamine.CalamineSheet, scan: Scan) -> Iterator[Run]:
-    if sheet.start is None:
-        return
-    width = sheet.width
-    rows = filter(reach, ([_shown(cell) for cell in row[-width:]] for row in sheet.iter_rows()))
-    if sample := list(islice(rows, SAMPLE_ROWS)):
-        header = header_of(sample, scan)
-        data = chain(sample[header.first_row :], rows)
-        while some := list(islice(data, _ROWS_IN_A_RUN)):
-            yield run_of_cells(header.names, some)
+    text = "\n".join(json.dumps(rows) for rows in sheets if rows)
+    return Parsed(text.encode(), request.format, "", note=" ".join(hidden))
 
 
 def _shown(cell: object) -> str:

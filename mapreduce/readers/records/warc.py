@@ -26,6 +26,7 @@ def columns(stream: IO[bytes], scan: Scan) -> Iterator[Run]:
     if not scan.start == 0 < scan.end:
         return
     scan.choose(run_of_cells(_NAMES, [[""] * len(_NAMES)]))
+    scan.require()
     rows, size = [], 0
     for row in _rows(stream, scan):
         rows.append(row)

@@ -1,0 +1,73 @@
+"""What became of a table's rows."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+_NAMED_BAD_ROWS = 5
+_NAMED_FIELDS = 30
+
+
+@dataclass
+class Summary:
+    """What became of a file's rows. Those of its parts add up, in the order of the parts."""
+
+    rows: int = 0
+    bad_rows: int = 0
+    first_bad: list[str] = field(default_factory=list)
+    """Where the first few bad rows are, and what is wrong with each."""
+    fields: dict[str, bool] = field(default_factory=dict)
+    """Every field that was seen, and whether it was counted."""
+    remarks: list[str] = field(default_factory=list)
+    encoding: str | None = None
+    guessed: bool = False
+    undecodable: int = 0
+    not_chosen: int = 0
+    """How many of the rows the user's conditions left out."""
+
+    def __add__(self, other: "Summary") -> "Summary":
+        both = self.fields | other.fields
+        return Summary(
+            self.rows + other.rows,
+            self.bad_rows + other.bad_rows,
+            (self.first_bad + other.first_bad)[:_NAMED_BAD_ROWS],
+            {name: counted or self.fields.get(name, False) for name, counted in both.items()},
+            list(dict.fromkeys(self.remarks + other.remarks)),
+            other.encoding
+            if self.encoding in (None, "utf-8") and other.encoding
+            else self.encoding,
+            self.guessed or other.guessed,
+            self.undecodable + other.undecodable,
+            self.not_chosen + other.not_chosen,
+        )
+
+    def add_bad_row(self, place: str, fault: str) -> None:
+        self.bad_rows += 1
+        if len(self.first_bad) < _NAMED_BAD_ROWS:
+            self.first_bad.append(f"{place} {fault}")
+
+    @property
+    def note(self) -> str:
+        """What was counted and what was left out."""
+        counted = [name for name, is_counted in self.fields.items() if is_counted]
+        others = [name for name, is_counted in self.fields.items() if not is_counted]
+        said = [f"Counted: {listed(counted)}." if counted else "No field holds text."]
+        if others:
+            said.append(f"Left out: {listed(others)}.")
+        if self.not_chosen:
+            said.append(f"Rows chosen: {self.rows - self.not_chosen:,} of {self.rows:,}.")
+        return " ".join(said + self.remarks)
+
+    @property
+    def problem(self) -> str | None:
+        """Why the result is partial, if it is."""
+        if not self.bad_rows:
+            return None
+        rows = "1 row" if self.bad_rows == 1 else f"{self.bad_rows:,} rows"
+        more = "; and others" if self.bad_rows > len(self.first_bad) else ""
+        return f"{rows} could not be read: {'; '.join(self.first_bad)}{more}."
+
+
+def listed(names: Collection[str]) -> str:
+    """The names of fields, or the first of many."""
+    shown = ", ".join(name[:60] for name in list(names)[:_NAMED_FIELDS])
+    return shown + (f" and {len(names) - _NAMED_FIELDS:,} more" * (len(names) > _NAMED_FIELDS))
