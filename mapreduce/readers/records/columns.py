@@ -44,7 +44,7 @@ def run_of_cells(names: Sequence[str], rows: Sequence[Sequence[str]]) -> Run:
 def _flat(name: str, column: pa.Array) -> Iterator[tuple[str, pa.Array]]:
     kind = column.type
     if pa.types.is_dictionary(kind):
-        yield from _flat(name, column.dictionary_decode())
+        yield from ((n, v.take(column.indices)) for n, v in _flat(name, column.dictionary))
     elif pa.types.is_struct(kind):
         for field, child in zip(kind, column.flatten(), strict=True):
             yield from _flat(f"{name}.{field.name}", child)
