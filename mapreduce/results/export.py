@@ -11,7 +11,7 @@ from mapreduce.results.formats import encode, find_format, format_for
 from mapreduce.results.output import AnyPath, refuse_inputs, write_whole
 from mapreduce.results.views import find_view
 
-_PRIVATE = ("text", "inputs")
+_PRIVATE = ("text", "inputs", "row_index", "summary")
 """Fields of a document that say where and how this machine read it."""
 
 

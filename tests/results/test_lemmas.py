@@ -60,3 +60,9 @@ def test_saved_lemmas_add_to_lemmas_and_not_to_forms(tmp_path):
     assert loaded + count("goes") == {"go": 2}
     with pytest.raises(mapreduce.InputError, match="different word rules"):
         loaded + mapreduce.count_text("go")
+
+
+def test_the_range_of_lemmas_over_rows_is_refused(tmp_path):
+    (path := tmp_path / "rows.jsonl").write_text('{"text": "went goes"}\n{"text": "go"}\n')
+    with pytest.raises(mapreduce.OptionError, match="not over rows"):
+        mapreduce.count(path, lemmas="en", range=True)

@@ -124,3 +124,21 @@ def test_the_figures_are_those_of_libreoffice(tmp_path):
         theirs = tuple(int(meta[x]) for x in ("character", "non-whitespace-character", "word"))
         assert rows(mapreduce.count(tmp_path / f"{name}.txt"))[0][3:] == theirs, name
         assert rows(mapreduce.count(tmp_path / f"{name}.odt"))[0][5] == theirs[2], name
+
+
+def test_groups_are_summarised_in_the_place_of_documents(tmp_path):
+    for name, text in {"9/a": "x y", "10/b": "x " * 60, "9/c": "x zz"}.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    found = list(mapreduce.count(tmp_path, group_by="folder").table("summary").rows())
+    assert [row[1:] for row in found[:2]] == [(4, 3, 7, 5, 4, None), (60, 1, 120, 60, 60, 0.02)]
+
+
+def test_rows_are_summarised_by_group_and_no_window_spans_two(tmp_path):
+    lines = [{"year": 2000, "text": "a b"}, *[{"year": 1999, "text": "c " * 29 + "d"}] * 2]
+    (path := tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    assert list(mapreduce.count(path, group_by="year").table("summary").rows()) == [
+        ("1999", 60, 2, 118, 60, 60, None),
+        ("2000", 2, 2, 3, 2, 2, None),
+        ("total", 62, 4, 121, 62, 62, None),
+    ]
