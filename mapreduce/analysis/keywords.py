@@ -7,10 +7,11 @@ from os import PathLike
 import numpy as np
 
 from mapreduce import rules
-from mapreduce.counts import Counts, Integers, end_to_end
-from mapreduce.errors import InputError
+from mapreduce.analysis.parts import group_of, rest_of
+from mapreduce.counts import Counts, Integers
+from mapreduce.errors import InputError, OptionError
 from mapreduce.options import WordOptions
-from mapreduce.results.columns import from_arrow, rows_of, to_arrow
+from mapreduce.results.columns import from_arrow, rows_of, to_arrow, valid_unicode
 from mapreduce.results.filtering import listed
 from mapreduce.results.loading import saved_count
 from mapreduce.results.merging import Sums, added, rule_of
@@ -37,15 +38,23 @@ def log_ratio(a: Integers, b: Integers, c: int, d: int) -> Floats:
 
 
 def keywords(
-    source: Result, reference: Result, side: str = "both", names: Sequence[str] = ()
+    source: Result,
+    reference: Result | None = None,
+    side: str = "both",
+    group: Sequence[str] = (),
+    against: Sequence[str] = (),
+    names: Sequence[str] = (),
 ) -> Table:
     """The words of both texts, or those typical of one `side`, highest log-likelihood first.
 
     The source's filters apply: its lists, its minimum count in either text, and its top on each
     side. The totals are always those of the whole texts. `names` are what to call the two.
+
+    A `group` of the source is compared with the reference, `against` others, or with the rest.
     """
     import pyarrow as pa
 
+    source, reference = _sides(source, reference, group, against)
     _check_comparable(source, reference)
     both, b = _union(source.counts, _spelled(reference, source.options.words))
     a, c, d = both.counts, source.total_words, reference.total_words
@@ -76,6 +85,19 @@ def keywords(
     return Table.of("words", columns, methods, **about, notes=" ".join(notes))
 
 
+def _sides(
+    whole: Result, reference: Result | None, group: Sequence[str], against: Sequence[str]
+) -> tuple[Result, Result]:
+    source = group_of(whole, group, "group") if group else whole
+    if against and (reference is not None or not group or set(group) & set(against)):
+        raise OptionError("against", "Against takes a group, other groups, and no reference.")
+    if against:
+        return source, group_of(whole, against, "against")
+    if reference is None and not group:
+        raise OptionError("reference", "Reference is missing. Give one, or a group of this text.")
+    return source, rest_of(whole, source) if reference is None else reference
+
+
 def saved_reference(sources: Sequence[object]) -> Result | None:
     """The counts in a reference that is a saved count or a frequency list, and not a text."""
     saved = [isinstance(x, str | PathLike) and saved_count(x) for x in sources]
@@ -97,8 +119,8 @@ def comparable(source: Result, reference: Result) -> bool:
 
 
 def _name(result: Result) -> str:
-    more = len(result.names) - 1
-    return result.names[0] + (f" and {more:,} more" if more else "")
+    more = len(result.documents) - 1
+    return valid_unicode(result.documents[0].name) + (f" and {more:,} more" if more else "")
 
 
 def _check_comparable(source: Result, reference: Result) -> None:

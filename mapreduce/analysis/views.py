@@ -48,11 +48,15 @@ WORD_VIEWS = {view.name: view for view in (
 )}
 
 KEYWORDS = View(
-    "keywords", "Compare the job with another", "mapreduce.analysis.keywords:keywords",
+    "keywords", "Compare the job with another, or one of its groups with others",
+    "mapreduce.analysis.keywords:keywords",
     {"reference": Spec("text", "Reference", "The id or the link of the job to compare with."),
      "side": Spec("text", "Side", "Whose typical words to list. The top counts on each side.",
-                  choices=("both", "source", "reference"))},
-    required=("reference",))
+                  choices=("both", "source", "reference")),
+     "group": Spec("texts", "Group", "Compare this group, or this document, with the rest.",
+                   metavar="NAME"),
+     "against": Spec("texts", "Against", "Compare the group with this one, and not with the rest.",
+                     metavar="NAME")})
 # fmt: on
 
 KEYWORD_OF = {"order": "sort"}

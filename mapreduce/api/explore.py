@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from mapreduce.analysis.views import KEYWORDS, about_word, take_arguments
-from mapreduce.api.session import Sources, session
+from mapreduce.api.session import Session, Sources, session
+from mapreduce.errors import OptionError
 from mapreduce.options import Filters, specs
 from mapreduce.progress import Progress
 
@@ -36,27 +38,61 @@ def concordance(
 
 def keywords(
     *sources: Sources | Result,
-    reference: Sources | Result,
-    side: str = "both",
+    reference: Sources | Result | None = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> Table:
     """The words that set a text apart from a reference. Either may be a result already.
 
-    A reference that is a saved count or a frequency list is read as counts.
+    A reference that is a saved count or a frequency list is read as counts. With no reference,
+    the rows that `where` or `group` chooses are compared with the rest, or `against` other groups.
     """
+    references = reference if isinstance(reference, list | tuple) else [reference]
+    return compare(sources, [] if reference is None else references, options, progress)[0]
+
+
+def compare(
+    sources: Sequence[Any],
+    references: Sequence[Any],
+    options: dict[str, Any],
+    progress: Progress | None,
+) -> tuple[Table, list[Result]]:
+    """The table of keywords, and the counts that it took."""
     from mapreduce.analysis.keywords import saved_reference
+    from mapreduce.analysis.parts import rest_of
+
+    asked = KEYWORDS.parse(**{name: options.pop(name, None) for name in KEYWORDS.arguments})
+    if asked.get("group") and not options.get("group_by"):
+        options["by_document"] = True
+    saved = saved_reference(references)
+    with session(options, progress) as job:
+        chosen = job.context.options
+        needs_rest = not references and not asked.get("group")
+        if needs_rest and (not chosen.reading.where or "-" in sources):
+            raise OptionError(
+                "reference",
+                "There is nothing to compare with: give --reference, or choose a part of some"
+                " files with --where or --group.",
+            )
+        counts = [here := _counted(job, sources)]
+        # The choice of rows is the source's: a reference need not even have those fields.
+        whole = chosen.replace(where=None, group_by=None, by_document=None)
+        job = replace(job, context=job.context.with_options(whole))
+        if references:
+            counts.append(_counted(job, references) if saved is None else saved)
+            asked["reference"] = counts[-1]
+        elif needs_rest:
+            counts = [_counted(job, sources)]
+            asked["reference"] = rest_of(counts[0], here)
+            asked["names"] = ", ".join(chosen.reading.where), "the rest"
+    filters = {name: x for name, x in chosen.chosen().items() if name in specs(Filters)}
+    table = KEYWORDS.build(here.filtered(**filters), **asked)
+    return replace(table, inputs=[x for result in counts for x in result.counted.paths]), counts
+
+
+def _counted(job: Session, given: Sequence[Any]) -> Result:
     from mapreduce.results.result import Result
 
-    arguments = KEYWORDS.parse(reference=reference, side=side)
-    saved = saved_reference(reference if isinstance(reference, list | tuple) else [reference])
-    with session(options, progress) as job:
-        here, there = (
-            given[0]
-            if len(given) == 1 and isinstance(given[0], Result)
-            else job.count(given, keep_text=False)
-            for given in (sources, [reference if saved is None else saved])
-        )
-        filters = {k: v for k, v in job.context.options.chosen().items() if k in specs(Filters)}
-        rows = KEYWORDS.build(here.filtered(**filters), **arguments | {"reference": there})
-        return replace(rows, inputs=[*here.counted.paths, *there.counted.paths])
+    if len(given) == 1 and isinstance(given[0], Result):
+        return given[0]
+    return job.count(given, keep_text=False)

@@ -25,17 +25,17 @@ from mapreduce.options import (
     "--reference",
     metavar="SOURCE",
     multiple=True,
-    required=True,
     help="The text to compare with, or its saved counts. Repeat it for several files.",
 )
 @view_options(KEYWORDS)
 @table_output
-@job_options(Filters, CountOptions, only=("ignore", "stopwords", "min_count", "top", "ngram"))
+@job_options(
+    Filters, CountOptions, only=("ignore", "stopwords", "min_count", "top", "ngram", "lemmas")
+)
 @job_options(EngineOptions, WordOptions, ReadOptions, CrawlOptions)
 def command(
     sources: tuple[str, ...],
     reference: tuple[str, ...],
-    side: str | None,
     format: str | None,
     output: str | None,
     **options: Any,
@@ -45,16 +45,13 @@ def command(
     \b
     lexmill keywords pride.txt --reference alice.txt --top 10
     lexmill keywords essays/ --reference corpus.zip --ngram 2 -o keywords.xlsx
+    lexmill keywords speeches.csv --where party=Whig
+    lexmill keywords speeches.csv --group-by party --group Whig --against Tory
     """
-    from mapreduce import api
-    from mapreduce.analysis.keywords import saved_reference
+    from mapreduce.api.explore import compare
 
-    arguments = KEYWORDS.parse(reference=reference, side=side)
     check_output(format, output, sources + reference, options)
-    with showing_progress() as progress, api.session(options, progress) as job:
-        saved = saved_reference(reference)
-        here = job.count(sources, keep_text=False)
-        there = job.count(reference, keep_text=False) if saved is None else saved
-        table = KEYWORDS.build(here, **arguments | {"reference": there})
+    with showing_progress() as progress:
+        table, counts = compare(sources, reference, options, progress)
     write_table(table, format, output)
-    finish_unfiltered(here, there)
+    finish_unfiltered(*counts)

@@ -13,10 +13,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def view_options(*views: View) -> Callable[[F], F]:
-    """Give a command each argument that is optional in one of these views. The view checks it."""
+    """Give a command these views' arguments, but for what it is about. The view checks them."""
     meanings: dict[str, list[Spec]] = {}
     for view in views:
-        for name in (name for name in view.arguments if name not in view.required):
+        for name in (name for name in view.arguments if name not in ("word", "reference")):
             meanings.setdefault(KEYWORD_OF.get(name, name), []).append(view.arguments[name])
 
     def decorate(function: F) -> F:

@@ -59,6 +59,21 @@ def test_a_language_that_changes_no_word_is_the_same_rule():
     assert len(mapreduce.keywords(english, reference=mapreduce.count_text("a c"))) == 3
 
 
+@pytest.mark.parametrize(("against", "reference"), [((), "b c c c d"), (["three"], "c d")])
+def test_a_group_is_compared_with_the_rest_or_with_another(against, reference):
+    texts = Text("a a b", "one"), Text("b c c", "two"), Text("c d", "three")
+    rows = mapreduce.keywords(*texts, group="one", against=against)
+    assert (rows.about["source"], rows.about["reference"]) == ("one", (*against, "the rest")[0])
+    unnamed = {"typical_of_name": None}
+    expected = {word: row | unnamed for word, row in keywords("a a b", reference).items()}
+    assert {row["word"]: row | unnamed for row in rows} == expected
+
+
+def test_an_unknown_group_lists_those_that_exist():
+    with pytest.raises(mapreduce.OptionError, match="one, two"):
+        mapreduce.keywords(Text("a", "one"), Text("b", "two"), group="three")
+
+
 def test_no_table_is_saved_over_the_text_that_it_came_from(tmp_path):
     (path := tmp_path / "a.txt").write_text("a b")
     for table in mapreduce.concordance("a", path), mapreduce.keywords(Text("a"), reference=path):

@@ -198,6 +198,13 @@ def test_keywords_offer_only_jobs_that_can_be_compared_and_name_both_sides(app):
     )
 
 
+def test_one_document_is_compared_with_the_rest_of_its_job(user, job):
+    page = Page(user.get(f"/jobs/{job}/keywords?group=sea/<i>two.txt&against="))
+    assert page.fields()["group"] == "sea/<i>two.txt"
+    assert page.rows("Typical of the reference")[0][:3] == ["saw", "0", "60"]
+    assert user.get(page.link("JSON")).json["reference"] == "the rest"
+
+
 def test_an_uploaded_frequency_list_is_compared_with_as_counts(user, job):
     listed = user.count({"list.tsv": "The\t900\nsaw\t99\nwhale\t1\n"})
     page = Page(user.get(f"/jobs/{job}/keywords?reference={listed}"))

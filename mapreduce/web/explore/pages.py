@@ -217,11 +217,11 @@ def _references(job: JobRecord) -> list[JobRecord]:
 
 @_page("/keywords")
 def keywords(job: JobRecord) -> Shown:
-    if not any(map(str.strip, request.args.getlist("reference"))):
+    if not (asked := arguments_of(ADDRESSES["keywords"], request.args)):
         return {}
-    reference = reference_job(arguments_of(ADDRESSES["keywords"], request.args)["reference"])
+    reference = reference_job(asked["reference"]) if "reference" in asked else None
     sides = {side: _paged(_table("keywords", job, side=side)) for side in ("source", "reference")}
-    return {"reference": reference, "sides": sides}
+    return {"reference": reference, "sides": sides, "asked": asked | {"side": None}}
 
 
 @_page("/pictures")

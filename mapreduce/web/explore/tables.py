@@ -126,7 +126,8 @@ def table_of(view: View, job: JobRecord, values: Values) -> Table:
         return scans.table_in(_scanned(job, {"scan": "table", "view": view.name}, is_large(result)))
     if "reference" in arguments:
         other = reference_job(arguments["reference"])
-        arguments |= {"reference": counts_of(other), "names": (job.name, other.name)}
+        name = ", ".join(arguments.get("group", [job.name]))
+        arguments |= {"reference": counts_of(other), "names": (name, other.name)}
     return view.build(result, **arguments)
 
 
