@@ -17,13 +17,15 @@ class Term(NamedTuple):
 
     text: str
     wild: bool = False
+    lemmas: str | None = None
+    """A language, if it is to match a word's lemma in that, and not the word itself."""
 
     @property
     def clue(self) -> str:
         """Some text that every match contains, if only the empty one."""
-        if not self.wild:
-            return self.text
-        return "" if "|" in self.text else max(re.split(r"[*?]", self.text), key=len)
+        if self.lemmas or (self.wild and "|" in self.text):
+            return ""
+        return max(re.split(r"[*?]", self.text), key=len) if self.wild else self.text
 
     def expression(self, character: str = ".") -> str:
         if not self.wild:

@@ -36,9 +36,10 @@ class Concordance:
         self.typed, self.result = typed, result
         self.context = scans.searching(result, context)
         self.query = parse_query(typed, result.counts, result.options)
-        self.methods = methods_line(
-            Options(result.options.words, result.options.reading), result.versions
-        )
+        given = result.options
+        self.options = Options(given.words, given.reading).replace(lemmas=given.counting.lemmas)
+        """What decides the tables, as their methods line states it."""
+        self.methods = methods_line(self.options, result.versions)
 
     def of(self, typed: str) -> Self:
         """Another query in the same text."""
@@ -123,7 +124,7 @@ def _piece(document: Document, start: int, end: int) -> Document:
 
 def text_start(documents: Sequence[Document], size: int) -> list[Document]:
     """The documents as far as their first `size` bytes."""
-    start = []
+    start: list[Document] = []
     for document in documents:
         if document.text and document.text.size > size:
             return [*start, _piece(document, 0, size)]
@@ -155,8 +156,10 @@ def lines(found: Concordance, order: str = "text", width: int = 50) -> Table:
 
 
 def matches(found: Concordance) -> Table:
-    """Each word or phrase that the query matches, with its count."""
-    columns = {"word": found.matched, "count": found.matched.counts}
+    """Each word or phrase that the query matches, with its count. Of a lemma, each form."""
+    forms = found.options.counting.lemmas
+    words = scans.counts_in(found.scan("matches")) if forms else found.matched
+    columns = {"word": words, "count": words.counts}
     return Table.of("words", columns, found.methods, **found.about)
 
 

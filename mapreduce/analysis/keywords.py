@@ -8,9 +8,9 @@ import numpy as np
 
 from mapreduce import rules
 from mapreduce.analysis.parts import group_of, rest_of
-from mapreduce.counts import Counts, Integers
+from mapreduce.counts import Counts, Integers, end_to_end
 from mapreduce.errors import InputError, OptionError
-from mapreduce.options import WordOptions
+from mapreduce.options import Options
 from mapreduce.results.columns import from_arrow, rows_of, to_arrow, valid_unicode
 from mapreduce.results.filtering import listed
 from mapreduce.results.loading import saved_count
@@ -56,7 +56,7 @@ def keywords(
 
     source, reference = _sides(source, reference, group, against)
     _check_comparable(source, reference)
-    both, b = _union(source.counts, _spelled(reference, source.options.words))
+    both, b = _union(source.counts, _spelled(reference, source.options))
     a, c, d = both.counts, source.total_words, reference.total_words
     filters, (name, other) = source.options.filters, names or map(_name, (source, reference))
     scores = log_likelihood(a, b, c, d)
@@ -134,14 +134,19 @@ def _check_comparable(source: Result, reference: Result) -> None:
         raise InputError("One of the two has no words, so they cannot be compared.")
 
 
-def _spelled(reference: Result, rule: WordOptions) -> Counts:
+def _spelled(reference: Result, options: Options) -> Counts:
     """A bare list does not say how it was counted, so it gets the source's case and spelling."""
-    counts = reference.counts
+    counts, rule = reference.counts, options.words
     if reference.versions:
         return counts
     text = rules.normalize("\n".join(counts.words()), rule)
     [text] = rules.finish(text, replace(rule, rule="whitespace", pattern=None))
-    return Sums.of(Counts(*end_to_end(text.split("\n")), counts.counts)).counts
+    spelled = Counts(*end_to_end(text.split("\n")), counts.counts)
+    if language := options.counting.lemmas:
+        from mapreduce.counting.lemmas import lemmas_of
+
+        spelled = lemmas_of(spelled, language, rule)
+    return summed(to_arrow(spelled), counts.counts)[0]
 
 
 def _union(here: Counts, there: Counts) -> tuple[Counts, Integers]:

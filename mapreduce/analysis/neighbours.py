@@ -1,10 +1,12 @@
 """The words near a query's occurrences, ranked by log-Dice."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from mapreduce.analysis.concordance import Concordance
 from mapreduce.analysis.scans import counts_in
-from mapreduce.options import Filters, Options
+from mapreduce.options import Filters
 from mapreduce.results.columns import take
 from mapreduce.results.filtering import listed
 from mapreduce.results.methods import methods_line
@@ -19,7 +21,7 @@ def neighbours(found: Concordance, window: int = 5) -> Table:
     scanned, counted = found.scan("neighbours", window=window), found.result.options
     near, alone = counts_in(scanned), scanned["alone"]
     lists = Filters(counted.filters.ignore, counted.filters.stopwords)
-    options = Options(counted.words, counted.reading, lists)
+    options = replace(found.options, filters=lists)
     scores = 14 + np.log2(2 * near.counts / (found.total + alone))
     order = np.argsort(-scores, kind="stable")
     order = order[~listed(near, options)[order]]

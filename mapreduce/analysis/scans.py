@@ -17,7 +17,7 @@ from mapreduce.analysis.lines import Line, batches, read_lines
 from mapreduce.context import Context
 from mapreduce.counts import Counts
 from mapreduce.options import CountOptions
-from mapreduce.results.columns import rows_of
+from mapreduce.results.columns import rows_of, to_arrow
 from mapreduce.results.ordering import dictionary_order
 from mapreduce.results.result import Result
 from mapreduce.results.table import Table
@@ -53,6 +53,7 @@ def load(folder: Path) -> Arrays:
 def searching(result: Result, context: Context) -> Context:
     """The caller's way of running, with the result's word rule, for single words."""
     options = replace(context.options, words=result.options.words, counting=CountOptions())
+    options = options.replace(group_by=None)
     return context.with_options(options)
 
 
@@ -94,12 +95,24 @@ def _matches(result: Result, context: Context, terms: list[Term]) -> Arrays:
 
 def _neighbours(result: Result, context: Context, terms: list[Term], window: int) -> Arrays:
     """Each neighbour with its count near the query, and `alone`, its count in the whole text."""
-    from mapreduce.counting import count, search
+    from mapreduce.counting import search
 
     near, words = search.neighbours(result.documents, terms, window, context), result.counts
+    near = _as_counted(near, result)
     if result.options.counting.ngram > 1 or not result.same_rule:
-        words = count.count(result.documents, context).counts
+        every = [terms[0]._replace(text="*", wild=True)]
+        words = _as_counted(search.matches(result.documents, every, context), result)
     return {"alone": words.counts[rows_of(near, words)], **vars(near)}
+
+
+def _as_counted(words: Counts, result: Result) -> Counts:
+    """Sum words under their lemmas, if the result did."""
+    if not (language := result.options.counting.lemmas):
+        return words
+    from mapreduce.counting.lemmas import lemmas_of
+    from mapreduce.results.merging import summed
+
+    return summed(to_arrow(lemmas_of(words, language, result.options.words)), words.counts)[0]
 
 
 def _sorted(result: Result, context: Context, terms: list[Term], side: str) -> Arrays:

@@ -10,7 +10,14 @@ from mapreduce.cli.arguments import job_options
 from mapreduce.cli.tables import check_output, finish_unfiltered, table_output, write_table
 from mapreduce.cli.terminal import showing_progress, warn
 from mapreduce.cli.views import view_options
-from mapreduce.options import CrawlOptions, EngineOptions, Filters, ReadOptions, WordOptions
+from mapreduce.options import (
+    CountOptions,
+    CrawlOptions,
+    EngineOptions,
+    Filters,
+    ReadOptions,
+    WordOptions,
+)
 
 _LISTS = ("ignore", "stopwords")
 
@@ -27,7 +34,7 @@ _LISTS = ("ignore", "stopwords")
 )
 @view_options(*WORD_VIEWS.values())
 @click.option("--limit", type=click.IntRange(0), metavar="K", help="Write only the first K rows.")
-@job_options(Filters, only=_LISTS)
+@job_options(Filters, CountOptions, only=(*_LISTS, "lemmas"))
 @job_options(EngineOptions, WordOptions, ReadOptions, CrawlOptions)
 def command(
     word: str,

@@ -7,6 +7,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from mapreduce.counting.cuts import WordCuts
+from mapreduce.counting.lemmas import lemmas_of, rule_for_forms
 from mapreduce.counting.mapper import PHRASE_BYTES
 from mapreduce.counting.passages import Carried, Passage, cache_bytes_for, text_of
 from mapreduce.counting.word_count import SummingJob
@@ -170,6 +171,9 @@ class _Finder:
     """Reads one split, and notes for each of its distinct words which terms it matches."""
 
     def __init__(self, options: WordOptions, terms: Sequence[Term], room: Room) -> None:
+        self._options, self._language = options, terms[0].lemmas
+        if self._language:
+            options = rule_for_forms(self._language, options)
         self.tokenizer = Tokenizer(options, room.size, cache_bytes_for(room.threads))
         self.bits = np.zeros(0, np.int32)
         """Bit i of a word is set if it matches term i."""
@@ -201,6 +205,8 @@ class _Finder:
     def _hits_in(self, words: Rows) -> Integers:
         if len(new := self.tokenizer.words.contents(judged := len(self.bits))):
             self.bits = extended(self.bits, judged + len(new), 0)
+            if self._language:
+                new = lemmas_of(new, self._language, self._options)
             for bit, term in enumerate(self._terms):
                 self.bits[judged:] |= term.matches(new).astype(np.int32) << bit
         self._hits = grown(self._hits, len(words) + 1, 0)

@@ -61,10 +61,15 @@ def parse_query(typed: str, counts: Counts, options: Options) -> Query:
     What the count lists is taken as it stands, since out of its context the rule may make
     something else of it: of l' without the next letter, or of a lower-cased match of [A-Z]+.
     """
-    rule, phrases, typed = options.words, options.counting.ngram > 1, valid_unicode(typed)
+    terms = _terms(valid_unicode(typed), counts, options)
+    return Query(tuple(term._replace(lemmas=options.counting.lemmas) for term in terms))
+
+
+def _terms(typed: str, counts: Counts, options: Options) -> list[Term]:
+    rule, phrases = options.words, options.counting.ngram > 1
     for row in dict.fromkeys([typed, respelled(typed, rule)]):
         if row and count_of(counts, row):
-            return Query(tuple(map(Term, row.split(" ") if phrases else [row])))
+            return list(map(Term, row.split(" ") if phrases else [row]))
     if _SPECIAL.search(typed) and len(typed) > MAX_PATTERN:
         raise OptionError("word", f"A query with *, ? or | can have {MAX_PATTERN:,} characters.")
     known = cache(partial(_in_phrases if phrases else count_of, counts))
@@ -78,7 +83,22 @@ def parse_query(typed: str, counts: Counts, options: Options) -> Query:
             raise OptionError("word", f"A phrase to look for can have at most {MAX_TERMS} words.")
     if not terms:
         raise OptionError("word", f"There is no word in {typed!r} to look for.")
-    return Query(tuple(terms))
+    return [_as_lemma(term, options, known) for term in terms] if options.counting.lemmas else terms
+
+
+def _as_lemma(term: Term, options: Options, known: Callable[[str], object]) -> Term:
+    """In a count of lemmas, went stands for go. A pattern is matched with the lemmas as it is."""
+    from mapreduce.counting.lemmas import lemmas_of
+
+    def lemma(word: str) -> str:
+        if known(word) or (term.wild and _SPECIAL.search(word)):
+            return word
+        one = Counts.from_pairs([(word, 1)])
+        return lemmas_of(one, options.counting.lemmas or "", options.words).words()[0]
+
+    return term._replace(
+        text="|".join(map(lemma, term.text.split("|") if term.wild else [term.text]))
+    )
 
 
 def _in_phrases(counts: Counts, word: str) -> bool:

@@ -27,7 +27,10 @@ def job_from(description: memoryview) -> Job[Any]:
         require(fields.get("window", 1) in range(1, 1000), "the window is out of range")
         require(all(0 <= index(x) < UNLIMITED for x in fields.get("parts", ())), "bad parts")
         if "terms" in fields:
-            fields["terms"] = [Term(str(text), bool(wild)) for text, wild in fields["terms"]]
+            fields["terms"] = [
+                Term(str(text), bool(wild), Options.parse(lemmas=lemmas).counting.lemmas)
+                for text, wild, lemmas in fields["terms"]
+            ]
             require(0 < len(fields["terms"]) <= MAX_TERMS, "too few or too many terms")
         job: Job[Any] = JOBS[name](**fields | {"words": options.words})
     except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:

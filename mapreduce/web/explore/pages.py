@@ -111,7 +111,7 @@ def _shortener(names: Sequence[str]) -> Callable[[str], str]:
 
 
 def _line_url(job: JobRecord, typed: str, offset: int) -> str:
-    place = {"page": offset // PAGE_SIZE + 1, "_anchor": f"line-{offset + 1}"}
+    place: dict[str, Any] = {"page": offset // PAGE_SIZE + 1, "_anchor": f"line-{offset + 1}"}
     return url_for("explore.concordance", job_id=job.id, word=typed, **filters_to_carry() | place)
 
 
