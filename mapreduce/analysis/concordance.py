@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mapreduce.analysis import scans
-from mapreduce.analysis.lines import batches, read_lines
+from mapreduce.analysis.lines import batches, read_lines, rows_around
 from mapreduce.context import Context
 from mapreduce.counts import Counts, Integers
 from mapreduce.documents import Document, Extent
@@ -72,6 +72,10 @@ class Concordance:
     def total(self) -> int:
         return self.matched.total
 
+    @cached_property
+    def has_rows(self) -> bool:
+        return any(document.rows for document in self.result.documents)
+
     def count_by(self, field: str, length: int) -> Integers:
         """The occurrences in each document, or in each part."""
         return np.bincount(self.stretches[field], self.stretches["count"], length).astype(np.int64)
@@ -107,19 +111,23 @@ class Concordance:
             bounds = some[["document", "start", "end"]].tolist()
             pieces = [_piece(self.result.documents[i], start, end) for i, start, end in bounds]
             places = np.concatenate(list(self.search(pieces, range(2**62))))
-            piece = places[:, 0]
+            piece = places[:, 0].copy()
+            places[:, 0] = some["document"][piece]
+            places[:, 1:3] += some["start"][piece, None]
+            # A piece does not know a table's rows, and a phrase must not run from one to the next.
+            whole = places[:, 2] <= rows_around(self.result.documents, places)[:, 2]
+            places, piece = places[whole], piece[whole]
             # The last phrase of a stretch may reach into text where the next stretch's begin.
-            own = np.arange(len(piece)) - np.searchsorted(piece, piece) < some["count"][piece]
-            places, homes = places[own], some[piece[own]]
-            places[:, 0] = homes["document"]
-            places[:, 1:3] += homes["start"][:, None]
+            places = places[
+                np.arange(len(piece)) - piece.searchsorted(piece) < some["count"][piece]
+            ]
             yield places[max(span.start - firsts[at], 0) : span.stop - firsts[at]]
 
 
 def _piece(document: Document, start: int, end: int) -> Document:
     assert document.text
     source, base, _ = document.text
-    return document._replace(text=Extent(source, base + start, base + end))
+    return Document(document.name, text=Extent(source, base + start, base + end))
 
 
 def text_start(documents: Sequence[Document], size: int) -> list[Document]:
@@ -143,15 +151,18 @@ def lines(found: Concordance, order: str = "text", width: int = 50) -> Table:
     result, length = found.result, len(found.query.terms)
     ordered = None if order == "text" else found.scan("sorted", side=order)["places"]
 
+    columns = ("document", "left", "word", "right") + ("row",) * found.has_rows
+
     def read(span: range) -> Iterator[Batch]:
         blocks = found.places(span) if ordered is None else [ordered[span.start : span.stop]]
         for batch in (batch for block in blocks for batch in batches(block)):
             lines = read_lines(result.documents, batch, length, result.options.words, width)
             names = [result.names[index] for index in batch[:, 0].tolist()]
-            yield names, *([line[side] for line in lines] for side in range(3))
+            sides = [[line[side] for line in lines] for side in range(3)]
+            rows = np.array([line.row for line in lines], np.int64)
+            yield (names, *sides, rows)[: len(columns)]
 
     about = found.about | {"total": found.total}
-    columns = ("document", "left", "word", "right")
     return Table("lines", columns, read, range(found.total), found.methods, about)
 
 

@@ -13,6 +13,7 @@ from mapreduce import rules
 from mapreduce.counts import Integers
 from mapreduce.documents import Document
 from mapreduce.options import WordOptions
+from mapreduce.sources.kept_rows import rows_at
 
 LINES_AT_ONCE = 8192
 # A line may end between such a mark and the one that undoes it.
@@ -23,10 +24,31 @@ class Line(NamedTuple):
     left: str
     word: str
     right: str
+    row: int
+    """Its number in a table, or 0 in any other document."""
 
 
 def batches(places: Integers) -> list[Integers]:
     return np.split(places, range(LINES_AT_ONCE, len(places), LINES_AT_ONCE))
+
+
+def by_document(places: Integers) -> Iterator[tuple[int, Integers]]:
+    """Yield each document's index, with where its places are among these."""
+    order = np.argsort(places[:, 0], kind="stable")
+    for some in np.split(order, np.flatnonzero(np.diff(places[order, 0])) + 1):
+        if len(some):
+            yield int(places[some[0], 0]), some
+
+
+def rows_around(documents: Sequence[Document], places: Integers) -> Integers:
+    """For each place, the (number, start, end) of its row. Outside a table that is all the text."""
+    rows = np.empty((len(places), 3), np.int64)
+    for index, some in by_document(places):
+        document = documents[index]
+        assert document.text
+        found = rows_at(document, places[some, 1])
+        rows[some] = (0, 0, document.text.size) if found is None else np.column_stack(found)
+    return rows
 
 
 def read_lines(
@@ -37,7 +59,8 @@ def read_lines(
     They are read in the order of the text, so that each stretch is cut into words only once.
     """
     order = np.lexsort((places[:, 1], places[:, 0]))
-    lines = list(_read(documents, places[order].tolist(), length, rule, width))
+    bounded = np.column_stack([places, rows_around(documents, places)])
+    lines = list(_read(documents, bounded[order].tolist(), length, rule, width))
     return [lines[at] for at in np.argsort(order).tolist()]
 
 
@@ -56,7 +79,7 @@ def _read(
 
     words_in_short = lru_cache(maxsize=4096)(words_in)
     with ExitStack() as open_file:
-        for index, start, end, skip in places:
+        for index, start, end, skip, row, low, high in places:
             # A stretch can be a whole line, as in Chinese, and hold many occurrences.
             if (index, start, end) != current:
                 current, extent = (index, start, end), documents[index].text
@@ -65,13 +88,13 @@ def _read(
                     open_file.close()
                     source = extent.source
                     file = open_file.enter_context(io.BufferedReader(extent.open()))
-                lead, stop = min(reach, start), min(end + reach, extent.size)
+                lead, stop = min(reach, start - low), min(end + reach, high)
                 file.seek(extent.start + start - lead)
                 before, stretch, after = map(file.read, (lead, end - start, stop - end))
                 text, spans = (words_in_short if len(stretch) < 256 else words_in)(stretch)
                 # What was read may start and end inside a character.
-                head = before.decode(errors="ignore" if lead < start else "replace")
-                tail = after.decode(errors="ignore" if stop < extent.size else "replace")
+                head = before.decode(errors="ignore" if lead < start - low else "replace")
+                tail = after.decode(errors="ignore" if stop < high else "replace")
             first, last = spans[skip][0], spans[skip + length - 1][1]
             left = text[first - reach : first] if first >= reach else head + text[:first]
             right = text[last : last + reach] if last + reach <= len(text) else text[last:] + tail
@@ -79,6 +102,7 @@ def _read(
                 clip_start(_one_line(left), width),
                 _one_line(text[first:last]),
                 clip_end(_one_line(right), width),
+                row,
             )
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mapreduce import rules
-from mapreduce.analysis.lines import Line, batches, read_lines
+from mapreduce.analysis.lines import Line, batches, by_document, read_lines
 from mapreduce.context import Context
 from mapreduce.counts import Counts
 from mapreduce.options import CountOptions
@@ -22,6 +22,7 @@ from mapreduce.results.ordering import dictionary_order
 from mapreduce.results.result import Result
 from mapreduce.results.table import Table
 from mapreduce.results.views import VIEWS
+from mapreduce.sources.kept_rows import groups_at
 from mapreduce.terms import Term
 
 Question = dict[str, Any]
@@ -87,6 +88,24 @@ def _survey(result: Result, context: Context, terms: list[Term], parts: int) -> 
     return {"stretches": search.survey(result.documents, terms, parts, context)}
 
 
+def _groups(result: Result, context: Context, terms: list[Term]) -> Arrays:
+    """Each group's count of the query, and the number of its first line."""
+    from mapreduce.counting import search
+
+    numbers = {value: number for number, value in enumerate(result.counted.groups or ())}
+    counts, firsts, passed = np.zeros(len(numbers), np.int64), np.zeros(len(numbers), np.int64), 0
+    for places in search.places(result.documents, terms, context):
+        groups = np.empty(len(places), np.int64)
+        for index, some in by_document(places):
+            values = groups_at(result.documents[index], places[some, 1])
+            groups[some] = [numbers[value or ""] for value in values]
+        seen, first, count = np.unique(groups, return_index=True, return_counts=True)
+        firsts[seen] = np.where(counts[seen], firsts[seen], passed + first)
+        counts[seen] += count
+        passed += len(places)
+    return {"counts": counts, "firsts": firsts}
+
+
 def _matches(result: Result, context: Context, terms: list[Term]) -> Arrays:
     from mapreduce.counting import search
 
@@ -148,6 +167,7 @@ def _sorted(result: Result, context: Context, terms: list[Term], side: str) -> A
 _SCANS: dict[str, Callable[..., Arrays]] = {
     "table": _table,
     "survey": _survey,
+    "groups": _groups,
     "matches": _matches,
     "neighbours": _neighbours,
     "sorted": _sorted,

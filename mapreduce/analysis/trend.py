@@ -1,4 +1,4 @@
-"""The way of one query, or of several, through the documents."""
+"""The way of one query, or of several, through the documents or a field's groups."""
 
 from collections.abc import Sequence
 
@@ -13,27 +13,35 @@ MAX_COMPARED = 7
 
 
 def trend(found: Concordance, order: str = "count", compare: Sequence[str] = ()) -> Table:
-    """Its count and rate in each of the counted documents, with its range and DP.
+    """Its count and rate in each group, or else in each counted document, with its range and DP.
 
     With queries to `compare`, each document has a row for each, named in a last column.
     """
     if len(compare) > MAX_COMPARED:
         raise OptionError("compare", f"A trend can be compared with at most {MAX_COMPARED} others.")
     queries = {str(x.query): x for x in [found, *map(found.of, compare)]}
-    documents, names = list(found.result.documents), found.result.names
-    words = np.array([document.words for document in documents], np.int64)
-    counts = np.array([x.count_by("document", len(words)) for x in queries.values()])
-    sizes = np.array([np.maximum(words - len(x.query.terms) + 1, 0) for x in queries.values()])
-    rows = np.flatnonzero([document.status == "counted" for document in documents])
+    counted = found.result.counted
+    if counted.groups is None:
+        documents = list(counted.documents)
+        words = np.array([document.words for document in documents], np.int64)
+        rows = np.flatnonzero([document.status == "counted" for document in documents])
+        counts = np.array([x.count_by("document", len(words)) for x in queries.values()])
+        firsts = np.array(list(map(offsets, counts)))
+        sizes = np.array([np.maximum(words - len(x.query.terms) + 1, 0) for x in queries.values()])
+    else:
+        words, rows = counted.sizes, np.arange(len(counted.groups))
+        scanned = [x.scan("groups") for x in queries.values()]
+        counts, firsts = (np.array([x[name] for x in scanned]) for name in ("counts", "firsts"))
+        sizes = np.tile(words, (len(queries), 1))
     if order == "count":
         rows = rows[np.argsort(-counts[0, rows], kind="stable")]
     row, query = np.repeat(rows, len(queries)), np.tile(np.arange(len(queries)), len(rows))
     columns = {
-        "document": [names[index] for index in row.tolist()],
+        "document": [counted.labels[index] for index in row.tolist()],
         "count": counts[query, row],
         "per_million": per_million(counts, sizes)[query, row],
         "words": words[row],
-        "offset": np.array(list(map(offsets, counts)))[query, row],
+        "offset": firsts[query, row],
     }
     if compare:
         columns["word"] = list(queries) * len(rows)

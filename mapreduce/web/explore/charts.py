@@ -41,8 +41,13 @@ def strip(positions: Table, link: Callable[[int], str]) -> Chart:
     return Chart(title, [bars], layout, 100, links)
 
 
-def trend(documents: Table, short: Callable[[str], str], link: Callable[[str, int], str]) -> Chart:
-    """The rate in each document, in the documents' order: bars for one word, lines for several."""
+def trend(
+    documents: Table,
+    field: str | None,
+    short: Callable[[str], str],
+    link: Callable[[str, int], str],
+) -> Chart:
+    """The rate in each document, or each value of a field: bars for a word, lines for several."""
     table = documents.to_arrow()
     named = table["word"].unique().to_pylist() if "word" in documents.columns else None
     words = named or [documents.about["word"]]
@@ -70,8 +75,9 @@ def trend(documents: Table, short: Callable[[str], str], link: Callable[[str, in
     ]
     ticks = np.unique(np.linspace(0, len(firsts) - 1, MAX_LABELS).round().astype(int))
     labels = told_apart(shown)
+    title = label(field) if field else "Documents in order"
     axis = {
-        "title": {"text": "Documents in order" + (f", {step:,} to a point" if step > 1 else "")},
+        "title": {"text": title + (f", {step:,} to a point" if step > 1 else "")},
         "showgrid": False,
         "range": [1 - step / 2, int(firsts[-1]) + 1 + step / 2],
         "tickvals": (firsts[ticks] + 1).tolist(),
@@ -90,7 +96,13 @@ def trend(documents: Table, short: Callable[[str], str], link: Callable[[str, in
         for at, word in enumerate(words)
         for line, count in zip(lines[firsts, at], counts[:, at], strict=True)
     ]
-    return Chart("Trend across documents", data, layout, 400, links)
+    return Chart(
+        f"Trend by {printable(field)}" if field else "Trend across documents",
+        data,
+        layout,
+        400,
+        links,
+    )
 
 
 def zipf(ranks: Table, link: Callable[[str], str]) -> Chart:

@@ -82,6 +82,8 @@ def _frame(job: JobRecord) -> Shown:
         "page": page_number(),
         "page_size": PAGE_SIZE,
         "link": lambda view, **more: url_for(f"explore.{view}", job_id=job.id, **filters | more),
+        "field": job.options.reading.group_by,
+        "units": len(job.stored.counted.groups or ()) or job.stored.statuses["counted"],
         "typed": request.args.get("word", ""),
         "references": partial(_references, job),
     }
@@ -177,8 +179,12 @@ def neighbours(job: JobRecord) -> Shown:
 @_page("/trend")
 def trend(job: JobRecord) -> Shown:
     shown, link = _about_word(job) | _paged(_table("trend", job)), partial(_line_url, job)
+    if job.options.reading.group_by:
+        shown["short"] = str  # A value such as 1999/05 has no folders to drop.
     in_order = _table("trend", job, order="text")
-    chart = len(in_order) and charts.trend(in_order, shown["short"], link)
+    chart = len(in_order) and charts.trend(
+        in_order, job.options.reading.group_by, shown["short"], link
+    )
     return shown | {"chart": chart, "line_of": link}
 
 

@@ -80,7 +80,8 @@ class JobConcordance(Concordance):
         """A common word's first lines lie near the start, so they need not wait for the survey."""
         if not (span and self.large):
             return super().places(span)
-        if span.stop * _size(self.result) < self.total * SMALL_BYTES:
+        near_start = span.stop * _size(self.result) < self.total * SMALL_BYTES
+        if near_start and not (self.has_rows and len(self.query.terms) > 1):
             start = text_start(self.result.documents[:SMALL_DOCUMENTS], SMALL_BYTES)
             places = np.concatenate(list(self.search(start, range(span.start, span.stop + 1))))
             # The start may end inside a word, so its last occurrence only vouches for the others.

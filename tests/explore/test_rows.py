@@ -1,0 +1,72 @@
+"""Views of a table: its rows, and the groups of one of its fields."""
+
+import json
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import mapreduce
+from mapreduce.analysis.concordance import Concordance
+from mapreduce.api import session
+from mapreduce.cli import lexmill
+from tests.pages.reading import Page
+
+TABLE = """year,party,text
+2001,Whig,tariffs rise and war
+999,Tory,peace and tariff
+2001,Tory,war war
+1000,Whig,peace at last
+"""
+
+
+@pytest.fixture
+def table(tmp_path):
+    (path := tmp_path / "speeches.csv").write_text(TABLE)
+    return path
+
+
+def test_a_line_names_its_row_and_never_leaves_it(table):
+    rows = [(x["left"], x["right"], x["row"]) for x in mapreduce.concordance("peace", table)]
+    assert rows == [("", " and tariff", 2), ("", " at last", 4)]
+    assert not len(mapreduce.concordance("war peace", table))
+    near = mapreduce.concordance("tariff", table, table="neighbours")
+    assert {row["word"] for row in near} == {"peace", "and"}
+
+
+def test_the_survey_finds_no_phrase_across_rows(tmp_path):
+    (path := tmp_path / "rows.csv").write_text("id,text\n" + "1,b a b a\n" * 30_000)
+    with session({}) as job:
+        found = Concordance("a b", job.count([path]), job.context)
+        every, surveyed = (
+            np.concatenate(list(find(range(found.total))))
+            for find in (found.places, found.surveyed_places)
+        )
+    assert every[:, 1].tolist() == surveyed[:, 1].tolist() == list(range(2, 8 * 30_000, 8))
+
+
+def test_a_trend_by_a_field_is_in_that_fields_order(table):
+    trend = mapreduce.concordance("tariff*", table, table="trend", group_by="year", sort="text")
+    assert [(x["document"], x["count"], x["words"], x["offset"]) for x in trend] == [
+        *(("999", 1, 3, 1), ("1000", 0, 3, 0), ("2001", 1, 6, 0))
+    ]
+
+
+@pytest.mark.parametrize("flags", ["--where party=Tory", "--group-by party --group Tory"])
+def test_keywords_of_some_rows_against_the_others(table, flags):
+    done = CliRunner().invoke(lexmill, ["keywords", str(table), "--format=json", *flags.split()])
+    answer = json.loads(done.stdout)
+    counts = {row["word"]: (row["count"], row["reference_count"]) for row in answer["words"]}
+    assert (answer["total_words"], answer["reference_total_words"]) == (5, 7)
+    assert (counts["war"], counts["last"], counts["tariff"]) == ((2, 1), (0, 1), (1, 0))
+
+
+def test_the_pages_go_by_the_groups(user):
+    job = f"/jobs/{user.count({'speeches.csv': TABLE}, group_by='year')}"
+    trend = Page(user.get(f"{job}/trend?word=war&compare=peace"))
+    ticks = trend.chart("Trend by year")["layout"]["xaxis"]["ticktext"]
+    assert [tick.strip("\u2068\u2069") for tick in ticks] == ["999", "1000", "2001"]
+    assert Page(user.get(f"{job}/concordance?word=last")).texts(".lines th") == ["row 4"]
+    keywords = Page(user.get(f"{job}/keywords?group=2001&against=999"))
+    assert keywords.rows("Typical of the source")[0][:3] == ["war", "3", "0"]
+    assert Page(user.get(f"{job}/dispersion")).rows("Each word's spread")[0][3] == "1"
