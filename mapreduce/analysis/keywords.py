@@ -146,7 +146,7 @@ def _spelled(reference: Result, options: Options) -> Counts:
         from mapreduce.counting.lemmas import lemmas_of
 
         spelled = lemmas_of(spelled, language, rule)
-    return summed(to_arrow(spelled), counts.counts)[0]
+    return Sums.of(spelled).counts
 
 
 def _union(here: Counts, there: Counts) -> tuple[Counts, Integers]:

@@ -17,7 +17,8 @@ from mapreduce.analysis.lines import Line, batches, by_document, read_lines
 from mapreduce.context import Context
 from mapreduce.counts import Counts
 from mapreduce.options import CountOptions
-from mapreduce.results.columns import rows_of, to_arrow
+from mapreduce.results.columns import rows_of
+from mapreduce.results.merging import Sums
 from mapreduce.results.ordering import dictionary_order
 from mapreduce.results.result import Result
 from mapreduce.results.table import Table
@@ -129,9 +130,8 @@ def _as_counted(words: Counts, result: Result) -> Counts:
     if not (language := result.options.counting.lemmas):
         return words
     from mapreduce.counting.lemmas import lemmas_of
-    from mapreduce.results.merging import summed
 
-    return summed(to_arrow(lemmas_of(words, language, result.options.words)), words.counts)[0]
+    return Sums.of(lemmas_of(words, language, result.options.words)).counts
 
 
 def _sorted(result: Result, context: Context, terms: list[Term], side: str) -> Arrays:

@@ -257,6 +257,7 @@ def test_the_filters_hold_from_view_to_view_and_in_the_downloads(user, job):
 @pytest.mark.parametrize("name", tables.ADDRESSES)
 def test_every_table_is_paged_in_the_api_and_complete_in_each_download(user, job, other, name):
     known = tables.ADDRESSES[name].arguments
+    job = user.count(FILES, lemmas="en") if name == "forms" else job
     asked = {key: x for key, x in (("word", "whale"), ("reference", other)) if key in known}
     answer = user.get(
         f"/api/jobs/{job}/{name}", query_string=asked | {"limit": 1, "offset": 1}
