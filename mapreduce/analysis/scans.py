@@ -16,6 +16,7 @@ from mapreduce import rules
 from mapreduce.analysis.lines import Line, batches, by_document, read_lines
 from mapreduce.context import Context
 from mapreduce.counts import Counts
+from mapreduce.documents import NO_GROUP
 from mapreduce.options import CountOptions
 from mapreduce.results.columns import rows_of
 from mapreduce.results.merging import Sums
@@ -99,7 +100,7 @@ def _groups(result: Result, context: Context, terms: list[Term]) -> Arrays:
         groups = np.empty(len(places), np.int64)
         for index, some in by_document(places):
             values = groups_at(result.documents[index], places[some, 1])
-            groups[some] = [numbers[value or ""] for value in values]
+            groups[some] = [numbers[value or NO_GROUP] for value in values]
         seen, first, count = np.unique(groups, return_index=True, return_counts=True)
         firsts[seen] = np.where(counts[seen], firsts[seen], passed + first)
         counts[seen] += count

@@ -70,3 +70,12 @@ def test_the_pages_go_by_the_groups(user):
     keywords = Page(user.get(f"{job}/keywords?group=2001&against=999"))
     assert keywords.rows("Typical of the source")[0][:3] == ["war", "3", "0"]
     assert Page(user.get(f"{job}/dispersion")).rows("Each word's spread")[0][3] == "1"
+
+
+def test_files_are_grouped_by_their_metadata_and_one_may_lack_the_field(tmp_path):
+    (folder := tmp_path / "texts").mkdir()
+    for name, text in {"a.txt": "war war", "b.txt": "war", "c.txt": "war and peace"}.items():
+        (folder / name).write_text(text)
+    (fields := tmp_path / "fields.csv").write_text("file,year\na.txt,1999\nb.txt,1999\nc.txt,\n")
+    trend = mapreduce.concordance("war", folder, table="trend", metadata=fields, group_by="year")
+    assert [(row["count"], row["words"]) for row in trend] == [(3, 3), (1, 3)]

@@ -191,7 +191,7 @@ def test_keywords_offer_only_jobs_that_can_be_compared_and_name_both_sides(app):
     user.count({"cased.txt": "A"}, keep_case="on")
     page = Page(user.get(f"/jobs/{job}/keywords?reference=http://x/jobs/{same}"))
     assert [option.attributes["value"] for option in page.tree.css("#reference option")] == [same]
-    assert "value" not in page.tree.css_first("input[name=reference]").attributes
+    assert not page.tree.css_first("input[name=reference]").attributes["value"]
     assert {row[0]: row[-1] for row in page.rows("Typical of the source")}["humanity"].endswith("†")
     assert {"a.txt", "b.txt"} == set(
         polars.read_csv(user.get(page.link("CSV")).data)["typical_of_name"]
