@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -17,9 +17,16 @@ from mapreduce.backends import dask_tasks
 from mapreduce.backends.dask_cluster import Cluster, Session
 from mapreduce.backends.portions import checked, portions
 from mapreduce.engine.combiner import merge_on_disk
-from mapreduce.engine.job import UNLIMITED, Chunk
+from mapreduce.engine.job import UNLIMITED, Chunk, counters_of
 from mapreduce.engine.scheduler import Try
-from mapreduce.engine.tasktracker import MapOutput, MapReport, MapTask, ReduceTask, Task
+from mapreduce.engine.tasktracker import (
+    MapOutput,
+    MapReport,
+    MapTask,
+    ReduceOutput,
+    ReduceTask,
+    Task,
+)
 from mapreduce.settings import MIB, Settings
 
 SENT_BYTES = 16 * MIB
@@ -117,9 +124,10 @@ class Dask:
             session.worked(work)
             total = sum(remote.totals[reducer] for remote in outputs)
             pairs = checked(task.job, session.wait(partial(task.job.unpack, message)), total)
-        if 8 * pairs.nbytes <= task.memory:
-            return [pairs], 0
-        return merge_on_disk(task.job, [[pairs]], 1, task.memory, attempt)
+        batches, spilled = [pairs], 0
+        if 8 * pairs.nbytes > task.memory:
+            batches, spilled = merge_on_disk(task.job, [batches], 1, task.memory, attempt)
+        return ReduceOutput(batches, Counter(counters_of(pairs))), spilled
 
     def _holders(self, outputs: list[RemoteOutput], attempt: Try) -> dict[str, dict[int, Any]]:
         """The map outputs on each worker. As in Hadoop, a task whose output is lost runs again."""

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, NamedTuple, Protocol, Self, TypeVar, runtime_checkable
 
 import numpy as np
 
@@ -152,3 +152,18 @@ class Job(Protocol[P]):
 
     def sample(self, pairs: P, follow: Sequence[str]) -> Sample:
         """A few pairs to show how the job went: those of the keys to follow, then some others."""
+
+
+@runtime_checkable
+class ReducesInOrder(Protocol):
+    """A job whose reducer must see all of a task's pairs in one pass, and not a part at a time."""
+
+    def sort(self, batches: Sequence[Any]) -> Any:
+        """Sort some pairs, without reducing them."""
+
+    def reduce_sorted(self, batches: Iterator[Any]) -> Iterator[Any]: ...
+
+
+def counters_of(reduced: Pairs) -> Mapping[str, int]:
+    """What a reducer counted. Unless its output has `counters`, it gave a pair for each key."""
+    return getattr(reduced, "counters", {"reduce_input_groups": len(reduced)})

@@ -83,7 +83,7 @@ class JobTracker(Generic[P]):
     def reduce(self, shuffled: Sequence[Sequence[Any]]) -> list[Batches[P]]:
         memory = self._memory(self._reducers)
         tasks = [ReduceTask(self._job, shares, self._reducers, memory) for shares in shuffled]
-        outputs: list[Batches[P]] = self._scheduler.run("reduce", self._backend.launch, tasks)
+        outputs = self._scheduler.run("reduce", self._backend.launch, tasks)
         for shares in shuffled:
             for share in shares:
                 share.clear()  # The Combiner needs the memory.
@@ -91,7 +91,7 @@ class JobTracker(Generic[P]):
             reduce_record(self._job, output, sum(x.pairs[i] for x in self._reports), self._follow)
             for i, output in enumerate(outputs)
         ]
-        return outputs
+        return [output.batches for output in outputs]
 
     def combine(self, reduced: list[Batches[P]]) -> Outcome[P]:
         def merge(tasks: list[MergeTask[P]]) -> list[Batches[P]]:

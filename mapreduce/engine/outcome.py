@@ -15,7 +15,7 @@ from mapreduce.engine.namenode import Split
 from mapreduce.engine.records import MEMBER_BITS
 from mapreduce.engine.scheduler import Scheduler
 from mapreduce.engine.shuffle import Batches, loaded
-from mapreduce.engine.tasktracker import MapReport
+from mapreduce.engine.tasktracker import MapReport, ReduceOutput
 from mapreduce.trace import PHASES, MapRecord, ReduceRecord, Sample, Trace
 
 
@@ -84,13 +84,15 @@ def _joined(before: Document, after: Document) -> Document:
 
 
 def reduce_record(
-    job: Job[P], output: Batches[P], pairs_in: int, follow: tuple[str, ...] | None
+    job: Job[P], reduced: ReduceOutput, pairs_in: int, follow: tuple[str, ...] | None
 ) -> ReduceRecord:
+    output, counters = reduced.batches, dict(reduced.counters)
     sample: Sample = {}
     for number, pairs in enumerate(loaded(output) if follow is not None else ()):
         found = job.sample(pairs, follow or ())
         sample |= {key: found[key] for key in found if number == 0 or key in (follow or ())}
-    return ReduceRecord(pairs_in, sum(map(len, output)), sum(x.total for x in output), sample)
+    totals = sum(map(len, output)), sum(x.total for x in output)
+    return ReduceRecord(pairs_in, *totals, sample, counters)
 
 
 def trace_of(
@@ -133,14 +135,16 @@ def _counters(
     mapped = Counter(map_input_records=0, map_output_records=0, reduce_shuffle_bytes=0)
     for report in reports:
         mapped.update(report.counters.totals)
-    distinct = sum(record.distinct_words for record in reduces)
+    for record in reduces:
+        mapped.update(record.counters)
     return dict(mapped) | {
         "reduce_input_records": sum(record.pairs for record in reduces),
-        "reduce_input_groups": distinct,
-        "reduce_output_records": distinct,
+        "reduce_input_groups": mapped["reduce_input_groups"],
+        "reduce_output_records": sum(record.distinct_words for record in reduces),
         "spilled_records": sum(scheduler.spills),
         "launched_map_tasks": launched["map"],
         "launched_reduce_tasks": launched["reduce"],
         "failed_map_tasks": failed["map"],
         "failed_reduce_tasks": failed["reduce"],
+        "killed_map_tasks": sum(attempt.killed for attempt in scheduler.attempts),
     }

@@ -4,7 +4,7 @@ This is the same code in every process. A back end only says where a task is lau
 """
 
 import threading
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, groupby
@@ -14,7 +14,7 @@ from mapreduce.context import Context
 from mapreduce.documents import Document
 from mapreduce.engine.chunks import chunk_bytes_for, with_lead
 from mapreduce.engine.combiner import MergeTask, merge_on_disk
-from mapreduce.engine.job import Chunk, Counters, Job, P, Room
+from mapreduce.engine.job import Chunk, Counters, Job, P, ReducesInOrder, Room, counters_of
 from mapreduce.engine.namenode import Split
 from mapreduce.engine.records import RecordReader
 from mapreduce.engine.scheduler import Try
@@ -137,6 +137,12 @@ class MapTask(Generic[P]):
 
 
 @dataclass(frozen=True)
+class ReduceOutput:
+    batches: Batches[Any]
+    counters: Counter[str]
+
+
+@dataclass(frozen=True)
 class ReduceTask(Generic[P]):
     job: Job[P]
     shares: Sequence[Any]
@@ -146,21 +152,33 @@ class ReduceTask(Generic[P]):
 
     def run(
         self, progress: Progress, reduce: Callable[[Sequence[P]], P] | None = None
-    ) -> tuple[Batches[P], int]:
+    ) -> tuple[ReduceOutput, int]:
         """Reduce all at once if that fits in memory, and else a part at a time.
 
         Gives the sorted output, and the number of pairs that went to disk.
         """
         job, batches = self.job, [batch for share in self.shares for batch in share]
-        reduce = reduce or job.reduce
+        reduce, counters = reduce or job.reduce, Counter[str]()
+
+        def counted(pairs: P) -> list[Any]:
+            counters.update(counters_of(pairs))
+            return [pairs]
+
         count = 1 + REDUCE_ROOM * size_of(batches) // self.memory
         if count == 1:
-            return [reduce(list(loaded(batches)))], 0
+            return ReduceOutput(counted(reduce(list(loaded(batches)))), counters), 0
         disk = SpillFile(job)
-        parts = self._divided(batches, count, disk, progress)
-        outputs = ([reduce(list(loaded(part)))] for part in parts)
-        output, spilled = merge_on_disk(job, outputs, count, self.memory, progress)  # type: ignore[arg-type]
-        return output, spilled + disk.records
+        parts = (list(loaded(part)) for part in self._divided(batches, count, disk, progress))
+        if isinstance(job, ReducesInOrder):
+            runs = ([job.sort(part)] for part in parts)
+            ordered, spilled = merge_on_disk(job, runs, count, self.memory, progress)
+            output: Batches[P] = []
+            for pairs in job.reduce_sorted(loaded(ordered)):
+                output += map(disk.put, filter(None, counted(pairs)))
+        else:
+            outputs = (counted(reduce(part)) for part in parts)
+            output, spilled = merge_on_disk(job, outputs, count, self.memory, progress)
+        return ReduceOutput(output, counters), spilled + disk.records
 
     def _divided(
         self, batches: Batches[P], count: int, disk: SpillFile[P], progress: Progress

@@ -59,7 +59,7 @@ def test_a_faulty_workers_task_is_done_by_another(with_a_fault, phase, fault, mo
     if fault == "stall":
         monkeypatch.setenv("LEXMILL_TASK_SECONDS", "4")
     with with_a_fault(phase, fault) as options:
-        result = mapreduce.count_text(TEXT, n=2, reducers=2, **options)
+        result = mapreduce.count_text(TEXT, n=2, reducers=2, no_backups=True, **options)
     assert list(result.counts) == EXPECTED
     failed = next(each for each in failures(result) if each.phase == phase)
     *_, last = (x for x in result.trace.attempts if (x.phase, x.task) == (phase, failed.task))
