@@ -17,7 +17,7 @@ from mapreduce.documents import Document, Input, Text, Upload
 from mapreduce.errors import InputError, NothingReadError
 from mapreduce.options import Options
 from mapreduce.readers.companions import with_companions_settled
-from mapreduce.sources.files import list_inputs
+from mapreduce.sources.files import list_inputs, with_fields
 from mapreduce.sources.keeping import read_inputs
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class Corpus:
 
 def gather(sources: Sequence[Source], context: Context) -> Corpus:
     """List the files, which the map tasks will read, and crawl the sites."""
-    sources = [Seed(s) if isinstance(s, str) and is_url(s) else s for s in sources]
+    sources = [Seed(s) if _is_site(s) else s for s in sources]  # type: ignore[arg-type]
     seeds = [source for source in sources if isinstance(source, Seed)]
     files = [source for source in sources if not isinstance(source, Seed)]
     named = [*files, *(seed.source for seed in seeds)]
@@ -54,7 +54,7 @@ def gather(sources: Sequence[Source], context: Context) -> Corpus:
     inputs = list_inputs(files, context)
     if seeds or context.options.crawl.urls:
         pages, report = crawl(seeds, context)
-        return Corpus([*inputs, *pages], report, paths)
+        return Corpus([*inputs, *with_fields(pages, context)], report, paths)
     if not inputs:
         raise InputError("There is nothing to count: no file was given or found.")
     return Corpus(inputs, None, paths, context.options.crawl.notes_if_unused)
@@ -137,6 +137,10 @@ def _for_forms(options: Options) -> Options:
     counting = options.counting
     counting = replace(counting, by_document=counting.by_document or counting.range)
     return replace(options, words=rule_for_forms(language, options.words), counting=counting)
+
+
+def _is_site(source: Source) -> bool:
+    return isinstance(source, str) and is_url(source) and not source.startswith("s3://")
 
 
 def _why_no_words(documents: list[Document], options: Options) -> str:

@@ -57,7 +57,8 @@ class JobTracker(Generic[P]):
         rereads = self._fails_one or self._may_repeat
 
         def work(n: int, _: Try) -> tuple[list[Split], int]:
-            self._namenode = NameNode(inputs, self._job.cuts, self._context, n, rereads)
+            whole_rows = getattr(self._job, "wants_rows", False)
+            self._namenode = NameNode(inputs, self._job.cuts, self._context, n, rereads, whole_rows)
             return self._namenode.split(max(n, self._namenode.size // (most_bytes or 1 << 62))), 0
 
         [splits] = self._scheduler.run("split", work, [self._n])

@@ -16,6 +16,7 @@ from mapreduce.engine.records import MEMBER_BITS
 from mapreduce.engine.scheduler import Scheduler
 from mapreduce.engine.shuffle import Batches, loaded
 from mapreduce.engine.tasktracker import MapReport, ReduceOutput
+from mapreduce.sources.tables import finished, joined
 from mapreduce.trace import PHASES, MapRecord, ReduceRecord, Sample, Trace
 
 
@@ -49,8 +50,8 @@ class Outcome(Generic[P]):
         found = {i << MEMBER_BITS: x for i, x in enumerate(self.inputs) if isinstance(x, Document)}
         for report in self.reports:
             for id, document in report.documents.items():
-                found[id] = _joined(found[id], document) if id in found else document
-        return dict(sorted(found.items()))
+                found[id] = joined(found[id], document) if id in found else document
+        return {id: finished(x) if x.summary else x for id, x in sorted(found.items())}
 
     @property
     def documents(self) -> list[Document]:
@@ -73,14 +74,6 @@ class Outcome(Generic[P]):
             ids, amounts = map(np.concatenate, zip(*parts, strict=True))
             np.add.at(sums, self.numbers(ids), amounts)
         return sums
-
-
-def _joined(before: Document, after: Document) -> Document:
-    """The record of a file from two tasks'. One that met only ASCII knows less of its encoding."""
-    if "failed" in (before.status, after.status):
-        return before if before.status == "failed" else after
-    informed = max(before, after, key=lambda x: (bool(x.reason), x.encoding != "utf-8"))
-    return informed._replace(undecodable=before.undecodable + after.undecodable)
 
 
 def reduce_record(

@@ -83,7 +83,7 @@ class MapTask(Generic[P]):
         """
         context = Context(self.options, self.settings, progress=progress, trusted=self.trusted)
         report = MapReport([0] * self.reducers)
-        with Reader(context, self.packed) as reader:
+        with Reader(context, self.packed, getattr(self.job, "wants_rows", False)) as reader:
             records = RecordReader(self.split, context, reader, self.skipped)
             chunks = self._chunks(records, report, chunk_bytes)
             output = self.share_out(
