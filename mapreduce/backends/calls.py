@@ -20,7 +20,7 @@ _CONNECT_SECONDS = 10
 
 
 @dataclass(frozen=True)
-class Response:
+class Reply:
     body: bytes
     headers: dict[str, str]
     """By their names in lower case."""
@@ -53,7 +53,7 @@ class Caller:
         body: Sequence[bytes | memoryview],
         attempt: Try,
         seconds: float,
-    ) -> Response:
+    ) -> Reply:
         """Raises TaskError unless the whole of a 200 answer arrives in time."""
         answer, headers, start = io.BytesIO(), dict[str, str](), time.perf_counter()
         pieces = [memoryview(piece) for piece in body if len(piece)]
@@ -109,7 +109,7 @@ class Caller:
         if timed := re.fullmatch(r"work;dur=(\d+\.\d+)", headers.get("server-timing", "")):
             work = float(timed[1]) / 1000
         attempt.transfer_seconds += max(time.perf_counter() - start - work, 0)
-        return Response(answer.getvalue(), headers)
+        return Reply(answer.getvalue(), headers)
 
     def _failure(self, seconds: float, code: int, reason: str) -> str:
         if code == pycurl.E_FILESIZE_EXCEEDED:

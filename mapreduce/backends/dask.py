@@ -14,7 +14,7 @@ import numpy as np
 from distributed import Client, Future
 
 from mapreduce.backends import dask_tasks
-from mapreduce.backends.dask_cluster import Cluster, Session
+from mapreduce.backends.dask_cluster import Cluster, DaskTry
 from mapreduce.backends.portions import checked, portions
 from mapreduce.engine.combiner import merge_on_disk
 from mapreduce.engine.job import UNLIMITED, Chunk, counters_of
@@ -82,7 +82,7 @@ class Dask:
         remote = RemoteOutput(output, totals, attempt.again)
         return MapOutput(report, [[(remote, reducer)] for reducer in range(task.reducers)])
 
-    def _map_shared(self, task: MapTask[Any], session: Session) -> Future[Any] | None:
+    def _map_shared(self, task: MapTask[Any], session: DaskTry) -> Future[Any] | None:
         stamp = dask_tasks.stamp_of(task.split.inputs)
         if stamp is None or (stamp and not self._sees_files):
             return None
@@ -93,7 +93,7 @@ class Dask:
             return None
 
     def _map_sent(
-        self, task: MapTask[Any], session: Session, attempt: Try
+        self, task: MapTask[Any], session: DaskTry, attempt: Try
     ) -> tuple[Future[Any], MapReport]:
         documents: list[Any] = []
         answers: list[Future[Any]] = []

@@ -32,7 +32,7 @@ class Cluster:
 
     def __init__(self, client: Any, seconds: float) -> None:
         self.client, self.seconds, self._address = client, seconds, client.scheduler.address
-        self.sessions: dict[Any, Session] = {}
+        self.sessions: dict[Any, DaskTry] = {}
         """The try that each of our Dask tasks belongs to, by its key."""
         self.stalled: set[str] = set()
         self.failed: set[str] = set()
@@ -67,14 +67,14 @@ class Cluster:
             raise LexmillError(f"The Dask scheduler at {self._address} is gone.") from None
 
     @contextmanager
-    def session(self, attempt: Try) -> Iterator[Session]:
+    def session(self, attempt: Try) -> Iterator[DaskTry]:
         allowed = None
         if self.failed or attempt.failed_on:
             workers = self.workers().keys()
             choices = (workers - self.failed - {*attempt.failed_on}, workers - self.failed, workers)
             allowed = sorted(next(filter(None, choices)))
         attempt.begin_on("a Dask worker")
-        session = Session(self, attempt, allowed)
+        session = DaskTry(self, attempt, allowed)
         try:
             yield session
         except TaskError:
@@ -96,7 +96,7 @@ class Cluster:
                     session.lost_with = news["worker"]
 
 
-class Session:
+class DaskTry:
     """One try's dealings with the cluster."""
 
     def __init__(self, cluster: Cluster, attempt: Try, allowed: list[str] | None) -> None:
@@ -153,10 +153,10 @@ class Session:
             if time.monotonic() - max(began, when) > self._cluster.seconds:
                 self._blame_the_stall()
 
-    def worked(self, work: dask_tasks.Work) -> None:
+    def worked(self, work: dask_tasks.Effort) -> None:
         """Whatever else the try has taken went to moving data and to Dask's own bookkeeping."""
         self.heard = self.heard[0], work.worker, 0
-        self._attempt.worker = work.worker
+        self._attempt.worker, self._attempt.elsewhere = work.worker, work.usage
         self._attempt.transfer_seconds = max(time.perf_counter() - self._began - work.seconds, 0)
 
     def _blame_the_stall(self) -> None:

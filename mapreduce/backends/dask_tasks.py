@@ -5,7 +5,7 @@ import time
 import zlib
 from collections.abc import Sequence
 from itertools import chain
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from distributed import get_worker
 
@@ -15,6 +15,7 @@ from mapreduce.documents import Document, Extent, File, Input
 from mapreduce.engine.job import Job
 from mapreduce.engine.shuffle import loaded
 from mapreduce.engine.tasktracker import MapOutput, MapReport, MapTask
+from mapreduce.engine.usage import Usage
 from mapreduce.progress import Progress
 from mapreduce.settings import KIB
 
@@ -26,28 +27,27 @@ class NotSharedError(Exception):
     """The worker does not see the files that the coordinator sees."""
 
 
-class Work(NamedTuple):
+class Effort(NamedTuple):
     """Where something was done, and how long it took."""
 
     worker: str
     seconds: float
+    usage: Usage
 
 
 class Heartbeat(Progress):
     """A task's progress, which tells the coordinator that it is alive and hears of Cancel."""
 
-    def __init__(self) -> None:
+    def __init__(self, job: Job[Any], earlier: Sequence[Effort] = ()) -> None:
+        """`earlier` is the work of other Dask tasks that this one sums up."""
         super().__init__()
         self._worker = get_worker()
         self._key = self._worker.get_current_task()
         self._last = -_BEAT_SECONDS
         self.check()
-        self._began = time.perf_counter()
-
-    def start(self, job: Job[Any], seconds_before: float = 0) -> Self:
         job.prepare(self)
-        self._began = time.perf_counter() - seconds_before
-        return self
+        self._began = time.perf_counter() - sum(effort.seconds for effort in earlier)
+        self._before = Usage.of_thread() - sum((effort.usage for effort in earlier), Usage())
 
     def should_stop(self) -> bool:
         if (now := time.monotonic()) - self._last > _BEAT_SECONDS:
@@ -56,8 +56,9 @@ class Heartbeat(Progress):
         return bool(self._worker.state.tasks[self._key].state == "cancelled")
 
     @property
-    def work(self) -> Work:
-        return Work(self._worker.address, time.perf_counter() - self._began)
+    def effort(self) -> Effort:
+        spent = time.perf_counter() - self._began, Usage.of_thread() - self._before
+        return Effort(self._worker.address, *spent)
 
 
 def stamp_of(inputs: Sequence[Input]) -> list[Any] | None:
@@ -78,7 +79,7 @@ def stamp_of(inputs: Sequence[Input]) -> list[Any] | None:
 
 def map_shared(task: MapTask[Any], stamp: list[Any]) -> list[Any]:
     """Read and map a split. Gives a message for each reducer and then, last, what is said of them:
-    the report, each message's total, and the Work."""
+    the report, each message's total, and the Effort."""
     inputs = task.split.inputs
     try:
         listed = all(_listing(x.path) == (x.size, x.modified) for x in _local_files(inputs))
@@ -86,20 +87,20 @@ def map_shared(task: MapTask[Any], stamp: list[Any]) -> list[Any]:
         listed = False
     if not listed or stamp_of(inputs) != stamp:
         raise NotSharedError
-    heartbeat = Heartbeat().start(task.job)
+    heartbeat = Heartbeat(task.job)
     return _packed(task.job, task.run(heartbeat)[0], heartbeat)
 
 
-def map_sent(job: Job[Any], portion: Portion, text: bytes) -> tuple[bytes, Work]:
-    heartbeat = Heartbeat().start(job)
-    return portion.map(job, Extent(text, 0, len(text))), heartbeat.work
+def map_sent(job: Job[Any], portion: Portion, text: bytes) -> tuple[bytes, Effort]:
+    heartbeat = Heartbeat(job)
+    return portion.map(job, Extent(text, 0, len(text))), heartbeat.effort
 
 
 def share_out(
-    task: MapTask[Any], documents: list[Integers], answers: list[tuple[bytes, Work]]
+    task: MapTask[Any], documents: list[Integers], answers: list[tuple[bytes, Effort]]
 ) -> list[Any]:
     """Give what `map_shared` does, from the answers for the portions of a split that was sent."""
-    heartbeat = Heartbeat().start(task.job, sum(work.seconds for _, work in answers))
+    heartbeat = Heartbeat(task.job, [effort for _, effort in answers])
     report = MapReport([0] * task.reducers)
     batches = (
         mapped(task.job, answer, ids, report.counters)
@@ -113,10 +114,10 @@ def pick(reducer: int, outputs: dict[int, list[Any]]) -> list[tuple[int, bytes]]
     return [(number, output[reducer]) for number, output in outputs.items()]
 
 
-def reduce(job: Job[Any], picked: list[list[tuple[int, bytes]]]) -> tuple[bytes, Work]:
-    heartbeat, messages = Heartbeat().start(job), dict(chain.from_iterable(picked))
+def reduce(job: Job[Any], picked: list[list[tuple[int, bytes]]]) -> tuple[bytes, Effort]:
+    heartbeat, messages = Heartbeat(job), dict(chain.from_iterable(picked))
     pairs = job.reduce([job.unpack(messages[number]) for number in sorted(messages)])
-    return job.pack(pairs), heartbeat.work
+    return job.pack(pairs), heartbeat.effort
 
 
 def _packed(job: Job[Any], output: MapOutput, heartbeat: Heartbeat) -> list[Any]:
@@ -126,11 +127,11 @@ def _packed(job: Job[Any], output: MapOutput, heartbeat: Heartbeat) -> list[Any]
     report.pairs = [len(pairs) for pairs in shares]
     report.counters.totals["reduce_shuffle_bytes"] = sum(pairs.nbytes for pairs in shares)
     messages, totals = list(map(job.pack, shares)), [pairs.total for pairs in shares]
-    return [*messages, (report, totals, heartbeat.work)]
+    return [*messages, (report, totals, heartbeat.effort)]
 
 
 def _local_files(inputs: Sequence[Input]) -> list[File]:
-    return [x for x in inputs if isinstance(x, File) and "://" not in x.path]
+    return [x for x in inputs if isinstance(x, File) and not x.is_remote]
 
 
 def _listing(path: str) -> tuple[int, int]:

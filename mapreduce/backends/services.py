@@ -12,7 +12,7 @@ from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
-from mapreduce.backends.calls import Caller, Response
+from mapreduce.backends.calls import Caller, Reply
 from mapreduce.backends.portions import checked, mapped, portions
 from mapreduce.backends.roster import Roster
 from mapreduce.engine.frames import COMPACT, FormError, frame
@@ -148,7 +148,7 @@ class _Service:
             self._offers[path] = offers
         return self._offers[path]
 
-    def _ask(self, path: str, media_type: str, body: bytes, attempt: Try) -> Response:
+    def _ask(self, path: str, media_type: str, body: bytes, attempt: Try) -> Reply:
         seconds = min(self._seconds, _GREETING_SECONDS)
         return self._caller.post(path, media_type, [body], attempt, seconds)
 
@@ -162,7 +162,7 @@ def _described(job: Any) -> bytes:
     return json.dumps([type(job).__name__, asdict(job)]).encode()
 
 
-def _counts_in(answer: Response) -> dict[str, Any]:
+def _counts_in(answer: Reply) -> dict[str, Any]:
     try:
         return dict(json.loads(answer.body)["counts"])
     except (ValueError, TypeError, KeyError, RecursionError):
