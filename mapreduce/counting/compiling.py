@@ -6,14 +6,18 @@ from contextlib import ExitStack, suppress
 from mapreduce.kernel.compiler import CACHE_FOLDER
 from mapreduce.progress import COMPILING, Progress
 
+_DONE = CACHE_FOLDER / "compiled"
 _compiled = False
+
+
+def is_compiled() -> bool:
+    return _compiled or _DONE.exists()
 
 
 def compile_once(progress: Progress, rehearse: Callable[[], None]) -> None:
     """Compile what a rehearsal needs, and say so, unless this machine has done it before."""
     global _compiled
-    done = CACHE_FOLDER / "compiled"
-    if not _compiled and not done.exists():
+    if not is_compiled():
         from filelock import FileLock
 
         progress.begin(COMPILING)
@@ -23,5 +27,5 @@ def compile_once(progress: Progress, rehearse: Callable[[], None]) -> None:
                 held.enter_context(FileLock(CACHE_FOLDER / "lock"))
             rehearse()
             with suppress(OSError):
-                done.touch()
+                _DONE.touch()
     _compiled = True

@@ -1,5 +1,6 @@
 """Runs the kernel's count, and gives what it found as one list of words."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +12,9 @@ from mapreduce import rules
 from mapreduce.backends import opened
 from mapreduce.context import Context
 from mapreduce.counting.by_document import CountByDocument
+from mapreduce.counting.compiling import is_compiled
 from mapreduce.counting.indexing import By, Numbering
+from mapreduce.counting.uncompiled import MOST_BYTES, UncompiledWordCount
 from mapreduce.counting.word_count import WordCount
 from mapreduce.counts import Counts, Index, Integers, Postings
 from mapreduce.documents import Document, Input
@@ -48,9 +51,12 @@ def job_for(options: Options) -> Job[Any]:
 
 def count(inputs: Sequence[Input], context: Context, explain: bool = False) -> Count:
     """Count the inputs' words. `explain` also samples each task's, to show how it was done."""
-    job = job_for(context.options)
     follow = _words_to_follow(inputs, context.options) if explain else None
     with opened(context) as (backend, context):
+        job = job_for(context.options)
+        # An explanation shows each task's time, which must be the kernel's.
+        if not (backend or explain or _needs_kernel(job, inputs)):
+            job = UncompiledWordCount(context.options.words)
         outcome = run(job, inputs, context, backend, follow=follow)
     totals = (outcome.by_document(name).tolist() for name in ("words", "undecodable"))
     documents = list(map(Document.with_totals, outcome.documents, *totals))
@@ -61,6 +67,15 @@ def count(inputs: Sequence[Input], context: Context, explain: bool = False) -> C
     counts, postings, ranges = _index_of(outcome, numbering)
     groups = list(numbering.groups.values()) if job.by == "group" else None
     return Count(counts, documents, outcome.trace, notes, postings, ranges, groups)
+
+
+def _needs_kernel(job: Job[Any], inputs: Sequence[Input]) -> bool:
+    """Whether the kernel is ready, or worth the seconds that it takes to compile."""
+    if is_compiled() or not isinstance(job, WordCount) or job.ngram > 1:
+        return True
+    sizes = (each.text if isinstance(each, Document) else each for each in inputs)
+    # A pipe has no size, and may bring any amount.
+    return sum(getattr(each, "size", math.inf) for each in sizes if each) > MOST_BYTES
 
 
 def counts_of(outcome: Outcome[Counts]) -> Counts:

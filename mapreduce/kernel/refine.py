@@ -1,6 +1,5 @@
 """Turns runs into words: in compiled code where that is enough, else by the rule itself."""
 
-import re
 from functools import partial
 from typing import NamedTuple
 
@@ -19,7 +18,6 @@ from mapreduce.kernel.table import HashTable
 from mapreduce.options import MAX_WORD_BYTES, WordOptions
 from mapreduce.rules import segmentation
 
-_UNDECODABLE = re.compile("[\udc80-\udcff]")
 Flaws = dict[int, tuple[int, int]]
 """For the few runs that have any: their undecodable bytes, and their words too long to count."""
 
@@ -111,9 +109,9 @@ def _lines_of(runs: Counts) -> tuple[str, Flaws]:
         return data.decode(), {}
     except UnicodeDecodeError:
         text = data.decode(errors="surrogateescape")
-    counts = (len(_UNDECODABLE.findall(line)) for line in text.split("\n"))
+    lines, counts = zip(*map(rules.replace_undecodable, text.split("\n")), strict=True)
     flaws = {line: (count, 0) for line, count in enumerate(counts) if count}
-    return _UNDECODABLE.sub("\ufffd", text), flaws
+    return "\n".join(lines), flaws
 
 
 def _lists_of(lengths: Rows, rows: Rows) -> Lists:

@@ -7,14 +7,15 @@ says where a text may be divided.
 
 from mapreduce.options import WordOptions
 from mapreduce.rules.cuts import forced_cut, last_cut
-from mapreduce.rules.normalization import nfc, normalize, normalizes
+from mapreduce.rules.normalization import nfc, normalize, normalizes, replace_undecodable
 from mapreduce.rules.patterns import ends_at_spaces
 from mapreduce.rules.places import spans
-from mapreduce.rules.segmentation import finish, words
+from mapreduce.rules.segmentation import count_too_long, finish, words
 
 __all__ = [
     "VERSION",
     "changed_since",
+    "count_too_long",
     "ends_at_spaces",
     "finish",
     "forced_cut",
@@ -22,6 +23,7 @@ __all__ = [
     "nfc",
     "normalize",
     "normalizes",
+    "replace_undecodable",
     "spans",
     "words",
 ]

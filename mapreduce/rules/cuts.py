@@ -1,16 +1,14 @@
 """Where a text may be divided, into splits and chunks, without changing a word."""
 
-import re
 from functools import lru_cache
 
 from mapreduce.options import WordOptions
-from mapreduce.rules.normalization import APOSTROPHES, normalize
+from mapreduce.rules.normalization import APOSTROPHES, normalize, replace_undecodable
 from mapreduce.rules.patterns import compiled, ends_at_spaces, is_local
 from mapreduce.rules.places import origins_of, placed
 from mapreduce.rules.segmentation import finish, words
 
 _NEAR = 1024
-_UNDECODABLE = re.compile("[\udc80-\udcff]")
 
 
 def last_cut(text: bytes | bytearray, options: WordOptions) -> int:
@@ -47,7 +45,7 @@ def forced_cut(text: bytes | bytearray, options: WordOptions) -> tuple[int, bool
 
     # A pattern's matches depend on where the search began, so it must see all the text.
     for start in [0] if options.pattern is not None else [middle - _NEAR, 0]:
-        probe = _UNDECODABLE.sub("\ufffd", decoded[start : len(decoded) - start])
+        probe, _ = replace_undecodable(decoded[start : len(decoded) - start])
         if edge := _edge_near_middle(probe, options):
             return in_bytes(start + edge), False
     halves = probe[:middle], probe[middle:]

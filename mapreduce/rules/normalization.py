@@ -18,6 +18,7 @@ _RESPELLED = (
 )
 # Ligatures, full-width digits and letters, and half-width kana.
 _VARIANTS = re.compile("[\ufb00-\ufb06\uff10-\uff19\uff21-\uff3a\uff41-\uff5a\uff66-\uff9f]")
+_UNDECODABLE = re.compile("[\udc80-\udcff]")
 _MANY_MARKS = re.compile(r"[^\w\x00-\u02ff]{32,}")
 
 
@@ -42,6 +43,11 @@ def nfc(text: str) -> str:
     if unicodedata.is_normalized("NFC", text):
         return text
     return unicodedata.normalize("NFC", _MANY_MARKS.sub(_in_canonical_order, text))
+
+
+def replace_undecodable(text: str) -> tuple[str, int]:
+    """Put U+FFFD for each byte that `surrogateescape` has kept, and say how many there were."""
+    return _UNDECODABLE.subn("\ufffd", text)
 
 
 def _in_canonical_order(marks: re.Match[str]) -> str:

@@ -138,6 +138,14 @@ def is_too_long(word: str) -> bool:
     return 4 * len(word) > MAX_WORD_BYTES and len(word.encode()) > MAX_WORD_BYTES
 
 
+def count_too_long(text: str, options: WordOptions) -> int:
+    """How many words `words` leaves out of a text."""
+    # No character grows past 12 bytes as it is normalized and lowered.
+    lines = "\n".join(line for line in text.split("\n") if 12 * len(line) > MAX_WORD_BYTES)
+    pieces = segments(normalize(lines, options), options) if lines else []
+    return sum(is_too_long(word) for piece in pieces for word in finish(piece, options))
+
+
 def depends_on_context(character: str, options: WordOptions) -> bool:
     """Whether it takes more than a normalized character's neighbours to end its word."""
     if options.rule != "words":
