@@ -1,5 +1,6 @@
-"""Does the main job with the installed Lexmill: the command, then the form and its download."""
+"""Uses the installed Lexmill: a count, a dataset, a job file, and the form with its download."""
 
+import gzip
 import re
 import socket
 import subprocess
@@ -30,6 +31,16 @@ Path("book.txt").write_text(TEXT, "utf-8")
 count = [LEXMILL, "count", "book.txt", "--format", "report"]
 assert subprocess.check_output(count).decode() == REPORT
 assert b"the" not in subprocess.check_output([*count, "--stopwords", "en"])
+
+Path("rows.jsonl.gz").write_bytes(gzip.compress(b'{"id": 1, "text": "a b"}\n{"text": "a a"}\n'))
+ranges = subprocess.check_output([LEXMILL, "count", "rows.jsonl.gz", "--range"], text=True)
+assert ranges.split() == ["a", "3", "2", "b", "1", "1"], ranges
+
+Path("job.py").write_text("def mapper(name, line):\n    yield name, len(line)\n")
+assert subprocess.check_output([LEXMILL, "run", "job.py", "book.txt"]).split() == [
+    b"book.txt",
+    b"18",
+]
 
 with socket.create_server(("127.0.0.1", 0)) as probe:
     port = probe.getsockname()[1]
