@@ -29,6 +29,12 @@ data_dir_option = click.option(
     metavar="NAME",
     help="A name that others reach this server by. They will need the access token.",
 )
+@click.option(
+    "--jobs",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    metavar="FOLDER",
+    help="Offer the job files in this folder on the form. They run with the server's rights.",
+)
 @click.option("--open-to-all", is_flag=True, help="Serve others with no access token.")
 @click.option(
     "--allow-private-urls", is_flag=True, help="Let visitors crawl loopback and private addresses."

@@ -43,6 +43,8 @@ MIGRATIONS = (
     """,
     """
     ALTER TABLE jobs ADD COLUMN rerun_of TEXT;
+    ALTER TABLE jobs ADD COLUMN program TEXT;
+    ALTER TABLE jobs ADD COLUMN no_combiner INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE tasks RENAME TO work;
     ALTER TABLE work RENAME COLUMN kind TO name;
     ALTER TABLE work RENAME COLUMN cancels TO cancelled;

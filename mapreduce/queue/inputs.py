@@ -36,6 +36,8 @@ class Inputs:
     sample_bytes: int | None = None
     url: str | None = None
     site: InputFile | None = None
+    metadata: InputFile | None = None
+    """A table that gives the files fields. It is not counted."""
     listed: bool = False
     """There is no seed: the job crawls the addresses in its options."""
 
@@ -50,8 +52,12 @@ class Inputs:
         return [file for file in (*self.files, self.paste, self.site) if file]
 
     @property
+    def kept(self) -> list[InputFile]:
+        return [*self.received, *filter(None, [self.metadata])]
+
+    @property
     def size(self) -> int:
-        return sum(file.size for file in self.received) + (self.sample_bytes or 0)
+        return sum(file.size for file in self.kept) + (self.sample_bytes or 0)
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
@@ -60,8 +66,8 @@ class Inputs:
     def from_json(cls, text: str) -> Self:
         saved = json.loads(text)
         saved["files"] = tuple(InputFile(**file) for file in saved["files"])
-        for name in ("paste", "site"):
-            saved[name] = saved[name] and InputFile(**saved[name])
+        for name in ("paste", "site", "metadata"):
+            saved[name] = saved.get(name) and InputFile(**saved[name])
         return cls(**saved)
 
 
@@ -94,9 +100,14 @@ class Staging:
             file.write(content)
         return InputFile(name, Path(file.name).name, len(content))
 
+    def take_metadata(self, upload: Upload) -> InputFile:
+        """Move in a table that came with a rerun, under a name that no shared file has."""
+        path = Path(upload.path).rename(self.input / "metadata")
+        return InputFile(upload.name, path.name, path.stat().st_size)
+
     def share(self, folder: Path, inputs: Inputs) -> None:
         """Take the inputs of the job in another folder, by hard link where the disk has those."""
-        for received in inputs.received:
+        for received in inputs.kept:
             source, target = folder / "input" / received.file, self.input / received.file
             try:
                 os.link(source, target)

@@ -13,6 +13,7 @@ from mapreduce.documents import Document
 from mapreduce.options import Options
 from mapreduce.queue.errors import WrongStateError
 from mapreduce.queue.inputs import InputKind, Inputs
+from mapreduce.queue.programs import StoredPairs
 from mapreduce.trace import CurvePoint, Timing, Trace
 
 if TYPE_CHECKING:
@@ -73,6 +74,14 @@ class Claim:
 
 
 @dataclass(frozen=True)
+class Columns:
+    """The columns of all of a job's tables together, in the order that they were met."""
+
+    names: list[str]
+    counted: list[str]
+
+
+@dataclass(frozen=True)
 class JobRecord:
     """One submission. Its state is that of its count; times are seconds since the epoch."""
 
@@ -86,6 +95,9 @@ class JobRecord:
     """Bytes on the disk."""
     total_words: int | None
     rerun_of: str | None
+    program: str | None
+    """The name of the mapper and reducer that it runs after its word count, if any."""
+    no_combiner: bool
     work: dict[str, Work]
     """The count, and all else that has been asked for, by name."""
     folder: Path
@@ -137,7 +149,22 @@ class JobRecord:
         return Stored(self.folder / "result")
 
     @cached_property
+    def columns(self) -> Columns | None:
+        """Known once the job has read a table, also if it then failed for want of a column."""
+        return Columns(**self._read("columns")) if self._has("columns") else None
+
+    @cached_property
+    def pairs(self) -> StoredPairs:
+        return StoredPairs(self.folder / "pairs")
+
+    @property
+    def trace(self) -> Trace:
+        """The run that made what the user asked for."""
+        return self.pairs.trace if self.program else self.stored.trace
+
+    @cached_property
     def timing(self) -> Timing | None:
+        """A measurement's figures stay until a later one has ended well."""
         return Timing.from_dict(self._read("timing")) if self._has("timing") else None
 
     @cached_property
@@ -150,8 +177,14 @@ class JobRecord:
             return None
         return [Trace.from_dict(row) for row in self._read("backends")]
 
+    @cached_property
+    def gil(self) -> dict[str, Timing] | None:
+        """The same text counted in three ways, by their names."""
+        if not self._has("gil"):
+            return None
+        return {way: Timing.from_dict(timing) for way, timing in self._read("gil").items()}
+
     def _has(self, name: str) -> bool:
-        """A measurement's figures stay until a later one has ended well."""
         return (self.folder / f"{name}.json").exists()
 
     def _read(self, name: str) -> Any:

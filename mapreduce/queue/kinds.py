@@ -37,15 +37,20 @@ class Kind:
     """What it made can be made again, so that is dropped when the room is needed."""
 
 
-_COUNT = Kind(work.count, then=("index", "timing"), leaves=("result.draft", "result", "text"))
+_COUNT = Kind(
+    work.count, then=("index", "timing"), leaves=("result.draft", "result", "pairs", "text")
+)
+_SCAN = Kind(work.scan, leaves=("{name}.draft", "{name}"), cached=True)
 
 KINDS = {
     "count": _COUNT,
     "crawl": replace(_COUNT, queue="crawl", resumable=True),
-    "scan": Kind(work.scan, leaves=("{name}.draft", "{name}"), cached=True),
+    "scan": _SCAN,
+    "follow": replace(_SCAN, run=work.follow),
     "index": Kind(work.index, priority=Priority.BACKGROUND),
     "timing": Kind(work.timing, priority=Priority.BACKGROUND, timed=True),
     "curve": Kind(work.curve, priority=Priority.BACKGROUND, timed=True),
     "backends": Kind(work.backends, priority=Priority.BACKGROUND, timed=True),
+    "gil": Kind(work.gil, priority=Priority.BACKGROUND, timed=True),
 }
 MEASUREMENTS = tuple(name for name, kind in KINDS.items() if kind.timed)

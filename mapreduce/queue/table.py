@@ -6,11 +6,14 @@ import shutil
 import sqlite3
 import time
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 from mapreduce import __version__, backends
+from mapreduce.documents import Upload
 from mapreduce.errors import OptionError
 from mapreduce.options import Options
+from mapreduce.queue import programs
 from mapreduce.queue.database import Database
 from mapreduce.queue.errors import NoRoomError, QueueFullError, ShareUsedError, WrongStateError
 from mapreduce.queue.folder import DataFolder, is_held
@@ -72,24 +75,31 @@ class JobTable:
         backend: str,
         key: str,
         client: str,
+        program: str | None = None,
+        no_combiner: bool = False,
         rerun_of: str | None = None,
     ) -> JobRecord:
         """Accept the job whose files are in `staging`. Once this returns, it will have an end."""
         if backend not in self.backends:
             offered = ", ".join(self.backends)
             raise OptionError("backend", f"Back end is {backend!r}: it must be one of {offered}.")
+        if program:
+            programs.find(program, self.settings)
+            if backend == "services":
+                raise OptionError("backend", "The services only count words. Choose another.")
         if (inputs.url or options.crawl.urls) and not self.settings.allow_urls:
             raise OptionError("url", "This server does not fetch URLs (LEXMILL_ALLOW_URLS).")
-        row = (staging.id, _checked(name), inputs.kind, backend, owner_of(key), rerun_of)
+        row = (staging.id, _checked(name), inputs.kind, backend, owner_of(key))
         (staging.folder / "inputs.json").write_text(inputs.to_json(), encoding="utf-8")
         (staging.folder / "options.json").write_text(json.dumps(options.chosen()), encoding="utf-8")
         with self.database.writing() as connection:
             self._check_queue(connection, client)
             self._check_quota(connection, inputs.size)
             connection.execute(
-                "INSERT INTO jobs (id, name, kind, backend, owner, rerun_of, size, created)"
-                " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                (*row, inputs.size, time.time()),
+                "INSERT INTO jobs"
+                " (id, name, kind, backend, owner, program, no_combiner, rerun_of, size, created)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (*row, program, no_combiner, rerun_of, inputs.size, time.time()),
             )
             kind = "crawl" if inputs.kind == "crawl" else "count"
             enqueue(connection, staging.id, kind, client, name="count")
@@ -97,24 +107,29 @@ class JobTable:
         return self._select("AND id = ?", staging.id)[0]
 
     def rerun(
-        self, job: JobRecord, inputs: Inputs, options: Options, *, once: bool, **details: Any
+        self,
+        job: JobRecord,
+        inputs: Inputs,
+        options: Options,
+        *,
+        metadata: Upload | None,
+        once: bool,
+        **details: Any,
     ) -> JobRecord:
         """Submit a job's files as a new job, with the details of `submit`. The old one stays.
 
         With `once`, the same request from a moment ago is answered again: it is a double click.
         """
         with self.folder.lock("rerun"), closing(Staging(self.folder)) as staging:
-            asked = (
-                job.id,
-                details["name"],
-                details["backend"],
-                time.time() - DOUBLE_CLICK_SECONDS,
-            )
-            same = "AND rerun_of = ? AND name = ? AND backend = ? AND created > ?"
-            for twin in self._select(same, *asked) if once else ():
-                if (twin.inputs, twin.options) == (inputs, options):
+            staging.share(job.folder, replace(inputs, metadata=None) if metadata else inputs)
+            if metadata:
+                inputs = replace(inputs, metadata=staging.take_metadata(metadata))
+            chosen = {name: details[name] for name in ("name", "backend", "program", "no_combiner")}
+            since = time.time() - DOUBLE_CLICK_SECONDS
+            for twin in self._select("AND rerun_of = ? AND created > ?", job.id, since):
+                alike = once and chosen.items() <= vars(twin).items()
+                if alike and (twin.inputs, twin.options) == (inputs, options):
                     return twin
-            staging.share(job.folder, inputs)
             return self.submit(staging, inputs, options, rerun_of=job.id, **details)
 
     def measure(self, job: JobRecord, kind: str, client: str) -> None:
@@ -122,22 +137,28 @@ class JobTable:
         job.require_done()
         if not job.total_words:
             raise WrongStateError("This job found no words, so there is nothing to time.")
+        if job.program and kind == "backends":
+            raise WrongStateError("Back ends are only compared for a count of words.")
         with self.database.writing() as connection:
             self._check_queue(connection, client)
             enqueue(connection, job.id, kind, client)
 
-    def scan(self, job: JobRecord, question: dict[str, Any], client: str) -> None:
+    def scan(
+        self, job: JobRecord, question: dict[str, Any], client: str, kind: str = "scan"
+    ) -> None:
         """Ask for a pass over the job's text. Its answer goes to the folder of its `scan_name`."""
         job.require_done()
         with self.database.writing(durable=False) as connection:
             self._check_queue(connection, client)
-            waiting = f"SELECT count(*) FROM work WHERE job = ? AND kind = ? AND {ACTIVE}"
-            if connection.execute(waiting, (job.id, "scan")).fetchone()[0] >= MAX_WAITING_SCANS:
+            waiting = (
+                f"SELECT count(*) FROM work WHERE job = ? AND kind IN ({_CACHED}) AND {ACTIVE}"
+            )
+            if connection.execute(waiting, (job.id,)).fetchone()[0] >= MAX_WAITING_SCANS:
                 raise ShareUsedError(
                     f"This job has {MAX_WAITING_SCANS} searches waiting, which is the limit."
                     " Try again when some are done."
                 )
-            enqueue(connection, job.id, "scan", client, scan_name(question), question)
+            enqueue(connection, job.id, kind, client, scan_name(question, kind), question)
 
     def forget(self, job: JobRecord, name: str) -> None:
         """Drop the record of work that failed or was cancelled, so that it can be asked anew."""
@@ -209,7 +230,8 @@ class JobTable:
         with self.database.reading() as connection:
             connection.execute("BEGIN")  # Jobs and their work come from one snapshot.
             rows = connection.execute(
-                "SELECT id, name, kind, backend, owner, created, size, total_words, rerun_of"
+                "SELECT id, name, kind, backend, owner, created, size, total_words, rerun_of,"
+                " program, no_combiner"
                 f" FROM jobs WHERE NOT deleted {clause}",
                 values,
             ).fetchall()
@@ -248,10 +270,10 @@ class JobTable:
                 )
 
 
-def scan_name(question: dict[str, Any]) -> str:
+def scan_name(question: dict[str, Any], kind: str = "scan") -> str:
     """Equal questions have one name, as long as the code that answers them is the same."""
     asked = json.dumps([__version__, question], sort_keys=True)
-    return f"scan-{hashlib.sha256(asked.encode()).hexdigest()[:24]}"
+    return f"{kind}-{hashlib.sha256(asked.encode()).hexdigest()[:24]}"
 
 
 def enqueue(

@@ -1,27 +1,37 @@
 """What a runner does for each kind of work. The engine is imported only where it is used."""
 
 import json
+import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from mapreduce.context import Context
-from mapreduce.documents import Text, Upload
+from mapreduce.documents import Document, Text, Upload
 from mapreduce.errors import InputError, NothingReadError
-from mapreduce.options import Options
+from mapreduce.options import EngineOptions, Options
 from mapreduce.progress import Progress
+from mapreduce.queue import programs
 from mapreduce.queue.folder import write_whole
 from mapreduce.queue.inputs import InputFile
-from mapreduce.queue.job import Claim, JobRecord
+from mapreduce.queue.job import Claim, Columns, JobRecord
 from mapreduce.settings import Settings
 from mapreduce.spool import Spool
+from mapreduce.trace import Trace
 
 if TYPE_CHECKING:
-    from mapreduce.pipeline import Source
+    from mapreduce.functions.chain import Chain
+    from mapreduce.pipeline import Corpus, Source
+    from mapreduce.results.result import Result
+
+MAX_COLUMNS = 150
+"""How many a page offers. Records whose keys are their data have millions."""
 
 
 def load() -> None:
@@ -38,26 +48,77 @@ def warm() -> None:
 
 def rehearse(settings: Settings) -> None:
     """Count and store a line, so that the first job does not wait for libraries and tables."""
+    from mapreduce import pipeline
+
     with TemporaryDirectory() as folder, Spool() as spool:
         sources = [Text("Split, map, reduce and combine: it's naïve.")]
-        _count_into(Path(folder), sources, Context(settings=settings, spool=spool))
+        context = Context(settings=settings, spool=spool)
+        _count_into(Path(folder), pipeline.read(sources, context), context)
 
 
 def context_for(job: JobRecord, settings: Settings, progress: Progress) -> Context:
     return Context(_options(job, settings), settings, progress=progress, trusted=False)
 
 
+def _on_this_machine(context: Context) -> Context:
+    """A timing compares this machine's threads or processes, wherever the job itself ran."""
+    return context.with_options(context.options.replace(workers=None, dask=None))
+
+
 def count(job: JobRecord, claim: Claim, context: Context) -> int:
-    for name in ("result.draft", "result"):  # A crawl that is resumed may have got this far.
+    """Count the words. Then run the job's program, if it has one, on the text that was read."""
+    from mapreduce import pipeline
+
+    for name in ("result.draft", "result", "pairs"):  # A resumed crawl may have got this far.
         shutil.rmtree(job.folder / name, ignore_errors=True)
-    with Spool(job.folder / "text") as spool:
-        sources = _sources(job, spool, context.progress)
+    with _program(job, context) as program, Spool(job.folder / "text") as spool:
+        sources, keeping = _sources(job, spool, context.progress), replace(context, spool=spool)
         try:
-            return _count_into(job.folder, sources, replace(context, spool=spool))
+            corpus = pipeline.read(sources, _with_metadata(job, keeping))
+            result = _count_into(job.folder, corpus, keeping)
         except NothingReadError as error:
             lines = (json.dumps([one.name, one.status, one.reason]) for one in error.documents)
             write_whole(job.folder / "failures.jsonl", "\n".join(lines))
+            _keep_columns(job.folder, error.documents)
             raise
+        if program:
+            _run_program(job, program, result.documents, context)
+        return result.total_words
+
+
+@contextmanager
+def _program(job: JobRecord, context: Context) -> Iterator["Chain | None"]:
+    """The job's program, loaded. Its errors name its file, but not where the operator keeps it."""
+    if not job.program:
+        yield None
+        return
+    from mapreduce.functions.chain import Chain
+    from mapreduce.functions.mistakes import JobError
+
+    path = programs.find(job.program, context.settings).absolute()
+    try:
+        yield Chain.load(path, context.options, job.no_combiner)
+    except JobError as error:
+        raise JobError(str(error).replace(f"{path.parent}{os.sep}", "")) from None
+
+
+def _run_program(
+    job: JobRecord, program: "Chain", documents: Sequence[Document], context: Context
+) -> None:
+    from mapreduce import pipeline
+    from mapreduce.functions import chain
+
+    corpus = pipeline.Corpus(documents)
+    if job.inputs.files and any(document.fields for document in documents):
+        # A mapper gets whole rows, and only the counted columns were kept.
+        sources = _sources(job, context.spool, context.progress)
+        corpus = pipeline.gather(sources, _with_metadata(job, context))
+    result = chain.run(program, corpus, context, explain=True)
+    context.progress.begin("Saving")
+    job.pairs.file.parent.mkdir()
+    result.save(job.pairs.file, "tsv")
+    job.pairs.index()
+    write_whole(job.pairs.trace_file, json.dumps(asdict(result.trace)))
 
 
 def index(job: JobRecord, claim: Claim, context: Context) -> None:
@@ -76,16 +137,49 @@ def scan(job: JobRecord, claim: Claim, context: Context) -> None:
     draft.rename(job.folder / claim.name)
 
 
-def timing(job: JobRecord, claim: Claim, context: Context) -> None:
-    from mapreduce import pipeline
+def follow(job: JobRecord, claim: Claim, context: Context) -> None:
+    trace = trace_following(job, claim.arguments["word"], context)
+    (folder := job.folder / claim.name).mkdir()
+    write_whole(folder / "trace.json", json.dumps(asdict(trace)))
 
-    _keep(job, claim, pipeline.timing(job.stored.documents, context))
+
+def trace_following(job: JobRecord, word: str, context: Context) -> Trace:
+    """Count the job's splits again, with this word in every task's sample."""
+    from mapreduce.counting.count import job_for
+    from mapreduce.counting.lemmas import rule_for_forms
+    from mapreduce.engine.run import run
+
+    own = job.stored.trace
+    engine = EngineOptions(n=len(own.maps), reducers=len(own.reduces))
+    options = replace(job.stored.options, engine=engine)
+    if language := options.counting.lemmas:
+        options = replace(options, words=rule_for_forms(language, options.words))
+    return run(
+        job_for(options), job.stored.documents, context.with_options(options), follow=(word,)
+    ).trace
+
+
+def timing(job: JobRecord, claim: Claim, context: Context) -> None:
+    from mapreduce.functions import chain
+
+    with _program(job, context) as program:
+        _keep(job, claim, chain.sweep(program, job.stored.documents, _on_this_machine(context))[0])
 
 
 def curve(job: JobRecord, claim: Claim, context: Context) -> None:
     from mapreduce import pipeline
+    from mapreduce.functions import chain
 
-    _keep(job, claim, pipeline.curve(job.stored.documents, context))
+    with _program(job, context) as program:
+        measure = partial(chain.curve, program) if program else pipeline.curve
+        _keep(job, claim, measure(job.stored.documents, _on_this_machine(context)))
+
+
+def gil(job: JobRecord, claim: Claim, context: Context) -> None:
+    from mapreduce.functions import chain
+
+    plain = Options(words=job.options.words, engine=EngineOptions(n=job.options.engine.n))
+    _keep(job, claim, chain.gil_lesson(job.stored.documents, context.with_options(plain)))
 
 
 def backends(job: JobRecord, claim: Claim, context: Context) -> None:
@@ -98,17 +192,26 @@ def _keep(job: JobRecord, claim: Claim, figures: object) -> None:
     write_whole(job.folder / f"{claim.name}.json", json.dumps(figures, default=asdict))
 
 
-def _count_into(folder: Path, sources: Sequence["Source"], context: Context) -> int:
+def _count_into(folder: Path, corpus: "Corpus", context: Context) -> "Result":
     from mapreduce import pipeline
     from mapreduce.results import store
 
-    corpus = pipeline.read(sources, context)
     if sum(document.status == "counted" for document in corpus.documents) > 1:
         context = context.with_options(context.options.replace(by_document=True))
     result = pipeline.count(corpus, context, explain=True)
     context.progress.begin("Saving")
     store.save(result, folder / "result")
-    return result.total_words
+    _keep_columns(folder, result.documents)
+    return result
+
+
+def _keep_columns(folder: Path, documents: Sequence[Document]) -> None:
+    tables = [document for document in documents if document.fields]
+    names = dict.fromkeys(name for table in tables for name in table.fields)
+    counted = dict.fromkeys(name for table in tables for name in table.counted_fields)
+    if names:
+        columns = Columns([*dict.fromkeys([*list(names)[:MAX_COLUMNS], *counted])], list(counted))
+        write_whole(folder / "columns.json", json.dumps(asdict(columns)))
 
 
 def _options(job: JobRecord, settings: Settings) -> Options:
@@ -123,6 +226,12 @@ def _options(job: JobRecord, settings: Settings) -> Options:
         longest = max(1, round(settings.crawl_seconds * 1000))
         options = options.replace(timeout_ms=min(options.crawl.timeout_ms or longest, longest))
     return options
+
+
+def _with_metadata(job: JobRecord, context: Context) -> Context:
+    """For reading only. A result shows its options to anybody, and this one is a path of ours."""
+    table = job.inputs.metadata and _upload(job, job.inputs.metadata).path
+    return context.with_options(context.options.replace(metadata=table))
 
 
 def _sources(job: JobRecord, spool: Spool, progress: Progress) -> Sequence["Source"]:

@@ -6,6 +6,7 @@ from flask import abort, current_app, g, redirect, request, session
 from werkzeug import Response
 
 from mapreduce.queue.job import JobRecord
+from mapreduce.queue.kinds import KINDS
 from mapreduce.queue.table import JobTable
 
 KEY_HEADER = "X-Lexmill-Key"
@@ -61,7 +62,7 @@ def find_job(job_id: str) -> JobRecord:
 def may_cancel(job: JobRecord, name: str | None) -> bool:
     """Anybody with the link may ask for a scan, so whoever asked may stop it."""
     work = job.work.get(name or "")
-    asked = work is not None and work.kind == "scan" and work.client == client()
+    asked = work is not None and KINDS[work.kind].cached and work.client == client()
     return asked or job.owned_by(current_key())
 
 
@@ -69,7 +70,7 @@ def cancel_work(job_id: str, name: str | None) -> None:
     """Stop one piece of a job's work, or all of it."""
     job = find_job(job_id)
     # Work that has ended no longer knows who asked for it, and there is nothing to refuse.
-    if name in job.work and job.work[name].kind == "scan" and not job.work[name].active:
+    if name in job.work and KINDS[job.work[name].kind].cached and not job.work[name].active:
         return
     jobs().cancel(job if may_cancel(job, name) else own_job(job_id), name)
 

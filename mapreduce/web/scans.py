@@ -19,14 +19,14 @@ class _NoAnswerError(Exception):
     name: str
 
 
-def kept_answer(job: JobRecord, question: dict[str, Any]) -> Path:
+def kept_answer(job: JobRecord, question: dict[str, Any], kind: str = "scan") -> Path:
     """The folder with this question's answer. If there is none yet, the view ends here."""
-    name = scan_name(question)
+    name = scan_name(question, kind)
     work = job.work.get(name)
     if work and work.state == "done" and (job.folder / name).exists():
         return job.folder / name
     if not work or work.state == "done":
-        jobs().scan(job, question, client())
+        jobs().scan(job, question, client(), kind)
     raise _NoAnswerError(find_job(job.id), name)
 
 

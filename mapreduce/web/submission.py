@@ -1,7 +1,8 @@
 """The one way from a request to a job, for the form and the API alike.
 
 Besides the options, a request may have `files`, `text`, `url`, `site` (a saved site or a JSON
-graph), `sample` (a size), `ignore_file`, `name` and `backend`. A blank value means the default.
+graph), `sample` (a size), `ignore_file`, `metadata` (a table), `name`, `backend`, `job` (the name
+of a program) and `no_combiner`. A blank value means the default.
 """
 
 from dataclasses import replace
@@ -16,6 +17,7 @@ from mapreduce.documents import Upload
 from mapreduce.errors import InputError, LimitError, OptionError
 from mapreduce.options import GROUPS, Filters, Options, Spec, specs
 from mapreduce.options.openapi import field_name
+from mapreduce.options.running import JobOptions
 from mapreduce.queue.inputs import InputFile, Inputs
 from mapreduce.queue.job import JobRecord
 from mapreduce.queue.table import MAX_NAME
@@ -31,6 +33,7 @@ VISITOR_OPTIONS = {
     name: spec for group in GROUPS.values() for name, spec in specs(group).items() if not spec.local
 }
 SAMPLE = Spec("size", "Sample size", "Count a generated text of this size.", low=1)
+NO_COMBINER = specs(JobOptions)["no_combiner"]
 LIST_FILES = {"ignore_file": "ignore", "urls": "urls"}
 """The fields that take a list as a file, and the option that each adds to."""
 
@@ -46,6 +49,7 @@ def submit(values: Values) -> JobRecord:
         options,
         name=values.get("name", "").strip() or default_name(inputs, options),
         backend=values.get("backend") or "threads",
+        **_program(values),
         key=key_for_new_job(),
         client=client(),
     )
@@ -70,10 +74,24 @@ def rerun(job: JobRecord, values: Values, base: Options | None = None) -> JobRec
         options,
         name=default_name(inputs, options) if has_default_name(job, name) else name,
         backend=values.get("backend") or job.backend,
+        **_program(values, job if base else None),
         key=key_for_new_job(),
         client=client(),
+        metadata=(table := _metadata()) and _staged(table),
         once=not in_api(),
     )
+
+
+def _program(values: Values, earlier: JobRecord | None = None) -> dict[str, Any]:
+    """The program that these fields name. What they leave out is as in the earlier job."""
+    name = values.get("job", earlier and earlier.program)
+    typed = values.get("no_combiner", str(bool(earlier and earlier.no_combiner)))
+    try:
+        no_combiner = bool(typed) and NO_COMBINER.convert(typed)
+    except ValueError as error:
+        raise OptionError("no_combiner", f"{NO_COMBINER.label} is {typed!r}: {error}.") from None
+    # The kernel always combines, so word count without that is the one in plain Python.
+    return {"program": name or ("word_count" if no_combiner else None), "no_combiner": no_combiner}
 
 
 def default_name(inputs: Inputs, options: Options) -> str:
@@ -133,6 +151,13 @@ def _uploaded_lists(field: str) -> list[str]:
     return lists
 
 
+def _metadata() -> InputFile | None:
+    tables = upload_request().received("metadata")
+    if len(tables) > 1:
+        raise OptionError("metadata", "A job takes one table of metadata.")
+    return tables[0] if tables else None
+
+
 def _staged(file: InputFile) -> Upload:
     return file.within(upload_request().staging.folder)
 
@@ -161,6 +186,7 @@ def _inputs(values: Values, options: Options) -> Inputs:
         url=checked_url(urls[0], options, settings) if urls else None,
         listed=bool(options.crawl.urls) and not urls,
         site=sites[0] if sites else None,
+        metadata=_metadata(),
     )
     too_many = len(files) > settings.max_files
     if too_many or inputs.size > settings.max_upload or len(text) > settings.max_paste:

@@ -2,8 +2,10 @@
 
 import pytest
 
+from mapreduce.web.explore import tables
 from mapreduce.web.pages.wording import seconds
 from tests.pages.reading import Page, number
+from tests.web_support import until
 
 TEXT = "Hello World Bye World\nHello Hadoop Goodbye Hadoop\n" * 50
 
@@ -89,6 +91,32 @@ def test_a_word_can_be_followed_from_the_splits_to_its_total(user):
     assert " + ".join(map(str, in_maps)) in page.text(".journey")
     (reducer,) = (row[0] for row in page.rows("Reduce tasks") if "hadoop" in row[3])
     assert f"reducer {reducer.split()[1]}" in page.text(".journey")
+
+
+@pytest.mark.parametrize("large", [False, True])
+def test_any_word_can_be_followed_as_it_is_typed_and_its_whole_sum_is_shown(
+    user, monkeypatch, large
+):
+    text = "a a b b c c d d e e f f g g h h i i Darcy " * 240
+    address = f"/jobs/{user.count(text=text, n='12')}/how"
+    if large:
+        monkeypatch.setattr(tables, "SMALL_BYTES", 100)
+        assert user.get(f"{address}?follow=DARCY").status_code == 202
+        until(lambda: user.get(f"{address}?follow=DARCY").status_code != 202)
+    page = Page(user.get(f"{address}?follow=DARCY"))
+    assert page.rows("Splits") == Page(user.get(address)).rows("Splits")
+    splits = [text[number(start) : number(end)] for _, start, end, _ in page.rows("Splits")]
+    parts = " + ".join(str(split.count("Darcy")) for split in splits)
+    assert f"count it {parts} = 240 times" in page.text(".journey")
+    for sample in page.tree.css(".pairs"):
+        counts = [number(pair.text().split()[-1]) for pair in sample.css("li")]
+        assert counts == sorted(counts, reverse=True)
+
+
+def test_a_word_that_was_not_counted_is_not_replaced_by_another(user):
+    page = Page(user.get(f"/jobs/{user.count(text=TEXT)}/how?follow=darcy"))
+    assert "did not count “darcy”" in page.text(".notice")
+    assert not page.texts(".journey, .followed")
 
 
 def test_a_job_without_words_still_has_every_view(user):

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from flask import abort, url_for
+from flask import Response, abort, url_for
 from flask_smorest import Blueprint
 
 from mapreduce.options import Options, Spec
@@ -22,6 +22,7 @@ from mapreduce.web.context import (
 from mapreduce.web.json_api import schemas
 from mapreduce.web.json_api.arguments import arguments, paging
 from mapreduce.web.json_api.schemas import FILE_INPUTS, JOB_FIELDS, KEY, PAGING, TEXT_INPUTS
+from mapreduce.web.pages import pairs
 
 api = Blueprint("api_jobs", __name__, url_prefix="/api/jobs", description="Jobs")
 
@@ -31,7 +32,7 @@ _CHOICES = submission.VISITOR_OPTIONS | JOB_FIELDS
 _RERUN = _CHOICES | {"url": TEXT_INPUTS["url"]}
 _TEXTS = {name: described(spec) for name, spec in TEXT_INPUTS.items()}
 _NAME = {"type": "object", "properties": {"name": described(JOB_FIELDS["name"])}}
-_WORK = {"work": Spec("text", "Work", "timing, curve, backends, or the `work` of a search.")}
+_WORK = {"work": Spec("text", "Work", "timing, curve, backends, gil, or the `work` of a search.")}
 _BODY = {
     "content": {
         "multipart/form-data": {"schema": {"type": "object", "properties": FILE_INPUTS | _TEXTS}},
@@ -83,6 +84,34 @@ def failures(job_id: str) -> Json:
     return {"documents": [document._asdict() for document in documents], "total": total}
 
 
+@api.get("/<job_id>/pairs")
+@api.doc(parameters=query_arguments(PAGING))
+@api.response(200, schemas.PairsSchema)
+def list_pairs(job_id: str) -> Json:
+    """Page through the output of the job's program"""
+    stored = pairs.pairs_of(find_job(job_id))
+    rows = stored.page(*paging(arguments(PAGING)))
+    return {"pairs": [row._asdict() for row in rows], "total": len(stored)}
+
+
+@api.get("/<job_id>/pairs.tsv")
+@api.doc(responses={"200": {"description": "OK", "content": {"text/tab-separated-values": {}}}})
+def download_pairs(job_id: str) -> Response:
+    """Download the output of the job's program"""
+    return pairs.download(job_id)
+
+
+@api.get("/<job_id>/gil")
+@api.response(200, schemas.GilSchema)
+@api.alt_response(202, schema=schemas.WorkSchema, description="Not yet measured", success=True)
+def gil(job_id: str) -> tuple[Json, int]:
+    """Compare Python on threads, Python on processes and the kernel"""
+    job = find_job(job_id)
+    work = job.work.get("gil") or abort(404, "This has not been measured. POST here to ask for it.")
+    ways = {way: timing.summary() for way, timing in (job.gil or {}).items()}
+    return vars(work) | {"ways": ways}, 202 if work.active else 200
+
+
 @api.patch("/<job_id>")
 @api.doc(parameters=[KEY], requestBody={"content": {"application/json": {"schema": _NAME}}})
 @api.response(200, schemas.JobSchema)
@@ -116,7 +145,7 @@ def rerun(job_id: str) -> tuple[Json, Json]:
 
     Options that are left out stay as they were. An empty value restores the default.
     """
-    job, values = own_job(job_id), arguments(_RERUN, submission.LIST_FILES)
+    job, values = own_job(job_id), arguments(_RERUN, [*submission.LIST_FILES, "metadata"])
     return _accepted(submission.rerun(job, values, job.options))
 
 

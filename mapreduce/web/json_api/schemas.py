@@ -11,8 +11,9 @@ from mapreduce import backends
 from mapreduce.options import Spec
 from mapreduce.options.openapi import field_name
 from mapreduce.queue.job import JobRecord, State
+from mapreduce.verdict import Cause
 from mapreduce.web.context import KEY_HEADER
-from mapreduce.web.submission import SAMPLE
+from mapreduce.web.submission import NO_COMBINER, SAMPLE
 
 MAX_ROWS = 10_000
 KEY_PATTERN = r"^[A-Za-z0-9_-]{32,200}$"
@@ -29,6 +30,8 @@ PAGING = {
 }
 JOB_FIELDS = {
     "name": Spec("text", "Name", "What to call the job."),
+    "job": Spec("text", "Job", "A program that the server offers, such as inverted_index."),
+    "no_combiner": NO_COMBINER,
     "backend": Spec("text", "Back end", "Where the tasks run.", choices=backends.available()),
 }
 TEXT_INPUTS = {
@@ -41,6 +44,7 @@ FILE_INPUTS = {
     "files": {"type": "array", "items": _FILE, "description": "Documents or archives to count."},
     "site": _FILE | {"description": "A saved site as a zip, or a JSON graph, to crawl."},
     "urls": _FILE | {"description": "A list of addresses to count, one on each line."},
+    "metadata": _FILE | {"description": "A table that names files, and gives them fields."},
     "ignore_file": _FILE | {"description": "A list of words to leave out."},
 }
 
@@ -74,6 +78,8 @@ class ListedJobSchema(WorkSchema):
     name = fields.String()
     kind = fields.String(metadata={"description": "files, paste, sample or crawl."})
     backend = fields.String()
+    job = fields.String(attribute="program", allow_none=True)
+    no_combiner = fields.Boolean()
     created = Moment()
     size = fields.Integer(metadata={"description": "Bytes on the server's disk."})
     total_words = fields.Integer(allow_none=True)
@@ -86,6 +92,7 @@ class JobListSchema(Schema):
 
 class JobSchema(ListedJobSchema):
     options = fields.Dict(metadata={"description": "Those that differ from their defaults."})
+    columns = fields.Dict(metadata={"description": "Of its tables: `names`, and those `counted`."})
     distinct_words = fields.Integer()
     # `partial` is an attribute of every schema.
     is_partial = fields.Boolean(
@@ -107,6 +114,8 @@ def listed(job: JobRecord) -> dict[str, Any]:
 def detailed(job: JobRecord) -> dict[str, Any]:
     chosen = {field_name(name): value for name, value in job.options.chosen().items()}
     about = listed(job) | {"options": chosen}
+    if job.columns:
+        about["columns"] = vars(job.columns)
     if job.state == "done":
         result = job.stored
         about |= {name: getattr(result, name) for name in ("distinct_words", "partial", "notes")}
@@ -129,6 +138,17 @@ class WordsSchema(Schema):
     removed_words = fields.Integer(metadata={"description": "Words that the filters left out."})
 
 
+class PairSchema(Schema):
+    key = fields.String(required=True)
+    value = fields.String(required=True, metadata={"description": "As JSON text."})
+    whole = fields.Boolean(metadata={"description": "False if only the download has all of it."})
+
+
+class PairsSchema(Schema):
+    pairs = fields.List(fields.Nested(PairSchema), required=True)
+    total = fields.Integer()
+
+
 class DocumentSchema(Schema):
     name = fields.String(required=True)
     status = fields.String(required=True, metadata={"description": "counted, skipped or failed."})
@@ -138,6 +158,11 @@ class DocumentSchema(Schema):
     reason = fields.String(allow_none=True)
     undecodable = fields.Integer()
     preview = fields.String()
+    rows = fields.Integer(allow_none=True, metadata={"description": "If it is a table."})
+    bad_rows = fields.Integer()
+    counted_fields = fields.List(fields.String())
+    # `fields` is an attribute of every schema.
+    columns = fields.List(fields.String(), attribute="fields", data_key="fields")
 
 
 class DocumentsSchema(Schema):
@@ -155,10 +180,19 @@ class TimingSchema(WorkSchema):
     speedup = fields.Float()
     efficiency = fields.Float()
     counts_equal = fields.Boolean()
+    verdict = fields.String()
+    cause = fields.String(validate=OneOf(get_args(Cause)))
+    on = fields.String(metadata={"description": "What there were N of: threads or processes."})
+    single_cpu_seconds = fields.Float(allow_none=True)
+    multi_cpu_seconds = fields.Float(allow_none=True)
     single_runs = fields.List(fields.Float())
     multi_runs = fields.List(fields.Float())
     single_phase_seconds = fields.Dict(values=fields.Float())
     multi_phase_seconds = fields.Dict(values=fields.Float())
+
+
+class GilSchema(WorkSchema):
+    ways = fields.Dict(values=fields.Nested(TimingSchema))
 
 
 class PointSchema(Schema):

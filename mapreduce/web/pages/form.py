@@ -1,5 +1,6 @@
 """The form that starts a job, from new inputs or from those of an earlier job."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 
 from flask import Blueprint, Response, redirect, render_template, request, url_for
@@ -8,6 +9,7 @@ from flask_wtf.csrf import CSRFError
 from werkzeug.datastructures import MultiDict
 from werkzeug.exceptions import BadRequest, HTTPException, RequestEntityTooLarge
 from wtforms import (
+    BooleanField,
     FileField,
     MultipleFileField,
     SelectChoice,
@@ -21,6 +23,7 @@ from mapreduce.crawling.seeds import stored_kind
 from mapreduce.crawling.urls import without_password
 from mapreduce.errors import LexmillError
 from mapreduce.options import (
+    CountOptions,
     CrawlOptions,
     EngineOptions,
     Filters,
@@ -30,13 +33,14 @@ from mapreduce.options import (
     usable_cores,
 )
 from mapreduce.options.openapi import field_name
+from mapreduce.queue import programs
 from mapreduce.queue.job import JobRecord
 from mapreduce.web import submission
 from mapreduce.web.context import jobs, own_job, remember_browser
 from mapreduce.web.filters import in_force
 from mapreduce.web.pages.fields import blame, build_form, values_of
 from mapreduce.web.refusals import http_error
-from mapreduce.web.submission import VISITOR_OPTIONS, Values
+from mapreduce.web.submission import NO_COMBINER, VISITOR_OPTIONS, Values
 from mapreduce.web.uploads import limits, upload_request
 
 blueprint = Blueprint("form", __name__)
@@ -54,17 +58,23 @@ _EXPIRED = (
 )
 
 
-def _names(group: type) -> list[str]:
-    return [field_name(name) for name in specs(group) if name in VISITOR_OPTIONS and name != "n"]
+_TABLES = ["field", "group_by", "where", "range", "metadata"]
+# The server counts by document whenever there are several.
+_PLACED_APART = ("n", "by_document", *_TABLES)
 
 
-# By document is not among them: the server turns it on for every job with several documents.
+def _names(*groups: type) -> list[str]:
+    names = (name for group in groups for name in specs(group) if name in VISITOR_OPTIONS)
+    return [field_name(name) for name in names if name not in _PLACED_APART]
+
+
 FOLDS = {
-    "Words and phrases": [*_names(WordOptions), "ngram"],
+    "Words and phrases": _names(WordOptions, CountOptions),
     "Filters": [*_names(Filters)[:1], "ignore_file", *_names(Filters)[1:]],
     "Reading files": _names(ReadOptions),
+    "Tables": _TABLES,
     "Crawling": ["site", *_names(CrawlOptions)],
-    "Running": ["backend", *_names(EngineOptions), "name"],
+    "Running": ["job", "backend", *_names(EngineOptions), "no_combiner", "name"],
 }
 
 
@@ -88,12 +98,16 @@ def rerun(job_id: str) -> ResponseReturnValue:
         return to_job(submission.submit(values))
     values = values_of(in_force(job))
     values.update({"name": job.name, "backend": job.backend, "url": job.inputs.url or ""})
+    values["job"] = job.program or ""
+    values["no_combiner"] = "y" if job.no_combiner else ""
     return _page(_form(values, job), job)
 
 
 @blueprint.app_template_global()
 def first_page(job: JobRecord) -> str:
     """Where a job opens. A graph has no words, so it opens on its crawl report."""
+    if job.program:
+        return url_for("pages.pairs.show", job_id=job.id)
     with suppress(FileNotFoundError):
         site = job.inputs.site if job.kind == "crawl" else None
         if site and stored_kind(site.within(job.folder), job.options.crawl) == "graph":
@@ -132,7 +146,7 @@ def _form(values: Values, job: JobRecord | None = None) -> BaseForm:
         values,
         files=MultipleFileField(
             "Drop files here, or pick them",
-            description="Text, HTML, Word, PDF, EPUB, archives or a folder, in any language.",
+            description="Text, HTML, Word, PDF, tables, archives or a folder, in any language.",
         ),
         text=TextAreaField("Or paste text"),
         url=StringField("Site to crawl anew" if job else "Or crawl a site"),
@@ -140,6 +154,17 @@ def _form(values: Values, job: JobRecord | None = None) -> BaseForm:
             "Saved site", description="Crawl a zip of a site, or a JSON graph, instead of a URL."
         ),
         ignore_file=FileField("Ignore list", description="A file of more words to ignore."),
+        metadata=FileField(
+            "Metadata",
+            description="A table whose first column names files. Its others become their fields."
+            + (f" Now: {job.inputs.metadata.name}" if job and job.inputs.metadata else ""),
+        ),
+        job=SelectField(
+            "Job",
+            description="A mapper and reducer in plain Python, to run besides the count.",
+            choices=[SelectChoice("", "Count words"), *_programs()],
+        ),
+        no_combiner=BooleanField(NO_COMBINER.label, description=NO_COMBINER.help),
         backend=SelectField(
             "Back end",
             description="Where the map and reduce tasks run. The counts are the same.",
@@ -147,6 +172,11 @@ def _form(values: Values, job: JobRecord | None = None) -> BaseForm:
         ),
         name=StringField("Name", description="What the list of your jobs calls this one."),
     )
+
+
+def _programs() -> Iterator[SelectChoice]:
+    for name, path in programs.offered(jobs().settings).items():
+        yield SelectChoice(name, ": ".join(filter(None, [name, programs.summary_of(path)])))
 
 
 def _page(form: BaseForm, job: JobRecord | None = None, problem: str | None = None) -> str:
@@ -167,7 +197,7 @@ def _page(form: BaseForm, job: JobRecord | None = None, problem: str | None = No
         job=job,
         fetches=fetches,
         takes_files=not job or (failed and job.kind == "files"),
-        chosen=values_of(in_force(job)) if job else (),
+        chosen=[*values_of(in_force(job)), *["job"] * bool(job.program)] if job else (),
         problem=problem,
         samples=SAMPLES,
         cores=usable_cores(),

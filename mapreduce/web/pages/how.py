@@ -1,10 +1,23 @@
 """The page that follows a word through this job's splits, map tasks, reducers and Combiner."""
 
+import json
+
 from flask import Blueprint, render_template, request
 
-from mapreduce.web.context import find_job
+from mapreduce import rules
+from mapreduce.options import Filters
+from mapreduce.progress import Progress
+from mapreduce.queue import work
+from mapreduce.queue.job import JobRecord
+from mapreduce.trace import Trace
+from mapreduce.web.context import find_job, jobs
+from mapreduce.web.explore.tables import is_large
+from mapreduce.web.scans import kept_answer
 
 blueprint = Blueprint("how", __name__)
+
+LONGEST_LINKED = 200
+"""A word can be longer than an address."""
 
 
 @blueprint.get("/jobs/<job_id>/how")
@@ -12,15 +25,37 @@ def show(job_id: str) -> str:
     job = find_job(job_id)
     if job.state != "done":
         return render_template("pages/unfinished.html", job=job)
-    trace = job.stored.trace
-    # By position, since a word can be longer than an address.
-    word = dict(enumerate(trace.followed)).get(request.args.get("follow", 0, type=int))
-    word = word or next(iter(trace.followed), "")
+    typed = request.args.get("follow", "").strip()
+    # Only word count can follow a word. A job with a program of its own has run that too.
+    own = job.stored.trace if typed else job.trace
+    word = _counted_as(typed, job) if typed else next(iter(own.followed), None)
+    trace = own if word is None or word in own.followed else _following(job, word)
     return render_template(
         "pages/how.html",
         job=job,
+        program=None if typed else job.program,
         trace=trace,
-        word=word,
-        parts=[record.sample[word] for record in trace.maps if word in record.sample],
+        counters=own.counters,
+        typed=typed,
+        word=word if word in trace.followed else None,
+        offered=[each for each in job.stored.trace.followed if len(each) <= LONGEST_LINKED],
+        parts=[record.sample[word] for record in trace.maps if record.sample.get(word or "")],
         reducer=next((i for i, record in enumerate(trace.reduces) if word in record.sample), None),
     )
+
+
+def _counted_as(typed: str, job: JobRecord) -> str | None:
+    """The word or phrase that the job's rule makes of this, if the job counted it."""
+    every = job.stored.filtered(**vars(Filters()))
+    spellings = typed, " ".join(rules.words(typed, job.options.words))
+    if job.options.counting.lemmas:  # The tasks count forms, which the result no longer has.
+        return spellings[1] or None
+    return next((spelling for spelling in spellings if spelling in every), None)
+
+
+def _following(job: JobRecord, word: str) -> Trace:
+    """Tasks keep only a few of their pairs, so the same splits are counted again for this one."""
+    if is_large(job.stored):
+        folder = kept_answer(job, {"word": word}, "follow")
+        return Trace.from_dict(json.loads((folder / "trace.json").read_bytes()))
+    return work.trace_following(job, word, work.context_for(job, jobs().settings, Progress()))

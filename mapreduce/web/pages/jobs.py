@@ -14,7 +14,7 @@ from mapreduce.queue.job import JobRecord
 from mapreduce.queue.kinds import MEASUREMENTS
 from mapreduce.web.context import back, cancel_work, find_job, jobs, may_cancel, my_jobs, own_job
 from mapreduce.web.pages.fields import blame, build_form
-from mapreduce.web.pages.form import to_job
+from mapreduce.web.pages.form import first_page, to_job
 from mapreduce.web.pages.links import page_number
 from mapreduce.web.pages.wording import shorten, status_of
 from mapreduce.web.submission import VISITOR_OPTIONS
@@ -39,6 +39,10 @@ def _marks(job: JobRecord) -> Iterator[str]:
     """What tells a job from others of the same name."""
     if job.rerun_of:
         yield "Rerun"
+    if job.program:
+        yield f"Job: {job.program}"
+    if job.no_combiner:
+        yield "No combiner"
     with suppress(FileNotFoundError, OptionError):  # A damaged job must stay in the list.
         if job.kind == "paste":
             with open(job.inputs.received[0].within(job.folder).path, "rb") as paste:
@@ -65,8 +69,8 @@ def progress(job_id: str, name: str) -> ResponseReturnValue:
 def cancel(job_id: str) -> ResponseReturnValue:
     name = request.form.get("kind", "count")
     cancel_work(job_id, name)
-    tab = "timing" if name in MEASUREMENTS else "counts"
-    return back(url_for(f"pages.{tab}.show", job_id=job_id))
+    timing = url_for("pages.timing.show", job_id=job_id)
+    return back(timing if name in MEASUREMENTS else first_page(find_job(job_id)))
 
 
 @blueprint.post("/<job_id>/retry/<name>")

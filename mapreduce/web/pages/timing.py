@@ -1,10 +1,14 @@
-"""The timing page: one thread against N, the speed-up curve, and the back ends side by side."""
+"""The timing page: one thread against N, the speed-up curve, the back ends, and the lessons."""
+
+from dataclasses import replace
 
 from flask import Blueprint, abort, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
+from werkzeug.datastructures import MultiDict
 
-from mapreduce.options import usable_cores
+from mapreduce.options import CountOptions, Filters, usable_cores
 from mapreduce.queue.kinds import MEASUREMENTS
+from mapreduce.web import submission
 from mapreduce.web.context import client, find_job, jobs, own_job
 from mapreduce.web.pages import timing_charts
 
@@ -25,3 +29,22 @@ def measure(job_id: str, kind: str) -> ResponseReturnValue:
         abort(404)
     jobs().measure(own_job(job_id), kind, client())
     return redirect(url_for(".show", job_id=job_id, _anchor=kind), 303)
+
+
+@blueprint.post("/lessons/straggler")
+def straggler(job_id: str) -> ResponseReturnValue:
+    job = own_job(job_id)
+    n = max(job.options.engine.threads, 2)  # A backup needs a worker to run on.
+    options = job.options.replace(n=n, slow_one_map=True, no_backups=None)
+    again = submission.rerun(job, MultiDict(), options)
+    return redirect(url_for(".show", job_id=again.id, _anchor="run"), 303)
+
+
+@blueprint.post("/lessons/no-combiner")
+def no_combiner(job_id: str) -> ResponseReturnValue:
+    job = own_job(job_id)
+    options = replace(job.options, filters=Filters(), counting=CountOptions())
+    # With a single reducer, there would be no others for the busiest to stand out from.
+    options = options.replace(reducers=max(job.options.engine.reducers or 0, 4))
+    again = submission.rerun(job, MultiDict({"no_combiner": "y", "backend": "threads"}), options)
+    return redirect(url_for("pages.how.show", job_id=again.id, _anchor="shuffle"), 303)

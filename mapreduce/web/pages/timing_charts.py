@@ -7,7 +7,10 @@ from mapreduce.web.pages.charts import Chart, Json, Span, row_axis, time_unit, t
 from mapreduce.web.pages.wording import plural
 
 PHASES = ("split", "map", "reduce", "combine")
-_COLOURS = {phase.title(): f"--{phase}" for phase in PHASES} | {"Failed attempt": "--failed"}
+_COLOURS = {phase.title(): f"--{phase}" for phase in PHASES} | {
+    "Failed attempt": "--failed",
+    "Overtaken": "--edge",
+}
 
 
 def task_timeline(title: str, trace: Trace, until: float | None = None) -> Chart:
@@ -17,13 +20,23 @@ def task_timeline(title: str, trace: Trace, until: float | None = None) -> Chart
 def task_name(attempt: Attempt) -> str:
     """Map 0; but just Split, of which there is only one."""
     numbered = attempt.phase != "split"
-    return attempt.phase.title() + (f" {attempt.task}" if numbered else "")
+    name = attempt.phase.title() + (f" {attempt.task}" if numbered else "")
+    return f"{name} backup" if attempt.backup else name
+
+
+def workers(timing: Timing, count: int | None = None) -> str:
+    """4 threads; or, with a count of 1, one process."""
+    one = "process" if timing.unit == "processes" else "thread"
+    count = count or timing.threads
+    return f"one {one}" if count == 1 else f"{count} {timing.unit}"
 
 
 def _span(attempt: Attempt) -> Span:
     kind, name = attempt.phase.title(), task_name(attempt)
     if attempt.error:
         kind, name = "Failed attempt", f"{name} failed"
+    elif attempt.killed:
+        kind, name = "Overtaken", f"{name} was overtaken"
     return Span(attempt.worker.rpartition("://")[2], attempt.start, attempt.end, kind, name)
 
 
@@ -31,7 +44,7 @@ def timelines(timing: Timing) -> list[Chart]:
     """Both sides' median runs, on one scale."""
     sides = timing.single_trace, timing.multi_trace
     until = max(trace.seconds for trace in sides)
-    titles = "Tasks on one thread", f"The same tasks on {plural(timing.threads, 'thread')}"
+    titles = f"Tasks on {workers(timing, 1)}", f"The same tasks on {workers(timing)}"
     return [task_timeline(title, trace, until) for title, trace in zip(titles, sides, strict=True)]
 
 
@@ -41,7 +54,9 @@ def phase_chart(timing: Timing) -> Chart:
         (phase.title(), f"--{phase}", [trace.phase_seconds.get(phase, 0) for trace in sides])
         for phase in PHASES
     ]
-    return _stacked("Time per phase", ["One thread", plural(timing.threads, "thread")], parts)
+    return _stacked(
+        "Time per phase", [workers(timing, 1).capitalize(), workers(timing).capitalize()], parts
+    )
 
 
 def transfer_seconds(trace: Trace) -> float:
@@ -60,6 +75,19 @@ def backend_chart(traces: Sequence[Trace]) -> Chart:
         ("Transfer", "--split", [transfer_seconds(trace) for trace in traces]),
     ]
     return _stacked("Time of all tasks together", [t.backend.title() for t in traces], parts)
+
+
+def gil_chart(ways: dict[str, Timing]) -> Chart:
+    data = {
+        "type": "bar",
+        "orientation": "h",
+        "x": [timing.speedup for timing in ways.values()],
+        "y": list(range(len(ways))),
+        "marker": {"color": "--map"},
+        "hovertemplate": "%{x:.2f} times<extra></extra>",
+    }
+    layout = {"xaxis": {"title": {"text": "Speed-up"}}, "yaxis": row_axis(list(ways))}
+    return Chart("Speed-up of each way", [data], layout | {"bargap": 0.35}, 130 + 45 * len(ways))
 
 
 def _stacked(title: str, rows: list[str], parts: list[tuple[str, str, list[float]]]) -> Chart:
@@ -81,7 +109,7 @@ def _stacked(title: str, rows: list[str], parts: list[tuple[str, str, list[float
     return Chart(title, data, layout | {"bargap": 0.35}, 130 + 45 * len(rows))
 
 
-def curve_chart(points: Sequence[CurvePoint], cores: int) -> Chart:
+def curve_chart(points: Sequence[CurvePoint], cores: int, unit: str) -> Chart:
     """Measured speed-ups beside the ideal, and the line that the cores draw under it."""
     threads = [point.threads for point in points]
     speedups = [point.speedup for point in points]
@@ -94,10 +122,10 @@ def curve_chart(points: Sequence[CurvePoint], cores: int) -> Chart:
         _line(plural(cores, "usable core"), [1, most], [cores, cores], "--split", "dash"),
     ]
     layout = {
-        "xaxis": {"title": {"text": "Threads"}, "dtick": 1 if most <= 16 else None},
+        "xaxis": {"title": {"text": unit.title()}, "dtick": 1 if most <= 16 else None},
         "yaxis": {"title": {"text": "Speed-up"}, "range": [0, ceiling]},
     }
-    return Chart("Speed-up by number of threads", data, layout)
+    return Chart(f"Speed-up by number of {unit}", data, layout)
 
 
 def _line(name: str, x: Sequence[float], y: Sequence[float], colour: str, dash: str) -> Json:

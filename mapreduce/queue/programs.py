@@ -1,0 +1,101 @@
+"""The map and reduce programs that a server offers, and the pairs that they leave.
+
+A visitor only ever names one. The web process reads their files as text, and runs none of them.
+"""
+
+import ast
+import json
+import mmap
+from bisect import bisect_left
+from contextlib import suppress
+from functools import cached_property
+from importlib.resources import files
+from itertools import accumulate
+from pathlib import Path
+from typing import NamedTuple
+
+from mapreduce.errors import OptionError
+from mapreduce.settings import Settings
+from mapreduce.trace import Trace
+
+SHOWN_BYTES = 2000
+"""Of one pair. A value may list every document."""
+
+
+def offered(settings: Settings) -> dict[str, Path]:
+    """Each program's file, by name. The operator's take the place of shipped ones of their name."""
+    folders = (Path(str(files("mapreduce.jobs"))), *filter(None, [settings.jobs]))
+    paths = (path for folder in folders for path in sorted(folder.expanduser().glob("*.py")))
+    return {path.stem: path for path in paths if not path.name.startswith(("_", "."))}
+
+
+def find(name: str, settings: Settings) -> Path:
+    if name not in (programs := offered(settings)):
+        raise OptionError("job", f"Job is {name!r:.100}: it must be one of {', '.join(programs)}.")
+    return programs[name]
+
+
+def summary_of(path: Path) -> str:
+    """The first line of a program's docstring. A broken program is reported when it runs."""
+    with suppress(OSError, SyntaxError, ValueError):
+        return (ast.get_docstring(ast.parse(path.read_bytes())) or "").partition("\n")[0]
+    return ""
+
+
+class PairText(NamedTuple):
+    key: str
+    value: str
+    """As JSON."""
+    whole: bool
+
+
+class StoredPairs:
+    """A program's output: a line of key, tab and JSON for each pair, and where each line starts."""
+
+    def __init__(self, folder: Path) -> None:
+        self.file = folder / "pairs.tsv"
+        self._starts_file = folder / "starts"
+        self.trace_file = folder / "trace.json"
+
+    def index(self) -> None:
+        with open(self.file, "rb") as lines, open(self._starts_file, "wb") as starts:
+            for start in accumulate(map(len, lines), initial=0):
+                starts.write(start.to_bytes(8))
+
+    @cached_property
+    def trace(self) -> Trace:
+        return Trace.from_dict(json.loads(self.trace_file.read_bytes()))
+
+    def __len__(self) -> int:
+        return self._starts_file.stat().st_size // 8 - 1
+
+    def page(self, offset: int, limit: int) -> list[PairText]:
+        rows = []
+        with open(self.file, "rb") as lines:
+            for row in range(offset, min(offset + limit, len(self))):
+                lines.seek(self._start(row))
+                line = lines.readline(SHOWN_BYTES)
+                key, _, value = line.decode(errors="ignore").removesuffix("\n").partition("\t")
+                rows.append(PairText(key, value, line.endswith(b"\n")))
+        return rows
+
+    def row_of(self, start_of_key: str) -> int | None:
+        """The first pair whose key is this, or else starts with it."""
+        if not len(self):
+            return None
+        wanted = start_of_key.encode(errors="replace")
+        with (
+            open(self.file, "rb") as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text,
+        ):
+            for start in (wanted + b"\t", wanted):
+                if text[: len(start)] == start:
+                    return 0
+                if (found := text.find(b"\n" + start)) >= 0:
+                    return bisect_left(range(len(self)), found + 1, key=self._start)
+        return None
+
+    def _start(self, row: int) -> int:
+        with open(self._starts_file, "rb") as starts:
+            starts.seek(8 * row)
+            return int.from_bytes(starts.read(8))

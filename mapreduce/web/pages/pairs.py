@@ -1,0 +1,45 @@
+"""The result of a job that ran a program of its own: its pairs, and their download."""
+
+from flask import Blueprint, Response, abort, render_template, request, send_file
+
+from mapreduce.queue.job import JobRecord
+from mapreduce.queue.programs import StoredPairs
+from mapreduce.web.context import find_job
+from mapreduce.web.pages.links import page_number
+
+blueprint = Blueprint("pairs", __name__, url_prefix="/jobs/<job_id>")
+
+PAGE_SIZE = 25
+
+
+@blueprint.get("/pairs")
+def show(job_id: str) -> str:
+    job = find_job(job_id)
+    if job.state != "done":
+        return render_template("pages/unfinished.html", job=job)
+    pairs, key, page = pairs_of(job), request.args.get("key", "").strip(), page_number()
+    found = pairs.row_of(key) if key else None
+    if found is not None and "page" not in request.args:
+        page = found // PAGE_SIZE + 1
+    first = (page - 1) * PAGE_SIZE
+    return render_template(
+        "pages/pairs.html",
+        job=job,
+        key=key,
+        found=found,
+        rows=enumerate(pairs.page(first, PAGE_SIZE), first),
+        paging=(page, PAGE_SIZE, len(pairs)),
+    )
+
+
+@blueprint.get("/pairs.tsv")
+def download(job_id: str) -> Response:
+    file = pairs_of(find_job(job_id)).file
+    return send_file(file, "text/tab-separated-values", as_attachment=True)
+
+
+def pairs_of(job: JobRecord) -> StoredPairs:
+    job.require_done()
+    if not job.program:
+        abort(404, "This job only counted words, so it has no other pairs.")
+    return job.pairs
