@@ -4,6 +4,10 @@ import gzip
 import json
 import random
 from collections import Counter
+from functools import partial
+from http.server import SimpleHTTPRequestHandler as Files
+from http.server import ThreadingHTTPServer
+from threading import Thread
 
 import numpy as np
 import pandas as pd
@@ -102,7 +106,9 @@ def test_bad_rows_of_all_parts_are_told_and_make_the_result_partial(tmp_path):
 @pytest.mark.parametrize("format", ["jsonl", "csv", "parquet"])
 @pytest.mark.parametrize("option", [{"field": "body"}, {"group_by": "body"}, {"where": "body=1"}])
 def test_a_wrong_field_is_refused_with_those_that_exist(tmp_path, format, option):
-    with pytest.raises(InputError, match="no field called 'body'. Its fields are: id, year, text"):
+    with pytest.raises(
+        InputError, match=r"no field called 'body'\. Its fields are: id, year, text"
+    ):
         mapreduce.count(saved(tmp_path, f"a.{format}", WRITERS[format](MANY)), n=3, **option)
 
 
@@ -181,7 +187,7 @@ def test_files_are_chosen_by_their_metadata(library):
 
 
 def test_options_about_fields_are_never_ignored(library):
-    with pytest.raises(InputError, match="no field called 'year'. Its fields are: folder"):
+    with pytest.raises(InputError, match=r"no field called 'year'\. Its fields are: folder"):
         mapreduce.count(library / "old", group_by="year")
     with pytest.raises(OptionError, match="group or choose"):
         mapreduce.count(library / "old", metadata=library / "about.csv")
@@ -238,3 +244,25 @@ def test_a_mapper_gets_each_row_as_a_dict(tmp_path):
     for format in "csv", "jsonl", "parquet":
         path = saved(tmp_path, f"a.{format}", WRITERS[format](FEW))
         assert dict(iter(mapreduce.run(Years(), path, n=1))) == {2000: 10, 2001: 10, 2002: 10}
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("a.csv", as_csv(FEW).encode()),
+        ("a.jsonl.gz", gzip.compress(as_jsonl(FEW).encode())),
+        ("a.parquet", as_parquet(FEW)),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_an_address_that_is_one_data_file_is_counted_as_that_file(tmp_path, name, data):
+    saved(tmp_path, name, data)
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Files, directory=tmp_path)) as server:
+        Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            result = mapreduce.count(
+                f"http://127.0.0.1:{server.server_port}/{name}", where="year=2000"
+            )
+        finally:
+            server.shutdown()
+    assert (dict(result), result.documents[0].rows) == (words_of(FEW[::3]), 10)
