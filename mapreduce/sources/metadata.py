@@ -11,7 +11,7 @@ from mapreduce.errors import InputError
 from mapreduce.formats import FORMATS
 from mapreduce.readers.identify import identify
 from mapreduce.readers.parsed import UnreadableError
-from mapreduce.readers.records.scan import Query, Scan
+from mapreduce.readers.records.scan import RowQuery, Scan
 from mapreduce.readers.text import HEAD
 from mapreduce.sources.archives import open_zip
 from mapreduce.sources.fields import as_key
@@ -20,7 +20,7 @@ from mapreduce.sources.tables import parsed
 
 def read_metadata(path: str, context: Context) -> Metadata:
     """A CSV or a sheet whose first column names files. Raises InputError if it has a fault."""
-    scan = Scan(Query(dicts=True), parse=partial(parsed, context))
+    scan = Scan(RowQuery(dicts=True), parse=partial(parsed, context))
     columns: list[str] = []
     rows: dict[str, tuple[str, ...]] = {}
     try:

@@ -49,14 +49,14 @@ class TableStream:
         part: tuple[int, int] | None = None,
         charset: str | None = None,
     ) -> None:
-        from mapreduce.readers.records.scan import Query, Scan
+        from mapreduce.readers.records.scan import RowQuery, Scan
 
         self.name, self._format, self._context = name, format, context
         self._reading = reading = context.options.reading
         self.whole_rows = whole_rows
         self.is_on_disk = False
         """Its text is about as long as its file, and so a measure of progress."""
-        query = Query(reading.field, reading.other_fields, part, whole_rows, defaults)
+        query = RowQuery(reading.field, reading.other_fields, part, whole_rows, defaults)
         self._scan = Scan(query, name, reading, charset, partial(parsed, context))
         self._batches = batches(self._scan)
         self._preview = ""

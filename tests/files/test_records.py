@@ -17,7 +17,7 @@ import xlsxwriter
 
 from mapreduce.readers.parsed import UnreadableError
 from mapreduce.readers.records import lines
-from mapreduce.readers.records.scan import Query, Scan
+from mapreduce.readers.records.scan import RowQuery, Scan
 from tests.files.making import FRENCH, RUSSIAN, bag, saved
 from tests.files.saving import converted
 
@@ -31,7 +31,7 @@ ANSWERS = [row["answer"] for row in ROWS]
 
 def scanned(format, data, **query):
     """Each row's text, each row's fields, and the summary."""
-    scan = Scan(Query(**query))
+    scan = Scan(RowQuery(**query))
     data = data.encode() if isinstance(data, str) else data
     texts, fields = [], []
     for batch in scan.batches(format, io.BytesIO(data)):

@@ -15,7 +15,7 @@ import pyarrow.csv
 
 from mapreduce.readers.records.columns import Run, run_of_cells, run_of_table
 from mapreduce.readers.records.header import SAMPLE_ROWS, header_of, names_a_field, reach
-from mapreduce.readers.records.lines import BLOCK, STRIDE, Lines, count_of
+from mapreduce.readers.records.lines import BLOCK, STRIDE, TextBlocks, count_of
 from mapreduce.readers.records.scan import Scan
 
 _SEPARATORS = "\t;,|"
@@ -27,7 +27,7 @@ csv.field_size_limit(2**31 - 1)
 
 
 def columns(stream: IO[bytes], scan: Scan) -> Iterator[Run]:
-    lines = Lines(stream, scan)
+    lines = TextBlocks(stream, scan)
     head = lines.first_lines().decode(errors="replace")
     separator = _separator(head, scan)
     sample = list(islice(_rows(_split(head), separator), SAMPLE_ROWS))
@@ -41,7 +41,7 @@ def columns(stream: IO[bytes], scan: Scan) -> Iterator[Run]:
 
 
 def _split(text: str) -> list[str]:
-    """Lines with their ends. `splitlines` would also cut at a form feed, and at others."""
+    """TextBlocks with their ends. `splitlines` would also cut at a form feed, and at others."""
     return io.StringIO(text, newline="\n").readlines()
 
 
@@ -92,7 +92,7 @@ def _separator(head: str, scan: Scan) -> str:
 class _Table:
     """Arrow reads the blocks in which all is in order. Python reads the others, row by row."""
 
-    def __init__(self, names: list[str], separator: str, lines: Lines, scan: Scan) -> None:
+    def __init__(self, names: list[str], separator: str, lines: TextBlocks, scan: Scan) -> None:
         self._names = names
         self._separator = separator
         self._lines = lines

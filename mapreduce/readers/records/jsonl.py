@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.json
 
 from mapreduce.readers.records.columns import Run, run_of_table
-from mapreduce.readers.records.lines import LONGEST_ROW, STRIDE, Lines, count_of, too_long
+from mapreduce.readers.records.lines import LONGEST_ROW, STRIDE, TextBlocks, count_of, too_long
 from mapreduce.readers.records.scan import Scan
 
 Row = dict[str, Any]
@@ -29,11 +29,11 @@ _OTHER_KEYS = "other keys"
 
 
 def columns(stream: IO[bytes], scan: Scan) -> Iterator[Run]:
-    lines = Lines(stream, scan)
+    lines = TextBlocks(stream, scan)
     return _by_value(lines, scan) if _NOT_BY_LINE.match(lines.head) else _by_line(lines, scan)
 
 
-def _by_line(lines: Lines, scan: Scan) -> Iterator[Run]:
+def _by_line(lines: TextBlocks, scan: Scan) -> Iterator[Run]:
     """Arrow reads the blocks that fit the rows seen so far. Python reads the others."""
     sample = _first_rows(lines)
     scan.choose(_run_of(sample, scan))
@@ -55,7 +55,7 @@ def _by_line(lines: Lines, scan: Scan) -> Iterator[Run]:
         passed += count
 
 
-def _first_rows(lines: Lines) -> list[Row]:
+def _first_rows(lines: TextBlocks) -> list[Row]:
     first = lines.first_lines().decode(errors="replace").split("\n", _SAMPLE_ROWS)[:_SAMPLE_ROWS]
     return [row for row in map(_row, first) if row is not None]
 
@@ -96,7 +96,7 @@ def _table(block: bytes, options: pyarrow.json.ParseOptions) -> pa.Table | None:
     return None
 
 
-def _by_value(lines: Lines, scan: Scan) -> Iterator[Run]:
+def _by_value(lines: TextBlocks, scan: Scan) -> Iterator[Run]:
     """Rows that are spread over lines, or share one. These give no place to resume or to cut."""
     rows = _values(lines, scan)
     chosen = False
@@ -108,7 +108,7 @@ def _by_value(lines: Lines, scan: Scan) -> Iterator[Run]:
         yield run
 
 
-def _values(lines: Lines, scan: Scan) -> Iterator[Row]:
+def _values(lines: TextBlocks, scan: Scan) -> Iterator[Row]:
     pieces, decoder = lines.pieces(), codecs.getincrementaldecoder("utf-8")("surrogateescape")
     text, at, line, in_array, ended = "", 0, 1, False, False
     while True:

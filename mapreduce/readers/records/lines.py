@@ -32,7 +32,7 @@ def too_long() -> UnreadableError:
     )
 
 
-class Lines:
+class TextBlocks:
     """Reads a stream's head at once, and its blocks on demand."""
 
     def __init__(self, stream: IO[bytes], scan: Scan) -> None:

@@ -15,7 +15,7 @@ from mapreduce.readers.records.columns import Run, holds_text, is_mostly_text, i
 from mapreduce.readers.records.summary import Summary, listed
 
 
-class Query(NamedTuple):
+class RowQuery(NamedTuple):
     """What is wanted of a file's rows."""
 
     text: tuple[str, ...] = ()
@@ -49,7 +49,7 @@ class Scan:
 
     def __init__(
         self,
-        query: Query = Query(),  # noqa: B008
+        query: RowQuery = RowQuery(),  # noqa: B008
         name: str = "",
         reading: ReadOptions = ReadOptions(),
         charset: str | None = None,
