@@ -79,12 +79,14 @@ def command(seeds: tuple[str, ...], format_: str, folder: Path | None, **options
 
 def _write_files(result: Result, folder: Path, saved_sites: list[str]) -> None:
     from mapreduce.crawling.report import FILES
-    from mapreduce.results.output import refuse_inputs, write_whole
+    from mapreduce.results.output import drafting, refuse_inputs, write_whole
 
     read = {url.rpartition("/")[2] for url in result.crawl.success}
     for name in read.intersection([COUNTS_FILE, *FILES]):
         refuse_inputs(folder / name, saved_sites)
-    result.save(folder / COUNTS_FILE, "report")
+    # `save` alone would refuse to replace an earlier report anywhere inside a saved site.
+    with drafting(folder / COUNTS_FILE) as draft:
+        result.save(draft, "report")
     for name, lines_of in FILES.items():
         write_whole(folder / name, (lines_of(page).encode() for page in result.crawl.pages))
 

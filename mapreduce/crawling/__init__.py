@@ -25,6 +25,10 @@ def crawl(seeds: Sequence[Seed], context: Context) -> tuple[list[Document], Craw
 
     `progress.enough`, Cancel and Ctrl-C keep the pages so far.
     """
+    from mapreduce.readers import processes
+
+    processes.start_ahead()  # They load while the crawler does.
+
     from mapreduce.crawling.crawler import Crawler
     from mapreduce.crawling.seeds import open_site
     from mapreduce.crawling.visitor import Visitor

@@ -23,7 +23,7 @@ MAX_SITEMAPS = 10_000
 
 
 @dataclass(eq=False)
-class Chain:
+class RedirectChain:
     """One link on its way through its redirects."""
 
     first: str
@@ -50,8 +50,8 @@ class Crawler:
         self._options = context.options.crawl
         self._links = LinkFollower(site, visitor.robots, context.options)
         self._frontier, self._findings = self._links.frontier, self._links.findings
-        self._chains: deque[Chain] = deque()
-        self._under_way: dict[str, Chain] = {}
+        self._chains: deque[RedirectChain] = deque()
+        self._under_way: dict[str, RedirectChain] = {}
         self._cookies = 0
 
     def run(self) -> tuple[list[Document], CrawlReport]:
@@ -123,10 +123,10 @@ class Crawler:
             and len(self._findings.visits) + len(self._chains) < self._options.max_pages
         ):
             url = self._frontier.take()
-            self._chains.append(Chain(url, self._cookies))
+            self._chains.append(RedirectChain(url, self._cookies))
             self._start(url, self._links.named.get(url, url), self._chains[-1])
 
-    def _start(self, url: str, address: str, chain: Chain) -> None:
+    def _start(self, url: str, address: str, chain: RedirectChain) -> None:
         self._under_way[url] = chain
         chain.addresses.append(address)
         role = self._links.role_of(chain.first)
@@ -145,7 +145,7 @@ class Crawler:
             if visit.kind in ("sitemap", "index") and chain.first in self._links.scope.seeds:
                 self._links.scope.drop(chain.first)
 
-    def _follow(self, url: str, address: str, chain: Chain) -> bool:
+    def _follow(self, url: str, address: str, chain: RedirectChain) -> bool:
         """Deal with a redirect. True if the chain goes on with its target."""
         target = self._site.page_of(address)
         comes_back = self._frontier.end_of(target) == url

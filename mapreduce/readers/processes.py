@@ -118,6 +118,12 @@ def parse_many(
     return answers
 
 
+def start_ahead() -> None:
+    """Have a parser or two start up on the other cores, for work that is sure to come."""
+    while len(_idle) < min(usable_cores(), 2):
+        _idle.append(_Parser())
+
+
 def _take() -> _Parser:
     with suppress(IndexError):
         while (parser := _idle.pop()).process.poll() is not None:

@@ -2,7 +2,11 @@
 
 import bz2
 import gzip
+import io
+import json
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import mapreduce
@@ -67,3 +71,38 @@ def test_a_linked_archive_is_not_downloaded(serve):
     packed = answer(body=FILES["a.txt.gz"], Content_Type="application/gzip")
     site = serve({"/": page("a.txt.gz"), "/a.txt.gz": packed})
     assert site.paths(site.crawl().not_downloaded) == ["/a.txt.gz"]
+
+
+ROWS = [{"text": "white whale", "year": 1851}, {"text": "whale ship", "year": 1852}] * 1000
+
+
+def table(name):
+    lines = "".join(json.dumps(row) + "\n" for row in ROWS).encode()
+    if name.endswith(".parquet"):
+        pq.write_table(pa.Table.from_pylist(ROWS), sink := io.BytesIO())
+        return sink.getvalue()
+    if name.endswith(".csv"):
+        return ("text;year\n" + "".join(f"{row['text']};{row['year']}\n" for row in ROWS)).encode()
+    return pa.compress(lines, "zstd", asbytes=True) if name.endswith(".zst") else lines
+
+
+@pytest.mark.parametrize("limit", ["64MB", "100"], ids=["in memory", "by the disk"])
+@pytest.mark.parametrize("name", ["a.jsonl", "a.jsonl.zst", "a.csv", "a.parquet"])
+@pytest.mark.parametrize(
+    "options", [{}, {"where": "year=1851"}, {"group_by": "year"}, {"range": True}], ids=str
+)
+def test_a_tables_rows_count_as_on_the_disk(serve, tmp_path, monkeypatch, name, limit, options):
+    monkeypatch.setenv("LEXMILL_MAX_PAGE_SIZE", limit)
+    (tmp_path / name).write_bytes(table(name))
+    site = serve({f"/{name}": answer(body=table(name), Content_Type="application/octet-stream")})
+    for source, saved in ((f"{site.url}/{name}", "url.json"), (tmp_path / name, "file.json")):
+        mapreduce.count(source, **options).save(tmp_path / saved)
+    by_url, by_file = (json.loads((tmp_path / x).read_text()) for x in ("url.json", "file.json"))
+    assert by_url["words"] == by_file["words"] != []
+    assert by_url["documents"][0]["rows"] == by_file["documents"][0]["rows"]
+
+
+def test_a_linked_table_is_one_of_the_sites_pages(serve):
+    rows = answer(body=table("a.csv"), Content_Type="text/csv")
+    report = serve({"/": page("a.csv"), "/a.csv": rows}).crawl(keyword="whale")
+    assert ([page.words for page in report.pages], report.keywords) == ([1, 4000], {"whale": 2000})
