@@ -32,4 +32,4 @@ def run(
             return chain.run(steps, call.gather(sources), call.context, explain)
     except JobError as error:
         mistake = JobError(*error.args)
-    raise mistake  # Anew, and so without the engine's frames.
+    raise mistake  # Anew, and so without our frames.

@@ -12,8 +12,8 @@ import click
 
 from mapreduce.cli.arguments import job_options
 from mapreduce.cli.tables import check_output
-from mapreduce.cli.terminal import finish, showing_progress, warn
-from mapreduce.options import CrawlOptions, EngineOptions, Options, ReadOptions, WordOptions, specs
+from mapreduce.cli.terminal import finish_reading, showing_progress, warn
+from mapreduce.options import CrawlOptions, EngineOptions, ReadOptions, WordOptions, specs
 from mapreduce.options.running import JobOptions
 from mapreduce.results.formats import format_for
 from mapreduce.results.output import send
@@ -95,16 +95,7 @@ def run_job(
     for number, trace in enumerate(result.traces if explain else (), 1):
         for line in [f"Step {number}"] * bool(then) + list(_account(trace)):
             warn(line)
-    finish(_reading(result))
-
-
-def _reading(result: Any) -> Any:
-    from mapreduce.counts import Counts
-    from mapreduce.results.counted import Counted
-    from mapreduce.results.result import Result
-
-    counts = Counts.from_pairs([("pairs", 1)])
-    return Result(Counted(counts, result.documents, Options(), result.trace, None, result.notes))
+    finish_reading(result.documents, result.notes)
 
 
 def _account(trace: Trace) -> Iterator[str]:

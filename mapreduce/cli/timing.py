@@ -12,7 +12,7 @@ import click
 
 from mapreduce.cli.arguments import job_options
 from mapreduce.cli.tables import check_output
-from mapreduce.cli.terminal import finish, showing_progress
+from mapreduce.cli.terminal import finish_reading, showing_progress
 from mapreduce.options import CountOptions, EngineOptions, Options, ReadOptions, WordOptions
 from mapreduce.options.running import JobOptions
 from mapreduce.results.output import send, write_whole
@@ -77,10 +77,14 @@ def command(
         redirect_stdout(sys.stderr),
         api.session(options | {"n": numbers[-1]}, progress) as call,
     ):
-        here = call.context.with_options(call.context.options.replace(on=None))
         steps = chain.Chain.load(job, call.context.options, no_combiner) if job else None
-        counted = pipeline.count(call.gather(sources, keep_text=True), here)
-        documents = counted.documents
+        corpus = call.gather(sources, keep_text=not steps)
+        if steps:
+            documents = chain.read(corpus, call.context)
+        else:
+            # The count finds the bytes that are no text, of which the user should be told.
+            here = call.context.with_options(call.context.options.replace(on=None))
+            documents = list(pipeline.count(corpus, here).documents)
         if gil:
             timings = chain.gil_lesson(documents, call.context)
         else:
@@ -97,7 +101,7 @@ def command(
         write_whole(output, [f"{text}\n".encode()])
     else:
         send([f"{text}\n".encode()], sys.stdout.buffer)
-    finish(counted)
+    finish_reading(documents, corpus.notes)
 
 
 def _rows(timings: dict[str, Timing], named: bool) -> Rows:

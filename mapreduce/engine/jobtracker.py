@@ -49,6 +49,9 @@ class JobTracker(Generic[P]):
         self._fails_one, self._slows_one = engine.fail_one_map, engine.slow_one_map
         self._may_repeat = not isinstance(self._backend, Threads) or self._slows_one
         backups = self._may_repeat and not engine.no_backups
+        self._settings = context.settings
+        if backend:  # Tasks take the settings along, and no worker needs the secrets.
+            self._settings = replace(context.settings, access_token=None, worker_token=None)
         job.prepare(context.progress)
         self._scheduler = Scheduler(threads or self._n, context.progress, backups)
 
@@ -116,8 +119,7 @@ class JobTracker(Generic[P]):
         context = self._context
         room = Room(split.size, self._memory(self._n), self._n)
         options = Options(reading=context.options.reading)
-        settings = replace(context.settings, access_token=None, worker_token=None)
-        how = (options, settings, context.trusted, self._namenode.packed, self._follow)
+        how = (options, self._settings, context.trusted, self._namenode.packed, self._follow)
         return MapTask(self._job, split, room, self._reducers, *how)
 
     def _launch_map(self, task: MapTask[P], attempt: Try) -> tuple[MapOutput, int]:

@@ -19,6 +19,7 @@ from mapreduce.functions.program import Program
 from mapreduce.options import CountOptions, Filters, Options, WordOptions, specs
 from mapreduce.pipeline import Corpus
 from mapreduce.settings import MIB
+from mapreduce.sources.keeping import packed_size, read_inputs
 from mapreduce.spool import Spool
 
 if TYPE_CHECKING:
@@ -54,6 +55,9 @@ class Chain:
             raise OptionError("job", "A chain needs at least one job.")
         chain = cls([x if isinstance(x, Commands) else Program(x) for x in given], no_combiner)
         chain._check(options)
+        if options.engine.on != "threads":
+            for program in chain._programs:
+                program.pack()
         return chain
 
     @property
@@ -120,6 +124,12 @@ def run(chain: Chain, corpus: Corpus, context: Context, explain: bool = False) -
         return result
 
 
+def read(corpus: Corpus, context: Context) -> list[Document]:
+    """The documents with their text kept, and their rows whole, so that a job can be timed."""
+    documents = read_inputs(corpus.inputs, context, whole_rows=True)
+    return pipeline.accounted(documents, corpus, context)
+
+
 def sweep(
     chain: Chain | None, documents: Sequence[Document], context: Context, widths: Sequence[int] = ()
 ) -> list[Timing]:
@@ -178,6 +188,10 @@ def _first(documents: Sequence[Document], size: int) -> Iterator[Document]:
         if (text := document.text) and text.size > size:
             head = text.read(0, size)
             end = head.rfind(b"\n") + 1 or head.rfind(b" ") + 1 or size
+            if document.row_index is not None:
+                from mapreduce.sources.kept_rows import KeptRows
+
+                end = KeptRows(document).row_start(size) or text.size
             yield document._replace(text=text._replace(end=text.start + end))
             return
         size -= text.size if text else 0
@@ -189,19 +203,18 @@ def _spread(inputs: Sequence[Input], context: Context) -> list[Input]:
 
     Reading is quick beside a mapper in Python, and text that has been kept can be cut.
     """
-    from mapreduce.sources.keeping import packed_size, read_inputs
-    from mapreduce.sources.large_text import shareable
+    from mapreduce.sources.sharing import shared
 
-    n, reading = context.options.engine.threads, context.options.reading
+    n = context.options.engine.threads
     share = packed_size(inputs) // n
 
     def is_lopsided(input: Input) -> bool:
         if isinstance(input, File):
-            return input.size > share // 2 and not shareable(input, reading)
+            return input.size > share // 2 and not shared(input, context)
         return isinstance(input, Pipe)
 
-    return [
-        each
-        for input in inputs
-        for each in (read_inputs([input], context) if n > 1 and is_lopsided(input) else [input])
-    ]
+    spread: list[Input] = []
+    for input in inputs:
+        is_kept = n > 1 and is_lopsided(input)
+        spread += read_inputs([input], context, whole_rows=True) if is_kept else [input]
+    return spread

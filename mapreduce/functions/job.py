@@ -5,11 +5,12 @@ The loops here run once for each pair, so they call nothing that they need not.
 
 import json
 import secrets
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from typing import Any
 
 from mapreduce.engine.job import Chunk, Counters, Room
@@ -149,13 +150,15 @@ def _all(key: Key, values: Iterator[Any]) -> Iterable[tuple[Key, Any]]:
     return zip(repeat(key), values)
 
 
-def _weight(value: Any) -> int:
+def _weight(value: Any, depth: int = 3) -> int:
     """About how much memory a value takes, with its place in a list."""
-    if isinstance(value, dict):
-        return 200 + _weight(list(value.values()))
-    if isinstance(value, list | tuple):
-        return 64 + len(value) * (_weight(value[0]) if value and value[0] is not value else 0)
-    return 56 + len(value) if isinstance(value, str) else 32
+    if isinstance(value, str):
+        return 56 + len(value)
+    if not (isinstance(value, dict | list | tuple) and value and depth):
+        return 32
+    some = list(islice(value.values() if isinstance(value, dict) else value, 8))
+    each = sum(_weight(member, depth - 1) for member in some) // len(some)
+    return sys.getsizeof(value) + each * len(value)
 
 
 def _checked(role: str, groups: Groups) -> Groups:

@@ -67,9 +67,13 @@ class Program:
             sys.modules.pop(module.__name__, None)
         return module
 
-    def __getstate__(self) -> dict[str, Any]:
+    def pack(self) -> None:
+        """Make it ready for other processes, or say why it cannot go."""
         if not (self._source or self._pickled):
             self._pickled = _pickled(self.functions, self.name)
+
+    def __getstate__(self) -> dict[str, Any]:
+        self.pack()
         return {name: value for name, value in vars(self).items() if name != "functions"}
 
 

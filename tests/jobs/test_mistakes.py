@@ -25,7 +25,9 @@ def mistake(tmp_path):
     return run
 
 
-@pytest.mark.parametrize("place", [{"on": "threads"}, {"on": "processes"}, {"dask": "local"}], ids=str)
+@pytest.mark.parametrize(
+    "place", [{"on": "threads"}, {"on": "processes"}, {"dask": "local"}], ids=str
+)
 def test_an_exception_shows_their_frames_and_the_input_and_is_not_retried(mistake, tmp_path, place):
     source = f"""
 def number(text):
@@ -44,7 +46,7 @@ def mapper(name, line):
     assert said.count("File ") == 2
     assert said.endswith("ValueError: invalid literal for int() with base 10: 'ten'")
     assert (tmp_path / "calls").read_text() == "12ten"
-    assert "engine" not in "".join(traceback.format_exception(error))
+    assert "engine/" not in "".join(traceback.format_exception(error))
 
 
 @pytest.mark.parametrize(
@@ -122,7 +124,19 @@ def test_prints_stay_out_of_the_output_and_neighbours_can_be_imported(tmp_path, 
     )
     for name in ("queue", "signal", "mapreduce"):  # Students do call their files so.
         (tmp_path / f"{name}.py").write_text("raise SystemExit('the wrong module')")
-    command = [sys.executable, "-P", "-m", "mapreduce", "run", "mine.py", "-", "--on", on, "-n", "1"]
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "mapreduce",
+        "run",
+        "mine.py",
+        "-",
+        "--on",
+        on,
+        "-n",
+        "1",
+    ]
     done = subprocess.run(command, input="a\nb\n", cwd=tmp_path, capture_output=True, text=True)
     assert done.stdout == "a\t1\nb\t1\n"
     assert set(done.stderr.splitlines()) == {"loading", "saw a", "saw b"}

@@ -102,7 +102,10 @@ def test_the_mapper_gets_each_line_once_and_in_order(texts, n):
 
 def test_a_line_longer_than_any_buffer_comes_whole():
     line = "x" * 5_000_000
-    assert list(on_threads(f"{line}\ny", lambda _, x: [(len(x), 0)], n=3)) == [(1, 0), (len(line), 0)]
+    assert list(on_threads(f"{line}\ny", lambda _, x: [(len(x), 0)], n=3)) == [
+        (1, 0),
+        (len(line), 0),
+    ]
 
 
 @pytest.mark.parametrize("n", [1, 5])
@@ -184,8 +187,12 @@ def test_rows_come_as_dicts(tmp_path, name, n):
 def test_part_files_are_those_of_the_kernels_count(corpus, tmp_path):
     options = {"reducers": 3, "n": 2}
     mapreduce.count(corpus.paths, **options).save(tmp_path / "kernel", "hadoop")
-    mapreduce.run("word_count", corpus.paths, on="threads", **options).save(tmp_path / "job", "hadoop")
-    kernel, job = ({x.name: x.read_bytes() for x in (tmp_path / y).iterdir()} for y in ("kernel", "job"))
+    mapreduce.run("word_count", corpus.paths, on="threads", **options).save(
+        tmp_path / "job", "hadoop"
+    )
+    kernel, job = (
+        {x.name: x.read_bytes() for x in (tmp_path / y).iterdir()} for y in ("kernel", "job")
+    )
     assert job == kernel
     assert len(job) == 4
 

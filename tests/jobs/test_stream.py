@@ -54,7 +54,10 @@ def test_commands_know_their_file_and_can_count(paths):
     reducer = "echo reporter:counter:my,runs,10 >&2; cat"
     done = stream("--mapper", mapper, "--reducer", reducer, *paths, "-n", "1", "--format", "json")
     answer = json.loads(done.stdout)
-    assert [(name[-5:], lines) for name, lines in answer["pairs"]] == [("a.txt", "6000"), ("b.txt", "10")]
+    assert [(name[-5:], lines) for name, lines in answer["pairs"]] == [
+        ("a.txt", "6000"),
+        ("b.txt", "10"),
+    ]
     assert (answer["counters"]["my.runs"], answer["counters"]["reduce_input_groups"]) == (14, 2)
 
 
