@@ -55,17 +55,20 @@ class FunctionJob(GroupingJob):
 
     def reduce(self, batches: Sequence[Share]) -> Reduced:
         groups = grouped(batches)
-        given, lists = list(groups), list(groups.values())
-        order = keys.sorting(given)
-        inputs = zip(taken(given, order), taken(lists, order), strict=True)
-        found, values, origins = _called("reducer", self.program.functions.reducer or _all, inputs)
+        reducer = self.program.functions.reducer or _all
+        # The groups are taken as they lie in memory, which is quicker than in key order.
+        found, values, origins = _called("reducer", reducer, groups.items())
         check_keys("reducer", found)
         texts, ranks = _as_json(found, values), None
         if found != origins:
             # Pairs with equal keys go by the keys that they came of, whichever reducers had those.
             ranks = list(zip(map(keys.rank, found), map(keys.rank, origins), strict=True))
-            order = keys.sorting(ranks)
-            found, texts, ranks = taken(found, order), taken(texts, order), taken(ranks, order)
+        order = keys.sorting(ranks or found)
+        found, texts, ranks = (
+            taken(found, order),
+            taken(texts, order),
+            ranks and taken(ranks, order),
+        )
         counters = Counter(reduce_input_groups=len(groups))
         return Reduced(found, texts, ranks, sum(map(len, batches)), counters, busiest(groups))
 
