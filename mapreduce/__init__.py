@@ -12,8 +12,8 @@ from mapreduce import progress
 from mapreduce.errors import CancelledError, InputError, LexmillError, LimitError, OptionError
 
 if TYPE_CHECKING:
-    from mapreduce.api import concordance, count, count_text, crawl, keywords, load, timing
-    from mapreduce.api.run import run
+    from mapreduce.api import concordance, count, count_text, crawl, keywords, load
+    from mapreduce.api.run import run, timing
 
 __version__ = "0.1.0"
 __all__ = [
@@ -37,7 +37,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     """Load the API on first use, so that `lexmill --help` and web workers need no Numba."""
     if name in __all__:
-        module = "mapreduce.api.run" if name == "run" else "mapreduce.api"
+        module = "mapreduce.api.run" if name in ("run", "timing") else "mapreduce.api"
         return getattr(import_module(module), name)
     raise AttributeError(f"module 'mapreduce' has no attribute {name!r}")
 

@@ -1,4 +1,4 @@
-"""`mapreduce.run`."""
+"""`mapreduce.run` and `mapreduce.timing`."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from mapreduce.progress import Progress
 
 if TYPE_CHECKING:
     from mapreduce.functions.output import JobResult
+    from mapreduce.trace import Timing
 
 
 def run(
@@ -33,3 +34,17 @@ def run(
     except JobError as error:
         mistake = JobError(*error.args)
     raise mistake  # Anew, and so without our frames.
+
+
+def timing(
+    *sources: Sources,
+    job: Any = None,
+    no_combiner: bool = False,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Timing:
+    """Time the count, or a job, on one thread or process and on `n`."""
+    with session(options, progress) as call:
+        steps = chain.to_time(job, call.context.options, no_combiner)
+        documents = chain.read(steps, call.gather(sources), call.context)
+        return chain.sweep(steps, documents, call.context)[0]

@@ -62,29 +62,22 @@ def command(
     lexmill timing book.txt --job word_count --on threads
     lexmill timing book.txt --gil
     """
-    from mapreduce import api, pipeline
+    from mapreduce import api
     from mapreduce.functions import chain
 
     typed = [None] if widths is None else widths.split(",")
     numbers = sorted({Options.parse(n=each).engine.threads for each in typed})
     if gil and (job or options["on"] or no_combiner or numbers[1:]):
         raise click.UsageError("--gil takes one N, and chooses its own jobs and where they run.")
-    if no_combiner and not job:
-        raise click.UsageError("The kernel always combines. Add --job word_count.")
     check_output("json", output, sources, options | {"job": job and Path(job)})
     with (
         showing_progress() as progress,
         redirect_stdout(sys.stderr),
         api.session(options | {"n": numbers[-1]}, progress) as call,
     ):
-        steps = chain.Chain.load(job, call.context.options, no_combiner) if job else None
-        corpus = call.gather(sources, keep_text=not steps)
-        if steps:
-            documents = chain.read(corpus, call.context)
-        else:
-            # The count finds the bytes that are no text, of which the user should be told.
-            here = call.context.with_options(call.context.options.replace(on=None))
-            documents = list(pipeline.count(corpus, here).documents)
+        steps = chain.to_time(job, call.context.options, no_combiner)
+        corpus = call.gather(sources)
+        documents = chain.read(steps, corpus, call.context)
         if gil:
             timings = chain.gil_lesson(documents, call.context)
         else:

@@ -124,9 +124,22 @@ def run(chain: Chain, corpus: Corpus, context: Context, explain: bool = False) -
         return result
 
 
-def read(corpus: Corpus, context: Context) -> list[Document]:
-    """The documents with their text kept, and their rows whole, so that a job can be timed."""
-    documents = read_inputs(corpus.inputs, context, whole_rows=True)
+def to_time(job: Any, options: Options, no_combiner: bool) -> Chain | None:
+    """The one job that a timing names, or None for the kernel's count."""
+    for name in options.chosen().keys() & {"workers", "dask", "fail_one_map", "slow_one_map"}:
+        raise OptionError(
+            name, f"A timing runs undisturbed on this machine, so it takes no {name}."
+        )
+    if isinstance(job, list | tuple):
+        raise OptionError("job", "A timing is of one job, and not of a chain.")
+    if no_combiner and job is None:
+        raise OptionError("no_combiner", "The kernel always combines. Add --job word_count.")
+    return None if job is None else Chain.load(job, options, no_combiner)
+
+
+def read(chain: Chain | None, corpus: Corpus, context: Context) -> list[Document]:
+    """The documents with their text kept, so that a job can be timed. No chain means the kernel."""
+    documents = read_inputs(corpus.inputs, context, whole_rows=bool(chain))
     return pipeline.accounted(documents, corpus, context)
 
 
@@ -134,7 +147,7 @@ def sweep(
     chain: Chain | None, documents: Sequence[Document], context: Context, widths: Sequence[int] = ()
 ) -> list[Timing]:
     """Time one worker against each of these numbers, or against N. No chain means the kernel."""
-    with _placed(chain, context) as (backend, context):
+    with _placed(chain, _here(context)) as (backend, context):
         from mapreduce.engine.timing import sweep
 
         if chain:
@@ -148,7 +161,7 @@ def sweep(
 
 def curve(chain: Chain, documents: Sequence[Document], context: Context) -> list[CurvePoint]:
     """The speed-up from one worker to N."""
-    with _placed(chain, context) as (backend, context):
+    with _placed(chain, _here(context)) as (backend, context):
         from mapreduce.engine.timing import curve
 
         return curve(chain.jobs(context.options)[0], documents, context, backend)
@@ -157,7 +170,7 @@ def curve(chain: Chain, documents: Sequence[Document], context: Context) -> list
 def gil_lesson(documents: Sequence[Document], context: Context) -> dict[str, Timing]:
     """The start of one text, counted in three ways, each by one worker and by N."""
     documents = list(_first(documents, GIL_LESSON_BYTES))
-    context = context.with_options(context.options.replace(by_document=None))
+    context = _here(context.with_options(context.options.replace(by_document=None)))
     plain = Chain.load("word_count", context.options)
     ways = {
         "Python on threads": (plain, "threads"),
@@ -180,6 +193,11 @@ def _placed(chain: Chain | None, context: Context) -> Iterator[tuple[Backend | N
         options = options.replace(reducers=options.engine.reducers or 1)
     with opened(context.with_options(options)) as place:
         yield place
+
+
+def _here(context: Context) -> Context:
+    """A timing is of this machine's cores, wherever the job itself ran."""
+    return context.with_options(context.options.replace(dask=None, workers=None))
 
 
 def _first(documents: Sequence[Document], size: int) -> Iterator[Document]:

@@ -4,8 +4,10 @@ from dataclasses import asdict
 
 import pytest
 
+import mapreduce
 from mapreduce.context import Context
 from mapreduce.counting.count import count
+from mapreduce.documents import Text
 from mapreduce.options import Options
 from mapreduce.pipeline import curve, timing
 from mapreduce.trace import Timing
@@ -29,6 +31,14 @@ def test_both_sides_work_the_same_splits(measured):
 def test_the_headline_is_the_run_that_is_shown(measured):
     assert measured.single_seconds == measured.single_trace.seconds
     assert measured.multi_seconds == measured.multi_trace.seconds
+
+
+def test_python_can_time_a_job_and_refuses_what_it_would_ignore():
+    timed = mapreduce.timing(Text("a b\nc"), job="word_count", on="threads", n=2, no_combiner=True)
+    assert timed.multi_trace.counters["reduce_input_records"] == 3
+    for option in ({"no_combiner": True}, {"dask": "local"}, {"slow_one_map": True}):
+        with pytest.raises(mapreduce.OptionError):
+            mapreduce.timing(Text("a"), **option)
 
 
 def test_a_timing_survives_being_stored(measured):

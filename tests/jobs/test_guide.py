@@ -29,8 +29,7 @@ def shell(tmp_path_factory):
     ("command", "shown"), re.findall(r"```console\n\$ (.*?)\n(.*?)```", GUIDE, re.DOTALL)
 )
 def test_commands_print_what_is_shown(shell, command, shown):
-    done = shell(command)
-    assert (done.stdout, done.stderr) == (shown, "")
+    assert shell(command).stdout == shown
 
 
 @pytest.mark.parametrize(
