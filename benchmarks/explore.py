@@ -1,7 +1,6 @@
 """Phrases, counts by document, concordances, keywords, large results and exports."""
 
 import shutil
-import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,7 +16,7 @@ from benchmarks.harness import LEXMILL, Bench, Row, command, race
 from mapreduce.results import export
 from mapreduce.settings import Settings
 from mapreduce.web import create_app
-from tests.web_support import User
+from tests.web_support import User, until
 
 RARE, COMMON = "mahershalalhashbaz", "the"
 
@@ -195,9 +194,9 @@ def first_lines(bench: Bench) -> Iterator[Row]:
             """With no answer kept, until the runner has made one."""
             for kept in user.job(job).folder.glob("scan-*"):
                 shutil.rmtree(kept)
-            while user.get(address).status_code == 202:
-                time.sleep(0.01)
-            _get(user, address)
+            while (answer := user.get(address)).status_code == 202:
+                until(lambda: not any(work.active for work in user.job(job).work.values()))
+            assert answer.status_code == 200, address
 
         for interface, root in (("page", ""), ("JSON API", "/api")):
             for word in (RARE, COMMON, "work*", "*ness"):
