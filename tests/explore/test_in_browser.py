@@ -45,6 +45,16 @@ def test_in_a_large_text_the_strip_and_the_neighbours_follow_the_lines(page):
     expect(page.locator(".line mark")).to_have_text("white whale")
 
 
+def test_a_double_click_on_a_phrase_length_starts_one_job_with_the_pages_choices(page):
+    page.goto(start(page, "The white whale. Dives deep.") + "/phrases")
+    page.get_by_label("Stop words").select_option("en")
+    page.get_by_label("Stop at the ends of sentences").check()
+    page.get_by_role("button", name="2-word phrases").dblclick()
+    expect(page.locator(".words tbody th")).to_have_text(["dives deep", "white whale"])
+    page.goto("/jobs")
+    expect(page.get_by_role("link", name="2-word phrases")).to_have_count(1)
+
+
 def test_on_a_phone_no_column_of_a_table_is_hidden(open_page):
     page = open_page(viewport={"width": 360, "height": 700})
     reference = start(page, "horse cart " * 9000).rpartition("/")[2]
@@ -53,7 +63,7 @@ def test_on_a_phone_no_column_of_a_table_is_hidden(open_page):
     page.set_input_files("input[name=files]", books)
     job = count(page)
     views = f"keywords?reference={reference}", "dispersion", "by-document", "trend?word=whale"
-    for view in views:
+    for view in (*views, "summary"):
         page.goto(f"{job}/{view}")
         hidden = "frames => frames.map(frame => frame.scrollWidth - frame.clientWidth)"
         assert set(page.locator(".table-frame").evaluate_all(hidden)) == {0}, view
