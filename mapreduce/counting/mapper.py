@@ -138,7 +138,7 @@ class Mapper:
         rows, sizes = passage.words, passage.record_words
         if self._phrases:
             firsts = passage.phrase_starts(self._length)
-            rows = self._phrases.add(passage.words, firsts)
+            rows = self._phrases.add(passage.words, firsts, self._tokenizer.share_read())
             self._distinct_phrases = max(self._distinct_phrases, int(rows.max(initial=0)))
             if self._indexer:
                 sizes = np.bincount(passage.records[firsts], minlength=len(sizes))

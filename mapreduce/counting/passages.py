@@ -19,9 +19,9 @@ def cache_bytes_for(threads: int) -> int:
     return max(8 * MIB, 128 * MIB // threads)
 
 
-def text_of(chunk: Chunk) -> tokenizer.Chunk:
+def text_of(chunk: Chunk) -> tokenizer.PaddedText:
     """A chunk as the kernel takes it."""
-    return tokenizer.Chunk(np.frombuffer(chunk.buffer, np.uint8), chunk.size)
+    return tokenizer.PaddedText(np.frombuffer(chunk.buffer, np.uint8), chunk.size)
 
 
 class Passage:

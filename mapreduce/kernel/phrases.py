@@ -5,7 +5,7 @@ import numpy as np
 from mapreduce.counts import PADDING, Bytes, Counts, Integers, Rows
 from mapreduce.kernel.compiler import compiled
 from mapreduce.kernel.memory import U, copy_word
-from mapreduce.kernel.table import HashTable
+from mapreduce.kernel.table import BATCH, Arrays, HashTable, has_room, look_up
 
 
 class Phrases:
@@ -15,22 +15,59 @@ class Phrases:
         self._length = length
         self._table = HashTable()
 
-    def add(self, words: Rows, firsts: Integers) -> Rows:
-        """Count the phrase that starts at each of `firsts`, and give its row."""
+    def add(self, words: Rows, firsts: Integers, share: float = 1) -> Rows:
+        """Count the phrase that starts at each of `firsts`, and give its row.
+
+        `share` is how much of the task's text has been read.
+        """
         numbers = np.concatenate([words.view(np.uint8), np.zeros(PADDING, np.uint8)])
-        edges = np.empty(2 * len(firsts), np.int64)
-        edges[0::2] = words.itemsize * firsts
-        edges[1::2] = words.itemsize * (firsts + self._length)
-        return self._table.add_spans(numbers, edges, 2, np.ones(len(firsts), np.int64))
+        size, edges = words.itemsize * self._length, np.empty(2 * BATCH, np.int64)
+        rows, done = np.empty(len(firsts), np.int32), 0
+        while True:
+            done = _count(self._table.arrays, numbers, size, firsts, done, edges, rows)
+            if done == len(rows):
+                return rows
+            self._table.reserve_for_rest(share, BATCH, BATCH * size)
 
     def spelled(self, words: Counts) -> Counts:
         """Each row's words, joined by one space."""
         phrases = self._table.contents()
         numbers = phrases.word_bytes.view(np.int32)
-        size = int((np.diff(words.offsets) + 1).astype(np.int32)[numbers].sum(dtype=np.int64))
+        size = _spelled_size(numbers, words.offsets)
         data, offsets = np.empty(size + PADDING, np.uint8), np.empty(len(phrases) + 1, np.int64)
         _spell(numbers, self._length, words.data, words.offsets, data, offsets)
         return Counts(data, offsets, phrases.counts)
+
+
+@compiled
+def _count(
+    table: Arrays,
+    numbers: Bytes,
+    size: int,
+    firsts: Integers,
+    done: int,
+    edges: Integers,
+    rows: Rows,
+) -> int:
+    """Count the phrases of `size` bytes from `done` on until the table is full. Say how far."""
+    while done < len(rows) and has_room(table, BATCH, BATCH * size):
+        batch = rows[done : done + BATCH]
+        for i in range(len(batch)):
+            start = rows.itemsize * firsts[U(done + i)]
+            edges[2 * i], edges[2 * i + 1] = start, start + size
+        look_up(table, numbers, edges, 2, batch)
+        for i in range(len(batch)):
+            table.counts[U(batch[i])] += 1
+        done += len(batch)
+    return done
+
+
+@compiled
+def _spelled_size(numbers: Rows, edges: Integers) -> int:
+    size = len(numbers)
+    for word in numbers:
+        size += edges[U(word + 1)] - edges[U(word)]
+    return size
 
 
 @compiled

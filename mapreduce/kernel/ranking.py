@@ -12,6 +12,7 @@ from mapreduce.kernel.memory import U, copy_word
 _STEP = 7
 """Bytes of a word that one sort key holds. Four more bits say how much of the word is left."""
 _FEW = 24
+_AHEAD = 16
 _DIGIT_BITS = 11
 _BY_COUNT = -_STEP
 
@@ -81,6 +82,8 @@ def _sort(
         waiting -= 3
         start, end, depth = piles[waiting], piles[waiting + 1], piles[waiting + 2]
         pile_rows, pile_keys = rows[start:end], keys[start:end]
+        if end - start <= _FEW:
+            _fetch_next_piles(words, rows, start, end)
         low, high = _extremes(pile_keys)
         while low == high and (depth == _BY_COUNT or low & 15 > _STEP):
             depth += _STEP
@@ -103,6 +106,14 @@ def _sort(
 
 
 @inlined
+def _fetch_next_piles(words: Columns, rows: Integers, start: int, end: int) -> None:
+    """Piles are taken from the last, and a small one has too few words to overlap their misses."""
+    for i in range(max(start, 3 * _AHEAD), end):
+        prefetch(words[1], rows[U(i - 3 * _AHEAD)])
+        prefetch(words[0], words[1][U(rows[U(i - _AHEAD)])] + _STEP)
+
+
+@inlined
 def _extremes(keys: Integers) -> tuple[int, int]:
     low = high = keys[0]
     for i in range(len(keys)):
@@ -113,7 +124,7 @@ def _extremes(keys: Integers) -> tuple[int, int]:
 @inlined
 def _load_keys(words: Columns, rows: Integers, depth: int, keys: Integers) -> None:
     for i in range(len(rows)):
-        prefetch(words[1], rows[U(min(i + 16, len(rows) - 1))])
+        prefetch(words[1], rows[U(min(i + _AHEAD, len(rows) - 1))])
         keys[i] = _key(words, rows[i], depth)
 
 

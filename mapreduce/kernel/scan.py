@@ -22,7 +22,7 @@ _AT_PUNCTUATION, _AT_SPACES, _AT_LINE_ENDS = range(3)
 Byte = np.uint8
 
 
-class Cuts(NamedTuple):
+class ScanOptions(NamedTuple):
     """What the scan may do to text under some word options without changing a word."""
 
     where: int
@@ -85,25 +85,25 @@ def _heeds_case(byte: Byte) -> bool:
 
 
 @inlined
-def _lowered(text: Bytes, at: int, cuts: Cuts) -> Byte:
+def _lowered(text: Bytes, at: int, options: ScanOptions) -> Byte:
     """The byte at `text[at]`, lowered if it is an ASCII capital that the rule need not see."""
     byte = text[at]
-    capital = _between(byte, 65, cuts.capitals) & (byte != Byte(cuts.spared))
+    capital = _between(byte, 65, options.capitals) & (byte != Byte(options.spared))
     needed = _heeds_case(text[at - 1]) | _heeds_case(text[at + 1]) | _heeds_case(text[at + 2])
     return Byte(byte | Byte(capital & (not needed)) << 5)
 
 
 @inlined
-def _blank_out(text: Bytes, cuts: Cuts, blanked: Bytes) -> None:
+def _blank_out(text: Bytes, options: ScanOptions, blanked: Bytes) -> None:
     """Copy `text[1:-2]`, with capitals lowered and a blank wherever a cut is certain."""
-    if cuts.where == _AT_PUNCTUATION:
+    if options.where == _AT_PUNCTUATION:
         for i in range(len(blanked)):
-            byte = _lowered(text, i + 1, cuts)
+            byte = _lowered(text, i + 1, options)
             blanked[i] = byte if _stays(text[i], text[i + 1], text[i + 2]) else Byte(_BLANK)
         return
-    at_spaces = cuts.where == _AT_SPACES
+    at_spaces = options.where == _AT_SPACES
     for i in range(len(blanked)):
-        byte = _lowered(text, i + 1, cuts)
+        byte = _lowered(text, i + 1, options)
         cut = (byte == 13) | at_spaces & ((byte == 32) | (byte == 9) | (byte == 12))
         blanked[i] = Byte(_BLANK) if cut else byte
 
@@ -133,7 +133,7 @@ def scan(
     text: Bytes,
     size: int,
     at: int,
-    cuts: Cuts,
+    options: ScanOptions,
     blanked: Bytes,
     edges: Integers,
     table: Arrays,
@@ -150,7 +150,7 @@ def scan(
     begun = 0  # bytes of a run that the last block left open, now at the start of `blanked`
     while at <= size:
         length = min(BLOCK, (size - at) // 64 * 64 + 64)
-        _blank_out(text[at : at + length + 3], cuts, blanked[begun : begun + length])
+        _blank_out(text[at : at + length + 3], options, blanked[begun : begun + length])
         edges[0] = 0
         found = _find_edges(blanked, begun, begun + length, edges, 1 if begun else 0)
         runs = found // 2

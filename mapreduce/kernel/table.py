@@ -17,6 +17,8 @@ ROW_BYTES = 48
 """What a row takes besides its bytes."""
 _SLOTS_PER_ROW = 4
 _CACHED_ROWS = 1 << 18
+_MOST_GROWTH = 6
+"""The rest of a text is expected to bring at most this many times the rows so far."""
 
 
 class Arrays(NamedTuple):
@@ -66,20 +68,25 @@ class HashTable:
 
     def add(self, words: Counts) -> Rows:
         """Add words with their counts, and give the row of each."""
-        return self.add_spans(words.data, words.offsets, 1, words.counts)
+        return self._add(words.data, words.offsets, words.counts)
 
     def enter(self, data: Bytes, offsets: Integers) -> Rows:
         """Add words without counting them, and give the row of each."""
-        return self.add_spans(data, offsets, 1, np.zeros(len(offsets) - 1, np.int64))
+        return self._add(data, offsets, np.zeros(len(offsets) - 1, np.int64))
 
-    def add_spans(self, text: Bytes, edges: Integers, step: int, counts: Integers) -> Rows:
-        """Add `text[edges[i * step]:edges[i * step + 1]]` with `counts[i]`, for each i."""
+    def _add(self, text: Bytes, edges: Integers, counts: Integers) -> Rows:
         rows = np.empty(len(counts), np.int32)
         done, size = 0, 0
         while done < len(rows):
             self.reserve(BATCH, size)
-            done, size = _add(self.arrays, text, edges, step, counts, done, rows)
+            done, size = _add(self.arrays, text, edges, counts, done, rows)
         return rows
+
+    def reserve_for_rest(self, share: float, more_rows: int, more_bytes: int) -> None:
+        """Reserve, and also for what may follow this share of a text: growing copies the table."""
+        times, rows = min(max(1 / share - 1, 0), _MOST_GROWTH), len(self)
+        size = int(self.arrays.offsets[rows])
+        self.reserve(int(times * rows) + more_rows, int(times * size) + more_bytes)
 
     def reserve(self, more_rows: int, more_bytes: int) -> None:
         """Make room for this many new rows, with this many bytes among them."""
@@ -134,17 +141,15 @@ def has_room(table: Arrays, more_rows: int, more_bytes: int) -> bool:
 
 @compiled
 def _add(
-    table: Arrays, text: Bytes, edges: Integers, step: int, counts: Integers, done: int, rows: Rows
+    table: Arrays, text: Bytes, edges: Integers, counts: Integers, done: int, rows: Rows
 ) -> tuple[int, int]:
-    """Add spans from `done` on until the table is full. Say how far, and the bytes wanted next."""
+    """Add words from `done` on until the table is full. Say how far, and the bytes wanted next."""
     while done < len(rows):
         end = min(done + BATCH, len(rows))
-        size = 0
-        for i in range(done, end):
-            size += edges[U(i * step + 1)] - edges[U(i * step)]
+        size = edges[end] - edges[done]
         if not has_room(table, end - done, size):
             return done, size
-        look_up(table, text, edges[done * step :], step, rows[done:end])
+        look_up(table, text, edges[done:], 1, rows[done:end])
         for i in range(done, end):
             table.counts[U(rows[U(i)])] += counts[U(i)]
         done = end

@@ -10,7 +10,7 @@ from mapreduce.kernel import scan
 from mapreduce.kernel.compiler import compiled
 from mapreduce.kernel.memory import U, extended, grown
 from mapreduce.kernel.refine import Flaws, Lists, refine
-from mapreduce.kernel.table import BATCH, HashTable
+from mapreduce.kernel.table import BATCH, Arrays, HashTable
 from mapreduce.kernel.vocabulary import Vocabulary
 from mapreduce.options import WordOptions
 from mapreduce.settings import MIB
@@ -21,14 +21,12 @@ _REFINED_TOGETHER = MIB // 2
 """Bytes of runs refined by one call. The rule needs up to a hundred times their size."""
 _LIST_BYTES = 32
 """What a row takes outside the table: its list of words, its number and its count as a word."""
-_MOST_GROWTH = 6
-"""The rest of a text is expected to bring at most this many times the runs so far."""
 _UNREFINED = -1
-_cuts_under = lru_cache(maxsize=16)(scan.Cuts.under)
+_scan_options_under = lru_cache(maxsize=16)(scan.ScanOptions.under)
 _NO_ROWS, _NO_INTEGERS = np.empty(0, np.int32), np.empty(0, np.int64)
 
 
-class Chunk(NamedTuple):
+class PaddedText(NamedTuple):
     """Text that starts and ends at a cut: `buffer[1:size + 1]`, with line feeds around it.
 
     There is one line feed before it, and `scan.MARGIN` after it.
@@ -57,7 +55,7 @@ class Tokenizer:
     """
 
     def __init__(self, options: WordOptions, size: int, cache_bytes: int = CACHE_BYTES) -> None:
-        self.options, self._cuts = options, _cuts_under(options)
+        self.options, self._scan_options = options, _scan_options_under(options)
         self._cache_bytes = min(cache_bytes, CACHE_BYTES)
         # Heaps' law, roughly, and a block's worth to spare.
         self._table = HashTable(min(int(size**0.7), 1 << 14) + scan.BLOCK // 2)
@@ -74,11 +72,15 @@ class Tokenizer:
     def nbytes(self) -> int:
         return self._table.nbytes + _LIST_BYTES * len(self._table)
 
-    def count(self, chunk: Chunk) -> None:
+    def share_read(self, more: int = 0) -> float:
+        """About how much of the split has been read, once so many more bytes have."""
+        return (self._scanned + more + 1) / (self._size + 1)
+
+    def count(self, chunk: PaddedText) -> None:
         """Count a chunk's words, which is all that a split of one document needs."""
         self._scan(chunk, _NO_ROWS)
 
-    def read(self, chunk: Chunk) -> Sequence:
+    def read(self, chunk: PaddedText) -> Sequence:
         """Count a chunk's words, and list them. The list is good until the next chunk."""
         self._rows = grown(self._rows, chunk.size // 2 + BATCH, 0)
         self._starts = grown(self._starts, chunk.size // 2 + BATCH, 0)
@@ -116,7 +118,7 @@ class Tokenizer:
         self._flaws: Flaws = {}
         self._tidied_rows, self._tidied_bytes = len(self._table), self._table.nbytes
 
-    def _scan(self, chunk: Chunk, starts: Rows) -> int:
+    def _scan(self, chunk: PaddedText, starts: Rows) -> int:
         if self._table.nbytes > self._tidied_bytes + self._cache_bytes:
             self._tidy()
         self._blanked = grown(self._blanked, chunk.size + scan.MARGIN, 0)
@@ -124,15 +126,11 @@ class Tokenizer:
         self._table.reserve(0, chunk.size + scan.MARGIN)
         while True:
             work = (self._blanked, self._edges, self._table.arrays, self._rows, starts)
-            at, seen = scan.scan(chunk.buffer, chunk.size, at, self._cuts, *work, seen)
+            at, seen = scan.scan(chunk.buffer, chunk.size, at, self._scan_options, *work, seen)
             if at > chunk.size:
                 self._scanned += chunk.size
                 return seen
-            # Growing copies the table, so make room for as many runs as the rest may bring.
-            times = min(max(self._size / (self._scanned + at + 1) - 1, 0), _MOST_GROWTH)
-            runs = self._table.contents()
-            more_rows, more_bytes = int(times * len(runs)), int(times * len(runs.word_bytes))
-            self._table.reserve(more_rows + scan.BLOCK, more_bytes + chunk.size + scan.MARGIN)
+            self._table.reserve_for_rest(self.share_read(at), scan.BLOCK, chunk.size + scan.MARGIN)
 
     def _tidy(self) -> None:
         """Find out which of the new runs are words, and forget the others if they are too many."""
@@ -147,9 +145,12 @@ class Tokenizer:
         firsts, lengths, numbers = self._lists
         firsts = grown(firsts, len(self._table), len(lengths))
         lengths = extended(lengths, len(self._table), _UNREFINED)
-        runs = np.empty(len(candidates), np.int32)
-        runs = runs[: _claim(candidates, self._table.arrays.counts, lengths, runs)]
-        for batch in self._batches(runs):
+        runs, done = np.empty(len(candidates), np.int32), 0
+        while done < len(candidates):
+            done, found = _claim(candidates, done, self._table.arrays, lengths, runs)
+            if not found:
+                break
+            batch = runs[:found]
             new, flaws = refine(self._table, batch, self.options)
             firsts[batch], lengths[batch] = new.firsts + self._listed, new.lengths
             numbers = grown(numbers, self._listed + len(new.rows), self._listed)
@@ -158,23 +159,22 @@ class Tokenizer:
             self._listed += len(new.rows)
         self._lists = Lists(firsts, lengths, numbers)
 
-    def _batches(self, runs: Rows) -> list[Rows]:
-        if not len(runs):
-            return []
-        offsets = self._table.arrays.offsets
-        ends = np.cumsum(offsets[1:][runs] - offsets[runs])
-        firsts = ends.searchsorted(range(_REFINED_TOGETHER, ends[-1], _REFINED_TOGETHER))
-        return [batch for batch in np.split(runs, firsts) if len(batch)]
-
 
 @compiled
-def _claim(candidates: Rows, counts: Integers, lengths: Rows, runs: Rows) -> int:
-    """Put each candidate that is still to be refined into `runs`, once, and say how many."""
-    found = 0
-    for row in candidates:
-        if lengths[U(row)] == _UNREFINED and counts[U(row)]:
+def _claim(
+    candidates: Rows, done: int, table: Arrays, lengths: Rows, runs: Rows
+) -> tuple[int, int]:
+    """Fill `runs` with the next batch of candidates that are still to be refined, each once.
+
+    Say how many candidates are then done, and how many runs there are.
+    """
+    found = size = 0
+    while done < len(candidates) and size < _REFINED_TOGETHER:
+        row, done = candidates[U(done)], done + 1
+        if lengths[U(row)] == _UNREFINED and table.counts[U(row)]:
             lengths[U(row)], runs[U(found)], found = 0, row, found + 1
-    return found
+            size += table.offsets[U(row + 1)] - table.offsets[U(row)]
+    return done, found
 
 
 @compiled

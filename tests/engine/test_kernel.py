@@ -14,14 +14,14 @@ from mapreduce.counts import Counts
 from mapreduce.kernel.columns import find, partition, row_of, take
 from mapreduce.kernel.scan import MARGIN
 from mapreduce.kernel.segments import segment
-from mapreduce.kernel.tokenizer import Chunk, Tokenizer
+from mapreduce.kernel.tokenizer import PaddedText, Tokenizer
 from mapreduce.options import WordOptions
 from mapreduce.rules import segmentation
 from tests.engine.texts import hostile
 
 
 def chunk_of(text):
-    return Chunk(np.frombuffer(b"\n" + text + b"\n" * MARGIN, np.uint8), len(text))
+    return PaddedText(np.frombuffer(b"\n" + text + b"\n" * MARGIN, np.uint8), len(text))
 
 
 def test_counts_survive_the_forgetting_of_runs():
