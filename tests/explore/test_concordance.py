@@ -108,6 +108,15 @@ def test_damaged_text_and_overlong_words_shift_no_line(tmp_path, count_kept, opt
         assert shown == [word.replace("\ufffd", "")] * count
 
 
+def test_a_line_of_unpunctuated_chinese_is_read_from_a_bounded_stretch():
+    result = mapreduce.count_text("我们学习中文他们工作" * 40_000)
+    found = Concordance("中文", result, Context())
+    places = np.concatenate(list(found.places(range(found.total))))
+    assert (places[:, 2] - places[:, 1]).max() <= 1 << 20
+    shown = Counter(row["word"] for row in about_word("中文", result, Context(), width=2))
+    assert shown == {"中文": result["中文"]}
+
+
 def test_any_page_is_a_slice_of_all_the_lines(tmp_path, count_kept):
     (path := tmp_path / "long.txt").write_text(
         "".join(f"x {i}{' pad' * 20}\n" for i in range(70_000))

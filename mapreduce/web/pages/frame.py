@@ -19,6 +19,7 @@ blueprint = Blueprint("frame", __name__)
 
 _YEAR = 365 * 86_400
 _TABS = (
+    ("pairs", "Result", "pages.pairs.show"),
     ("counts", "Counts", "pages.counts.show"),
     ("crawl", "Crawl", "crawl.report"),
     ("timing", "Timing", "pages.timing.show"),
@@ -53,11 +54,12 @@ def _equip_templates(state: BlueprintSetupState) -> None:
 
 def job_tabs(job: JobRecord) -> list[tuple[str, str, str]]:
     """The name, label and address of each tab of a job. The filters go along to every one."""
+    only_some = {"pairs": job.program, "crawl": job.kind == "crawl"}
     filters = {"explore": filters_to_carry()}
     return [
         (name, label, url_for(endpoint, job_id=job.id, **filters.get(name, filters_in_query())))
         for name, label, endpoint in _TABS
-        if name != "crawl" or job.kind == "crawl"
+        if only_some.get(name, True)
     ]
 
 
