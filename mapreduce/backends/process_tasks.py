@@ -14,6 +14,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
+import psutil
+
 from mapreduce.progress import Progress
 
 if TYPE_CHECKING:
@@ -29,6 +31,9 @@ def start(lifeline: Connection, folder: Path) -> None:
     def end_with_parent() -> None:
         with suppress(EOFError, OSError):
             lifeline.recv()
+        for child in psutil.Process().children(recursive=True):  # Such as a streaming command.
+            with suppress(psutil.Error):
+                child.kill()
         shutil.rmtree(folder, ignore_errors=True)
         os._exit(0)
 

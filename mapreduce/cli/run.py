@@ -43,7 +43,8 @@ def shared_options(function: Callable[..., Any]) -> Callable[..., Any]:
         click.option("--explain", is_flag=True, help="Tell of each task on standard error."),
         job_options(JobOptions),
         job_options(EngineOptions, only=tuple(specs(EngineOptions).keys() - {"workers"})),
-        job_options(ReadOptions, CrawlOptions),
+        job_options(ReadOptions, only=tuple(specs(ReadOptions).keys() - {"group_by"})),
+        job_options(CrawlOptions),
     ]
     for decorate in reversed(decorators):
         function = decorate(function)
@@ -102,14 +103,18 @@ def _account(trace: Trace) -> Iterator[str]:
     tries = [each for each in trace.attempts if each.phase == "map"]
     for each in sorted(tries, key=lambda each: (each.task, each.start)):
         name = f"Map {each.task}{' backup' if each.backup else ''} on {each.worker}"
-        fate = f"{trace.maps[each.task].words:,} pairs"
+        fate = _pairs(trace.maps[each.task].words)
         if each.error or each.killed:
             fate = f"failed. {each.error}" if each.error else "killed, as another try won"
         yield f"{name}, {each.start:.2f} to {each.end:.2f} s: {fate}"
     shuffled, size = (trace.counters[f"reduce_{x}"] for x in ("input_records", "shuffle_bytes"))
-    yield f"Shuffle: {shuffled:,} pairs, about {format_size(size)}"
+    yield f"Shuffle: {_pairs(shuffled)}, about {format_size(size)}"
     for number, record in enumerate(trace.reduces):
         # One pair from each map task is the least that a common key can have.
         heavy = [f"{key} {n:,}" for key, n in record.sample.items() if n > len(trace.maps)]
         busiest = ", ".join(heavy[:3])
-        yield f"Reduce {number}: {record.pairs:,} pairs" + f". Most for: {busiest}" * bool(busiest)
+        yield f"Reduce {number}: {_pairs(record.pairs)}" + f". Most for: {busiest}" * bool(busiest)
+
+
+def _pairs(count: int) -> str:
+    return "1 pair" if count == 1 else f"{count:,} pairs"

@@ -64,12 +64,19 @@ class Chain:
     def takes_word_options(self) -> bool:
         return any(each.functions.takes_word_options for each in self._programs)
 
+    def wants_rows(self, options: Options) -> bool:
+        """Whether the first mapper gets a table's rows, and not the lines of its text."""
+        first = self.steps[0]
+        return (
+            first.functions.wants_rows if isinstance(first, Program) else not options.reading.field
+        )
+
     def jobs(self, options: Options) -> list[Job[Any]]:
         from mapreduce.functions.job import FunctionJob
         from mapreduce.functions.streaming import StreamJob
 
         return [
-            StreamJob(step.mapper, step.reducer)
+            StreamJob(step.mapper, step.reducer, self.wants_rows(options))
             if isinstance(step, Commands)
             else FunctionJob(step, options.words, not self.no_combiner, follows=number > 0)
             for number, step in enumerate(self.steps)
@@ -88,6 +95,11 @@ class Chain:
 
     def _check(self, options: Options) -> None:
         why = dict.fromkeys([*specs(Filters), *specs(CountOptions)], "it is for counting words")
+        why["group_by"] = "it is for counting words"
+        if self.wants_rows(options):
+            why["field"] = (
+                "its mapper gets whole rows. For one field's text, set wants_rows = False"
+            )
         why["workers"] = "those services run no code but their own. Use Dask"
         if not self.takes_word_options:
             why |= dict.fromkeys(specs(WordOptions), "its mapper has no `word_options` argument")
@@ -105,8 +117,9 @@ def run(chain: Chain, corpus: Corpus, context: Context, explain: bool = False) -
         from mapreduce.functions.output import JobResult
 
         first, *rest = chain.jobs(context.options)
+        inputs = _spread(corpus.inputs, context, chain.wants_rows(context.options))
         follow = () if explain else None
-        outcome = run(first, _spread(corpus.inputs, context), context, backend, follow=follow)
+        outcome = run(first, inputs, context, backend, follow=follow)
         lost = outcome.by_document("undecodable").tolist()
         documents = [x.with_totals(0, n) for x, n in zip(outcome.documents, lost, strict=True)]
         documents = pipeline.accounted(documents, corpus, context)
@@ -139,7 +152,8 @@ def to_time(job: Any, options: Options, no_combiner: bool) -> Chain | None:
 
 def read(chain: Chain | None, corpus: Corpus, context: Context) -> list[Document]:
     """The documents with their text kept, so that a job can be timed. No chain means the kernel."""
-    documents = read_inputs(corpus.inputs, context, whole_rows=bool(chain))
+    whole_rows = bool(chain and chain.wants_rows(context.options))
+    documents = read_inputs(corpus.inputs, context, whole_rows)
     return pipeline.accounted(documents, corpus, context)
 
 
@@ -216,7 +230,7 @@ def _first(documents: Sequence[Document], size: int) -> Iterator[Document]:
         yield document
 
 
-def _spread(inputs: Sequence[Input], context: Context) -> list[Input]:
+def _spread(inputs: Sequence[Input], context: Context, whole_rows: bool) -> list[Input]:
     """Read ahead what would go whole to one map task and leave the others idle.
 
     Reading is quick beside a mapper in Python, and text that has been kept can be cut.
@@ -234,5 +248,5 @@ def _spread(inputs: Sequence[Input], context: Context) -> list[Input]:
     spread: list[Input] = []
     for input in inputs:
         is_kept = n > 1 and is_lopsided(input)
-        spread += read_inputs([input], context, whole_rows=True) if is_kept else [input]
+        spread += read_inputs([input], context, whole_rows) if is_kept else [input]
     return spread

@@ -20,7 +20,6 @@ class GroupingJob:
 
     doing = "Running"
     cuts = LineCuts()
-    wants_rows = True
 
     def prepare(self, progress: Progress) -> None:
         """Nothing is compiled."""

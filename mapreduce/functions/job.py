@@ -42,6 +42,10 @@ class FunctionJob(GroupingJob):
     follows: bool = False
     """Its input is an earlier step's output: a key and a value on each line, as JSON."""
 
+    @property
+    def wants_rows(self) -> bool:
+        return self.program.functions.wants_rows
+
     def map(self, chunks: Iterator[Chunk], room: Room, counters: Counters) -> Iterator[Mapped]:
         mapper = self.program.functions.mapper
         if self.program.functions.takes_word_options:
@@ -76,7 +80,8 @@ class FunctionJob(GroupingJob):
         if self.follows:
             pairs = json.loads(f"[{','.join(some.lines)}]")
             return [(keys.from_json(key), value) for key, value in pairs]
-        return zip(repeat(some.name), map(json.loads, some.lines) if some.are_rows else some.lines)
+        are_rows = some.is_table and self.wants_rows
+        return zip(repeat(some.name), map(json.loads, some.lines) if are_rows else some.lines)
 
     def _mapped(
         self, mapper: Function, calls: Iterator[tuple[Any, Any]], memory: int
@@ -110,7 +115,7 @@ class FunctionJob(GroupingJob):
         return groups, total, False
 
     def _combined(self, groups: Groups, total: int, counters: Counters) -> Groups:
-        _, combiner, reducer = self.program.functions
+        _, combiner, reducer, _ = self.program.functions
         # With no reducer to finish its work, a combiner would make the output depend on N.
         if not (combiner and reducer and self.combines):
             return groups

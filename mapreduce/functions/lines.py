@@ -29,8 +29,8 @@ class Lines(NamedTuple):
     document: int
     name: str
     lines: list[str]
-    are_rows: bool
-    """Each is a row of a table, as JSON."""
+    is_table: bool
+    """If so, and the job wants rows, each line is a row as JSON."""
 
 
 def lines_of(chunks: Iterator[Chunk], counters: Counters) -> Iterator[Lines]:

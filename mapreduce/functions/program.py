@@ -5,15 +5,13 @@ import os
 import pickle
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
+from mapreduce import jobs
 from mapreduce.functions.mistakes import JobError, raised
-from mapreduce.jobs import SHIPPED
 
 Function = Callable[..., Any]
 _ARGUMENTS = {"mapper": "name, line", "combiner": "key, values", "reducer": "key, values"}
@@ -23,6 +21,7 @@ class Functions(NamedTuple):
     mapper: Function
     combiner: Function | None
     reducer: Function | None
+    wants_rows: bool
 
     @property
     def takes_word_options(self) -> bool:
@@ -34,17 +33,22 @@ class Program:
 
     def __init__(self, job: Any) -> None:
         self._source = self._pickled = b""
-        if isinstance(job, str) and job in SHIPPED:
-            job = import_module(f"mapreduce.jobs.{job}")
         if isinstance(job, str | os.PathLike):
             self.name, self._path = os.fspath(job), Path(job).expanduser().absolute()
+            if job in jobs.SHIPPED:
+                self._path = Path(jobs.__file__).with_name(f"{job}.py")
             self._source = _read(self._path, self.name) + b"\n"
+            self.functions = self._loaded()
         else:
             self.name = getattr(job, "__name__", type(job).__name__).rpartition(".")[2]
             self.functions = _functions_of(job() if isinstance(job, type) else job, self.name)
 
     @cached_property
     def functions(self) -> Functions:
+        """A worker loads them anew, when it first needs them."""
+        return self._loaded()
+
+    def _loaded(self) -> Functions:
         try:
             if self._pickled:
                 return Functions(*pickle.loads(self._pickled))
@@ -55,7 +59,7 @@ class Program:
 
     def _executed(self) -> ModuleType:
         # Last in the path, the job's neighbours can be imported but hide none of our modules.
-        if str(self._path.parent) not in sys.path:
+        if self.name not in jobs.SHIPPED and str(self._path.parent) not in sys.path:
             sys.path.append(str(self._path.parent))
         module = ModuleType("<job>")
         module.__file__ = str(self._path)
@@ -70,7 +74,9 @@ class Program:
     def pack(self) -> None:
         """Make it ready for other processes, or say why it cannot go."""
         if not (self._source or self._pickled):
-            self._pickled = _pickled(self.functions, self.name)
+            from mapreduce.functions.sending import pickled
+
+            self._pickled = pickled(tuple(self.functions), self.name)
 
     def __getstate__(self) -> dict[str, Any]:
         self.pack()
@@ -83,7 +89,7 @@ def _read(path: Path, name: str) -> bytes:
     except OSError as error:
         raise JobError(
             f"The job {name} cannot be read: {error.strerror}."
-            f" A job is a Python file, or one of {', '.join(SHIPPED)}."
+            f" A job is a Python file, or one of {', '.join(jobs.SHIPPED)}."
         ) from None
 
 
@@ -100,24 +106,4 @@ def _functions_of(job: Any, name: str) -> Functions:
         except (TypeError, ValueError):
             usage = f"def {role}({_ARGUMENTS[role]})"
             raise JobError(f"The {role} of {name} must take two arguments: {usage}") from None
-    return Functions(**found)
-
-
-def _pickled(functions: Functions, name: str) -> bytes:
-    """With their modules' code if that can be, since a worker may be unable to import those."""
-    import cloudpickle
-
-    names = {getattr(function, "__module__", "") for function in functions}
-    names -= cloudpickle.list_registry_pickle_by_value()
-    with suppress(Exception), ExitStack() as registered:
-        for module in filter(None, map(sys.modules.get, names)):
-            cloudpickle.register_pickle_by_value(module)
-            registered.callback(cloudpickle.unregister_pickle_by_value, module)
-        return bytes(cloudpickle.dumps(tuple(functions)))
-    try:
-        return bytes(cloudpickle.dumps(tuple(functions)))
-    except Exception as error:
-        raise JobError(
-            f"The job {name} cannot be sent to another process: {error}."
-            " Make that object inside the function, or run the job on threads."
-        ) from None
+    return Functions(**found, wants_rows=bool(getattr(job, "wants_rows", True)))

@@ -33,6 +33,7 @@ class StreamJob(GroupingJob):
 
     mapper: str
     reducer: str | None = None
+    wants_rows: bool = True
 
     def map(self, chunks: Iterator[Chunk], room: Room, counters: Counters) -> Iterator[Mapped]:
         """As in Hadoop, the mapper is started anew for each document, and is told its name."""

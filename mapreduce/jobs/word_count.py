@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from mapreduce import rules
 from mapreduce.options import WordOptions
 
+wants_rows = False  # Of a table, the mapper is to get the lines of its text.
+
 
 def mapper(name: str, line: str, word_options: WordOptions) -> Iterator[tuple[str, int]]:
     for word in rules.words(line, word_options):

@@ -103,6 +103,12 @@ def test_a_file_that_is_no_job_says_why(mistake, source, said):
     assert said in str(mistake(source))
 
 
+def test_a_function_that_was_sent_to_a_process_is_shown_in_its_file():
+    job = SimpleNamespace(mapper=lambda name, line: [(line, 1 / 0)])
+    with pytest.raises(mapreduce.LexmillError, match=r'test_mistakes.py", line \d+.*\n +job = '):
+        mapreduce.run(job, Text("a"), n=1)
+
+
 def test_an_unknown_job_is_told_of_those_that_ship():
     with pytest.raises(mapreduce.LexmillError, match="one of word_count, inverted_index"):
         mapreduce.run("wordcount", Text("a"))

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from types import SimpleNamespace
 
 import psutil
@@ -80,20 +81,31 @@ def test_cancelling_kills_a_mapper_that_never_returns(tmp_path):
     assert not psutil.pid_exists(int(mark.read_text()))
 
 
+@pytest.mark.parametrize(
+    "job", [["run", "spin.py"], ["stream", "--mapper", "echo >began; sleep 600"]]
+)
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
-def test_nothing_outlives_the_command(tmp_path, ending):
+def test_nothing_outlives_the_command(tmp_path, ending, job):
     (temporary := tmp_path / "tmp").mkdir()
     (tmp_path / "in.txt").write_text("a\nb\n")
-    (tmp_path / "spin.py").write_text("def mapper(name, line):\n    print()\n    while True: pass")
+    (tmp_path / "spin.py").write_text(
+        "def mapper(*_):\n    open('began', 'w')\n    while True: pass"
+    )
     with subprocess.Popen(
-        [sys.executable, "-m", "mapreduce", "run", "spin.py", "in.txt", "-n", "2"],
+        [sys.executable, "-m", "mapreduce", *job, "in.txt", "-n", "2"],
         cwd=tmp_path,
         env=os.environ | {"TMPDIR": str(temporary)},
         stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as command:
-        command.stderr.readline()
+        while not (tmp_path / "began").exists():
+            time.sleep(0.02)
+        children = psutil.Process(command.pid).children(recursive=True)
         command.send_signal(ending)
         said = command.stderr.read()  # It ends once every process that has the pipe is gone.
+    for child in children:
+        with suppress(psutil.NoSuchProcess):
+            while child.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.02)
     assert not list(temporary.iterdir())
     assert b"Traceback" not in said

@@ -184,6 +184,14 @@ def test_rows_come_as_dicts(tmp_path, name, n):
     assert list(mapreduce.run(job, tmp_path / name, n=n, on="threads")) == list(enumerate(rows))
 
 
+@pytest.mark.parametrize("options", [{}, {"field": "title"}, {"where": "year=1813"}], ids=str)
+def test_a_job_that_ships_gets_a_tables_text(tmp_path, options):
+    table = tmp_path / "books.csv"
+    table.write_text('year,title,text\n1851,Moby,"a whale\na ship"\n1813,Pride,a ball\n1900,,\n')
+    pairs = mapreduce.run("word_count", table, on="threads", n=2, **options)
+    assert dict(pairs) == dict(mapreduce.count(table, **options)) != {}
+
+
 def test_part_files_are_those_of_the_kernels_count(corpus, tmp_path):
     options = {"reducers": 3, "n": 2}
     mapreduce.count(corpus.paths, **options).save(tmp_path / "kernel", "hadoop")
@@ -199,13 +207,20 @@ def test_part_files_are_those_of_the_kernels_count(corpus, tmp_path):
 
 @pytest.mark.parametrize(
     "option",
-    [{"workers": "local"}, {"keep_case": True}, {"ngram": 2}, {"top": 3}, {"dask": "local"}],
+    [
+        {"workers": "local"},
+        {"keep_case": True},
+        {"ngram": 2},
+        {"top": 3},
+        {"field": "a"},
+        {"dask": "local"},
+    ],
     ids=str,
 )
 def test_an_option_that_the_job_cannot_honour_is_refused(option):
     on = {} if "workers" in option else {"on": "threads"}
     with pytest.raises(mapreduce.OptionError) as refusal:
-        mapreduce.run("character_count", Text("a"), **option, **on)
+        mapreduce.run(SimpleNamespace(mapper=lambda *_: []), Text("a"), **option, **on)
     assert refusal.value.option in (*option, "on")
 
 
