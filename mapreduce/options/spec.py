@@ -1,6 +1,6 @@
 """How an option is declared: its type, its range, and the words that describe it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Any, Literal, TypeVar
@@ -26,6 +26,7 @@ class Spec:
     low: float = 0
     high: float = 2**53
     local: bool = False
+    as_text: Callable[[Any], str] = str
 
     def convert(self, value: Any) -> Any:
         """Turn what was typed or passed into the option's type, or raise ValueError."""
@@ -40,7 +41,7 @@ class Spec:
             case "text":
                 if self.choices and value not in self.choices:
                     raise ValueError(f"it must be one of {', '.join(self.choices)}")
-                return str(value)
+                return self.as_text(value)
             case "size":
                 if (size := parse_size(str(value))) < self.low:
                     raise ValueError(f"it must be at least {format_size(self.low)}")

@@ -1,12 +1,29 @@
 """The options that say what a word is."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from mapreduce.errors import OptionError
 from mapreduce.options.spec import option
 
 MAX_WORD_BYTES = 64 * 1024
+
+
+def _pattern_text(pattern: Any) -> str:
+    """A pattern as text. One from `re.compile` or `regex.compile` gets its flags in front."""
+    if isinstance(pattern, str):
+        return pattern
+    if not isinstance(getattr(pattern, "pattern", None), str):
+        raise ValueError("it must be a regular expression for text, compiled or not")
+    import regex
+
+    # The two modules give some flags different numbers.
+    module = re if isinstance(pattern, re.Pattern) else regex
+    names = [*"aimsx", *"befprw", "V1"]
+    flags = "".join(name for name in names if pattern.flags & getattr(module, name.upper(), 0))
+    return f"(?{flags}){pattern.pattern}" if flags else str(pattern.pattern)
 
 
 # fmt: off
@@ -21,7 +38,7 @@ class WordOptions:
         choices=("words", "alnum", "whitespace"))
     pattern: str | None = option(
         None, "text", "Pattern", "Each match of this regular expression within a line is a word.",
-        metavar="REGEX", local=True)
+        metavar="REGEX", local=True, as_text=_pattern_text)
     keep_case: bool = option(False, "switch", "Keep case", "Count The and the as two words.")
     split_hyphens: bool = option(
         False, "switch", "Split at hyphens", "Count well-known as well and known.")
