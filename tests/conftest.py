@@ -1,4 +1,4 @@
-"""What all tests share: the rule for skipping, and the public test files."""
+"""What all tests share: the rule for skipping, the compiled kernel, and the public test files."""
 
 import os
 import shutil
@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from mapreduce.counting.warm import warm
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -29,6 +31,12 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("NO_SKIPS"):
         report.outcome = "failed"
     return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled_kernel():
+    """On a new machine a short text would be counted without the kernel, and not test it."""
+    warm()
 
 
 @pytest.fixture(scope="session")
