@@ -1,11 +1,13 @@
 """Why work is turned away or fails, and how the user and the log are told."""
 
 import logging
+import re
 
 from mapreduce.errors import LexmillError
 from mapreduce.printable import printable
 
 DISK_FULL = "The server's disk is full. Delete some jobs, then try again."
+_FOLDER_IN_TRACEBACK = re.compile(r'(?m)(?<=^  File ")[^"\n]*[/\\]')
 
 
 class QueueFullError(LexmillError):
@@ -38,7 +40,7 @@ def reason_for(error: Exception, job_id: str) -> str:
     if is_disk_full(error):
         return DISK_FULL
     if isinstance(error, LexmillError):
-        return str(error).encode(errors="backslashreplace").decode()
+        return _FOLDER_IN_TRACEBACK.sub("", str(error)).encode(errors="backslashreplace").decode()
     if isinstance(error, MemoryError):
         return "The server ran out of memory. Try a smaller input."
     logging.getLogger("mapreduce.runner").error("Job %s failed.", job_id[:8], exc_info=error)

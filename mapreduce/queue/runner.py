@@ -137,7 +137,9 @@ class Runner:
             while kind.timed and self._warming.is_alive():
                 progress.begin(COMPILING)  # That would spoil a measurement, so it waits.
                 self._warming.join(REPORT_SECONDS)
-            total_words = kind.run(job, claim, work.context_for(job, self._jobs.settings, progress))
+            context = work.context_for(job, self._jobs.settings, progress)
+            with context.spool:
+                total_words = kind.run(job, claim, context)
         except CancelledError:
             state = "cancelled"
         except Exception as error:

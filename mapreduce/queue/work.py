@@ -60,11 +60,6 @@ def context_for(job: JobRecord, settings: Settings, progress: Progress) -> Conte
     return Context(_options(job, settings), settings, progress=progress, trusted=False)
 
 
-def _on_this_machine(context: Context) -> Context:
-    """A timing compares this machine's threads or processes, wherever the job itself ran."""
-    return context.with_options(context.options.replace(workers=None, dask=None))
-
-
 def count(job: JobRecord, claim: Claim, context: Context) -> int:
     """Count the words. Then run the job's program, if it has one, on the text that was read."""
     from mapreduce import pipeline
@@ -82,7 +77,7 @@ def count(job: JobRecord, claim: Claim, context: Context) -> int:
             _keep_columns(job.folder, error.documents)
             raise
         if program:
-            _run_program(job, program, result.documents, context)
+            _run_program(job, program, context)
         return result.total_words
 
 
@@ -102,18 +97,21 @@ def _program(job: JobRecord, context: Context) -> Iterator["Chain | None"]:
         raise JobError(str(error).replace(f"{path.parent}{os.sep}", "")) from None
 
 
-def _run_program(
-    job: JobRecord, program: "Chain", documents: Sequence[Document], context: Context
-) -> None:
+def _corpus_again(job: JobRecord, context: Context) -> "Corpus":
+    """What a program reads: the kept text, or the tables, since it may want all their columns."""
     from mapreduce import pipeline
+    from mapreduce.results.store import Stored
+
+    if job.inputs.files and (job.folder / "columns.json").exists():
+        sources = _sources(job, context.spool, context.progress)
+        return pipeline.gather(sources, _with_metadata(job, context))
+    return pipeline.Corpus(list(Stored(job.folder / "result").documents))
+
+
+def _run_program(job: JobRecord, program: "Chain", context: Context) -> None:
     from mapreduce.functions import chain
 
-    corpus = pipeline.Corpus(documents)
-    if job.inputs.files and any(document.fields for document in documents):
-        # A mapper gets whole rows, and only the counted columns were kept.
-        sources = _sources(job, context.spool, context.progress)
-        corpus = pipeline.gather(sources, _with_metadata(job, context))
-    result = chain.run(program, corpus, context, explain=True)
+    result = chain.run(program, _corpus_again(job, context), context, explain=True)
     context.progress.begin("Saving")
     job.pairs.file.parent.mkdir()
     result.save(job.pairs.file, "tsv")
@@ -163,7 +161,7 @@ def timing(job: JobRecord, claim: Claim, context: Context) -> None:
     from mapreduce.functions import chain
 
     with _program(job, context) as program:
-        _keep(job, claim, chain.sweep(program, job.stored.documents, _on_this_machine(context))[0])
+        _keep(job, claim, chain.sweep(program, _timed(job, program, context), context)[0])
 
 
 def curve(job: JobRecord, claim: Claim, context: Context) -> None:
@@ -172,7 +170,15 @@ def curve(job: JobRecord, claim: Claim, context: Context) -> None:
 
     with _program(job, context) as program:
         measure = partial(chain.curve, program) if program else pipeline.curve
-        _keep(job, claim, measure(job.stored.documents, _on_this_machine(context)))
+        _keep(job, claim, measure(_timed(job, program, context), context))
+
+
+def _timed(job: JobRecord, program: "Chain | None", context: Context) -> Sequence[Document]:
+    from mapreduce.functions import chain
+
+    if program and job.columns:
+        return chain.read(program, _corpus_again(job, context), context)
+    return job.stored.documents
 
 
 def gil(job: JobRecord, claim: Claim, context: Context) -> None:

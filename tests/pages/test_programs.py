@@ -1,5 +1,7 @@
 """Jobs in plain Python on the web: those that ship, the operator's, and the lessons."""
 
+import os
+
 import pytest
 
 from tests.pages.reading import Page, number
@@ -19,7 +21,7 @@ FILES = {"a.txt": "the mill\nthe wheel\n" * 50, "b.txt": "the <b>\n"}
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("jobs")
     (folder / "lengths.py").write_text(LENGTHS)
-    (folder / "wrong.py").write_text("def mapper(name, line):\n    yield line, 1 / 0\n")
+    (folder / "wrong.py").write_text("import json\ndef mapper(name, line):\n    json.loads(line)\n")
     (folder / "years.py").write_text("def mapper(name, row):\n    yield str(row['year']), 1\n")
     return folder
 
@@ -72,12 +74,12 @@ def test_a_mapper_gets_a_tables_rows(user):
     assert user.wait(job.id, "timing").work["timing"].error is None
 
 
-def test_a_mistake_shows_its_line_but_not_the_servers_folder(user, folder):
+def test_a_mistake_shows_its_line_but_no_folder_of_the_server(user):
     job = user.wait(user.submit(text="a", job="wrong"))
     page = Page(user.get(f"/jobs/{job.id}"))
-    assert "1 / 0" in page.text(".traceback")
+    assert "json.loads(line)" in page.text(".traceback")
     assert "wrong.py" in job.error
-    assert str(folder) not in job.error
+    assert os.sep not in job.error
 
 
 def test_an_option_that_a_job_cannot_honour_is_refused(user):
@@ -106,7 +108,7 @@ def test_a_backup_task_overtakes_a_straggler(user):
 
 
 def test_the_three_ways_to_count_stand_side_by_side(user):
-    job = user.count(FILES, n="2", top="3", ngram="2")
+    job = user.count(FILES | {"t.csv": "year,text\n1851,a whale\n"}, n="2", top="3", ngram="2")
     address = user.post(f"/jobs/{job}/timing/gil").location
     assert user.wait(job, "gil").work["gil"].error is None
     ways = user.get(f"/api/jobs/{job}/gil").json["ways"]
