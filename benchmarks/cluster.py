@@ -4,8 +4,10 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
+from pathlib import Path
 
 import mapreduce
+from benchmarks import datasets
 from benchmarks.harness import LEXMILL, Bench, Row, command, peak_megabytes, race
 from tests.cluster import processes
 
@@ -64,13 +66,13 @@ def _cost_model(bench: Bench, scheduler: str) -> Iterator[Row]:
     """Take each term from a job that it dominates, and then predict a job that none does."""
     workers = cores = 2
 
-    def measured(name: str, n: int, reducers: int) -> tuple[float, float, float, int]:
+    def measured(source: str | Path, n: int, reducers: int) -> tuple[float, float, float, int]:
         """Seconds, GB mapped, GB shuffled and Dask's tasks."""
-        text = bench.text(name)
+        text = source if isinstance(source, Path) else bench.text(source)
         runs = [mapreduce.count(text, n=n, reducers=reducers, dask=scheduler) for _ in range(3)]
         trace = min((run.trace for run in runs), key=lambda trace: trace.seconds)
         shuffled = trace.counters["reduce_shuffle_bytes"]
-        size = text.stat().st_size
+        size = sum(x.stat().st_size for x in (text.iterdir() if text.is_dir() else [text]))
         tasks = 2 * n + reducers * (workers + 1)
         return trace.seconds, size / GB, shuffled / GB, tasks
 
@@ -81,6 +83,10 @@ def _cost_model(bench: Bench, scheduler: str) -> Iterator[Row]:
     seconds, mapped, shuffled, tasks = measured("vocabulary-10M", 2, 2)
     per_shuffled = (cores * (seconds - tasks * per_task) - mapped * per_mapped) / shuffled
     yield Row("Dask: one core maps 1 GB", "Python", "kjv-1GB", per_mapped)
+    shards = datasets.folder(bench) / "gz"
+    seconds, packed, shuffled, tasks = measured(shards, 2, 2)
+    per_packed = (cores * (seconds - tasks * per_task) - shuffled * per_shuffled) / packed
+    yield Row("Dask: one core maps 1 GB of gzipped JSON lines", "Python", "gzip shards", per_packed)
     yield Row("Dask: one core shuffles and reduces 1 GB", "Python", "vocabulary-10M", per_shuffled)
     yield Row("Dask: one task is scheduled", "Python", "kjv-30KB", per_task)
 
