@@ -1,7 +1,8 @@
-"""Every feature through every interface, on a small input, a large one and ten times that."""
+"""The main features through every interface, on a small input and a large one."""
 
 import gzip
 import html
+import io
 import re
 import shutil
 import time
@@ -11,6 +12,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+
 import mapreduce
 from benchmarks.harness import LEXMILL, Bench, command, figure, race
 from tests.crawl.nginx import MANUALS, nginx
@@ -18,9 +23,9 @@ from tests.files import making
 from tests.web_support import Server
 
 HEADING = "| Feature | Input | Page | JSON API | Command | Python | Floor |\n|---|" + 6 * "--:|"
-TEXT_SIZES = (30_000, 10_000_000, 100_000_000)
-DOCUMENT_SIZES = (30_000, 1_000_000, 10_000_000)
-WORD = "haus"
+TEXT_SIZES = (30_000, 100_000_000)
+SLOWER_SIZES = (30_000, 10_000_000)
+WORD = "haus*"
 KEY = {"X-Lexmill-Key": "0" * 32}
 
 
@@ -28,18 +33,27 @@ def _paragraphs(text: str, tag: str = "p") -> str:
     return f"</{tag}><{tag}>".join(html.escape(text).splitlines())
 
 
+def _rows(text: str) -> pa.Table:
+    lines = text.splitlines()
+    texts = ["\n".join(lines[start : start + 20]) for start in range(0, len(lines), 20)]
+    return pa.table({"year": [2000 + i % 20 for i in range(len(texts))], "text": texts})
+
+
+def _written(write: Callable[..., object], text: str) -> bytes:
+    write(_rows(text), file := io.BytesIO())
+    return file.getvalue()
+
+
 PACKAGINGS: dict[str, Callable[[str], bytes | str]] = {
     "txt": str,
-    "UTF-16": lambda text: text.encode("utf-16"),
     "gz": lambda text: gzip.compress(text.encode(), 1),
-    "zip": lambda text: making.zipped({"a.txt": text}),
     "html": lambda text: f"<!doctype html><meta charset=utf-8><p>{_paragraphs(text)}",
     "docx": lambda text: making.docx(
         "".join(f"<w:p>{making.run(line)}</w:p>" for line in html.escape(text).splitlines())
     ),
-    "odt": lambda text: making.odt(_paragraphs(text, "text:p")),
-    "epub": lambda text: making.epub(f"<p>{_paragraphs(text)}</p>"),
-    "rtf": lambda text: r"{\rtf1 " + re.sub(r"[^ -Za-z\n]", "", text).replace("\n", "\\par ") + "}",
+    "md": lambda text: re.sub(r"[<\[`]", " ", text).replace("\n", "\n\n"),
+    "csv": partial(_written, pyarrow.csv.write_csv),
+    "parquet": partial(_written, pyarrow.parquet.write_table),
 }
 
 
@@ -52,30 +66,26 @@ class Feature:
     sizes: tuple[int, ...] = TEXT_SIZES
     export: str | None = None
     view: str | None = None
-    backend: str = "threads"
+    job: str | None = None
 
 
 FEATURES = [
     Feature("Count"),
-    *(Feature(f"Rule {rule}", {"rule": rule}) for rule in ("alnum", "whitespace")),
-    Feature("Keep case", {"keep_case": True}),
-    Feature("Split hyphens", {"split_hyphens": True}),
-    Feature("Language fr", {"language": "fr"}),
     Feature("Stop words, sorted", {"stopwords": "de", "sort": "word"}),
     Feature("Two-word phrases", {"ngram": 2}),
     Feature("Lemmas", {"lemmas": "de"}),
     Feature("By document, 100 files", {"by_document": True}, files=100),
-    *(Feature(name, packaging=name) for name in ("UTF-16", "gz", "zip")),
-    Feature("html, 10 files", packaging="html", files=10),
+    Feature("gz", packaging="gz"),
     *(
-        Feature(f"{name}, 10 files", packaging=name, files=10, sizes=DOCUMENT_SIZES)
-        for name in ("docx", "odt", "epub", "rtf")
+        Feature(f"{name}, 10 files", packaging=name, files=10, sizes=SLOWER_SIZES)
+        for name in ("html", "docx", "md")
     ),
-    *(Feature(f"Export {name}", export=name) for name in ("tsv", "csv", "json", "parquet")),
-    Feature("Export xlsx", export="xlsx", sizes=DOCUMENT_SIZES),
-    Feature("Concordance", view="concordance"),
+    Feature("CSV", packaging="csv"),
+    Feature("Parquet, by year", {"group_by": "year"}, packaging="parquet"),
+    Feature("Export csv", export="csv"),
+    Feature("Concordance with a wildcard", view="concordance"),
     Feature("Keywords", view="keywords"),
-    *(Feature(f"Back end {name}", backend=name) for name in ("services", "dask")),
+    Feature("The job `word_count`", job="word_count", sizes=SLOWER_SIZES),
 ]
 
 
@@ -109,17 +119,20 @@ class Interfaces:
 
     def _command(self, feature: Feature, sources: list) -> None:
         flags = ["-n", "2"]
-        for name, value in self._local_options(feature).items():
+        for name, value in feature.options.items():
             flags += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
         verb = {
             "concordance": ["concordance", WORD, "--limit", "50"],
             "keywords": ["keywords", "--reference", self._reference, "--top", "50"],
         }.get(feature.view, ["count", "--table", "words", "--format", feature.export or "tsv"])
+        verb = ["run", feature.job] if feature.job else verb
         command(*LEXMILL, *verb, *sources, *flags)()
 
     def _python(self, feature: Feature, sources: list) -> None:
-        options = self._local_options(feature) | {"n": 2}
-        if feature.view == "concordance":
+        options = feature.options | {"n": 2}
+        if feature.job:
+            list(mapreduce.run(feature.job, sources, **options))
+        elif feature.view == "concordance":
             list(mapreduce.concordance(WORD, sources, limit=50, **options))
         elif feature.view == "keywords":
             list(mapreduce.keywords(sources, reference=self._reference, top=50, **options))
@@ -128,10 +141,6 @@ class Interfaces:
         else:
             list(mapreduce.count(sources, **options).table()[:50])
 
-    def _local_options(self, feature: Feature) -> dict[str, object]:
-        backends = {"services": {"workers": "local"}, "dask": {"dask": "local"}}
-        return feature.options | backends.get(feature.backend, {})
-
     def _view(self, feature: Feature) -> str:
         return {
             "concordance": f"/concordance?word={WORD}",
@@ -139,7 +148,7 @@ class Interfaces:
         }.get(feature.view, "")
 
     def _submit(self, path: str, feature: Feature, sources: list) -> str:
-        fields = feature.options | {"n": 2, "backend": feature.backend}
+        fields = feature.options | {"n": 2} | ({"job": feature.job} if feature.job else {})
         with ExitStack() as opened:
             files = [
                 ("files", opened.enter_context(s.open("rb")))
@@ -166,7 +175,9 @@ class Interfaces:
         return answer
 
     def _get(self, path: str) -> str:
-        return self._http.get(path).raise_for_status().content.decode("latin-1")
+        while (answer := self._http.get(path).raise_for_status()).status_code == 202:
+            time.sleep(0.02)  # A large text is searched by a runner.
+        return answer.content.decode("latin-1")
 
 
 def _inputs(bench: Bench, feature: Feature, size: int) -> tuple[list[Path], Path]:
@@ -191,7 +202,7 @@ def rows(bench: Bench) -> Iterator[str]:
                 shutil.rmtree(plain.parent)
 
         book = bench.shared / "data/books/alice30.pdf"
-        for copies in (1, 10, 100):
+        for copies in (1, 100):
             floor = command("sh", "-c", 'for f; do pdftotext "$f" -; done', "sh", *[book] * copies)
             books = [
                 making.saved(bench.scratch, f"{i}.pdf", book.read_bytes()) for i in range(copies)
@@ -199,7 +210,7 @@ def rows(bench: Bench) -> Iterator[str]:
             yield ways.row(Feature("pdf"), f"{copies} × Alice", books, floor)
 
         with nginx(MANUALS["postgresql"]) as (url, _):
-            for pages in (10, 100, 1000):
+            for pages in (10, 1000):
                 seed = f"{url}index.html"
                 fetched = [page.name for page in mapreduce.crawl(seed, max_pages=pages).documents]
                 floor = command("curl", "--silent", "--noproxy", "*", *fetched)

@@ -16,7 +16,7 @@ import click
 from mapreduce.cli.arguments import job_options
 from mapreduce.cli.terminal import finish, showing_progress
 from mapreduce.options import CrawlOptions, EngineOptions, Filters, ReadOptions, WordOptions
-from mapreduce.printable import printable
+from mapreduce.printable import plural, printable
 
 if TYPE_CHECKING:
     from mapreduce.crawling.report import CrawlReport
@@ -109,7 +109,7 @@ def _json(report: CrawlReport) -> Iterator[str]:
 
 def _table(report: CrawlReport) -> Iterator[str]:
     """The long lists come first, so that the summary is what stays on the screen."""
-    from mapreduce.crawling.report import MISSES, plural
+    from mapreduce.crawling.report import MISSES
 
     yield f"Success ({len(report.pages):,}), each page under the one that first led to it"
     for level, page in report.tree():

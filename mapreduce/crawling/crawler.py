@@ -9,12 +9,13 @@ from mapreduce.context import Context
 from mapreduce.crawling import keywords
 from mapreduce.crawling.links import LinkFollower
 from mapreduce.crawling.reading import Visit
-from mapreduce.crawling.report import CrawlReport, plural
+from mapreduce.crawling.report import CrawlReport
 from mapreduce.crawling.robots import MAX_REDIRECTS
 from mapreduce.crawling.site import Site
 from mapreduce.crawling.urls import is_web
 from mapreduce.crawling.visitor import Visitor
 from mapreduce.documents import Document
+from mapreduce.printable import plural
 
 TICK_SECONDS = 0.02
 PATIENCE_SECONDS = 0.5

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from mapreduce.crawling.duplicates import Duplicates
 from mapreduce.crawling.frontier import Frontier
 from mapreduce.crawling.reading import Visit
-from mapreduce.crawling.report import MISSES, Miss, Page, plural
+from mapreduce.crawling.report import MISSES, Miss, Page
 from mapreduce.crawling.urls import host_of
 from mapreduce.documents import Document
 from mapreduce.options import Options
+from mapreduce.printable import plural
 
 DUPLICATE = "It repeats another page, so it is not counted again."
 

@@ -9,6 +9,7 @@ from mapreduce.context import Context
 from mapreduce.crawling.keywords import count_keywords
 from mapreduce.documents import Document
 from mapreduce.errors import InputError
+from mapreduce.printable import plural
 
 STOP_REASONS = {
     "finished": "no work was left",
@@ -20,11 +21,6 @@ STOP_REASONS = {
     "asked-to-wait": "the site asked for too long a wait",
     "too-large": "the site has more text or links than one job may hold",
 }
-
-
-def plural(count: int, noun: str) -> str:
-    """1 page; 1,200 pages."""
-    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun[-1] == 's' else 's'}"
 
 
 class SeedError(InputError):

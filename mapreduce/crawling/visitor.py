@@ -13,13 +13,13 @@ from typing import Any
 from mapreduce.context import Context
 from mapreduce.crawling.journal import Journal
 from mapreduce.crawling.reading import PageReader, Visit
-from mapreduce.crawling.report import plural
 from mapreduce.crawling.requester import Requester
 from mapreduce.crawling.robots import Robots
 from mapreduce.crawling.site import Accept, Response, Site
 from mapreduce.documents import Document, Extent
 from mapreduce.errors import CancelledError
 from mapreduce.options import EngineOptions, Options, usable_cores
+from mapreduce.printable import plural
 from mapreduce.progress import Progress
 from mapreduce.settings import KIB, MIB
 
