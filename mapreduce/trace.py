@@ -26,7 +26,7 @@ class Attempt:
     cpu_seconds: float | None = None
     """The part in which it ran on a core, here or in another process. None if not measured."""
     queued_seconds: float | None = None
-    """The part in which it was ready to run but had no core. Only Linux tells."""
+    """The part in which it was ready to run but had no core. Known on Linux, in a timing."""
     backup: bool = False
     """It was started beside a try that lagged."""
     killed: bool = False

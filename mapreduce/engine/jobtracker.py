@@ -53,7 +53,8 @@ class JobTracker(Generic[P]):
         if backend:  # Tasks take the settings along, and no worker needs the secrets.
             self._settings = replace(context.settings, access_token=None, worker_token=None)
         job.prepare(context.progress)
-        self._scheduler = Scheduler(threads or self._n, context.progress, backups)
+        is_timed = threads is not None or follow is not None
+        self._scheduler = Scheduler(threads or self._n, context.progress, backups, is_timed)
 
     def split(self, inputs: Sequence[Input], most_bytes: int | None = None) -> list[Split]:
         """N splits, or more if each may have only so many bytes."""

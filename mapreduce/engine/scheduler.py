@@ -57,7 +57,7 @@ class Try(Progress):
         """Start the clock: waiting for a free worker is no part of a try."""
         self.check()
         self.worker, self.start, self.has_begun = worker, self._scheduler.now(), True
-        self.before = Usage.of_thread()
+        self.before = Usage.of_thread(self._scheduler.is_timed)
 
     @property
     def seconds(self) -> float:
@@ -97,9 +97,10 @@ class _Task:
 class Scheduler:
     """One job's threads. With one thread, tasks run on the caller's, at no cost in hand-overs."""
 
-    def __init__(self, threads: int, progress: Progress, backups: bool = False) -> None:
+    def __init__(self, threads: int, progress: Progress, backups: bool, is_timed: bool) -> None:
         """With `backups`, a map task that lags behind the others gets a second try beside it."""
         self.threads, self.progress, self._backups = threads, progress, backups
+        self.is_timed = is_timed
         self._pool: ThreadPoolExecutor | None = None
         self._began, self._cpu_before = time.perf_counter(), time.process_time()
         self._cpu_elsewhere = 0.0
@@ -185,7 +186,7 @@ class Scheduler:
             task.failed_on.append(this.worker)
 
     def _record(self, task: _Task, this: Try, error: str | None, killed: bool) -> None:
-        used = Usage.of_thread() - this.before + this.elsewhere
+        used = Usage.of_thread(self.is_timed) - this.before + this.elsewhere
         which = task.phase, task.number, this.worker, this.start, self.now()
         with self._lock:
             self._cpu_elsewhere += this.elsewhere.cpu

@@ -12,17 +12,18 @@ _SCHEDSTAT = "/proc/thread-self/schedstat"
 _IS_TOLD = os.path.exists(_SCHEDSTAT)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Usage:
     """Seconds. In the rest of its time a thread was asleep, waiting for a disk or a lock."""
 
     cpu: float = 0.0
     queued: float | None = 0.0
-    """Ready to run, but without a core. None where the system does not tell."""
+    """Ready to run, but without a core. None if the system did not tell."""
 
     @classmethod
-    def of_thread(cls) -> "Usage":
-        if not _IS_TOLD:
+    def of_thread(cls, in_full: bool = True) -> "Usage":
+        """Asking how long it has queued takes a part of a short job's time that can be felt."""
+        if not (in_full and _IS_TOLD):
             return cls(time.thread_time(), None)
         file = os.open(_SCHEDSTAT, os.O_RDONLY)
         try:

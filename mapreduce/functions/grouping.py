@@ -25,11 +25,12 @@ class GroupingJob:
         """Nothing is compiled."""
 
     def partition(self, pairs: Mapped | Share, parts: int) -> list[Share]:
-        return shared_out(pairs.groups if isinstance(pairs, Mapped) else grouped([pairs]), parts)
+        groups = pairs.groups if isinstance(pairs, Mapped) else grouped([pairs])
+        return shared_out(groups, parts, pairs.is_plain)
 
     def aggregate(self, batches: Sequence[Share]) -> Share:
         groups = grouped(batches)
-        return Share.of(list(groups), list(groups.values()))
+        return Share.of(list(groups), list(groups.values()), all(x.is_plain for x in batches))
 
     def merge(self, left: Reduced, right: Reduced) -> Reduced:
         return left.merged(right)

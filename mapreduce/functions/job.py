@@ -4,7 +4,6 @@ The loops here run once for each pair, so they call nothing that they need not.
 """
 
 import json
-import secrets
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,16 +17,17 @@ from mapreduce.functions import keys
 from mapreduce.functions.grouping import KEY_BYTES, GroupingJob
 from mapreduce.functions.keys import Key
 from mapreduce.functions.lines import Lines, lines_of
-from mapreduce.functions.mistakes import (
-    NOT_JSON,
-    brief,
-    check_keys,
-    check_value,
-    failure,
-    to_json,
-)
+from mapreduce.functions.mistakes import brief, check_keys, check_value, failure
 from mapreduce.functions.pairs import Groups, Mapped, Reduced, Share, busiest, grouped, taken
 from mapreduce.functions.program import Function, Program
+from mapreduce.functions.values import (
+    KEY_TYPES,
+    NOT_JSON,
+    VALUE_TYPES,
+    are_plain,
+    each_as_json,
+    to_json,
+)
 from mapreduce.options import WordOptions
 
 _WEIGH_EVERY = 2048
@@ -54,7 +54,7 @@ class FunctionJob(GroupingJob):
         is_full = True
         while is_full:
             groups, total, is_full = self._mapped(mapper, calls, room.memory // 3)
-            yield Mapped(self._combined(_checked("mapper", groups), total, counters), total)
+            yield self._combined(_checked("mapper", groups, total), counters)
             del groups  # Or they would stay in memory while the next are mapped.
 
     def reduce(self, batches: Sequence[Share]) -> Reduced:
@@ -114,18 +114,20 @@ class FunctionJob(GroupingJob):
                     return groups, total, True
         return groups, total, False
 
-    def _combined(self, groups: Groups, total: int, counters: Counters) -> Groups:
+    def _combined(self, mapped: Mapped, counters: Counters) -> Mapped:
         _, combiner, reducer, _ = self.program.functions
         # With no reducer to finish its work, a combiner would make the output depend on N.
         if not (combiner and reducer and self.combines):
-            return groups
-        found, values, _ = _called("combiner", combiner, groups.items())
+            return mapped
+        found, values, _ = _called("combiner", combiner, mapped.groups.items())
         check_keys("combiner", found)
         combined: Groups = defaultdict(list)
         for key, value in zip(found, values, strict=True):
             combined[key].append(value)
-        counters.totals.update(combine_input_records=total, combine_output_records=len(found))
-        return _checked("combiner", combined)
+        counters.totals.update(
+            combine_input_records=mapped.total, combine_output_records=len(found)
+        )
+        return _checked("combiner", combined, mapped.total)
 
 
 def _called(
@@ -169,25 +171,22 @@ def _weight(value: Any, depth: int = 3) -> int:
     return sys.getsizeof(value) + each * len(value)
 
 
-def _checked(role: str, groups: Groups) -> Groups:
-    check_keys(role, groups)
-    if not set(map(type, chain.from_iterable(groups.values()))) <= {str, int, bool, type(None)}:
-        try:
-            to_json(list(groups.values()))
-        except NOT_JSON:
-            for key, values in groups.items():
+def _checked(role: str, groups: Groups, total: int) -> Mapped:
+    is_plain = are_plain([groups], KEY_TYPES) and are_plain(groups.values(), VALUE_TYPES)
+    if not is_plain:
+        check_keys(role, groups)
+        for key, values in groups.items():
+            try:
+                to_json(values)
+            except NOT_JSON:
                 for value in values:
                     check_value(role, key, value)
-    return groups
+    return Mapped(groups, total, is_plain)
 
 
 def _as_json(found: list[Key], values: list[Any]) -> list[str]:
-    """Each value's JSON. One call for all, with a mark between them, takes a third of the time."""
-    mark = secrets.token_hex(8)
-    marked = [mark] * (2 * len(values) - 1)
-    marked[::2] = values
     try:
-        return to_json(marked)[1:-1].split(f', "{mark}", ') if values else []
+        return each_as_json(values)
     except NOT_JSON:
         for key, value in zip(found, values, strict=True):
             check_value("reducer", key, value)

@@ -1,10 +1,11 @@
 """Keys: which are allowed, their order, their reducers, and how they are written."""
 
-import json
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 from zlib import crc32
+
+from mapreduce.functions.values import each_as_json
 
 Key = Any
 """A string, a number, or a tuple of keys."""
@@ -14,11 +15,6 @@ def is_key(key: object) -> bool:
     if isinstance(key, tuple):
         return all(map(is_key, key))
     return isinstance(key, str | int) or (isinstance(key, float) and math.isfinite(key))
-
-
-def are_strings(keys: Iterable[Key]) -> bool:
-    """Most jobs' keys are, and can then be handled without a call to Python for each."""
-    return set(map(type, keys)) <= {str}
 
 
 def rank(key: Key) -> tuple[int, Any]:
@@ -38,28 +34,32 @@ def sorting(keys: Sequence[Key]) -> list[int]:
 
 def hashes(keys: Collection[Key]) -> list[int]:
     """Python's own hash of a string differs from one process to the next. These do not."""
+    kinds = set(map(type, keys))
+    # These are `_spelled` for the usual keys, with no call to Python for each.
+    texts = keys if kinds <= {str} else map("\0".join if kinds == {tuple} else _spelled, keys)
     try:
-        return list(map(crc32, map(str.encode, keys)))
+        return list(map(crc32, map(str.encode, texts)))
     except (TypeError, UnicodeEncodeError):
-        return list(map(_hash, keys))
+        return [crc32(_spelled(key).encode(errors="surrogatepass")) for key in keys]
 
 
-def _hash(key: Key) -> int:
-    if isinstance(key, str):
-        return crc32(key.encode(errors="surrogatepass"))
+def _spelled(key: Key) -> str:
     if isinstance(key, tuple):
-        return crc32(b"%a" % list(map(_hash, key)))
-    return crc32(b"%d" % hash(key))  # 1 and 1.0 are one key, and have one hash.
+        return "\0".join(map(_spelled, key))
+    return key if isinstance(key, str) else str(hash(key))  # 1 and 1.0 are one key.
 
 
-def written(key: Key) -> str:
+def written(keys: list[Key]) -> list[str]:
     """A string as it is, unless it would break its line of a table. Any other key as JSON."""
-    if isinstance(key, str) and not breaks_a_line(key):
-        return key
-    return json.dumps(key, ensure_ascii=False)
+    if set(map(type, keys)) <= {str} and not _breaks_a_line("".join(keys)):
+        return keys
+    return [
+        key if isinstance(key, str) and not _breaks_a_line(key) else text
+        for key, text in zip(keys, each_as_json(keys), strict=True)
+    ]
 
 
-def breaks_a_line(text: str) -> bool:
+def _breaks_a_line(text: str) -> bool:
     return "\t" in text or "\n" in text or "\r" in text
 
 

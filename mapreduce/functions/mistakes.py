@@ -1,6 +1,5 @@
 """What users are told of a mistake in their job: their own frames, and the input that showed it."""
 
-import json
 import reprlib
 import traceback
 from collections.abc import Collection, Sequence
@@ -9,15 +8,13 @@ from typing import Any
 
 from mapreduce.errors import InputError
 from mapreduce.functions import keys
+from mapreduce.functions.values import KEY_TYPES, NOT_JSON, are_plain, to_json
 
 _OURS = str(Path(__file__).parent)
 _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxother = 200
 _brief.maxdict = _brief.maxlist = 12
 brief = _brief.repr
-
-to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
-NOT_JSON = (TypeError, ValueError, RecursionError)
 
 
 class JobError(InputError):
@@ -63,7 +60,7 @@ def failure(role: str, given: str, error: BaseException, pairs: Any, pair: Any) 
 
 
 def check_keys(role: str, found: Collection[Any]) -> None:
-    if not set(map(type, found)) <= {str, int}:
+    if not are_plain([found], KEY_TYPES):
         for key in found:
             if not keys.is_key(key):
                 raise JobError(_bad_key(role, key))

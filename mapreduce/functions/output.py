@@ -13,8 +13,8 @@ from mapreduce.engine.shuffle import Batches, loaded
 from mapreduce.errors import OptionError
 from mapreduce.functions import keys
 from mapreduce.functions.keys import Key
-from mapreduce.functions.mistakes import to_json
 from mapreduce.functions.pairs import Reduced
+from mapreduce.functions.values import each_as_json, to_json
 from mapreduce.results.formats import format_for
 from mapreduce.results.output import AnyPath, drafting, refuse_existing, refuse_inputs, write_whole
 from mapreduce.trace import Trace
@@ -95,20 +95,16 @@ class JobResult:
         return (self._tsv(self._written(pairs), pairs) for pairs in self._slices())
 
     def _written(self, pairs: Reduced) -> list[str]:
-        if self.is_text or (
-            keys.are_strings(pairs.keys) and not keys.breaks_a_line("".join(pairs.keys))
-        ):
-            return pairs.keys
-        return list(map(keys.written, pairs.keys))
+        return pairs.keys if self.is_text else keys.written(pairs.keys)
 
     def _tsv(self, written: list[str], pairs: Reduced) -> Iterable[str]:
         return map(("" if self.is_text else "\t").join, zip(written, pairs.values, strict=True))
 
     def _json(self, pairs: Reduced) -> list[str]:
-        return [to_json(rest[1:]) for rest in pairs.values] if self.is_text else pairs.values
+        return each_as_json([rest[1:] for rest in pairs.values]) if self.is_text else pairs.values
 
     def _json_pairs(self, pairs: Reduced) -> Iterable[str]:
-        return map("[{}, {}]".format, map(to_json, pairs.keys), self._json(pairs))
+        return map("[{}, {}]".format, each_as_json(pairs.keys), self._json(pairs))
 
     def _as_json(self) -> Iterator[str]:
         yield '{"pairs": ['

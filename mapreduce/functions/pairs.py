@@ -1,5 +1,6 @@
 """Pairs of Python objects: grouped by key for the shuffle, and sorted once they are reduced."""
 
+import marshal
 import pickle
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -26,6 +27,8 @@ class Mapped:
     groups: Groups
     total: int
     """How many the mapper yielded, which a combiner may have made fewer."""
+    is_plain: bool = False
+    """All are of built-in types, and none of a subclass."""
 
     def __len__(self) -> int:
         return sum(map(len, self.groups.values()))
@@ -40,40 +43,44 @@ class Mapped:
         return round((key_bytes + 32) * len(self.groups) + (value_bytes + 4) * len(self))
 
 
-def shared_out(groups: Groups, parts: int) -> list["Share"]:
+def shared_out(groups: Groups, parts: int, is_plain: bool) -> list["Share"]:
     columns: list[tuple[list[Key], list[Any]]] = [([], []) for _ in range(parts)]
     for hash, (key, values) in zip(keys.hashes(groups), groups.items(), strict=True):
         its_keys, its_values = columns[hash % parts]
         its_keys.append(key)
         its_values.append(values)
-    return [Share.of(*each) for each in columns]
+    return [Share.of(*each, is_plain) for each in columns]
 
 
 @dataclass(frozen=True)
 class Share:
-    """Pairs on their way to a reducer. They stay pickled, so that passing them on costs nothing."""
+    """Pairs on their way to a reducer. They stay packed, so that passing them on costs nothing."""
 
-    pickled: bytes
+    packed: bytes
     distinct: int
     total: int
+    is_plain: bool
 
     @classmethod
-    def of(cls, keys: list[Key], values: list[list[Any]]) -> "Share":
-        return cls(cloudpickle.dumps((keys, values)), len(keys), sum(map(len, values)))
+    def of(cls, keys: list[Key], values: list[list[Any]], is_plain: bool) -> "Share":
+        # marshal knows only the built-in types, and writes those in half of pickle's time.
+        dumps = marshal.dumps if is_plain else cloudpickle.dumps
+        return cls(dumps((keys, values)), len(keys), sum(map(len, values)), is_plain)
 
     def __len__(self) -> int:
         return self.total
 
     @property
     def nbytes(self) -> int:
-        """Counts in that many small objects take more room, once unpickled, than a few large."""
-        return len(self.pickled) + 32 * self.distinct + 4 * self.total
+        """Counts in that many small objects take more room, once unpacked, than a few large."""
+        return len(self.packed) + 32 * self.distinct + 4 * self.total
 
 
 def grouped(shares: Iterable[Share]) -> Groups:
     groups: Groups = {}
     for share in shares:
-        for key, values in zip(*pickle.loads(share.pickled), strict=True):
+        loads = marshal.loads if share.is_plain else pickle.loads
+        for key, values in zip(*loads(share.packed), strict=True):
             if (earlier := groups.setdefault(key, values)) is not values:
                 earlier += values
     return groups
@@ -84,7 +91,8 @@ def busiest(groups: Groups) -> Sample:
     sizes = list(map(len, groups.values()))
     least = min(nlargest(SAMPLE_SIZE, sizes), default=0)
     found = compress(zip(groups, sizes, strict=True), map(least.__le__, sizes))
-    return {keys.written(key): size for key, size in nlargest(SAMPLE_SIZE, found, lambda x: x[1])}
+    most = dict(nlargest(SAMPLE_SIZE, found, lambda pair: pair[1]))
+    return dict(zip(keys.written(list(most)), most.values(), strict=True))
 
 
 @dataclass(frozen=True)

@@ -48,9 +48,9 @@ class StreamJob(GroupingJob):
                     groups[key].append(tab + value)
                 total, size = total + len(lines), size + sum(map(len, lines))
                 if size + 64 * total + KEY_BYTES * len(groups) > room.memory // 3:
-                    yield Mapped(groups, total)
+                    yield Mapped(groups, total, is_plain=True)
                     groups, total, size = defaultdict(list), 0, 0
-        yield Mapped(groups, total)
+        yield Mapped(groups, total, is_plain=True)
 
     def reduce(self, batches: Sequence[Share]) -> Reduced:
         pieces = list(self.reduce_sorted([self.sort(batches)]))

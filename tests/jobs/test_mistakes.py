@@ -65,6 +65,8 @@ def mapper(name, line):
         ("yield float('nan'), 1", "the key nan"),
         ("yield line, {1}", "the value {1} for the key '1', and it cannot be stored"),
         ("yield line, [lambda: 0]", "cannot be stored"),
+        ("yield line, [1, {'a': (2, float('nan'))}]", "cannot be stored"),
+        ("yield line, {(1, 2): 3}", "cannot be stored"),
         ("yield line, float('inf')", "cannot be stored"),
         ("a = {}; a[0] = a; yield line, a", "cannot be stored"),
         ("raise SystemExit(0)", "SystemExit"),

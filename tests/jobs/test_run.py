@@ -6,9 +6,10 @@ import json
 import random
 import runpy
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict, namedtuple
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from hypothesis import given, settings
@@ -17,6 +18,7 @@ from hypothesis import strategies as st
 import mapreduce
 from mapreduce.cli import lexmill
 from mapreduce.documents import Text
+from mapreduce.functions.keys import hashes
 
 # Its output shows the order of the values, has equal keys from different reducers, and is empty
 # for some keys.
@@ -119,6 +121,21 @@ def test_keys_of_all_kinds_have_one_order_and_equal_numbers_meet(n):
         n=n,
     )
     assert list(result) == [(key, 1 + (key in (2, (1, "a")))) for key in ordered]
+
+
+def test_a_key_goes_to_one_reducer_whatever_keys_are_beside_it():
+    others = ["s", ("t", "u"), ("v", 1), 2, "\ud800"]
+    for key in others:
+        assert len({hashes([key, other])[0] for other in others}) == 1
+
+
+def test_subclasses_of_the_built_in_types_cross_the_shuffle_as_they_are():
+    point = namedtuple("point", "x y")
+    job = SimpleNamespace(
+        mapper=lambda name, line: [(line, point(np.float64(0.5), Counter(line)))],
+        reducer=lambda key, points: [(key, [p.x + p.y["z"] for p in points])],
+    )
+    assert list(mapreduce.run(job, Text("a\na"), n=2)) == [("a", [0.5, 0.5])]
 
 
 def test_a_key_cannot_break_its_line():
