@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from mapreduce.api import concordance, count, count_text, crawl, keywords, load
     from mapreduce.api.run import run, timing
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "CancelledError",
     "InputError",

@@ -10,9 +10,9 @@ from typing import Any
 to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 NOT_JSON = (TypeError, ValueError, RecursionError)
 
-_SCALARS = frozenset({str, int, float, bool, type(None)})
+_SCALARS: frozenset[type] = frozenset({str, int, float, bool, type(None)})
 KEY_TYPES = frozenset({str, int, float, bool, tuple})
-VALUE_TYPES = _SCALARS | {tuple, list, dict}
+VALUE_TYPES: frozenset[type] = _SCALARS | {tuple, list, dict}
 _DEEPEST = 4
 
 
