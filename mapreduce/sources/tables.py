@@ -127,12 +127,13 @@ def _end_to_end(columns: list[Any]) -> tuple[memoryview, "Integers"]:
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    wide = pa.large_string()
-    cells = [column.cast(wide) for column in columns]
-    nothing, line_feed = pa.scalar("", wide), pa.scalar("\n", wide)
+    kind = columns[0].type if len(columns) == 1 else pa.large_string()
+    cells = [column if column.type == kind else column.cast(kind) for column in columns]
+    nothing, line_feed = pa.scalar("", kind), pa.scalar("\n", kind)
     rows = pc.binary_join_element_wise(*cells, nothing, line_feed, null_handling="replace")
     _, offsets, data = rows.buffers()
-    ends = np.frombuffer(offsets, np.int64)[1 : len(rows) + 1]
+    width = np.int32 if kind == pa.string() else np.int64
+    ends = np.frombuffer(offsets, width)[1 : len(rows) + 1].astype(np.int64)
     return memoryview(data).cast("B")[: ends[-1]], ends
 
 

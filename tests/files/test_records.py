@@ -228,6 +228,13 @@ def test_a_later_part_names_a_bad_row_by_its_line_in_the_file(format, head, row)
     assert "line 200,002 " in summary.problem
 
 
+def test_tsv_that_quotes_nothing_keeps_its_quotation_marks_in_every_part():
+    said = ['"Go," I said', '"open', 'shut"', '"hi"'] * 20_000
+    data = "id\ttext\n" + "".join(f"{n}\t{text}\n" for n, text in enumerate(said))
+    parts = [scanned("tsv", data, part=part)[0] for part in pairwise([0, 400_000, len(data)])]
+    assert (all(parts), parts[0] + parts[1] == said) == (True, True)
+
+
 def test_an_encoding_is_settled_by_the_first_rows_that_show_it():
     data = ("id,text\n" + "1,plain\n" * 20_000 + f'2,"{RUSSIAN}"\n').encode("cp1251")
     texts, _, summary = scanned("csv", data)

@@ -11,6 +11,7 @@ from typing import IO
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from mapreduce.readers.records.columns import Run, run_of_cells, run_of_table
@@ -20,6 +21,7 @@ from mapreduce.readers.records.scan import Scan
 
 _SEPARATORS = "\t;,|"
 _ONE_COLUMN = "\x1f"  # A separator that no text holds.
+_QUOTED_CELL = re.compile(r'(?<![^\t\n])"(?:[^"]++|"")*+(?:"(?![^\t\r\n])|\Z)')
 _LONGEST_QUOTE = 16 * BLOCK
 """A quotation mark that stays open for longer is taken never to close."""
 
@@ -35,7 +37,9 @@ def columns(stream: IO[bytes], scan: Scan) -> Iterator[Run]:
         return
     header = header_of([cells for cells, _ in sample], scan)
     scan.require()
-    table = _Table(header.names, separator, lines, scan)
+    # A program that quotes cells does so for each that has a quotation mark. Much TSV quotes none.
+    is_bare = separator == "\t" and '"' in _QUOTED_CELL.sub("", head)
+    table = _Table(header.names, separator, is_bare, lines, scan)
     above = sum(height for _, height in sample[: header.first_row]) if scan.start == 0 else 0
     yield from table.runs(above)
 
@@ -92,13 +96,18 @@ def _separator(head: str, scan: Scan) -> str:
 class _Table:
     """Arrow reads the blocks in which all is in order. Python reads the others, row by row."""
 
-    def __init__(self, names: list[str], separator: str, lines: TextBlocks, scan: Scan) -> None:
+    def __init__(
+        self, names: list[str], separator: str, is_bare: bool, lines: TextBlocks, scan: Scan
+    ) -> None:
         self._names = names
         self._separator = separator
+        self._is_bare = is_bare
         self._lines = lines
         self._scan = scan
         self._passed = 0
-        self._parsing = pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True)
+        self._parsing = pyarrow.csv.ParseOptions(
+            delimiter=separator, quote_char=False if is_bare else '"', newlines_in_values=True
+        )
         self._converting = pyarrow.csv.ConvertOptions(
             column_types=dict.fromkeys(names, pa.string()), include_columns=scan.needed(names)
         )
@@ -109,7 +118,7 @@ class _Table:
         self._sound_rows = re.compile(
             rb"(?:%b(?:%b%b){%d}\r?\n|\r?\n)*+" % (cell, between, cell, len(names) - 1)
         )
-        self._empty_row = re.compile(rb"%b++\r?\n" % between)
+        self._empty_row = re.compile(rb"\n%b++\r?\n" % between)
 
     def runs(self, lines_above: int) -> Iterator[Run]:
         rest = b""
@@ -118,7 +127,7 @@ class _Table:
             while lines_above and block:
                 block = block.partition(b"\n")[2]
                 lines_above, self._passed = lines_above - 1, self._passed + 1
-            cut = _end_of_rows(block)
+            cut = block.rfind(b"\n") + 1 if self._is_bare else _end_of_rows(block)
             if cut and (run := self._by_arrow(memoryview(block)[:cut])):
                 self._passed += count_of(b"\n", memoryview(block)[:cut])
                 rest = block[cut:]
@@ -130,7 +139,7 @@ class _Table:
             yield self._by_python(rest, last=True)[0]
 
     def _by_arrow(self, block: memoryview) -> Run | None:
-        if self._is_doubtful(block):
+        if not self._is_bare and self._has_stray_quotes(block):
             return None
         at_once = pyarrow.csv.ReadOptions(
             use_threads=False, block_size=len(block) + 1, column_names=self._names
@@ -139,27 +148,31 @@ class _Table:
             table = pyarrow.csv.read_csv(
                 pa.py_buffer(block), at_once, self._parsing, self._converting
             )
-            return run_of_table(table)
+            # A spreadsheet saves an empty row as separators alone, which Arrow takes for a row.
+            has_gaps = pc.min(pc.binary_length(table[0])).as_py() == 0
+            return None if has_gaps and self._has_empty_row(block) else run_of_table(table)
         return None
 
-    def _is_doubtful(self, block: memoryview) -> bool:
+    def _has_stray_quotes(self, block: memoryview) -> bool:
         """Whether Arrow, which forgives any use of quotes, might read it other than Python does."""
         data = np.frombuffer(block, np.uint8)
         quotes = np.flatnonzero(data == ord('"'))
         edges = np.frombuffer(f'{self._separator}"\r\n'.encode(), np.uint8)
         # Before the block's first byte comes its last, a line feed.
         beside = np.concatenate([data[quotes[::2] - 1], data[quotes[1::2] + 1]])
-        if not np.isin(beside, edges).all():
-            return True
-        # A spreadsheet saves an empty row as separators alone.
-        starts = np.append(0, np.flatnonzero(data[:-1] == ord("\n")) + 1)
-        return any(self._empty_row.match(block, at) for at in starts[data[starts] == edges[0]])
+        return not np.isin(beside, edges, kind="table").all()
+
+    def _has_empty_row(self, block: memoryview) -> bool:
+        return bool(self._empty_row.search(b"\n" + block))
 
     def _by_python(self, block: bytes, last: bool) -> tuple[Run, bytes]:
         """The block's whole rows, and what is left for the next block to complete."""
         lines, rows, at = _split(self._lines.decoded(block)), [], 0
         while at < len(lines):
-            cells, height = _quoted_row(lines, at, self._separator)
+            cells: list[str] | None
+            cells, height = _bare_row(lines[at], self._separator), 1
+            if '"' in lines[at] and not (self._is_bare and self._fits(cells)):
+                cells, height = _quoted_row(lines, at, self._separator)
             runs_on = cells is None and at + height == len(lines)
             if runs_on and not last and sum(map(len, lines[at:])) < _LONGEST_QUOTE:
                 break
@@ -190,6 +203,8 @@ class _Table:
 
     def _row_start(self, window: bytes) -> int:
         """A line feed may lie inside quotes. A row starts where only sound rows follow for long."""
+        if self._is_bare:
+            return window.find(b"\n", 0, STRIDE) + 1
         end = 0
         while 0 < (start := window.find(b"\n", end) + 1) <= STRIDE:
             end = self._sound_rows.match(window, start).end()  # type: ignore[union-attr]
