@@ -70,9 +70,13 @@ class Document(NamedTuple):
     summary: Any = None
     """What one task saw of a table that several share. No result has it."""
 
+    # These two do what `_replace` would, in a third of the time.
     def with_totals(self, words: int, more_undecodable: int) -> "Document":
-        """This document as counted. It does what `_replace` would, in half the time."""
-        return Document(*self[:7], words, self.undecodable + more_undecodable, *self[9:])
+        """This document as counted."""
+        return tuple.__new__(Document, (*self[:7], words, self[8] + more_undecodable, *self[9:]))
+
+    def with_text(self, text: Extent | None) -> "Document":
+        return tuple.__new__(Document, (*self[:2], text, *self[3:]))
 
 
 @dataclass(frozen=True, eq=False)

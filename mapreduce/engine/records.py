@@ -160,23 +160,23 @@ class RecordReader:
         self._tell()
 
     def _found(self) -> Iterator[tuple[int, Iterable[Found]]]:
-        split = self._split
+        split, last = self._split, len(self._split.inputs) - 1
         for place, input in enumerate(split.inputs):
-            start = split.skip if place == 0 else 0
-            stop = split.stop if place == len(split.inputs) - 1 else None
+            start, stop = split.skip if place == 0 else 0, split.stop if place == last else None
             yield place, self._open(place, start, stop)
-            size = input.size if isinstance(input, File) else 0
-            if isinstance(input, Document) and input.text:
-                size = input.text.end - input.text.start
+            if isinstance(input, File):
+                size = input.size
+            else:
+                size = input.text.size if isinstance(input, Document) and input.text else 0
             self._finished += (size if stop is None else stop) - start
             self._within, self._packed_before = 0, self._reader.unpack.packed_read
 
     def _open(self, place: int, start: int, stop: int | None) -> Iterable[Found]:
         input = self._split.inputs[place]
         if isinstance(input, File):
-            skipped = self._skipped.get(self._split.first + place << MEMBER_BITS)
-            if skipped and input.checksum is not None:
-                return [skipped]
+            id = self._split.first + place << MEMBER_BITS
+            if input.checksum is not None and id in self._skipped:
+                return [self._skipped[id]]
             return self._reader.unpack.file(input, start, stop)
         if not isinstance(input, Document):
             return self._reader.unpack.pipe(input)
@@ -227,9 +227,8 @@ class RecordReader:
             yield Block(fill, np.full(len(rows.ends), id), rows.ends[:-1], groups=groups)
 
     def _report(self, id: int, document: Document, is_mapped: bool = False) -> None:
-        name, status, _, *rest = document
-        self.documents[id] = Document._make((name, status, None, *rest))
-        if status == "failed" and id not in self._skipped:
+        self.documents[id] = document.with_text(None)
+        if document.status == "failed" and id not in self._skipped:
             input = self._split.inputs[(id >> MEMBER_BITS) - self._split.first]
             if is_mapped or (isinstance(input, File) and input.checksum is not None):
                 self.spoiled[id] = document

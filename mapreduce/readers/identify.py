@@ -50,10 +50,12 @@ _LATEX_WORKING_FILE = re.compile(
 
 def _any_of(patterns: Mapping[str, bytes]) -> re.Pattern[bytes]:
     """One pattern, whose match has the name of the first that fits as its `lastgroup`."""
-    named = (b"(?P<%b>%b)" % (name.encode(), sign) for name, sign in patterns.items() if sign)
+    # With the group last, re passes over an alternative at its first byte.
+    named = (b"(?:%b)(?P<%b>)" % (sign, name.encode()) for name, sign in patterns.items() if sign)
     return re.compile(b"|".join(named) or b"(?!)", re.S)
 
 
+_TEXTUAL_ENDINGS = {end: name for end, name in BY_ENDING.items() if not FORMATS[name].binary}
 _BINARY = _any_of(_PACKED | _NOT_READ | {n: f.signature for n, f in FORMATS.items() if f.binary})
 _SIGNATURE = _any_of({name: f.signature for name, f in FORMATS.items() if not f.binary})
 _OPENING = _any_of({name: format.opening for name, format in FORMATS.items()})
@@ -75,18 +77,18 @@ def identify(name: str, head: bytes, as_: str | None = None, media_type: str | N
     if as_:
         return as_
     start = _as_ascii(head[:4096])
-    served = BY_MEDIA_TYPE.get((media_type or "").partition(";")[0].strip().lower())
-    claims = [served, BY_ENDING.get(ending)]
-    if served in (None, "text"):  # Servers call whatever they do not know plain text.
-        claims.reverse()
-        if kind := _NOT_PROSE.get("aux" if _LATEX_WORKING_FILE.match(start) else ending):
-            raise NotProseError(f"It is {kind}, not prose. To count it anyway, read it as text.")
+    served = media_type and BY_MEDIA_TYPE.get(media_type.partition(";")[0].strip().lower())
+    claimed = _TEXTUAL_ENDINGS.get(ending)
+    if served and served != "text":  # Servers call whatever they do not know plain text.
+        claimed = claimed if FORMATS[served].binary else served
+    elif kind := _NOT_PROSE.get("aux" if _LATEX_WORKING_FILE.match(start) else ending):
+        raise NotProseError(f"It is {kind}, not prose. To count it anyway, read it as text.")
+    claimed = claimed or (served if served == "text" else None)
     if signature := _SIGNATURE.match(start):
         return str(signature.lastgroup)
-    if claimed := next((claim for claim in claims if claim and not FORMATS[claim].binary), None):
-        if claimed in ("text", "xml") and _is_page(start, head):
-            return "html"
-    elif opening := _OPENING.match(start):
+    if claimed in ("text", "xml") and b"<" in start and _is_page(start, head):
+        return "html"
+    if not claimed and (opening := _OPENING.match(start)):
         claimed = opening.lastgroup
     if claimed == "json" and _ROWS_OF_JSON.match(_as_ascii(head)):
         return "jsonl"

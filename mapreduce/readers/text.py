@@ -58,11 +58,10 @@ class Encoding(NamedTuple):
 
     def preview(self, sample: bytes) -> str:
         """A line of the text. For a guess, from where a wrong one would show."""
-        if not self.guessed:
-            sample = sample[:2000]
-        text = without_colours(sample.decode(self.name, "ignore").encode(errors="ignore")).decode()
-        telling = re.search(r"[^\0-\x7f]", text)
-        if self.guessed and telling and telling.start() > 100:
+        text = (sample if self.guessed else sample[:1000]).decode(self.name, "ignore")
+        if "\x1b" in text:
+            text = without_colours(text.encode(errors="ignore")).decode()
+        if self.guessed and (telling := re.search(r"[^\0-\x7f]", text)) and telling.start() > 100:
             return "…" + preview_of(text[telling.start() - 60 :])
         return preview_of(text)
 
@@ -75,6 +74,8 @@ def encoding_of(data: bytes, chosen: str | None = None, label: str | None = None
 
     `data` is a whole file or a sample of one. Raises UnreadableError if it is not text.
     """
+    if not chosen and data.isascii() and 0 not in data and 0x1B not in data:
+        return UTF8  # A job may have 200,000 such files.
     insisted, chosen = isinstance(chosen, Insisted), chosen and _name(chosen)
     given = chosen or (label and labels.encoding_of(label))
     plain = next((name for mark, name in _MARKED.items() if data.startswith(mark)), None)

@@ -51,14 +51,14 @@ def walk(folder: str) -> Iterator[File | Document]:
         except OSError as error:
             yield unopened(current, error)
             continue
-        inner, absolute = [], os.path.abspath(current)
+        inner, absolute = [], os.path.join(os.path.abspath(current), "")
         for entry in entries:
             if reason := clutter(entry.name) or _not_a_file(entry):
                 yield Document(shown(entry.path), "skipped", reason=reason)
             elif entry.is_dir(follow_symlinks=False):
                 inner.append(entry.path)
             else:
-                yield listed(entry.path, os.path.join(absolute, entry.name))
+                yield listed(entry.path, absolute + entry.name)
         waiting += reversed(inner)
 
 

@@ -69,8 +69,7 @@ def keep(reader: Reader, found: Iterable[Iterable[Found]], context: Context) -> 
 
 def _write(held: dict[int, bytes], documents: list[Document], spool: Spool) -> None:
     for place, text in zip(held, spool.add_many(list(held.values())), strict=True):
-        name, status, _, *rest = documents[place]
-        documents[place] = Document._make((name, status, text, *rest))
+        documents[place] = documents[place].with_text(text)
 
 
 def _kept_stream(stream: TextStream, context: Context) -> Document:

@@ -105,8 +105,10 @@ class TextStream:
     def _passes(self, buffer: bytearray, start: int, end: int) -> bool:
         if self._strips_colours and buffer.find(_ESCAPE, start, end) >= 0:
             return False
-        if self._undecided:  # The rest of the buffer is seldom in the way, and a slice is a copy.
-            return buffer.isascii() or buffer[start:end].isascii()
+        if self._undecided:  # As isascii, but quicker, with no copy and without the GIL.
+            import numpy as np
+
+            return bool(np.frombuffer(buffer, np.uint8, end - start, start).max() < 0x80)
         return self._encoding.name == "utf-8"
 
     def _convert(self, block: bytes, stream: IO[bytes], is_first: bool) -> None:

@@ -18,7 +18,7 @@ def head_of(file: File) -> bytes:
     descriptor = os.open(file.path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
     try:
         head = os.read(descriptor, HEAD)
-        while len(head) < HEAD and (more := os.read(descriptor, HEAD - len(head))):
+        while file.size != len(head) < HEAD and (more := os.read(descriptor, HEAD - len(head))):
             head += more
         return head
     finally:

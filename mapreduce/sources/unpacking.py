@@ -10,6 +10,7 @@ from typing import IO, TYPE_CHECKING, Any, NamedTuple
 from mapreduce.context import Context
 from mapreduce.documents import Document, Extent, File, Pipe
 from mapreduce.formats import FORMATS
+from mapreduce.options import ReadOptions
 from mapreduce.readers import text
 from mapreduce.readers.identify import identify
 from mapreduce.readers.parsed import CHANGED, Attachment, Request, UnreadableError
@@ -68,6 +69,18 @@ def unread(name: str, error: UnreadableError, format: str | None = None) -> Docu
     return Document(name, error.status, format=error.format or format, reason=error.reason)
 
 
+def _plain(name: str, head: bytes) -> Document | None:
+    """The record of a small file of plain UTF-8. A job may have 200,000, so it takes a short way."""
+    if not 0 < len(head) < HEAD or not name.endswith(".txt") or 0x1B in head:
+        return None
+    if 0 in head or not (head.isascii() or text.encoding_of(head) == text.UTF8):
+        return None
+    if identify(name, head) != "text":
+        return None
+    whole = Extent(head, len(head) - len(text.without_mark(head)), len(head))
+    return Document(name, "counted", whole, "text", "utf-8", None, text.UTF8.preview(head))
+
+
 class Unpacker:
     """Finds the documents in files. Trouble with one costs only that one."""
 
@@ -76,6 +89,7 @@ class Unpacker:
         self.fields = FileFields(context.options.reading)
         self._context, self._reading = context, context.options.reading
         self._budget, self._scratch = budget, scratch
+        self._takes_all = self._reading == ReadOptions()
         self.packed_read = 0
         """Bytes of compressed files on a disk, as a measure of progress."""
 
@@ -84,6 +98,8 @@ class Unpacker:
         self.fields.metadata = file.metadata
         try:
             head = head_of(file)
+            if self._takes_all and file.checksum is None and (plain := _plain(file.name, head)):
+                return (plain,)
             entry = _Entry(file.name, head, None, file if len(head) >= HEAD else None)
             if file.checksum is None:
                 return self._take(entry)
