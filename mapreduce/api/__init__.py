@@ -21,7 +21,7 @@ from mapreduce.trace import Timing
 if TYPE_CHECKING:
     from mapreduce.results.result import Result
 
-__all__ = ["concordance", "count", "count_text", "crawl", "keywords", "load", "session", "timing"]
+__all__ = ["concordance", "count", "count_text", "crawl", "keywords", "load", "session"]
 
 
 def count(*sources: Sources, progress: Progress | None = None, **options: Any) -> Result:
@@ -49,13 +49,6 @@ def load(path: str | os.PathLike[str]) -> Result:
     from mapreduce.results.loading import load
 
     return load(path)
-
-
-def timing(*sources: Sources, progress: Progress | None = None, **options: Any) -> Timing:
-    """Time the count on one thread and on `n`."""
-    with session(options, progress) as job:
-        documents = job.count(sources).documents
-        return pipeline.timing(documents, job.context)
 
 
 def crawl(

@@ -103,6 +103,8 @@ class NotProseError(UnreadableError):
 
 def preview_of(text: str) -> str:
     """The start of a text, on one line."""
-    return " ".join(text.removeprefix("\ufeff").lstrip()[: 5 * PREVIEW_LENGTH].split())[
-        :PREVIEW_LENGTH
-    ]
+    start = text.removeprefix("\ufeff").lstrip()[: 5 * PREVIEW_LENGTH]
+    line = " ".join(start[: 3 * PREVIEW_LENGTH // 2].split())  # This is nearly always enough.
+    if len(line) < PREVIEW_LENGTH < len(start):
+        line = " ".join(start.split())
+    return line[:PREVIEW_LENGTH]

@@ -171,7 +171,7 @@ def finished(document: Document) -> Document:
         return Document(document.name, "failed", None, document.format, reason=summary.problem)
     return document._replace(
         encoding=summary.encoding,
-        reason=" ".join(filter(None, (summary.problem, summary.note))),
+        reason=" ".join(filter(None, (summary.problem, summary.note))) or None,
         undecodable=summary.undecodable,
         guessed=summary.guessed,
         rows=summary.rows - summary.not_chosen,

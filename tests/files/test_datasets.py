@@ -266,3 +266,9 @@ def test_an_address_that_is_one_data_file_is_counted_as_that_file(tmp_path, name
         finally:
             server.shutdown()
     assert (dict(result), result.documents[0].rows) == (words_of(FEW[::3]), 10)
+
+
+def test_a_data_frame_has_fields():
+    frame = pd.DataFrame({"review": ["red", "red fox"], "stars": [1, 5]}, index=["no", "nor"])
+    result = mapreduce.count_text(frame, field="review", group_by="stars")
+    assert by_group(result) == {"red": {"1": 1, "5": 1}, "fox": {"5": 1}}

@@ -60,7 +60,7 @@ class Scan:
         self.name = name
         self.reading = reading
         self.charset = charset
-        self.summary = Summary()
+        self.summary = Summary(whole_rows=query.dicts)
         self.start, self.end = query.part or (0, 2**62)
         self._text: tuple[str, ...] = ()
         self._prose: set[str] = set()

@@ -23,6 +23,8 @@ class Summary:
     undecodable: int = 0
     not_chosen: int = 0
     """How many of the rows the user's conditions left out."""
+    whole_rows: bool = False
+    """The job took the rows themselves, so no field was left out."""
 
     def __add__(self, other: "Summary") -> "Summary":
         both = self.fields | other.fields
@@ -38,6 +40,7 @@ class Summary:
             self.guessed or other.guessed,
             self.undecodable + other.undecodable,
             self.not_chosen + other.not_chosen,
+            self.whole_rows,
         )
 
     def add_bad_row(self, place: str, fault: str) -> None:
@@ -53,6 +56,8 @@ class Summary:
         said = [f"Counted: {listed(counted)}." if counted else "No field holds text."]
         if others:
             said.append(f"Left out: {listed(others)}.")
+        if self.whole_rows:
+            said = []
         if self.not_chosen:
             said.append(f"Rows chosen: {self.rows - self.not_chosen:,} of {self.rows:,}.")
         return " ".join(said + self.remarks)
