@@ -10,13 +10,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mapreduce import pipeline
 from mapreduce.api.explore import concordance, keywords
 from mapreduce.api.session import Sources, session
 from mapreduce.crawling import Seed
 from mapreduce.documents import Text
 from mapreduce.progress import Progress
-from mapreduce.trace import Timing
 
 if TYPE_CHECKING:
     from mapreduce.results.result import Result

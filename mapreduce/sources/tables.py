@@ -56,6 +56,8 @@ class TableStream:
         self.whole_rows = whole_rows
         self.is_on_disk = False
         """Its text is about as long as its file, and so a measure of progress."""
+        self.on_text: Callable[[int], object] = int
+        """Hears the size of each piece of text that the table gives."""
         query = RowQuery(reading.field, reading.other_fields, part, whole_rows, defaults)
         self._scan = Scan(query, name, reading, charset, partial(parsed, context))
         self._batches = batches(self._scan)
@@ -68,6 +70,7 @@ class TableStream:
                 self._context.progress.check()
                 if rows := self._rows(batch):
                     self._preview = self._preview or _preview(rows)
+                    self.on_text(len(rows.text))
                     yield rows
         except UnreadableError as error:
             self.error = error

@@ -211,6 +211,8 @@ class Unpacker:
         how = self.fields.of(entry.name), self._whole_rows, part, entry.charset
         table = TableStream(entry.name, format, batches_of(format, opened), self._context, *how)
         table.is_on_disk = bool(file)
+        if FORMATS[format].binary or format == "warc":  # These are compressed inside.
+            table.on_text = partial(self._budget.add_unpacked, entry.name)
         return table
 
     def _opener(self, entry: _Entry) -> Callable[[], IO[bytes]]:

@@ -18,8 +18,9 @@ import pytest
 import mapreduce
 from mapreduce.api.session import session
 from mapreduce.context import Context
-from mapreduce.errors import InputError, OptionError
+from mapreduce.errors import InputError, LimitError, OptionError
 from mapreduce.options import Options
+from mapreduce.settings import Settings
 from mapreduce.sources.files import read_files
 from mapreduce.sources.kept_rows import groups_at, rows_at
 from tests.files.making import bag, saved, tarred, zipped
@@ -272,3 +273,9 @@ def test_a_data_frame_has_fields():
     frame = pd.DataFrame({"review": ["red", "red fox"], "stars": [1, 5]}, index=["no", "nor"])
     result = mapreduce.count_text(frame, field="review", group_by="stars")
     assert by_group(result) == {"red": {"1": 1, "5": 1}, "fox": {"5": 1}}
+
+
+def test_what_an_uploaded_table_unpacks_to_is_limited(tmp_path):
+    path = saved(tmp_path, "a.parquet", as_parquet([{"text": "red " * 250}] * 2000))
+    with pytest.raises(LimitError, match="LEXMILL_MAX_UNPACKED"):
+        read_files([path], Context(settings=Settings(max_unpacked=10**6), trusted=False))

@@ -192,7 +192,7 @@ def test_drm_is_told_from_encrypted_fonts(tmp_path, locked, status):
         (PNG, "OCR"),
         (OLE, "damaged"),
         (OLE + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
-        (zipped({"[Content_Types].xml": "", "xl/workbook.xml": ""}), "Export it"),
+        (zipped({"[Content_Types].xml": "", "visio/document.xml": ""}), "Export it"),
         (b"7z\xbc\xaf\x27\x1c\0\4", "Unpack it"),
         (b"%!PS-Adobe-3.0\n", "ps2pdf"),
         (random.Random(0).randbytes(100_000), "binary"),

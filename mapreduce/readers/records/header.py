@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from mapreduce.readers.parsed import UnreadableError
 from mapreduce.readers.records.columns import Run, run_of_cells
 from mapreduce.readers.records.scan import Scan
 
 SAMPLE_ROWS = 100
+_MOST_COLUMNS = 16_384  # As in Excel.
 
 
 class Header(NamedTuple):
@@ -20,6 +22,8 @@ def header_of(rows: Sequence[Sequence[str]], scan: Scan) -> Header:
     """Find the header among a table's first rows, and let the scan choose its fields."""
     place = _place(rows, scan)
     top, below = [" ".join(cell.split()) for cell in rows[place]], rows[place + 1 :]
+    if len(top) > _MOST_COLUMNS:
+        raise UnreadableError(f"It has more than {_MOST_COLUMNS:,} columns. Read it as text.")
     if title := " ".join(" ".join(cell for row in rows[:place] for cell in row).split()):
         scan.remark(f"What stands above the header was left out: {title[:100]}.")
     if _is_data(top, below) and not names_a_field(top, scan):

@@ -40,7 +40,7 @@ def _runs(file: pyarrow.parquet.ParquetFile, scan: Scan) -> Iterator[Run]:
     for number in range(file.num_row_groups):
         group = file.metadata.row_group(number)
         if scan.start <= offset < scan.end and group.num_rows:
-            rows = min(max(1, 2 * BLOCK * group.num_rows // (group.total_byte_size + 1)), 65_536)
+            rows = min(max(1, 2 * BLOCK * group.num_rows // (group.total_byte_size + 1)), 8192)
             for batch in file.iter_batches(rows, [number], names, use_threads=False):
                 yield run_of_table(batch, scan.query.dicts)
         offset += sum(group.column(n).total_compressed_size for n in range(group.num_columns))
