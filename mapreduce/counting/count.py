@@ -75,7 +75,8 @@ def _needs_kernel(job: Job[Any], inputs: Sequence[Input]) -> bool:
         return True
     sizes = (each.text if isinstance(each, Document) else each for each in inputs)
     # A pipe has no size, and may bring any amount.
-    return sum(getattr(each, "size", math.inf) for each in sizes if each) > MOST_BYTES
+    size: float = sum(getattr(each, "size", math.inf) for each in sizes if each)
+    return size > MOST_BYTES
 
 
 def counts_of(outcome: Outcome[Counts]) -> Counts:

@@ -6,6 +6,7 @@ its two neighbours, the table notes which neighbours it joins. Anything else is 
 has it goes to the rule itself.
 """
 
+import string
 import threading
 import unicodedata
 from collections import defaultdict
@@ -55,10 +56,15 @@ class Alphabet:
         self._lock = threading.Lock()
         self._kinds: dict[object, int] = {}
         self.table = np.zeros((SIZE + 1, 6), np.int32)
-        self.table[ord("a") : ord("z") + 1, ROLE] = SMALL  # These are mostly read unstudied.
         self.table[TOUCHING, JOINS] = self._joins("")
         for kind, model in _MODELS.items():
             self._kinds.setdefault(self._behaviour(model), kind)
+        # Every rule takes these as it takes their models, and compiled code reads them in bulk.
+        for model, alike in (("q", string.ascii_lowercase), ("0", string.digits)):
+            self.learn([ord(model)])
+            codes = list(alike.encode())
+            self.table[codes] = self.table[ord(model)]
+            self.table[codes, SPELLING] = codes
 
     def learn(self, codes: Iterable[int]) -> None:
         with self._lock:

@@ -123,8 +123,6 @@ def _split_run(
             at, end = at + more, end + more
             base = runs[U(at - 1)]
             left = alphabet[U(base), a.KIND]
-            if left == a.UNKNOWN:
-                return UNLEARNED
         solid_end = end
     return _end_word(offsets, found, solid_end)
 

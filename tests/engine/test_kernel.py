@@ -59,7 +59,8 @@ def test_rows_can_be_taken_found_and_partitioned():
 )
 def test_the_engines_tests_pass_with_bounds_checked_and_on_a_generic_cpu(setting):
     here = os.path.dirname(__file__)
-    files = [os.path.join(here, f"test_{name}.py") for name in ("rules", "splitting", "order")]
+    names = ("rules", "patterns", "splitting", "order")
+    files = [os.path.join(here, f"test_{name}.py") for name in names]
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *files]
     run = subprocess.run(command, env=os.environ | setting, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr
