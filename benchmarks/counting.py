@@ -7,14 +7,13 @@ from functools import partial
 import mapreduce
 from benchmarks.harness import LEXMILL, Bench, Row, command, peak_megabytes, race
 
-ONE_NUMBA_FUNCTION = """
-import numba
+SCRIPT = r"""
+import re, sys
+from collections import Counter
 
-@numba.njit(cache=True)
-def double(x):
-    return 2 * x
-
-double(1)
+text = open(sys.argv[1], encoding="utf-8").read().lower()
+for word, count in Counter(re.findall(r"[^\W_]+(?:['’-][^\W_]+)*", text)).most_common():
+    print(word, count, sep="\t")
 """
 
 
@@ -36,9 +35,9 @@ def beside_dataframes(bench: Bench, name: str, target: float | None, **options: 
 
 
 def rows(bench: Bench) -> Iterator[Row]:
-    yield beside_dataframes(bench, "kjv100", 10)
+    yield beside_dataframes(bench, "kjv100", 12)
     for name in ("gcide", "linuxdoc", "ru10"):
-        yield beside_dataframes(bench, name, 4)
+        yield beside_dataframes(bench, name, 6)
 
     small = str(bench.text("kjv-30KB"))
     peer = partial(bench.peer("dataframes").with_counter, small)
@@ -54,11 +53,13 @@ def rows(bench: Bench) -> Iterator[Row]:
         yield Row("N = 64", "Python", bench.label(name), many, "N = 2", two, at_most=1.5)
 
     count = (*LEXMILL, "count", "-n", "2")
-    floor = bench.scratch / "floor.py"
-    floor.write_text(ONE_NUMBA_FUNCTION)
-    ours, theirs = race(command(*count, small), command(sys.executable, floor), rounds=10)
-    loading = "loading one cached Numba function"
-    yield Row("Count", "command", "kjv, 30 KB", ours, loading, theirs, at_most=1.3)
+    book = bench.shared / "data" / "books" / "pride.txt"
+    script = command(sys.executable, "-c", SCRIPT, book)
+    no_cache = ("env", f"NUMBA_CACHE_DIR={bench.scratch / 'empty'}")
+    for measure, prefix in (("Count", ()), ("Count, the first time", no_cache)):
+        ours, theirs = race(command(*prefix, *count, book), script, rounds=10)
+        peer_name = "a script with `re` and `Counter`"
+        yield Row(measure, "command", "a book, 700 KB", ours, peer_name, theirs, at_most=2.5)
 
     large = bench.text("kjv-1GB")
     ours, theirs = race(command(*count, large), command("wc", "-w", large))
