@@ -7,8 +7,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import polars as pl
+import psutil
 
 import mapreduce
+from benchmarks.files import PYTHON_DOCS
 from benchmarks.harness import LEXMILL, Bench, Row, peak_megabytes, race
 from tests.cluster import processes
 
@@ -16,11 +18,17 @@ TEXTS = "gcide", "linuxdoc", "ru10", "kjv"
 ROWS = "42,000 rows, 100 MB"
 
 
-def rows(bench: Bench) -> Iterator[Row]:
-    folder = bench.corpora / "datasets"
-    if not (folder / "rows.txt").exists():
+def folder(bench: Bench) -> Path:
+    """What ../shared/datasets.py makes of the texts, made if need be."""
+    made = bench.corpora / "datasets"
+    if not (made / "rows.txt").exists():
         maker = sys.executable, bench.shared / "datasets.py"
-        subprocess.run([*maker, folder, *map(bench.text, TEXTS)], check=True)
+        subprocess.run([*maker, made, *map(bench.text, TEXTS)], check=True)
+    return made
+
+
+def rows(bench: Bench) -> Iterator[Row]:
+    data = folder(bench)
     for measure, files, task, options, target in (
         ("Words of gzip shards", "gz/*", "words", {}, 4),
         ("Words of zstd shards", "zst/*", "words", {}, 4),
@@ -31,12 +39,12 @@ def rows(bench: Bench) -> Iterator[Row]:
         ("`--group-by year`, gzip shards", "gz/*", "years", {"group_by": "year"}, 3),
         ("`--group-by year`, Parquet shards", "parquet/*", "years", {"group_by": "year"}, 3),
     ):
-        [seconds] = race(_count(folder / files, **options))
-        peer, name = min(_peer(bench, name, task, folder / files) for name in ("Polars", "DuckDB"))
+        [seconds] = race(_count(data / files, **options))
+        peer, name = min(_peer(bench, name, task, data / files) for name in ("Polars", "DuckDB"))
         yield Row(measure, "Python", ROWS, seconds, name, peer, at_least=target)
     yield _column(bench)
-    yield _memory(bench, folder / "gz")
-    yield _coordinator(bench, folder / "gz")
+    yield _memory(bench, data / "gz")
+    yield from _coordinator(bench, {"gzip shards": data / "gz", "Python's docs": PYTHON_DOCS})
 
 
 def _count(source: Path, **options: object) -> Callable[[], object]:
@@ -76,16 +84,27 @@ def _memory(bench: Bench, shards: Path) -> Row:
     return Row(measure, "command", "gzip shards", many, "a tenth", few, unit="MB", at_most=1.2)
 
 
-def _coordinator(bench: Bench, shards: Path) -> Row:
-    def cpu_seconds(**options: object) -> float:
-        count, times = _count(shards, **options), []
-        for _ in range(3):
-            start = time.process_time()
-            count()
-            times.append(time.process_time() - start)
-        return min(times)
-
-    with processes.dask_cluster(bench.scratch) as client:
-        ours, threads = cpu_seconds(dask=client.scheduler.address), cpu_seconds()
+def _coordinator(bench: Bench, sources: dict[str, Path]) -> Iterator[Row]:
     measure = "The coordinator's CPU on Dask"
-    return Row(measure, "Python", "gzip shards", ours, "on threads", threads, at_most=0.1)
+    with processes.dask_cluster(bench.scratch) as client:
+        for name, source in sources.items():
+            only = {"include": "*.html"} if source == PYTHON_DOCS else {}
+            ours = _cpu_seconds(_count(source, dask=client.scheduler.address, **only))
+            threads = _cpu_seconds(_count(source, **only))
+            yield Row(measure, "Python", name, ours, "on threads", threads, at_most=0.1)
+
+
+def _cpu_seconds(count: Callable[[], object]) -> float:
+    """The least of three runs, in this process and its parsers. Dask's processes are left out."""
+
+    def spent() -> float:
+        children = psutil.Process().children()
+        parsers = (x for x in children if "readers.worker" in " ".join(x.cmdline()))
+        return time.process_time() + sum(sum(x.cpu_times()[:2]) for x in parsers)
+
+    times = []
+    for _ in range(3):
+        start = spent()
+        count()
+        times.append(spent() - start)
+    return min(times)

@@ -68,7 +68,7 @@ FORMATS = {
         "mail", ("mhtml", "mht"), ("multipart/related", "application/x-mimearchive"),
         rb"From: <Saved by |MIME-Version: 1.0\s+Content-Type: multipart/related"),
     "mail": Format(
-        "mail", ("eml",), ("message/rfc822",), _HEADERS + rb"(?i:MIME-Version): *1",
+        "mail", ("eml",), ("message/rfc822",), _HEADERS + rb"(?i:MIME-Version): *1\.0 *[\r\n(]",
         _HEADERS + rb"(?i:Message-ID|Received|Return-Path|Delivered-To|Newsgroups):"),
     "mbox": Format(
         "mail", ("mbox", "mbx"), ("application/mbox",), MBOX_SEPARATOR + rb"(?=[\w-]+:)"),

@@ -70,16 +70,17 @@ class ReadOptions:
 
     @cached_property
     def conditions(self) -> dict[str, list[str]]:
-        """For each field in `where`, the values of which it must have one."""
+        """For each field in `where`, the values of which it must have one. `*` is any value."""
         conditions: dict[str, list[str]] = {}
         for name, _, value in (condition.partition("=") for condition in self.where):
             conditions.setdefault(name.strip(), []).append(value.strip())
-        return conditions
+        return {name: values for name, values in conditions.items() if "*" not in values}
 
     @property
     def other_fields(self) -> tuple[str, ...]:
         """The fields that rows and documents are chosen or grouped by."""
-        return tuple(dict.fromkeys(filter(None, [*self.conditions, self.group_by])))
+        chosen_by = (condition.partition("=")[0].strip() for condition in self.where)
+        return tuple(dict.fromkeys(filter(None, [*chosen_by, self.group_by])))
 
     def wants(self, name: str) -> bool:
         """Whether `include` and `exclude` let the document of this name or URL be counted."""

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 
 from mapreduce.formats import BY_ENDING, BY_MEDIA_TYPE, FORMATS, OLD_OFFICE, WHOLE_PAGE
 from mapreduce.readers.parsed import ENCRYPTED, NotProseError, UnreadableError
-from mapreduce.readers.text import BYTE_ORDER_MARKS
+from mapreduce.readers.text import BYTE_ORDER_MARKS, HEAD
 
 COMPRESSED = ("gz", "bz2", "xz", "zst")
 
@@ -38,7 +38,6 @@ _NOT_PROSE = {
         "a LaTeX style": "sty cls clo bst bbx cbx lbx",
         "a working file of LaTeX": "aux toc lof lot nav snm vrb bcf blg fls fdb_latexmk synctex "
         "ilg glg latexmkrc",
-        "a web page's style sheet or script": "css js",
     }.items()
     for ending in endings.split()
 }
@@ -81,15 +80,14 @@ def identify(name: str, head: bytes, as_: str | None = None, media_type: str | N
     claimed = _TEXTUAL_ENDINGS.get(ending)
     if served and served != "text":  # Servers call whatever they do not know plain text.
         claimed = claimed if FORMATS[served].binary else served
-    elif kind := _NOT_PROSE.get("aux" if _LATEX_WORKING_FILE.match(start) else ending):
-        raise NotProseError(f"It is {kind}, not prose. To count it anyway, read it as text.")
+    elif kind := _not_prose(name, ending, start):
+        raise NotProseError(f"It is {kind}, not prose. To count it anyway, use --as text.")
     claimed = claimed or (served if served == "text" else None)
     if signature := _SIGNATURE.match(start):
         return str(signature.lastgroup)
     if claimed in ("text", "xml") and b"<" in start and _is_page(start, head):
         return "html"
-    if not claimed and (opening := _OPENING.match(start)):
-        claimed = opening.lastgroup
+    claimed = claimed or _by_opening(ending, start, head)
     if claimed == "json" and _ROWS_OF_JSON.match(_as_ascii(head)):
         return "jsonl"
     return claimed or "text"
@@ -108,6 +106,36 @@ def identify_zip(names: Collection[str], media_type: bytes) -> str:
     if package or b"opendocument" in media_type or "Index/Document.iwa" in names:
         raise UnreadableError(_ADVICE["office"], "office")
     return "zip"
+
+
+def _not_prose(name: str, ending: str, start: bytes) -> str | None:
+    if ending in ("css", "js", "download") and "_files/" in name.replace("\\", "/"):
+        return "a saved page's style sheet or script"
+    return _NOT_PROSE.get("aux" if _LATEX_WORKING_FILE.match(start) else ending)
+
+
+def _by_opening(ending: str, start: bytes, head: bytes) -> str | None:
+    """A guess, so it is made only where a wrong one is unlikely."""
+    format = opening.lastgroup if (opening := _OPENING.match(start)) else None
+    if format == "json" and not _is_json(head):
+        return None
+    # A script or a template may open as XML does. Pages and mail are saved under any name.
+    return format if not ending.isalpha() or format in ("html", "mail") else None
+
+
+def _is_json(head: bytes) -> bool:
+    """Whether the first value is sound and ends its line, or goes on past the head."""
+    import json
+
+    text = _as_ascii(head).decode("latin-1").lstrip()
+    try:
+        end = json.JSONDecoder(strict=False).raw_decode(text)[1]
+    except json.JSONDecodeError as error:
+        is_cut = error.pos > len(text) - 8 or error.msg.startswith("Unterminated")
+        return len(head) >= HEAD and is_cut
+    except (ValueError, RecursionError):
+        return False
+    return text[end:].lstrip()[:1] in ("", "{", "[")
 
 
 def _ending(name: str) -> str:

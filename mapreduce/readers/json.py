@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 
 from mapreduce.readers.decoded import Decoded
 from mapreduce.readers.parsed import Parsed, Request, UnreadableError
@@ -10,11 +11,24 @@ from mapreduce.readers.parsed import Parsed, Request, UnreadableError
 # Numbers are not wanted, and float takes any length of digits, as int does not.
 _DECODER = json.JSONDecoder(strict=False, parse_int=float)
 _VALUE_START = re.compile(r"\S")
+# Settings files have comments, and commas with nothing after them. Strings are matched to be kept.
+_COMMENT = r"//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/|\Z)"
+_LOOSE = re.compile(
+    rf'("(?:[^"\\]++|\\.)*+(?:"|\Z))|{_COMMENT}|,(?=(?:\s|{_COMMENT})*+[\]}}])', re.S
+)
 
 
 def read(request: Request) -> Parsed:
     """Read one value, or several that follow each other. Keys are not prose."""
     source = Decoded.of(request)
+    with suppress(UnreadableError):
+        if not (parsed := _read(source)).lost:
+            return parsed
+    strict = _LOOSE.sub(lambda found: found[1] or "\n" * found[0].count("\n"), source.text)
+    return _read(source._replace(text=strict))
+
+
+def _read(source: Decoded) -> Parsed:
     strings: list[str] = []
     end, lost = 0, None
     try:

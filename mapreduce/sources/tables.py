@@ -173,7 +173,7 @@ def finished(document: Document) -> Document:
     if summary.bad_rows and not summary.rows:
         return Document(document.name, "failed", None, document.format, reason=summary.problem)
     return document._replace(
-        encoding=summary.encoding,
+        encoding=summary.encoding or "utf-8",
         reason=" ".join(filter(None, (summary.problem, summary.note))) or None,
         undecodable=summary.undecodable,
         guessed=summary.guessed,

@@ -70,12 +70,12 @@ def unread(name: str, error: UnreadableError, format: str | None = None) -> Docu
 
 
 def _plain(name: str, head: bytes) -> Document | None:
-    """The record of a small file of plain UTF-8. A job may have 200,000, so it takes a short way."""
-    if not 0 < len(head) < HEAD or not name.endswith(".txt") or 0x1B in head:
-        return None
-    if 0 in head or not (head.isascii() or text.encoding_of(head) == text.UTF8):
+    """The record of a small .txt of plain UTF-8. A job may have 200,000, hence the short way."""
+    if not 0 < len(head) < HEAD or not name.endswith(".txt") or 0x1B in head or 0 in head:
         return None
     if identify(name, head) != "text":
+        return None
+    if not head.isascii() and len(head.decode(errors="ignore").encode()) < len(head):
         return None
     whole = Extent(head, len(head) - len(text.without_mark(head)), len(head))
     return Document(name, "counted", whole, "text", "utf-8", None, text.UTF8.preview(head))

@@ -5,7 +5,7 @@ import gzip
 import io
 import json
 import random
-from datetime import date
+from datetime import date, datetime
 from functools import reduce
 from itertools import pairwise
 from operator import add
@@ -161,6 +161,9 @@ def test_a_table_reads_the_same_however_it_was_saved(save):
         ('id, said\n1, "red, fox"\n', ["red, fox"]),
         ("ham\tred\nspam\tfox\nham\tden\n", ["ham\nred", "spam\nfox", "ham\nden"]),
         ("a,a\nred,fox\n", ["red\nfox"]),
+        ("apple\npear\napple\n", ["apple", "pear", "apple"]),
+        ("school,école", ["school\nécole"]),
+        ("n,name,end\n1,red\n2,fox\n3,den\n4,owl,9\n", ["red", "fox", "den", "owl"]),
         ("", []),
     ],
     ids=lambda value: value[:12] if isinstance(value, str) else "",
@@ -239,6 +242,16 @@ def test_an_encoding_is_settled_by_the_first_rows_that_show_it():
     data = ("id,text\n" + "1,plain\n" * 20_000 + f'2,"{RUSSIAN}"\n').encode("cp1251")
     texts, _, summary = scanned("csv", data)
     assert (texts[-1], summary.encoding, summary.guessed) == (RUSSIAN, "cp1251", True)
+
+
+def test_a_header_that_may_be_text_is_said_to_be_taken_for_one():
+    assert "first row was taken" in scanned("csv", "red fox,jumps\ngrey owl,sleeps\n")[2].note
+
+
+def test_bytes_and_times_can_be_fields():
+    data = as_parquet([{"raw": b"red", "at": datetime(2020, 1, 2, hour)} for hour in (0, 9)])
+    texts, fields, _ = scanned("parquet", data, text=("raw",), fields=("at",))
+    assert (texts, fields) == (["red"] * 2, [{"at": "2020-01-02"}, {"at": "2020-01-02 09:00:00"}])
 
 
 def test_a_title_and_a_hidden_sheet_are_left_out_and_named():

@@ -67,6 +67,18 @@ def is_string(column: pa.Array) -> bool:
     return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
 
 
+def as_strings(column: pa.Array) -> pa.Array:
+    """Any cells as text. Bytes are taken for UTF-8, and a date is written without its midnight."""
+    if is_string(column):
+        return column
+    strings = column.cast(pa.string(), safe=False)
+    if pa.types.is_timestamp(column.type):
+        return pc.replace_substring_regex(
+            strings, r"(?: 00:00:00)?(?:\.0+)?$", "", max_replacements=1
+        )
+    return strings
+
+
 def holds_text(column: pa.Array) -> pa.Array:
     """For each string, whether it has words and not only a number or a date."""
     return pc.invert(pc.match_substring_regex(column, _NOT_TEXT))

@@ -40,6 +40,9 @@ def columns(stream: IO[bytes], scan: Scan) -> Iterator[Run]:
     # A program that quotes cells does so for each that has a quotation mark. Much TSV quotes none.
     is_bare = separator == "\t" and '"' in _QUOTED_CELL.sub("", head)
     table = _Table(header.names, separator, is_bare, lines, scan)
+    # One short row is a fault. Several among the first are a writer that omits empty last cells.
+    widths = [len(cells) for cells, _ in sample[header.first_row :] if reach(cells)]
+    table.is_ragged = sum(1 < width < len(header.names) for width in widths) > 2
     above = sum(height for _, height in sample[: header.first_row]) if scan.start == 0 else 0
     yield from table.runs(above)
 
@@ -88,6 +91,7 @@ def _separator(head: str, scan: Scan) -> str:
             # Prose has commas too, but not the same number in each line.
             top = widths.index(width)
             regular = top == 0 or (top < 20 and times > max(1, 0.75 * (len(widths) - top)))
+            regular |= widths[0] == max(widths) and widths.count(1) < len(widths) / 4
             if regular and (score := (times / len(widths), width)) > best_score:
                 best, best_score = separator, score
     return best
@@ -105,6 +109,7 @@ class _Table:
         self._lines = lines
         self._scan = scan
         self._passed = 0
+        self.is_ragged = False
         self._parsing = pyarrow.csv.ParseOptions(
             delimiter=separator, quote_char=False if is_bare else '"', newlines_in_values=True
         )
@@ -176,6 +181,8 @@ class _Table:
             runs_on = cells is None and at + height == len(lines)
             if runs_on and not last and sum(map(len, lines[at:])) < _LONGEST_QUOTE:
                 break
+            if cells and self.is_ragged and lines[at + height - 1].endswith("\n"):
+                cells += [""] * (len(self._names) - len(cells))
             if cells is None or not self._fits(cells):
                 cells, height = self._mended(lines[at], cells, height, runs_on, at)
             if reach(cells):

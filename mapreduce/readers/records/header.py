@@ -31,7 +31,11 @@ def header_of(rows: Sequence[Sequence[str]], scan: Scan) -> Header:
         header = Header([str(number) for number in range(1, len(top) + 1)], place)
     else:
         header = Header(_distinct(top), place + 1)
-    sample = [row for row in rows[header.first_row :] if len(row) == len(top)]
+        if not names_a_field(top, scan) and not any(map(_has_number, below)):
+            scan.remark(
+                "Its first row was taken for the fields' names. If it is text, use --as text."
+            )
+    sample = [[*row, *[""] * len(top)][: len(top)] for row in rows[header.first_row :]]
     scan.choose(Run(0, run_of_cells(header.names, sample or [[""] * len(top)]).columns))
     return header
 
@@ -65,10 +69,15 @@ def _is_data(top: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """A header does not start with a number, and its names do not recur."""
     if not top[0]:  # pandas and R give the column of row names no name.
         return False
-    if top[0].replace(".", "").isdigit():
+    if _has_number(top[:1]) or not any(map(reach, below)):
         return True
-    others = [row for row in below if list(row) != list(top)]
+    # Tables that were joined end to end repeat their whole header.
+    others = [row for row in below if len(top) == 1 or list(row) != list(top)]
     return any(a and a == b for row in others for a, b in zip(top, row, strict=False))
+
+
+def _has_number(row: Sequence[str]) -> bool:
+    return any(cell.strip().replace(".", "").isdigit() for cell in row)
 
 
 def _distinct(names: Sequence[str]) -> list[str]:

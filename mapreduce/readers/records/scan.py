@@ -11,7 +11,14 @@ import pyarrow.compute as pc
 from mapreduce.formats import FORMATS
 from mapreduce.options import ReadOptions
 from mapreduce.readers.parsed import Parsed, Request, UnreadableError
-from mapreduce.readers.records.columns import Run, holds_text, is_mostly_text, is_string, within
+from mapreduce.readers.records.columns import (
+    Run,
+    as_strings,
+    holds_text,
+    is_mostly_text,
+    is_string,
+    within,
+)
 from mapreduce.readers.records.summary import Summary, listed
 
 
@@ -125,7 +132,7 @@ class Scan:
         fields = {}
         for name in self.query.fields:
             if found := within(name, run.columns):
-                cells = run.columns[found[0]].cast(pa.string())
+                cells = as_strings(run.columns[found[0]])
                 fields[name] = pc.utf8_trim_whitespace(cells).fill_null("")
             else:
                 is_own = within(name, self.summary.fields)
@@ -139,11 +146,11 @@ class Scan:
     def _texts(self, columns: dict[str, pa.Array]) -> dict[str, pa.Array]:
         if self._text:
             named = {name: columns[name] for text in self._text for name in within(text, columns)}
-            return {n: c if is_string(c) else c.cast(pa.string()) for n, c in named.items()}
+            return {n: as_strings(c) for n, c in named.items()}
         texts = {}
         for name, cells in columns.items():
             if name in self._prose:
-                texts[name] = cells.cast(pa.string()) if not is_string(cells) else cells
+                texts[name] = as_strings(cells)
             # A column that began empty, or with numbers, may still have words further down.
             elif is_string(cells) and (text := holds_text(cells)).true_count:
                 texts[name] = pc.if_else(text, cells, None)

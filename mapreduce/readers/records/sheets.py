@@ -41,12 +41,15 @@ def read(request: Request) -> Parsed:
                     sheets.append(list(filter(reach, (list(map(_shown, row)) for row in cells))))
     except calamine.PasswordError:
         raise UnreadableError(ENCRYPTED) from None
-    except calamine.CalamineError:
-        raise UnreadableError(DAMAGED) from None
+    except calamine.CalamineError as error:
+        too_wide = "Its filled cells lie too far apart. Delete the stray ones, or save it as CSV."
+        raise UnreadableError(too_wide if "Cell limit" in str(error) else DAMAGED) from None
     text = "\n".join(json.dumps(rows) for rows in sheets if rows)
     return Parsed(text.encode(), request.format, "", note=" ".join(hidden))
 
 
 def _shown(cell: object) -> str:
     """A sheet keeps the year 1999 as 1999.0."""
+    if isinstance(cell, bool):
+        return str(cell).lower()
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
