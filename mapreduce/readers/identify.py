@@ -119,8 +119,8 @@ def _by_opening(ending: str, start: bytes, head: bytes) -> str | None:
     format = opening.lastgroup if (opening := _OPENING.match(start)) else None
     if format == "json" and not _is_json(head):
         return None
-    # A script or a template may open as XML does. Pages and mail are saved under any name.
-    return format if not ending.isalpha() or format in ("html", "mail") else None
+    # A script or a template may open as XML does. The others are saved under any name.
+    return format if not ending.isalpha() or format in ("html", "mail", "json") else None
 
 
 def _is_json(head: bytes) -> bool:
@@ -140,7 +140,7 @@ def _is_json(head: bytes) -> bool:
 
 def _ending(name: str) -> str:
     stem, dot, ending = name.lower().rpartition(".")
-    if ending in COMPRESSED:
+    if ending in COMPRESSED or ending in ("zstd", "gzip"):
         _, dot, ending = stem.rpartition(".")
     return ending if dot else ""
 
