@@ -97,21 +97,23 @@ def _program(job: JobRecord, context: Context) -> Iterator["Chain | None"]:
         raise JobError(str(error).replace(f"{path.parent}{os.sep}", "")) from None
 
 
-def _corpus_again(job: JobRecord, context: Context) -> "Corpus":
-    """What a program reads: the kept text, or the tables, since it may want all their columns."""
+def _text_for(job: JobRecord, program: "Chain | None", context: Context) -> Sequence[Document]:
+    """The text that the count kept. That lacks a table's other columns, if a program wants rows."""
     from mapreduce import pipeline
+    from mapreduce.functions import chain
     from mapreduce.results.store import Stored
 
-    if job.inputs.files and (job.folder / "columns.json").exists():
+    if program and job.inputs.files and job.columns and program.wants_rows(context.options):
         sources = _sources(job, context.spool, context.progress)
-        return pipeline.gather(sources, _with_metadata(job, context))
-    return pipeline.Corpus(list(Stored(job.folder / "result").documents))
+        return chain.read(program, pipeline.gather(sources, _with_metadata(job, context)), context)
+    return Stored(job.folder / "result").documents
 
 
 def _run_program(job: JobRecord, program: "Chain", context: Context) -> None:
     from mapreduce.functions import chain
+    from mapreduce.pipeline import Corpus
 
-    result = chain.run(program, _corpus_again(job, context), context, explain=True)
+    result = chain.run(program, Corpus(_text_for(job, program, context)), context, explain=True)
     context.progress.begin("Saving")
     job.pairs.file.parent.mkdir()
     result.save(job.pairs.file, "tsv")
@@ -161,7 +163,7 @@ def timing(job: JobRecord, claim: Claim, context: Context) -> None:
     from mapreduce.functions import chain
 
     with _program(job, context) as program:
-        _keep(job, claim, chain.sweep(program, _timed(job, program, context), context)[0])
+        _keep(job, claim, chain.sweep(program, _text_for(job, program, context), context)[0])
 
 
 def curve(job: JobRecord, claim: Claim, context: Context) -> None:
@@ -170,15 +172,7 @@ def curve(job: JobRecord, claim: Claim, context: Context) -> None:
 
     with _program(job, context) as program:
         measure = partial(chain.curve, program) if program else pipeline.curve
-        _keep(job, claim, measure(_timed(job, program, context), context))
-
-
-def _timed(job: JobRecord, program: "Chain | None", context: Context) -> Sequence[Document]:
-    from mapreduce.functions import chain
-
-    if program and job.columns:
-        return chain.read(program, _corpus_again(job, context), context)
-    return job.stored.documents
+        _keep(job, claim, measure(_text_for(job, program, context), context))
 
 
 def gil(job: JobRecord, claim: Claim, context: Context) -> None:

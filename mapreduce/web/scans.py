@@ -1,6 +1,6 @@
 """Hands a pass over a large text to a runner, and answers for the view until it is done."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,6 @@ from flask.typing import ResponseReturnValue
 from mapreduce.queue.job import JobRecord
 from mapreduce.queue.table import scan_name
 from mapreduce.web.context import client, find_job, in_api, jobs
-from mapreduce.web.json_api.schemas import WorkSchema
 
 
 @dataclass
@@ -41,7 +40,8 @@ def _show_progress(asked: _NoAnswerError) -> ResponseReturnValue:
     status, headers = (409, {}) if ended else (202, {"Retry-After": "1"})
     if not in_api():
         return render_template("pages/scan.html", job=job, name=name, ended=ended), status, headers
-    body = WorkSchema().dump(work) | {"work": name}
+    told = asdict(work)
+    body = {key: told[key] for key in ("state", "error", "place", "progress")} | {"work": name}
     if ended:
         jobs().forget(job, name)  # A program has no button to press, so its next request retries.
         message = work.error or "This search was cancelled."

@@ -77,7 +77,7 @@ def rerun(job: JobRecord, values: Values, base: Options | None = None) -> JobRec
         **_program(values, job if base else None),
         key=key_for_new_job(),
         client=client(),
-        metadata=(table := _metadata()) and _staged(table),
+        metadata=_staged(table) if (table := _metadata()) else None,
         once=not in_api(),
     )
 

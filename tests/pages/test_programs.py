@@ -74,6 +74,12 @@ def test_a_mapper_gets_a_tables_rows(user):
     assert user.wait(job.id, "timing").work["timing"].error is None
 
 
+def test_a_shipped_job_takes_the_chosen_column_of_a_table(user):
+    table = {"t.csv": "title,text\nMoby,a whale\n"}
+    job = user.job(user.count(table, job="inverted_index", field="title"))
+    assert [pair.key for pair in job.pairs.page(0, 9)] == ["moby"]
+
+
 def test_a_mistake_shows_its_line_but_no_folder_of_the_server(user):
     job = user.wait(user.submit(text="a", job="wrong"))
     page = Page(user.get(f"/jobs/{job.id}"))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mapreduce.web.explore import tables
+from mapreduce.web.pages import how
 from mapreduce.web.pages.wording import seconds
 from tests.pages.reading import Page, number
 from tests.web_support import until
@@ -100,7 +100,7 @@ def test_any_word_can_be_followed_as_it_is_typed_and_its_whole_sum_is_shown(
     text = "a a b b c c d d e e f f g g h h i i Darcy " * 240
     address = f"/jobs/{user.count(text=text, n='12')}/how"
     if large:
-        monkeypatch.setattr(tables, "SMALL_BYTES", 100)
+        monkeypatch.setattr(how, "QUICK_BYTES", 100)
         assert user.get(f"{address}?follow=DARCY").status_code == 202
         until(lambda: user.get(f"{address}?follow=DARCY").status_code != 202)
     page = Page(user.get(f"{address}?follow=DARCY"))

@@ -108,7 +108,8 @@ class AcceptedSchema(JobSchema):
 
 
 def listed(job: JobRecord) -> dict[str, Any]:
-    return vars(job.count) | vars(job) | {"page": f"{request.script_root}/jobs/{job.id}"}
+    page = f"{request.script_root}/jobs/{job.id}"
+    return vars(job.count) | vars(job) | {"page": page, "no_combiner": bool(job.no_combiner)}
 
 
 def detailed(job: JobRecord) -> dict[str, Any]:

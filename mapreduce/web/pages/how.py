@@ -9,13 +9,16 @@ from mapreduce.options import Filters
 from mapreduce.progress import Progress
 from mapreduce.queue import work
 from mapreduce.queue.job import JobRecord
+from mapreduce.settings import MIB
 from mapreduce.trace import Trace
 from mapreduce.web.context import find_job, jobs
-from mapreduce.web.explore.tables import is_large
 from mapreduce.web.scans import kept_answer
 
 blueprint = Blueprint("how", __name__)
 
+QUICK_BYTES = 8 * MIB
+QUICK_DOCUMENTS = 10_000
+"""Up to these, a text is counted again within the request. A larger one goes to a runner."""
 LONGEST_LINKED = 200
 """A word can be longer than an address."""
 
@@ -39,7 +42,7 @@ def show(job_id: str) -> str:
         typed=typed,
         word=word if word in trace.followed else None,
         offered=[each for each in job.stored.trace.followed if len(each) <= LONGEST_LINKED],
-        parts=[record.sample[word] for record in trace.maps if record.sample.get(word or "")],
+        parts=[count for record in trace.maps if (count := record.sample.get(word or ""))],
         reducer=next((i for i, record in enumerate(trace.reduces) if word in record.sample), None),
     )
 
@@ -55,7 +58,8 @@ def _counted_as(typed: str, job: JobRecord) -> str | None:
 
 def _following(job: JobRecord, word: str) -> Trace:
     """Tasks keep only a few of their pairs, so the same splits are counted again for this one."""
-    if is_large(job.stored):
+    size = job.stored.trace.maps[-1].end * job.options.counting.ngram
+    if size > QUICK_BYTES or len(job.stored.documents) > QUICK_DOCUMENTS:
         folder = kept_answer(job, {"word": word}, "follow")
         return Trace.from_dict(json.loads((folder / "trace.json").read_bytes()))
     return work.trace_following(job, word, work.context_for(job, jobs().settings, Progress()))
