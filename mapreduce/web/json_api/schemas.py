@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from typing import Any, get_args
 
 from flask import request
-from marshmallow import Schema, fields
+from marshmallow import INCLUDE, Schema, fields
 from marshmallow.validate import OneOf
 
 from mapreduce import backends
@@ -64,7 +64,7 @@ class StepSchema(Schema):
     detail = fields.String()
 
 
-class WorkSchema(Schema):
+class _StateSchema(Schema):
     state = fields.String(required=True, validate=OneOf(get_args(State)))
     error = fields.String(allow_none=True, metadata={"description": "Why it failed."})
     place = fields.Integer(allow_none=True, metadata={"description": "In the queue; 1 is next."})
@@ -73,7 +73,14 @@ class WorkSchema(Schema):
     finished = Moment(allow_none=True)
 
 
-class ListedJobSchema(WorkSchema):
+class WorkSchema(_StateSchema):
+    """Work that has not ended. The figures of an earlier measurement may come with it."""
+
+    class Meta:
+        unknown = INCLUDE
+
+
+class ListedJobSchema(_StateSchema):
     id = fields.String(required=True)
     name = fields.String()
     kind = fields.String(metadata={"description": "files, paste, sample or crawl."})
@@ -171,7 +178,7 @@ class DocumentsSchema(Schema):
     total = fields.Integer()
 
 
-class TimingSchema(WorkSchema):
+class TimingSchema(_StateSchema):
     threads = fields.Integer()
     cores = fields.Integer()
     bytes = fields.Integer()
@@ -192,7 +199,7 @@ class TimingSchema(WorkSchema):
     multi_phase_seconds = fields.Dict(values=fields.Float())
 
 
-class GilSchema(WorkSchema):
+class GilSchema(_StateSchema):
     ways = fields.Dict(values=fields.Nested(TimingSchema))
 
 
@@ -202,7 +209,7 @@ class PointSchema(Schema):
     speedup = fields.Float()
 
 
-class CurveSchema(WorkSchema):
+class CurveSchema(_StateSchema):
     points = fields.List(fields.Nested(PointSchema))
 
 
@@ -218,5 +225,5 @@ class RunSchema(Schema):
     followed = fields.Dict(values=fields.Integer())
 
 
-class BackendsSchema(WorkSchema):
+class BackendsSchema(_StateSchema):
     runs = fields.List(fields.Nested(RunSchema))

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from mapreduce.printable import plural
 from mapreduce.trace import Attempt, CurvePoint, Timing, Trace
 from mapreduce.web.pages.charts import Chart, Json, Span, row_axis, time_unit, timeline
-from mapreduce.web.pages.wording import plural
 
 PHASES = ("split", "map", "reduce", "combine")
 _COLOURS = {phase.title(): f"--{phase}" for phase in PHASES} | {

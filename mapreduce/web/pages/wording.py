@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass
 
+from mapreduce.printable import plural as plural
 from mapreduce.printable import printable
 from mapreduce.queue.job import Step, Work
 from mapreduce.settings import format_size
@@ -14,11 +15,6 @@ def number(value: float) -> str:
 
 def percent(share: float) -> str:
     return f"{share:.2%}" if share >= 0.0001 else "<0.01%"
-
-
-def plural(count: int, noun: str) -> str:
-    """1 word; 1,200 words."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def seconds(value: float) -> str:
