@@ -59,7 +59,8 @@ def read(request: Request, xhtml: bool = False) -> Parsed:
     label = request.charset or _declared_charset(data)
     encoding = encoding_of(data, reading.encoding_for(request.name), label)
     transcoder = Transcoder(encoding)
-    markup = without_mark(transcoder.convert(data, final=True))
+    is_ready = encoding.name == "utf-8" and _is_sound_utf8(data)
+    markup = without_mark(data if is_ready else transcoder.convert(data, final=True))
     tree = tree_of(markup, request.max_html_depth, xhtml or request.name.endswith(".xhtml"))
     # The links come first, as the text takes the tree apart.
     links = links_of(tree) if request.with_links else None
@@ -82,6 +83,14 @@ def read(request: Request, xhtml: bool = False) -> Parsed:
         links=links,
         guessed=encoding.guessed,
     )
+
+
+def _is_sound_utf8(data: bytes) -> bool:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 def _declared_charset(data: bytes) -> str | None:

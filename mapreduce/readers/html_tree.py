@@ -25,7 +25,8 @@ def tree_of(markup: bytes, max_depth: int, xhtml: bool) -> LexborHTMLParser:
         markup = _SELF_CLOSED.sub(_closed, _CDATA.sub(_escaped, markup))
     if has_shadows := b"shadowrootmode" in markup or b"shadowRootMode" in markup:
         markup = _with_shadow_roots_in_view(markup)
-    start_tags = markup.count(b"<") - markup.count(b"</")
+    if (start_tags := markup.count(b"<")) > max_depth:  # Most pages are spared the second count.
+        start_tags -= markup.count(b"</")
     if start_tags > 4 * max_depth:
         _refuse_runaway_nesting(markup, max_depth)
     tree = _parsed(markup)

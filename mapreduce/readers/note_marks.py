@@ -1,4 +1,4 @@
-"""Tells the mark of a note, which is no part of any word, from raised text such as 2nd and m2.
+"""Tells the mark of a note, which is no part of any word, from raised text such as 2nd or 10⁶.
 
 A reader brackets what is raised or linked, since only the finished text shows its neighbours.
 """
@@ -12,6 +12,12 @@ MARK = re.compile(r"[\d\s*†‡§¶,;()\[\]\u2013\u2212-]+|\s*\[[^\[\]]{1,30}\]
 
 _BRACKETED = re.compile(f"[{RAISED}{LINKED}]([^{RAISED}{LINKED}{END}]*){END}")
 _BEFORE_POWER = re.compile(r"(?<![^\W\d])(?:[b-z]|[cdkm]m|ft)\Z")
+# A power of ten, of two or of a variable, and any that is negative, as in cm⁻¹.
+_EXPONENT = re.compile(
+    f"(?:(?<=(?<![\\w.,])10{RAISED})|(?<=(?<![\\w.,'’])[2b-z]{RAISED}))[0-9]{{1,3}}{END}"
+    f"|(?<=\\w{RAISED})[\u2212\u2013-][0-9]{{1,3}}{END}"
+)
+_SUPERSCRIPTS = str.maketrans("0123456789\u2212\u2013-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁻")
 _BEFORE_LETTER_MARK = re.compile(r"[a-z]{3}[.,;:]?\Z")
 _BEFORE_LINKED_MARK = re.compile(r"(?:[^\W\d]|[^\d\s][.,;:]|[!?”’»\")。，、」\u0900-\u0e7f])\Z")
 
@@ -33,6 +39,8 @@ def _unless_a_mark(bracketed: re.Match[str]) -> str:
         is_mark = bool(_BEFORE_LINKED_MARK.search(before)) or after.isalpha()
     elif MARK.fullmatch(inside):
         is_power = inside in ("2", "3") and _BEFORE_POWER.search(before)
+        if not is_power and _EXPONENT.match(text, start + 1):
+            return inside.translate(_SUPERSCRIPTS)  # As it is typed in plain text, and not 106.
         is_mark = not is_power and after not in ("/", "\u2044")
     else:
         is_mark = (

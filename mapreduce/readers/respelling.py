@@ -93,6 +93,10 @@ _OPEN_STYLE = re.compile(
 
 def respelled(data: bytes, format: str) -> bytes:
     """The same document, as anydoc should be given it."""
+    if format == "ppt":
+        from mapreduce.readers import ppt
+
+        return ppt.respelled(data)
     if format not in _RULES:
         return data
     if format == "rtf":

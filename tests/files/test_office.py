@@ -1,7 +1,10 @@
 """One document and one talk, as LibreOffice saves them in each of its formats."""
 
+import struct
+
 import pytest
 
+from mapreduce.readers import ppt
 from tests.files.making import bag, read, read_one, saved
 from tests.files.saving import converted
 
@@ -68,7 +71,8 @@ TALK = flat(
     f"""<draw:page draw:name="no">{box("title<text:line-break/>ниже", 'presentation:class="title"')}
     <draw:g>{box("grouped")}{box("shapes")}</draw:g>{frame(TABLE)}
     <presentation:notes>{box("spoken", 'presentation:class="notes"')}</presentation:notes>
-    </draw:page><draw:page>{box("last")}</draw:page>""",
+    </draw:page><draw:page>{box(f"last{span('up', 4)} 2{span('up', 'nd')} мир{span('up', 5)}")}
+    {box(f"survey{span('up', 12)} held")}</draw:page>""",
 )
 
 
@@ -85,4 +89,19 @@ def test_slides_are_read_with_their_notes_whatever_their_name(tmp_path, format):
     [path] = converted([saved(tmp_path, "a.fodp", TALK)], format, tmp_path / "out")
     document = read_one(tmp_path, "a.doc", path.read_bytes())
     assert document.format == format
-    assert bag(document.text) == bag("title ниже grouped shapes cell next spoken last")
+    assert bag(document.text) == bag(
+        "title ниже grouped shapes cell next spoken last 2nd мир survey held"
+    )
+
+
+def test_the_text_of_an_old_slides_footer_is_blanked_and_that_of_its_title_is_not():
+    def record(kind, body, version=0):
+        return struct.pack("<HHI", version, kind, len(body)) + body
+
+    def shape(placeholder, text):
+        role = record(0xF011, record(0x0BC3, struct.pack("<IB3x", 0, placeholder)), 0xF)
+        return record(0xF004, role + record(0xF00D, record(0x0FA8, text), 0xF), 0xF)
+
+    slide = bytearray(shape(9, b"footer") + shape(13, b"title"))
+    ppt._blank(memoryview(slide))
+    assert slide == shape(9, b"      ") + shape(13, b"title")

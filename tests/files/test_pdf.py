@@ -51,6 +51,11 @@ def test_a_pdf_word_broken_over_a_line_is_rejoined(tmp_path, pages):
         ("win\u2010\ndow, well-\nbeing", "window, well-being"),
         ("well-\nbeing" + "\nline" * 50, "well-being" + "\nline" * 50),
         ("co\x0bee \x1door, \x0bx", "coffee floor, \x0bx"),
+        ("Ein-\nund Ausgang", "Ein- und Ausgang"),
+        (
+            "그들은 우리 학교\n에서 함께 공부를\n하고 PDF 를 읽는다",
+            "그들은 우리 학교에서 함께 공부를\n하고 PDF를 읽는다",
+        ),
         ("1914-\n1918 a -\nb", "1914-\n1918 a -\nb"),
         ("序言\n" + "人" * 20 + "自\n由", "序言\n" + "人" * 20 + "自由"),
     ],
@@ -205,6 +210,7 @@ def test_a_portfolios_files_are_documents_but_a_pdfs_own_source_is_not(tmp_path)
     documents = read(saved(tmp_path, "a.pdf", bytes(cover.output())))
     counted = [(d.name.rpartition("/")[2], d.text) for d in documents if d.status == "counted"]
     assert counted == [("inner.pdf", "red fox")]
+    assert "left out: source.txt" in parsed(bytes(cover.output())).note
 
 
 FILLER = " The hills were dark and the road was wet." * 5
@@ -232,6 +238,10 @@ DROP_CAPS = "<style>p::first-letter {float: left; font-size: 3.6em; line-height:
             'sehr <i style="letter-spacing: .3em">wichtige Worte</i> hier',
             "sehr wichtige Worte hier",
         ),
+        ("of 10<sup>6</sup> cells, 3 cm<sup>-1</sup>", "of 10⁶ cells 3 cm⁻¹"),
+        ("<p dir=rtl>خانه\u200cها می\u200cروم", "خانه\u200cها می\u200cروم"),
+        ("<table><tr><td>शिक्षा<td>मेनू बार<br>मात्रा तथा</table>", "शिक्षा मेनू बार मात्रा तथा"),
+        ('<div style="height: 4px; overflow: hidden">किसे</div>शिक्षा', "शिक्षा"),
         ("grades A B C D, and x y z w, I a m e", "grades A B C D and x y z w I a m e"),
         ('<h1 style="text-shadow: 1px 1px grey">Annual garden report</h1>', "Annual garden report"),
         ('<p style="letter-spacing: .4em">経済政策の問題', "経済政策の問題"),
@@ -260,3 +270,8 @@ def test_text_from_right_to_left_comes_in_the_order_in_which_it_is_read(printed)
 @pytest.mark.needs("chromium")
 def test_a_browsers_own_head_and_foot_are_left_out_of_a_single_page(printed):
     assert words_of(printed("<title>Name</title>red fox", heads=True)) == bag("red fox")
+
+
+@pytest.mark.outside
+def test_a_latin_word_stays_whole_where_its_first_letter_is_named_with_an_arabic_word(shared):
+    assert words_of((shared / "data/documents/py-pdf/habibi.pdf").read_bytes())["habibi"] == 1

@@ -66,7 +66,7 @@ def read(request: Request) -> Parsed:
     with closing(document):
         sheets = {number + 1: _read_page(document, number) for number in range(len(document))}
         by_tex = "TeX" in "".join(map(document.get_metadata_value, ("Creator", "Producer")))
-        attachments = _attachments(document)
+        attachments, copies = _attachments(document)
     faults = {number: sheet.fault for number, sheet in sheets.items() if sheet.fault}
     readable = any(sheet.lines and sheet.fault != _PICTURE for sheet in sheets.values())
     if faults and not (readable or attachments):
@@ -82,6 +82,8 @@ def read(request: Request) -> Parsed:
         notes.append(
             f"Its fonts do not name {_many(mended.guesses, 'ligature')}, so a guess was made."
         )
+    if copies:
+        notes.append(f"What is attached as its source or a copy was left out: {', '.join(copies)}.")
     lost = None
     if faults:
         reasons = ", or ".join(dict.fromkeys(faults.values()))
@@ -129,9 +131,11 @@ def _take_out_running_heads(sheets: dict[int, Sheet]) -> int:
     return words
 
 
-def _attachments(document: pdfium.PdfDocument) -> tuple[Attachment, ...]:
-    files = map(document.get_attachment, range(document.count_attachments()))
-    return tuple(Attachment(f.get_name(), _content_of(f)) for f in files if not _is_a_copy(f))
+def _attachments(document: pdfium.PdfDocument) -> tuple[tuple[Attachment, ...], list[str]]:
+    """The attached files to read, and the names of those that would only repeat its words."""
+    files = list(map(document.get_attachment, range(document.count_attachments())))
+    others = (Attachment(f.get_name(), _content_of(f)) for f in files if not _is_a_copy(f))
+    return tuple(others), [file.get_name() for file in files if _is_a_copy(file)]
 
 
 def _is_a_copy(file: pdfium.PdfAttachment) -> bool:

@@ -4,7 +4,7 @@ import ctypes
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from operator import attrgetter
@@ -21,7 +21,10 @@ RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdc
 
 # Hebrew's vowel points, Arabic, and the scripts of India and South-East Asia.
 _SHAPED = re.compile("[\u05b0-\u05bd\u0621-\u06d3\u0900-\u109f\u1780-\u17ff]")
+# LibreOffice draws a Korean line's spaces before its letters, and PDFium puts them back wrongly.
+_HANGUL, _STRAY_SPACE = re.compile("[가-힣]"), re.compile(" (?<=[가-힣] )[.,)]")
 _RARE = re.compile("[^\t\n\r -\u052f\u1e00-\u2bff]")
+_JOINERS = ("\u200c", "\u200d")
 # Bitmap fonts may give a size in units of their own.
 _SMALLEST, _USUAL_SIZE = 2.0, 10.0
 _WIDE_FROM = 0.72  # Ems. In most fonts fi is under 0.65 wide, and ffi over 0.8.
@@ -49,10 +52,13 @@ class Drawing:
         self._x, self._y = ctypes.c_double(), ctypes.c_double()
         self._box, self._matrix = raw.FS_RECTF(), raw.FS_MATRIX()
         self._spans: dict[bytes, tuple[bytes, str]] = {}
+        self._joiners: dict[bytes, float] = {}
         self._load()
         self.rare = rare_in(self.text)
-        self.is_shaped = bool(_SHAPED.search(self.rare))
-        """Whether it has a script whose letters join or change places."""
+        self.is_shaped = bool(_SHAPED.search(self.rare)) or bool(
+            _HANGUL.search(self.rare) and _STRAY_SPACE.search(self.text)
+        )
+        """Whether it has a script whose letters join or change places, or its spaces do."""
 
     def _load(self) -> None:
         self._characters = self._page.get_textpage()
@@ -134,6 +140,10 @@ class Drawing:
         ]
         if marked:
             self._spans = {bytes(item): (bytes(mark), text) for item, mark, text in marked}
+            # Persian's non-joiner is drawn as a blank, and PDFium drops those.
+            self._joiners = {
+                bytes(item): _bounds(item)[0] for item, _, text in marked if text in _JOINERS
+            }
             self._characters.close()
             for item, mark, _ in marked:
                 raw.FPDFPageObj_RemoveMark(item, mark)
@@ -143,10 +153,22 @@ class Drawing:
     def glyphs(self, start: int, end: int) -> list[Glyph]:
         """The glyphs of these characters but for spaces, in the order in which they are drawn."""
         objects = self._by_object(start, end)
+        if self.is_shaped:  # Only these scripts have signs that reach so far past their line.
+            for item in filter(_is_cut_off, self._text_objects):
+                objects.pop(bytes(item), None)
         clusters: dict[bytes, Glyph] = {}
-        drawn = []
-        for item in sorted(objects, key=self._order.__getitem__):
-            glyphs = objects[item]
+        drawn: list[Glyph] = []
+        for item in sorted({*objects, *self._joiners}, key=self._order.__getitem__):
+            if (
+                item not in objects
+            ):  # A joiner is on the line of the letter that is drawn before it.
+                text, place = self._spans[item][1], self._joiners[item]
+                drawn += [
+                    replace(g, text=text, left=place, right=place, after_space=False)
+                    for g in drawn[-1:]
+                ]
+                continue
+            glyphs = _without_stray_words(objects[item])
             if item in self._spans:
                 mark, text = self._spans[item]
                 cluster = clusters.setdefault(mark, glyphs[0])
@@ -165,7 +187,7 @@ class Drawing:
         objects: dict[bytes, list[Glyph]] = {}
         last, after_space = None, False
         for index in range(start, end):
-            if self.text[index] in " \r\n\t\xa0":
+            if self.text[index] in " \r\n\t\xa0" and not self._stands_for_letters(index):
                 # PDFium misplaces the spaces of shaped scripts, so their gaps have to do.
                 after_space |= not (self.is_shaped or raw.FPDFText_IsGenerated(self._handle, index))
                 continue
@@ -183,6 +205,13 @@ class Drawing:
             last, after_space = glyph, False
         return objects
 
+    def _stands_for_letters(self, index: int) -> bool:
+        """A glyph that only its ActualText names is given by its number, which may be a space's."""
+        if not self._spans or raw.FPDFText_IsGenerated(self._handle, index):
+            return False
+        span = self._spans.get(bytes(raw.FPDFText_GetTextObject(self._handle, index)))
+        return bool(span and span[1].strip())
+
     @cached_property
     def _text_objects(self) -> list[Any]:
         count = raw.FPDFPage_CountObjects(page := self._page.raw)
@@ -193,11 +222,10 @@ class Drawing:
         """Each text object's number, and where a lone space before it is. PDFium drops those."""
         order: dict[bytes, tuple[int, float | None]] = {}
         blank_at = None
-        left, bottom, right, top = (ctypes.c_float() for _ in range(4))
         for number, item in enumerate(self._text_objects):
-            raw.FPDFPageObj_GetBounds(item, left, bottom, right, top)
+            left, _, right, _ = _bounds(item)
             order[bytes(item)] = number, blank_at
-            blank_at = left.value if left.value == right.value else None
+            blank_at = left if left == right and bytes(item) not in self._joiners else None
         return order
 
 
@@ -211,6 +239,15 @@ def _is_ligature(one: Glyph, other: Glyph) -> bool:
     return same_box and bool(RIGHT_TO_LEFT.match(one.text)) == bool(RIGHT_TO_LEFT.match(other.text))
 
 
+def _without_stray_words(glyphs: list[Glyph]) -> list[Glyph]:
+    """A font may name a Latin letter together with an Arabic word that is drawn elsewhere."""
+    words = [g for g in glyphs if len(g.text) > 3 and RIGHT_TO_LEFT.match(g.text)]
+    if not words:
+        return glyphs
+    latin = {g.left for g in glyphs if g.text.isascii() and g.text.isalpha()}
+    return [g for g in glyphs if not (g.left in latin and g in words)]
+
+
 def _texts_among(items: list[Any]) -> Iterator[Any]:
     for item in items:
         kind = raw.FPDFPageObj_GetType(item)
@@ -219,6 +256,30 @@ def _texts_among(items: list[Any]) -> Iterator[Any]:
         elif kind == raw.FPDF_PAGEOBJ_FORM:
             count = raw.FPDFFormObj_CountObjects(item)
             yield from _texts_among([raw.FPDFFormObj_GetObject(item, n) for n in range(count)])
+
+
+def _bounds(item: Any) -> tuple[float, float, float, float]:
+    left, bottom, right, top = (ctypes.c_float() for _ in range(4))
+    raw.FPDFPageObj_GetBounds(item, left, bottom, right, top)
+    return left.value, bottom.value, right.value, top.value
+
+
+def _is_cut_off(item: Any) -> bool:
+    """Whether most of its height is clipped away.
+
+    A browser draws a page's first line on the page before too, where its tips reach that far.
+    """
+    clip = raw.FPDFPageObj_GetClipPath(item)
+    x, y = ctypes.c_float(), ctypes.c_float()
+    for path in range(raw.FPDFClipPath_CountPaths(clip)):
+        heights = []
+        for number in range(raw.FPDFClipPath_CountPathSegments(clip, path)):
+            raw.FPDFPathSegment_GetPoint(raw.FPDFClipPath_GetPathSegment(clip, path, number), x, y)
+            heights.append(y.value)
+        _, bottom, _, top = _bounds(item)
+        if heights and not min(heights) <= (bottom + top) / 2 <= max(heights):
+            return True
+    return False
 
 
 def _marks(item: Any) -> list[Any]:

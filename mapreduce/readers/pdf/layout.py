@@ -121,7 +121,10 @@ def _with_drop_caps_in_line(glyphs: list[Glyph]) -> list[Glyph]:
 def _rows(glyphs: list[Glyph]) -> Iterator[Row]:
     row: Row = []
     for glyph in glyphs:
-        if row and abs(glyph.baseline - row[0].baseline) > 0.7 * max(glyph.size, row[0].size):
+        # In a table, two lines of one cell may both be near the line of the cell before.
+        if row and max(
+            abs(glyph.baseline - row[0].baseline) / 0.7, abs(glyph.baseline - row[-1].baseline)
+        ) > max(glyph.size, row[0].size):
             yield row
             row = []
         row.append(glyph)
@@ -138,7 +141,7 @@ def _with_signs_joined(row: Row) -> Row:
             letters.append(glyph)
         elif letters and not RIGHT_TO_LEFT.match(glyph.text):
             letters[-1].text += glyph.text
-            if len(glyph.text) > 1:
+            if len(glyph.text) > 1 or letters[-1].right - letters[-1].left < _LOOSE * glyph.size:
                 letters[-1].right = max(letters[-1].right, glyph.right)
         else:
             floating.append(glyph)
@@ -224,6 +227,11 @@ def _spaces(row: Row) -> list[bool]:
     allowed = [_SPACE] * len(row)
     # Letters that all stand apart are one word if a wider gap does not part them.
     alone = [min(pair) > _LOOSE for pair in pairwise([*gaps, GUTTER])]
+    for number, before in enumerate(row[:-1], 1):
+        if (
+            before.text.endswith("f") and gaps[number - 1] < _LOOSE
+        ):  # Its hook hangs over the space.
+            allowed[number] = _LOOSE
     for is_alone, group in groupby(range(len(row)), alone.__getitem__):
         first, *rest = group
         if is_alone and rest and _may_be_spaced_out(row[first : rest[-1] + 1], len(row)):

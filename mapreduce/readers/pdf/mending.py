@@ -2,10 +2,9 @@
 
 import re
 import unicodedata
-from collections import Counter
 from functools import cached_property
-from itertools import pairwise
 
+from mapreduce.readers.pdf import korean
 from mapreduce.readers.pdf.glyphs import BREAK, NARROW, OVERHANGING, WIDE, rare_in
 from mapreduce.readers.pdf.layout import DROP_CAP, UNSPACED
 
@@ -17,10 +16,11 @@ _WORD = re.compile(f"[\\w\u0300-\u036f\u0900-\u0963{BREAK}{DROP_CAP}{NAMELESS}-]
 _INITIAL = re.compile(f"{DROP_CAP}(?<=(.).)(\\w*)")
 # Where a program hyphenates, it does so far more often than once in this many lines.
 _LINES_PER_HYPHEN = 40
+# A hyphen before one of these stands for the end of a later word, as in Ein- und Ausgang.
+_CONJUNCTIONS = ("und", "oder", "bzw", "sowie")
 
 _UNSPACED_WRAP = re.compile(f"\n(?<={UNSPACED}\n)(?={UNSPACED})")
 _FULL_LINE, _NARROW_LINE = 15, 4
-_KOREAN_WRAP = re.compile("\n(?<=[가-힣]\n)(?=[가-힣])")
 
 # A font may name a letter by the radical or the Arabic form that looks like it.
 _LOOKALIKE = re.compile("[\u2f00-\u2fd5\ufb50-\ufdc7\ufe81-\ufefc]")
@@ -64,7 +64,7 @@ class Mended:
         if rare:
             text = _NAMELESS.sub("\ufffd", _LIGATURE.sub(self._ligature, text))
             text = _INITIAL.sub(self._with_initial, text)
-            text = _korean_unwrapped(_UNSPACED_WRAP.sub(_wrap, text))
+            text = korean.unwrapped(_UNSPACED_WRAP.sub(_wrap, text))
         self.text = self._rejoined(text)
 
     @cached_property
@@ -113,9 +113,14 @@ class Mended:
             long_enough = min(len(left), len(right)) > 2
             return long_enough and right in known and (left in known or not hyphenates)
 
+        def joint(before: str, after: str) -> str:
+            if after in _CONJUNCTIONS and (before + after).lower() not in known:
+                return "- "
+            return "-" * is_compound(before, after)
+
         first, *pieces = text.split(BREAK)
         return first + "".join(
-            "-" * is_compound(*halves) + piece for halves, piece in zip(breaks, pieces, strict=True)
+            joint(*halves) + piece for halves, piece in zip(breaks, pieces, strict=True)
         )
 
 
@@ -149,34 +154,3 @@ def _wrap(end: re.Match[str]) -> str:
     fills_its_column = line >= max(_NARROW_LINE, later[0] - 2)
     runs_downward = line == later[0] == 1 and 1 in earlier[-1:] + later[1:2]
     return "" if line >= _FULL_LINE or fills_its_column or runs_downward else "\n"
-
-
-def _korean_unwrapped(text: str) -> str:
-    """Korean has spaces, and yet many programs break its lines inside words, with no hyphen.
-
-    The syllables on the two sides of a break are judged by where they stand in unbroken words.
-    """
-    wraps = [_halves(text, *found.span()) for found in _KOREAN_WRAP.finditer(text)]
-    if not wraps:
-        return text
-    words = [word for line in text.split("\n") for word in re.findall(r"\w+", line)[1:-1]]
-    known = set(words)
-    if 20 * sum(before + after in known for before, after in wraps) < len(wraps):
-        return text
-    lengths = sorted(map(len, text.split("\n")))
-    full = int(0.7 * lengths[len(lengths) * 3 // 4])
-    spaced = f" {' '.join(words)} "
-    pairs, syllables = Counter(pairwise(spaced)), Counter(spaced)
-
-    def odds(syllable: str, at_edge: int) -> float:
-        return (at_edge + 0.3) / (syllables[syllable] - at_edge + 0.3)
-
-    def wrap(end: re.Match[str]) -> str:
-        before, after = _halves(text, *end.span())
-        last, first = before[-1], after[0]
-        apart = odds(last, pairs[last, " "]) * odds(first, pairs[" ", first])
-        is_full = "\n" not in text[max(end.start() - full, 0) : end.start()]
-        inside = before + after in known or apart < 0.5 + 3 * pairs[last, first]
-        return "" if is_full and inside else "\n"
-
-    return _KOREAN_WRAP.sub(wrap, text)
