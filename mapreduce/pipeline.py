@@ -84,9 +84,10 @@ def count(corpus: Corpus, context: Context, explain: bool = False) -> Result:
     """Count the words. `explain` also samples each task's, to show how it was done."""
     from mapreduce.counting.count import count
     from mapreduce.results.counted import Counted
-    from mapreduce.results.merging import with_lemmas
+    from mapreduce.results.merging import check_lemma_ranges, with_lemmas
     from mapreduce.results.result import Result
 
+    check_lemma_ranges(corpus.inputs, context.options)
     found = count(corpus.inputs, context.with_options(_for_forms(context.options)), explain)
     documents = accounted(found.documents, corpus, context)
     report = corpus.crawl and corpus.crawl.with_counts(documents, context)

@@ -55,11 +55,13 @@ def keywords(
     import pyarrow as pa
 
     source, reference = _sides(source, reference, group, against)
+    name, other = names or map(_name, (source, reference))
     _check_comparable(source, reference)
+    for called in (x for x, text in ((name, source), (other, reference)) if not text.total_words):
+        raise InputError(f"There are no words in “{called}”, so there is nothing to compare.")
     both, b = _union(source.counts, _spelled(reference, source.options))
     a, c, d = both.counts, source.total_words, reference.total_words
-    filters, (name, other) = source.options.filters, names or map(_name, (source, reference))
-    scores = log_likelihood(a, b, c, d)
+    filters, scores = source.options.filters, log_likelihood(a, b, c, d)
     order = np.argsort(-scores, kind="stable")
     order = order[(~listed(both, source.options) & (np.maximum(a, b) >= filters.min_count))[order]]
     here = (a / c >= b / d)[order]
@@ -130,8 +132,6 @@ def _check_comparable(source: Result, reference: Result) -> None:
             f" The reference: {rule_in_words(reference.options)}."
             " Count one of them again by the other's rule."
         )
-    if not (source.total_words and reference.total_words):
-        raise InputError("One of the two has no words, so they cannot be compared.")
 
 
 def _spelled(reference: Result, options: Options) -> Counts:

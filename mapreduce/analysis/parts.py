@@ -34,6 +34,11 @@ def rest_of(whole: Result, part: Result) -> Result:
     return _part(whole, counts, "the rest")
 
 
+def any_value(where: Sequence[str]) -> list[str]:
+    """Conditions on the same fields that any value meets: they choose the whole of the part."""
+    return [f"{condition.partition('=')[0]}=*" for condition in where]
+
+
 def _part(whole: Result, counts: Integers, name: str) -> Result:
     rows = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts > 0)]
     words = take(replace(whole.counts, counts=counts), rows)

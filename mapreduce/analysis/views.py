@@ -56,7 +56,9 @@ KEYWORDS = View(
      "group": Spec("texts", "Group", "Compare this group, or this document, with the rest.",
                    metavar="NAME"),
      "against": Spec("texts", "Against", "Compare the group with this one, and not with the rest.",
-                     metavar="NAME")})
+                     metavar="NAME"),
+     "where": Spec("texts", "Where", "Compare the rows or documents that have this value.",
+                   metavar="FIELD=VALUE")})
 # fmt: on
 
 KEYWORD_OF = {"order": "sort"}

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from mapreduce.results.result import Result
     from mapreduce.results.table import Table
 
+_ASKED = KEYWORDS.arguments.keys() - {"where"}  # Here that is an option of the count.
+
 
 def concordance(
     word: str,
@@ -59,16 +61,16 @@ def compare(
 ) -> tuple[Table, list[Result]]:
     """The table of keywords, and the counts that it took."""
     from mapreduce.analysis.keywords import saved_reference
-    from mapreduce.analysis.parts import rest_of
+    from mapreduce.analysis.parts import any_value, rest_of
 
-    asked = KEYWORDS.parse(**{name: options.pop(name, None) for name in KEYWORDS.arguments})
+    asked = KEYWORDS.parse(**{name: options.pop(name, None) for name in _ASKED})
     if asked.get("group") and not options.get("group_by"):
         options["by_document"] = True
     saved = saved_reference(references)
     with session(options, progress) as job:
         chosen = job.context.options
-        needs_rest = not references and not asked.get("group")
-        if needs_rest and (not chosen.reading.where or "-" in sources):
+        where, needs_rest = chosen.reading.where, not references and not asked.get("group")
+        if needs_rest and (not where or "-" in sources):
             raise OptionError(
                 "reference",
                 "There is nothing to compare with: give --reference, or choose a part of some"
@@ -76,7 +78,9 @@ def compare(
             )
         counts = [here := _counted(job, sources)]
         # The choice of rows is the source's: a reference need not even have those fields.
-        whole = chosen.replace(where=None, group_by=None, by_document=None)
+        whole = chosen.replace(where=None, metadata=None, group_by=None, by_document=None)
+        if needs_rest:
+            whole = whole.replace(where=any_value(where), metadata=chosen.reading.metadata)
         job = replace(job, context=job.context.with_options(whole))
         if references:
             counts.append(_counted(job, references) if saved is None else saved)
@@ -84,7 +88,7 @@ def compare(
         elif needs_rest:
             counts = [_counted(job, sources)]
             asked["reference"] = rest_of(counts[0], here)
-            asked["names"] = ", ".join(chosen.reading.where), "the rest"
+            asked["names"] = ", ".join(where), "the rest"
     filters = {name: x for name, x in chosen.chosen().items() if name in specs(Filters)}
     table = KEYWORDS.build(here.filtered(**filters), **asked)
     return replace(table, inputs=[x for result in counts for x in result.counted.paths]), counts

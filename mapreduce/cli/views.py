@@ -10,13 +10,14 @@ from mapreduce.options import Spec
 from mapreduce.results.views import View
 
 F = TypeVar("F", bound=Callable[..., Any])
+_DECLARED_ELSEWHERE = ("word", "reference", "where")
 
 
 def view_options(*views: View) -> Callable[[F], F]:
     """Give a command these views' arguments, but for what it is about. The view checks them."""
     meanings: dict[str, list[Spec]] = {}
     for view in views:
-        for name in (name for name in view.arguments if name not in ("word", "reference")):
+        for name in (name for name in view.arguments if name not in _DECLARED_ELSEWHERE):
             meanings.setdefault(KEYWORD_OF.get(name, name), []).append(view.arguments[name])
 
     def decorate(function: F) -> F:

@@ -10,9 +10,16 @@ from mapreduce.options import WordOptions
 
 _MARKS = "!?…‼‽。！？｡।॥؟۔։።፧။។"
 _ABBREVIATIONS = "Mr Mrs Ms Dr Prof St Sr Sra Mme Mlle vs cf e.g i.e"
+# An initial is a lone Latin, Greek or Cyrillic capital. I is more often a word, but not in F.B.I.
+_CAPITALS = rb"[A-HJ-Z]", rb"(?:\xc3[\x80-\x9e]|\xce[\x91-\xa9]|\xd0[\x80-\xaf])"
+_BEFORE_INITIAL = rb'[\s"(\[.-]', "(?:\xa0|«)".encode(), "(?:\u202f|“|‘|„|—)".encode()
+_NO_END_AFTER = [
+    *(rb"\b" + re.escape(word).encode() for word in [*_ABBREVIATIONS.split(), ".I"]),
+    *(before + capital for before in _BEFORE_INITIAL for capital in _CAPITALS),
+]
 _FULL_STOP = (
     rb"\."
-    + b"".join(rb"(?<!\b%s\.)" % re.escape(x).encode() for x in _ABBREVIATIONS.split())
+    + b"".join(rb"(?<!%s\.)" % each for each in _NO_END_AFTER)
     # Not before a letter or a digit, as in 3.14 or n.º, unless a space is missing, as in late.The.
     + rb"(?:(?![\w\xc3-\xe1\xe3-\xff]|\xc2[\xaa\xad\xb5\xba])|(?<=[a-z]{2}\.)(?=[A-Z]))"
 )

@@ -47,6 +47,7 @@ KINDS = {
     "crawl": replace(_COUNT, queue="crawl", resumable=True),
     "scan": _SCAN,
     "follow": replace(_SCAN, run=work.follow),
+    "part": replace(_SCAN, run=work.part),
     "index": Kind(work.index, priority=Priority.BACKGROUND),
     "timing": Kind(work.timing, priority=Priority.BACKGROUND, timed=True),
     "curve": Kind(work.curve, priority=Priority.BACKGROUND, timed=True),

@@ -137,6 +137,18 @@ def scan(job: JobRecord, claim: Claim, context: Context) -> None:
     draft.rename(job.folder / claim.name)
 
 
+def part(job: JobRecord, claim: Claim, context: Context) -> None:
+    """Count the files again under another `where`, since the kept text has lost their fields."""
+    from mapreduce import pipeline
+    from mapreduce.results import store
+
+    plain = {"group_by": None, "by_document": None, "range": None}
+    context = context.with_options(context.options.replace(**plain, **claim.arguments))
+    sources = _sources(job, context.spool, context.progress)
+    corpus = pipeline.gather(sources, _with_metadata(job, context))
+    store.save(pipeline.count(corpus, context), job.folder / claim.name)
+
+
 def follow(job: JobRecord, claim: Claim, context: Context) -> None:
     trace = trace_following(job, claim.arguments["word"], context)
     (folder := job.folder / claim.name).mkdir()

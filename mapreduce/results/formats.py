@@ -14,7 +14,7 @@ from mapreduce.errors import OptionError
 
 
 @dataclass(frozen=True)
-class Format:
+class OutputFormat:
     name: str
     writer: str
     """A function that yields a table's bytes; for a folder, one that writes a result there."""
@@ -30,19 +30,21 @@ _SHEET = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 FORMATS = {
     format.name: format
     for format in (
-        Format("table", "mapreduce.results.writers:terminal"),
-        Format("tsv", "mapreduce.results.writers:tsv", "text/tab-separated-values"),
-        Format("report", "mapreduce.results.writers:report", only_words=True),
-        Format("csv", "mapreduce.results.writers:csv", "text/csv"),
-        Format("json", "mapreduce.results.writers:json_object", "application/json"),
-        Format("xlsx", "mapreduce.results.writers:xlsx", _SHEET, binary=True),
-        Format(
+        OutputFormat("table", "mapreduce.results.writers:terminal"),
+        OutputFormat("tsv", "mapreduce.results.writers:tsv", "text/tab-separated-values"),
+        OutputFormat("report", "mapreduce.results.writers:report", only_words=True),
+        OutputFormat("csv", "mapreduce.results.writers:csv", "text/csv"),
+        OutputFormat("json", "mapreduce.results.writers:json_object", "application/json"),
+        OutputFormat("xlsx", "mapreduce.results.writers:xlsx", _SHEET, binary=True),
+        OutputFormat(
             "parquet",
             "mapreduce.results.writers:parquet",
             "application/vnd.apache.parquet",
             binary=True,
         ),
-        Format("hadoop", "mapreduce.results.hadoop:write_folder", folder=True, only_words=True),
+        OutputFormat(
+            "hadoop", "mapreduce.results.hadoop:write_folder", folder=True, only_words=True
+        ),
     )
 }
 TABLE_FORMATS = tuple(name for name, format in FORMATS.items() if not format.only_words)
@@ -57,7 +59,7 @@ def format_for(path: str | os.PathLike[str]) -> str:
     return ending if ending in MEDIA_TYPES else "tsv"
 
 
-def find_format(name: str, of_words: bool = True) -> Format:
+def find_format(name: str, of_words: bool = True) -> OutputFormat:
     """The format, if it can hold the table: a count's words, or some other."""
     if name not in (choices := FORMATS if of_words else TABLE_FORMATS):
         why = " It holds only words and their counts." if name in FORMATS else ""

@@ -1,5 +1,6 @@
 """Adds rows up: those of several counts, or those of one count that share a lemma."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,8 +9,11 @@ import numpy as np
 
 from mapreduce import rules
 from mapreduce.counts import Counts, Integers, Postings
+from mapreduce.documents import Document, Input
 from mapreduce.errors import InputError, OptionError
-from mapreduce.options import Filters, Options
+from mapreduce.formats import BY_ENDING, FORMATS
+from mapreduce.options import Filters, Options, ReadOptions
+from mapreduce.readers.identify import COMPRESSED
 from mapreduce.results.columns import joined, take
 from mapreduce.results.counted import Counted, Forms
 from mapreduce.results.filtering import Filtered
@@ -52,6 +56,25 @@ class Sums(NamedTuple):
         return Postings(starts, (cells % width).astype(np.int32), sums)
 
 
+def check_lemma_ranges(inputs: Sequence[Input], options: Options) -> None:
+    """Refuse ranges that postings by document cannot give. Ask before the count, and after it
+    for the tables that only reading finds, such as those in an archive."""
+    if not (options.counting.lemmas and options.counting.range):
+        return
+    reading = options.reading
+    if reading.group_by or reading.field or any(_is_table(each, reading) for each in inputs):
+        message = "The range of lemmas can be counted over files, but not over rows or groups."
+        raise OptionError("range", message)
+
+
+def _is_table(input: Input, reading: ReadOptions) -> bool:
+    if isinstance(input, Document):
+        return bool(input.rows)
+    name = re.sub(rf"\.({'|'.join(COMPRESSED)})$", "", input.name.lower())
+    format = reading.as_ or BY_ENDING.get(name.rpartition(".")[2])
+    return format in FORMATS and FORMATS[format].has_rows and reading.wants(input.name)
+
+
 def with_lemmas(counted: Counted) -> Counted:
     """The count under its words' dictionary forms.
 
@@ -66,11 +89,8 @@ def with_lemmas(counted: Counted) -> Counted:
     if postings is not None:
         postings = sums.postings(*postings.columns())
     if options.counting.range:
-        if postings is None or counted.groups is not None or any(x.rows for x in counted.documents):
-            raise OptionError(
-                "range",
-                "The range of lemmas can be counted over files, but not over rows or groups.",
-            )
+        check_lemma_ranges(counted.documents, options)
+        assert postings is not None
         ranges = np.diff(postings.starts)
         postings = postings if options.counting.by_document else None
     order = np.argsort(sums.rows, kind="stable")

@@ -65,7 +65,7 @@ def index(folder: Path) -> None:
     layout.write_array(folder / "alphabetical-rows.npy", np.asarray(ordered.ranks))
 
 
-class Matches(NamedTuple):
+class WordPage(NamedTuple):
     """A page of a result's words, and how many there are in all."""
 
     rows: Selection
@@ -141,7 +141,7 @@ class Stored(Result):
             memo[name] = make()
         return memo[name]
 
-    def page(self, query: str = "", offset: int = 0, limit: int = 50) -> Matches:
+    def page(self, query: str = "", offset: int = 0, limit: int = 50) -> WordPage:
         """Words in the filters' order; with a query, those that match it."""
         listing, enough = self.listing, max(offset + limit, MATCHES_COUNTED)
         places, exact, hidden, text = listing.shown, True, 0, ""
@@ -157,7 +157,7 @@ class Stored(Result):
                 break
         some = places[offset : offset + limit]
         words = list(take(listing.words, some))
-        return Matches(listing.ranks_at(some), words, len(places), exact, hidden, text)
+        return WordPage(listing.ranks_at(some), words, len(places), exact, hidden, text)
 
     def _searches(self, typed: str) -> Iterator[tuple[str, Finder]]:
         """What was typed, as it stands and then as the word rule cuts it: Mr. Darcy is mr darcy."""

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import mapreduce
 from mapreduce import rules
 from mapreduce.analysis.concordance import Concordance
+from mapreduce.analysis.lines import read_lines
 from mapreduce.analysis.views import about_word
 from mapreduce.api import session
 from mapreduce.context import Context
@@ -115,6 +116,19 @@ def test_a_line_of_unpunctuated_chinese_is_read_from_a_bounded_stretch():
     assert (places[:, 2] - places[:, 1]).max() <= 1 << 20
     shown = Counter(row["word"] for row in about_word("中文", result, Context(), width=2))
     assert shown == {"中文": result["中文"]}
+
+
+def test_a_phrase_that_straddles_a_forced_cut_has_its_line():
+    result = mapreduce.count_text("我们学习中文他们工作" * 40_000)
+    found = Concordance("* *", result, Context())
+    places = np.concatenate(list(found.places(range(found.total))))
+    assert len(places) == result.total_words - 1
+    # Its place starts with the stretch before the cut, and ends with the one after it.
+    [at] = np.flatnonzero((places[:, 1] == 0) & (places[:, 2] == places[-1, 2]))
+    lines = read_lines(result.documents, places[at - 1 : at + 2], 2, result.options.words, 2)
+    words = ["我们", "学习", "中文", "他们", "工作"] * 2
+    expected = [words[(at + i) % 5 :][:4] for i in (-2, -1, 0)]
+    assert [line[:3] for line in lines] == [(a, b + c, d) for a, b, c, d in expected]
 
 
 def test_any_page_is_a_slice_of_all_the_lines(tmp_path, count_kept):

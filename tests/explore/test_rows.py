@@ -1,6 +1,7 @@
 """Views of a table: its rows, and the groups of one of its fields."""
 
 import json
+from io import BytesIO
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from mapreduce.analysis.concordance import Concordance
 from mapreduce.api import session
 from mapreduce.cli import lexmill
 from tests.pages.reading import Page
+from tests.web_support import until
 
 TABLE = """year,party,text
 2001,Whig,tariffs rise and war
@@ -56,9 +58,56 @@ def test_a_trend_by_a_field_is_in_that_fields_order(table):
 def test_keywords_of_some_rows_against_the_others(table, flags):
     done = CliRunner().invoke(lexmill, ["keywords", str(table), "--format=json", *flags.split()])
     answer = json.loads(done.stdout)
-    counts = {row["word"]: (row["count"], row["reference_count"]) for row in answer["words"]}
+    counts = sides(answer["words"])
     assert (answer["total_words"], answer["reference_total_words"]) == (5, 7)
     assert (counts["war"], counts["last"], counts["tariff"]) == ((2, 1), (0, 1), (1, 0))
+
+
+def sides(rows):
+    return {row["word"]: (row["count"], row["reference_count"]) for row in rows}
+
+
+def test_keywords_of_the_files_that_metadata_chooses(tmp_path):
+    (folder := tmp_path / "texts").mkdir()
+    for name, text in {"a.txt": "war war", "b.txt": "war peace"}.items():
+        (folder / name).write_text(text)
+    (fields := folder / "fields.csv").write_text("file,party\na.txt,Whig\nb.txt,Tory\n")
+    for more in ({}, {"reference": folder / "b.txt"}):
+        rows = mapreduce.keywords(folder, metadata=fields, where="party=Whig", **more)
+        assert sides(rows) == {"war": (2, 1), "peace": (0, 1)}
+    with pytest.raises(mapreduce.InputError, match="no words in “party=whig”"):
+        mapreduce.keywords(folder, metadata=fields, where="party=whig")
+
+
+def answer_to(user, address):
+    until(lambda: user.get(address).status_code != 202)
+    return user.get(address)
+
+
+@pytest.mark.parametrize(
+    ("options", "query", "war"),
+    [
+        ({}, "where=party=Tory", (2, 1)),
+        ({}, "where=party=Tory&where=year=999", (0, 3)),
+        ({"group_by": "party"}, "where=party=Tory", (2, 1)),
+        ({"group_by": "year"}, "where=party=Tory", (2, 1)),
+        ({"where": "party=Tory"}, "", (2, 1)),
+        ({"where": "party=Tory"}, "where=party=Whig", (1, 2)),
+        ({"where": "party=Tory"}, "where=year=999", (0, 2)),
+    ],
+)
+def test_the_api_compares_some_rows_with_the_others(user, options, query, war):
+    job = user.count({"speeches.csv": TABLE}, **options)
+    answer = answer_to(user, f"/api/jobs/{job}/keywords?{query}").json
+    assert sides(answer["words"])["war"] == war
+
+
+def test_the_page_compares_the_files_that_metadata_chooses(user):
+    fields = BytesIO(b"file,year,party\na.txt,1,Whig\nb.txt,1,Tory\n"), "fields.csv"
+    job = user.count({"a.txt": "war war", "b.txt": "war peace"}, metadata=fields, group_by="year")
+    page = Page(answer_to(user, f"/jobs/{job}/keywords?where=party=Whig"))
+    assert page.rows("Typical of the source")[0][:3] == ["war", "2", "1"]
+    assert "year, party" in answer_to(user, f"/jobs/{job}/keywords?where=side=Whig").text
 
 
 def test_the_pages_go_by_the_groups(user):

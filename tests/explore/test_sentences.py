@@ -22,6 +22,10 @@ def pairs(text, **options):
         ("“Go home.” He went", ["go home", "he went"]),
         ("a wrapped\nline\r\n \r\nNew heading", ["a wrapped", "wrapped line", "new heading"]),
         ("Mr. Darcy paid 3.50", ["mr darcy", "darcy paid", "paid 3.50"]),
+        ("by J. R. Smith", ["by j", "j r", "r smith"]),
+        ("«É. Zola» et А.\xa0С. Пушкин", ["é zola", "zola et", "et а", "а с", "с пушкин"]),
+        ("the F.B.I. said", ["the f.b.i", "f.b.i said"]),
+        ("did I. No. 25°C. ACCIÓN. DON’T. Go", ["did i", "25 c"]),
         ("too late.The end", ["too late", "the end"]),
         ("el n.º 5", ["el n.º", "n.º 5"]),
         ("我们学习。他们工作！", ["我们 学习", "他们 工作"]),
@@ -37,13 +41,16 @@ def test_hadoops_rule_keeps_the_mark_in_its_word():
 
 
 @given(
-    st.lists(st.lists(st.sampled_from(["ab", "cd", "é"]), min_size=1, max_size=5), max_size=40),
+    st.lists(
+        st.lists(st.sampled_from(["ab", "cd", "é", "J. cd"]), min_size=1, max_size=5), max_size=40
+    ),
     st.sampled_from([". ", "!\n", "\n\n", " \r\n \r\n", "。"]),
     st.sampled_from([" ", " \n", "\r\n"]),
     st.integers(1, 9),
 )
 def test_splits_and_chunks_neither_make_nor_miss_an_end(sentences, end, space, n):
     text = end.join(map(space.join, sentences)) + "."
+    sentences = [" ".join(words).replace("J.", "j").split() for words in sentences]
     expected = Counter(" ".join(pair) for words in sentences for pair in pairwise(words))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tasktracker, "chunk_bytes_for", lambda *_: 16)

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -64,5 +65,14 @@ def test_saved_lemmas_add_to_lemmas_and_not_to_forms(tmp_path):
 
 def test_the_range_of_lemmas_over_rows_is_refused(tmp_path):
     (path := tmp_path / "rows.jsonl").write_text('{"text": "went goes"}\n{"text": "go"}\n')
+    with pytest.raises(mapreduce.OptionError, match="not over rows"):
+        mapreduce.count(path, lemmas="en", range=True)
+    archive = shutil.make_archive(str(tmp_path / "packed"), "zip", tmp_path, "rows.jsonl")
+    with pytest.raises(mapreduce.OptionError, match="not over rows"):
+        mapreduce.count(archive, lemmas="en", range=True)
+
+
+def test_that_refusal_comes_before_anything_is_read(tmp_path):
+    (path := tmp_path / "rows.jsonl.gz").write_bytes(b"\x1f\x8b\x08 damaged")
     with pytest.raises(mapreduce.OptionError, match="not over rows"):
         mapreduce.count(path, lemmas="en", range=True)

@@ -44,7 +44,7 @@ def _add_route(name: str, view: View) -> None:
         for parameter in query_arguments(declared)
     ]
     responses = {"200": {"description": "OK", "content": _CONTENT}}
-    responses |= {"202": _WAITING} if view.reads_text else {}
+    responses |= {"202": _WAITING} if view.reads_text or "where" in declared else {}
     api.get(f"/{name}")(api.doc(parameters=parameters, responses=responses)(route))
 
 

@@ -24,12 +24,12 @@ from mapreduce.web import submission
 from mapreduce.web.context import find_job, my_jobs, own_job
 from mapreduce.web.downloads import table_attachment
 from mapreduce.web.explore import charts
+from mapreduce.web.explore.keywords import reference_job
 from mapreduce.web.explore.tables import (
     ADDRESSES,
     JobConcordance,
     arguments_of,
     is_large,
-    reference_job,
     table_of,
 )
 from mapreduce.web.filters import filter_faults, filtered, in_force

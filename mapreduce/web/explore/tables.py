@@ -1,7 +1,6 @@
 """A job's views as tables, for its pages, their downloads and the API alike."""
 
 import json
-import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -11,18 +10,17 @@ import numpy as np
 
 from mapreduce.analysis import scans
 from mapreduce.analysis.concordance import Concordance, text_start
-from mapreduce.analysis.keywords import saved_reference
 from mapreduce.analysis.views import KEYWORDS, WORD_VIEWS
 from mapreduce.context import Context
 from mapreduce.counts import Integers
-from mapreduce.errors import InputError, OptionError
+from mapreduce.errors import OptionError
 from mapreduce.queue.job import JobRecord
 from mapreduce.results.result import Result
 from mapreduce.results.store import Stored
 from mapreduce.results.table import Table
 from mapreduce.results.views import VIEWS, View
 from mapreduce.settings import MIB
-from mapreduce.web.context import jobs
+from mapreduce.web.explore.keywords import compared
 from mapreduce.web.filters import filtered
 from mapreduce.web.scans import kept_answer
 from mapreduce.web.submission import Values
@@ -125,31 +123,6 @@ def table_of(view: View, job: JobRecord, values: Values) -> Table:
         return view.build(JobConcordance(arguments.pop("word"), result, job), **arguments)
     if view.reads_text:
         return scans.table_in(_scanned(job, {"scan": "table", "view": view.name}, is_large(result)))
-    if "reference" in arguments:
-        other = reference_job(arguments["reference"])
-        name = ", ".join(arguments.get("group", [job.name]))
-        arguments |= {"reference": counts_of(other), "names": (name, other.name)}
+    if view is KEYWORDS:
+        return compared(job, result, **arguments)
     return view.build(result, **arguments)
-
-
-def reference_job(typed: str) -> JobRecord:
-    linked = re.search(r"/jobs/([^/?#]+)", typed)
-    if not (job := jobs().get(linked[1] if linked else typed.strip())):
-        raise OptionError("reference", "There is no job with that link or id on this server.")
-    return job
-
-
-def counts_of(reference: JobRecord) -> Result:
-    """A job as a reference. If all that it was given is a frequency list, that list's counts."""
-    result, files = reference.stored, reference.inputs.received
-    if len(files) != 1:
-        return result
-    path = reference.folder / "input" / files[0].file
-    try:
-        saved = saved_reference([path])
-    except InputError as error:
-        raise InputError(str(error).replace(str(path), reference.name)) from None
-    if saved is None:
-        return result
-    saved.notes = [note.replace(str(path), reference.name) for note in saved.notes]
-    return saved
