@@ -12,9 +12,10 @@ from mapreduce.results.table import Table
 MAX_COMPARED = 7
 
 
-def trend(found: Concordance, order: str = "count", compare: Sequence[str] = ()) -> Table:
+def trend(found: Concordance, order: str = "", compare: Sequence[str] = ()) -> Table:
     """Its count and rate in each group, or else in each counted document, with its range and DP.
 
+    Groups come in their field's order and documents with most first, unless `order` says.
     With queries to `compare`, each document has a row for each, named in a last column.
     """
     if len(compare) > MAX_COMPARED:
@@ -33,7 +34,7 @@ def trend(found: Concordance, order: str = "count", compare: Sequence[str] = ())
         scanned = [x.scan("groups") for x in queries.values()]
         counts, firsts = (np.array([x[name] for x in scanned]) for name in ("counts", "firsts"))
         sizes = np.tile(words, (len(queries), 1))
-    if order == "count":
+    if order == "count" or (not order and counted.groups is None):
         rows = rows[np.argsort(-counts[0, rows], kind="stable")]
     row, query = np.repeat(rows, len(queries)), np.tile(np.arange(len(queries)), len(rows))
     columns = {

@@ -41,7 +41,7 @@ WORD_VIEWS = {view.name: view for view in (
     _of_a_word("positions", "Count a word in each hundredth of the text", "concordance:positions"),
     _of_a_word(
         "trend", "Count a word in each document", "trend:trend",
-        order=Spec("text", "Order", "Documents with most first, or as given.",
+        order=Spec("text", "Order", "Most first, or as given: the default for groups.",
                    choices=("count", "text")),
         compare=Spec("texts", "Compare with", "Another word or phrase for the trend.",
                      metavar="WORD")),

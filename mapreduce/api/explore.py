@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from mapreduce.analysis.views import KEYWORDS, about_word, take_arguments
 from mapreduce.api.session import Session, Sources, session
-from mapreduce.errors import OptionError
+from mapreduce.errors import InputError, OptionError
 from mapreduce.options import Filters, specs
 from mapreduce.progress import Progress
 
@@ -31,6 +31,8 @@ def concordance(
 
     Lines take `sort` and `width`, neighbours `window`, and a trend `sort` and `compare`.
     """
+    if any(map(_is_result, sources)):
+        raise InputError("A concordance reads the text. Give it the sources, and not their count.")
     arguments = take_arguments(table, word, options)
     with session(options, progress) as job:
         result = job.count(sources)
@@ -76,6 +78,10 @@ def compare(
                 "There is nothing to compare with: give --reference, or choose a part of some"
                 " files with --where or --group.",
             )
+        if where and any(map(_is_result, sources)):
+            raise OptionError(
+                "where", "A result has no rows left to choose from. Give the sources, or a group."
+            )
         counts = [here := _counted(job, sources)]
         # The choice of rows is the source's: a reference need not even have those fields.
         whole = chosen.replace(where=None, metadata=None, group_by=None, by_document=None)
@@ -95,8 +101,11 @@ def compare(
 
 
 def _counted(job: Session, given: Sequence[Any]) -> Result:
+    is_counted = len(given) == 1 and _is_result(given[0])
+    return given[0] if is_counted else job.count(given, keep_text=False)
+
+
+def _is_result(source: object) -> bool:
     from mapreduce.results.result import Result
 
-    if len(given) == 1 and isinstance(given[0], Result):
-        return given[0]
-    return job.count(given, keep_text=False)
+    return isinstance(source, Result)

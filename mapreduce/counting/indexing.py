@@ -4,13 +4,14 @@ All three travel as one list of postings for each word, and their ids tell them 
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
 from mapreduce.counts import Integers, Postings, Rows
+from mapreduce.documents import NO_GROUP
 from mapreduce.engine.job import Chunk
 from mapreduce.engine.outcome import Outcome
 from mapreduce.engine.records import FIRST_GROUP
@@ -25,7 +26,6 @@ from mapreduce.kernel.postings import (
 By = Literal["document", "group"] | None
 ROWS = FIRST_GROUP - 1
 """The id of the entry that counts the rows of tables that have the word."""
-NO_VALUE = "(none)"
 
 
 class Indexer:
@@ -83,7 +83,8 @@ class Numbering:
     def __post_init__(self) -> None:
         values = {id: x for each in self.outcome.reports for id, x in each.groups.items()}
         self._ids = np.array(sorted(values), np.int64)
-        self.groups = _in_natural_order(values)
+        names = {id: value or NO_GROUP for id, value in values.items()}
+        self.groups = dict(sorted(names.items(), key=lambda group: natural_order(group[1])))
         """Each group's id and name, in the field's order."""
         self._places = np.array(list(self.groups), np.int64).argsort()
         self._is_table = np.array([x.rows is not None for x in self.outcome.documents], bool)
@@ -112,15 +113,10 @@ class Numbering:
         return np.diff(np.concatenate([[0], having.cumsum()])[lengths.cumsum()], prepend=0)
 
 
-def _in_natural_order(values: Mapping[int, str]) -> dict[int, str]:
+def natural_order(value: str) -> Sequence[Any]:
     """Numbers by size, and others as in a file list, where week 2 comes before week 10."""
-
-    def place(id: int) -> Sequence[Any]:
-        value = values[id]
-        if re.fullmatch(r"[-+]?[0-9]{1,300}(\.[0-9]+)?", value):
-            return 0, float(value), value
-        parts: list[Any] = re.split(r"([0-9]{1,300})", value.casefold())
-        parts[1::2] = map(int, parts[1::2])
-        return 1 if value else 2, parts, value
-
-    return {id: values[id] or NO_VALUE for id in sorted(values, key=place)}
+    if re.fullmatch(r"[-+]?[0-9]{1,300}(\.[0-9]+)?", value):
+        return 0, float(value), value
+    parts: list[Any] = re.split(r"([0-9]{1,300})", value.casefold())
+    parts[1::2] = map(int, parts[1::2])
+    return 2 if value == NO_GROUP else 1, parts, value

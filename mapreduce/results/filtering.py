@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mapreduce.counts import Counts, Integers
-from mapreduce.options import Options
+from mapreduce.options import Filters, Options
 from mapreduce.results import columns
 from mapreduce.results.columns import (
     Selection,
@@ -166,6 +166,13 @@ def keep(counted: Counted, options: Options) -> Kept:
 def listed(counts: Counts, options: Options) -> NDArray[np.bool_]:
     """Whether a list names each word, or the first or last word of each phrase."""
     ignored, single = ignored_words(options.filters, options.words), options.counting.ngram == 1
+    if (language := options.counting.lemmas) and options.filters.ignore:
+        from mapreduce.counting.lemmas import lemmas_of
+
+        # As in a query, went stands for go. Not in a stop list, whose "won" would take "win" along.
+        own = ignored_words(Filters(options.filters.ignore), options.words)
+        forms = Counts.from_pairs([(word, 1) for word in own])
+        ignored |= set(lemmas_of(forms, language, options.words).words())
     if single and len(counts) <= columns.FEW_ROWS:
         return np.array([word in ignored for word in counts.words()], np.bool_)
 

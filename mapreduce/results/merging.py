@@ -126,18 +126,24 @@ def added(results: Sequence[Filtered]) -> Counted:
     ranges = postings = groups = None
     if all_have("ranges", [part.ranges for part in parts]):
         ranges = sums.column(np.concatenate([x.ranges for x in parts if x.ranges is not None]))
-    if all_have("groups", [part.groups for part in parts]):
-        groups = list(dict.fromkeys(label for part in parts for label in part.labels))
+    fields = {x.casefold() for part in parts if (x := part.options.reading.group_by)}
+    if len(fields) > 1:
+        notes.append("The counts were grouped by different fields, so the sum has no groups.")
+    elif all_have("groups", [part.groups for part in parts]):
+        from mapreduce.counting.indexing import natural_order
+
+        groups = sorted({label for part in parts for label in part.labels}, key=natural_order)
     by_document = [part.postings if part.groups is None else None for part in parts]
     if groups is not None or all_have("counts by document", list(by_document)):
         postings = sums.postings(*_entries(parts, groups))
     counting = replace(
         model.options.counting, by_document=postings is not None, range=ranges is not None
     )
+    options = replace(model.options, filters=filters, counting=counting)
     return Counted(
         sums.counts,
         [document for part in parts for document in part.documents],
-        replace(model.options, filters=filters, counting=counting),
+        options if groups else options.replace(group_by=None),
         postings=postings,
         notes=list(dict.fromkeys(notes)),
         sources=[path for part in parts for path in part.paths],

@@ -78,6 +78,8 @@ def summary(result: Filtered, context: Context | None = None) -> Table:
         " character is one. MATTR is the mean share of distinct words in every run of"
         f" {WINDOW} words within a document or row; a shorter text has none."
     )
+    if result.options.counting.lemmas:
+        methods += " Distinct words and MATTR are of the words as written, not of their lemmas."
     return Table.of("summary", {"document": [*labels, "total"]} | columns, methods)
 
 

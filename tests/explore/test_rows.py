@@ -48,7 +48,7 @@ def test_the_survey_finds_no_phrase_across_rows(tmp_path):
 
 
 def test_a_trend_by_a_field_is_in_that_fields_order(table):
-    trend = mapreduce.concordance("tariff*", table, table="trend", group_by="year", sort="text")
+    trend = mapreduce.concordance("tariff*", table, table="trend", group_by="year")
     assert [(x["document"], x["count"], x["words"], x["offset"]) for x in trend] == [
         *(("999", 1, 3, 1), ("1000", 0, 3, 0), ("2001", 1, 6, 0))
     ]
@@ -77,6 +77,41 @@ def test_keywords_of_the_files_that_metadata_chooses(tmp_path):
         assert sides(rows) == {"war": (2, 1), "peace": (0, 1)}
     with pytest.raises(mapreduce.InputError, match="no words in “party=whig”"):
         mapreduce.keywords(folder, metadata=fields, where="party=whig")
+
+
+def test_a_result_is_refused_where_the_text_is_needed(table):
+    result = mapreduce.count(table)
+    with pytest.raises(mapreduce.OptionError, match="no rows left"):
+        mapreduce.keywords(result, where="party=Whig", reference=table)
+    with pytest.raises(mapreduce.InputError, match="not their count"):
+        mapreduce.concordance("war", result)
+
+
+def test_a_sum_keeps_the_fields_order_and_mixes_no_fields(table):
+    whigs, tories = (
+        mapreduce.count(table, group_by="year", where=f"party={x}") for x in ("Whig", "Tory")
+    )
+    assert [row[:2] for row in (whigs + tories).table("documents").rows()] == [
+        *(("999", 3), ("1000", 3), ("2001", 6))
+    ]
+    mixed = whigs + mapreduce.count(table, group_by="party")
+    assert (mixed.postings, mixed["war"]) == (None, 4)
+    assert "different fields" in mixed.notes[-1]
+
+
+def test_the_range_shows_on_the_page_and_in_the_api(user):
+    job = user.count({"speeches.csv": TABLE}, range="on")
+    [row] = Page(user.get(f"/jobs/{job}?q=war&sort=word")).rows("Word counts")
+    assert row[1:4] == ["war", "3", "2"]
+    words = user.get(f"/api/jobs/{job}/words?q=war").json["words"]
+    assert words == [{"word": "war", "count": 3, "range": 2}]
+
+
+def test_a_long_trend_has_even_labels_and_the_last(user):
+    rows = "year,text\n" + "".join(f"{year},war\n" for year in range(1985, 2013))
+    job = user.count({"years.csv": rows}, group_by="year")
+    axis = Page(user.get(f"/jobs/{job}/trend?word=war")).chart("Trend by year")["layout"]["xaxis"]
+    assert axis["tickvals"] == [*range(1, 26, 2), 28]
 
 
 def answer_to(user, address):

@@ -144,7 +144,7 @@ def test_the_trend_chart_names_its_words_and_tells_its_documents_apart(user):
     )
     assert [line["name"].strip("\u2068\u2069") for line in chart["data"]] == ["war", "peace"]
     labels = chart["layout"]["xaxis"]["ticktext"]
-    assert len(set(labels)) == len(labels) == 16
+    assert len(set(labels)) == len(labels) == 15
     assert "Volume 30" in labels[-1]
     assert "word=peace" in chart["links"][30]
 

@@ -76,3 +76,7 @@ def test_that_refusal_comes_before_anything_is_read(tmp_path):
     (path := tmp_path / "rows.jsonl.gz").write_bytes(b"\x1f\x8b\x08 damaged")
     with pytest.raises(mapreduce.OptionError, match="not over rows"):
         mapreduce.count(path, lemmas="en", range=True)
+
+
+def test_a_form_on_an_ignore_list_removes_its_lemma():
+    assert count("went goes mice", ignore=["went"]) == {"mouse": 1}

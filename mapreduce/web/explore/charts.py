@@ -32,7 +32,7 @@ def strip(positions: Table, link: Callable[[int], str]) -> Chart:
     }
     layout = {
         "xaxis": {"range": [0, 100], "ticksuffix": "%", "showgrid": False},
-        "yaxis": {"tickvals": [0, max(bars["y"])], "tickformat": ",d"},
+        "yaxis": {"tickvals": [max(bars["y"])], "tickformat": ",d"},
         "bargap": 0.15,
         "hovermode": "x",
     }
@@ -73,7 +73,9 @@ def trend(
         | ({"line": {"dash": _DASHES[at // 4]}} if len(words) > 1 else {"type": "bar"})
         for at, word in enumerate(words)
     ]
-    ticks = np.unique(np.linspace(0, len(firsts) - 1, MAX_LABELS).round().astype(int))
+    # Labels come at even steps, and the last point has one, in the place of a close neighbour's.
+    last, gap = len(firsts) - 1, -(-len(firsts) // MAX_LABELS)
+    ticks = np.append(np.arange(0, last - gap + 1, gap), last)
     labels = told_apart(shown)
     title = label(field) if field else "Documents in order"
     axis = {

@@ -45,8 +45,11 @@ def words(job_id: str) -> Json:
     values = arguments(_SEARCH)
     result = filtered(find_job(job_id), values)
     page = result.page(values.get("q", ""), *paging(values))
+    rows = [{"word": word, "count": count} for word, count in page.words]
+    if (ranges := result.counted.ranges) is not None:
+        rows = [row | {"range": int(ranges[at])} for row, at in zip(rows, page.rows, strict=True)]
     return {
-        "words": [{"word": word, "count": count} for word, count in page.words],
+        "words": rows,
         "total": page.total,
         "exact": page.exact,
         "hidden": page.hidden,

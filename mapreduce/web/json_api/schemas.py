@@ -133,6 +133,7 @@ def detailed(job: JobRecord) -> dict[str, Any]:
 class WordSchema(Schema):
     word = fields.String(required=True)
     count = fields.Integer(required=True)
+    range = fields.Integer(metadata={"description": "Rows or documents that have it, if counted."})
 
 
 class WordsSchema(Schema):
