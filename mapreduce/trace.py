@@ -1,10 +1,9 @@
 """The record of how a job ran: what the timing and "How it was counted" pages show."""
 
 from dataclasses import dataclass, field
-from statistics import median
 from typing import Any, Literal, Self
 
-from mapreduce.verdict import Cause, causes, verdict
+from mapreduce.verdict import median, Cause, causes, verdict
 
 Phase = Literal["split", "map", "reduce", "combine"]
 PHASES: tuple[Phase, ...] = ("split", "map", "reduce", "combine")

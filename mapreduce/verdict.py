@@ -6,7 +6,6 @@ there are cores enough for all the tasks.
 
 from __future__ import annotations
 
-from statistics import mean, median
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
@@ -105,8 +104,8 @@ def _other_losses(timing: Timing) -> list[str]:
         return []
     losses = []
     maps = [each.end - each.start for each in multi.attempts if each.phase == "map"]
-    if max(maps) > 1.3 * mean(maps):
-        longest, usual = _time(max(maps)), _time(mean(maps))
+    if max(maps) > 1.3 * (mean := sum(maps) / len(maps)):
+        longest, usual = _time(max(maps)), _time(mean)
         losses.append(f"The longest map task took {longest}, and the average one {usual}.")
     serial = 1 - _spent(multi).span / multi.seconds
     if serial > 0.15:
@@ -120,7 +119,7 @@ def _is_clear(timing: Timing) -> bool:
     """Whether one side beat the other in every run or, by a wide margin, in nearly every one."""
     fast, slow = sorted((timing.single_runs, timing.multi_runs), key=median)
     margin = median(slow) / median(fast)
-    wins = mean(a < b for a in fast for b in slow)
+    wins = sum(a < b for a in fast for b in slow) / (len(fast) * len(slow))
     return (wins == 1 and margin >= 1.05) or (wins >= 0.8 and margin >= 1.4)
 
 
@@ -147,3 +146,9 @@ def _time(seconds: float) -> str:
     if seconds >= 1:
         return f"{seconds:.2f} s"
     return f"{1e3 * seconds:.{0 if seconds >= 0.1 else 1}f} ms"
+
+
+def median(runs: list[float]) -> float:
+    import statistics  # Every command loads this module, and only a timing needs these 5 ms.
+
+    return statistics.median(runs)

@@ -28,7 +28,7 @@ def blocks(language):
         for path, text in sorted(PAGES.items())
         if path.stem in SELF_CONTAINED
         for block in re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
-        if language != "sh" or block.startswith("lexmill")
+        if language != "sh" or re.search("^lexmill ", block, re.MULTILINE)
     ]
 
 

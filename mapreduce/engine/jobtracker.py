@@ -63,12 +63,13 @@ class JobTracker(Generic[P]):
         def work(n: int, _: Try) -> tuple[list[Split], int]:
             whole_rows = getattr(self._job, "wants_rows", False)
             self._namenode = NameNode(inputs, self._job.cuts, self._context, n, rereads, whole_rows)
+            if self._chooses_threads and self._namenode.size < SHORT_TEXT:
+                # Nobody asked for N, and sharing the work out would take longer than doing it.
+                n = self._n = self._scheduler.threads = 1
+                self._reducers = self._context.options.engine.reducers or 1
             return self._namenode.split(max(n, self._namenode.size // (most_bytes or 1 << 62))), 0
 
         [splits] = self._scheduler.run("split", work, [self._n])
-        if self._chooses_threads and self._namenode.size < SHORT_TEXT:
-            # Nobody asked for threads, and waking them would take longer than the work.
-            self._scheduler.threads = 1
         size = None if self._namenode.has_pipe else self._namenode.size
         self._context.progress.begin(self._job.doing, size, "bytes")
         return splits

@@ -4,7 +4,6 @@ import io
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from hashlib import blake2b
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -60,6 +59,8 @@ class Labels:
 
     def group(self, value: str) -> int:
         """A group's id, which is the same in every task, and no document's."""
+        from hashlib import blake2b  # It loads OpenSSL, which a plain count does without.
+
         digest = blake2b(value.encode(errors="surrogatepass"), digest_size=8).digest()
         self.groups[id := FIRST_GROUP | int.from_bytes(digest) >> 3] = value
         return id

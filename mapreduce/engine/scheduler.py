@@ -10,7 +10,6 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
-from statistics import median
 from typing import Any, Self, TypeVar
 
 from mapreduce.engine.usage import Usage
@@ -159,7 +158,8 @@ class Scheduler:
             done, pending = wait(pending, _LOOK_EVERY if backups else None, FIRST_EXCEPTION)
             for future in done:
                 future.result()  # The first failure ends the job, whichever task it is.
-            for task in islice(_stragglers(tasks), max(self.threads - len(pending), 0)):
+            idle = max(self.threads - len(pending), 0) if backups else 0
+            for task in islice(_stragglers(tasks), idle):
                 task.has_backup = True
                 pending.add(pool.submit(self._try, task, is_backup=True))
 
@@ -212,8 +212,8 @@ class Scheduler:
 
 def _stragglers(tasks: list[_Task]) -> Iterator[_Task]:
     """The tasks that have run twice as long as the finished ones needed, and have no backup."""
-    if finished := [task.seconds for task in tasks if task.outputs]:
-        patience = max(2 * median(finished), _LEAST_PATIENCE)
+    if finished := sorted(task.seconds for task in tasks if task.outputs):
+        patience = max(2 * finished[len(finished) // 2], _LEAST_PATIENCE)
         for task in tasks:
             is_late = any(x.has_begun and x.seconds > patience for x in list(task.running))
             if is_late and not (task.outputs or task.has_backup):

@@ -2,7 +2,7 @@
 
 import json
 import math
-import secrets
+import os
 from collections.abc import Collection, Iterable, Set
 from itertools import chain, compress
 from typing import Any
@@ -18,7 +18,7 @@ _DEEPEST = 4
 
 def each_as_json(values: list[Any]) -> list[str]:
     """One call for all, with a mark between them, takes a fraction of the time of one for each."""
-    mark = secrets.token_hex(8)
+    mark = os.urandom(8).hex()
     marked = [mark] * (2 * len(values) - 1)
     marked[::2] = values
     return to_json(marked)[1:-1].split(f', "{mark}", ') if values else []
