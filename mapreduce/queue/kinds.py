@@ -18,7 +18,7 @@ class Priority(IntEnum):
 
 
 @dataclass(frozen=True)
-class Kind:
+class WorkKind:
     """What a runner does for one kind of work, and how the queue treats it."""
 
     run: Callable[[JobRecord, Claim, Context], int | None]
@@ -37,10 +37,10 @@ class Kind:
     """What it made can be made again, so that is dropped when the room is needed."""
 
 
-_COUNT = Kind(
+_COUNT = WorkKind(
     work.count, then=("index", "timing"), leaves=("result.draft", "result", "pairs", "text")
 )
-_SCAN = Kind(work.scan, leaves=("{name}.draft", "{name}"), cached=True)
+_SCAN = WorkKind(work.scan, leaves=("{name}.draft", "{name}"), cached=True)
 
 KINDS = {
     "count": _COUNT,
@@ -48,10 +48,10 @@ KINDS = {
     "scan": _SCAN,
     "follow": replace(_SCAN, run=work.follow),
     "part": replace(_SCAN, run=work.part),
-    "index": Kind(work.index, priority=Priority.BACKGROUND),
-    "timing": Kind(work.timing, priority=Priority.BACKGROUND, timed=True),
-    "curve": Kind(work.curve, priority=Priority.BACKGROUND, timed=True),
-    "backends": Kind(work.backends, priority=Priority.BACKGROUND, timed=True),
-    "gil": Kind(work.gil, priority=Priority.BACKGROUND, timed=True),
+    "index": WorkKind(work.index, priority=Priority.BACKGROUND),
+    "timing": WorkKind(work.timing, priority=Priority.BACKGROUND, timed=True),
+    "curve": WorkKind(work.curve, priority=Priority.BACKGROUND, timed=True),
+    "backends": WorkKind(work.backends, priority=Priority.BACKGROUND, timed=True),
+    "gil": WorkKind(work.gil, priority=Priority.BACKGROUND, timed=True),
 }
 MEASUREMENTS = tuple(name for name, kind in KINDS.items() if kind.timed)
