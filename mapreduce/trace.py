@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
-from mapreduce.verdict import median, Cause, causes, verdict
+from mapreduce.verdict import Cause, causes, median, verdict
 
 Phase = Literal["split", "map", "reduce", "combine"]
 PHASES: tuple[Phase, ...] = ("split", "map", "reduce", "combine")

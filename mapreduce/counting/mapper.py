@@ -12,12 +12,11 @@ from mapreduce.kernel.columns import take
 from mapreduce.kernel.phrases import Phrases
 from mapreduce.kernel.skim import count_line_ends
 from mapreduce.kernel.tokenizer import Tokenizer
+from mapreduce.kernel.vocabulary import Vocabulary
 from mapreduce.options import WordOptions
-from mapreduce.settings import MIB
 
 PHRASE_BYTES = 96
 """A phrase's row in its table and, later, its spelling."""
-_LONG_DOCUMENT = 4 * MIB
 
 
 class Mapper:
@@ -47,7 +46,7 @@ class Mapper:
 
     def words(self) -> Counts:
         """The words, or phrases, since the last pause."""
-        words = self._settle()
+        words = self._settle().contents()
         return self._phrases.spelled(words) if self._phrases else words
 
     def index(self) -> Index:
@@ -106,17 +105,19 @@ class Mapper:
         if self._phrases or self._indexer or document != chunk.documents[-1]:
             return False
         if self._unordered not in (None, document):
-            if chunk.offset < _LONG_DOCUMENT:  # Settling takes a pass over the tables.
+            # Settling takes a pass over the tables, which only a long document repays.
+            if chunk.offset < self._tokenizer.nbytes // 32 + chunk.size:
                 return False
             self._settle()
         self._unordered = document
         return True
 
-    def _settle(self) -> Counts:
+    def _settle(self) -> Vocabulary:
         tokenizer = self._tokenizer
-        words = tokenizer.settle().contents()
+        words = tokenizer.settle()
         if self._unordered is not None:
-            totals = np.array([words.total, tokenizer.undecodable, tokenizer.too_long])
+            total = words.counts[: len(words)].sum()
+            totals = np.array([total, tokenizer.undecodable, tokenizer.too_long])
             self._add(np.array([self._unordered]), *(totals - self._accounted)[:, None])
         return words
 

@@ -1,4 +1,6 @@
-"""Runs `lexmill worker` or `dask worker` with a fault: faulty.py MARK PROGRAM PHASE FAULT ARGUMENTS.
+"""Runs `lexmill worker` or `dask worker` with a fault.
+
+Usage: faulty.py MARK PROGRAM PHASE FAULT ARGUMENTS.
 
 Of several workers with the same MARK, only the first to make that file has the fault.
 """
