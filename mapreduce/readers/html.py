@@ -11,14 +11,14 @@ from mapreduce.readers.parsed import Parsed, Request, preview_of
 from mapreduce.readers.text import HEAD, Transcoder, encoding_of, without_mark
 
 # fmt: off
-# Elements that part the words on their two sides. Any other is inline, as in a browser.
+# Elements that part the words on their two sides. Any other is inline, or holds only table cells.
 _SEPARATE = frozenset({
     "address", "article", "aside", "blockquote", "br", "button", "caption", "center", "dd",
     "details", "dialog", "dir", "div", "dl", "dt", "embed", "fieldset", "figcaption", "figure",
     "footer", "form", "h1", "h2", "h3", "h4", "h5", "h6", "header", "hgroup", "hr", "img", "input",
     "legend", "li", "listing", "main", "marquee", "math", "menu", "meter", "mi", "mn", "mo",
     "mtext", "nav", "object", "ol", "optgroup", "option", "p", "plaintext", "pre", "progress", "q",
-    "search", "section", "select", "summary", "svg", "table", "td", "text", "textarea", "th", "tr",
+    "search", "section", "select", "summary", "svg", "table", "td", "text", "textarea", "th",
     "ul", "xmp",
 })
 # Elements that take room on the page, and whose content is only for browsers that lack them.
@@ -145,7 +145,7 @@ def _is_raised(link: LexborNode) -> bool:
 
 def _lay_out(tree: LexborHTMLParser) -> None:
     """Remove what is hidden, and put line breaks where the layout parts words."""
-    for node in tree.css("[hidden], [style], dialog"):
+    for node in tree.css("[hidden], [style]"):
         if node.tag in ("html", "body"):  # Such a page is shown by a script once it has loaded.
             continue
         if _is_hidden(node):
@@ -155,8 +155,10 @@ def _lay_out(tree: LexborHTMLParser) -> None:
         elif _RAISING_STYLE.search(style):
             _bracket(node, RAISED)
     # Leaving out the commonest inline tags halves the nodes that Python has to look at.
-    for node in tree.css(":not(span, a, code)"):
-        if (tag := node.tag) in _SEPARATE:
+    for node in tree.css(":not(span, a, code, em)"):
+        if (tag := node.tag) == "dialog" and "open" not in node.attrs:
+            node.decompose(recursive=False)
+        elif tag in _SEPARATE:
             _set_apart(node)
         elif tag == "sup":
             _bracket(node, RAISED)
@@ -168,10 +170,8 @@ def _lay_out(tree: LexborHTMLParser) -> None:
 
 def _is_hidden(node: LexborNode) -> bool:
     attributes = node.attributes
-    return (
-        attributes.get("hidden", "until-found") != "until-found"
-        or (node.tag == "dialog" and "open" not in attributes)
-        or bool(_HIDING_STYLE.search(attributes.get("style") or ""))
+    return attributes.get("hidden", "until-found") != "until-found" or bool(
+        _HIDING_STYLE.search(attributes.get("style") or "")
     )
 
 

@@ -13,6 +13,7 @@ _SELF_CLOSED = re.compile(
 )
 _CDATA = re.compile(rb"<!(?:--.*?(?:-->|\Z)|\[CDATA\[(.*?)(?:\]\]>|\Z))", re.S)
 _TEMPLATE = re.compile(rb"<(/?)template\b([^<>]*)", re.I)
+_SHADOW_SIGN = re.compile(rb"w(?:rootmode|RootMode)")  # A rare first letter is found soonest.
 _SHADOW_MODE = re.compile(rb"""\sshadowrootmode\s*=\s*["']?(?:open|closed)\b""", re.I)
 # The parser keeps a template's content out of the tree. This inline element, which pages no longer
 # use, confines stray tags as a template does, so it can stand in for one.
@@ -23,7 +24,7 @@ def tree_of(markup: bytes, max_depth: int, xhtml: bool) -> LexborHTMLParser:
     """Parse a page in UTF-8. Raises UnreadableError if it is nested past `max_depth`."""
     if xhtml or markup.startswith(b"<?xml") or b"/1999/xhtml" in markup[:1024]:
         markup = _SELF_CLOSED.sub(_closed, _CDATA.sub(_escaped, markup))
-    if has_shadows := b"shadowrootmode" in markup or b"shadowRootMode" in markup:
+    if has_shadows := bool(_SHADOW_SIGN.search(markup)):
         markup = _with_shadow_roots_in_view(markup)
     if (start_tags := markup.count(b"<")) > max_depth:  # Most pages are spared the second count.
         start_tags -= markup.count(b"</")
