@@ -44,6 +44,7 @@ _LINKED_MARK = re.compile(
     rb"</a>(?:(?=\]?</sup>)|(?<=</sup></a>)|(?<=[\]*]</a>)|(?<=>\d</a>)|(?<=>\d\d</a>)"
     rb"|(?<=>\d\d\d</a>)|(?<=>\d</span></a>)|(?<=>\d\d</span></a>))"
 )
+_NOTE_ADDRESS = re.compile(r"#(?:sd(?:foot|end)note|_?(?:ftn|edn|fn)t?_?ref)")
 _SELECTED = "data-lexmill-selected"
 _COMMENT_OR_CHARSET = re.compile(
     rb"<(?:!--.*?(?:-->|\Z)"
@@ -133,6 +134,8 @@ def _leave_out_marks(tree: LexborHTMLParser, markup: bytes) -> None:
         is_number = MARK.fullmatch(text)
         if (is_number or (len(text) <= 4 and text.isalpha())) and _is_raised(link):
             link.replace_with(" ")
+        elif is_number and not link.prev and _NOTE_ADDRESS.search(link.attrs.sget("href")):
+            link.replace_with(" ")  # A note's own number, which leads back to its mark.
         elif is_number:
             _bracket(link, LINKED)
 

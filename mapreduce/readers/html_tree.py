@@ -31,8 +31,8 @@ def tree_of(markup: bytes, max_depth: int, xhtml: bool) -> LexborHTMLParser:
     if start_tags > 4 * max_depth:
         _refuse_runaway_nesting(markup, max_depth)
     tree = _parsed(markup)
-    # The levels are counted inside <html> and <body>.
-    if start_tags > max_depth and tree.css_first("*>" * (max_depth + 2) + "*"):
+    # The levels are counted inside <html> and <body>. Every level has a first child.
+    if start_tags > max_depth and tree.css_first("*>" * (max_depth + 2) + ":first-child"):
         raise _too_deep(max_depth)
     if has_shadows:
         for root in reversed(tree.css("applet[shadowrootmode]")):

@@ -63,6 +63,7 @@ def test_what_a_reader_sees(markup, words):
         ("H<sub>2</sub>O 2<sup>nd</sup> M<sup>me</sup> XIX<sup>e</sup>", "H2O 2nd Mme XIXe"),
         ("10<sup>6</sup> 2<sup>32</sup> x<sup>4</sup> cm<sup>-1</sup>", "10⁶ 2³² x⁴ cm⁻¹"),
         ("in 2010<sup>6</sup>, 3.10<sup>7</sup> Ann's<sup>8</sup>", "in 2010 3.10 Ann's"),
+        ('<p><a href="#sdfootnote1anc">1</a> Signed<p><a href="#s2">2</a> Scope', "signed 2 scope"),
         ("5 km<sup>2</sup> <sup>1</sup>/<sub>2</sub>", "5 km2 1/2"),
         ('see section <a href="#s2">2</a>, <a href="#s">2<sup>nd</sup></a>', "see section 2 2nd"),
     ],
