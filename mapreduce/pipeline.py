@@ -95,8 +95,14 @@ def count(corpus: Corpus, context: Context, explain: bool = False) -> Result:
     if not report and not len(found.counts):
         notes.append(_why_no_words(documents, context.options))
     counted = Counted(
-        **vars(found) | {"documents": documents, "notes": notes},
-        options=context.options,
+        found.counts,
+        documents,
+        context.options,
+        found.trace,
+        found.postings,
+        notes,
+        ranges=found.ranges,
+        groups=found.groups,
         crawl=report,
         sources=corpus.paths,
         inputs=corpus.inputs,
