@@ -36,33 +36,23 @@ def rows(bench: Bench) -> Iterator[Row]:
 
 
 def phrases(bench: Bench) -> Iterator[Row]:
+    for length, measure in (2, "Two-word phrases"), (3, "Three-word phrases"):
+        yield _phrases(bench, length, measure)
+
+
+def _phrases(bench: Bench, length: int, measure: str) -> Row:
     path, word = bench.text("gcide"), bench.peer("dataframes").WORD
 
     def with_polars() -> pl.DataFrame:
         text = pl.read_lines(path, name="line")["line"].str.to_lowercase()
         words = text.str.extract_all(word).explode().drop_nulls().to_frame("a").lazy()
-        pairs = words.with_columns(b=pl.col("a").shift(-1)).drop_nulls().group_by("a", "b").len()
-        ranked = pairs.select("len", word=pl.col("a") + " " + pl.col("b"))
+        shifted = {f"w{i}": pl.col("a").shift(-i) for i in range(length)}
+        counts = words.select(**shifted).drop_nulls().group_by(*shifted).len()
+        ranked = counts.select("len", word=pl.concat_str(*shifted, separator=" "))
         return ranked.sort(["len", "word"], descending=[True, False]).collect()
 
-    def with_duckdb() -> None:
-        # Pairs within a line only, which is quicker than a window over the whole text.
-        query = """
-            create table counts as
-            select word, count(*) as n
-            from (select unnest(w[1:-2]) || ' ' || unnest(w[2:]) as word
-                  from (select regexp_extract_all(lower(line), $word) as w
-                        from read_csv($path, columns = {'line': 'varchar'}, delim = $delim,
-                                      quote = '', escape = '', header = false, auto_detect = false,
-                                      strict_mode = false, ignore_errors = true)))
-            group by word order by n desc, word"""
-        with duckdb.connect() as database:
-            database.execute("set enable_progress_bar = false")
-            database.execute(query, {"word": word, "path": str(path), "delim": "\x01"})
-
-    ours, *peers = race(partial(mapreduce.count, path, ngram=2, n=2), with_polars, with_duckdb)
-    best, name = min(zip(peers, ("Polars", "DuckDB"), strict=True))
-    yield Row("Two-word phrases", "Python", "gcide", ours, name, best, at_least=2)
+    ours, peer = race(partial(mapreduce.count, path, ngram=length, n=2), with_polars)
+    return Row(measure, "Python", "gcide", ours, "Polars", peer, at_least=3)
 
 
 def lemmas(bench: Bench) -> Iterator[Row]:

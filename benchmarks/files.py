@@ -128,7 +128,7 @@ def tiny_files(bench: Bench) -> Iterator[Row]:
         times.append(race(ours(folder), partial(_only_read, folder)))
     (few, _), (many, floor) = times
     yield Row("Tiny files", "Python", "100,000", many, "a loop that reads them", floor, at_most=3)
-    yield Row("Ten times the files", "Python", "100,000", many, "10,000", few)
+    yield Row("Ten times the files", "Python", "100,000", many, "10,000", few, at_most=11)
 
 
 def _only_read(folder: Path) -> None:

@@ -4,7 +4,6 @@ All three travel as one list of postings for each word, and their ids tell them 
 """
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -44,9 +43,7 @@ class Indexer:
 
     @property
     def nbytes(self) -> int:
-        return sum(
-            each.nbytes for each in filter(None, (self._documents, self._groups, self._rows))
-        )
+        return sum(each.nbytes for each in (self._documents, self._groups, self._rows) if each)
 
     def add(self, rows: Rows, chunk: Chunk, sizes: Integers) -> None:
         """Enter a chunk's words, of which each of its records has so many."""
@@ -110,10 +107,11 @@ class Numbering:
         lengths, ids, counts = postings.columns()
         having, is_document = np.where(ids == ROWS, counts, 0), ids < ROWS
         having[is_document] = ~self._is_table[self.outcome.numbers(ids[is_document])]
-        return np.diff(np.concatenate([[0], having.cumsum()])[lengths.cumsum()], prepend=0)
+        sums: Integers = np.concatenate([[0], having.cumsum()])[lengths.cumsum()]
+        return np.diff(sums, prepend=0)
 
 
-def natural_order(value: str) -> Sequence[Any]:
+def natural_order(value: str) -> tuple[Any, ...]:
     """Numbers by size, and others as in a file list, where week 2 comes before week 10."""
     if re.fullmatch(r"[-+]?[0-9]{1,300}(\.[0-9]+)?", value):
         return 0, float(value), value

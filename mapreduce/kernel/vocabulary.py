@@ -21,6 +21,9 @@ class Vocabulary:
         self.counts = np.empty(0, np.int64)
         self._size = self._word_bytes = 0
 
+    def __len__(self) -> int:
+        return self._size
+
     @property
     def nbytes(self) -> int:
         """The words' part of the table's size."""
