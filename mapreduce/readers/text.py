@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 from mapreduce.options.reading import Insisted
@@ -109,12 +110,12 @@ def _is_utf8(data: bytes, chosen: str | None) -> bool:
         return False
     if data.isascii():
         return not chosen or (chosen.startswith(_WIDE) and b" " in head)
-    text, used = codecs.utf_8_decode(data, "ignore", False)  # A sample may end inside a character.
+    with suppress(UnicodeDecodeError):  # A sample may end inside a character.
+        return not codecs.utf_8_decode(data, "strict", False)[0].isascii()
+    text, used = codecs.utf_8_decode(data, "ignore", False)
     stray = used - len(text.encode())
     evidence = 20 if chosen else 2  # Sound characters for each stray byte.
-    return not text.isascii() and (
-        not stray or len(text) - len(text.encode("ascii", "ignore")) >= evidence * stray
-    )
+    return len(text) - len(text.encode("ascii", "ignore")) >= evidence * stray
 
 
 def _name(encoding: str) -> str:

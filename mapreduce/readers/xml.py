@@ -18,7 +18,8 @@ class _Dialect(NamedTuple):
     body: str | None = None
     """The element that holds the text, if not all do."""
     unread: frozenset[str] = frozenset()
-    """Elements that are no part of the text. `choice/sic` is a sic directly in a choice."""
+    """Elements that are no part of the text. `choice/sic` is a sic directly in a choice, and
+    `a/@note` is an a of that type."""
 
 
 # fmt: off
@@ -28,7 +29,8 @@ _TEI = _Dialect("text", frozenset({
 }))
 _DIALECTS = {
     "TEI": _TEI, "TEI.2": _TEI, "teiCorpus": _TEI,
-    "FictionBook": _Dialect("body"),
+    "FictionBook": _Dialect("body", frozenset({"a/@note"})),
+    "article": _Dialect(None, frozenset({"xref/@fn", "xref/@table-fn", "fn/label"})),
     "office:document": _Dialect("body", frozenset({
         "binary-data", "note-citation", "tracked-changes", "annotation", "ruby-text",
     })),
@@ -121,7 +123,7 @@ class _Gatherer:
         """For each other open element: its name, whether text counts around it, and its mark."""
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
-        self.pieces.append(self._openings.get(tag) or self._start_unusual(tag))
+        self.pieces.append(self._openings.get(tag) or self._start_unusual(tag, attributes))
         if attributes and attributes.get("break") == "no":
             self.pieces[-1] = _NO_BREAK
 
@@ -131,8 +133,9 @@ class _Gatherer:
             self._count(around)
         self.pieces.append(closing)
 
-    def _start_unusual(self, tag: str) -> str:
+    def _start_unusual(self, tag: str, attributes: dict[str, str]) -> str:
         name = tag.rpartition(":")[2]
+        kind = attributes.get("ref-type") or attributes.get("type")
         if not self._root:
             self._root = tag
             self._dialect = _DIALECTS.get(tag) or _DIALECTS.get(name, self._dialect)
@@ -143,7 +146,7 @@ class _Gatherer:
             self._count(True)
             if not around:
                 opening = closing = "\n"
-        elif name in unread or f"{self._open[-1][0]}/{name}" in unread:
+        elif not unread.isdisjoint((name, f"{self._open[-1][0]}/{name}", f"{name}/@{kind}")):
             self._count(False)
         elif self._selected is None and name == body:
             self._count(True)

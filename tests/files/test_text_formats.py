@@ -191,3 +191,16 @@ def test_a_cut_file_is_not_taken_for_whole(tmp_path, name, source):
     failed = read(saved(tmp_path, name, source))[-1]
     assert failed.status == "failed"
     assert "line 2" in failed.reason
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        '<article><p>red<xref ref-type="fn">1</xref> <xref ref-type="fig">fox</xref></p>'
+        "<fn><label>1</label><p>owl</p></fn></article>",
+        '<FictionBook><body><p>red<a type="note">[1]</a> <a>fox</a> owl</p></body></FictionBook>',
+    ],
+    ids=["JATS", "FictionBook"],
+)
+def test_the_marks_of_notes_in_xml_are_no_words(tmp_path, markup):
+    assert read_one(tmp_path, "a.xml", markup.encode()).text.split() == ["red", "fox", "owl"]
