@@ -49,6 +49,8 @@ class Passage:
         """The places among the words that no phrase crosses: ends of records, and of sentences."""
 
     def _words_before(self, offsets: Integers) -> Integers:
+        if not len(offsets):
+            return offsets
         runs = np.searchsorted(self.sequence.run_starts, offsets.astype(np.int32))
         return np.searchsorted(self.sequence.runs, runs.astype(np.int32)) + self.first_new
 

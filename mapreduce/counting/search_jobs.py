@@ -70,7 +70,8 @@ class Search:
             rows = passage.places(hits)
             if last:
                 rows[:, 2] = passage.places(hits + last)[:, 2]
-            rows[:, 0] = (passage.chunk.documents >> MEMBER_BITS)[rows[:, 0]]
+            documents = passage.chunk.documents >> MEMBER_BITS
+            rows[:, 0] = documents[rows[:, 0]] if len(documents) > 1 else documents
             found.append(Places(self._kept(rows)))
             if (size := size + found[-1].nbytes) > room.memory // 8:
                 yield self.aggregate(found)

@@ -85,7 +85,9 @@ class Tokenizer:
         self._rows = grown(self._rows, chunk.size // 2 + BATCH, 0)
         self._starts = grown(self._starts, chunk.size // 2 + BATCH, 0)
         seen = self._scan(chunk, self._starts)
-        self._refine(self._rows[:seen])
+        # Either list has all the new runs, and the table's is often much the shorter.
+        every = len(self._table)
+        self._refine(self._rows[:seen] if seen < every else np.arange(every, dtype=np.int32))
         words, runs = self._lists.expand(self._rows[:seen])
         return Sequence(words, runs, self._starts[:seen], self._rows[:seen])
 
