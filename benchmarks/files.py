@@ -181,7 +181,7 @@ def encodings(bench: Bench) -> Iterator[Row]:
     path = bench.text("kjv100")
     piped = ("sh", "-c", 'cat "$0" | "$@"', path)
     seconds, peer = race(command(*piped, *LEXMILL, "count", "-"), command(*piped, "wc", "-w"))
-    yield Row("Standard input", "command", "kjv100", seconds, "wc -w", peer)
+    yield Row("Standard input", "command", "kjv100", seconds, "wc -w", peer, at_least=3)
 
 
 def growth(bench: Bench) -> Iterator[Row]:
