@@ -8,7 +8,7 @@ run: $(VENV)/has-app
 	$(BIN)/lexmill serve $(ARGS)
 
 test: $(VENV)/has-test
-	$(BIN)/pytest --numprocesses auto --dist worksteal $(ARGS)
+	$(BIN)/pytest --numprocesses auto --dist worksteal $(if $(THOROUGH),,-m "not thorough") $(ARGS)
 
 lint: $(VENV)/has-test $(VENV)/has-lint
 	$(BIN)/ruff check .

@@ -45,6 +45,7 @@ class Portion:
         require(len(ends) and np.all(np.diff(ends, prepend=0) > 0), "records must end in order")
         require(np.all(ends[:-1] < size) and ends[-1] >= size > 0, "records must span the text")
         require(len(documents) == len(ends) and len(groups) in (0, len(ends)), "ids are missing")
+        require(np.all(np.diff(documents) >= 0), "documents must come in order")
         require(len(lead) <= offset, "the lead must be in the first record")
         try:
             named = {int(id): str(name) for id, name in json.loads(bytes(names))}

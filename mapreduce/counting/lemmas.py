@@ -23,6 +23,9 @@ _CAPITAL_NOUNS = ("de", "lb")
 
 def rule_for_forms(language: str | None, rule: WordOptions) -> WordOptions:
     """How to cut a text whose words are to become lemmas, whatever case those are to have."""
+    # Without its language, l'homme would be one word, whose lemma loses the article.
+    if not rule.language and rules.words("l'a", replace(rule, language=language)) == ["l'", "a"]:
+        rule = replace(rule, language=language)
     return replace(rule, keep_case=True) if language in _CAPITAL_NOUNS else rule
 
 
@@ -52,7 +55,7 @@ def _lemmatizer(language: str, rule: WordOptions) -> Callable[[str], str]:
     from simplemma.strategies import DefaultStrategy
 
     look_up, uncut = DefaultStrategy().get_lemma, replace(rule, rule="whitespace", pattern=None)
-    is_spelled = rule_for_forms(language, rule) == rule
+    is_spelled = rule_for_forms(language, rule).keep_case == rule.keep_case
 
     @lru_cache(maxsize=1 << 17)
     def lemma(word: str) -> str:

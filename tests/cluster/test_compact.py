@@ -134,6 +134,7 @@ def test_a_forged_answer_is_refused_or_sound(message):
         assert all(set(ids) <= {0, 1, 2} for ids, _ in parts)
 
 
+@pytest.mark.thorough
 def test_forgeries_reach_no_index_out_of_bounds():
     """The same again, in a process where Numba checks every index."""
     command = (*processes.PYTHON, "-m", "pytest", "-q", __file__, "-k", "forged")

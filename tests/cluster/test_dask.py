@@ -84,6 +84,7 @@ def bytes_through(machine, direction):
 
 
 @pytest.mark.needs("ip", "unshare")
+@pytest.mark.thorough
 def test_across_machines_text_is_sent_and_map_output_goes_from_worker_to_worker(
     machines, book, tmp_path
 ):

@@ -55,6 +55,7 @@ def with_a_fault(request, tmp_path):
 
 @pytest.mark.parametrize("phase", ["map", "reduce"])
 @pytest.mark.parametrize("fault", ["kill", "stall", "garbage"])
+@pytest.mark.thorough
 def test_a_faulty_workers_task_is_done_by_another(with_a_fault, phase, fault, monkeypatch):
     if fault == "stall":
         monkeypatch.setenv("LEXMILL_TASK_SECONDS", "4")
@@ -122,6 +123,7 @@ def test_a_dask_cluster_that_loses_its_last_worker_names_it(tmp_path, monkeypatc
             mapreduce.count_text(TEXT, n=1, dask=scheduler)
 
 
+@pytest.mark.thorough
 def test_a_job_that_loses_its_dask_scheduler_says_so(tmp_path):
     from distributed import Client
 

@@ -30,6 +30,7 @@ def files_of(folder):
 @pytest.mark.needs("java", "javac", "bash")
 @pytest.mark.skipif(not find_spec("pyspark"), reason="needs pyspark, for Hadoop's jars")
 @pytest.mark.parametrize("reducers", ["1", "3"])
+@pytest.mark.thorough
 def test_output_and_counters_equal_hadoops(shared, tmp_path, reducers):
     texts, ours, theirs = tmp_path / "texts", tmp_path / "ours", tmp_path / "theirs"
     texts.mkdir()

@@ -59,6 +59,7 @@ def test_a_result_on_disk_is_used_like_any_other(paths, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs getrusage")
+@pytest.mark.thorough
 def test_the_whole_command_stays_under_the_cap_and_leaves_no_file(tmp_path, monkeypatch):
     distinct, cap = 5_000_000, 350
     numbers = np.arange(distinct)[:, None] * 2_654_435_761 % 26**7

@@ -57,6 +57,7 @@ def test_rows_can_be_taken_found_and_partitioned():
 @pytest.mark.parametrize(
     "setting", [{"NUMBA_BOUNDSCHECK": "1"}, {"NUMBA_CPU_NAME": "generic"}], ids=str
 )
+@pytest.mark.thorough
 def test_the_engines_tests_pass_with_bounds_checked_and_on_a_generic_cpu(setting):
     here = os.path.dirname(__file__)
     names = ("rules", "patterns", "splitting", "order")

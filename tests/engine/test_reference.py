@@ -41,6 +41,7 @@ def test_hostile_text_equals_the_reference(reference, text, n):
     assert mapreduce.count_text(text, n=n).most_common() == reference(text)
 
 
+@pytest.mark.thorough
 def test_every_character_equals_the_reference_beside_every_kind_of_neighbour(reference):
     def is_worth_trying(character):
         in_bulk = unicodedata.name(character, "").startswith(("CJK", "HANGUL SYL", "YI SYL"))

@@ -17,6 +17,7 @@ from mapreduce.progress import Progress
 from tests.engine.texts import documents_of, ranked
 
 
+@pytest.mark.thorough
 def test_every_n_from_1_to_256_gives_the_same_counts():
     text = "naïve naïve naïve 学生，老师。 well-known 3.14\r\n" * 7
     expected = ranked(Counter(rules.words(text, WordOptions())))

@@ -51,6 +51,7 @@ def test_the_check_notices_a_missing_label_and_an_overflow(page):
 
 
 @screens
+@pytest.mark.thorough
 def test_the_form_and_every_view_of_a_job(open_page, screen):
     page = open_page(**screen)
     page.goto("/")
@@ -81,6 +82,7 @@ def test_the_form_and_every_view_of_a_job(open_page, screen):
 
 
 @screens
+@pytest.mark.thorough
 def test_a_running_crawl_and_its_report(open_page, screen, endless_site):
     page = open_page(**screen)
     page.goto("/")

@@ -80,3 +80,8 @@ def test_that_refusal_comes_before_anything_is_read(tmp_path):
 
 def test_a_form_on_an_ignore_list_removes_its_lemma():
     assert count("went goes mice", ignore=["went"]) == {"mouse": 1}
+
+
+def test_an_elided_article_is_a_word_of_its_own():
+    result = mapreduce.count_text("L'homme et les hommes", lemmas="fr")
+    assert (result["homme"], result.total_words) == (2, 5)

@@ -47,6 +47,7 @@ def state_of(server, job_id):
     return server.http.get(f"/api/jobs/{job_id}").json()
 
 
+@pytest.mark.thorough
 def test_fifty_kills_at_random_moments_lose_no_job_and_show_no_half_result(start_server):
     chance = random.Random(6)
     server = start_server()

@@ -3,12 +3,15 @@
 import subprocess
 import sys
 
+import pytest
+
 from mapreduce.settings import MIB
 from tests.web_support import until
 
 CHECKS = "not_a_server_error,response_schema_conformance"
 
 
+@pytest.mark.thorough
 def test_no_request_gets_a_server_error_or_an_undescribed_answer(start_server, tmp_path):
     server = start_server(allow_urls=False, max_upload=MIB)
     job = server.submit({"a.txt": "the whale and the sea", "b.txt": "the ship"})
