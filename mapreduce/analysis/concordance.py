@@ -156,7 +156,7 @@ def lines(found: Concordance, order: str = "text", width: int = 50) -> Table:
     def read(span: range) -> Iterator[Batch]:
         blocks = found.places(span) if ordered is None else [ordered[span.start : span.stop]]
         for batch in (batch for block in blocks for batch in batches(block)):
-            lines = read_lines(result.documents, batch, length, result.options.words, width)
+            lines = read_lines(result, batch, length, width)
             names = [result.names[index] for index in batch[:, 0].tolist()]
             sides = [[line[side] for line in lines] for side in range(3)]
             rows = np.array([line.row for line in lines], np.int64)

@@ -13,6 +13,7 @@ from mapreduce import rules
 from mapreduce.counts import Integers
 from mapreduce.documents import Document
 from mapreduce.options import WordOptions
+from mapreduce.results.result import Result
 from mapreduce.sources.kept_rows import rows_at
 
 LINES_AT_ONCE = 8192
@@ -51,13 +52,16 @@ def rows_around(documents: Sequence[Document], places: Integers) -> Integers:
     return rows
 
 
-def read_lines(
-    documents: Sequence[Document], places: Integers, length: int, rule: WordOptions, width: int
-) -> list[Line]:
+def read_lines(result: Result, places: Integers, length: int, width: int) -> list[Line]:
     """The phrase of `length` words at each place, with up to `width` characters on either side.
 
     They are read in the order of the text, so that each stretch is cut into words only once.
     """
+    documents, rule = result.documents, result.options.words
+    if language := result.options.counting.lemmas:
+        from mapreduce.counting.lemmas import rule_for_forms
+
+        rule = rule_for_forms(language, rule)
     order = np.lexsort((places[:, 1], places[:, 0]))
     bounded = np.column_stack([places, rows_around(documents, places)])
     lines = list(_read(documents, bounded[order].tolist(), length, rule, width))

@@ -156,7 +156,7 @@ def _sorted(result: Result, context: Context, terms: list[Term], side: str) -> A
     context.progress.begin("Sorting", len(places), "lines")
     keys = []
     for batch in batches(places):
-        lines = read_lines(documents, batch, len(terms), rule, _SORT_WIDTH)
+        lines = read_lines(result, batch, len(terms), _SORT_WIDTH)
         keys.append(np.array(list(map(nearest, lines)), np.int64).reshape(-1, SORT_WORDS))
         context.progress.advance(len(batch))
     # Words are ranked one by one: in a phrase, a later word would outweigh the accent of à.

@@ -125,7 +125,7 @@ def test_a_phrase_that_straddles_a_forced_cut_has_its_line():
     assert len(places) == result.total_words - 1
     # Its place starts with the stretch before the cut, and ends with the one after it.
     [at] = np.flatnonzero((places[:, 1] == 0) & (places[:, 2] == places[-1, 2]))
-    lines = read_lines(result.documents, places[at - 1 : at + 2], 2, result.options.words, 2)
+    lines = read_lines(result, places[at - 1 : at + 2], 2, 2)
     words = ["我们", "学习", "中文", "他们", "工作"] * 2
     expected = [words[(at + i) % 5 :][:4] for i in (-2, -1, 0)]
     assert [line[:3] for line in lines] == [(a, b + c, d) for a, b, c, d in expected]

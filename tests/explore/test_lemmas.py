@@ -35,3 +35,13 @@ def test_the_pages_show_the_forms_behind_a_lemma(user):
     assert "mice, mouse" in counts.texts(".forms")
     lines = Page(user.get(counts.link("mouse")))
     assert Page(user.get(lines.link("Forms"))).rows("Matches") == [["mice", "2"], ["mouse", "1"]]
+
+
+def test_a_lemma_is_shown_after_its_elided_article():
+    text = Text("L'homme et les hommes")
+    for sort in ("text", "left"):
+        rows = mapreduce.concordance("homme", text, lemmas="fr", sort=sort)
+        assert [(row["left"], row["word"]) for row in rows] == [
+            ("L'", "homme"),
+            ("L'homme et les ", "hommes"),
+        ]
