@@ -1,6 +1,8 @@
 """Turns runs into words: in compiled code where that is enough, else by the rule itself."""
 
-from functools import partial
+from collections.abc import Callable
+from functools import lru_cache, partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +22,9 @@ from mapreduce.rules import segmentation
 
 Flaws = dict[int, tuple[int, int]]
 """For the few runs that have any: their undecodable bytes, and their words too long to count."""
+Finish = Callable[[str], list[str]]
+
+_REMEMBERED_SEGMENTS = 1 << 16
 
 
 class Lists(NamedTuple):
@@ -40,14 +45,21 @@ class Lists(NamedTuple):
             room = total
 
 
-def refine(table: HashTable, run_rows: Rows, options: WordOptions) -> tuple[Lists, Flaws]:
+def finisher(options: WordOptions) -> Finish:
+    """The rule's last step, with a memory: it holds the GIL, and each batch repeats the last."""
+    return lru_cache(_REMEMBERED_SEGMENTS)(partial(segmentation.finish, options=options))
+
+
+def refine(
+    table: HashTable, run_rows: Rows, options: WordOptions, finish: Finish
+) -> tuple[Lists, Flaws]:
     """Enter the words of some runs in the runs' table, uncounted, and list each run's rows."""
     runs = take(table.contents(), run_rows)
     firsts, lengths, rows = _ask_compiled_code(runs, run_rows, options, table)
     hard = np.flatnonzero(lengths == spelling.HARD)
     if not len(hard):
         return Lists(firsts, lengths, rows), {}
-    more, flaws = _ask_the_rule(take(runs, hard), options, table)
+    more, flaws = _ask_the_rule(take(runs, hard), options, table, finish)
     firsts[hard], lengths[hard] = more.firsts + len(rows), more.lengths
     lists = Lists(firsts, lengths, np.concatenate([rows, more.rows]))
     return lists, {int(run_rows[hard[run]]): flaw for run, flaw in flaws.items()}
@@ -80,24 +92,27 @@ def _ask_compiled_code(
     return lists._replace(rows=rows)
 
 
-def _ask_the_rule(runs: Counts, options: WordOptions, table: HashTable) -> tuple[Lists, Flaws]:
+def _ask_the_rule(
+    runs: Counts, options: WordOptions, table: HashTable, finish: Finish
+) -> tuple[Lists, Flaws]:
     """Cut all the runs with one call, a line each, and finish each distinct segment once."""
     text, flaws = _lines_of(runs)
     distinct = HashTable()
     segments = distinct.enter(*segment(rules.normalize(text, options), options))
-    pieces = distinct.contents().words()
-    finished = [segmentation.finish(piece, options) for piece in pieces]
+    contents = distinct.contents()
+    pieces = contents.words()
+    finished = list(map(finish, pieces))
     lines = np.cumsum(segments == pieces.index("\n"))
 
-    for row in [row for row, piece in enumerate(pieces) if 8 * len(piece) > MAX_WORD_BYTES]:
+    for row in np.flatnonzero(8 * np.diff(contents.offsets) > MAX_WORD_BYTES).tolist():
         kept = [word for word in finished[row] if not segmentation.is_too_long(word)]
         for line in lines[segments == row].tolist():
             undecodable, too_long = flaws.get(line, (0, 0))
             flaws[line] = undecodable, too_long + len(finished[row]) - len(kept)
         finished[row] = kept
 
-    spelled = end_to_end([word for found in finished for word in found])
-    sizes = np.array([len(found) for found in finished], np.int32)
+    spelled = end_to_end(list(chain.from_iterable(finished)))
+    sizes = np.fromiter(map(len, finished), np.int32, len(finished))
     rows, places = _lists_of(sizes, table.enter(*spelled)).expand(segments)
     lengths = np.bincount(lines[places], minlength=len(runs)).astype(np.int32)
     return _lists_of(lengths, rows), flaws

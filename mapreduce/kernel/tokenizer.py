@@ -9,7 +9,7 @@ from mapreduce.counts import Bytes, Integers, Rows
 from mapreduce.kernel import scan
 from mapreduce.kernel.compiler import compiled
 from mapreduce.kernel.memory import U, extended, grown
-from mapreduce.kernel.refine import Flaws, Lists, refine
+from mapreduce.kernel.refine import Flaws, Lists, finisher, refine
 from mapreduce.kernel.table import BATCH, Arrays, HashTable
 from mapreduce.kernel.vocabulary import Vocabulary
 from mapreduce.options import WordOptions
@@ -17,7 +17,7 @@ from mapreduce.settings import MIB
 
 CACHE_BYTES = 12 * MIB
 """More runs than this save less refining than they cost in cache misses and page faults."""
-_REFINED_TOGETHER = MIB // 2
+_REFINED_TOGETHER = MIB
 """Bytes of runs refined by one call. The rule needs up to a hundred times their size."""
 _LIST_BYTES = 32
 """What a row takes outside the table: its list of words, its number and its count as a word."""
@@ -63,6 +63,7 @@ class Tokenizer:
         self._blanked = np.empty(0, np.uint8)
         self._edges = np.empty(scan.BLOCK + 32, np.int64)
         self._rows, self._starts = np.empty(BATCH, np.int32), _NO_ROWS
+        self._finish = finisher(self.options)
         self.words = Vocabulary(self._table)
         self.undecodable = self.too_long = 0
         """Totals of the runs that have been settled."""
@@ -153,7 +154,7 @@ class Tokenizer:
             if not found:
                 break
             batch = runs[:found]
-            new, flaws = refine(self._table, batch, self.options)
+            new, flaws = refine(self._table, batch, self.options, self._finish)
             firsts[batch], lengths[batch] = new.firsts + self._listed, new.lengths
             numbers = grown(numbers, self._listed + len(new.rows), self._listed)
             numbers[self._listed : self._listed + len(new.rows)] = self.words.number(new.rows)
