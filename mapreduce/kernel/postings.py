@@ -44,12 +44,11 @@ class DocumentIndexer:
 
 
 class GroupIndexer:
-    """The same by group. Groups come in any order, so each pair is looked up in a table."""
+    """The same by group. Groups come in any order, so each batch's sums go into a table."""
 
     def __init__(self) -> None:
         self._table = HashTable()
         self._codes: dict[int, int] = {}
-        self._edges = self._ones = np.empty(0, np.int64)
 
     @property
     def nbytes(self) -> int:
@@ -58,14 +57,12 @@ class GroupIndexer:
     def add(self, rows: Rows, ids: Integers, sizes: Integers) -> None:
         distinct, places = np.unique(ids, return_inverse=True)
         codes = [self._codes.setdefault(id, len(self._codes)) for id in distinct.tolist()]
-        pairs = np.empty((len(rows) + PADDING, 2), np.int32)
-        pairs[: len(rows), 0] = rows
-        pairs[: len(rows), 1] = np.repeat(np.array(codes, np.int32)[places], sizes)
-        if len(self._edges) <= len(rows):
-            self._edges = 8 * np.arange(2 * len(rows) + 1)
-            self._ones = np.ones(2 * len(rows), np.int64)
+        records = np.array(codes, np.int64)[places], np.cumsum(sizes), sizes, _stable_order(places)
+        latest = np.full(int(rows.max(initial=0)) + 1, -1, np.int32)
+        pairs, counts = np.empty((len(rows) + PADDING, 2), np.int32), np.empty(len(rows), np.int64)
+        size = _sum_pairs(rows, records, latest, pairs, counts)
         data = pairs.view(np.uint8).ravel()
-        self._table.add(Counts(data, self._edges[: len(rows) + 1], self._ones[: len(rows)]))
+        self._table.add(Counts(data, np.arange(0, 8 * size + 1, 8), counts[:size]))
 
     def postings(self, words: int) -> Postings:
         pairs, ids = self._table.contents(), np.array(list(self._codes), np.int64)
@@ -160,6 +157,32 @@ def _enter(
                 entry_rows[U(size)], entry_documents[U(size)], counts[U(size)] = row, document, 0
                 size += 1
             counts[U(entry)] += 1
+    return size
+
+
+@compiled
+def _sum_pairs(
+    rows: Rows,
+    records: tuple[Integers, Integers, Integers, Integers],
+    latest: Rows,
+    pairs: Rows,
+    counts: Integers,
+) -> int:
+    """List each distinct (row, group) with its count, taking the records a group at a time."""
+    groups, ends, sizes, order = records
+    size, first, group = 0, 0, -1
+    for record in order:
+        if groups[record] != group:
+            first, group = size, groups[record]
+        for i in range(ends[record] - sizes[record], ends[record]):
+            row = rows[U(i)]
+            entry = latest[U(row)]
+            # Written without a branch, which would be mispredicted for a third of the words.
+            is_new = entry < first
+            pairs[U(size), 0], pairs[U(size), 1], counts[U(size)] = row, group, 0
+            latest[U(row)] = entry = entry + is_new * (size - entry)
+            counts[U(entry)] += 1
+            size += is_new
     return size
 
 
