@@ -142,6 +142,8 @@ class Interfaces:
             list(mapreduce.count(sources, **options).table()[:50])
 
     def _view(self, feature: Feature) -> str:
+        if feature.job:
+            return "/pairs"
         return {
             "concordance": f"/concordance?word={WORD}",
             "keywords": f"/keywords?reference={self._reference_job}",
@@ -157,7 +159,9 @@ class Interfaces:
             ]
             fields |= {} if files else {"url": sources[0]}
             if path == "/":
-                job = self._post(path, fields, files).headers["Location"].rpartition("/")[2]
+                job = re.search(
+                    "/jobs/([^/]+)", self._post(path, fields, files).headers["Location"]
+                )[1]
             else:
                 job = self._http.post(path, params=fields, files=files, headers=KEY).json()["id"]
         while (state := self._http.get(f"/api/jobs/{job}").json()["state"]) != "done":
