@@ -125,7 +125,7 @@ def index(job: JobRecord, claim: Claim, context: Context) -> None:
     """Make searching and sorting quick. The counts are on show meanwhile."""
     from mapreduce.results import store
 
-    store.index(job.folder / "result")
+    store.index(job.folder / "result", context.progress)
 
 
 def scan(job: JobRecord, claim: Claim, context: Context) -> None:

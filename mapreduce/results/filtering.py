@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from mapreduce.counts import Counts, Integers
 from mapreduce.options import Filters, Options
+from mapreduce.progress import Progress
 from mapreduce.results import columns
 from mapreduce.results.columns import (
     Selection,
@@ -79,11 +80,16 @@ class Listing:
                 ranks = ranks[len(batch) :]
             release(self.words, self.ranks, self.shown)
 
-    def alphabetical(self, language: str, room: int) -> "Listing":
+    def alphabetical(self, language: str, room: int, progress: Progress) -> "Listing":
         """The words that are shown, in the order of that language's dictionaries."""
         words, ranks = CountsWriter(room), ArrayWriter(np.int64, room)
-        keys = partial(collation_keys, language=language)
+
+        def keys(batch: Counts) -> Counts:
+            progress.check()
+            return collation_keys(batch, language)
+
         for batch, batch_ranks in in_order(self.batches(), keys, room):
+            progress.check()
             words.add(batch)
             ranks.add(batch_ranks)
         return Listing(words.finish(), ranks.finish(), range(len(self)))
@@ -120,7 +126,7 @@ class Filtered:
         return self._alphabetical() if self.options.filters.sort == "word" else self.ranked
 
     def _alphabetical(self) -> Listing:
-        return self.ranked.alphabetical(self.options.words.language_code, self.room)
+        return self.ranked.alphabetical(self.options.words.language_code, self.room, Progress())
 
     @property
     def removed(self) -> Removed:

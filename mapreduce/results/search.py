@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from mapreduce.counts import Bytes, Counts, Integers
+from mapreduce.progress import Progress
 from mapreduce.scratch import release
 
 SCAN_BYTES = 512 * 1024
@@ -23,7 +24,7 @@ _REACH = 10
 _HASH_BITS = 13
 
 
-def write_index(counts: Counts, file: BinaryIO) -> None:
+def write_index(counts: Counts, file: BinaryIO, progress: Progress) -> None:
     """For each hash of three bytes, a row of bits: which blocks of the words' bytes have it."""
     blocks = _blocks(counts.word_bytes)
     shape = (1 << _HASH_BITS, (len(blocks) + 7) // 8)
@@ -32,6 +33,7 @@ def write_index(counts: Counts, file: BinaryIO) -> None:
     start = file.tell()
     # The index is as large as the words, so it is made a few of its columns at a time.
     for first in range(0, len(blocks), _BLOCKS_AT_ONCE):
+        progress.check()
         some = blocks[first : first + _BLOCKS_AT_ONCE]
         columns = np.hstack([_bits(some[i : i + 128]) for i in range(0, len(some), 128)])
         for number, row in enumerate(columns):

@@ -18,6 +18,7 @@ from mapreduce.counts import Bytes, Counts, Integers
 from mapreduce.documents import Document
 from mapreduce.errors import LexmillError, OptionError
 from mapreduce.options import Options
+from mapreduce.progress import Progress
 from mapreduce.results import layout, search
 from mapreduce.results.columns import Selection, take, valid_unicode
 from mapreduce.results.filtering import Kept, Listing, keep
@@ -48,20 +49,23 @@ def save(result: Result, folder: Path) -> None:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def index(folder: Path) -> None:
-    """Add the words in dictionary order, and an index for searching in either order."""
+def index(folder: Path, progress: Progress) -> None:
+    """Add the words in dictionary order, and an index for searching in either order.
+
+    It stops as soon as it is told to, since somebody's count may be waiting for the runner.
+    """
     result = Stored(folder)
     if result.is_indexed:
         return
     every = range(result.distinct_words)
     language = result.options.words.language_code
     # A second copy of the words lets a search in dictionary order stop at a full page.
-    ordered = Listing(result.counts, every, every).alphabetical(language, result.room)
+    ordered = Listing(result.counts, every, every).alphabetical(language, result.room, progress)
     layout.write_columns(folder, "alphabetical", ordered.words, layout.COUNTS)
     for order, words in (("ranked", result.counts), ("alphabetical", ordered.words)):
         if len(words.word_bytes) >= search.INDEXED_FROM:
             with layout.durable(folder / f"{order}-index.npy") as file:
-                search.write_index(words, file)
+                search.write_index(words, file, progress)
     layout.write_array(folder / "alphabetical-rows.npy", np.asarray(ordered.ranks))
 
 

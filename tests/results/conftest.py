@@ -1,6 +1,7 @@
 import pytest
 
 import mapreduce
+from mapreduce.progress import Progress
 from mapreduce.results import columns, store
 
 
@@ -11,7 +12,7 @@ def stored(request, tmp_path):
     def save_and_open(result):
         store.save(result, tmp_path / "job" / "result")
         if request.param == "indexed":
-            store.index(tmp_path / "job" / "result")
+            store.index(tmp_path / "job" / "result", Progress())
         return store.Stored(tmp_path / "job" / "result")
 
     return save_and_open

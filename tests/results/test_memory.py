@@ -8,6 +8,7 @@ import pytest
 import mapreduce
 from mapreduce import scratch
 from mapreduce.documents import Text
+from mapreduce.progress import Progress
 from mapreduce.results import columns, counted, export, ordering, search
 from mapreduce.results.result import Result
 
@@ -42,7 +43,7 @@ def test_an_index_made_in_parts_is_the_same(tmp_path, monkeypatch):
     for blocks in (8192, 128):
         monkeypatch.setattr(search, "_BLOCKS_AT_ONCE", blocks)
         with open(tmp_path / f"{blocks}.npy", "wb") as file:
-            search.write_index(counts, file)
+            search.write_index(counts, file, Progress())
     assert np.array_equal(np.load(tmp_path / "128.npy"), np.load(tmp_path / "8192.npy"))
 
 

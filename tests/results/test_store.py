@@ -12,6 +12,8 @@ import mapreduce
 from mapreduce.api import session
 from mapreduce.counts import Counts
 from mapreduce.documents import Document, Text
+from mapreduce.errors import CancelledError
+from mapreduce.progress import Progress
 from mapreduce.results import export, paging, search, store
 from mapreduce.results.result import Result
 
@@ -122,13 +124,23 @@ def test_the_index_of_a_large_result_loses_no_match(stored, monkeypatch, filters
         assert found == [word for word in listed if text in word]
 
 
+def test_indexing_makes_way_when_it_is_told_to_and_can_start_again(tmp_path):
+    store.save(mapreduce.count_text("the cat the"), folder := tmp_path / "result")
+    (stopped := Progress()).cancelled.set()
+    with pytest.raises(CancelledError):
+        store.index(folder, stopped)
+    assert not store.Stored(folder).is_indexed
+    store.index(folder, Progress())
+    assert store.Stored(folder).is_indexed
+
+
 def test_reading_a_stored_result_needs_no_numba(stored):
     script = (
         "import pathlib, sys; from mapreduce.results.store import Stored;"
         "result = Stored(pathlib.Path(sys.argv[1])).filtered(stopwords='en', sort='word');"
         "print(result.page('c').words, sys.modules.keys() & {'numba'})"
     )
-    store.index(folder := stored(mapreduce.count_text("the cat")).folder)
+    store.index(folder := stored(mapreduce.count_text("the cat")).folder, Progress())
     command = [sys.executable, "-c", script, folder]
     assert subprocess.check_output(command, text=True) == "[('cat', 1)] set()\n"
 
