@@ -77,8 +77,10 @@ def main() -> None:
         print(f"\n{area}\n\n{lines[0]}", flush=True)
         with tempfile.TemporaryDirectory(prefix="lexmill-bench-") as scratch:
             for row in module.rows(Bench(corpora, shared, Path(scratch))):
-                lines.append(line(row) if isinstance(row, Row) else row)
-                print(lines[-1], flush=True)
+                text, routine = (line(row), row.routine) if isinstance(row, Row) else (row, False)
+                print(text, flush=True)
+                if not routine or "**missed**" in text:
+                    lines.append(text)
         if arguments.write:
             write(area, "\n".join(lines) + "\n")
 

@@ -40,10 +40,13 @@ def rows(bench: Bench) -> Iterator[Row]:
         write(lines * 10, large)
         many, few = race(ours(large), ours(small), rounds=2)
         sizes = f"one file, {size([large])}"
-        yield Row(f"Ten times the {ending}", "Python", sizes, many, "a tenth", few, at_most=12)
+        measure = f"Ten times the {ending}"
+        yield Row(measure, "Python", sizes, many, "a tenth", few, at_most=12, routine=True)
         many, few = (peak_megabytes(*LEXMILL, "count", path, "-n", "2") for path in (large, small))
         measure = f"Peak memory, ten times the {ending}"
-        yield Row(measure, "command", sizes, many, "a tenth", few, unit="MB", at_most=10)
+        yield Row(
+            measure, "command", sizes, many, "a tenth", few, unit="MB", at_most=10, routine=True
+        )
 
 
 def _dressed(lines: list[str], *dresses: str) -> str:
