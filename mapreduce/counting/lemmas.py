@@ -66,6 +66,6 @@ def _lemmatizer(language: str, rule: WordOptions) -> Callable[[str], str]:
             found = word
         if is_spelled and found == word:
             return word
-        return "".join(rules.words(rules.normalize(found, rule), uncut)) or word
+        return "".join(rules.finish(rules.normalize(found, rule), uncut)) or word
 
     return lemma
