@@ -2,7 +2,7 @@
 
 import secrets
 
-from flask import abort, current_app, g, redirect, request, session
+from flask import abort, current_app, g, make_response, redirect, render_template, request, session
 from werkzeug import Response
 
 from mapreduce.queue.job import JobRecord
@@ -81,6 +81,14 @@ def back(otherwise: str) -> Response:
     # Browsers read //host and /\host as another site.
     ours = target.startswith("/") and target[1:2] not in ("/", "\\") and target.isprintable()
     return redirect(target if ours else otherwise, 303)
+
+
+def finished_job(job_id: str) -> JobRecord:
+    """The job, for a page of its result. One that is not done shows its state instead."""
+    job = find_job(job_id)
+    if job.state != "done":
+        abort(make_response(render_template("pages/unfinished.html", job=job)))
+    return job
 
 
 def own_job(job_id: str) -> JobRecord:

@@ -21,7 +21,7 @@ from mapreduce.results.table import Table
 from mapreduce.results.wordlists import fitting_stop_list
 from mapreduce.settings import MIB
 from mapreduce.web import submission
-from mapreduce.web.context import find_job, my_jobs, own_job
+from mapreduce.web.context import find_job, finished_job, my_jobs, own_job
 from mapreduce.web.downloads import table_attachment
 from mapreduce.web.explore import charts
 from mapreduce.web.explore.keywords import reference_job
@@ -58,9 +58,7 @@ def _page(path: str) -> Callable[[Callable[[JobRecord], Shown]], None]:
 
     def register(build: Callable[[JobRecord], Shown]) -> None:
         def page(job_id: str) -> ResponseReturnValue:
-            job = find_job(job_id)
-            if job.state != "done":
-                return render_template("pages/unfinished.html", job=job)
+            job = finished_job(job_id)
             try:
                 shown = build(job)
             except (OptionError, InputError) as error:

@@ -12,7 +12,7 @@ from mapreduce.queue.job import JobRecord
 from mapreduce.readers.parsed import preview_of
 from mapreduce.results.formats import MEDIA_TYPES
 from mapreduce.results.methods import rule_in_words
-from mapreduce.web.context import find_job
+from mapreduce.web.context import find_job, finished_job
 from mapreduce.web.downloads import attachment
 from mapreduce.web.filters import filter_faults, filtered, filters_in_query
 from mapreduce.web.pages.charts import bar_chart
@@ -44,9 +44,7 @@ def filter_form(job: JobRecord) -> BaseForm:
 
 @blueprint.get("")
 def show(job_id: str) -> ResponseReturnValue:
-    job = find_job(job_id)
-    if job.state != "done":
-        return render_template("pages/unfinished.html", job=job)
+    job = finished_job(job_id)
 
     result, query, page = filtered(job), request.args.get("q", ""), page_number()
     top = result.most_common(CHART_WORDS)

@@ -8,7 +8,7 @@ from mapreduce.errors import OptionError
 from mapreduce.formats import FORMATS
 from mapreduce.options import Options
 from mapreduce.web import submission
-from mapreduce.web.context import find_job, own_job
+from mapreduce.web.context import finished_job, own_job
 from mapreduce.web.filters import in_force
 from mapreduce.web.pages.form import to_job
 from mapreduce.web.pages.links import page_number
@@ -20,9 +20,7 @@ PAGE_SIZE = 25
 
 @blueprint.route("/jobs/<job_id>/documents", methods=["GET", "POST"])
 def index(job_id: str) -> ResponseReturnValue:
-    job = find_job(job_id)
-    if job.state != "done":
-        return render_template("pages/unfinished.html", job=job)
+    job = finished_job(job_id)
     status, page = request.args.get("status"), page_number()
     documents = job.stored.documents_with(status)
     shown = documents[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]

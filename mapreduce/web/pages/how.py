@@ -11,7 +11,7 @@ from mapreduce.queue import work
 from mapreduce.queue.job import JobRecord
 from mapreduce.settings import MIB
 from mapreduce.trace import Trace
-from mapreduce.web.context import find_job, jobs
+from mapreduce.web.context import finished_job, jobs
 from mapreduce.web.scans import kept_answer
 
 blueprint = Blueprint("how", __name__)
@@ -25,9 +25,7 @@ LONGEST_LINKED = 200
 
 @blueprint.get("/jobs/<job_id>/how")
 def show(job_id: str) -> str:
-    job = find_job(job_id)
-    if job.state != "done":
-        return render_template("pages/unfinished.html", job=job)
+    job = finished_job(job_id)
     typed = request.args.get("follow", "").strip()
     # Only word count can follow a word. A job with a program of its own has run that too.
     own = job.stored.trace if typed else job.trace

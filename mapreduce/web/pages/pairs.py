@@ -4,7 +4,7 @@ from flask import Blueprint, Response, abort, render_template, request, send_fil
 
 from mapreduce.queue.job import JobRecord
 from mapreduce.queue.programs import StoredPairs
-from mapreduce.web.context import find_job
+from mapreduce.web.context import find_job, finished_job
 from mapreduce.web.pages.links import page_number
 
 blueprint = Blueprint("pairs", __name__, url_prefix="/jobs/<job_id>")
@@ -14,9 +14,7 @@ PAGE_SIZE = 25
 
 @blueprint.get("/pairs")
 def show(job_id: str) -> str:
-    job = find_job(job_id)
-    if job.state != "done":
-        return render_template("pages/unfinished.html", job=job)
+    job = finished_job(job_id)
     pairs, key, page = pairs_of(job), request.args.get("key", "").strip(), page_number()
     found = pairs.row_of(key) if key else None
     if found is not None and "page" not in request.args:

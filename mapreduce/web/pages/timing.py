@@ -9,7 +9,7 @@ from werkzeug.datastructures import MultiDict
 from mapreduce.options import CountOptions, Filters, usable_cores
 from mapreduce.queue.kinds import MEASUREMENTS
 from mapreduce.web import submission
-from mapreduce.web.context import client, find_job, jobs, own_job
+from mapreduce.web.context import client, finished_job, jobs, own_job
 from mapreduce.web.pages import timing_charts
 
 blueprint = Blueprint("timing", __name__, url_prefix="/jobs/<job_id>/timing")
@@ -17,9 +17,7 @@ blueprint = Blueprint("timing", __name__, url_prefix="/jobs/<job_id>/timing")
 
 @blueprint.get("")
 def show(job_id: str) -> str:
-    job = find_job(job_id)
-    if job.state != "done":
-        return render_template("pages/unfinished.html", job=job)
+    job = finished_job(job_id)
     return render_template("pages/timing.html", job=job, charts=timing_charts, cores=usable_cores())
 
 
