@@ -10,7 +10,7 @@ import polars as pl
 import psutil
 
 import mapreduce
-from benchmarks.files import PYTHON_DOCS
+from benchmarks.files import PYTHON_DOCS, ours
 from benchmarks.harness import LEXMILL, Bench, Row, peak_megabytes, race
 from tests.cluster import processes
 
@@ -39,21 +39,12 @@ def rows(bench: Bench) -> Iterator[Row]:
         ("`--group-by year`, gzip shards", "gz/*", "years", {"group_by": "year"}, 3),
         ("`--group-by year`, Parquet shards", "parquet/*", "years", {"group_by": "year"}, 3),
     ):
-        [seconds] = race(_count(data / files, **options))
+        [seconds] = race(ours(data / files, **options))
         peer, name = min(_peer(bench, name, task, data / files) for name in ("Polars", "DuckDB"))
         yield Row(measure, "Python", ROWS, seconds, name, peer, at_least=target)
     yield _column(bench)
     yield _memory(bench, data / "gz")
     yield from _coordinator(bench, {"gzip shards": data / "gz", "Python's docs": PYTHON_DOCS})
-
-
-def _count(source: Path, **options: object) -> Callable[[], object]:
-    def count() -> None:
-        result = mapreduce.count(source, n=2, **options)
-        assert result.total_words
-        assert not result.partial
-
-    return count
 
 
 def _peer(bench: Bench, name: str, task: str, files: Path) -> tuple[float, str]:
@@ -89,9 +80,9 @@ def _coordinator(bench: Bench, sources: dict[str, Path]) -> Iterator[Row]:
     with processes.dask_cluster(bench.scratch) as client:
         for name, source in sources.items():
             only = {"include": "*.html"} if source == PYTHON_DOCS else {}
-            ours = _cpu_seconds(_count(source, dask=client.scheduler.address, **only))
-            threads = _cpu_seconds(_count(source, **only))
-            yield Row(measure, "Python", name, ours, "on threads", threads, at_most=0.1)
+            on_dask = _cpu_seconds(ours(source, dask=client.scheduler.address, **only))
+            threads = _cpu_seconds(ours(source, **only))
+            yield Row(measure, "Python", name, on_dask, "on threads", threads, at_most=0.1)
 
 
 def _cpu_seconds(count: Callable[[], object]) -> float:

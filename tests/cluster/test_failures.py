@@ -17,6 +17,10 @@ TEXT = prose(3000)
 EXPECTED = ranked([TEXT])
 
 
+def faulty_in(folder):
+    return (*processes.PYTHON, "-m", "tests.cluster.faulty", folder / "struck")
+
+
 @pytest.fixture(scope="module")
 def scheduler(tmp_path_factory):
     from distributed import Client
@@ -34,7 +38,7 @@ def with_a_fault(request, tmp_path):
 
     @contextmanager
     def start(phase, fault):
-        faulty = (*processes.PYTHON, "-m", "tests.cluster.faulty", tmp_path / "struck")
+        faulty = faulty_in(tmp_path)
         with ExitStack() as stack:
             if request.param == "services":
                 launch = partial(processes.worker, (*faulty, "mapreduce", phase, fault))
@@ -104,15 +108,7 @@ def test_a_dask_cluster_that_loses_its_last_worker_names_it(tmp_path, monkeypatc
     from distributed import Client
 
     monkeypatch.setenv("LEXMILL_TASK_SECONDS", "2")
-    faulty = (
-        *processes.PYTHON,
-        "-m",
-        "tests.cluster.faulty",
-        tmp_path / "struck",
-        "dask",
-        "map",
-        "kill",
-    )
+    faulty = (*faulty_in(tmp_path), "dask", "map", "kill")
     with (
         processes.dask_scheduler(tmp_path) as scheduler,
         processes.dask_worker(scheduler, tmp_path, faulty),
@@ -127,15 +123,7 @@ def test_a_dask_cluster_that_loses_its_last_worker_names_it(tmp_path, monkeypatc
 def test_a_job_that_loses_its_dask_scheduler_says_so(tmp_path):
     from distributed import Client
 
-    faulty = (
-        *processes.PYTHON,
-        "-m",
-        "tests.cluster.faulty",
-        tmp_path / "struck",
-        "dask",
-        "map",
-        "stall",
-    )
+    faulty = (*faulty_in(tmp_path), "dask", "map", "stall")
     with ThreadPoolExecutor(1) as pool, ExitStack() as later:
         with processes.dask_scheduler(tmp_path) as scheduler:
             stalling = later.enter_context(processes.dask_worker(scheduler, tmp_path, faulty))
