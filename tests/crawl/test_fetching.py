@@ -113,7 +113,8 @@ def test_retry_after_pauses_the_whole_crawl(serve):
 
 
 def test_a_site_that_asks_for_hours_is_left_alone(serve):
-    site = serve({"/": page(*"abcd"), "/b": page(), "*": answer(503, Retry_After="7200")})
+    # /b has nothing to read: a page that is still being read at the stop is left waiting.
+    site = serve({"/": page(*"abcd"), "/b": answer(404), "*": answer(503, Retry_After="7200")})
     site.routes["/robots.txt"] = rules("")
     report = site.crawl(n=1)
     assert (report.stop_reason, report.waiting) == ("asked-to-wait", 1)
