@@ -72,6 +72,10 @@ class Counts:
         edges = (self.offsets - self.offsets[0]).tolist()
         return [data[start:end].decode() for start, end in pairwise(edges)]
 
+    def sort_key(self, row: int) -> tuple[int, bytes]:
+        """What ranks a row: the commonest come first, and ties are in code point order."""
+        return -int(self.counts[row]), self[row : row + 1].word_bytes.tobytes()
+
     @property
     def word_bytes(self) -> Bytes:
         """The words end to end, with nothing before or after."""

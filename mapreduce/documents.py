@@ -114,6 +114,12 @@ class Pipe(NamedTuple):
     start: bytes = b""
     """What has been taken from the stream already."""
 
+    def with_start(self, size: int) -> "Pipe":
+        """The pipe with so many bytes taken. If its `start` has fewer, that is all there is."""
+        start = self.start + self.stream.read(max(size - len(self.start), 0))
+        # A terminal that was asked again would wait for a second Ctrl-D.
+        return Pipe(self.name, self.stream if len(start) >= size else io.BytesIO(), start)
+
 
 Input = File | Pipe | Document
 """One entry in a job's list of inputs. A Document has been read already."""

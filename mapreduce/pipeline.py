@@ -23,7 +23,8 @@ from mapreduce.sources.keeping import read_inputs
 if TYPE_CHECKING:
     from mapreduce.crawling.report import CrawlReport
     from mapreduce.results.result import Result
-    from mapreduce.trace import CurvePoint, Timing, Trace
+    from mapreduce.speedup import CurvePoint, Timing
+    from mapreduce.trace import Trace
 
 Source = str | Path | Upload | Text | Seed
 

@@ -6,7 +6,6 @@ array lets go of its pages after each batch.
 
 import mmap
 from collections.abc import Iterable, Iterator
-from tempfile import TemporaryFile
 from typing import IO, Any
 
 import numpy as np
@@ -68,6 +67,8 @@ class ArrayWriter:
         self._file: IO[bytes] | None = None
 
     def add(self, items: Any) -> None:
+        from tempfile import TemporaryFile
+
         self._held.append(np.ascontiguousarray(items, self._dtype))
         self._room -= self._held[-1].nbytes
         if self._room < 0:

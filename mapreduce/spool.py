@@ -1,8 +1,6 @@
 """Where text waits for the count when it cannot be read where it lies."""
 
 import os
-import shutil
-import tempfile
 import threading
 import weakref
 from collections.abc import Iterable
@@ -74,6 +72,9 @@ class Spool:
 
     def new_file(self) -> tuple[BinaryIO, str]:
         """Open a new file that lasts as long as the spooled text, and give its path."""
+        import shutil
+        import tempfile
+
         with self._lock:
             if self._folder is None:
                 self._folder = Path(tempfile.mkdtemp(prefix="lexmill-"))

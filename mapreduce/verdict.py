@@ -9,7 +9,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
-    from mapreduce.trace import Attempt, Timing, Trace
+    from mapreduce.speedup import Timing
+    from mapreduce.trace import Attempt, Trace
 
 Cause = Literal["none", "too-short", "gil", "busy-machine", "more-threads-than-cores", "too-close"]
 

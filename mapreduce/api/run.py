@@ -11,7 +11,7 @@ from mapreduce.progress import Progress
 
 if TYPE_CHECKING:
     from mapreduce.functions.output import JobResult
-    from mapreduce.trace import Timing
+    from mapreduce.speedup import Timing
 
 
 def run(

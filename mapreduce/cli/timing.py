@@ -19,7 +19,7 @@ from mapreduce.results.output import send, write_whole
 from mapreduce.settings import format_size
 
 if TYPE_CHECKING:
-    from mapreduce.trace import Timing
+    from mapreduce.speedup import Timing
 
 Rows = list[dict[str, Any]]
 

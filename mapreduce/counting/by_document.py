@@ -12,7 +12,7 @@ from mapreduce.counting import plain, wire
 from mapreduce.counting.cuts import WordCuts
 from mapreduce.counting.indexing import By, Indexer
 from mapreduce.counting.mapper import Mapper
-from mapreduce.counting.word_count import WordCount, rank_of, summed
+from mapreduce.counting.word_count import WordCount, summed
 from mapreduce.counts import Counts, Index, Integers
 from mapreduce.engine.job import Chunk, Counters, Room
 from mapreduce.kernel.columns import partition, take
@@ -77,7 +77,7 @@ class CountByDocument:
         return _index(words, [np.flatnonzero(is_left), np.flatnonzero(~is_left)], [left, right])
 
     def sort_key(self, pairs: Index, row: int) -> tuple[int, bytes]:
-        return rank_of(pairs.words, row)
+        return pairs.words.sort_key(row)
 
     def pack(self, pairs: Index) -> bytes:
         return wire.pack_index(pairs)

@@ -2,21 +2,26 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
-from mapreduce.kernel.compiler import CACHE_FOLDER
 from mapreduce.progress import COMPILING, Progress
 
-_DONE = CACHE_FOLDER / "compiled"
-_compiled = False
+_is_loaded = False
+
+
+def is_loaded() -> bool:
+    """Whether this process has used the kernel."""
+    return _is_loaded
 
 
 def is_compiled() -> bool:
-    return _compiled or _DONE.exists()
+    """Whether this machine has. Asking takes half as long as loading it."""
+    return _is_loaded or _mark().exists()
 
 
 def compile_once(progress: Progress, rehearse: Callable[[], None]) -> None:
     """Compile what a rehearsal needs, and say so, unless this machine has done it before."""
-    global _compiled
+    global _is_loaded
     if not is_compiled():
         from filelock import FileLock
 
@@ -24,8 +29,14 @@ def compile_once(progress: Progress, rehearse: Callable[[], None]) -> None:
         # Where nothing can be written, each process compiles for itself.
         with ExitStack() as held:
             with suppress(OSError):
-                held.enter_context(FileLock(CACHE_FOLDER / "lock"))
+                held.enter_context(FileLock(_mark().with_name("lock")))
             rehearse()
             with suppress(OSError):
-                _DONE.touch()
-    _compiled = True
+                _mark().touch()
+    _is_loaded = True
+
+
+def _mark() -> Path:
+    from mapreduce.kernel.compiler import CACHE_FOLDER
+
+    return CACHE_FOLDER / "compiled"

@@ -1,41 +1,35 @@
-"""Runs the kernel's count, and gives what it found as one list of words."""
+"""Runs the count, and gives what it found as one list of words.
 
-import math
+The kernel's jobs are imported where they are used, since a short text can do without them.
+"""
+
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
+from itertools import chain
+from typing import Any, NamedTuple
 
 from mapreduce import rules
 from mapreduce.backends import opened
 from mapreduce.context import Context
-from mapreduce.counting.by_document import CountByDocument
-from mapreduce.counting.compiling import is_compiled
-from mapreduce.counting.indexing import By, Numbering
-from mapreduce.counting.uncompiled import MOST_BYTES, UncompiledWordCount
-from mapreduce.counting.word_count import WordCount
-from mapreduce.counts import Counts, Index, Integers, Postings
+from mapreduce.counting.uncompiled import UncompiledWordCount, read_if_short
+from mapreduce.counts import Counts, Integers, Postings
 from mapreduce.documents import Document, Input
 from mapreduce.engine.job import Job
 from mapreduce.engine.outcome import Outcome
 from mapreduce.engine.run import run
-from mapreduce.engine.shuffle import Spilled
 from mapreduce.options import MAX_WORD_BYTES, Options
-from mapreduce.scratch import ArrayWriter, CountsWriter
+from mapreduce.scratch import CountsWriter
 from mapreduce.settings import format_size
 from mapreduce.trace import Trace
 
 _FOLLOWED = 5
 
 
-@dataclass(frozen=True)
-class Count:
-    counts: Counts
+class Count(NamedTuple):
     documents: list[Document]
     trace: Trace
     notes: list[str]
+    counts: Counts
     postings: Postings | None = None
     ranges: Integers | None = None
     groups: list[str] | None = None
@@ -43,76 +37,51 @@ class Count:
 
 def job_for(options: Options) -> Job[Any]:
     counting = options.counting
-    by: By = "group" if options.reading.group_by else "document" if counting.by_document else None
-    if by or counting.range:
-        return CountByDocument(options.words, counting.ngram, by, counting.range)
-    return WordCount(options.words, counting.ngram)
+    if not _keeps_postings(options):
+        from mapreduce.counting.word_count import WordCount
+
+        return WordCount(options.words, counting.ngram)
+    from mapreduce.counting.by_document import CountByDocument
+    from mapreduce.counting.indexing import owners_under
+
+    return CountByDocument(options.words, counting.ngram, owners_under(options), counting.range)
 
 
 def count(inputs: Sequence[Input], context: Context, explain: bool = False) -> Count:
     """Count the inputs' words. `explain` also samples each task's, to show how it was done."""
-    follow = _words_to_follow(inputs, context.options) if explain else None
+    options, is_short = context.options, False
+    follow = _words_to_follow(inputs, options) if explain else None
     with opened(context) as (backend, context):
-        job = job_for(context.options)
         # An explanation shows each task's time, which must be the kernel's.
-        if not (backend or explain or _needs_kernel(job, inputs)):
-            job = UncompiledWordCount(context.options.words)
+        if not (backend or explain or _keeps_postings(options) or options.counting.ngram > 1):
+            inputs, is_short = read_if_short(inputs, context)
+        job: Job[Any] = UncompiledWordCount(options.words) if is_short else job_for(options)
         outcome = run(job, inputs, context, backend, follow=follow)
     totals = (outcome.by_document(name).tolist() for name in ("words", "undecodable"))
     documents = list(map(Document.with_totals, outcome.documents, *totals))
     notes = _too_long_note(int(outcome.by_document("too_long").sum())) + outcome.notes
-    if not isinstance(job, CountByDocument):
-        return Count(counts_of(outcome), documents, outcome.trace, notes)
-    numbering = Numbering(outcome, job.by, job.range)
-    counts, postings, ranges = _index_of(outcome, numbering)
-    groups = list(numbering.groups.values()) if job.by == "group" else None
-    return Count(counts, documents, outcome.trace, notes, postings, ranges, groups)
+    if not _keeps_postings(options):
+        counts = Counts.from_pairs(chain(*outcome)) if is_short else counts_of(outcome)
+        return Count(documents, outcome.trace, notes, counts)
+    from mapreduce.counting.indexing import Numbering, owners_under
+
+    numbering = Numbering(outcome, owners_under(options), options.counting.range)
+    groups = list(numbering.groups.values()) if options.reading.group_by else None
+    return Count(documents, outcome.trace, notes, *numbering.columns(), groups)
 
 
-def _needs_kernel(job: Job[Any], inputs: Sequence[Input]) -> bool:
-    """Whether the kernel is ready, or worth the seconds that it takes to compile."""
-    if is_compiled() or not isinstance(job, WordCount) or job.ngram > 1:
-        return True
-    sizes = (each.text if isinstance(each, Document) else each for each in inputs)
-    # A pipe has no size, and may bring any amount.
-    size: float = sum(getattr(each, "size", math.inf) for each in sizes if each)
-    return size > MOST_BYTES
+def _keeps_postings(options: Options) -> bool:
+    return bool(options.reading.group_by or options.counting.by_document or options.counting.range)
 
 
 def counts_of(outcome: Outcome[Counts]) -> Counts:
     """The output as one list: in memory, or mapped from the disk if it had to go there."""
-    if _is_in_memory(outcome):
+    if outcome.is_in_memory:
         return next(iter(outcome))
     words = CountsWriter(room=0)
     for batch in outcome:
         words.add(batch)
     return words.finish()
-
-
-def _index_of(
-    outcome: Outcome[Index], numbering: Numbering
-) -> tuple[Counts, Postings | None, Integers | None]:
-    if _is_in_memory(outcome):
-        [index] = outcome
-        return index.words, numbering.postings(index.postings), numbering.ranges(index.postings)
-    words, ranges, end = CountsWriter(room=0), ArrayWriter(np.int64, room=0), 0
-    columns = [ArrayWriter(kind, room=0) for kind in (np.int64, np.int32, np.int64)]
-    columns[0].add([0])
-    for index in outcome:
-        words.add(index.words)
-        if numbering.range:
-            ranges.add(numbering.ranges(index.postings))
-        if postings := numbering.postings(index.postings):
-            parts = postings.starts[1:] + end, postings.documents, postings.counts
-            for column, part in zip(columns, parts, strict=True):
-                column.add(part)
-            end += len(postings.counts)
-    whole, all_ranges = Postings(*(column.finish() for column in columns)), ranges.finish()
-    return words.finish(), whole if numbering.by else None, all_ranges if numbering.range else None
-
-
-def _is_in_memory(outcome: Outcome[Any]) -> bool:
-    return len(outcome.batches) == 1 and not isinstance(outcome.batches[0], Spilled)
 
 
 def _words_to_follow(inputs: Sequence[Input], options: Options) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from mapreduce.counts import Integers, Postings, Rows
+from mapreduce.counts import Counts, Index, Integers, Postings, Rows
 from mapreduce.documents import NO_GROUP
 from mapreduce.engine.job import Chunk
 from mapreduce.engine.outcome import Outcome
@@ -21,10 +21,18 @@ from mapreduce.kernel.postings import (
     gathered,
     reordered,
 )
+from mapreduce.options import Options
+from mapreduce.scratch import ArrayWriter, CountsWriter
 
 By = Literal["document", "group"] | None
 ROWS = FIRST_GROUP - 1
 """The id of the entry that counts the rows of tables that have the word."""
+
+
+def owners_under(options: Options) -> By:
+    if options.reading.group_by:
+        return "group"
+    return "document" if options.counting.by_document else None
 
 
 class Indexer:
@@ -73,7 +81,7 @@ class Indexer:
 class Numbering:
     """Turns a finished job's postings, a batch at a time, into what a result holds."""
 
-    outcome: Outcome[Any]
+    outcome: Outcome[Index]
     by: By
     range: bool
 
@@ -85,6 +93,26 @@ class Numbering:
         """Each group's id and name, in the field's order."""
         self._places = np.array(list(self.groups), np.int64).argsort()
         self._is_table = np.array([x.rows is not None for x in self.outcome.documents], bool)
+
+    def columns(self) -> tuple[Counts, Postings | None, Integers | None]:
+        """The words, their postings and their ranges: mapped from the disk if they went there."""
+        if self.outcome.is_in_memory:
+            [index] = self.outcome
+            return index.words, self.postings(index.postings), self.ranges(index.postings)
+        words, ranges, end = CountsWriter(room=0), ArrayWriter(np.int64, room=0), 0
+        columns = [ArrayWriter(kind, room=0) for kind in (np.int64, np.int32, np.int64)]
+        columns[0].add([0])
+        for index in self.outcome:
+            words.add(index.words)
+            if self.range:
+                ranges.add(self.ranges(index.postings))
+            if postings := self.postings(index.postings):
+                parts = postings.starts[1:] + end, postings.documents, postings.counts
+                for column, part in zip(columns, parts, strict=True):
+                    column.add(part)
+                end += len(postings.counts)
+        whole, all_ranges = Postings(*(column.finish() for column in columns)), ranges.finish()
+        return words.finish(), whole if self.by else None, all_ranges if self.range else None
 
     def postings(self, postings: Postings) -> Postings | None:
         """The counts by document or by group, each under its place in the result's list."""

@@ -64,7 +64,8 @@ class Mapper:
 
     def _take(self, chunk: Chunk) -> None:
         if not chunk.is_lead:
-            self._count_lines(chunk)
+            lines = count_line_ends(*text_of(chunk)) - chunk.needless_line_feeds
+            self._counters.totals["map_input_records"] += lines
             if chunk.ends_in_unit:  # Both parts will be reported as too long, and are one word.
                 self._counters.add("too_long", chunk.documents[-1:], np.array([-1]))
         if self._may_skip_order(chunk):
@@ -92,12 +93,6 @@ class Mapper:
         """The document whose words are being counted without being listed."""
         self._accounted = np.zeros(3, np.int64)
         """The words, undecodable bytes and too long words that have been put down to documents."""
-
-    def _count_lines(self, chunk: Chunk) -> None:
-        buffer, size = text_of(chunk)
-        # The line feed after a record ends a line only if the record left one open.
-        needless = np.count_nonzero(buffer[chunk.ends[chunk.ends <= size] - 1] == 10)
-        self._counters.totals["map_input_records"] += count_line_ends(buffer, size) - int(needless)
 
     def _may_skip_order(self, chunk: Chunk) -> bool:
         """Whether a document's total can be had more cheaply, as the growth of the tables'."""

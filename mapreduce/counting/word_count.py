@@ -46,7 +46,7 @@ class SummingJob:
         return merge(left, right)[0]
 
     def sort_key(self, pairs: Counts, row: int) -> tuple[int, bytes]:
-        return rank_of(pairs, row)
+        return pairs.sort_key(row)
 
     def pack(self, pairs: Counts) -> bytes:
         return wire.pack_counts(pairs)
@@ -78,13 +78,6 @@ class WordCount(SummingJob):
     @property
     def plain_form(self) -> plain.PlainForm:
         return plain.PlainForm(self.words, self.ngram)
-
-
-def rank_of(words: Counts, row: int) -> tuple[int, bytes]:
-    """What a row is sorted by: the commonest first, and then by code points."""
-    return -int(words.counts[row]), words.data[
-        words.offsets[row] : words.offsets[row + 1]
-    ].tobytes()
 
 
 def summed(lists: Sequence[Counts]) -> tuple[Counts, list[Rows]]:

@@ -49,6 +49,12 @@ class Chunk(NamedTuple):
     def text(self) -> memoryview:
         return memoryview(self.buffer)[1 : 1 + self.size]
 
+    @property
+    def needless_line_feeds(self) -> int:
+        """The line feed after a record ends a line only if the record left one open."""
+        lasts = np.frombuffer(self.buffer, np.uint8)[self.ends[self.ends <= self.size] - 1]
+        return int(np.count_nonzero(lasts == 10))
+
 
 class Cuts(Protocol):
     """Where a job's text may be cut, into splits and into chunks."""

@@ -80,7 +80,7 @@ class NameNode:
     def _ready(self, input: Input, share: int, n: int, rereads: bool) -> Sequence[Input]:
         """Read now the few small inputs that would otherwise leave some tasks with nothing."""
         if isinstance(input, Pipe):
-            input = input._replace(start=input.start + input.stream.read(SMALL))
+            input = input.with_start(SMALL)
             read_now = rereads or len(input.start) < SMALL
         else:
             lopsided = n > 1 and isinstance(input, File) and share // 2 < input.size <= SMALL

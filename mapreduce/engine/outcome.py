@@ -14,7 +14,7 @@ from mapreduce.engine.job import Job, P
 from mapreduce.engine.namenode import Split
 from mapreduce.engine.records import MEMBER_BITS
 from mapreduce.engine.scheduler import Scheduler
-from mapreduce.engine.shuffle import Batches, loaded
+from mapreduce.engine.shuffle import Batches, Spilled, loaded
 from mapreduce.engine.tasktracker import MapReport, ReduceOutput
 from mapreduce.sources.tables import finished, joined
 from mapreduce.trace import PHASES, MapRecord, ReduceRecord, Sample, Trace
@@ -31,6 +31,10 @@ class Outcome(Generic[P]):
     def __iter__(self) -> Iterator[P]:
         """Yield the sorted output: in one batch, unless it had to go to disk."""
         return loaded(self.batches)
+
+    @property
+    def is_in_memory(self) -> bool:
+        return len(self.batches) == 1 and not isinstance(self.batches[0], Spilled)
 
     def has_pairs_of(self, other: "Outcome[P]") -> bool:
         """Whether both have the same output, however it is cut into batches."""

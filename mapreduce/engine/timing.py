@@ -10,7 +10,8 @@ from mapreduce.engine.run import run
 from mapreduce.engine.tasktracker import Backend
 from mapreduce.engine.usage import GilProbe
 from mapreduce.options import Options, usable_cores
-from mapreduce.trace import CurvePoint, Timing, Trace
+from mapreduce.speedup import CurvePoint, Timing
+from mapreduce.trace import Trace
 
 _BUDGET_SECONDS = 0.5
 _CURVE_POINTS = 12

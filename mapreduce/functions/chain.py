@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from mapreduce.engine.job import Job
     from mapreduce.engine.tasktracker import Backend
     from mapreduce.functions.output import JobResult
-    from mapreduce.trace import CurvePoint, Timing
+    from mapreduce.speedup import CurvePoint, Timing
 
 GIL_LESSON_BYTES = 4 * MIB
 """Enough for the kernel's threads to gain, and little enough for Python to count many times."""

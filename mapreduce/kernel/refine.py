@@ -120,13 +120,9 @@ def _ask_the_rule(
 
 def _lines_of(runs: Counts) -> tuple[str, Flaws]:
     data = np.insert(runs.word_bytes, runs.offsets[1:] - runs.offsets[0], 10).tobytes()
-    try:
-        return data.decode(), {}
-    except UnicodeDecodeError:
-        text = data.decode(errors="surrogateescape")
-    lines, counts = zip(*map(rules.replace_undecodable, text.split("\n")), strict=True)
-    flaws = {line: (count, 0) for line, count in enumerate(counts) if count}
-    return "\n".join(lines), flaws
+    text, undecodable = rules.decoded(data)
+    counts = (rules.decoded(line)[1] for line in data.split(b"\n")) if undecodable else ()
+    return text, {line: (count, 0) for line, count in enumerate(counts) if count}
 
 
 def _lists_of(lengths: Rows, rows: Rows) -> Lists:

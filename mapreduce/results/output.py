@@ -3,8 +3,6 @@
 import errno
 import glob
 import os
-import secrets
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -53,8 +51,10 @@ def refuse_existing(folder: AnyPath) -> None:
 @contextmanager
 def drafting(path: AnyPath) -> Iterator[Path]:
     """Give a name for a file or folder that becomes `path` if the block ends well."""
+    import shutil
+
     final = Path(os.path.realpath(path))
-    draft = final.with_name(f".lexmill-{secrets.token_hex(6)}.draft")
+    draft = final.with_name(f".lexmill-{os.urandom(6).hex()}.draft")
     try:
         yield draft
         draft.replace(final)
@@ -72,6 +72,8 @@ def drafting(path: AnyPath) -> Iterator[Path]:
 @contextmanager
 def replacing(path: AnyPath) -> Iterator[BinaryIO]:
     """Open a file that takes the place of `path`, with its permissions, once it is whole."""
+    import shutil
+
     exists = os.path.exists(path)
     if exists and (
         not os.path.isfile(path) or os.fspath(path).startswith(("/dev/std", "/dev/fd/"))

@@ -7,23 +7,24 @@ says where a text may be divided.
 
 from mapreduce.options import WordOptions
 from mapreduce.rules.cuts import forced_cut, last_cut
-from mapreduce.rules.normalization import nfc, normalize, normalizes, replace_undecodable
+from mapreduce.rules.normalization import decoded, nfc, normalize, normalizes
 from mapreduce.rules.patterns import ends_at_spaces
 from mapreduce.rules.places import spans
-from mapreduce.rules.segmentation import count_too_long, finish, words
+from mapreduce.rules.segmentation import counted, finish, is_too_long, words
 
 __all__ = [
     "VERSION",
     "changed_since",
-    "count_too_long",
+    "counted",
+    "decoded",
     "ends_at_spaces",
     "finish",
     "forced_cut",
+    "is_too_long",
     "last_cut",
     "nfc",
     "normalize",
     "normalizes",
-    "replace_undecodable",
     "spans",
     "words",
 ]

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from mapreduce.options import WordOptions
-from mapreduce.rules.normalization import APOSTROPHES, normalize, replace_undecodable
+from mapreduce.rules.normalization import APOSTROPHES, decoded, normalize
 from mapreduce.rules.patterns import compiled, ends_at_spaces, is_local
 from mapreduce.rules.places import origins_of, placed
 from mapreduce.rules.segmentation import finish, words
@@ -20,12 +20,12 @@ def last_cut(text: bytes | bytearray, options: WordOptions) -> int:
     if cut or options.pattern is not None or options.rule == "whitespace":
         return cut
     # No space at all, as in Chinese or minified JSON: try each punctuation mark, from the end.
-    decoded = text.decode(errors="surrogateescape")
+    written = text.decode(errors="surrogateescape")
     solid = r"([\p{Lu}\p{Ll}\p{Lo}\p{Nd}])"
     joints = compiled(rf"(?r)(?<={solid})([^\w\p{{C}}'{APOSTROPHES}]+)(?={solid})")
-    for joint in joints.finditer(decoded):
+    for joint in joints.finditer(written):
         if _separates(*joint.groups(), options):
-            return len(decoded[: joint.end()].encode(errors="surrogateescape"))
+            return len(written[: joint.end()].encode(errors="surrogateescape"))
     return 0
 
 
@@ -37,15 +37,15 @@ def forced_cut(text: bytes | bytearray, options: WordOptions) -> tuple[int, bool
     """
     if options.pattern is not None and not is_local(options.pattern):
         return 0, False
-    decoded = text.decode(errors="surrogateescape")
-    middle = len(decoded) // 2
+    written, (readable, _) = text.decode(errors="surrogateescape"), decoded(text)
+    middle = len(written) // 2
 
     def in_bytes(at: int) -> int:
-        return len(decoded[:at].encode(errors="surrogateescape"))
+        return len(written[:at].encode(errors="surrogateescape"))
 
     # A pattern's matches depend on where the search began, so it must see all the text.
     for start in [0] if options.pattern is not None else [middle - _NEAR, 0]:
-        probe, _ = replace_undecodable(decoded[start : len(decoded) - start])
+        probe = readable[start : len(readable) - start]
         if edge := _edge_near_middle(probe, options):
             return in_bytes(start + edge), False
     halves = probe[:middle], probe[middle:]

@@ -45,9 +45,12 @@ def nfc(text: str) -> str:
     return unicodedata.normalize("NFC", _MANY_MARKS.sub(_in_canonical_order, text))
 
 
-def replace_undecodable(text: str) -> tuple[str, int]:
-    """Put U+FFFD for each byte that `surrogateescape` has kept, and say how many there were."""
-    return _UNDECODABLE.subn("\ufffd", text)
+def decoded(text: bytes | bytearray) -> tuple[str, int]:
+    """UTF-8 with U+FFFD for each byte that is none, and how many of those there were."""
+    try:
+        return text.decode(), 0
+    except UnicodeDecodeError:
+        return _UNDECODABLE.subn("\ufffd", text.decode(errors="surrogateescape"))
 
 
 def _in_canonical_order(marks: re.Match[str]) -> str:

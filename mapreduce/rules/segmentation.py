@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter, defaultdict
 from functools import lru_cache
 
 from mapreduce.options import MAX_WORD_BYTES, WordOptions
@@ -37,7 +38,9 @@ _DICTIONARY_SCRIPTS = (
 
 
 # One row of Latin, Greek or Cyrillic letters amid common punctuation, which is most of a book.
-_PLAIN = re.compile(r"""[-"'(\[«‘“„¿¡—]*([A-Za-zÀ-ÖØ-öø-ɏΆΈ-ΊΌΎ-ΡΣ-ώЀ-ҁ]+)[-"')\].,:;!?»’”“…—]*""")
+_PLAIN = re.compile(
+    r"""^[-"'(\[«‘“„¿¡—]*+([A-Za-zÀ-ÖØ-öø-ɏΆΈ-ΊΌΎ-ΡΣ-ώЀ-ҁ]++)[-"')\].,:;!?»’”“…—]*+\n""", re.M
+)
 _REMEMBERED_STRETCHES, _REMEMBERED_LENGTH = 1 << 16, 40
 
 
@@ -55,6 +58,30 @@ def segmented(text: str, options: WordOptions) -> list[str]:
     return [word for piece in pieces for word in finish(piece, options) if not is_too_long(word)]
 
 
+def counted(text: str, options: WordOptions) -> dict[str, int]:
+    """How often each word of a text occurs. Those that are too long are among them."""
+    counts = defaultdict[str, int](int)
+    if not uses_icu(options):
+        pieces = Counter(segments(normalize(text, options), options))
+    else:
+        # Each distinct stretch between spaces is cut once, with all that are as common.
+        pieces, by_times = Counter(), defaultdict(list)
+        for stretch, times in Counter(text.split()).items():
+            by_times[times].append(stretch)
+        for times, stretches in by_times.items():
+            parts = _PLAIN.split("\n".join(stretches) + "\n")
+            plain = " ".join(parts[1::2])
+            for word in (plain if options.keep_case else _lower(plain, options)).split():
+                counts[word] += times
+            if rest := "".join(parts[::2]):
+                for piece, n in Counter(segments(normalize(rest, options), options)).items():
+                    pieces[piece] += n * times
+    for piece, times in pieces.items():
+        for word in finish(piece, options):
+            counts[word] += times
+    return counts
+
+
 class _Stretches(dict[str, tuple[str, ...]]):
     """The words of stretches between spaces, worked out when each is first asked for."""
 
@@ -67,7 +94,7 @@ class _Stretches(dict[str, tuple[str, ...]]):
             return tuple(segmented(stretch, options))
         if len(self) >= _REMEMBERED_STRETCHES:
             self.clear()
-        if plain := _PLAIN.fullmatch(stretch):
+        if plain := _PLAIN.fullmatch(stretch + "\n"):
             found = [plain[1] if options.keep_case else _lower(plain[1], options)]
         else:
             found = segmented(stretch, options)
@@ -136,14 +163,6 @@ def finish(segment: str, options: WordOptions) -> list[str]:
 
 def is_too_long(word: str) -> bool:
     return 4 * len(word) > MAX_WORD_BYTES and len(word.encode()) > MAX_WORD_BYTES
-
-
-def count_too_long(text: str, options: WordOptions) -> int:
-    """How many words `words` leaves out of a text."""
-    # No character grows past 12 bytes as it is normalized and lowered.
-    lines = "\n".join(line for line in text.split("\n") if 12 * len(line) > MAX_WORD_BYTES)
-    pieces = segments(normalize(lines, options), options) if lines else []
-    return sum(is_too_long(word) for piece in pieces for word in finish(piece, options))
 
 
 def depends_on_context(character: str, options: WordOptions) -> bool:

@@ -5,7 +5,6 @@ index: each row's end, number and group as 64-bit integers, and then the groups'
 """
 
 import json
-import tempfile
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
@@ -24,6 +23,8 @@ _ENTRY_BYTES = 24
 
 def keep_rows(table: TableStream, spool: Spool) -> Document:
     """Read a table to its end, and keep its text and its index."""
+    import tempfile
+
     values: dict[str, int] = {}
     size = 0
 

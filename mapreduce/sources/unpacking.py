@@ -1,7 +1,6 @@
 """Sends each file its format's way: unpacked, handed to a parser, or taken as plain text."""
 
 import io
-import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -230,6 +229,8 @@ class Unpacker:
 
     def _content(self, entry: _Entry) -> bytes | str:
         """All of a file: its bytes, or its path if it is large, which a stream is copied to."""
+        import shutil
+
         if entry.file and entry.file.is_remote:
             with open_range(entry.file, 0, None) as stream:
                 return self._content(entry._replace(file=None, stream=stream))

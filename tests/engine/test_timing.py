@@ -10,7 +10,7 @@ from mapreduce.counting.count import count
 from mapreduce.documents import Text
 from mapreduce.options import Options
 from mapreduce.pipeline import curve, timing
-from mapreduce.trace import Timing
+from mapreduce.speedup import Timing
 from tests.engine.texts import documents_of
 
 DOCUMENTS = documents_of("The cat sat on the mat. " * 50 + "The end.")

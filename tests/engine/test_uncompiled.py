@@ -1,14 +1,16 @@
-"""The count that a short text gets before the kernel has been compiled."""
+"""The count that a short text gets before the kernel has been loaded."""
 
+import gzip
 import os
 import subprocess
 import sys
+from itertools import chain
 
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from mapreduce.context import Context
-from mapreduce.counting.count import counts_of
 from mapreduce.counting.uncompiled import UncompiledWordCount
 from mapreduce.counting.word_count import WordCount
 from mapreduce.engine.run import run
@@ -27,15 +29,49 @@ def test_it_gives_the_kernels_words_and_totals(texts, options, n):
     def found(job):
         outcome = run(job(context.options.words), documents_of(*texts), context)
         totals = [outcome.by_document(x).tolist() for x in ("words", "undecodable", "too_long")]
-        return list(counts_of(outcome)), totals, outcome.trace.counters["map_input_records"]
+        return list(chain(*outcome)), totals, outcome.trace.counters
 
     assert found(UncompiledWordCount) == found(WordCount)
 
 
-def test_the_first_count_of_a_short_text_compiles_nothing(tmp_path):
-    (book := tmp_path / "book.txt").write_text("One map, one reduce.")
-    command = [sys.executable, "-m", "mapreduce", "count", book, "--format", "tsv"]
+@pytest.mark.parametrize("source", ["book.txt", "-"])
+def test_the_first_count_of_a_short_text_compiles_nothing(tmp_path, source):
+    (tmp_path / "book.txt").write_text(text := "One map, one reduce.")
+    command = [sys.executable, "-m", "mapreduce", "count", source, "--format", "tsv"]
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-    printed = subprocess.check_output(command, env=environment, text=True)
+    printed = subprocess.check_output(command, env=environment, cwd=tmp_path, input=text, text=True)
     assert printed == "one\t2\nmap\t1\nreduce\t1\n"
     assert not (tmp_path / "cache").exists()
+
+
+def loads_kernel(*paths):
+    """For each file, counted in turn by one process, whether the kernel is loaded afterwards."""
+    program = """
+import sys, mapreduce
+for path in sys.argv[1:]:
+    mapreduce.count(path)
+    print("llvmlite" in sys.modules)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", program, *paths], text=True)
+    return [line == "True" for line in printed.split()]
+
+
+def test_a_process_loads_the_kernel_for_its_second_short_text(tmp_path):
+    (book := tmp_path / "book.txt").write_text("One map, one reduce.")
+    assert loads_kernel(book, book) == [False, True]
+
+
+def test_a_small_file_that_unpacks_to_a_long_text_gets_the_kernel(tmp_path):
+    (book := tmp_path / "book.gz").write_bytes(gzip.compress(b"One map, one reduce. " * 100_000))
+    assert loads_kernel(book) == [True]
+
+
+def test_text_typed_at_a_terminal_ends_with_one_ctrl_d():
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, b"map map\n\x04")
+    command = [sys.executable, "-m", "mapreduce", "count", "-", "--format", "tsv"]
+    try:
+        assert subprocess.check_output(command, stdin=terminal, timeout=60) == b"map\t2\n"
+    finally:
+        os.close(keyboard)
+        os.close(terminal)

@@ -15,7 +15,8 @@ import pytest
 from mapreduce.context import Context
 from mapreduce.functions.chain import Chain, sweep
 from mapreduce.options import Options, usable_cores
-from mapreduce.trace import Attempt, Timing, Trace
+from mapreduce.speedup import Timing
+from mapreduce.trace import Attempt, Trace
 from mapreduce.verdict import causes
 from tests.engine.texts import documents_of
 

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from mapreduce.printable import plural
-from mapreduce.trace import Attempt, CurvePoint, Timing, Trace
+from mapreduce.speedup import CurvePoint, Timing
+from mapreduce.trace import Attempt, Trace
 from mapreduce.web.pages.charts import Chart, Json, Span, row_axis, time_unit, timeline
 
 PHASES = ("split", "map", "reduce", "combine")
