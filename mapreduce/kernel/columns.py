@@ -6,7 +6,7 @@ import numpy as np
 
 from mapreduce.counts import PADDING, Bytes, Counts, Integers, Rows
 from mapreduce.kernel.compiler import compiled
-from mapreduce.kernel.hashing import hash_of, key_of
+from mapreduce.kernel.hashing import hash_of, write_key
 from mapreduce.kernel.machine import prefetch
 from mapreduce.kernel.memory import U, copy_word
 from mapreduce.kernel.table import HashTable
@@ -101,8 +101,8 @@ def _partition(words: Columns, shares: Rows, ends: Integers, parts: Columns) -> 
     (source, edges, source_counts), (data, offsets, counts) = words, parts
     for i in range(len(shares)):
         length = edges[i + 1] - edges[i]
-        low, high = key_of(source, edges[i], length, _PARTITION_SEED)
-        shares[i] = part = (hash_of(low, high, _PARTITION_SEED) & 0xFFFFFFFF) * len(ends) >> 32
+        write_key(source, edges[i], length, _PARTITION_SEED, counts, 0)
+        shares[i] = part = hash_of(counts[0], counts[1], _PARTITION_SEED) * len(ends) >> 32
         ends[U(part), 0], ends[U(part), 1] = ends[U(part), 0] + 1, ends[U(part), 1] + length
     row = at = 0
     for part in range(len(ends)):

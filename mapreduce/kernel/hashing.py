@@ -2,46 +2,58 @@
 
 import numpy as np
 
-from mapreduce.counts import Bytes
+from mapreduce.counts import Bytes, Integers
 from mapreduce.kernel.compiler import inlined
-from mapreduce.kernel.machine import load8, mix
+from mapreduce.kernel.machine import load8, mask16, mix
 from mapreduce.kernel.memory import U
 
 SHORT = 15
 """A word of up to this many bytes is its own key, with its length in the 16th byte."""
 
-# For each length, the masks that keep that many of 16 bytes.
-_KEEP = np.tri(SHORT + 1, 16, -1, np.uint8) * np.uint8(0xFF)
-_KEEP_LOW, _KEEP_HIGH = _KEEP.view(np.int64).T.copy()
+# For each length, 16 bytes that keep so many of a word's, and 16 that add the length.
+_MASKS = np.zeros((SHORT + 1, 32), np.uint8)
+_MASKS[:, :16], _MASKS[:, 31] = 0xFF * np.tri(SHORT + 1, 16, -1), range(SHORT + 1)
+_MASKS = _MASKS.ravel()
+_HALF, _STIR = U(32), U(0x2545F4914F6CDD1D)
 
 Seed = tuple[int, int]
 
 
 @inlined
-def key_of(text: Bytes, start: int, length: int, seed: Seed) -> tuple[int, int]:
-    """A long word's key is its hash and its negated length, so equal keys need a second look."""
+def write_key(text: Bytes, start: int, length: int, seed: Seed, keys: Integers, at: int) -> None:
+    """Put a word's key at `keys[at]`.
+
+    A long word's is its hash and its negated length, so equal keys need a second look.
+    """
     if length <= SHORT:
-        high = load8(text, start + 8) & _KEEP_HIGH[U(length)] | length << 56
-        return load8(text, start) & _KEEP_LOW[U(length)], high
+        mask16(text, start, _MASKS, 32 * length, keys, at)
+        return
     last = start + length - 16
     digest = mix(load8(text, last) ^ seed[0], load8(text, last + 8) ^ seed[1])
     while start < last:
         digest = mix(load8(text, start) ^ seed[1], load8(text, start + 8) ^ digest)
         start += 16
-    return digest, -length
+    keys[U(at)], keys[U(at + 1)] = digest, -length
 
 
 @inlined
 def hash_of(low: int, high: int, seed: Seed) -> int:
-    digest: int = mix(mix(low ^ seed[0], high ^ seed[1]), 0x2545F4914F6CDD1D)
-    return digest
+    """32 bits. This is the NH hash, stirred. A loop can make its short products in vectors."""
+    digest = _product_of_halves(U(low) + U(seed[0])) + _product_of_halves(U(high) + U(seed[1]))
+    return np.int64((digest ^ digest >> _HALF) * _STIR >> _HALF)  # type: ignore[return-value]
+
+
+@inlined
+def _product_of_halves(value: np.uint64) -> np.uint64:
+    return (value << _HALF >> _HALF) * (value >> _HALF)
 
 
 @inlined
 def same_word(a: Bytes, a_start: int, b: Bytes, b_start: int, length: int) -> bool:
     if length > SHORT:
         return same_long_word(a, a_start, b, b_start, length)
-    return key_of(a, a_start, length, (0, 0)) == key_of(b, b_start, length, (0, 0))
+    low, high = load8(a, a_start) ^ load8(b, b_start), load8(a, a_start + 8) ^ load8(b, b_start + 8)
+    return not low & load8(_MASKS, 32 * length) | high & load8(_MASKS, 32 * length + 8)
 
 
 @inlined

@@ -49,15 +49,36 @@ def copy16(code: Any, source: Any, start: Any, target: Any, at: Any) -> None:
     code.store(moved, target.pointer(at, _INT128, 16), align=1)
 
 
+@_statement
+def mask16(code: Any, source: Any, start: Any, masks: Any, which: Any, target: Any, at: Any) -> None:
+    """Copy 16 bytes, keeping the bits of the 16 at `masks[which]` and setting those of the next."""
+    vector = ir.VectorType(_INT64, 2)
+    moved = code.load(source.pointer(start, vector, 16), align=1)
+    pair = masks.pointer(which, vector, 32)
+    kept, added = (code.load(code.gep(pair, [_INT64(i)]), align=1) for i in range(2))
+    code.store(code.or_(code.and_(moved, kept), added), target.pointer(at, vector, 2), align=1)
+
+
+@_statement
+def add8(code: Any, source: Any, start: Any, amount: Any, target: Any, at: Any) -> None:
+    """Copy eight 32-bit integers, each with an amount added."""
+    vector = ir.VectorType(_INT32, 8)
+    moved = code.load(source.pointer(start, vector, 8), align=1)
+    sums = code.add(moved, _spread(code, amount, vector))
+    code.store(sums, target.pointer(at, vector, 8), align=1)
+
+
+def _spread(code: Any, value: Any, vector: Any) -> Any:
+    if value.type != vector.element:
+        value = code.trunc(value, vector.element)
+    first = code.insert_element(vector(None), value, _INT32(0))
+    return code.shuffle_vector(first, first, ir.VectorType(_INT32, vector.count)(None))
+
+
 def _compare(code: Any, data: Any, at: Any, low: Any, high: Any, lanes: int) -> Any:
     vector = ir.VectorType(_BYTE, lanes)
-
-    def spread(value: Any) -> Any:
-        first = code.insert_element(vector(None), code.trunc(value, _BYTE), _INT32(0))
-        return code.shuffle_vector(first, first, ir.VectorType(_INT32, lanes)(None))
-
-    above = code.sub(code.load(data.pointer(at, vector, lanes), align=1), spread(low))
-    within = code.icmp_unsigned("<=", above, spread(code.sub(high, low)))
+    above = code.sub(code.load(data.pointer(at, vector, lanes), align=1), _spread(code, low, vector))
+    within = code.icmp_unsigned("<=", above, _spread(code, code.sub(high, low), vector))
     return code.zext(code.bitcast(within, ir.IntType(lanes)), _INT64)
 
 

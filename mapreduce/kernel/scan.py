@@ -5,9 +5,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mapreduce import rules
-from mapreduce.counts import Bytes, Integers, Rows
+from mapreduce.counts import Bytes, Rows
 from mapreduce.kernel.compiler import compiled, inlined
-from mapreduce.kernel.machine import bit_count, bits_between, trailing_zeros
+from mapreduce.kernel.machine import add8, bit_count, bits_between
 from mapreduce.kernel.memory import U, copy_word
 from mapreduce.kernel.table import BATCH, Arrays, has_room, look_up
 from mapreduce.options import WordOptions
@@ -20,6 +20,9 @@ MARGIN = 128
 _BLANK = 10
 _AT_PUNCTUATION, _AT_SPACES, _AT_LINE_ENDS = range(3)
 Byte = np.uint8
+_BITS = np.arange(256)[:, None] >> np.arange(8) & 1
+_PLACES = np.argsort(-_BITS, kind="stable").astype(np.int32).ravel()
+"""Eight numbers for each byte, of which the first are the places of its 1 bits."""
 
 
 class ScanOptions(NamedTuple):
@@ -109,22 +112,16 @@ def _blank_out(text: Bytes, options: ScanOptions, blanked: Bytes) -> None:
 
 
 @inlined
-def _find_edges(blanked: Bytes, start: int, end: int, edges: Integers, found: int) -> int:
+def _find_edges(blanked: Bytes, start: int, end: int, edges: Rows, found: int) -> int:
     """Append where runs start and end. If `found` is odd, a run is open already."""
-    inside = found & 1
     for base in range(start, end, 64):
         in_run = ~bits_between(blanked, base, _BLANK, _BLANK)
-        after_run = in_run << 1 | inside
-        starts, ends = in_run & ~after_run, after_run & ~in_run
-        start_at, end_at = found + inside, found + 1 - inside
-        found, inside = found + bit_count(starts | ends), in_run >> 63 & 1
-        # Eight at a time, wanted or not: a loop of varying length is mispredicted every time.
-        while starts | ends:
-            for i in range(0, 16, 2):
-                edges[U(start_at + i)] = base + trailing_zeros(starts)
-                edges[U(end_at + i)] = base + trailing_zeros(ends)
-                starts, ends = starts & starts - 1, ends & ends - 1
-            start_at, end_at = start_at + 16, end_at + 16
+        changes = in_run ^ (in_run << 1 | found & 1)
+        # Eight places at a time, wanted or not: a loop of varying length is mispredicted.
+        for bit in range(0, 64, 8):
+            eight = changes >> bit & 255
+            add8(_PLACES, 8 * eight, base + bit, edges, found)
+            found += bit_count(eight)
     return found
 
 
@@ -135,7 +132,7 @@ def scan(
     at: int,
     options: ScanOptions,
     blanked: Bytes,
-    edges: Integers,
+    edges: Rows,
     table: Arrays,
     rows: Rows,
     starts: Rows,

@@ -7,7 +7,7 @@ import numpy as np
 
 from mapreduce.counts import PADDING, Bytes, Counts, Integers, Rows
 from mapreduce.kernel.compiler import compiled, inlined
-from mapreduce.kernel.hashing import Seed, hash_of, key_of, same_long_word
+from mapreduce.kernel.hashing import Seed, hash_of, same_long_word, write_key
 from mapreduce.kernel.machine import prefetch
 from mapreduce.kernel.memory import U, copy_word, grown
 
@@ -17,6 +17,7 @@ ROW_BYTES = 48
 """What a row takes besides its bytes."""
 _SLOTS_PER_ROW = 4
 _CACHED_ROWS = 1 << 18
+_CACHED_SLOTS = 1 << 17
 _MOST_GROWTH = 6
 """The rest of a text is expected to bring at most this many times the rows so far."""
 
@@ -28,7 +29,8 @@ class Arrays(NamedTuple):
     """
 
     slots: Rows
-    """Open addressing. Each slot has a row's number, or -1."""
+    """Open addressing. Each slot has -1 or a row's number, with more of its hash in the bits above.
+    That tag spares a search the cache miss of looking at each other row on its way."""
     keys: Integers
     """Two for each row."""
     counts: Integers
@@ -126,10 +128,11 @@ def _fill_slots(table: Arrays) -> None:
     for row in range(table.state[0]):
         ahead = min(row + 16, table.state[0] - 1)
         prefetch(slots, hash_of(keys[U(2 * ahead)], keys[U(2 * ahead + 1)], seed) & mask)
-        slot = hash_of(keys[2 * row], keys[2 * row + 1], seed) & mask
+        digest = hash_of(keys[2 * row], keys[2 * row + 1], seed)
+        slot = digest & mask
         while slots[U(slot)] >= 0:
             slot = (slot + 1) & mask
-        slots[U(slot)] = row
+        slots[U(slot)] = row | digest & _tag_bits(slots)
 
 
 @inlined
@@ -158,17 +161,22 @@ def _add(
 
 @inlined
 def look_up(table: Arrays, text: Bytes, edges: Integers, step: int, rows: Rows) -> None:
-    """Fill `rows` with the row of each span, at most a batch, adding new ones with a count of 0."""
+    """Fill `rows` with the row of each span, at most a batch, adding new ones with a count of 0.
+
+    Each step is a loop of its own, so that it is vectorised or its cache misses overlap.
+    """
     slots, keys, seed, mask = table.slots, table.keys, _seed(table), len(table.slots) - 1
     wanted = table.state[3:]
     for i in range(len(rows)):
         start = edges[U(i * step)]
-        low, high = key_of(text, start, edges[U(i * step + 1)] - start, seed)
-        wanted[2 * i], wanted[2 * i + 1] = low, high
-        rows[i] = slot = hash_of(low, high, seed) & mask
-        prefetch(slots, slot)
+        write_key(text, start, edges[U(i * step + 1)] - start, seed, wanted, 2 * i)
     for i in range(len(rows)):
-        rows[i] = row = slots[U(rows[i])]
+        rows[i] = hash_of(wanted[2 * i], wanted[2 * i + 1], seed) & mask
+    if len(slots) > _CACHED_SLOTS:
+        for i in range(len(rows)):
+            prefetch(slots, rows[i])
+    for i in range(len(rows)):
+        rows[i] = row = slots[U(rows[i])] & ~_tag_bits(slots)
         prefetch(keys, 2 * row)
     for i in range(len(rows)):
         row, low, high = rows[i], wanted[2 * i], wanted[2 * i + 1]
@@ -180,14 +188,21 @@ def look_up(table: Arrays, text: Bytes, edges: Integers, step: int, rows: Rows) 
 def _search(table: Arrays, low: int, high: int, text: Bytes, start: int, end: int) -> int:
     """Find or add a word that is long, or not in its first slot."""
     slots, mask = table.slots, len(table.slots) - 1
-    slot = hash_of(low, high, _seed(table)) & mask
+    digest = hash_of(low, high, _seed(table))
+    slot, tag = digest & mask, digest & _tag_bits(slots)
     while slots[U(slot)] >= 0:
-        row: int = slots[U(slot)]
-        if _holds(table, row, low, high, text, start):
+        row: int = slots[U(slot)] ^ tag
+        if row <= mask and _holds(table, row, low, high, text, start):
             return row
         slot = (slot + 1) & mask
-    slots[U(slot)] = row = _new_row(table, low, high, text, start, end - start)
+    row = _new_row(table, low, high, text, start, end - start)
+    slots[U(slot)] = row | tag
     return row
+
+
+@inlined
+def _tag_bits(slots: Rows) -> int:
+    return 0x7FFFFFFF & -len(slots)
 
 
 @inlined

@@ -61,7 +61,7 @@ class Tokenizer:
         self._table = HashTable(min(int(size**0.7), 1 << 14) + scan.BLOCK // 2)
         self._size, self._scanned = size, 0
         self._blanked = np.empty(0, np.uint8)
-        self._edges = np.empty(scan.BLOCK + 32, np.int64)
+        self._edges = np.empty(scan.BLOCK + 32, np.int32)
         self._rows, self._starts = np.empty(BATCH, np.int32), _NO_ROWS
         self._finish = finisher(self.options)
         self.words = Vocabulary(self._table)
