@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mapreduce.counts import PADDING, Counts, Integers
+from mapreduce.counts import PADDING, Counts, Integers, Rows
 from mapreduce.kernel.columns import Columns, columns_of, take
 from mapreduce.kernel.compiler import compiled, inlined
 from mapreduce.kernel.machine import bit_length, load8, prefetch, reverse_bytes
@@ -12,9 +12,12 @@ from mapreduce.kernel.memory import U, copy_word
 _STEP = 7
 """Bytes of a word that one sort key holds. Four more bits say how much of the word is left."""
 _FEW = 24
-_AHEAD = 16
-_DIGIT_BITS = 11
+_AHEAD = 64
+_DIGIT_BITS = 14
 _BY_COUNT = -_STEP
+_SMALL_COUNTS, _COUNT_BITS = 1 << 10, 48
+Items = tuple[Rows, Integers]
+"""Rows, each with its sort key."""
 
 
 def rank(words: Counts) -> Counts:
@@ -22,13 +25,14 @@ def rank(words: Counts) -> Counts:
     return take(words, ranking(words))
 
 
-def ranking(words: Counts) -> Integers:
-    """The rows of distinct words, in their order."""
+def ranking(words: Counts) -> Rows:
+    """The rows of words, in their order. Rows that are equal keep theirs."""
     size = len(words)
-    rows, work = np.empty(size, np.int64), np.empty((3, size), np.int64)
-    piles, ends = np.empty(3 * (size // 2 + 1), np.int64), np.empty(1 << _DIGIT_BITS, np.int64)
-    _sort(columns_of(words), rows, work[0], work[1], work[2], piles, ends)
-    return rows
+    rows, keys = np.empty((2, size), np.int32), np.empty((2, size), np.int64)
+    piles, ends = np.empty((size // 2 + 1, 3), np.int32), np.empty(1 << _DIGIT_BITS, np.int32)
+    _sort(columns_of(words), (rows[0], keys[0]), (rows[1], keys[1]), piles, ends)
+    order: Rows = rows[0]
+    return order
 
 
 def merge(a: Counts, b: Counts) -> tuple[Counts, NDArray[np.bool_]]:
@@ -63,54 +67,63 @@ def _spelled_before(a: Columns, i: int, b: Columns, j: int, depth: int) -> bool:
         depth += _STEP
 
 
+@inlined
+def _count_key(count: int) -> int:
+    """The highest first. It is a logarithm, so that one deal parts the small counts that abound."""
+    if count < _SMALL_COUNTS:
+        return -count << _COUNT_BITS
+    return -(_SMALL_COUNTS << _COUNT_BITS) - count
+
+
 @compiled
-def _sort(
-    words: Columns,
-    rows: Integers,
-    keys: Integers,
-    spare_rows: Integers,
-    spare_keys: Integers,
-    piles: Integers,
-    ends: Integers,
-) -> None:
-    """Radix sort from the top: deal each pile into smaller ones by its first bits that differ."""
+def _sort(words: Columns, items: Items, spare: Items, piles: Rows, ends: Rows) -> None:
+    """Radix sort from the top: deal each pile into smaller ones by its first bits that differ.
+
+    `piles` is a stack of those that are still to be sorted: their start, end and keys' depth.
+    """
+    rows, keys = items
     for row in range(len(rows)):
-        rows[row], keys[row] = row, -words[2][row]
-    piles[0], piles[1], piles[2] = 0, len(rows), _BY_COUNT
-    waiting = 3 if len(rows) > 1 else 0
+        rows[row], keys[row] = row, _count_key(words[2][row])
+    waiting = _push(piles, 0, 0, len(rows), _BY_COUNT) if len(rows) else 0
     while waiting:
-        waiting -= 3
-        start, end, depth = piles[waiting], piles[waiting + 1], piles[waiting + 2]
-        pile_rows, pile_keys = rows[start:end], keys[start:end]
-        if end - start <= _FEW:
-            _fetch_next_piles(words, rows, start, end)
-        low, high = _extremes(pile_keys)
-        while low == high and (depth == _BY_COUNT or low & 15 > _STEP):
+        waiting -= 1
+        start, end, depth = piles[U(waiting), 0], piles[U(waiting), 1], piles[U(waiting), 2]
+        pile = rows[start:end], keys[start:end]
+        low, high = _extremes(pile[1])
+        while low == high and _goes_on(low, depth):
             depth += _STEP
-            _load_keys(words, pile_rows, depth, pile_keys)
-            low, high = _extremes(pile_keys)
-        if end - start <= _FEW or low == high:
-            _insertion_sort(words, pile_rows, pile_keys, depth)
+            _load_keys(words, pile, depth)
+            low, high = _extremes(pile[1])
+        if low == high:
             continue
-        bits = min(_DIGIT_BITS, bit_length(end - start) - 1)
-        shift = max(bit_length(high - low) - bits, 0)
-        pile_ends = ends[: (high - low >> shift) + 1]
-        _deal(pile_rows, pile_keys, low, shift, spare_rows, spare_keys, pile_ends)
-        first = 0
-        for last in pile_ends:
-            if last - first > 1:
-                piles[waiting], piles[waiting + 1] = start + first, start + last
-                piles[waiting + 2] = depth
-                waiting += 3
-            first = last
+        done, below = start, waiting
+        if end - start > _FEW:
+            bits = min(_DIGIT_BITS, bit_length(end - start))
+            shift = max(bit_length(high - low) - bits, 0)
+            pile_ends, first = ends[: (high - low >> shift) + 1], 0
+            _deal(pile, low, shift, spare, pile_ends)
+            for last in pile_ends:
+                if last - first > _FEW:
+                    waiting = _sort_small(words, items, done, start + first, depth, piles, waiting)
+                    waiting, done = _push(piles, waiting, start + first, start + last, depth), start + last
+                first = last
+        waiting = _sort_small(words, items, done, end, depth, piles, waiting)
+        for tie in range(below, waiting):
+            if piles[U(tie), 1] - piles[U(tie), 0] <= _FEW:
+                for i in range(piles[U(tie), 0], piles[U(tie), 1]):
+                    prefetch(words[0], words[1][U(rows[U(i)])] + depth + _STEP)
 
 
 @inlined
-def _fetch_next_piles(words: Columns, rows: Integers, start: int, end: int) -> None:
-    """Piles are taken from the last, and a small one has too few words to overlap their misses."""
-    for i in range(max(start, 3 * _AHEAD), end):
-        prefetch(words[1], rows[U(i - 3 * _AHEAD)])
-        prefetch(words[0], words[1][U(rows[U(i - _AHEAD)])] + _STEP)
+def _goes_on(key: int, depth: int) -> bool:
+    """Whether words with this key may differ further on."""
+    return depth == _BY_COUNT or key & 15 > _STEP
+
+
+@inlined
+def _push(piles: Rows, waiting: int, start: int, end: int, depth: int) -> int:
+    piles[U(waiting), 0], piles[U(waiting), 1], piles[U(waiting), 2] = start, end, depth
+    return waiting + 1
 
 
 @inlined
@@ -122,48 +135,56 @@ def _extremes(keys: Integers) -> tuple[int, int]:
 
 
 @inlined
-def _load_keys(words: Columns, rows: Integers, depth: int, keys: Integers) -> None:
-    for i in range(len(rows)):
-        prefetch(words[1], rows[U(min(i + _AHEAD, len(rows) - 1))])
-        keys[i] = _key(words, rows[i], depth)
+def _load_keys(words: Columns, pile: Items, depth: int) -> None:
+    rows, keys = pile
+    for first in range(0, len(rows), _AHEAD):
+        for i in range(first, min(first + _AHEAD, len(rows))):
+            keys[U(i)] = at = words[1][U(rows[U(i)])]
+            prefetch(words[0], at + depth)
+        for i in range(first, min(first + _AHEAD, len(rows))):
+            keys[U(i)] = _key(words, rows[U(i)], depth)
 
 
 @inlined
-def _deal(
-    rows: Integers,
-    keys: Integers,
-    low: int,
-    shift: int,
-    spare_rows: Integers,
-    spare_keys: Integers,
-    ends: Integers,
-) -> None:
+def _deal(pile: Items, low: int, shift: int, spare: Items, ends: Rows) -> None:
     """Order a pile by `(key - low) >> shift`, and note where each value's rows end."""
+    (rows, keys), (spare_rows, spare_keys) = pile, spare
     for digit in range(len(ends)):
         ends[digit] = 0
     for i in range(len(keys)):
-        ends[U(keys[i] - low >> shift)] += 1
         spare_rows[i], spare_keys[i] = rows[i], keys[i]
+    for i in range(len(keys)):
+        ends[U(keys[i] - low >> shift)] += 1
     start = 0
     for digit in range(len(ends)):
         ends[digit], start = start, start + ends[digit]
     for i in range(len(keys)):
-        at = ends[U(spare_keys[i] - low >> shift)]
-        ends[U(spare_keys[i] - low >> shift)] = at + 1
-        rows[U(at)], keys[U(at)] = spare_rows[i], spare_keys[i]
+        row, key = spare_rows[i], spare_keys[i]
+        at = ends[U(key - low >> shift)]
+        ends[U(key - low >> shift)], rows[U(at)], keys[U(at)] = at + 1, row, key
 
 
 @inlined
-def _insertion_sort(words: Columns, rows: Integers, keys: Integers, depth: int) -> None:
-    for i in range(1, len(rows)):
-        row, key, at = rows[i], keys[i], i
-        while at and key <= keys[U(at - 1)]:
-            tie = key == keys[U(at - 1)]
-            if tie and not _spelled_before(words, row, words, rows[U(at - 1)], max(depth, 0)):
-                break
+def _sort_small(
+    words: Columns, items: Items, start: int, end: int, depth: int, piles: Rows, waiting: int
+) -> int:
+    """Sort some small piles by insertion. Each set of equal keys becomes a pile that waits."""
+    rows, keys = items
+    for i in range(start + 1, end):
+        row, key, at = rows[U(i)], keys[U(i)], i
+        while at > start and key < keys[U(at - 1)]:
             rows[U(at)], keys[U(at)] = rows[U(at - 1)], keys[U(at - 1)]
             at -= 1
         rows[U(at)], keys[U(at)] = row, key
+    first = start
+    for i in range(start + 1, end + 1):
+        if i == end or keys[U(i)] != keys[U(first)]:
+            if i - first > 1:
+                waiting = _push(piles, waiting, first, i, depth)
+                for j in range(first, i):
+                    prefetch(words[1], rows[U(j)])
+            first = i
+    return waiting
 
 
 @compiled
