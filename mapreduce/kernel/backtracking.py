@@ -5,7 +5,7 @@ from mapreduce.kernel import alphabet, utf8
 from mapreduce.kernel import expression as e
 from mapreduce.kernel.compiler import compiled, inlined
 from mapreduce.kernel.memory import U
-from mapreduce.kernel.spelling import HARD, UNLEARNED, WRITTEN
+from mapreduce.kernel.spelling import HARD, UNLEARNED, WRITTEN, Runs, Written
 from mapreduce.options import MAX_WORD_BYTES
 
 CHOICES = 1024
@@ -19,25 +19,25 @@ def match_runs(
     instructions: Integers,
     table: Integers,
     scratch: tuple[Integers, Integers],
-    runs: Bytes,
-    edges: Integers,
-    data: Bytes,
-    offsets: Integers,
+    runs: Runs,
+    words: Written,
     lists: tuple[Integers, Rows, Rows],
 ) -> tuple[int, int]:
     """Write the matches of every run that is not hard, as `spelling.split_runs` does its words."""
+    (source, edges, run_rows), (data, offsets) = runs, words
     (firsts, lengths, rows), (text, choices) = lists, scratch
-    offsets[0] = written = 0
+    offsets[0] = found = 0
     for run in range(len(lengths)):
-        after = size = _look_up(runs, edges[run], edges[run + 1], table, text)
+        row = run_rows[run]
+        after = size = _look_up(source, edges[U(row)], edges[U(row + 1)], table, text)
         if size == UNLEARNED:
             return UNLEARNED, 0
         if size != HARD:
-            after = _write_matches(text, size, instructions, choices, data, offsets, written)
-        firsts[run], lengths[run] = written, HARD if after == HARD else after - written
-        while written < after:
-            rows[U(written)], written = WRITTEN, written + 1
-    return written, written
+            after = _write_matches(text, size, instructions, choices, data, offsets, found)
+        firsts[run], lengths[run] = found, HARD if after == HARD else after - found
+        while found < after:
+            rows[U(found)], found = WRITTEN, found + 1
+    return found, found
 
 
 @inlined
@@ -67,6 +67,9 @@ def _write_matches(
 ) -> int:
     start, patience = 1, _PATIENCE * size
     while start <= size:
+        if not _may_take(text, start, instructions, 0):
+            start += 1
+            continue
         stop, patience = _match(text, start, instructions, choices, patience)
         if stop == HARD or stop - start > MAX_WORD_BYTES // 4:
             return HARD
@@ -80,33 +83,57 @@ def _write_matches(
 
 
 @inlined
+def _may_take(text: Integers, at: int, instructions: Integers, step: int) -> bool:
+    """False if this step is certain to fail here."""
+    if step == len(instructions) or instructions[U(step), 0] != e.TEST:
+        return True
+    return bool(text[U(at), e.SETS] & instructions[U(step), 1])
+
+
+@inlined
 def _match(
     text: Integers, start: int, instructions: Integers, choices: Integers, patience: int
 ) -> tuple[int, int]:
-    """Where the first match from `start` that is not empty ends, or `start`; and patience left."""
+    """Where the first match from `start` that is not empty ends, or `start`; and patience left.
+
+    A choice is a step to come back to, and the last and the first place at which to try it.
+    """
     at, step, waiting = start, 0, 0
     while True:
-        if step == len(instructions):
-            if at > start:
-                return at, patience
-            holds = False
-        else:
+        holds = step < len(instructions)
+        if not holds and at > start:
+            return at, patience
+        if waiting == CHOICES:
+            return HARD, 0
+        if holds:
             operation, first = instructions[U(step), 0], instructions[U(step), 1]
             if operation == e.TEST:
                 holds = text[U(at), e.SETS] & first != 0
                 at, step = at + 1, step + 1
+            elif operation == e.SPAN:
+                least, step = at, step + 1
+                while text[U(at), e.SETS] & first:
+                    at += 1
+                waiting = _choose(choices, waiting, step, at - 1, least)
             elif operation == e.BOUNDARY:
                 holds = (text[U(at - 1), e.SETS] ^ text[U(at), e.SETS]) & e.WORD != 0
                 step += 1
             else:
                 if operation == e.FORK:
-                    if waiting == CHOICES:
-                        return HARD, 0
-                    choices[U(waiting), 0] = step + instructions[U(step), 2]
-                    choices[U(waiting), 1], waiting = at, waiting + 1
-                holds, step = True, step + first
+                    waiting = _choose(choices, waiting, step + instructions[U(step), 2], at, at)
+                step += first
         if not holds:
-            if not waiting or not patience:
+            if not waiting or patience <= 0:
                 return HARD if waiting else start, patience
-            waiting, patience = waiting - 1, patience - 1
-            step, at = choices[U(waiting), 0], choices[U(waiting), 1]
+            waiting -= 1
+            step, at, least = choices[U(waiting), 0], choices[U(waiting), 1], choices[U(waiting), 2]
+            while at > least and not _may_take(text, at, instructions, step):
+                at, patience = at - 1, patience - 1
+            waiting, patience = _choose(choices, waiting, step, at - 1, least), patience - 1
+
+
+@inlined
+def _choose(choices: Integers, waiting: int, step: int, last: int, least: int) -> int:
+    """Note a choice, if it has any place. Say how many are then waiting."""
+    choices[U(waiting), 0], choices[U(waiting), 1], choices[U(waiting), 2] = step, last, least
+    return waiting + (last >= least)

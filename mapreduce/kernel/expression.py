@@ -18,8 +18,9 @@ from mapreduce.options import WordOptions
 from mapreduce.rules import patterns
 
 # An instruction is an operation and two numbers. TEST takes a character that has the first's bit.
+# SPAN takes all such characters that follow, and gives them back one at a time if the rest fails.
 # FORK goes on by the first distance and, if that fails, by the second. JUMP goes on by the first.
-TEST, BOUNDARY, FORK, JUMP = range(4)
+TEST, SPAN, BOUNDARY, FORK, JUMP = range(5)
 
 # The columns of the table, and the bits of SETS that come before those of the pattern's own sets.
 SETS, SPELLING = range(2)
@@ -111,6 +112,9 @@ class Expression:
         # Engines differ on a repeat of something empty.
         if item.may_be_empty or int(high or low) * len(body) > _MOST_INSTRUCTIONS:
             raise _TooIntricateError
+
+        if comma and not (high or is_lazy) and len(body) == 1:
+            return _Fragment([*body * least, (SPAN, body[0][1], 0)], least == 0)
 
         def optional(code: list[tuple[int, int, int]]) -> list[tuple[int, int, int]]:
             return [(FORK, len(code) + 1, 1) if is_lazy else (FORK, 1, len(code) + 1), *code]

@@ -50,7 +50,9 @@ def copy16(code: Any, source: Any, start: Any, target: Any, at: Any) -> None:
 
 
 @_statement
-def mask16(code: Any, source: Any, start: Any, masks: Any, which: Any, target: Any, at: Any) -> None:
+def mask16(
+    code: Any, source: Any, start: Any, masks: Any, which: Any, target: Any, at: Any
+) -> None:
     """Copy 16 bytes, keeping the bits of the 16 at `masks[which]` and setting those of the next."""
     vector = ir.VectorType(_INT64, 2)
     moved = code.load(source.pointer(start, vector, 16), align=1)
@@ -77,7 +79,9 @@ def _spread(code: Any, value: Any, vector: Any) -> Any:
 
 def _compare(code: Any, data: Any, at: Any, low: Any, high: Any, lanes: int) -> Any:
     vector = ir.VectorType(_BYTE, lanes)
-    above = code.sub(code.load(data.pointer(at, vector, lanes), align=1), _spread(code, low, vector))
+    above = code.sub(
+        code.load(data.pointer(at, vector, lanes), align=1), _spread(code, low, vector)
+    )
     within = code.icmp_unsigned("<=", above, _spread(code, code.sub(high, low), vector))
     return code.zext(code.bitcast(within, ir.IntType(lanes)), _INT64)
 

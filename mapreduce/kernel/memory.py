@@ -8,11 +8,17 @@ from numpy.typing import NDArray
 from mapreduce.counts import Bytes
 from mapreduce.kernel.compiler import inlined
 from mapreduce.kernel.machine import copy16
+from mapreduce.settings import KIB, MIB
 
 A = TypeVar("A", bound=NDArray[Any])
 
 U = np.uint64
 """Hot loops index with U(i): Numba tests every signed index for Python's negative meaning."""
+
+# glibc hands freed memory straight back to the system, and each phase would spend a fifth of its
+# time on page faults to get it again. Once it has seen a block this large freed, it keeps up to
+# twice as much for each thread. The block is never touched, so it costs nothing elsewhere.
+np.empty(32 * MIB - 64 * KIB, np.uint8)
 
 
 def grown(array: A, size: int, used: int) -> A:

@@ -15,7 +15,7 @@ _FEW = 24
 _AHEAD = 64
 _DIGIT_BITS = 14
 _BY_COUNT = -_STEP
-_SMALL_COUNTS, _COUNT_BITS = 1 << 10, 48
+_SMALL_COUNTS, _SPREAD = 1 << 10, 48
 Items = tuple[Rows, Integers]
 """Rows, each with its sort key."""
 
@@ -69,10 +69,8 @@ def _spelled_before(a: Columns, i: int, b: Columns, j: int, depth: int) -> bool:
 
 @inlined
 def _count_key(count: int) -> int:
-    """The highest first. It is a logarithm, so that one deal parts the small counts that abound."""
-    if count < _SMALL_COUNTS:
-        return -count << _COUNT_BITS
-    return -(_SMALL_COUNTS << _COUNT_BITS) - count
+    """The highest comes first. Small counts abound, and are spread so that one deal parts them."""
+    return -(min(count, _SMALL_COUNTS) << _SPREAD) - max(count - _SMALL_COUNTS, 0)
 
 
 @compiled
@@ -105,7 +103,10 @@ def _sort(words: Columns, items: Items, spare: Items, piles: Rows, ends: Rows) -
             for last in pile_ends:
                 if last - first > _FEW:
                     waiting = _sort_small(words, items, done, start + first, depth, piles, waiting)
-                    waiting, done = _push(piles, waiting, start + first, start + last, depth), start + last
+                    waiting, done = (
+                        _push(piles, waiting, start + first, start + last, depth),
+                        start + last,
+                    )
                 first = last
         waiting = _sort_small(words, items, done, end, depth, piles, waiting)
         for tie in range(below, waiting):

@@ -51,44 +51,44 @@ def finisher(options: WordOptions) -> Finish:
 
 
 def refine(
-    table: HashTable, run_rows: Rows, options: WordOptions, finish: Finish
+    table: HashTable, run_rows: Rows, size: int, options: WordOptions, finish: Finish
 ) -> tuple[Lists, Flaws]:
-    """Enter the words of some runs in the runs' table, uncounted, and list each run's rows."""
-    runs = take(table.contents(), run_rows)
-    firsts, lengths, rows = _ask_compiled_code(runs, run_rows, options, table)
+    """Enter the words of some runs in the runs' table, uncounted, and list each run's rows.
+
+    `size` is how many bytes the runs have together.
+    """
+    firsts, lengths, rows = _ask_compiled_code(table, run_rows, size, options)
     hard = np.flatnonzero(lengths == spelling.HARD)
     if not len(hard):
         return Lists(firsts, lengths, rows), {}
-    more, flaws = _ask_the_rule(take(runs, hard), options, table, finish)
+    more, flaws = _ask_the_rule(take(table.contents(), run_rows[hard]), options, table, finish)
     firsts[hard], lengths[hard] = more.firsts + len(rows), more.lengths
     lists = Lists(firsts, lengths, np.concatenate([rows, more.rows]))
     return lists, {int(run_rows[hard[run]]): flaw for run, flaw in flaws.items()}
 
 
-def _ask_compiled_code(
-    runs: Counts, run_rows: Rows, options: WordOptions, table: HashTable
-) -> Lists:
-    size = int(runs.offsets[-1])
-    firsts, lengths = np.empty(len(runs), np.int64), np.full(len(runs), spelling.HARD, np.int32)
+def _ask_compiled_code(table: HashTable, run_rows: Rows, size: int, options: WordOptions) -> Lists:
+    runs, count = (table.arrays.data, table.arrays.offsets, run_rows), len(run_rows)
+    firsts, lengths = np.empty(count, np.int64), np.full(count, spelling.HARD, np.int32)
     lists = Lists(firsts, lengths, np.empty(size, np.int32))
     # Lowering can double a character's bytes: Turkish I is one, ı is two.
     data, offsets = np.empty(2 * size + PADDING, np.uint8), np.empty(size + 1, np.int64)
     if options.pattern is None:
         known = alphabet.alphabet_for(options)
-        learn, split = known.learn, partial(spelling.split_runs, run_rows, known.table)
+        learn, split = known.learn, partial(spelling.split_runs, known.table)
     elif expression := expression_for(options.pattern, options):
-        scratch = np.empty((size + 2, 2), np.int64), np.empty((CHOICES, 2), np.int64)
+        scratch = np.empty((size + 2, 2), np.int64), np.empty((CHOICES, 3), np.int64)
         learn = expression.learn
         split = partial(match_runs, expression.instructions, expression.table, scratch)
     else:
         return lists._replace(rows=run_rows[:0])
-    while (found := split(runs.data, runs.offsets, data, offsets, lists))[0] == spelling.UNLEARNED:
+    while (found := split(runs, (data, offsets), lists))[0] == spelling.UNLEARNED:
         present = np.zeros(alphabet.SIZE, np.bool_)
-        spelling.note_characters(runs.data, runs.offsets, present)
+        spelling.note_characters(runs, present)
         learn(np.flatnonzero(present).tolist())
     rows, written = lists.rows[: found[0]], found[1]
     if written:
-        rows[rows == spelling.WRITTEN] = table.enter(data, offsets[: written + 1])
+        _fill_in(rows, table.enter(data, offsets[: written + 1]))
     return lists._replace(rows=rows)
 
 
@@ -127,6 +127,15 @@ def _lines_of(runs: Counts) -> tuple[str, Flaws]:
 
 def _lists_of(lengths: Rows, rows: Rows) -> Lists:
     return Lists(np.cumsum(lengths, dtype=np.int64) - lengths, lengths, rows)
+
+
+@compiled
+def _fill_in(rows: Rows, entered: Rows) -> None:
+    """Give each word that was written out the row that it has got since."""
+    used = 0
+    for i in range(len(rows)):
+        if rows[i] == spelling.WRITTEN:
+            rows[i], used = entered[U(used)], used + 1
 
 
 @compiled

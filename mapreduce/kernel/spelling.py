@@ -16,42 +16,42 @@ from mapreduce.rules.segmentation import VIRAMA
 HARD, UNLEARNED = -1, -2
 WRITTEN = -1
 _NONE = -1
+Runs = tuple[Bytes, Integers, Rows]
+"""A table's data and offsets, and some of its rows."""
+Written = tuple[Bytes, Integers]
+"""Room for words end to end, and for their offsets."""
 
 
 @compiled
-def note_characters(runs: Bytes, edges: Integers, present: NDArray[np.bool_]) -> None:
-    for run in range(len(edges) - 1):
-        at = edges[run]
-        while at < edges[run + 1]:
-            code, at = utf8.decode(runs, at, edges[run + 1])
+def note_characters(runs: Runs, present: NDArray[np.bool_]) -> None:
+    source, edges, run_rows = runs
+    for row in run_rows:
+        at, stop = edges[U(row)], edges[U(row + 1)]
+        while at < stop:
+            code, at = utf8.decode(source, at, stop)
             if code < a.SIZE:
-                present[code] = True
+                present[U(code)] = True
 
 
 @compiled
 def split_runs(
-    run_rows: Rows,
-    alphabet: Rows,
-    runs: Bytes,
-    edges: Integers,
-    data: Bytes,
-    offsets: Integers,
-    lists: tuple[Integers, Rows, Rows],
+    alphabet: Rows, runs: Runs, words: Written, lists: tuple[Integers, Rows, Rows]
 ) -> tuple[int, int]:
     """List the words of every run that is not hard. Say how many are listed, and how many written.
 
-    A run that is a word as it stands is listed by its own row. Other words are written to `data`,
-    and listed as WRITTEN.
+    A run that is a word as it stands is listed by its own row. Other words are written out, and
+    listed as WRITTEN.
     """
-    firsts, lengths, rows = lists
+    (source, edges, run_rows), (data, offsets), (firsts, lengths, rows) = runs, words, lists
     offsets[0] = listed = written = 0
     for run in range(len(lengths)):
-        start, size = edges[run], edges[run + 1] - edges[run]
-        if size <= 16 and trailing_zeros(~_plain_bits(runs, start)) >= size:
+        start = edges[U(run_rows[run])]
+        size = edges[U(run_rows[run] + 1)] - start
+        if size <= 16 and trailing_zeros(~_plain_bits(source, start)) >= size:
             firsts[run], lengths[run], rows[U(listed)] = listed, 1, run_rows[run]
             listed += 1
             continue
-        after = _split_run(runs, start, start + size, alphabet, data, offsets, written)
+        after = _split_run(source, start, start + size, alphabet, data, offsets, written)
         if after == UNLEARNED:
             return UNLEARNED, 0
         if after == HARD:
@@ -59,7 +59,7 @@ def split_runs(
             continue
         firsts[run], lengths[run], at = listed, after - written, offsets[U(written)]
         is_whole = after == written + 1 and offsets[U(after)] - at == size
-        if is_whole and same_word(runs, start, data, at, size):
+        if is_whole and same_word(source, start, data, at, size):
             rows[U(listed)], listed = run_rows[run], listed + 1
             continue
         while written < after:

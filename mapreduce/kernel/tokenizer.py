@@ -150,12 +150,12 @@ class Tokenizer:
         lengths = extended(lengths, len(self._table), _UNREFINED)
         runs, done = np.empty(len(candidates), np.int32), 0
         while done < len(candidates):
-            done, found = _claim(candidates, done, self._table.arrays, lengths, runs)
+            done, found, size = _claim(candidates, done, self._table.arrays, lengths, runs)
             if not found:
                 break
             batch = runs[:found]
-            new, flaws = refine(self._table, batch, self.options, self._finish)
-            firsts[batch], lengths[batch] = new.firsts + self._listed, new.lengths
+            new, flaws = refine(self._table, batch, size, self.options, self._finish)
+            _note_lists(batch, new, self._listed, firsts, lengths)
             numbers = grown(numbers, self._listed + len(new.rows), self._listed)
             numbers[self._listed : self._listed + len(new.rows)] = self.words.number(new.rows)
             self._flaws |= flaws
@@ -166,10 +166,10 @@ class Tokenizer:
 @compiled
 def _claim(
     candidates: Rows, done: int, table: Arrays, lengths: Rows, runs: Rows
-) -> tuple[int, int]:
+) -> tuple[int, int, int]:
     """Fill `runs` with the next batch of candidates that are still to be refined, each once.
 
-    Say how many candidates are then done, and how many runs there are.
+    Say how many candidates are then done, how many runs there are, and how many bytes they have.
     """
     found = size = 0
     while done < len(candidates) and size < _REFINED_TOGETHER:
@@ -177,7 +177,13 @@ def _claim(
         if lengths[U(row)] == _UNREFINED and table.counts[U(row)]:
             lengths[U(row)], runs[U(found)], found = 0, row, found + 1
             size += table.offsets[U(row + 1)] - table.offsets[U(row)]
-    return done, found
+    return done, found, size
+
+
+@compiled
+def _note_lists(runs: Rows, new: Lists, listed: int, firsts: Integers, lengths: Rows) -> None:
+    for i in range(len(runs)):
+        firsts[U(runs[i])], lengths[U(runs[i])] = listed + new.firsts[i], new.lengths[i]
 
 
 @compiled
