@@ -11,9 +11,8 @@ SHORT = 15
 """A word of up to this many bytes is its own key, with its length in the 16th byte."""
 
 # For each length, 16 bytes that keep so many of a word's, and 16 that add the length.
-_MASKS = np.zeros((SHORT + 1, 32), np.uint8)
-_MASKS[:, :16], _MASKS[:, 31] = 0xFF * np.tri(SHORT + 1, 16, -1), range(SHORT + 1)
-_MASKS = _MASKS.ravel()
+_KEPT = np.tri(SHORT + 1, 31, -1, np.uint8) * np.uint8(0xFF)
+_MASKS = np.column_stack([_KEPT, np.arange(SHORT + 1, dtype=np.uint8)]).ravel()
 _HALF, _STIR = U(32), U(0x2545F4914F6CDD1D)
 
 Seed = tuple[int, int]

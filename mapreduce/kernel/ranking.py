@@ -58,8 +58,8 @@ def _key(words: Columns, row: int, depth: int) -> int:
 
 
 @inlined
-def _spelled_before(a: Columns, i: int, b: Columns, j: int, depth: int) -> bool:
-    """Compare two words that are the same up to `depth`."""
+def _spelled_before(a: Columns, i: int, b: Columns, j: int) -> bool:
+    depth = 0
     while True:
         mine, theirs = _key(a, i, depth), _key(b, j, depth)
         if mine != theirs or mine & 15 <= _STEP:
@@ -198,7 +198,7 @@ def _merge(a: Columns, b: Columns, merged: Columns, sides: NDArray[np.bool_]) ->
         elif a[2][U(i)] != b[2][U(j)]:
             from_a = a[2][U(i)] > b[2][U(j)]
         else:
-            from_a = _spelled_before(a, i, b, j, 0)
+            from_a = _spelled_before(a, i, b, j)
         (source, edges, source_counts), at = (a, i) if from_a else (b, j)
         length = edges[U(at + 1)] - edges[U(at)]
         offsets[row + 1] = end = copy_word(source, edges[U(at)], length, data, end)

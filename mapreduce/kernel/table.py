@@ -160,7 +160,7 @@ def _add(
 
 
 @inlined
-def look_up(table: Arrays, text: Bytes, edges: Integers, step: int, rows: Rows) -> None:
+def look_up(table: Arrays, text: Bytes, edges: Integers | Rows, step: int, rows: Rows) -> None:
     """Fill `rows` with the row of each span, at most a batch, adding new ones with a count of 0.
 
     Each step is a loop of its own, so that it is vectorised or its cache misses overlap.

@@ -84,7 +84,7 @@ def _order(keys: Counts) -> Integers:
     """The stable order of the keys' bytes."""
     from mapreduce.kernel.ranking import ranking
 
-    return ranking(replace(keys, counts=np.zeros(len(keys), np.int64)))
+    return ranking(replace(keys, counts=np.zeros(len(keys), np.int64))).astype(np.int64)
 
 
 def collation_keys(words: Counts, language: str) -> Counts:
