@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any, Generic, Self
 
 from mapreduce.context import Context
-from mapreduce.documents import Document, Input, Pipe
+from mapreduce.documents import Document, File, Input, Pipe
 from mapreduce.engine.combiner import MergeTask, combine
 from mapreduce.engine.job import Job, P, Room
 from mapreduce.engine.namenode import NameNode, Split
@@ -24,6 +24,7 @@ from mapreduce.sources.streams import Budget
 from mapreduce.trace import ReduceRecord
 
 SHORT_TEXT = 128 * KIB
+FEWEST_SLOTS = 8
 _DELAY_SECONDS = 4
 _PROGRAM = 256 * MIB
 """The memory for Python, its libraries and the buffers for reading and writing."""
@@ -70,13 +71,14 @@ class JobTracker(Generic[P]):
             return self._namenode.split(max(n, self._namenode.size // (most_bytes or 1 << 62))), 0
 
         [splits] = self._scheduler.run("split", work, [self._n])
+        self._scheduler.slots = self._slots(inputs)
         size = None if self._namenode.has_pipe else self._namenode.size
         self._context.progress.begin(self._job.doing, size, "bytes")
         return splits
 
     def map(self, splits: Sequence[Split]) -> list[Sequence[Any]]:
         """Give each map task's shares, one for each reducer."""
-        self._tasks = [self._map_task(split) for split in splits]
+        self._tasks = self._map_tasks(splits)
         outputs = self._scheduler.run("map", self._launch_map, self._tasks)
         skipped: dict[int, Document] = {}
         while spoiled := {id: x for each in outputs for id, x in each.report.spoiled.items()}:
@@ -117,12 +119,22 @@ class JobTracker(Generic[P]):
     def __exit__(self, *exception: object) -> None:
         self._scheduler.__exit__(*exception)
 
-    def _map_task(self, split: Split) -> MapTask[P]:
-        context = self._context
-        room = Room(split.size, self._memory(self._n), self._n)
+    def _slots(self, inputs: Sequence[Input]) -> int:
+        """As in Hadoop, only so many tasks run at once. More would only fill the memory."""
+        threads, most = self._scheduler.threads, max(FEWEST_SLOTS, 2 * usable_cores())
+        if threads <= most or not isinstance(self._backend, Threads):
+            return threads
+        # Tasks that never wait are quickest with a core each. A timing is there to show that.
+        may_wait = self._slows_one or any(isinstance(x, File) and x.is_remote for x in inputs)
+        only_computes = getattr(self._job, "only_sums", False) and not may_wait
+        return usable_cores() if only_computes and not self._scheduler.is_timed else most
+
+    def _map_tasks(self, splits: Sequence[Split]) -> list[MapTask[P]]:
+        context, memory = self._context, self._memory(self._n)
         options = Options(reading=context.options.reading)
         how = (options, self._settings, context.trusted, self._namenode.packed, self._follow)
-        return MapTask(self._job, split, room, self._reducers, *how)
+        rooms = ((split, Room(split.size, memory, self._n)) for split in splits)
+        return [MapTask(self._job, split, room, self._reducers, *how) for split, room in rooms]
 
     def _launch_map(self, task: MapTask[P], attempt: Try) -> tuple[MapOutput, int]:
         is_slow = self._slows_one and task is self._tasks[-1] and not attempt.is_backup

@@ -98,6 +98,8 @@ class Scheduler:
 
     def __init__(self, threads: int, progress: Progress, backups: bool, is_timed: bool) -> None:
         """With `backups`, a map task that lags behind the others gets a second try beside it."""
+        self.slots = threads
+        """How many tasks may run at once."""
         self.threads, self.progress, self._backups = threads, progress, backups
         self.is_timed = is_timed
         self._pool: ThreadPoolExecutor | None = None
@@ -151,14 +153,14 @@ class Scheduler:
             self._try(task)
 
     def _run_together(self, tasks: list[_Task], backups: bool) -> None:
-        pool = self._pool or _idle.pop(self.threads, None)
-        self._pool = pool = pool or ThreadPoolExecutor(self.threads, _THREAD_NAME)
+        pool = self._pool or _idle.pop(self.slots, None)
+        self._pool = pool = pool or ThreadPoolExecutor(self.slots, _THREAD_NAME)
         pending = {pool.submit(self.perform, task) for task in tasks}
         while pending:
             done, pending = wait(pending, _LOOK_EVERY if backups else None, FIRST_EXCEPTION)
             for future in done:
                 future.result()  # The first failure ends the job, whichever task it is.
-            idle = max(self.threads - len(pending), 0) if backups else 0
+            idle = max(self.slots - len(pending), 0) if backups else 0
             for task in islice(_stragglers(tasks), idle):
                 task.has_backup = True
                 pending.add(pool.submit(self._try, task, is_backup=True))
@@ -207,7 +209,7 @@ class Scheduler:
             self._pool.shutdown(cancel_futures=True)
         elif self._pool:
             _idle.clear()  # A dropped pool's threads end by themselves.
-            _idle[self.threads] = self._pool
+            _idle[self.slots] = self._pool
 
 
 def _stragglers(tasks: list[_Task]) -> Iterator[_Task]:

@@ -3,7 +3,6 @@
 This is the same code in every process. A back end only says where a task is launched.
 """
 
-import threading
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,7 +19,7 @@ from mapreduce.engine.records import RecordReader
 from mapreduce.engine.scheduler import Try
 from mapreduce.engine.shuffle import Batches, SpillFile, loaded, size_of
 from mapreduce.errors import LimitError
-from mapreduce.options import Options, usable_cores
+from mapreduce.options import Options
 from mapreduce.progress import Progress
 from mapreduce.settings import Settings
 from mapreduce.sources.reader import Reader
@@ -28,7 +27,6 @@ from mapreduce.trace import Sample
 
 MapFunction = Callable[[Iterator[Chunk], Room, Counters], Iterator[P]]
 
-FEWEST_SLOTS = 8
 REDUCE_ROOM = 8
 """Reducing takes up to this many times its input's size: the input, a table, a sort, the output."""
 
@@ -218,14 +216,9 @@ class Threads:
 
     name = "threads"
 
-    def __init__(self) -> None:
-        # As in Hadoop, a task waits for a slot. More at once would only fill the memory.
-        self._slots = threading.Semaphore(max(FEWEST_SLOTS, 2 * usable_cores()))
-
     def launch(self, task: Task, attempt: Try) -> tuple[Any, int]:
-        with self._slots:
-            attempt.begin_on(attempt.worker)
-            return task.run(attempt)
+        attempt.begin_on(attempt.worker)
+        return task.run(attempt)
 
     def notes(self) -> list[str]:
         return []

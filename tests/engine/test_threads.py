@@ -8,9 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import mapreduce
+from mapreduce.context import Context
+from mapreduce.counting.count import counts_of
+from mapreduce.counting.word_count import WordCount
 from mapreduce.documents import Text
-from mapreduce.engine import tasktracker
-from mapreduce.options import usable_cores
+from mapreduce.engine import jobtracker
+from mapreduce.engine.run import run
+from mapreduce.options import Options, WordOptions, usable_cores
+from tests.engine.texts import documents_of
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
@@ -31,22 +36,29 @@ def count_of_a():
     return mapreduce.count_text("a b a", n=2)["a"]
 
 
-def test_map_tasks_wait_for_a_slot(monkeypatch):
-    slots = max(tasktracker.FEWEST_SLOTS, 2 * usable_cores())
-    together, run, running, most = threading.Barrier(slots), tasktracker.MapTask.run, [], []
+MOST_SLOTS = max(jobtracker.FEWEST_SLOTS, 2 * usable_cores())
 
-    def watched(task, attempt):
-        running.append(task)
-        together.wait(timeout=60)
-        most.append(len(running))
-        output = run(task, attempt)
-        running.pop()
-        return output
 
-    mapreduce.count_text("The kernel is compiled by this count.")
-    monkeypatch.setattr(tasktracker.MapTask, "run", watched)
-    assert mapreduce.count_text("a " * 1000, n=256 // slots * slots)["a"] == 1000
-    assert max(most) == slots
+@pytest.mark.parametrize(
+    ("n", "follow", "slots"),
+    [
+        (MOST_SLOTS, None, MOST_SLOTS),
+        (2 * MOST_SLOTS, None, usable_cores()),
+        (2 * MOST_SLOTS, ("a",), MOST_SLOTS),
+    ],
+)
+def test_map_tasks_wait_for_a_slot(n, follow, slots):
+    together, threads = threading.Barrier(slots), set()
+
+    class Watched(WordCount):
+        def map(self, *arguments):
+            threads.add(threading.get_ident())
+            together.wait(timeout=60)
+            return super().map(*arguments)
+
+    context = Context(Options.parse(n=n))
+    outcome = run(Watched(WordOptions()), documents_of(b"a " * 1000), context, follow=follow)
+    assert (list(counts_of(outcome)), len(threads)) == ([("a", 1000)], slots)
 
 
 def test_a_short_text_gets_threads_only_when_they_are_asked_for():
