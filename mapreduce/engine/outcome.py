@@ -55,7 +55,7 @@ class Outcome(Generic[P]):
         for report in self.reports:
             for id, document in report.documents.items():
                 found[id] = joined(found[id], document) if id in found else document
-        return {id: finished(x) if x.summary else x for id, x in sorted(found.items())}
+        return {id: finished(found[id]) if found[id].summary else found[id] for id in sorted(found)}
 
     @property
     def documents(self) -> list[Document]:

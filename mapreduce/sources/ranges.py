@@ -9,13 +9,15 @@ from mapreduce.documents import File
 from mapreduce.readers.parsed import CHANGED, UnreadableError
 from mapreduce.readers.text import HEAD
 
+_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+
 
 def head_of(file: File) -> bytes:
     """A small file whole, or a large one's start, with half the system calls of `open`."""
     if file.is_remote:
         with open_range(file, 0, HEAD) as stream:
             return stream.read(HEAD)
-    descriptor = os.open(file.path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    descriptor = os.open(file.path, _FLAGS)
     try:
         head = os.read(descriptor, HEAD)
         while file.size != len(head) < HEAD and (more := os.read(descriptor, HEAD - len(head))):

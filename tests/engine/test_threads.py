@@ -1,5 +1,6 @@
 """The threads that work the tasks."""
 
+import gc
 import multiprocessing
 import os
 import threading
@@ -66,3 +67,12 @@ def test_a_short_text_gets_threads_only_when_they_are_asked_for():
     assert mapreduce.count_text("a b", n=3).trace.threads == 3
     assert mapreduce.count_text("a b " * 40_000).trace.threads == usable_cores()
     assert mapreduce.timing(Text("a b")).multi_trace.threads == usable_cores()
+
+
+def test_counts_leave_the_garbage_collector_as_they_found_it():
+    before = gc.get_threshold()
+    with ThreadPoolExecutor(4) as callers:
+        list(callers.map(mapreduce.count_text, ["a b"] * 100))
+    with pytest.raises(mapreduce.InputError):
+        mapreduce.count("no such file")
+    assert gc.get_threshold() == before
