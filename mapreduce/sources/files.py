@@ -6,11 +6,12 @@ import re
 import stat
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from mapreduce.context import Context
 from mapreduce.documents import Document, Extent, File, Input, Pipe, Text, Upload
@@ -167,7 +168,18 @@ def _listed(source: Source, context: Context) -> Iterator[Input]:
     elif sys.stdin is None:
         raise InputError("Standard input is closed. Name a file instead of -.")
     else:
-        yield Pipe("standard input", sys.stdin.buffer)
+        yield _standard_input("standard input", sys.stdin.buffer)
+
+
+def _standard_input(name: str, stream: IO[bytes]) -> File | Pipe:
+    """After `< book.txt` it is that file, which several tasks can share, if the system says so."""
+    with suppress(OSError):
+        status, path = os.fstat(stream.fileno()), os.readlink(f"/proc/self/fd/{stream.fileno()}")
+        is_file = stat.S_ISREG(status.st_mode) and os.path.samestat(status, os.stat(path))
+        if is_file and status.st_size and not stream.tell() and os.access(path, os.R_OK):
+            stream.seek(0, os.SEEK_END)  # It is used up, as by any other reader.
+            return File(name, path, status.st_size, status.st_mtime_ns)
+    return Pipe(name, stream)
 
 
 def _matched(path: str) -> Iterator[Input]:

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import json
 import lzma
 import os
 import random
@@ -132,3 +133,16 @@ def test_sigterm_leaves_no_text_behind(tmp_path):
         process.send_signal(signal.SIGTERM)
         process.stdin.close()
     assert (process.returncode, list(tmp_path.iterdir())) == (128 + signal.SIGTERM, [])
+
+
+@pytest.mark.parametrize(("taken", "is_removed"), [(0, False), (len(LINE), False), (0, True)])
+def test_a_file_on_standard_input_is_counted_once_from_where_it_stands(tmp_path, taken, is_removed):
+    path = saved(tmp_path, "mill.txt", LINE * 100_000)
+    command = (sys.executable, "-m", "mapreduce", "count", "-", "-", "-n", "2", "--format", "json")
+    with open(path, "rb") as file:
+        file.seek(taken)
+        if is_removed:
+            os.unlink(path)
+        result = json.loads(subprocess.check_output(command, stdin=file))
+    assert result["total_words"] == 6 * (100_000 - bool(taken))
+    assert {document["name"] for document in result["documents"]} == {"standard input"}
