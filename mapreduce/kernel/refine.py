@@ -3,18 +3,18 @@
 from collections.abc import Callable
 from functools import lru_cache, partial
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 
 from mapreduce import rules
-from mapreduce.counts import PADDING, Counts, Integers, Rows, end_to_end
+from mapreduce.counts import PADDING, Counts, Rows, end_to_end
 from mapreduce.kernel import alphabet, spelling
 from mapreduce.kernel.backtracking import CHOICES, match_runs
 from mapreduce.kernel.columns import take
 from mapreduce.kernel.compiler import compiled
 from mapreduce.kernel.expression import expression_for
 from mapreduce.kernel.memory import U
+from mapreduce.kernel.readings import Lists, Readings
 from mapreduce.kernel.segments import segment
 from mapreduce.kernel.table import HashTable
 from mapreduce.options import MAX_WORD_BYTES, WordOptions
@@ -25,24 +25,6 @@ Flaws = dict[int, tuple[int, int]]
 Finish = Callable[[str], list[str]]
 
 _REMEMBERED_SEGMENTS = 1 << 16
-
-
-class Lists(NamedTuple):
-    """A list of words for each of some runs: `rows[firsts[i]:firsts[i] + lengths[i]]`."""
-
-    firsts: Integers
-    lengths: Rows
-    rows: Rows
-
-    def expand(self, runs: Rows) -> tuple[Rows, Rows]:
-        """The lists of these runs end to end, and for each word its place in `runs`."""
-        room = len(runs) + len(runs) // 4
-        while True:
-            words, places = np.empty(room, np.int32), np.empty(room, np.int32)
-            total = _expand(runs, self.firsts, self.lengths, self.rows, words, places)
-            if total <= room:
-                return words[:total], places[:total]
-            room = total
 
 
 def finisher(options: WordOptions) -> Finish:
@@ -113,7 +95,9 @@ def _ask_the_rule(
 
     spelled = end_to_end(list(chain.from_iterable(finished)))
     sizes = np.fromiter(map(len, finished), np.int32, len(finished))
-    rows, places = _lists_of(sizes, table.enter(*spelled)).expand(segments)
+    readings = Readings()
+    readings.note(np.arange(len(sizes), dtype=np.int32), _lists_of(sizes, table.enter(*spelled)))
+    rows, places = readings.expand(segments)
     lengths = np.bincount(lines[places], minlength=len(runs)).astype(np.int32)
     return _lists_of(lengths, rows), flaws
 
@@ -136,21 +120,3 @@ def _fill_in(rows: Rows, entered: Rows) -> None:
     for i in range(len(rows)):
         if rows[i] == spelling.WRITTEN:
             rows[i], used = entered[U(used)], used + 1
-
-
-@compiled
-def _expand(
-    runs: Rows, firsts: Integers, lengths: Rows, rows: Rows, words: Rows, places: Rows
-) -> int:
-    """List the words of these runs as far as there is room, and say how many there are."""
-    total = 0
-    for place in range(len(runs)):
-        first, length = firsts[U(runs[place])], lengths[U(runs[place])]
-        if total + length <= len(words):
-            if length == 1:
-                words[U(total)], places[U(total)] = rows[U(first)], place
-            else:
-                for i in range(length):
-                    words[U(total + i)], places[U(total + i)] = rows[U(first + i)], place
-        total += length
-    return total

@@ -7,21 +7,18 @@ import numpy as np
 
 from mapreduce.counts import Bytes, Integers, Rows
 from mapreduce.kernel import scan
-from mapreduce.kernel.compiler import compiled
-from mapreduce.kernel.memory import U, extended, grown
-from mapreduce.kernel.refine import Flaws, Lists, finisher, refine
-from mapreduce.kernel.table import BATCH, Arrays, HashTable
+from mapreduce.kernel.memory import grown
+from mapreduce.kernel.readings import Readings
+from mapreduce.kernel.refine import Flaws, finisher, refine
+from mapreduce.kernel.table import BATCH, HashTable
 from mapreduce.kernel.vocabulary import Vocabulary
 from mapreduce.options import WordOptions
 from mapreduce.settings import MIB
 
 CACHE_BYTES = 12 * MIB
 """More runs than this save less refining than they cost in cache misses and page faults."""
-_REFINED_TOGETHER = MIB
-"""Bytes of runs refined by one call. The rule needs up to a hundred times their size."""
-_LIST_BYTES = 32
-"""What a row takes outside the table: its list of words, its number and its count as a word."""
-_UNREFINED = -1
+_LIST_BYTES = 24
+"""What a row takes outside the table: its reading, its number and its count as a word."""
 _scan_options_under = lru_cache(maxsize=16)(scan.ScanOptions.under)
 _NO_ROWS, _NO_INTEGERS = np.empty(0, np.int32), np.empty(0, np.int64)
 
@@ -89,7 +86,7 @@ class Tokenizer:
         # Either list has all the new runs, and the table's is often much the shorter.
         every = len(self._table)
         self._refine(self._rows[:seen] if seen < every else np.arange(every, dtype=np.int32))
-        words, runs = self._lists.expand(self._rows[:seen])
+        words, runs = self._readings.expand(self._rows[:seen])
         return Sequence(words, runs, self._starts[:seen], self._rows[:seen])
 
     def run_ends(self, sequence: Sequence, runs: Rows) -> Integers:
@@ -108,16 +105,15 @@ class Tokenizer:
     def settle(self) -> Vocabulary:
         """Hand the runs' counts to their words, and give the words so far."""
         self._refine(np.arange(len(self._table), dtype=np.int32))
-        counts = self._table.arrays.counts[: len(self._lists.lengths)]
+        counts = self._table.arrays.counts
         for row, (undecodable, too_long) in self._flaws.items():
             self.undecodable += undecodable * int(counts[row])
             self.too_long += too_long * int(counts[row])
-        _hand_over(counts, *self._lists, self.words.counts)
+        self._readings.hand_over(counts, self.words.counts)
         return self.words
 
     def _forget_runs(self) -> None:
-        self._lists = Lists(_NO_INTEGERS, _NO_ROWS, _NO_ROWS)
-        self._listed = 0
+        self._readings = Readings()
         self._flaws: Flaws = {}
         self._tidied_rows, self._tidied_bytes = len(self._table), self._table.nbytes
 
@@ -144,54 +140,14 @@ class Tokenizer:
             self._forget_runs()
 
     def _refine(self, candidates: Rows) -> None:
-        """List the words of those rows that have been seen as runs and have no list yet."""
-        firsts, lengths, numbers = self._lists
-        firsts = grown(firsts, len(self._table), len(lengths))
-        lengths = extended(lengths, len(self._table), _UNREFINED)
-        runs, done = np.empty(len(candidates), np.int32), 0
-        while done < len(candidates):
-            done, found, size = _claim(candidates, done, self._table.arrays, lengths, runs)
-            if not found:
-                break
-            batch = runs[:found]
-            new, flaws = refine(self._table, batch, size, self.options, self._finish)
-            _note_lists(batch, new, self._listed, firsts, lengths)
-            numbers = grown(numbers, self._listed + len(new.rows), self._listed)
-            numbers[self._listed : self._listed + len(new.rows)] = self.words.number(new.rows)
-            self._flaws |= flaws
-            self._listed += len(new.rows)
-        self._lists = Lists(firsts, lengths, numbers)
-
-
-@compiled
-def _claim(
-    candidates: Rows, done: int, table: Arrays, lengths: Rows, runs: Rows
-) -> tuple[int, int, int]:
-    """Fill `runs` with the next batch of candidates that are still to be refined, each once.
-
-    Say how many candidates are then done, how many runs there are, and how many bytes they have.
-    """
-    found = size = 0
-    while done < len(candidates) and size < _REFINED_TOGETHER:
-        row, done = candidates[U(done)], done + 1
-        if lengths[U(row)] == _UNREFINED and table.counts[U(row)]:
-            lengths[U(row)], runs[U(found)], found = 0, row, found + 1
-            size += table.offsets[U(row + 1)] - table.offsets[U(row)]
-    return done, found, size
-
-
-@compiled
-def _note_lists(runs: Rows, new: Lists, listed: int, firsts: Integers, lengths: Rows) -> None:
-    for i in range(len(runs)):
-        firsts[U(runs[i])], lengths[U(runs[i])] = listed + new.firsts[i], new.lengths[i]
-
-
-@compiled
-def _hand_over(
-    run_counts: Integers, firsts: Integers, lengths: Rows, numbers: Rows, word_counts: Integers
-) -> None:
-    for run in range(len(run_counts)):
-        if run_counts[run]:
-            for i in range(lengths[run]):
-                word_counts[U(numbers[U(firsts[run] + i)])] += run_counts[run]
-            run_counts[run] = 0
+        """Find the words of those rows that have been seen as runs and have none yet."""
+        runs = np.empty(len(candidates), np.int32)
+        while len(candidates):
+            done, found, size = self._readings.claim(candidates, self._table.arrays, runs)
+            if found:
+                words, flaws = refine(self._table, runs[:found], size, self.options, self._finish)
+                self._readings.note(
+                    runs[:found], words._replace(rows=self.words.number(words.rows))
+                )
+                self._flaws |= flaws
+            candidates = candidates[done:]
