@@ -76,15 +76,15 @@ def _few_full_collections() -> Iterator[None]:
 
     It would each time that the records of a job's many documents had grown by a quarter.
     """
-    *young, old = gc.get_threshold()
+    young, middle, old = gc.get_threshold()
     if old >= _SELDOM:  # The program has seen to it, or a count on another thread has.
         yield
         return
-    gc.set_threshold(*young, _SELDOM)
+    gc.set_threshold(young, middle, _SELDOM)
     try:
         yield
     finally:
-        gc.set_threshold(*young, old)
+        gc.set_threshold(young, middle, old)
 
 
 def _paths_in(option: Any) -> list[str]:

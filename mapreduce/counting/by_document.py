@@ -13,7 +13,7 @@ from mapreduce.counting.cuts import WordCuts
 from mapreduce.counting.indexing import By, Indexer
 from mapreduce.counting.mapper import Mapper
 from mapreduce.counting.word_count import WordCount, summed
-from mapreduce.counts import Counts, Index, Integers
+from mapreduce.counts import Counts, Index, Integers, Rows
 from mapreduce.engine.job import Chunk, Counters, Room
 from mapreduce.kernel.columns import partition, take
 from mapreduce.kernel.postings import gathered
@@ -99,7 +99,7 @@ def _index(words: Counts, rows: Sequence[Integers], batches: Sequence[Index]) ->
     return Index(words, gathered(parts, len(words)))
 
 
-def _inverse(order: Integers) -> Integers:
+def _inverse(order: Integers | Rows) -> Integers:
     places = np.empty(len(order), np.int64)
     places[order] = np.arange(len(order))
     return places

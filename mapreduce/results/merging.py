@@ -39,7 +39,7 @@ class Sums(NamedTuple):
         distinct, [rows] = summed([joined([words])])
         order, ranks = ranking(distinct), np.empty(len(distinct), np.int64)
         ranks[order] = np.arange(len(order))
-        return cls(take(distinct, order), ranks[rows])
+        return cls(take(distinct, order.astype(np.int64)), ranks[rows])
 
     def column(self, amounts: Integers) -> Integers:
         sums = np.zeros(len(self.counts), np.int64)
