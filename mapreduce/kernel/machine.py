@@ -99,6 +99,15 @@ def bits_between16(code: Any, data: Any, at: Any, low: Any, high: Any) -> Any:
 
 
 @operation
+def bits_equal16(code: Any, a: Any, a_start: Any, b: Any, b_start: Any) -> Any:
+    """One bit for each of 16 bytes: whether it is the same at `a[a_start]` and at `b[b_start]`."""
+    vector = ir.VectorType(_BYTE, 16)
+    places = a.pointer(a_start, vector, 16), b.pointer(b_start, vector, 16)
+    equal = code.icmp_unsigned("==", *(code.load(place, align=1) for place in places))
+    return code.zext(code.bitcast(equal, ir.IntType(16)), _INT64)
+
+
+@operation
 def call(code: Any, function: Any, pointer: Any) -> Any:
     """Call the C function `int32_t f(void *)` at an address."""
     kind = ir.FunctionType(_INT32, [_BYTE.as_pointer()])

@@ -42,9 +42,12 @@ def extended(array: A, size: int, filler: int) -> A:
 
 @inlined
 def copy_word(source: Bytes, start: int, length: int, target: Bytes, at: int) -> int:
-    """Copy bytes, touching up to 16 more after them, and say where they end in the target."""
+    """Copy bytes to another array, touching up to 16 more, and say where they end there."""
     copy16(source, start, target, at)
-    done = 16
+    # A short word is copied twice, which is cheaper than a branch on its length.
+    done = 16 * (length > 16)
+    copy16(source, start + done, target, at + done)
+    done = 32
     while done < length:
         copy16(source, start + done, target, at + done)
         done += 16

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from mapreduce.counts import PADDING, Counts, Integers, Rows
 from mapreduce.kernel.columns import Columns, columns_of, take
 from mapreduce.kernel.compiler import compiled, inlined
-from mapreduce.kernel.machine import bit_length, load8, prefetch, reverse_bytes
+from mapreduce.kernel.machine import bit_length, bits_equal16, load8, prefetch, reverse_bytes, trailing_zeros
 from mapreduce.kernel.memory import U, copy_word
 
 _STEP = 7
@@ -55,16 +55,6 @@ def _key(words: Columns, row: int, depth: int) -> int:
     beyond = 8 * max(_STEP - left, 0)
     key: int = prefix >> beyond << beyond << 4 | left
     return key
-
-
-@inlined
-def _spelled_before(a: Columns, i: int, b: Columns, j: int) -> bool:
-    depth = 0
-    while True:
-        mine, theirs = _key(a, i, depth), _key(b, j, depth)
-        if mine != theirs or mine & 15 <= _STEP:
-            return mine < theirs
-        depth += _STEP
 
 
 @inlined
@@ -190,17 +180,44 @@ def _sort_small(
 
 @compiled
 def _merge(a: Columns, b: Columns, merged: Columns, sides: NDArray[np.bool_]) -> None:
+    _choose_sides(a, b, sides)
     data, offsets, counts = merged
     offsets[0] = end = i = j = 0
     for row in range(len(counts)):
-        if i == len(a[2]) or j == len(b[2]):
-            from_a = j == len(b[2])
-        elif a[2][U(i)] != b[2][U(j)]:
-            from_a = a[2][U(i)] > b[2][U(j)]
-        else:
-            from_a = _spelled_before(a, i, b, j)
+        from_a = sides[row]
         (source, edges, source_counts), at = (a, i) if from_a else (b, j)
         length = edges[U(at + 1)] - edges[U(at)]
         offsets[row + 1] = end = copy_word(source, edges[U(at)], length, data, end)
-        counts[row], sides[row] = source_counts[U(at)], from_a
-        i, j = i + from_a, j + (not from_a)
+        counts[row] = source_counts[U(at)]
+        i, j = i + from_a, j + 1 - from_a
+
+
+@inlined
+def _choose_sides(a: Columns, b: Columns, sides: NDArray[np.bool_]) -> None:
+    """Each step waits for the last one's answer, so this works from both ends at once."""
+    i = j = 0
+    last_i, last_j = len(a[2]) - 1, len(b[2]) - 1
+    while i <= last_i and j <= last_j:
+        sides[U(i + j)] = first = _comes_before(a, i, b, j)
+        i, j = i + first, j + 1 - first
+        if i <= last_i and j <= last_j:
+            sides[U(last_i + last_j + 1)] = last = not _comes_before(a, last_i, b, last_j)
+            last_i, last_j = last_i - last, last_j - 1 + last
+    for row in range(i + j, last_i + last_j + 2):
+        sides[U(row)] = i <= last_i
+
+
+@inlined
+def _comes_before(a: Columns, i: int, b: Columns, j: int) -> bool:
+    """This has no branch on its answer, which would be mispredicted every other time."""
+    mine, theirs = a[1][U(i)], b[1][U(j)]
+    my_size, their_size = a[1][U(i + 1)] - mine, b[1][U(j + 1)] - theirs
+    shorter, done = min(my_size, their_size), 0
+    same = trailing_zeros(~bits_equal16(a[0], mine, b[0], theirs))
+    while same == 16 and done + 16 < shorter:
+        done += 16
+        same = trailing_zeros(~bits_equal16(a[0], mine + done, b[0], theirs + done))
+    at = min(done + same, shorter)
+    my_byte = a[0][U(mine + at)] + 1 & at - my_size >> 63
+    their_byte = b[0][U(theirs + at)] + 1 & at - their_size >> 63
+    return bool((b[2][U(j)] - a[2][U(i)] << 9) + my_byte - their_byte < 0)

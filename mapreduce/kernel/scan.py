@@ -7,8 +7,8 @@ import numpy as np
 from mapreduce import rules
 from mapreduce.counts import Bytes, Rows
 from mapreduce.kernel.compiler import compiled, inlined
-from mapreduce.kernel.machine import add8, bit_count, bits_between
-from mapreduce.kernel.memory import U, copy_word
+from mapreduce.kernel.machine import add8, bit_count, bits_between, copy16
+from mapreduce.kernel.memory import U
 from mapreduce.kernel.table import BATCH, Arrays, has_room, look_up
 from mapreduce.options import WordOptions
 
@@ -164,6 +164,6 @@ def scan(
                 seen += len(batch)
         open_from = edges[2 * runs] if found & 1 else begun + length
         at, begun = at + length, begun + length - open_from
-        if open_from:
-            copy_word(blanked, open_from, begun, blanked, 0)
+        for moved in range(0, begun if open_from else 0, 16):
+            copy16(blanked, open_from + moved, blanked, moved)
     return at, seen
