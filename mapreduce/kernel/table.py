@@ -11,13 +11,14 @@ from mapreduce.kernel.hashing import Seed, hash_of, same_long_word, write_key
 from mapreduce.kernel.machine import prefetch
 from mapreduce.kernel.memory import U, copy_word, grown
 
-BATCH = 256
+BATCH = 1024
 """Words looked up together, so that their cache misses overlap."""
 ROW_BYTES = 48
 """What a row takes besides its bytes."""
 _SLOTS_PER_ROW = 4
 _CACHED_ROWS = 1 << 18
 _CACHED_SLOTS = 1 << 17
+"""A table with no more stays in the core's own cache, and gains nothing from prefetching."""
 _MOST_GROWTH = 6
 """The rest of a text is expected to bring at most this many times the rows so far."""
 
@@ -172,12 +173,14 @@ def look_up(table: Arrays, text: Bytes, edges: Integers | Rows, step: int, rows:
         write_key(text, start, edges[U(i * step + 1)] - start, seed, wanted, 2 * i)
     for i in range(len(rows)):
         rows[i] = hash_of(wanted[2 * i], wanted[2 * i + 1], seed) & mask
-    if len(slots) > _CACHED_SLOTS:
-        for i in range(len(rows)):
-            prefetch(slots, rows[i])
+    is_large = len(slots) > _CACHED_SLOTS
+    for i in range(len(rows) if is_large else 0):
+        prefetch(slots, rows[i])
     for i in range(len(rows)):
         rows[i] = row = slots[U(rows[i])] & ~_tag_bits(slots)
-        prefetch(keys, 2 * row)
+        if is_large:
+            prefetch(keys, 2 * row)
+            prefetch(table.counts, row)
     for i in range(len(rows)):
         row, low, high = rows[i], wanted[2 * i], wanted[2 * i + 1]
         if row | high < 0 or keys[U(2 * row)] != low or keys[U(2 * row + 1)] != high:
