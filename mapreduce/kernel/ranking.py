@@ -6,7 +6,14 @@ from numpy.typing import NDArray
 from mapreduce.counts import PADDING, Counts, Integers, Rows
 from mapreduce.kernel.columns import Columns, columns_of, take
 from mapreduce.kernel.compiler import compiled, inlined
-from mapreduce.kernel.machine import bit_length, bits_equal16, load8, prefetch, reverse_bytes, trailing_zeros
+from mapreduce.kernel.machine import (
+    bit_length,
+    bits_equal16,
+    load8,
+    prefetch,
+    reverse_bytes,
+    trailing_zeros,
+)
 from mapreduce.kernel.memory import U, copy_word
 
 _STEP = 7
