@@ -1,13 +1,12 @@
 """Where text may be cut without harm to a word."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from mapreduce import rules
 from mapreduce.options import WordOptions
 
 
-@dataclass(frozen=True)
-class WordCuts:
+class WordCuts(NamedTuple):
     """Cuts between words, for a job that looks back on `reach` of them."""
 
     options: WordOptions

@@ -21,7 +21,7 @@ from mapreduce.settings import KIB, MIB
 from mapreduce.sources.keeping import read_inputs
 from mapreduce.trace import Sample
 
-_WORTH_LOADING = MIB
+_WORTH_LOADING = 800 * KIB
 """Python counts this much in about the time that loading the kernel takes."""
 _WORTH_COMPILING = 4 * MIB
 """And this much, in any language, in under a tenth of the time that compiling it takes."""
@@ -81,6 +81,8 @@ class UncompiledWordCount:
     """Gives the same words and counters as `WordCount`. It counts no phrases."""
 
     doing = "Counting"
+    is_short = True
+    """It holds the GIL, so it gets more threads than one only if they are asked for."""
 
     def __init__(self, words: WordOptions) -> None:
         self.words, self.cuts = words, WordCuts(words)

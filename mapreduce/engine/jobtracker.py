@@ -64,7 +64,8 @@ class JobTracker(Generic[P]):
         def work(n: int, _: Try) -> tuple[list[Split], int]:
             whole_rows = getattr(self._job, "wants_rows", False)
             self._namenode = NameNode(inputs, self._job.cuts, self._context, n, rereads, whole_rows)
-            if self._chooses_threads and self._namenode.size < SHORT_TEXT:
+            is_short = self._namenode.size < SHORT_TEXT or getattr(self._job, "is_short", False)
+            if self._chooses_threads and is_short:
                 # Nobody asked for N, and sharing the work out would take longer than doing it.
                 n = self._n = self._scheduler.threads = 1
                 self._reducers = self._context.options.engine.reducers or 1

@@ -137,8 +137,7 @@ def _load_keys(words: Columns, pile: Items, depth: int) -> None:
     rows, keys = pile
     for first in range(0, len(rows), _AHEAD):
         for i in range(first, min(first + _AHEAD, len(rows))):
-            keys[U(i)] = at = words[1][U(rows[U(i)])]
-            prefetch(words[0], at + depth)
+            prefetch(words[0], words[1][U(rows[U(i)])] + depth)
         for i in range(first, min(first + _AHEAD, len(rows))):
             keys[U(i)] = _key(words, rows[U(i)], depth)
 

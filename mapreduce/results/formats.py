@@ -5,16 +5,14 @@ Writers are named, not imported, so that `--help` can list the formats without l
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, NamedTuple
 
 from mapreduce.errors import OptionError
 
 
-@dataclass(frozen=True)
-class OutputFormat:
+class OutputFormat(NamedTuple):
     name: str
     writer: str
     """A function that yields a table's bytes; for a folder, one that writes a result there."""

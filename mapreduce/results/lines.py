@@ -2,9 +2,8 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -18,8 +17,7 @@ FORMULA_SIGNS = "=+-@\t\r"
 _CSV_SIGNS = '",;\t\r\n'
 
 
-@dataclass(frozen=True)
-class Escaping:
+class Escaping(NamedTuple):
     """How a format writes text. Only cells that have one of its signs go through Python."""
 
     escape: Callable[[str], str]

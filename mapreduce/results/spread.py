@@ -1,6 +1,6 @@
 """How words are spread over documents: counts per document, range and dispersion."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +12,7 @@ from mapreduce.scratch import pick
 Floats = NDArray[np.float64]
 
 
-@dataclass(frozen=True, eq=False)
-class Spread:
+class Spread(NamedTuple):
     """The postings of some words, and the size of every document."""
 
     starts: Integers
