@@ -122,7 +122,7 @@ class Runner:
         work.load()
         self._warming.start()
         self._warming.join(WARM_SECONDS)
-        # If it takes longer, the kernel is being compiled. JobTable then begin, so they can say so.
+        # If it takes longer, the kernel is being compiled. Jobs then begin, so they can say so.
         if not self._warming.is_alive():
             work.rehearse(self._jobs.settings)
 
