@@ -1,6 +1,6 @@
 """Runs benchmarks and prints their rows: python -m benchmarks [--write] [AREA...]
 
---write also replaces those areas' tables in docs/benchmarks.md.
+--write also updates the rows that docs/benchmarks.md shows of those areas.
 """
 
 import argparse
@@ -53,10 +53,21 @@ def line(row: Row) -> str:
     return f"| {' | '.join(cells)}{'' if met else ', **missed**'} |"
 
 
-def write(area: str, table: str) -> None:
+def write(area: str, heading: str, lines: list[str]) -> None:
+    """Update the rows that the manual has chosen, and add any that misses its target."""
     page = ROOT / "docs" / "benchmarks.md"
-    place = re.compile(rf"(?<=<!-- {area} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    page.write_text(place.sub(lambda _: table, page.read_text("utf-8"), count=1), "utf-8")
+    before, table, after = re.split(
+        rf"(?s)(?<=<!-- {area} -->\n)(.*?)(?=<!-- end -->)", page.read_text("utf-8")
+    )
+    chosen = set(map(_subject, table.splitlines()))
+    shown = (each for each in lines if _subject(each) in chosen or "**missed**" in each)
+    page.write_text(before + "\n".join([heading, *shown, after]), "utf-8")
+
+
+def _subject(line: str) -> tuple[str, ...]:
+    """What a row measures: its first cells, without figures. Polars and DuckDB count as one."""
+    cells = line.replace("DuckDB", "Polars").strip("| ").split(" | ")
+    return *cells[:2], *(cell for cell in cells[2:5] if not cell[:1].isdigit())
 
 
 def main() -> None:
@@ -73,16 +84,14 @@ def main() -> None:
     for area in arguments.areas:
         module = import_module(f"benchmarks.{area}")
         # An area with a heading of its own also lays out its own rows.
-        lines = [getattr(module, "HEADING", HEADING)]
-        print(f"\n{area}\n\n{lines[0]}", flush=True)
+        heading, lines = getattr(module, "HEADING", HEADING), []
+        print(f"\n{area}\n\n{heading}", flush=True)
         with tempfile.TemporaryDirectory(prefix="lexmill-bench-") as scratch:
             for row in module.rows(Bench(corpora, shared, Path(scratch))):
-                text, routine = (line(row), row.routine) if isinstance(row, Row) else (row, False)
-                print(text, flush=True)
-                if not routine or "**missed**" in text:
-                    lines.append(text)
+                lines.append(line(row) if isinstance(row, Row) else row)
+                print(lines[-1], flush=True)
         if arguments.write:
-            write(area, "\n".join(lines) + "\n")
+            write(area, heading, lines)
 
 
 if __name__ == "__main__":

@@ -114,7 +114,7 @@ def growth(bench: Bench) -> Iterator[Row]:
     ):
         measure, what = f"Ten times the {large.suffix[1:]}", "one file"
         many, few = race(ours(large), ours(small))
-        yield Row(measure, "Python", what, many, "a tenth of it", few, at_most=12, routine=True)
+        yield Row(measure, "Python", what, many, "a tenth of it", few, at_most=12)
         many, few = (peak_megabytes(*LEXMILL, "count", path) for path in (large, small))
         measure = f"Peak memory. {measure}"
-        yield Row(measure, "command", what, many, "a tenth of it", few, unit="MB", routine=True)
+        yield Row(measure, "command", what, many, "a tenth of it", few, unit="MB")

@@ -222,4 +222,4 @@ def large_results(bench: Bench) -> Iterator[Row]:
             for interface, address in addresses.items():
                 ours, few = race(*(partial(_get, user, address % job) for job in jobs), rounds=9)
                 row = Row(what, interface, "10 million words", ours, "10,000 words", few)
-                yield replace(row, at_most=10, routine=True)
+                yield replace(row, at_most=10)

@@ -41,12 +41,10 @@ def rows(bench: Bench) -> Iterator[Row]:
         many, few = race(ours(large), ours(small), rounds=2)
         sizes = f"one file, {size([large])}"
         measure = f"Ten times the {ending}"
-        yield Row(measure, "Python", sizes, many, "a tenth", few, at_most=12, routine=True)
+        yield Row(measure, "Python", sizes, many, "a tenth", few, at_most=12)
         many, few = (peak_megabytes(*LEXMILL, "count", path, "-n", "2") for path in (large, small))
         measure = f"Peak memory, ten times the {ending}"
-        yield Row(
-            measure, "command", sizes, many, "a tenth", few, unit="MB", at_most=10, routine=True
-        )
+        yield Row(measure, "command", sizes, many, "a tenth", few, unit="MB", at_most=10)
 
 
 def _dressed(lines: list[str], *dresses: str) -> str:

@@ -32,8 +32,6 @@ class Row:
     at_least: float | None = None
     at_most: float | None = None
     unit: Literal["s", "MB"] = "s"
-    routine: bool = False
-    """A check that is printed, but written to the manual only if it misses its target."""
 
 
 @dataclass(frozen=True)

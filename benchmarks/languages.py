@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -44,7 +43,7 @@ def rows(bench: Bench) -> Iterator[Row]:
         ours, theirs = race(counting(bench, name), partial(with_icu, bench.text(name)), rounds=2)
         yield Row("Count", "Python", bench.label(name), ours, "ICU and `Counter`", theirs, 1.7)
     for options in OPTIONS:
-        yield replace(beside_dataframes(bench, "wordnet", None, **options), routine=True)
+        yield beside_dataframes(bench, "wordnet", None, **options)
     for pattern in PATTERNS:
         peer = partial(with_polars, bench.text("gcide"), pattern)
         ours, theirs = race(counting(bench, "gcide", pattern=pattern), peer)
