@@ -4,8 +4,8 @@ const LONGEST_PAUSE = 1000;
 
 async function follow(box) {
   const bar = box.querySelector("progress");
-  // Small jobs end within moments, so ask often at first. Later, a pause is a tenth of the wait.
-  for (let pause = 30; ; pause = Math.min(pause * 1.1, LONGEST_PAUSE)) {
+  // Small jobs end within moments, so ask often at first and then less.
+  for (let pause = 100; ; pause = Math.min(pause * 1.3, LONGEST_PAUSE)) {
     await new Promise((resolve) => setTimeout(resolve, pause));
     const response = await fetch(box.dataset.live).catch(() => null);
     if ([204, 401, 404].includes(response?.status)) return location.reload();

@@ -54,7 +54,9 @@ class JobTracker(Generic[P]):
         if backend:  # Tasks take the settings along, and no worker needs the secrets.
             self._settings = replace(context.settings, access_token=None, worker_token=None)
         job.prepare(context.progress)
-        is_timed = threads is not None or follow is not None
+        self._is_compared = threads is not None
+        """A timing must have all the threads that it names."""
+        is_timed = self._is_compared or follow is not None
         self._scheduler = Scheduler(threads or self._n, context.progress, backups, is_timed)
 
     def split(self, inputs: Sequence[Input], most_bytes: int | None = None) -> list[Split]:
@@ -123,12 +125,11 @@ class JobTracker(Generic[P]):
     def _slots(self, inputs: Sequence[Input]) -> int:
         """As in Hadoop, only so many tasks run at once. More would only fill the memory."""
         threads, most = self._scheduler.threads, max(FEWEST_SLOTS, 2 * usable_cores())
-        if threads <= most or not isinstance(self._backend, Threads):
+        if threads <= most or self._is_compared or not isinstance(self._backend, Threads):
             return threads
-        # Tasks that never wait are quickest with a core each. A timing is there to show that.
+        # Tasks that never wait are quickest with a core each.
         may_wait = self._slows_one or any(isinstance(x, File) and x.is_remote for x in inputs)
-        only_computes = getattr(self._job, "only_sums", False) and not may_wait
-        return usable_cores() if only_computes and not self._scheduler.is_timed else most
+        return usable_cores() if getattr(self._job, "only_sums", False) and not may_wait else most
 
     def _map_tasks(self, splits: Sequence[Split]) -> list[MapTask[P]]:
         context, memory = self._context, self._memory(self._n)

@@ -41,14 +41,14 @@ MOST_SLOTS = max(jobtracker.FEWEST_SLOTS, 2 * usable_cores())
 
 
 @pytest.mark.parametrize(
-    ("n", "follow", "slots"),
+    ("n", "timed", "slots"),
     [
         (MOST_SLOTS, None, MOST_SLOTS),
         (2 * MOST_SLOTS, None, usable_cores()),
-        (2 * MOST_SLOTS, ("a",), MOST_SLOTS),
+        (2 * MOST_SLOTS, 2 * MOST_SLOTS, 2 * MOST_SLOTS),
     ],
 )
-def test_map_tasks_wait_for_a_slot(n, follow, slots):
+def test_map_tasks_wait_for_a_slot(n, timed, slots):
     together, threads = threading.Barrier(slots), set()
 
     class Watched(WordCount):
@@ -58,7 +58,7 @@ def test_map_tasks_wait_for_a_slot(n, follow, slots):
             return super().map(*arguments)
 
     context = Context(Options.parse(n=n))
-    outcome = run(Watched(WordOptions()), documents_of(b"a " * 1000), context, follow=follow)
+    outcome = run(Watched(WordOptions()), documents_of(b"a " * 1000), context, threads=timed)
     assert (list(counts_of(outcome)), len(threads)) == ([("a", 1000)], slots)
 
 
