@@ -1,10 +1,11 @@
 """The record of a timing: the same splits worked by one thread and by more."""
 
 from dataclasses import dataclass
+from statistics import median
 from typing import Any, Self
 
 from mapreduce.trace import Trace
-from mapreduce.verdict import Cause, causes, median, verdict
+from mapreduce.verdict import Cause, causes, verdict
 
 
 @dataclass(frozen=True)

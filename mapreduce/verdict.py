@@ -6,6 +6,7 @@ there are cores enough for all the tasks.
 
 from __future__ import annotations
 
+from statistics import median
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
@@ -65,7 +66,7 @@ def _measured_causes(timing: Timing) -> dict[Cause, str]:
             f"For {held:.0%} of their work the tasks hold Python's global interpreter lock"
             " (the GIL), which only one thread can have at a time."
         )
-    if work > _TELLING_SECONDS and (crowding := _crowding(single, multi, timing.cores)):
+    if work > _TELLING_SECONDS and (crowding := _crowding(single, multi, timing)):
         found["busy-machine"] = f"Other programs were using the cores: {crowding}."
     if is_poor and not found and work < _SHORT_SECONDS[timing.unit]:
         found["too-short"] = (
@@ -75,10 +76,11 @@ def _measured_causes(timing: Timing) -> dict[Cause, str]:
     return found
 
 
-def _crowding(single: _Spent, multi: _Spent, cores: int) -> str | None:
+def _crowding(single: _Spent, multi: _Spent, timing: Timing) -> str | None:
     """The evidence, if tasks queued for cores that no other task had."""
-    wanted, got = min((multi.cpu + multi.queued) / multi.span, cores), multi.cpu / multi.span
-    if got < 0.8 * wanted and wanted - got > 0.2:
+    wanted, got = (multi.cpu + multi.queued) / multi.span, multi.cpu / multi.span
+    # More tasks than cores queue behind each other, even while another core stands idle.
+    if timing.threads <= timing.cores and got < 0.8 * wanted and wanted - got > 0.2:
         return f"the tasks were ready to use {wanted:.1f} and got {got:.1f}"
     if (waited := single.queued / single.wall) > 0.2:
         return f"even working alone, a task waited for one {waited:.0%} of its time"
@@ -147,9 +149,3 @@ def _time(seconds: float) -> str:
     if seconds >= 1:
         return f"{seconds:.2f} s"
     return f"{1e3 * seconds:.{0 if seconds >= 0.1 else 1}f} ms"
-
-
-def median(runs: list[float]) -> float:
-    import statistics  # Every command loads this module, and only a timing needs these 5 ms.
-
-    return statistics.median(runs)

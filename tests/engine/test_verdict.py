@@ -100,6 +100,17 @@ def test_other_programs_on_the_cores_are_named():
     assert "Other programs" in timing.verdict()
 
 
+@pytest.mark.parametrize(("n", "cause"), [(2, "busy-machine"), (16, "more-threads-than-cores")])
+def test_threads_that_queue_behind_each_other_blame_no_other_program(n, cause):
+    def trace(threads, seconds, queued):
+        task = Attempt("map", 0, "thread 1", 0, seconds, None, 0, 1 / threads, queued)
+        phases = {"map": seconds, "reduce": 0}
+        return Trace(threads, "threads", seconds, phases, [task] * threads, [], [], {}, {}, 1)
+
+    sides = trace(1, 1.0, 0.0), trace(n, 0.8, 0.8 - 1 / n)
+    assert Timing(n, 2, 0, 0, [1.0], [0.8], True, *sides).cause == cause
+
+
 @linux
 def test_more_workers_than_cores_take_turns():
     with on_one_core():
