@@ -6,7 +6,6 @@ its two neighbours, the table notes which neighbours it joins. Anything else is 
 has it goes to the rule itself.
 """
 
-import string
 import threading
 import unicodedata
 from collections import defaultdict
@@ -46,6 +45,9 @@ _MODELS = {LETTER: "q", DIGIT: "0", HEBREW: "א", HANGUL: "가"}
 _LEFTS, _RIGHTS = [*_MODELS.values(), "q_"], [*_MODELS.values(), "_q"]
 _TRIALS = "* ** q* *q 0* *0 가* *가 *.* *,* *:* *-* *' *\"* *_*".split()  # noqa: SIM905
 JAMO = range(0x1100, 0x1200)
+ALIKE = range(ord("a"), ord("z") + 1), range(ord("0"), ord("9") + 1), range(0xAC00, 0xD7A4)
+"""Every rule takes the characters of each as it takes the first. Compiled code reads the small
+letters and digits in bulk, and Hangul's syllables are too many to try one by one."""
 
 
 class Alphabet:
@@ -59,12 +61,10 @@ class Alphabet:
         self.table[TOUCHING, JOINS] = self._joins("")
         for kind, model in _MODELS.items():
             self._kinds.setdefault(self._behaviour(model), kind)
-        # Every rule takes these as it takes their models, and compiled code reads them in bulk.
-        for model, alike in (("q", string.ascii_lowercase), ("0", string.digits)):
-            self.learn([ord(model)])
-            codes = list(alike.encode())
-            self.table[codes] = self.table[ord(model)]
-            self.table[codes, SPELLING] = codes
+        for codes in ALIKE:
+            self.learn(codes[:1])
+            self.table[codes.start : codes.stop] = self.table[codes.start]
+            self.table[codes.start : codes.stop, SPELLING] = np.arange(codes.start, codes.stop)
 
     def learn(self, codes: Iterable[int]) -> None:
         with self._lock:

@@ -7,17 +7,18 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mapreduce.counts import Counts
+from mapreduce.kernel import alphabet
 from mapreduce.kernel.columns import find, partition, row_of, take
 from mapreduce.kernel.scan import MARGIN
 from mapreduce.kernel.segments import segment
 from mapreduce.kernel.tokenizer import PaddedText, Tokenizer
 from mapreduce.options import WordOptions
 from mapreduce.rules import segmentation
-from tests.engine.texts import hostile
+from tests.engine.texts import hostile, word_options
 
 
 def chunk_of(text):
@@ -42,6 +43,16 @@ def test_runs_that_are_no_words_do_not_pile_up():
         tokenizer.count(chunk_of(text))
         assert tokenizer.nbytes < 40_000
     assert tokenizer.settle().contents().words() == ["a", "b"]
+
+
+@settings(max_examples=20)
+@given(options=word_options.filter(lambda options: "pattern" not in options))
+def test_characters_that_are_taken_to_be_alike_are(options):
+    assumed, tried = (alphabet.Alphabet(WordOptions(**options)) for _ in range(2))
+    codes = [code for alike in alphabet.ALIKE for code in alike[:: 1 + len(alike) // 100]]
+    tried.table[codes] = 0
+    tried.learn(codes)
+    assert np.array_equal(assumed.table, tried.table)
 
 
 def test_rows_can_be_taken_found_and_partitioned():
