@@ -47,7 +47,7 @@ class CountByDocument:
         mapper = Mapper(
             self.words, self.ngram, room, counters, partial(Indexer, self.by, self.range)
         )
-        return (mapper.index() for _ in mapper.fill(chunks))
+        return mapper.map(chunks, Mapper.index)
 
     def partition(self, pairs: Index, parts: int) -> list[Index]:
         if parts == 1:

@@ -1,13 +1,14 @@
 """The kernel's map function: count the words, or phrases, of one split."""
 
 from collections.abc import Callable, Iterator
+from typing import Self
 
 import numpy as np
 
 from mapreduce.counting.indexing import Indexer
 from mapreduce.counting.passages import Carried, Passage, cache_bytes_for, text_of
 from mapreduce.counts import Counts, Index, Integers
-from mapreduce.engine.job import Chunk, Counters, Room
+from mapreduce.engine.job import Chunk, Counters, P, Room
 from mapreduce.kernel.columns import take
 from mapreduce.kernel.phrases import Phrases
 from mapreduce.kernel.skim import count_line_ends
@@ -35,17 +36,20 @@ class Mapper:
         self._carried = Carried()
         self._start_afresh()
 
-    def fill(self, chunks: Iterator[Chunk]) -> Iterator[None]:
-        """Take the chunks. Pause, for the caller to collect, at full tables and at the end."""
+    def map(self, chunks: Iterator[Chunk], collect: Callable[[Self], P]) -> Iterator[P]:
+        """Take the chunks. Yield what `collect` finds whenever the tables are full, and last."""
         for chunk in chunks:
             if self._is_full():
-                yield
+                yield collect(self)
                 self._forget()
             self._take(chunk)
-        yield
+        last = [collect(self)]
+        # Partitioning can use the tables' memory.
+        del self._tokenizer, self._phrases, self._indexer
+        yield last.pop()
 
     def words(self) -> Counts:
-        """The words, or phrases, since the last pause."""
+        """The words, or phrases, in the tables."""
         words = self._settle().contents()
         return self._phrases.spelled(words) if self._phrases else words
 

@@ -72,8 +72,7 @@ class WordCount(SummingJob):
         return WordCuts(self.words, self.ngram - 1)
 
     def map(self, chunks: Iterator[Chunk], room: Room, counters: Counters) -> Iterator[Counts]:
-        mapper = Mapper(self.words, self.ngram, room, counters)
-        return (mapper.words() for _ in mapper.fill(chunks))
+        return Mapper(self.words, self.ngram, room, counters).map(chunks, Mapper.words)
 
     @property
     def plain_form(self) -> plain.PlainForm:

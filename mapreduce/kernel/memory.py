@@ -22,11 +22,13 @@ np.empty(32 * MIB - 64 * KIB, np.uint8)
 
 
 def grown(array: A, size: int, used: int) -> A:
-    """The array, or a larger one that starts with its `used` items, if it is under `size`."""
+    """The array, or a larger one that starts with its `used` items, if it is under `size`.
+
+    It grows by little, since what does not fit in the memory that glibc keeps is dear to fetch.
+    """
     if len(array) >= size:
         return array
-    # Pages that are never touched cost nothing, so growing fourfold only saves copies.
-    larger = np.empty(max(size, 4 * len(array)), array.dtype)
+    larger = np.empty(max(size, len(array) * 3 // 2), array.dtype)
     larger[:used] = array[:used]
     return cast(A, larger)
 

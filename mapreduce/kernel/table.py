@@ -87,7 +87,8 @@ class HashTable:
 
     def reserve_for_rest(self, share: float, more_rows: int, more_bytes: int) -> None:
         """Reserve, and also for what may follow this share of a text: growing copies the table."""
-        times, rows = min(max(1 / share - 1, 0), _MOST_GROWTH), len(self)
+        # A twentieth to spare keeps it from growing again for the last few rows.
+        times, rows = min(max(1.05 / share - 1, 0), _MOST_GROWTH), len(self)
         size = int(self.arrays.offsets[rows])
         self.reserve(int(times * rows) + more_rows, int(times * size) + more_bytes)
 
@@ -99,9 +100,9 @@ class HashTable:
             size = end + max(more_bytes, 8 * more_rows) + PADDING
             table = table._replace(data=grown(table.data, size, end))
         if used + more_rows > len(table.counts):
-            rows = max(1 << (used + more_rows - 1).bit_length(), 4 * len(table.counts))
+            rows = max(used + more_rows, 2 * len(table.counts))
             # Large tables fill half their slots: rare words gain less from an empty next slot.
-            slots = rows * (_SLOTS_PER_ROW if rows <= _CACHED_ROWS else 2)
+            slots = 1 << (rows * (_SLOTS_PER_ROW if rows <= _CACHED_ROWS else 2) - 1).bit_length()
             table = table._replace(
                 slots=np.empty(slots, np.int32),
                 keys=grown(table.keys, 2 * rows, 2 * used),

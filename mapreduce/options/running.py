@@ -23,7 +23,8 @@ class EngineOptions:
 
     n: int | None = option(
         None, "integer", "N",
-        "Splits, and threads to work them. Default: the usable cores, or 4 for a crawl.",
+        "Splits, and threads to work them. Default: the usable cores; 1 for a short text, and 4"
+        " for a crawl.",
         metavar="N", low=1, high=MAX_THREADS)
     reducers: int | None = option(
         None, "integer", "Reducers", "Reduce tasks, each with its own share of the words.",
