@@ -12,6 +12,7 @@ from importlib import import_module
 from pathlib import Path
 
 from benchmarks.harness import Bench, Row, figure
+from mapreduce.counting.warm import warm
 
 ROOT = Path(__file__).resolve().parents[1]
 AREAS = (
@@ -81,6 +82,7 @@ def main() -> None:
         parser.error("the peers and corpora.sh are in ../shared, which is not there")
     if not (corpora / "zh.txt").exists():
         subprocess.run(["bash", shared / "corpora.sh", corpora], check=True)
+    warm()  # Or the first short text would be counted in Python, and the second load the kernel.
     for area in arguments.areas:
         module = import_module(f"benchmarks.{area}")
         # An area with a heading of its own also lays out its own rows.
