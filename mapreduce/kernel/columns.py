@@ -101,7 +101,7 @@ def _partition(words: Columns, shares: Rows, ends: Integers, parts: Columns) -> 
     (source, edges, source_counts), (data, offsets, counts) = words, parts
     for i in range(len(shares)):
         length = edges[i + 1] - edges[i]
-        write_key(source, edges[i], length, _PARTITION_SEED, counts, 0)
+        write_key(source, edges[i], length, _PARTITION_SEED, counts, 0)  # Unused as yet.
         shares[i] = part = hash_of(counts[0], counts[1], _PARTITION_SEED) * len(ends) >> 32
         ends[U(part), 0], ends[U(part), 1] = ends[U(part), 0] + 1, ends[U(part), 1] + length
     row = at = 0

@@ -100,12 +100,11 @@ def _sort(words: Columns, items: Items, spare: Items, piles: Rows, ends: Rows) -
             for last in pile_ends:
                 if last - first > _FEW:
                     waiting = _sort_small(words, items, done, start + first, depth, piles, waiting)
-                    waiting, done = (
-                        _push(piles, waiting, start + first, start + last, depth),
-                        start + last,
-                    )
+                    done = start + last
+                    waiting = _push(piles, waiting, start + first, done, depth)
                 first = last
         waiting = _sort_small(words, items, done, end, depth, piles, waiting)
+        # A small pile has too few words to overlap their cache misses, so all are fetched here.
         for tie in range(below, waiting):
             if piles[U(tie), 1] - piles[U(tie), 0] <= _FEW:
                 for i in range(piles[U(tie), 0], piles[U(tie), 1]):
