@@ -4,7 +4,6 @@ import shutil
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -221,5 +220,6 @@ def large_results(bench: Bench) -> Iterator[Row]:
             addresses = {"page": f"/jobs/%s?{on_page}", "JSON API": f"/api/jobs/%s/words?{in_api}"}
             for interface, address in addresses.items():
                 ours, few = race(*(partial(_get, user, address % job) for job in jobs), rounds=9)
-                row = Row(what, interface, "10 million words", ours, "10,000 words", few)
-                yield replace(row, at_most=10)
+                yield Row(
+                    what, interface, "10 million words", ours, "10,000 words", few, at_most=10
+                )

@@ -41,17 +41,20 @@ MOST_SLOTS = max(jobtracker.FEWEST_SLOTS, 2 * usable_cores())
 
 
 @pytest.mark.parametrize(
-    ("n", "timed", "slots"),
+    ("n", "timed", "sums", "slots"),
     [
-        (MOST_SLOTS, None, MOST_SLOTS),
-        (2 * MOST_SLOTS, None, usable_cores()),
-        (2 * MOST_SLOTS, 2 * MOST_SLOTS, 2 * MOST_SLOTS),
+        (MOST_SLOTS, None, True, MOST_SLOTS),
+        (2 * MOST_SLOTS, None, True, usable_cores()),
+        (2 * MOST_SLOTS, None, False, MOST_SLOTS),
+        (2 * MOST_SLOTS, 2 * MOST_SLOTS, True, 2 * MOST_SLOTS),
     ],
 )
-def test_map_tasks_wait_for_a_slot(n, timed, slots):
+def test_map_tasks_wait_for_a_slot(n, timed, sums, slots):
     together, threads = threading.Barrier(slots), set()
 
     class Watched(WordCount):
+        only_sums = sums
+
         def map(self, *arguments):
             threads.add(threading.get_ident())
             together.wait(timeout=60)

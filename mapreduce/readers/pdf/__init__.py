@@ -133,9 +133,13 @@ def _take_out_running_heads(sheets: dict[int, Sheet]) -> int:
 
 def _attachments(document: pdfium.PdfDocument) -> tuple[tuple[Attachment, ...], list[str]]:
     """The attached files to read, and the names of those that would only repeat its words."""
-    files = list(map(document.get_attachment, range(document.count_attachments())))
-    others = (Attachment(f.get_name(), _content_of(f)) for f in files if not _is_a_copy(f))
-    return tuple(others), [file.get_name() for file in files if _is_a_copy(file)]
+    others, copies = [], []
+    for file in map(document.get_attachment, range(document.count_attachments())):
+        if _is_a_copy(file):
+            copies.append(file.get_name())
+        else:
+            others.append(Attachment(file.get_name(), _content_of(file)))
+    return tuple(others), copies
 
 
 def _is_a_copy(file: pdfium.PdfAttachment) -> bool:

@@ -159,9 +159,8 @@ class Drawing:
         clusters: dict[bytes, Glyph] = {}
         drawn: list[Glyph] = []
         for item in sorted({*objects, *self._joiners}, key=self._order.__getitem__):
-            if (
-                item not in objects
-            ):  # A joiner is on the line of the letter that is drawn before it.
+            if item not in objects:
+                # A joiner is on the line of the letter that is drawn before it.
                 text, place = self._spans[item][1], self._joiners[item]
                 drawn += [
                     replace(g, text=text, left=place, right=place, after_space=False)

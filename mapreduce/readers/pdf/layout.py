@@ -228,9 +228,8 @@ def _spaces(row: Row) -> list[bool]:
     # Letters that all stand apart are one word if a wider gap does not part them.
     alone = [min(pair) > _LOOSE for pair in pairwise([*gaps, GUTTER])]
     for number, before in enumerate(row[:-1], 1):
-        if (
-            before.text.endswith("f") and gaps[number - 1] < _LOOSE
-        ):  # Its hook hangs over the space.
+        # The hook of an f hangs over the space.
+        if before.text.endswith("f") and gaps[number - 1] < _LOOSE:
             allowed[number] = _LOOSE
     for is_alone, group in groupby(range(len(row)), alone.__getitem__):
         first, *rest = group
