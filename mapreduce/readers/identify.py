@@ -70,7 +70,7 @@ def identify(name: str, head: bytes, as_: str | None = None, media_type: str | N
     `media_type` is what a server or a mail said. Raises UnreadableError for a format that is known
     and not read, and its subclass NotProseError for a file that has no prose to lose.
     """
-    ending = _ending(name)
+    ending = ending_of(name)
     if format := _binary_format(ending, head):
         return format
     if as_:
@@ -138,7 +138,8 @@ def _is_json(head: bytes) -> bool:
     return text[end:].lstrip()[:1] in ("", "{", "[")
 
 
-def _ending(name: str) -> str:
+def ending_of(name: str) -> str:
+    """The ending that tells the format, under any that tells the compression."""
     stem, dot, ending = name.lower().rpartition(".")
     if ending in COMPRESSED or ending in ("zstd", "gzip"):
         _, dot, ending = stem.rpartition(".")

@@ -1,6 +1,5 @@
 """Adds rows up: those of several counts, or those of one count that share a lemma."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -13,7 +12,7 @@ from mapreduce.documents import Document, Input
 from mapreduce.errors import InputError, OptionError
 from mapreduce.formats import BY_ENDING, FORMATS
 from mapreduce.options import Filters, Options, ReadOptions
-from mapreduce.readers.identify import COMPRESSED
+from mapreduce.readers.identify import ending_of
 from mapreduce.results.columns import joined, take
 from mapreduce.results.counted import Counted, Forms
 from mapreduce.results.filtering import Filtered
@@ -70,8 +69,7 @@ def check_lemma_ranges(inputs: Sequence[Input], options: Options) -> None:
 def _is_table(input: Input, reading: ReadOptions) -> bool:
     if isinstance(input, Document):
         return bool(input.rows)
-    name = re.sub(rf"\.({'|'.join(COMPRESSED)})$", "", input.name.lower())
-    format = reading.as_ or BY_ENDING.get(name.rpartition(".")[2])
+    format = reading.as_ or BY_ENDING.get(ending_of(input.name))
     return format in FORMATS and FORMATS[format].has_rows and reading.wants(input.name)
 
 

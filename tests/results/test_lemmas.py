@@ -72,8 +72,9 @@ def test_the_range_of_lemmas_over_rows_is_refused(tmp_path):
         mapreduce.count(archive, lemmas="en", range=True)
 
 
-def test_that_refusal_comes_before_anything_is_read(tmp_path):
-    (path := tmp_path / "rows.jsonl.gz").write_bytes(b"\x1f\x8b\x08 damaged")
+@pytest.mark.parametrize("name", ["rows.jsonl.gz", "rows.jsonl.gzip"])
+def test_that_refusal_comes_before_anything_is_read(tmp_path, name):
+    (path := tmp_path / name).write_bytes(b"\x1f\x8b\x08 damaged")
     with pytest.raises(mapreduce.OptionError, match="not over rows"):
         mapreduce.count(path, lemmas="en", range=True)
 
