@@ -9,7 +9,7 @@ from pathlib import Path
 import mapreduce
 from benchmarks import datasets
 from benchmarks.harness import LEXMILL, Bench, Row, command, peak_megabytes, race
-from tests.cluster import processes
+from tests.backends import processes
 
 GB = 1e9
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.harness import LEXMILL, Bench, Row, command, peak_megabytes, race
-from tests.crawl.nginx import MANUALS, nginx
+from tests.crawling.nginx import MANUALS, nginx
 
 LATENCY = 0.05
 LARGE_SITE_PAGES = 20_000

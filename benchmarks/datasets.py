@@ -12,7 +12,7 @@ import psutil
 import mapreduce
 from benchmarks.files import PYTHON_DOCS, ours
 from benchmarks.harness import LEXMILL, Bench, Row, peak_megabytes, race
-from tests.cluster import processes
+from tests.backends import processes
 
 TEXTS = "gcide", "linuxdoc", "ru10", "kjv"
 ROWS = "42,000 rows, 100 MB"

@@ -13,8 +13,8 @@ from odf.text import P
 
 from benchmarks.files import ours, pypdf_text, script
 from benchmarks.harness import LEXMILL, Bench, Row, peak_megabytes, race
-from tests.files import making
-from tests.files.saving import converted, printer
+from tests.readers import making
+from tests.readers.saving import converted, printer
 
 COPIES = 20
 

@@ -13,7 +13,7 @@ import xlsxwriter
 
 import mapreduce
 from benchmarks.harness import LEXMILL, Bench, Row, command, race
-from mapreduce.results import export
+from mapreduce.exports import export
 from mapreduce.settings import Settings
 from mapreduce.web import create_app
 from tests.web_support import User, until

@@ -19,7 +19,7 @@ from pypdf import PdfReader
 
 import mapreduce
 from benchmarks.harness import LEXMILL, Bench, Row, command, peak_megabytes, race
-from tests.files import making
+from tests.readers import making
 
 PYTHON_DOCS = Path("/usr/share/doc/python3.11/html")
 WORD = re.compile(r"\w+")

@@ -18,8 +18,8 @@ import pyarrow.parquet
 
 import mapreduce
 from benchmarks.harness import LEXMILL, Bench, command, figure, race
-from tests.crawl.nginx import MANUALS, nginx
-from tests.files import making
+from tests.crawling.nginx import MANUALS, nginx
+from tests.readers import making
 from tests.web_support import Server
 
 HEADING = "| Feature | Input | Page | JSON API | Command | Python | Floor |\n|---|" + 6 * "--:|"

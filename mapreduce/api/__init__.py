@@ -44,7 +44,7 @@ def count_text(
 
 def load(path: str | os.PathLike[str]) -> Result:
     """A saved count as a result: one of our exports, or Hadoop's part files."""
-    from mapreduce.results.loading import load
+    from mapreduce.exports.loading import load
 
     return load(path)
 

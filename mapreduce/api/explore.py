@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from mapreduce.analysis.views import KEYWORDS, about_word, take_arguments
 from mapreduce.api.session import Session, Sources, session
 from mapreduce.errors import InputError, OptionError
 from mapreduce.options import Filters, specs
 from mapreduce.progress import Progress
+from mapreduce.views.queries import KEYWORDS, about_word, take_arguments
 
 if TYPE_CHECKING:
     from mapreduce.results.result import Result
@@ -62,8 +62,8 @@ def compare(
     progress: Progress | None,
 ) -> tuple[Table, list[Result]]:
     """The table of keywords, and the counts that it took."""
-    from mapreduce.analysis.keywords import saved_reference
-    from mapreduce.analysis.parts import any_value, rest_of
+    from mapreduce.views.keywords import saved_reference
+    from mapreduce.views.parts import any_value, rest_of
 
     asked = KEYWORDS.parse(**{name: options.pop(name, None) for name in _ASKED})
     if asked.get("group") and not options.get("group_by"):

@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from mapreduce.api.session import Sources, session
-from mapreduce.functions import chain
-from mapreduce.functions.mistakes import JobError
 from mapreduce.progress import Progress
+from mapreduce.userjobs import chain
+from mapreduce.userjobs.mistakes import JobError
 
 if TYPE_CHECKING:
-    from mapreduce.functions.output import JobResult
-    from mapreduce.speedup import Timing
+    from mapreduce.timings.speedup import Timing
+    from mapreduce.userjobs.output import JobResult
 
 
 def run(

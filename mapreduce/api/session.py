@@ -17,7 +17,7 @@ from mapreduce.pipeline import Corpus, Source
 from mapreduce.progress import Progress
 from mapreduce.settings import Settings
 from mapreduce.sources.files import list_texts
-from mapreduce.spool import Spool
+from mapreduce.sources.spool import Spool
 
 if TYPE_CHECKING:
     from mapreduce.results.result import Result

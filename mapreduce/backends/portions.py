@@ -15,8 +15,8 @@ from mapreduce.engine.chunks import chunk_bytes_for, with_lead
 from mapreduce.engine.frames import require
 from mapreduce.engine.job import UNLIMITED, Chunk, Counters, Cuts, Job, P, Room
 from mapreduce.engine.namenode import lead_start
-from mapreduce.engine.records import Block, Labels, fill_from
 from mapreduce.engine.scheduler import TaskError
+from mapreduce.sources.records import Block, Labels, fill_from
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ import click
 
 from mapreduce import __version__
 from mapreduce.errors import LexmillError, OptionError
-from mapreduce.functions.mistakes import JobError
 from mapreduce.printable import printable
+from mapreduce.userjobs.mistakes import JobError
 
 COMMANDS = (
     "serve",

@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-from mapreduce.analysis.views import WORD_VIEWS, about_word, take_arguments
 from mapreduce.cli.arguments import job_options
 from mapreduce.cli.tables import check_output, finish_unfiltered, table_output, write_table
 from mapreduce.cli.terminal import showing_progress, warn
@@ -18,6 +17,7 @@ from mapreduce.options import (
     ReadOptions,
     WordOptions,
 )
+from mapreduce.views.queries import WORD_VIEWS, about_word, take_arguments
 
 _LISTS = ("ignore", "stopwords")
 

@@ -14,6 +14,7 @@ from mapreduce.cli.tables import (
     write_table,
 )
 from mapreduce.cli.terminal import finish, showing_progress
+from mapreduce.exports.formats import FORMATS
 from mapreduce.options import (
     CountOptions,
     CrawlOptions,
@@ -22,8 +23,7 @@ from mapreduce.options import (
     ReadOptions,
     WordOptions,
 )
-from mapreduce.results.formats import FORMATS
-from mapreduce.results.views import VIEWS
+from mapreduce.views.catalog import VIEWS
 
 
 @click.command("count")

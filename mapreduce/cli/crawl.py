@@ -58,7 +58,7 @@ def command(seeds: tuple[str, ...], format_: str, folder: Path | None, **options
     if not seeds and not options["urls"]:
         raise click.UsageError("Give a SEED to crawl, or a list of addresses with --urls.")
     if folder:  # Better to fail now than after the crawl.
-        from mapreduce.results.output import refuse_inputs
+        from mapreduce.exports.output import refuse_inputs
 
         # What an earlier crawl wrote into a saved site's folder is no part of the site.
         inputs = [*filterfalse(os.path.isdir, seeds), *options["urls"], *options["ignore"]]
@@ -79,7 +79,7 @@ def command(seeds: tuple[str, ...], format_: str, folder: Path | None, **options
 
 def _write_files(result: Result, folder: Path, saved_sites: list[str]) -> None:
     from mapreduce.crawling.report import FILES
-    from mapreduce.results.output import drafting, refuse_inputs, write_whole
+    from mapreduce.exports.output import drafting, refuse_inputs, write_whole
 
     read = {url.rpartition("/")[2] for url in result.crawl.success}
     for name in read.intersection([COUNTS_FILE, *FILES]):

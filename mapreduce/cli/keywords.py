@@ -4,7 +4,6 @@ from typing import Any
 
 import click
 
-from mapreduce.analysis.views import KEYWORDS
 from mapreduce.cli.arguments import job_options
 from mapreduce.cli.tables import check_output, finish_unfiltered, table_output, write_table
 from mapreduce.cli.terminal import showing_progress
@@ -17,6 +16,7 @@ from mapreduce.options import (
     ReadOptions,
     WordOptions,
 )
+from mapreduce.views.queries import KEYWORDS
 
 
 @click.command("keywords")

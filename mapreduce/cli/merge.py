@@ -21,7 +21,7 @@ def command(paths: tuple[str, ...], format: str | None, output: str | None, **fi
     lexmill merge monday.json tuesday.json -o week.json
     lexmill merge hadoop-output/ --top 20
     """
-    from mapreduce.results.loading import load
+    from mapreduce.exports.loading import load
     from mapreduce.results.merging import added
     from mapreduce.results.result import Result
 

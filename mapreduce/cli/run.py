@@ -13,10 +13,10 @@ import click
 from mapreduce.cli.arguments import job_options
 from mapreduce.cli.tables import check_output
 from mapreduce.cli.terminal import finish_reading, showing_progress, warn
+from mapreduce.exports.formats import format_for
+from mapreduce.exports.output import send
 from mapreduce.options import CrawlOptions, EngineOptions, ReadOptions, WordOptions, specs
 from mapreduce.options.running import JobOptions
-from mapreduce.results.formats import format_for
-from mapreduce.results.output import send
 from mapreduce.settings import format_size
 
 if TYPE_CHECKING:

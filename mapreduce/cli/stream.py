@@ -20,6 +20,6 @@ def command(mapper: str, reducer: str | None, **arguments: Any) -> None:
     lexmill stream --mapper "tr -s ' ' '\\n'" --reducer "uniq -c" book.txt
     lexmill stream --mapper ./map.rb --reducer ./reduce.rb logs/ -n 4
     """
-    from mapreduce.functions.chain import Commands
+    from mapreduce.userjobs.chain import Commands
 
     run_job(Commands(mapper, reducer), **arguments)

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from mapreduce.cli.terminal import finish
+from mapreduce.exports.formats import FORMATS, TABLE_FORMATS, encode, find_format, format_for
+from mapreduce.exports.output import refuse_existing, refuse_inputs, send
 from mapreduce.options import Filters, specs
-from mapreduce.results.formats import FORMATS, TABLE_FORMATS, encode, find_format, format_for
-from mapreduce.results.output import refuse_existing, refuse_inputs, send
 
 if TYPE_CHECKING:
     from mapreduce.results.result import Result
@@ -82,7 +82,7 @@ def write_table(table: "Table", format: str | None, output: str | None) -> None:
 
 
 def print_counts(result: "Result", format: str | None, table: str | None = None) -> None:
-    from mapreduce.results import export
+    from mapreduce.exports import export
 
     send(export.chunks(result, chosen_format(format, None), table), sys.stdout.buffer)
 

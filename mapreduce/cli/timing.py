@@ -13,13 +13,13 @@ import click
 from mapreduce.cli.arguments import job_options
 from mapreduce.cli.tables import check_output
 from mapreduce.cli.terminal import finish_reading, showing_progress
+from mapreduce.exports.output import send, write_whole
 from mapreduce.options import CountOptions, EngineOptions, Options, ReadOptions, WordOptions
 from mapreduce.options.running import JobOptions
-from mapreduce.results.output import send, write_whole
 from mapreduce.settings import format_size
 
 if TYPE_CHECKING:
-    from mapreduce.speedup import Timing
+    from mapreduce.timings.speedup import Timing
 
 Rows = list[dict[str, Any]]
 
@@ -63,7 +63,7 @@ def command(
     lexmill timing book.txt --gil
     """
     from mapreduce import api
-    from mapreduce.functions import chain
+    from mapreduce.userjobs import chain
 
     typed = [None] if widths is None else widths.split(",")
     numbers = sorted({Options.parse(n=each).engine.threads for each in typed})

@@ -5,9 +5,9 @@ from typing import Any, TypeVar
 
 import click
 
-from mapreduce.analysis.views import KEYWORD_OF
 from mapreduce.options import Spec
-from mapreduce.results.views import View
+from mapreduce.views.catalog import View
+from mapreduce.views.queries import KEYWORD_OF
 
 F = TypeVar("F", bound=Callable[..., Any])
 _DECLARED_ELSEWHERE = ("word", "reference", "where")

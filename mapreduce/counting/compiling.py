@@ -37,6 +37,6 @@ def compile_once(progress: Progress, rehearse: Callable[[], None]) -> None:
 
 
 def _mark() -> Path:
-    from mapreduce.kernel.compiler import CACHE_FOLDER
+    from mapreduce.kernel.loader.compiler import CACHE_FOLDER
 
     return CACHE_FOLDER / "compiled"

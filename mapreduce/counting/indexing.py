@@ -13,7 +13,6 @@ from mapreduce.counts import Counts, Index, Integers, Postings, Rows
 from mapreduce.documents import NO_GROUP
 from mapreduce.engine.job import Chunk
 from mapreduce.engine.outcome import Outcome
-from mapreduce.engine.records import FIRST_GROUP
 from mapreduce.kernel.postings import (
     DocumentIndexer,
     GroupIndexer,
@@ -23,6 +22,7 @@ from mapreduce.kernel.postings import (
 )
 from mapreduce.options import Options
 from mapreduce.scratch import ArrayWriter, CountsWriter
+from mapreduce.sources.records import FIRST_GROUP
 
 By = Literal["document", "group"] | None
 ROWS = FIRST_GROUP - 1

@@ -14,7 +14,6 @@ from mapreduce.counting.word_count import SummingJob
 from mapreduce.counts import Counts, Integers, Rows
 from mapreduce.engine import frames
 from mapreduce.engine.job import UNLIMITED, Chunk, Counters, Room
-from mapreduce.engine.records import MEMBER_BITS
 from mapreduce.kernel import matching
 from mapreduce.kernel.columns import take
 from mapreduce.kernel.memory import extended, grown
@@ -23,6 +22,7 @@ from mapreduce.kernel.skim import may_contain
 from mapreduce.kernel.tokenizer import Tokenizer
 from mapreduce.options import WordOptions
 from mapreduce.progress import Progress
+from mapreduce.sources.records import MEMBER_BITS
 from mapreduce.terms import Term
 from mapreduce.trace import Sample
 

@@ -12,12 +12,12 @@ from mapreduce.counting.mapper import Mapper
 from mapreduce.counts import Counts, Rows
 from mapreduce.engine.chunks import read_chunks
 from mapreduce.engine.job import Chunk, Counters, Job, Room
-from mapreduce.engine.records import Block, Labels, filler
 from mapreduce.kernel.columns import partition, row_of
 from mapreduce.kernel.ranking import merge, rank
 from mapreduce.kernel.table import HashTable
 from mapreduce.options import WordOptions
 from mapreduce.progress import Progress
+from mapreduce.sources.records import Block, Labels, filler
 from mapreduce.trace import Sample
 
 SAMPLE_SIZE = 8

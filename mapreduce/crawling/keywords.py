@@ -35,7 +35,7 @@ def _terms(keyword: str, options: Options) -> Sequence[Term]:
     if not _WILD.search(keyword):
         return list(map(Term, phrase))
     from mapreduce.counts import Counts
-    from mapreduce.results.query import parse_query
+    from mapreduce.views.query import parse_query
 
     try:
         return parse_query(keyword, Counts.from_pairs(()), options).terms

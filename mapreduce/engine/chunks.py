@@ -6,8 +6,8 @@ import numpy as np
 
 from mapreduce.counts import Integers
 from mapreduce.engine.job import LONGEST_STRETCH, MARGIN, UNLIMITED, Chunk, Cuts
-from mapreduce.engine.records import Block, Labels
 from mapreduce.settings import KIB, MIB
+from mapreduce.sources.records import Block, Labels
 
 _LINE_FEEDS = b"\n" * MARGIN
 _TAIL = 256

@@ -12,10 +12,10 @@ from mapreduce.counts import Integers
 from mapreduce.documents import Document, Input
 from mapreduce.engine.job import Job, P
 from mapreduce.engine.namenode import Split
-from mapreduce.engine.records import MEMBER_BITS
 from mapreduce.engine.scheduler import Scheduler
 from mapreduce.engine.shuffle import Batches, Spilled, loaded
 from mapreduce.engine.tasktracker import MapReport, ReduceOutput
+from mapreduce.sources.records import MEMBER_BITS
 from mapreduce.sources.tables import finished, joined
 from mapreduce.trace import PHASES, MapRecord, ReduceRecord, Sample, Trace
 

@@ -15,7 +15,6 @@ from mapreduce.engine.chunks import chunk_bytes_for, with_lead
 from mapreduce.engine.combiner import MergeTask, merge_on_disk
 from mapreduce.engine.job import Chunk, Counters, Job, P, ReducesInOrder, Room, counters_of
 from mapreduce.engine.namenode import Split
-from mapreduce.engine.records import RecordReader
 from mapreduce.engine.scheduler import Try
 from mapreduce.engine.shuffle import Batches, SpillFile, loaded, size_of
 from mapreduce.errors import LimitError
@@ -23,6 +22,7 @@ from mapreduce.options import Options
 from mapreduce.progress import Progress
 from mapreduce.settings import Settings
 from mapreduce.sources.reader import Reader
+from mapreduce.sources.records import RecordReader
 from mapreduce.trace import Sample
 
 MapFunction = Callable[[Iterator[Chunk], Room, Counters], Iterator[P]]

@@ -5,8 +5,8 @@ from itertools import pairwise
 import numpy as np
 
 from mapreduce.counts import PADDING, Bytes, Counts, Integers, Rows
-from mapreduce.kernel.compiler import compiled
 from mapreduce.kernel.hashing import hash_of, write_key
+from mapreduce.kernel.loader.compiler import compiled
 from mapreduce.kernel.machine import prefetch
 from mapreduce.kernel.memory import U, copy_word
 from mapreduce.kernel.table import HashTable

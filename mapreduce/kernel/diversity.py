@@ -3,7 +3,7 @@
 import numpy as np
 
 from mapreduce.counts import Integers, Rows
-from mapreduce.kernel.compiler import compiled
+from mapreduce.kernel.loader.compiler import compiled
 from mapreduce.kernel.memory import U
 
 

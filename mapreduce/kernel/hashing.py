@@ -3,7 +3,7 @@
 import numpy as np
 
 from mapreduce.counts import Bytes, Integers
-from mapreduce.kernel.compiler import inlined
+from mapreduce.kernel.loader.compiler import inlined
 from mapreduce.kernel.machine import load8, mask16, mix
 from mapreduce.kernel.memory import U
 

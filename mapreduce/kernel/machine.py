@@ -23,7 +23,7 @@ class _Operation:
 
     @cached_property
     def _numba_type_(self) -> Any:
-        from mapreduce.kernel import translation
+        from mapreduce.kernel.loader import translation
 
         return translation.operation_type(self._emit, self._has_result)
 

@@ -1,7 +1,7 @@
 """The inner loops of a search, over a text's words as numbers."""
 
 from mapreduce.counts import Integers, Rows
-from mapreduce.kernel.compiler import compiled
+from mapreduce.kernel.loader.compiler import compiled
 from mapreduce.kernel.memory import U
 
 STRETCH_BITS = 16

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mapreduce.counts import Bytes
-from mapreduce.kernel.compiler import inlined
+from mapreduce.kernel.loader.compiler import inlined
 from mapreduce.kernel.machine import copy16
 from mapreduce.settings import KIB, MIB
 

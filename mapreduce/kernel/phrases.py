@@ -3,7 +3,7 @@
 import numpy as np
 
 from mapreduce.counts import PADDING, Bytes, Counts, Integers, Rows
-from mapreduce.kernel.compiler import compiled
+from mapreduce.kernel.loader.compiler import compiled
 from mapreduce.kernel.memory import U, copy_word
 from mapreduce.kernel.table import BATCH, Arrays, HashTable, has_room, look_up
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mapreduce.counts import PADDING, Counts, Integers, Postings, Rows
-from mapreduce.kernel.compiler import compiled, inlined
+from mapreduce.kernel.loader.compiler import compiled, inlined
 from mapreduce.kernel.memory import U, extended, grown
 from mapreduce.kernel.table import HashTable
 

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from mapreduce.counts import PADDING, Counts, Integers, Rows
 from mapreduce.kernel.columns import Columns, columns_of, take
-from mapreduce.kernel.compiler import compiled, inlined
+from mapreduce.kernel.loader.compiler import compiled, inlined
 from mapreduce.kernel.machine import (
     bit_length,
     bits_equal16,

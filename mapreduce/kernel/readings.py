@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mapreduce.counts import Integers, Rows
-from mapreduce.kernel.compiler import compiled
+from mapreduce.kernel.loader.compiler import compiled
 from mapreduce.kernel.memory import U, extended, grown
 from mapreduce.kernel.table import Arrays
 from mapreduce.settings import MIB

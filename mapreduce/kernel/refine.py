@@ -11,8 +11,8 @@ from mapreduce.counts import PADDING, Counts, Rows, end_to_end
 from mapreduce.kernel import alphabet, spelling
 from mapreduce.kernel.backtracking import CHOICES, match_runs
 from mapreduce.kernel.columns import take
-from mapreduce.kernel.compiler import compiled
 from mapreduce.kernel.expression import expression_for
+from mapreduce.kernel.loader.compiler import compiled
 from mapreduce.kernel.memory import U
 from mapreduce.kernel.readings import Lists, Readings
 from mapreduce.kernel.segments import segment

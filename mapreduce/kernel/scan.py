@@ -6,7 +6,7 @@ import numpy as np
 
 from mapreduce import rules
 from mapreduce.counts import Bytes, Rows
-from mapreduce.kernel.compiler import compiled, inlined
+from mapreduce.kernel.loader.compiler import compiled, inlined
 from mapreduce.kernel.machine import add8, bit_count, bits_between, copy16
 from mapreduce.kernel.memory import U
 from mapreduce.kernel.table import BATCH, Arrays, has_room, look_up

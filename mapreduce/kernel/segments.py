@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from mapreduce.counts import PADDING, Bytes, Integers, end_to_end
 from mapreduce.errors import LexmillError
-from mapreduce.kernel.compiler import compiled
+from mapreduce.kernel.loader.compiler import compiled
 from mapreduce.kernel.machine import call
 from mapreduce.options import WordOptions
 from mapreduce.rules import segmentation

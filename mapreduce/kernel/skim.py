@@ -1,7 +1,7 @@
 """Questions about a chunk that need no cutting into runs."""
 
 from mapreduce.counts import Bytes
-from mapreduce.kernel.compiler import compiled, inlined
+from mapreduce.kernel.loader.compiler import compiled, inlined
 from mapreduce.kernel.machine import bit_count, bits_between, trailing_zeros
 
 

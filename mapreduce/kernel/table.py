@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mapreduce.counts import PADDING, Bytes, Counts, Integers, Rows
-from mapreduce.kernel.compiler import compiled, inlined
 from mapreduce.kernel.hashing import Seed, hash_of, same_long_word, write_key
+from mapreduce.kernel.loader.compiler import compiled, inlined
 from mapreduce.kernel.machine import prefetch
 from mapreduce.kernel.memory import U, copy_word, grown
 

@@ -1,7 +1,7 @@
 """One character of UTF-8, read or written."""
 
 from mapreduce.counts import Bytes
-from mapreduce.kernel.compiler import inlined
+from mapreduce.kernel.loader.compiler import inlined
 from mapreduce.kernel.memory import U
 
 INVALID = 0x110000

@@ -4,7 +4,7 @@ import numpy as np
 
 from mapreduce.counts import Counts, Integers, Rows
 from mapreduce.kernel.columns import take
-from mapreduce.kernel.compiler import compiled
+from mapreduce.kernel.loader.compiler import compiled
 from mapreduce.kernel.memory import U, extended, grown
 from mapreduce.kernel.table import ROW_BYTES, HashTable
 

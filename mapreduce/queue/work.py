@@ -22,13 +22,13 @@ from mapreduce.queue.folder import write_whole
 from mapreduce.queue.inputs import InputFile
 from mapreduce.queue.job import Claim, Columns, JobRecord
 from mapreduce.settings import Settings
-from mapreduce.spool import Spool
+from mapreduce.sources.spool import Spool
 from mapreduce.trace import Trace
 
 if TYPE_CHECKING:
-    from mapreduce.functions.chain import Chain
     from mapreduce.pipeline import Corpus, Source
     from mapreduce.results.result import Result
+    from mapreduce.userjobs.chain import Chain
 
 MAX_COLUMNS = 150
 """How many a page offers. Records whose keys are their data have millions."""
@@ -87,8 +87,8 @@ def _program(job: JobRecord, context: Context) -> Iterator["Chain | None"]:
     if not job.program:
         yield None
         return
-    from mapreduce.functions.chain import Chain
-    from mapreduce.functions.mistakes import JobError
+    from mapreduce.userjobs.chain import Chain
+    from mapreduce.userjobs.mistakes import JobError
 
     path = programs.find(job.program, context.settings).absolute()
     try:
@@ -100,8 +100,8 @@ def _program(job: JobRecord, context: Context) -> Iterator["Chain | None"]:
 def _text_for(job: JobRecord, program: "Chain | None", context: Context) -> Sequence[Document]:
     """The text that the count kept. That lacks a table's other columns, if a program wants rows."""
     from mapreduce import pipeline
-    from mapreduce.functions import chain
     from mapreduce.results.store import Stored
+    from mapreduce.userjobs import chain
 
     if program and job.inputs.files and job.columns and program.wants_rows(context.options):
         sources = _sources(job, context.spool, context.progress)
@@ -110,8 +110,8 @@ def _text_for(job: JobRecord, program: "Chain | None", context: Context) -> Sequ
 
 
 def _run_program(job: JobRecord, program: "Chain", context: Context) -> None:
-    from mapreduce.functions import chain
     from mapreduce.pipeline import Corpus
+    from mapreduce.userjobs import chain
 
     result = chain.run(program, Corpus(_text_for(job, program, context)), context, explain=True)
     context.progress.begin("Saving")
@@ -130,7 +130,7 @@ def index(job: JobRecord, claim: Claim, context: Context) -> None:
 
 def scan(job: JobRecord, claim: Claim, context: Context) -> None:
     """Answer a question that takes a pass over the job's text, into a folder of its name."""
-    from mapreduce.analysis import scans
+    from mapreduce.views import scans
 
     (draft := job.folder / f"{claim.name}.draft").mkdir()
     scans.run(job.stored, claim.arguments, context, draft)
@@ -172,7 +172,7 @@ def trace_following(job: JobRecord, word: str, context: Context) -> Trace:
 
 
 def timing(job: JobRecord, claim: Claim, context: Context) -> None:
-    from mapreduce.functions import chain
+    from mapreduce.userjobs import chain
 
     with _program(job, context) as program:
         _keep(job, claim, chain.sweep(program, _text_for(job, program, context), context)[0])
@@ -180,7 +180,7 @@ def timing(job: JobRecord, claim: Claim, context: Context) -> None:
 
 def curve(job: JobRecord, claim: Claim, context: Context) -> None:
     from mapreduce import pipeline
-    from mapreduce.functions import chain
+    from mapreduce.userjobs import chain
 
     with _program(job, context) as program:
         measure = partial(chain.curve, program) if program else pipeline.curve
@@ -188,7 +188,7 @@ def curve(job: JobRecord, claim: Claim, context: Context) -> None:
 
 
 def gil(job: JobRecord, claim: Claim, context: Context) -> None:
-    from mapreduce.functions import chain
+    from mapreduce.userjobs import chain
 
     plain = Options(words=job.options.words, engine=EngineOptions(n=job.options.engine.n))
     _keep(job, claim, chain.gil_lesson(job.stored.documents, context.with_options(plain)))

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 
 from mapreduce.counts import Counts, Postings
 from mapreduce.documents import Document, Extent
+from mapreduce.exports.output import replacing
 from mapreduce.options import Options
 from mapreduce.results.counted import Caveat, Counted, Forms
-from mapreduce.results.output import replacing
 from mapreduce.results.paging import LazyList, each_list, read_list, write_list
 from mapreduce.results.result import Result
 from mapreduce.scratch import stretches

@@ -10,17 +10,17 @@ from typing import Any, Self
 
 from mapreduce import rules
 from mapreduce.errors import OptionError
+from mapreduce.exports import export
+from mapreduce.exports.output import AnyPath
 from mapreduce.options import Filters, specs
-from mapreduce.results import export
 from mapreduce.results.columns import take
 from mapreduce.results.counted import Caveat
 from mapreduce.results.filtering import Filtered
 from mapreduce.results.merging import added
-from mapreduce.results.output import AnyPath
 from mapreduce.results.table import Table
-from mapreduce.results.views import find_view
 from mapreduce.results.wordlists import ignored_words
 from mapreduce.trace import Trace
+from mapreduce.views.catalog import find_view
 
 _OLDER_RULE = Caveat(
     "rule",

@@ -24,10 +24,10 @@ from mapreduce.results.columns import Selection, take, valid_unicode
 from mapreduce.results.filtering import Kept, Listing, keep
 from mapreduce.results.layout import FORMAT_VERSION
 from mapreduce.results.paging import LazyList, each_list, read_list
-from mapreduce.results.query import parse_query
 from mapreduce.results.result import Result
 from mapreduce.results.wordlists import respelled
 from mapreduce.scratch import stretches, where
+from mapreduce.views.query import parse_query
 
 MATCHES_COUNTED = 10_000
 """A search stops counting its matches here, so that a common letter costs no more than a word."""

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, Self, overload
 import numpy as np
 
 from mapreduce.counts import Counts
-from mapreduce.results.aligned import aligned, cells
+from mapreduce.exports.aligned import aligned, cells
+from mapreduce.exports.formats import encode, format_for
+from mapreduce.exports.output import refuse_inputs, write_whole
 from mapreduce.results.columns import arrow_array, batch_slices, to_arrow
-from mapreduce.results.formats import encode, format_for
-from mapreduce.results.output import refuse_inputs, write_whole
 
 if TYPE_CHECKING:
     import pyarrow as pa

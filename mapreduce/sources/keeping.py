@@ -7,9 +7,9 @@ from mapreduce.documents import Document, Extent, File, Input
 from mapreduce.settings import KIB
 from mapreduce.sources.large_text import TextStream
 from mapreduce.sources.reader import Reader
+from mapreduce.sources.spool import Spool
 from mapreduce.sources.tables import TableStream
 from mapreduce.sources.unpacking import Found
-from mapreduce.spool import Spool
 
 # Larger batches live long enough to set off full garbage collections, which cost more than writes.
 _BATCH = 128 * KIB

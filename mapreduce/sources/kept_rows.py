@@ -15,8 +15,8 @@ import numpy as np
 from mapreduce.counts import Integers
 from mapreduce.documents import NO_GROUP, Document, Extent
 from mapreduce.settings import MIB
+from mapreduce.sources.spool import Spool
 from mapreduce.sources.tables import Rows, TableStream
-from mapreduce.spool import Spool
 
 _ENTRY_BYTES = 24
 

@@ -10,10 +10,10 @@ from mapreduce.documents import Document, Extent
 from mapreduce.options import usable_cores
 from mapreduce.readers.parsed import Parsed, UnreadableError
 from mapreduce.sources.large_text import TextStream
+from mapreduce.sources.spool import Spool
 from mapreduce.sources.streams import Budget
 from mapreduce.sources.tables import TableStream
 from mapreduce.sources.unpacking import Found, Unpacker, Unparsed, unread
-from mapreduce.spool import Spool
 
 if TYPE_CHECKING:
     from concurrent.futures import Future, ThreadPoolExecutor

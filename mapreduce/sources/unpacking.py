@@ -19,9 +19,9 @@ from mapreduce.sources import folders
 from mapreduce.sources.fields import FileFields
 from mapreduce.sources.large_text import TextStream
 from mapreduce.sources.ranges import head_of, open_range
+from mapreduce.sources.spool import Spool
 from mapreduce.sources.streams import Budget, damage_reported, read_ahead, watched
 from mapreduce.sources.tables import TableStream, batches_of
-from mapreduce.spool import Spool
 
 if TYPE_CHECKING:
     from mapreduce.sources.archives import Member

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from flask import Response, abort
 
-from mapreduce.results import export, formats
+from mapreduce.exports import export, formats
 from mapreduce.results.result import Result
 from mapreduce.results.table import Table
 

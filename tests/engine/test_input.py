@@ -16,8 +16,8 @@ import pytest
 import mapreduce
 from mapreduce.engine.jobtracker import JobTracker
 from mapreduce.settings import MIB
-from tests.cluster.processes import until
-from tests.files.making import FRENCH, saved, tarred, zipped
+from tests.backends.processes import until
+from tests.readers.making import FRENCH, saved, tarred, zipped
 
 LINE = b"the mill stands by the river\n"
 LONG = " ".join(f"w{n}" for n in random.Random(0).choices(range(50_000), k=900_000)).encode()

@@ -5,7 +5,7 @@ import pytest
 
 import mapreduce
 from mapreduce.documents import Text
-from mapreduce.results import export
+from mapreduce.exports import export
 
 
 def count(*texts, lemmas="en", **options):

@@ -8,8 +8,9 @@ import pytest
 import mapreduce
 from mapreduce import scratch
 from mapreduce.documents import Text
+from mapreduce.exports import export
 from mapreduce.progress import Progress
-from mapreduce.results import columns, counted, export, ordering, search
+from mapreduce.results import columns, counted, ordering, search
 from mapreduce.results.result import Result
 
 

@@ -13,8 +13,9 @@ from mapreduce.api import session
 from mapreduce.counts import Counts
 from mapreduce.documents import Document, Text
 from mapreduce.errors import CancelledError
+from mapreduce.exports import export
 from mapreduce.progress import Progress
-from mapreduce.results import export, paging, search, store
+from mapreduce.results import paging, search, store
 from mapreduce.results.result import Result
 
 

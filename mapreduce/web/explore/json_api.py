@@ -3,10 +3,10 @@
 from flask import Response, jsonify
 from flask_smorest import Blueprint
 
+from mapreduce.exports.formats import MEDIA_TYPES
 from mapreduce.options import Filters, Spec, specs
 from mapreduce.options.openapi import query_arguments
-from mapreduce.results.formats import MEDIA_TYPES
-from mapreduce.results.views import View
+from mapreduce.views.catalog import View
 from mapreduce.web.context import find_job
 from mapreduce.web.downloads import table_attachment
 from mapreduce.web.explore.tables import ADDRESSES, table_of

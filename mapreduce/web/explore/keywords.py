@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from mapreduce.analysis.keywords import keywords, saved_reference
-from mapreduce.analysis.parts import any_value, group_of, rest_of
 from mapreduce.errors import InputError, OptionError
 from mapreduce.options import ReadOptions
 from mapreduce.queue.job import JobRecord
 from mapreduce.results.result import Result
 from mapreduce.results.store import Stored
 from mapreduce.results.table import Table
+from mapreduce.views.keywords import keywords, saved_reference
+from mapreduce.views.parts import any_value, group_of, rest_of
 from mapreduce.web.context import jobs
 from mapreduce.web.scans import kept_answer
 

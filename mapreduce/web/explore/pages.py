@@ -12,14 +12,14 @@ from flask import Blueprint, Response, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import MultiDict
 
-from mapreduce.analysis.keywords import comparable
-from mapreduce.analysis.lines import clip_end, clip_start
 from mapreduce.errors import InputError, OptionError
 from mapreduce.queue.job import JobRecord
 from mapreduce.queue.table import MAX_NAME
 from mapreduce.results.table import Table
 from mapreduce.results.wordlists import fitting_stop_list
 from mapreduce.settings import MIB
+from mapreduce.views.keywords import comparable
+from mapreduce.views.lines import clip_end, clip_start
 from mapreduce.web import submission
 from mapreduce.web.context import find_job, finished_job, my_jobs, own_job
 from mapreduce.web.downloads import table_attachment

@@ -8,9 +8,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from mapreduce.analysis import scans
-from mapreduce.analysis.concordance import Concordance, text_start
-from mapreduce.analysis.views import KEYWORDS, WORD_VIEWS
 from mapreduce.context import Context
 from mapreduce.counts import Integers
 from mapreduce.errors import OptionError
@@ -18,8 +15,11 @@ from mapreduce.queue.job import JobRecord
 from mapreduce.results.result import Result
 from mapreduce.results.store import Stored
 from mapreduce.results.table import Table
-from mapreduce.results.views import VIEWS, View
 from mapreduce.settings import MIB
+from mapreduce.views import scans
+from mapreduce.views.catalog import VIEWS, View
+from mapreduce.views.concordance import Concordance, text_start
+from mapreduce.views.queries import KEYWORDS, WORD_VIEWS
 from mapreduce.web.explore.keywords import compared
 from mapreduce.web.filters import filtered
 from mapreduce.web.scans import kept_answer

@@ -6,11 +6,11 @@ from werkzeug.datastructures import MultiDict
 from wtforms import TextAreaField
 from wtforms.form import BaseForm
 
+from mapreduce.exports.formats import MEDIA_TYPES
 from mapreduce.options import Filters, specs
 from mapreduce.printable import printable
 from mapreduce.queue.job import JobRecord
 from mapreduce.readers.parsed import preview_of
-from mapreduce.results.formats import MEDIA_TYPES
 from mapreduce.results.methods import rule_in_words
 from mapreduce.web.context import find_job, finished_job
 from mapreduce.web.downloads import attachment

@@ -1,0 +1,1 @@
+"""Results on their way out and back in: the output formats, files, and saved counts."""

@@ -1,0 +1,292 @@
+"""Reads saved counts: our own exports, FileForOutput.txt, Hadoop's parts, or a bare list."""
+
+import codecs
+import io
+import json
+import os
+import re
+import zipfile
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mapreduce.documents import Document
+from mapreduce.errors import InputError
+from mapreduce.exports.output import AnyPath
+from mapreduce.options import Options
+from mapreduce.results.columns import from_arrow
+from mapreduce.results.counted import Caveat, Counted, distinct_names
+from mapreduce.results.merging import Sums
+from mapreduce.results.methods import parse_methods
+from mapreduce.results.result import Result
+from mapreduce.settings import KIB, MIB
+
+_HEAD_BYTES = 256 * KIB
+_TOTALS = re.compile(r"Total words: (\d+)\r?\nDistinct words: (\d+)\r?\n\r?\n")
+_WORDS = ("word", "count")
+_TERMS = ("document", "word", "count", "per_million")
+_DISPERSION = ("word", "count", "per_million", "documents", "dp")
+_TYPES = {
+    "document": pa.large_string(),
+    "word": pa.large_string(),
+    "count": pa.int64(),
+    "range": pa.int64(),
+}
+
+
+@dataclass(frozen=True)
+class _Saved:
+    """What a file holds."""
+
+    rows: pa.Table
+    methods: str = ""
+    about: dict[str, Any] = field(default_factory=dict)
+    """Those keys of the JSON format that it has an answer for."""
+
+
+def load(path: AnyPath) -> Result:
+    """A saved count as a result. Raises InputError if the file is anything else."""
+    result = _opened(path, empty_is_count=True)
+    if result is None:
+        raise InputError(
+            f"{os.fspath(path)} is not a saved count. These are: tsv, csv, json, xlsx and parquet"
+            " exports of the words, FileForOutput.txt, and Hadoop's folder or part files."
+        )
+    return result
+
+
+def saved_count(path: AnyPath) -> Result | None:
+    """The same, but None if the start of the file shows that it is something else."""
+    return (
+        _opened(path, empty_is_count=False) if os.path.isfile(path) or os.path.isdir(path) else None
+    )
+
+
+def _opened(path: AnyPath, empty_is_count: bool) -> Result | None:
+    name, path = os.fspath(path), Path(path)
+    try:
+        saved = _parts(path) if path.is_dir() else _file(path, empty_is_count)
+        return None if saved is None else Result(_counted(saved, name))
+    except OSError as error:
+        raise InputError(f"{name} cannot be read: {error.strerror or error}.") from None
+    except (ValueError, KeyError, TypeError, OverflowError, pa.ArrowException) as error:
+        cause = "it is not UTF-8" if "UTF8" in str(error) else f"{error!s:.200}"
+        raise InputError(
+            f"{name} starts as a saved count, but is damaged or cut short: {cause}"
+        ) from None
+
+
+def _file(path: Path, empty_is_count: bool) -> _Saved | None:
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+    if head.startswith(b"PAR1"):
+        return _parquet(path)
+    if head.startswith(b"PK"):
+        return _sheets(path)
+    encoding = "utf-16" if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
+    text = head.decode(encoding, "replace").removeprefix("\ufeff")
+    if re.match(r'\s*\{\s*"', text) and '"total_words"' in text and '"distinct_words"' in text:
+        return _json(path)
+    if not text.strip():
+        return _Saved(_no_rows()) if empty_is_count else None
+    return _delimited(path, text, encoding, whole=len(head) < _HEAD_BYTES)
+
+
+def _parts(folder: Path) -> _Saved | None:
+    parts = [_file(path, empty_is_count=True) for path in sorted(folder.glob("part-*"))]
+    if not parts or None in parts:
+        return None
+    unfinished = f"{folder} has no _SUCCESS, so the job that wrote it may not have finished."
+    notes = [] if (folder / "_SUCCESS").exists() else [unfinished]
+    rows = pa.concat_tables(part.rows.select(_WORDS) for part in parts if part)
+    return _Saved(rows, about={"notes": notes})
+
+
+def _delimited(path: Path, head: str, encoding: str, whole: bool) -> _Saved | None:
+    from pyarrow import csv
+
+    about, skip = {}, 0
+    if totals := _TOTALS.match(head):
+        about, skip = {"total_words": int(totals[1]), "distinct_words": int(totals[2])}, 3
+    lines = re.split(r"\r\n?|\n", head)[skip : None if whole else -1]
+    if not (lines := [line for line in lines if line]):
+        return _Saved(_no_rows(), about=about) if totals else None
+    between = next((sign for sign in "\t,;" if sign in lines[0]), "\t")
+    heading = [name.strip(' "').lower() for name in lines[0].split(between)]
+    has_heading = not totals and _lists_every_word(heading)
+    if not (names := heading if has_heading else _columns_of(lines[:20])):
+        return None
+    if has_heading and len(lines) == 1:
+        return _Saved(_no_rows())
+    rows = csv.read_csv(
+        pa.input_stream(path, compression=None),
+        csv.ReadOptions(
+            skip_rows=skip + has_heading, column_names=names, encoding=encoding, block_size=16 * MIB
+        ),
+        csv.ParseOptions(
+            delimiter=between,
+            quote_char=has_heading and '"',
+            newlines_in_values=has_heading,
+            invalid_row_handler=lambda row: "error" if row.text.strip() else "skip",
+        ),
+        csv.ConvertOptions(
+            include_columns=_wanted(names),
+            column_types=_TYPES | {"count": pa.float64()} if has_heading else _TYPES,
+            null_values=[""],
+        ),
+    )
+    return _Saved(_from_a_spreadsheet(rows) if has_heading else rows, about=about)
+
+
+def _lists_every_word(names: Iterable[str]) -> bool:
+    """The zipf, keywords and neighbours tables have words and counts too, but only some."""
+    found = set(names)
+    return found.issuperset(_WORDS) and found.isdisjoint(("zipf", "reference_count", "together"))
+
+
+def _wanted(names: Collection[str]) -> list[str]:
+    """The range in a dispersion table is no sign that ranges were asked for."""
+    return [name for name in _TYPES if name in names and not (name == "range" and "dp" in names)]
+
+
+def _from_a_spreadsheet(rows: pa.Table) -> pa.Table:
+    """Drop empty rows, and the apostrophe that kept a cell from being run as a formula."""
+    rows = rows.filter(pc.or_(pc.not_equal(rows["word"], ""), rows["count"].is_valid()))
+    for name in {"word", "document"} & set(rows.column_names):
+        plain = pc.replace_substring_regex(rows[name], r"^'([ ']*[-=+@\t\r])", r"\1")
+        rows = rows.set_column(rows.column_names.index(name), name, plain)
+    return rows
+
+
+def _columns_of(lines: list[str]) -> tuple[str, ...]:
+    """Which table these lines with no heading are from, if any."""
+    rate = r"[\d.e+-]+"
+    shapes: dict[tuple[str, ...], str] = {
+        _WORDS: r"[^\t]+\t\d+",
+        (*_WORDS, "range"): r"[^\t]+\t\d+\t\d+",
+        # The zipf table looks the same, but its first row ends with one number twice.
+        _TERMS: rf"(?!1\t[^\t]+\t(\d+)\t\1$)[^\t]+\t[^\t]+\t\d+\t{rate}",
+        _DISPERSION: rf"[^\t]+\t\d+\t{rate}\t\d+\t{rate}",
+    }
+    fitting = (x for x, shape in shapes.items() if all(re.fullmatch(shape, line) for line in lines))
+    return next(fitting, ())
+
+
+def _json(path: Path) -> _Saved:
+    about = json.loads(path.read_bytes())
+    listed = about.pop("words")
+    if listed and "per_document" in listed[0]:
+        ranged = "range" in about.get("options", ())
+        listed = [
+            {"document": document, "word": row["word"], "count": count}
+            | ({"range": 0 if place else row["range"]} if ranged else {})
+            for row in listed
+            for place, (document, count) in enumerate(row["per_document"].items())
+        ]
+    return _Saved(_table(listed), about.get("methods", ""), about)
+
+
+def _parquet(path: Path) -> _Saved | None:
+    import pyarrow.parquet as pq
+
+    with pq.ParquetFile(path) as file:
+        schema = file.schema_arrow
+        if not _lists_every_word(schema.names):
+            return None
+        return _Saved(
+            file.read(_wanted(schema.names)), (schema.metadata or {}).get(b"methods", b"").decode()
+        )
+
+
+def _sheets(path: Path) -> _Saved | None:
+    """Our workbooks say so in their description, which also spares other archives a parse."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with zipfile.ZipFile(path) as archive, archive.open("docProps/core.xml") as file:
+            methods = ElementTree.fromstring(file.read(MIB)).findtext("{*}description") or ""
+        if "Lexmill" not in methods:
+            return None
+        book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
+        sheets = [
+            book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+            for name in book.sheet_names
+        ]
+    except (KeyError, zipfile.BadZipFile, ElementTree.ParseError, CalamineError):
+        return None
+    if not all(sheet and _lists_every_word(map(str, sheet[0])) for sheet in sheets):
+        return None
+    rows = [dict(zip(map(str, x[0]), row, strict=True)) for x in sheets for row in x[1:]]
+    return _Saved(_table(rows), methods)
+
+
+def _table(rows: list[dict[str, Any]]) -> pa.Table:
+    names = _wanted(rows[0] if rows else _WORDS)
+    return pa.table({x: pa.array([row[x] for row in rows]).cast(_TYPES[x]) for x in names})
+
+
+def _no_rows() -> pa.Table:
+    return _table([])
+
+
+def _counted(saved: _Saved, name: str) -> Counted:
+    def column(name: str) -> pa.Array:
+        return saved.rows[name].cast(_TYPES[name]).combine_chunks()
+
+    words, counts, about = column("word"), column("count").fill_null(0).to_numpy(), saved.about
+    if words.null_count or (counts < 1).any() or pc.any(pc.equal(words, "")).as_py():
+        raise ValueError("a row has no word, no count or a count below 1")
+    if counts.sum(dtype=np.float64) >= 2**62:
+        raise ValueError("its counts are too large")
+    options, versions, filters = parse_methods(saved.methods)
+    if not versions and len(words):
+        options["ngram"] = min(words[0].as_py().count(" ") + 1, 5)
+    documents = [
+        Document(**{key: x for key, x in row.items() if key in Document._fields and key != "text"})
+        for row in about.get("documents", ())
+    ]
+    sums, groups = Sums.of(from_arrow(words, counts)), about.get("groups")
+    ranked, postings, ranges = sums.counts, None, None
+    if "document" in saved.rows.column_names:
+        documents, owners = _owners(column("document"), counts, documents, groups)
+        postings = sums.postings(np.ones(len(words), np.int64), owners, counts)
+    if "range" in saved.rows.column_names:
+        ranges = sums.column(column("range").to_numpy())
+    notes = list(about.get("notes", ()))
+    if filters or len(ranked) < about.get("distinct_words", 0):
+        known = about.get("total_words")
+        share = f" It has {ranked.total:,} of the text's {known:,} words." if known else ""
+        notes.append(f"{name} was filtered ({', '.join(filters) or 'or cut short'}).{share}")
+    if not versions:
+        notes.append(f"{name} does not say by which word rule it was counted.")
+    return Counted(
+        ranked,
+        documents or [Document(name, format="counts", words=ranked.total)],
+        Options.parse(**options, by_document=postings is not None, range=ranges is not None),
+        postings=postings,
+        notes=notes,
+        sources=[os.path.abspath(name)],
+        versions=versions,
+        ranges=ranges,
+        groups=groups if postings else None,
+        inherited=[Caveat(**x) for x in about.get("caveats", ()) if x["kind"] == "crawl"],
+    )
+
+
+def _owners(
+    names: pa.Array, counts: Any, documents: list[Document], groups: list[str] | None
+) -> tuple[list[Document], Any]:
+    """The documents, and which of them, or of the groups, each row is from."""
+    if documents:
+        known = pa.array(groups or distinct_names(documents), pa.large_string())
+        return documents, pc.index_in(names, known).to_numpy()
+    coded = names.dictionary_encode()
+    sizes = np.bincount(owners := coded.indices.to_numpy(), counts).astype(np.int64)
+    pairs = zip(coded.dictionary.to_pylist(), sizes.tolist(), strict=True)
+    return [Document(name, words=size) for name, size in pairs], owners

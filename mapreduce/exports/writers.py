@@ -1,0 +1,123 @@
+"""A table's bytes in each of the output formats."""
+
+import io
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from mapreduce.counts import Counts
+from mapreduce.exports import lines
+from mapreduce.exports.aligned import aligned
+from mapreduce.results import columns
+from mapreduce.results.table import Table
+
+SHEET_ROWS = 1_048_576
+CELL_CHARACTERS = 32_767
+
+
+def terminal(table: Table) -> Iterator[bytes]:
+    yield from map(str.encode, aligned(table.columns, table.flat().lists))
+    if table.footer:
+        yield f"\n{table.footer}".encode()
+
+
+def report(table: Table) -> Iterator[bytes]:
+    """FileForOutput.txt."""
+    yield f"{table.footer}\n".encode()
+    yield from tsv(table)
+
+
+def tsv(table: Table) -> Iterator[bytes]:
+    return _delimited(table, lines.TSV, "\t", "\n")
+
+
+def csv(table: Table) -> Iterator[bytes]:
+    # Without the byte order mark Excel reads the file in the local code page.
+    yield f"\ufeff{','.join(table.columns)}\r\n".encode()
+    yield from _delimited(table, lines.CSV, ",", "\r\n")
+
+
+def _delimited(table: Table, escaping: lines.Escaping, between: str, end: str) -> Iterator[bytes]:
+    if _is_words(table):
+        return _words(table, escaping, ("", between, end))
+    batches = table.flat().arrow_batches()
+    return (lines.delimited(batch, escaping, between, end) for batch in batches)
+
+
+def json_object(table: Table) -> Iterator[bytes]:
+    about = json.dumps(table.about | {"methods": table.methods}, ensure_ascii=False)
+    yield f'{about[:-1]}, "{table.name}": ['.encode(errors="backslashreplace")
+    batches = filter(None, _json_rows(table))
+    yield next(batches, b"").removeprefix(b",")
+    yield from batches
+    yield b"\n]}\n"
+
+
+def _json_rows(table: Table) -> Iterator[bytes]:
+    if _is_words(table):
+        yield from _words(table, lines.JSON, (',\n{"word": "', '", "count": ', "}"))
+    elif len(table) <= columns.FEW_ROWS:
+        encode = json.JSONEncoder(ensure_ascii=False).encode
+        for batch in table.lists():
+            listed = (
+                dict(zip(table.columns, row, strict=True)) for row in zip(*batch, strict=True)
+            )
+            yield "".join(f",\n{encode(row)}" for row in listed).encode()
+    else:
+        yield from map(lines.json_objects, table.arrow_batches())
+
+
+def _words(table: Table, escaping: lines.Escaping, form: tuple[str, str, str]) -> Iterator[bytes]:
+    many = len(table) > columns.FEW_ROWS
+    return (lines.word_lines(words, escaping, form, many) for words, _ in table.batches())
+
+
+def _is_words(table: Table) -> bool:
+    return table.columns == ("word", "count") and isinstance(next(table[:0].batches())[0], Counts)
+
+
+def parquet(table: Table) -> Iterator[bytes]:
+    import pyarrow.parquet as pq
+
+    sink, writer = io.BytesIO(), None
+    for batch in table.arrow_batches():
+        schema = batch.schema.with_metadata({"methods": table.methods})
+        repeating = [name for name in table.columns if name != "word"]
+        writer = writer or pq.ParquetWriter(sink, schema, use_dictionary=repeating)
+        writer.write_batch(batch)
+        yield sink.getvalue()
+        sink.seek(0)
+        sink.truncate()
+    if writer:
+        writer.close()
+    yield sink.getvalue()
+
+
+def xlsx(table: Table) -> Iterator[bytes]:
+    import tempfile
+
+    import xlsxwriter
+
+    with tempfile.TemporaryDirectory(prefix="lexmill-") as folder:
+        path = Path(folder, "table.xlsx")
+        settings = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
+        with xlsxwriter.Workbook(path, settings) as book:
+            book.set_properties({"comments": table.methods})
+            bold, rows = book.add_format({"bold": True}), table.flat().rows()
+            for part, _ in enumerate(range(0, max(len(table), 1), SHEET_ROWS - 1), 1):
+                sheet = book.add_worksheet(table.name if part == 1 else f"{table.name} {part}")
+                sheet.set_column(0, len(table.columns) - 1, 20)
+                sheet.freeze_panes(1, 0)
+                sheet.write_row(0, 0, table.columns, bold)
+                for number, row in zip(range(1, SHEET_ROWS), rows, strict=False):
+                    for place, value in enumerate(row):
+                        if isinstance(value, str):
+                            sheet.write_string(number, place, _fit_cell(value))
+                        elif value is not None:
+                            sheet.write_number(number, place, value)
+        with path.open("rb") as file:
+            yield from iter(lambda: file.read(1 << 20), b"")
+
+
+def _fit_cell(text: str) -> str:
+    return text if len(text) <= CELL_CHARACTERS else text[: CELL_CHARACTERS - 1] + "…"

@@ -1,0 +1,1 @@
+"""Compiles kernel functions once, keeps their machine code, and loads it without Numba."""

@@ -1,0 +1,163 @@
+"""Sources to a result. Web, command line and Python all come this way.
+
+The engine is imported where it is used, so that a crawl can start while the kernel loads.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mapreduce.context import Context
+from mapreduce.crawling import Seed, crawl, is_url
+from mapreduce.documents import Document, Input, Text, Upload
+from mapreduce.errors import InputError, NothingReadError
+from mapreduce.options import Options
+from mapreduce.readers.companions import with_companions_settled
+from mapreduce.sources.files import list_inputs, with_fields
+from mapreduce.sources.keeping import read_inputs
+
+if TYPE_CHECKING:
+    from mapreduce.crawling.report import CrawlReport
+    from mapreduce.results.result import Result
+    from mapreduce.timings.speedup import CurvePoint, Timing
+    from mapreduce.trace import Trace
+
+Source = str | Path | Upload | Text | Seed
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """A job's inputs: its files, and the pages that it has crawled."""
+
+    inputs: Sequence[Input]
+    crawl: CrawlReport | None = None
+    paths: Sequence[str] = ()
+    """The local files and folders that were named."""
+    notes: Sequence[str] = ()
+
+    @property
+    def documents(self) -> list[Document]:
+        """Those that have been read already."""
+        return [each for each in self.inputs if isinstance(each, Document)]
+
+
+def gather(sources: Sequence[Source], context: Context) -> Corpus:
+    """List the files, which the map tasks will read, and crawl the sites."""
+    sources = [Seed(s) if _is_site(s) else s for s in sources]  # type: ignore[arg-type]
+    seeds = [source for source in sources if isinstance(source, Seed)]
+    files = [source for source in sources if not isinstance(source, Seed)]
+    named = [*files, *(seed.source for seed in seeds)]
+    paths = [os.path.abspath(os.path.expanduser(x)) for x in named if isinstance(x, str | Path)]
+    inputs = list_inputs(files, context)
+    if seeds or context.options.crawl.urls:
+        pages, report = crawl(seeds, context)
+        return Corpus([*inputs, *with_fields(pages, context)], report, paths)
+    if not inputs:
+        raise InputError("There is nothing to count: no file was given or found.")
+    return Corpus(inputs, None, paths, context.options.crawl.notes_if_unused)
+
+
+def read(sources: Sequence[Source], context: Context) -> Corpus:
+    """Gather the sources and read them now, for a job whose text is wanted again afterwards."""
+    corpus = gather(sources, context)
+    if corpus.crawl and len(corpus.documents) == len(corpus.inputs):
+        return corpus  # Pages are in the spool already.
+    return replace(corpus, inputs=read_inputs(corpus.inputs, context))
+
+
+def accounted(documents: list[Document], corpus: Corpus, context: Context) -> list[Document]:
+    """A finished job's documents. Raises InputError if there was trouble with all of them."""
+    pulled_in = {document.name: document.inputs for document in documents if document.inputs}
+    documents = with_companions_settled(documents, pulled_in, context.options.reading)
+    if not any(document.status == "counted" for document in documents):
+        if corpus.crawl:
+            corpus.crawl.require_pages()
+        elif any(document.status == "failed" for document in documents):
+            raise NothingReadError(documents)
+    return documents
+
+
+def count(corpus: Corpus, context: Context, explain: bool = False) -> Result:
+    """Count the words. `explain` also samples each task's, to show how it was done."""
+    from mapreduce.counting.count import count
+    from mapreduce.results.counted import Counted
+    from mapreduce.results.merging import check_lemma_ranges, with_lemmas
+    from mapreduce.results.result import Result
+
+    check_lemma_ranges(corpus.inputs, context.options)
+    found = count(corpus.inputs, context.with_options(_for_forms(context.options)), explain)
+    documents = accounted(found.documents, corpus, context)
+    report = corpus.crawl and corpus.crawl.with_counts(documents, context)
+    notes = [*found.notes, *corpus.notes, *(report.warnings if report else ())]
+    if not report and not len(found.counts):
+        notes.append(_why_no_words(documents, context.options))
+    counted = Counted(
+        found.counts,
+        documents,
+        context.options,
+        found.trace,
+        found.postings,
+        notes,
+        ranges=found.ranges,
+        groups=found.groups,
+        crawl=report,
+        sources=corpus.paths,
+        inputs=corpus.inputs,
+        keeps=context.spool,
+    )
+    return Result(with_lemmas(counted) if context.options.counting.lemmas else counted)
+
+
+def timing(documents: Sequence[Document], context: Context) -> Timing:
+    """One thread against N, in this process."""
+    from mapreduce.counting.count import job_for
+    from mapreduce.timings.measuring import timing
+
+    return timing(job_for(context.options), documents, context)
+
+
+def curve(documents: Sequence[Document], context: Context) -> list[CurvePoint]:
+    """The speed-up from one thread to N."""
+    from mapreduce.counting.count import job_for
+    from mapreduce.timings.measuring import curve
+
+    return curve(job_for(context.options), documents, context)
+
+
+def backends(documents: Sequence[Document], context: Context) -> list[Trace]:
+    """One run on each back end that is installed."""
+    from mapreduce.counting.count import job_for
+    from mapreduce.timings.comparison import compare
+
+    return compare(job_for(context.options), documents, context)
+
+
+def _for_forms(options: Options) -> Options:
+    """Lemmas are looked up after the count, which must keep what the lookup needs."""
+    if not (language := options.counting.lemmas):
+        return options
+    from mapreduce.counting.lemmas import rule_for_forms
+
+    counting = options.counting
+    counting = replace(counting, by_document=counting.by_document or counting.range)
+    return replace(options, words=rule_for_forms(language, options.words), counting=counting)
+
+
+def _is_site(source: Source) -> bool:
+    return isinstance(source, str) and is_url(source) and not source.startswith("s3://")
+
+
+def _why_no_words(documents: list[Document], options: Options) -> str:
+    first = documents[0]
+    subject = first.name if len(documents) == 1 else f"{len(documents):,} documents"
+    if any(document.words for document in documents):
+        return f"No phrases in {subject}: each needs {options.counting.ngram} words."
+    if not any(document.status == "counted" for document in documents):
+        return f"No words in {subject}: {first.reason}"
+    if options.words.pattern is not None:
+        return f"No words in {subject}: nothing matches the pattern."
+    return f"No words in {subject}: there is nothing but spaces, punctuation or symbols."

@@ -1,0 +1,1 @@
+"""One thread against N: the runs, their record, and the verdict on them."""

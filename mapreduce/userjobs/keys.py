@@ -1,0 +1,67 @@
+"""Keys: which are allowed, their order, their reducers, and how they are written."""
+
+import math
+from collections.abc import Collection, Sequence
+from typing import Any
+from zlib import crc32
+
+from mapreduce.userjobs.values import each_as_json
+
+Key = Any
+"""A string, a number, or a tuple of keys."""
+
+
+def is_key(key: object) -> bool:
+    if isinstance(key, tuple):
+        return all(map(is_key, key))
+    return isinstance(key, str | int) or (isinstance(key, float) and math.isfinite(key))
+
+
+def rank(key: Key) -> tuple[int, Any]:
+    """What keys of any kinds are sorted by: numbers come first, then strings, then tuples."""
+    if isinstance(key, tuple):
+        return 2, tuple(map(rank, key))
+    return isinstance(key, str), key
+
+
+def sorting(keys: Sequence[Key]) -> list[int]:
+    """The places of the keys, in key order. Equal keys stay as they are."""
+    try:
+        return sorted(range(len(keys)), key=keys.__getitem__)
+    except TypeError:
+        return sorted(range(len(keys)), key=lambda place: rank(keys[place]))
+
+
+def hashes(keys: Collection[Key]) -> list[int]:
+    """Python's own hash of a string differs from one process to the next. These do not."""
+    kinds = set(map(type, keys))
+    # These are `_spelled` for the usual keys, with no call to Python for each.
+    texts = keys if kinds <= {str} else map("\0".join if kinds == {tuple} else _spelled, keys)
+    try:
+        return list(map(crc32, map(str.encode, texts)))
+    except (TypeError, UnicodeEncodeError):
+        return [crc32(_spelled(key).encode(errors="surrogatepass")) for key in keys]
+
+
+def _spelled(key: Key) -> str:
+    if isinstance(key, tuple):
+        return "\0".join(map(_spelled, key))
+    return key if isinstance(key, str) else str(hash(key))  # 1 and 1.0 are one key.
+
+
+def written(keys: list[Key]) -> list[str]:
+    """A string as it is, unless it would break its line of a table. Any other key as JSON."""
+    if set(map(type, keys)) <= {str} and not _breaks_a_line("".join(keys)):
+        return keys
+    return [
+        key if isinstance(key, str) and not _breaks_a_line(key) else text
+        for key, text in zip(keys, each_as_json(keys), strict=True)
+    ]
+
+
+def _breaks_a_line(text: str) -> bool:
+    return "\t" in text or "\n" in text or "\r" in text
+
+
+def from_json(key: Any) -> Key:
+    return tuple(map(from_json, key)) if isinstance(key, list) else key

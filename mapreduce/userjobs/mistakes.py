@@ -1,0 +1,84 @@
+"""What users are told of a mistake in their job: their own frames, and the input that showed it."""
+
+import reprlib
+import traceback
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Any
+
+from mapreduce.errors import InputError
+from mapreduce.userjobs import keys
+from mapreduce.userjobs.values import KEY_TYPES, NOT_JSON, are_plain, to_json
+
+_OURS = str(Path(__file__).parent)
+_brief = reprlib.Repr()
+_brief.maxstring = _brief.maxother = 200
+_brief.maxdict = _brief.maxlist = 12
+brief = _brief.repr
+
+
+class JobError(InputError):
+    """A mistake in the user's job. Another try would only repeat it."""
+
+    def __init__(self, what: str, frames: Sequence[Any] = (), exception: str = "") -> None:
+        super().__init__(what, frames, exception)
+
+    def __str__(self) -> str:
+        # The lines are looked up only now, since no worker has a notebook's cells.
+        what, frames, exception = self.args
+        stack = traceback.StackSummary.from_list(
+            [(file, line, name, None) for file, line, name in frames]
+        )
+        return "".join([what, "\n", *stack.format(), exception]).rstrip()
+
+
+def raised(what: str, error: BaseException) -> JobError:
+    stack = traceback.extract_tb(error.__traceback__)
+    frames = [(x.filename, x.lineno, x.name) for x in stack if not x.filename.startswith(_OURS)]
+    return JobError(what, frames, "".join(traceback.format_exception_only(error)))
+
+
+def failure(role: str, given: str, error: BaseException, pairs: Any, pair: Any) -> JobError:
+    """Explain an error that came up while the `pairs` from a call were being taken.
+
+    `pair` is the last that was taken.
+    """
+    assert error.__traceback__
+    if error.__traceback__.tb_next is None:  # It was not raised within their function.
+        # A generator still stands at the line that yielded.
+        frame = getattr(pairs, "gi_frame", None)
+        frames = [(frame.f_code.co_filename, frame.f_lineno, frame.f_code.co_name)] if frame else []
+        if not hasattr(pairs, "__iter__"):
+            what = f"The {role} returned {brief(pairs)} for {given}."
+            return JobError(f"{what} It must give pairs: yield key, value")
+        if not isinstance(pair, tuple | list) or len(pair) != 2:
+            what = f"The {role} gave {brief(pair)} for {given}, and that is not a pair."
+            return JobError(f"{what} Write: yield key, value", frames)
+        if not keys.is_key(pair[0]):
+            return JobError(f"{_bad_key(role, pair[0])} It was given {given}.", frames)
+    return raised(f"The {role} failed on {given}.", error)
+
+
+def check_keys(role: str, found: Collection[Any]) -> None:
+    if not are_plain([found], KEY_TYPES):
+        for key in found:
+            if not keys.is_key(key):
+                raise JobError(_bad_key(role, key))
+
+
+def check_value(role: str, key: Any, value: Any) -> None:
+    try:
+        to_json(value)
+    except NOT_JSON as error:
+        raise JobError(
+            f"The {role} gave the value {brief(value)} for the key {brief(key)}, and it cannot be"
+            f" stored: {error}. A value is what JSON can hold: a string, a finite number, True,"
+            " False, None, or a list or dict of those."
+        ) from None
+
+
+def _bad_key(role: str, key: Any) -> str:
+    return (
+        f"The {role} gave the key {brief(key)}, of type {type(key).__name__}."
+        " A key is a string, a finite number or a tuple of those."
+    )

@@ -1,0 +1,162 @@
+"""What sets one text apart from another: log-likelihood and log ratio for every word."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from os import PathLike
+
+import numpy as np
+
+from mapreduce import rules
+from mapreduce.counts import Counts, Integers, end_to_end
+from mapreduce.errors import InputError, OptionError
+from mapreduce.exports.loading import saved_count
+from mapreduce.options import Options
+from mapreduce.results.columns import from_arrow, rows_of, to_arrow, valid_unicode
+from mapreduce.results.filtering import listed
+from mapreduce.results.merging import Sums, added, rule_of
+from mapreduce.results.methods import rule_in_words
+from mapreduce.results.result import Result
+from mapreduce.results.table import Table
+from mapreduce.views.parts import group_of, rest_of
+from mapreduce.views.spread import Floats
+
+
+class DifferentRulesError(InputError):
+    """Two results were counted in different ways, so their words do not match up."""
+
+
+def log_likelihood(a: Integers, b: Integers, c: int, d: int) -> Floats:
+    """2(a·ln(a/E1) + b·ln(b/E2)), for a of c words here and b of d there. A zero adds nothing."""
+    share = (a + b) / (c + d)
+    terms = a * np.log(np.maximum(a, 1) / (c * share)) + b * np.log(np.maximum(b, 1) / (d * share))
+    return np.asarray(np.maximum(2 * terms, 0))  # Rounding can take an exact 0 below it.
+
+
+def log_ratio(a: Integers, b: Integers, c: int, d: int) -> Floats:
+    """log2((a/c) / (b/d)), with 0.5 for a zero."""
+    return np.asarray(np.log2((np.maximum(a, 0.5) / c) / (np.maximum(b, 0.5) / d)))
+
+
+def keywords(
+    source: Result,
+    reference: Result | None = None,
+    side: str = "both",
+    group: Sequence[str] = (),
+    against: Sequence[str] = (),
+    names: Sequence[str] = (),
+) -> Table:
+    """The words of both texts, or those typical of one `side`, highest log-likelihood first.
+
+    The source's filters apply: its lists, its minimum count in either text, and its top on each
+    side. The totals are always those of the whole texts. `names` are what to call the two.
+
+    A `group` of the source is compared with the reference, `against` others, or with the rest.
+    """
+    import pyarrow as pa
+
+    source, reference = _sides(source, reference, group, against)
+    name, other = names or map(_name, (source, reference))
+    _check_comparable(source, reference)
+    for called in (x for x, text in ((name, source), (other, reference)) if not text.total_words):
+        raise InputError(f"There are no words in “{called}”, so there is nothing to compare.")
+    both, b = _union(source.counts, _spelled(reference, source.options))
+    a, c, d = both.counts, source.total_words, reference.total_words
+    filters, scores = source.options.filters, log_likelihood(a, b, c, d)
+    order = np.argsort(-scores, kind="stable")
+    order = order[(~listed(both, source.options) & (np.maximum(a, b) >= filters.min_count))[order]]
+    here = (a / c >= b / d)[order]
+    wanted = np.where(here, side != "reference", side != "source")
+    if filters.top:
+        wanted &= np.where(here, np.cumsum(here), np.cumsum(~here)) <= filters.top
+    order, here = order[wanted], here[wanted]
+    columns = {
+        "word": to_arrow(both).take(order),
+        "count": a[order],
+        "reference_count": b[order],
+        "log_likelihood": scores[order],
+        "log_ratio": log_ratio(a[order], b[order], c, d),
+        "typical_of": pa.array(["reference", "source"], pa.large_string()).take(here.astype(int)),
+        "typical_of_name": pa.array([other, name], pa.large_string()).take(here.astype(int)),
+    }
+    methods = (
+        f"{source.methods} Keywords: {name} ({c:,} words) against {other} ({d:,}),"
+        " by log-likelihood and by log ratio with 0.5 for a zero."
+    )
+    about = {"source": name, "reference": other, "total_words": c, "reference_total_words": d}
+    notes = [*reference.notes, *(f"{other}: {caveat.message}" for caveat in reference.caveats)]
+    return Table.of("words", columns, methods, **about, notes=" ".join(notes))
+
+
+def _sides(
+    whole: Result, reference: Result | None, group: Sequence[str], against: Sequence[str]
+) -> tuple[Result, Result]:
+    source = group_of(whole, group, "group") if group else whole
+    if against and (reference is not None or not group or set(group) & set(against)):
+        raise OptionError("against", "Against takes a group, other groups, and no reference.")
+    if against:
+        return source, group_of(whole, against, "against")
+    if reference is None and not group:
+        raise OptionError("reference", "Reference is missing. Give one, or a group of this text.")
+    return source, rest_of(whole, source) if reference is None else reference
+
+
+def saved_reference(sources: Sequence[object]) -> Result | None:
+    """The counts in a reference that is a saved count or a frequency list, and not a text."""
+    saved = [isinstance(x, str | PathLike) and saved_count(x) for x in sources]
+    lists = [result for result in saved if isinstance(result, Result)]
+    if not lists:
+        return None
+    if len(lists) < len(sources):
+        raise InputError(f"{_name(lists[0])} is a list of counts, so it cannot join other texts.")
+    result = lists[0] if len(lists) == 1 else Result(added(lists))
+    result.notes.append(f"{', '.join(map(str, sources))} was read as a list of words and counts.")
+    return result
+
+
+def comparable(source: Result, reference: Result) -> bool:
+    """Whether the two were counted alike, so that their words match up."""
+    if not reference.versions:
+        return source.options.counting.ngram == reference.options.counting.ngram
+    return rule_of(source.options) == rule_of(reference.options)
+
+
+def _name(result: Result) -> str:
+    more = len(result.documents) - 1
+    return valid_unicode(result.documents[0].name) + (f" and {more:,} more" if more else "")
+
+
+def _check_comparable(source: Result, reference: Result) -> None:
+    if not comparable(source, reference):
+        raise DifferentRulesError(
+            f"The two were counted by different rules. This one: {rule_in_words(source.options)}."
+            f" The reference: {rule_in_words(reference.options)}."
+            " Count one of them again by the other's rule."
+        )
+
+
+def _spelled(reference: Result, options: Options) -> Counts:
+    """A bare list does not say how it was counted, so it gets the source's case and spelling."""
+    counts, rule = reference.counts, options.words
+    if reference.versions:
+        return counts
+    text = rules.normalize("\n".join(counts.words()), rule)
+    [text] = rules.finish(text, replace(rule, rule="whitespace", pattern=None))
+    spelled = Counts(*end_to_end(text.split("\n")), counts.counts)
+    if language := options.counting.lemmas:
+        from mapreduce.counting.lemmas import lemmas_of
+
+        spelled = lemmas_of(spelled, language, rule)
+    return Sums.of(spelled).counts
+
+
+def _union(here: Counts, there: Counts) -> tuple[Counts, Integers]:
+    """Every word of either with its count here, and its count there."""
+    import pyarrow as pa
+
+    rows = rows_of(there, here)
+    new = np.flatnonzero(rows < 0)
+    rows[new] = len(here) + np.arange(len(new))
+    counts = np.zeros((2, len(here) + len(new)), np.int64)
+    counts[0, : len(here)], counts[1, rows] = here.counts, there.counts
+    words = pa.concat_arrays([to_arrow(here), to_arrow(there).take(new)])
+    return from_arrow(words, counts[0]), counts[1]

@@ -1,0 +1,41 @@
+"""Text that goes on for megabytes with no space or punctuation."""
+
+import io
+from collections import Counter
+
+import pytest
+
+import mapreduce
+from mapreduce import rules
+from mapreduce.counting.cuts import WordCuts
+from mapreduce.engine.chunks import read_chunks
+from mapreduce.engine.job import LONGEST_STRETCH
+from mapreduce.options import WordOptions
+from mapreduce.sources.records import Block, Labels, filler
+
+
+@pytest.mark.parametrize("unit", [b"ACGT", b"\xff" * 4, "中文".encode()])
+def test_no_more_than_the_longest_stretch_is_held(unit):
+    text = unit * (LONGEST_STRETCH // 2)
+    block = Block(filler(io.BytesIO(text)), [0])
+    chunks = read_chunks([block], WordCuts(WordOptions()), 1000, 0, Labels())
+    parts = [bytes(chunk.text) for chunk in chunks]
+    assert max(map(len, parts)) <= LONGEST_STRETCH
+    assert b"".join(parts) == text + b"\n"
+
+
+@pytest.mark.parametrize("n", [1, 7])
+def test_a_word_that_is_cut_is_still_one_word_left_out(n):
+    result = mapreduce.count_text(f"x {'ACGT' * 800_000} x", n=n)
+    assert dict(result.items()) == {"x": 2}
+    assert result.notes == ["1 word was left out for being over 64 KiB long."]
+
+
+@pytest.mark.parametrize("n", [1, 7])
+@pytest.mark.parametrize(
+    ("unit", "options"), [("我们学习中文", {}), ("ACGT" * 5, {"pattern": "[ACGT]{30}"})]
+)
+def test_the_counts_are_those_of_the_whole_stretch(unit, options, n):
+    text = "x " + unit * 80_000
+    expected = Counter(rules.words(text, WordOptions(**options)))
+    assert dict(mapreduce.count_text(text, n=n, **options).items()) == expected

@@ -1,2 +1,0 @@
-from tests.pages.browser import *  # noqa: F403
-from tests.web_support import *  # noqa: F403

@@ -1,0 +1,1 @@
+from tests.results.conftest import *  # noqa: F403

@@ -1,0 +1,90 @@
+"""The kernel's own promises: bounded memory, no stray access, and any CPU."""
+
+import os
+import subprocess
+import sys
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mapreduce.counts import Counts
+from mapreduce.kernel import alphabet
+from mapreduce.kernel.columns import find, partition, row_of, take
+from mapreduce.kernel.scan import MARGIN
+from mapreduce.kernel.segments import segment
+from mapreduce.kernel.tokenizer import PaddedText, Tokenizer
+from mapreduce.options import WordOptions
+from mapreduce.rules import segmentation
+from tests.engine.texts import hostile, word_options
+
+
+def chunk_of(text):
+    return PaddedText(np.frombuffer(b"\n" + text + b"\n" * MARGIN, np.uint8), len(text))
+
+
+def test_counts_survive_the_forgetting_of_runs():
+    tokenizer, expected = Tokenizer(WordOptions(), 0, cache_bytes=1), Counter()
+    for i in range(20):
+        no_words = " ".join("—" * k for k in range(1, 30))
+        text = f"Über über Éé w{i} w{i // 2} {no_words} {'éé' * (i % 2)}".encode() + b" \xff"
+        tokenizer.count(chunk_of(text))
+        expected.update(["über", "über", f"w{i}", f"w{i // 2}", *["éé"] * (1 + i % 2)])
+    assert dict(tokenizer.settle().contents()) == expected
+    assert tokenizer.undecodable == 20
+
+
+def test_runs_that_are_no_words_do_not_pile_up():
+    tokenizer = Tokenizer(WordOptions(), 0, cache_bytes=10_000)
+    for i in range(2000):
+        text = f"{i:b}".replace("0", "a—").replace("1", "b—").encode()
+        tokenizer.count(chunk_of(text))
+        assert tokenizer.nbytes < 40_000
+    assert tokenizer.settle().contents().words() == ["a", "b"]
+
+
+@settings(max_examples=20)
+@given(options=word_options.filter(lambda options: "pattern" not in options))
+def test_characters_that_are_taken_to_be_alike_are(options):
+    assumed, tried = (alphabet.Alphabet(WordOptions(**options)) for _ in range(2))
+    codes = [code for alike in alphabet.ALIKE for code in alike[:: 1 + len(alike) // 100]]
+    tried.table[codes] = 0
+    tried.learn(codes)
+    assert np.array_equal(assumed.table, tried.table)
+
+
+def test_rows_can_be_taken_found_and_partitioned():
+    words = Counts.from_pairs((f"word {i}" * (i % 5 + 1), i) for i in range(1000))
+    assert list(take(words, [4] * 2000)) == [("word 4" * 5, 4)] * 2000
+    assert find(words, Counts.from_pairs([("word 5", 0), ("word", 0)])).tolist() == [5, -1]
+    assert (row_of(words, "word 10"), row_of(words, "word 11")) == (10, -1)
+    shares = partition(words, 4)
+    assert sorted(row for share in shares for row in share) == sorted(words)
+    assert all(200 < len(share) < 300 for share in shares)
+
+
+@pytest.mark.parametrize(
+    "setting", [{"NUMBA_BOUNDSCHECK": "1"}, {"NUMBA_CPU_NAME": "generic"}], ids=str
+)
+@pytest.mark.thorough
+def test_the_engines_tests_pass_with_bounds_checked_and_on_a_generic_cpu(setting):
+    tests = os.path.dirname(os.path.dirname(__file__))
+    names = (
+        "rules/test_rules",
+        "kernel/test_patterns",
+        "engine/test_splitting",
+        "counting/test_order",
+    )
+    files = [os.path.join(tests, f"{name}.py") for name in names]
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *files]
+    run = subprocess.run(command, env=os.environ | setting, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout + run.stderr
+
+
+@given(text=hostile, split_hyphens=st.booleans())
+def test_icus_c_api_cuts_as_icu4py_does(text, split_hyphens):
+    options = WordOptions(split_hyphens=split_hyphens)
+    data, edges = segment(text, options)
+    assert Counts(data, edges, edges[1:]).words() == segmentation.segments(text, options)

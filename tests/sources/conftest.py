@@ -1,0 +1,1 @@
+from tests.web_support import *  # noqa: F403

@@ -1,0 +1,176 @@
+"""The verdict: each cause is brought about, and must be named whatever else the machine does."""
+
+import hashlib
+import os
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from types import SimpleNamespace
+
+import pytest
+
+from mapreduce.context import Context
+from mapreduce.options import Options, usable_cores
+from mapreduce.timings.speedup import Timing
+from mapreduce.timings.verdict import causes
+from mapreduce.trace import Attempt, Trace
+from mapreduce.userjobs.chain import Chain, sweep
+from tests.engine.texts import documents_of
+
+linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells how long tasks queue")
+
+
+def spin(name, line):
+    until = time.thread_time() + 0.04
+    while time.thread_time() < until:
+        sum(range(20_000))
+    yield line, 1
+
+
+def sleep(name, line):
+    time.sleep(0.06)
+    yield line, 1
+
+
+def timed(mapper, text="a\nb\nc\nd\n", **options):
+    context = Context(Options.parse(**{"n": 2, "on": "threads"} | options))
+    chain = mapper and Chain.load(SimpleNamespace(mapper=mapper), context.options)
+    [timing] = sweep(chain, documents_of(text), context)
+    return timing
+
+
+@contextmanager
+def on_one_core():
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(cores)])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def test_a_short_text_is_too_short():
+    timing = timed(None, "the cat sat " * 20)
+    assert timing.cause == "too-short"
+    assert timing.too_small
+
+
+@pytest.mark.skipif(usable_cores() < 2, reason="on one core, the GIL costs nothing")
+def test_python_on_threads_waits_for_the_gil():
+    timing = timed(spin)
+    assert timing.cause == "gil"
+    assert timing.multi_trace.cpu_seconds >= 0.16
+
+
+def test_work_that_lets_go_of_the_gil_is_not_blamed_on_it():
+    def digest(name, line):
+        yield line, hashlib.pbkdf2_hmac("sha256", b"a", b"b", 100_000).hex()
+
+    timing = timed(digest)
+    assert timing.gil_share < 0.5
+    assert "gil" not in causes(timing)
+
+
+def test_python_on_processes_does_not_and_their_cpu_time_is_counted():
+    timing = timed(spin, on="processes")
+    assert "gil" not in causes(timing)
+    assert "processes" in timing.verdict().lower()
+    assert sum(each.cpu_seconds for each in timing.multi_trace.attempts) >= 0.16
+    assert timing.multi_trace.cpu_seconds >= 0.16
+
+
+def test_tasks_that_sleep_are_not_taken_to_wait_for_the_gil():
+    assert not causes(timed(sleep)).keys() & {"gil", "too-short"}
+
+
+@linux
+def test_other_programs_on_the_cores_are_named():
+    with on_one_core():
+        hog = [sys.executable, "-c", "print(flush=True)\nwhile True: pass"]
+        with subprocess.Popen(hog, stdout=subprocess.PIPE) as other:
+            try:
+                other.stdout.readline()
+                timing = timed(spin, on="processes")
+            finally:
+                other.kill()
+    assert timing.cause == "busy-machine"
+    assert "Other programs" in timing.verdict()
+
+
+@pytest.mark.parametrize(("n", "cause"), [(2, "busy-machine"), (16, "more-threads-than-cores")])
+def test_threads_that_queue_behind_each_other_blame_no_other_program(n, cause):
+    def trace(threads, seconds, queued):
+        task = Attempt("map", 0, "thread 1", 0, seconds, None, 0, 1 / threads, queued)
+        phases = {"map": seconds, "reduce": 0}
+        return Trace(threads, "threads", seconds, phases, [task] * threads, [], [], {}, {}, 1)
+
+    sides = trace(1, 1.0, 0.0), trace(n, 0.8, 0.8 - 1 / n)
+    assert Timing(n, 2, 0, 0, [1.0], [0.8], True, *sides).cause == cause
+
+
+@linux
+def test_more_workers_than_cores_take_turns():
+    with on_one_core():
+        timing = timed(spin, n=3, on="processes")
+    assert next(x for x in causes(timing) if x != "busy-machine") == "more-threads-than-cores"
+    assert "more processes than usable cores (1)" in timing.verdict()
+
+
+def test_one_thread_against_one_is_too_close():
+    assert timed(None, "a b", n=1).cause == "too-close"
+
+
+def test_sides_that_disagree_are_found_out():
+    def mapper(name, line):
+        yield line, threading.current_thread() is threading.main_thread()
+
+    assert not timed(mapper).counts_equal
+
+
+def recorded(single_runs, multi_runs, measured=True):
+    """A timing of two map tasks that were on a core for all their time."""
+
+    def trace(threads, seconds):
+        each = seconds * threads / 2
+        cost = (each, 0.0) if measured else (None, None)
+        maps = [Attempt("map", task, "thread", 0, each, None, 0, *cost) for task in (0, 1)]
+        phases, cpu = {"map": seconds, "reduce": 0}, 2 * each if measured else None
+        return Trace(threads, "threads", seconds, phases, maps, [], [], {}, {}, cpu)
+
+    traces = trace(1, sorted(single_runs)[1]), trace(2, sorted(multi_runs)[1])
+    return Timing(2, 2, 10**7, 10**6, single_runs, multi_runs, True, *traces)
+
+
+@pytest.mark.parametrize(
+    ("single", "multi", "cause", "said"),
+    [
+        (
+            [0.134, 0.184, 0.287],
+            [0.109, 0.164, 0.239],
+            "too-close",
+            "It is too close to call: 2 th",
+        ),
+        ([1.01, 1.02, 1.02], [1.0, 1.0, 1.0], "too-close", "It is too close to call"),
+        ([1.9, 2.0, 2.1], [1.0, 1.0, 1.1], "none", "2 threads were 2.00 times as fast as one."),
+        ([1.0, 1.0, 1.1], [1.9, 2.0, 2.1], "none", "Threads lost: 2 took 2.00 times as long"),
+    ],
+)
+def test_a_side_wins_only_by_more_than_the_runs_differ(single, multi, cause, said):
+    summary = recorded(single, multi).summary()
+    assert summary["cause"] == cause
+    assert summary["verdict"].startswith(said)
+
+
+def test_a_timing_stored_without_cpu_time_opens_and_guesses_no_cause():
+    saved = asdict(recorded([1.0, 1.0, 1.1], [1.9, 2.0, 2.1], measured=False))
+    for trace in (saved["single_trace"], saved["multi_trace"]):
+        del trace["cpu_seconds"]
+        for attempt in trace["attempts"]:
+            for name in ("cpu_seconds", "queued_seconds", "backup", "killed"):
+                del attempt[name]
+    timing = Timing.from_dict(saved)
+    assert timing.verdict() == "Threads lost: 2 took 2.00 times as long as one."
+    assert replace(timing, cores=1).cause == "more-threads-than-cores"
