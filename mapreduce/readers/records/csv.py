@@ -1,12 +1,10 @@
 """CSV and TSV, as spreadsheets and programs save them."""
 
-import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain
 from typing import IO
 
 import numpy as np
@@ -15,36 +13,18 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from mapreduce.readers.records.columns import Run, run_of_cells, run_of_table
-from mapreduce.readers.records.header import SAMPLE_ROWS, header_of, names_a_field, reach
+from mapreduce.readers.records.layout import Layout, bare_row, layout_of, quoted_row, reach
 from mapreduce.readers.records.lines import BLOCK, STRIDE, TextBlocks, count_of
 from mapreduce.readers.records.scan import Scan
 
-_SEPARATORS = "\t;,|"
-_ONE_COLUMN = "\x1f"  # A separator that no text holds.
-_QUOTED_CELL = re.compile(r'(?<![^\t\n])"(?:[^"]++|"")*+(?:"(?![^\t\r\n])|\Z)')
 _LONGEST_QUOTE = 16 * BLOCK
 """A quotation mark that stays open for longer is taken never to close."""
-
-csv.field_size_limit(2**31 - 1)
 
 
 def columns(stream: IO[bytes], scan: Scan) -> Iterator[Run]:
     lines = TextBlocks(stream, scan)
-    head = lines.first_lines().decode(errors="replace")
-    separator = _separator(head, scan)
-    sample = list(islice(_rows(_split(head), separator), SAMPLE_ROWS))
-    if not any(reach(cells) for cells, _ in sample):
-        return
-    header = header_of([cells for cells, _ in sample], scan)
-    scan.require()
-    # A program that quotes cells does so for each that has a quotation mark. Much TSV quotes none.
-    is_bare = separator == "\t" and '"' in _QUOTED_CELL.sub("", head)
-    table = _Table(header.names, separator, is_bare, lines, scan)
-    # One short row is a fault. Several among the first are a writer that omits empty last cells.
-    widths = [len(cells) for cells, _ in sample[header.first_row :] if reach(cells)]
-    table.is_ragged = sum(1 < width < len(header.names) for width in widths) > 2
-    above = sum(height for _, height in sample[: header.first_row]) if scan.start == 0 else 0
-    yield from table.runs(above)
+    if layout := layout_of(lines.head_lines(), scan):
+        yield from _Table(layout, lines, scan).runs(layout.lines_above if scan.start == 0 else 0)
 
 
 def _split(text: str) -> list[str]:
@@ -52,64 +32,18 @@ def _split(text: str) -> list[str]:
     return io.StringIO(text, newline="\n").readlines()
 
 
-def _rows(lines: list[str], separator: str) -> Iterator[tuple[list[str], int]]:
-    """Each row's cells, and its number of lines."""
-    at = 0
-    while at < len(lines):
-        cells, height = _quoted_row(lines, at, separator)
-        if cells is None:
-            cells, height = _bare_row(lines[at], separator), 1
-        yield cells, height
-        at += height
-
-
-def _quoted_row(lines: list[str], at: int, separator: str) -> tuple[list[str] | None, int]:
-    """The row that starts at a line, if its quotes are in order, and how many lines were read."""
-    following = (lines[number] for number in range(at, len(lines)))
-    reader = csv.reader(following, delimiter=separator, strict=True, skipinitialspace=True)
-    try:
-        return next(reader), reader.line_num
-    except csv.Error:
-        return None, reader.line_num
-
-
-def _bare_row(line: str, separator: str) -> list[str]:
-    """A row in which quotation marks mean nothing, as in much TSV."""
-    return line.rstrip("\r\n").split(separator)
-
-
-def _separator(head: str, scan: Scan) -> str:
-    """The one that gives the most rows of one length, and then the most columns."""
-    lines = _split(head)
-    if lines and names_a_field([lines[0].strip().strip('"')], scan):
-        return _ONE_COLUMN
-    best, best_score = _ONE_COLUMN, (0.0, 0)
-    for separator in _SEPARATORS:
-        rows = (cells for cells, _ in _rows(lines, separator) if reach(cells))
-        widths = [len(cells) for cells in islice(rows, SAMPLE_ROWS)]
-        for width, times in Counter(n for n in widths if n > 1).most_common(1):
-            # Prose has commas too, but not the same number in each line.
-            top = widths.index(width)
-            regular = top == 0 or (top < 20 and times > max(1, 0.75 * (len(widths) - top)))
-            regular |= widths[0] == max(widths) and widths.count(1) < len(widths) / 4
-            if regular and (score := (times / len(widths), width)) > best_score:
-                best, best_score = separator, score
-    return best
-
-
 class _Table:
     """Arrow reads the blocks in which all is in order. Python reads the others, row by row."""
 
-    def __init__(
-        self, names: list[str], separator: str, is_bare: bool, lines: TextBlocks, scan: Scan
-    ) -> None:
+    def __init__(self, layout: Layout, lines: TextBlocks, scan: Scan) -> None:
+        names, separator, is_bare = layout.names, layout.separator, layout.is_bare
+        self._layout = layout
         self._names = names
         self._separator = separator
         self._is_bare = is_bare
         self._lines = lines
         self._scan = scan
         self._passed = 0
-        self.is_ragged = False
         self._parsing = pyarrow.csv.ParseOptions(
             delimiter=separator, quote_char=False if is_bare else '"', newlines_in_values=True
         )
@@ -128,7 +62,7 @@ class _Table:
     def runs(self, lines_above: int) -> Iterator[Run]:
         rest = b""
         for block in chain(self._lines.blocks(self._row_start), [b""]):
-            last, block = not block, rest + block
+            last, block = not block, rest + self._layout.standard(block)
             while lines_above and block:
                 block = block.partition(b"\n")[2]
                 lines_above, self._passed = lines_above - 1, self._passed + 1
@@ -175,13 +109,14 @@ class _Table:
         lines, rows, at = _split(self._lines.decoded(block)), [], 0
         while at < len(lines):
             cells: list[str] | None
-            cells, height = _bare_row(lines[at], self._separator), 1
+            cells, height = bare_row(lines[at], self._separator), 1
             if '"' in lines[at] and not (self._is_bare and self._fits(cells)):
-                cells, height = _quoted_row(lines, at, self._separator)
+                following = (lines[number] for number in range(at, len(lines)))
+                cells, height = quoted_row(following, self._separator)
             runs_on = cells is None and at + height == len(lines)
             if runs_on and not last and sum(map(len, lines[at:])) < _LONGEST_QUOTE:
                 break
-            if cells and self.is_ragged and lines[at + height - 1].endswith("\n"):
+            if cells and self._layout.is_ragged and lines[at + height - 1].endswith("\n"):
                 cells += [""] * (len(self._names) - len(cells))
             if cells is None or not self._fits(cells):
                 cells, height = self._mended(lines[at], cells, height, runs_on, at)
@@ -198,7 +133,7 @@ class _Table:
         self, line: str, cells: list[str] | None, height: int, runs_on: bool, at: int
     ) -> tuple[list[str], int]:
         """A row's cells if its quotes are only part of its text, or else none, and its height."""
-        bare = _bare_row(line, self._separator)
+        bare = bare_row(line, self._separator)
         if self._fits(bare) and (self._separator == "\t" or not runs_on):
             return bare, 1
         if cells is None:
@@ -212,7 +147,7 @@ class _Table:
         """A line feed may lie inside quotes. A row starts where only sound rows follow for long."""
         if self._is_bare:
             return window.find(b"\n", 0, STRIDE) + 1
-        end = 0
+        window, end = self._layout.standard(window), 0
         while 0 < (start := window.find(b"\n", end) + 1) <= STRIDE:
             end = self._sound_rows.match(window, start).end()  # type: ignore[union-attr]
             if end - start >= STRIDE // 2:

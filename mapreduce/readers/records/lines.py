@@ -1,5 +1,6 @@
 """A textual file of rows, or a part of one, as blocks of whole lines in UTF-8."""
 
+import io
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -61,6 +62,23 @@ class TextBlocks:
     def first_lines(self) -> bytes:
         """The head's whole lines, from which every part learns the same about the file."""
         return self.head if self._is_whole else self.head[: self.head.rfind(b"\n") + 1]
+
+    def head_lines(self) -> Iterator[str]:
+        """The file's lines from its start, whatever the part. The head grows as they are taken."""
+        given = 0
+        while True:
+            lines = self.first_lines()
+            yield from (line.decode(errors="replace") for line in io.BytesIO(lines[given:]))
+            given = len(lines)
+            if self._is_whole or given > LONGEST_ROW:
+                return
+            if len(self.head) - given > LONGEST_ROW:
+                raise too_long()
+            self._raw_head += (more := self._stream.read(len(self._raw_head)))
+            self._is_whole = not more
+            self._encoding = self._encoding_of(self._raw_head)
+            head = without_mark(Transcoder(self._encoding).convert(self._raw_head))
+            self.head = self._with_line_feeds(head)
 
     def blocks(self, row_start: Callable[[bytes], int]) -> Iterator[bytes]:
         """The part's text, each block ending in a line feed unless it is the file's last.

@@ -9,7 +9,7 @@ import pyarrow.parquet
 
 from mapreduce.readers.parsed import DAMAGED, UnreadableError
 from mapreduce.readers.records.columns import Run, run_of_table
-from mapreduce.readers.records.header import SAMPLE_ROWS
+from mapreduce.readers.records.layout import SAMPLE_ROWS
 from mapreduce.readers.records.lines import BLOCK
 from mapreduce.readers.records.scan import Scan
 

@@ -7,7 +7,7 @@ from typing import IO
 
 from mapreduce.readers.parsed import DAMAGED, ENCRYPTED, Parsed, Request, UnreadableError
 from mapreduce.readers.records.columns import Run, run_of_cells
-from mapreduce.readers.records.header import SAMPLE_ROWS, header_of, reach
+from mapreduce.readers.records.layout import SAMPLE_ROWS, header_of, reach
 from mapreduce.readers.records.scan import Scan
 
 _ROWS_IN_A_RUN = 10_000
