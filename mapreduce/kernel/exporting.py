@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from mapreduce.counts import PADDING, Bytes, Counts, Integers, end_to_end
 from mapreduce.kernel.columns import Columns, columns_of
-from mapreduce.kernel.loader.compiler import compiled
-from mapreduce.kernel.machine import operation
+from mapreduce.kernel.loader.compiler import compiled, operation
 from mapreduce.kernel.memory import U, copy_word
 
 _DIGITS = 19

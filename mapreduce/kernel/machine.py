@@ -3,37 +3,13 @@
 LLVM picks AVX-512, AVX2, SSE2 or NEON for the vectors. Loads assume a little-endian CPU.
 """
 
-from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 from llvmlite import ir
 
+from mapreduce.kernel.loader.compiler import operation, statement
+
 _BIT, _BYTE, _INT32, _INT64, _INT128 = (ir.IntType(bits) for bits in (1, 8, 32, 64, 128))
-
-
-class _Operation:
-    """Makes `emit(code, *values)` callable from compiled code.
-
-    Integers arrive as 64 bits, and arrays as `translation.Array`.
-    """
-
-    def __init__(self, emit: Callable[..., Any], has_result: bool) -> None:
-        self._emit, self._has_result = emit, has_result
-
-    @cached_property
-    def _numba_type_(self) -> Any:
-        from mapreduce.kernel.loader import translation
-
-        return translation.operation_type(self._emit, self._has_result)
-
-
-def operation(emit: Callable[..., Any]) -> Any:
-    return _Operation(emit, has_result=True)
-
-
-def _statement(emit: Callable[..., None]) -> Any:
-    return _Operation(emit, has_result=False)
 
 
 @operation
@@ -42,14 +18,14 @@ def load8(code: Any, data: Any, at: Any) -> Any:
     return code.load(data.pointer(at, _INT64, 8), align=1)
 
 
-@_statement
+@statement
 def copy16(code: Any, source: Any, start: Any, target: Any, at: Any) -> None:
     """Copy the 16 bytes at `source[start]` to `target[at]`."""
     moved = code.load(source.pointer(start, _INT128, 16), align=1)
     code.store(moved, target.pointer(at, _INT128, 16), align=1)
 
 
-@_statement
+@statement
 def mask16(
     code: Any, source: Any, start: Any, masks: Any, which: Any, target: Any, at: Any
 ) -> None:
@@ -61,16 +37,16 @@ def mask16(
     code.store(code.or_(code.and_(moved, kept), added), target.pointer(at, vector, 2), align=1)
 
 
-@_statement
+@statement
 def add8(code: Any, source: Any, start: Any, amount: Any, target: Any, at: Any) -> None:
     """Copy eight 32-bit integers, each with an amount added."""
     vector = ir.VectorType(_INT32, 8)
     moved = code.load(source.pointer(start, vector, 8), align=1)
-    sums = code.add(moved, _spread(code, amount, vector))
+    sums = code.add(moved, _broadcast(code, amount, vector))
     code.store(sums, target.pointer(at, vector, 8), align=1)
 
 
-def _spread(code: Any, value: Any, vector: Any) -> Any:
+def _broadcast(code: Any, value: Any, vector: Any) -> Any:
     if value.type != vector.element:
         value = code.trunc(value, vector.element)
     first = code.insert_element(vector(None), value, _INT32(0))
@@ -80,9 +56,9 @@ def _spread(code: Any, value: Any, vector: Any) -> Any:
 def _compare(code: Any, data: Any, at: Any, low: Any, high: Any, lanes: int) -> Any:
     vector = ir.VectorType(_BYTE, lanes)
     above = code.sub(
-        code.load(data.pointer(at, vector, lanes), align=1), _spread(code, low, vector)
+        code.load(data.pointer(at, vector, lanes), align=1), _broadcast(code, low, vector)
     )
-    within = code.icmp_unsigned("<=", above, _spread(code, code.sub(high, low), vector))
+    within = code.icmp_unsigned("<=", above, _broadcast(code, code.sub(high, low), vector))
     return code.zext(code.bitcast(within, ir.IntType(lanes)), _INT64)
 
 
@@ -115,7 +91,7 @@ def call(code: Any, function: Any, pointer: Any) -> Any:
     return code.sext(code.call(code.inttoptr(function, kind.as_pointer()), [argument]), _INT64)
 
 
-@_statement
+@statement
 def prefetch(code: Any, array: Any, index: Any) -> None:
     """Start fetching `array[index]` into the cache. Any index is harmless."""
     kind = ir.FunctionType(ir.VoidType(), [_BYTE.as_pointer(), _INT32, _INT32, _INT32])

@@ -2,15 +2,22 @@
 
 import ctypes
 import os
+import shutil
 import subprocess
 import sys
+from ast import literal_eval
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+import mapreduce
+from mapreduce.kernel import alphabet, hashing, machine, scan, spelling, table, utf8
 from mapreduce.kernel.loader import compiler
+from mapreduce.kernel.loader.cache import name_of
 from mapreduce.kernel.loader.compiler import compiled
 from mapreduce.kernel.machine import call
+from mapreduce.options import MAX_WORD_BYTES
 
 
 @pytest.fixture
@@ -82,3 +89,74 @@ print("numba" in sys.modules)
 """
     run(program)
     assert run(program) == "False"
+
+
+LONG_WORD = """
+import mapreduce.options
+mapreduce.options.MAX_WORD_BYTES = {limit}
+print(len(mapreduce.count_text("x" * 40 + " y", by_document=True).counts))
+"""
+
+
+def test_a_changed_limit_outside_the_kernel_is_compiled_in():
+    assert run(LONG_WORD.format(limit=MAX_WORD_BYTES)) == "2"
+    assert run(LONG_WORD.format(limit=32)) == "1"
+
+
+@pytest.mark.parametrize(
+    ("function", "module", "constant", "value"),
+    [
+        (scan.scan, table, "PADDING", 8),
+        (scan.scan, hashing, "_MASKS", hashing._MASKS[::-1]),
+        (spelling.split_runs, spelling, "VIRAMA", 8),
+        (spelling.split_runs, alphabet, "SIZE", 8),
+        (spelling.split_runs, utf8, "INVALID", 8),
+        (scan.scan, machine, "_INT128", machine._INT64),
+    ],
+)
+def test_every_value_that_a_function_reaches_is_in_its_key(
+    monkeypatch, function, module, constant, value
+):
+    before = name_of(function.__wrapped__, ())
+    monkeypatch.setattr(module, constant, value)
+    assert name_of(function.__wrapped__, ()) != before
+    monkeypatch.undo()
+    assert name_of(function.__wrapped__, ()) == before
+
+
+def test_another_numba_gets_another_folder_and_another_checkout_does_not(tmp_path):
+    program = "from mapreduce.kernel.loader.cache import folder; print(folder())"
+    shutil.copytree(Path(mapreduce.__file__).parent, tmp_path / "mapreduce")
+    where = {"PYTHONPATH": str(tmp_path), "PYTHONSAFEPATH": "1"}
+    assert run(program, **where) == str(compiler.CACHE_FOLDER)
+    (tmp_path / "numba").mkdir()
+    (tmp_path / "numba/__init__.py").touch()
+    (tmp_path / "numba/_version.py").write_text("version = '9'")
+    assert run(program, **where) != str(compiler.CACHE_FOLDER)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="The policy is Linux's.")
+def test_where_executable_memory_is_denied_a_count_says_so():
+    program = """
+import ctypes, mapreduce
+assert ctypes.CDLL(None).prctl(65, 1, 0, 0, 0) == 0  # PR_SET_MDWE, as systemd sets it
+try:
+    mapreduce.count_text("a b", by_document=True)
+except mapreduce.LexmillError as error:
+    print(error)
+"""
+    mapreduce.count_text("The cache is warm.", by_document=True)
+    assert "denies executable memory" in run(program)
+
+
+@pytest.mark.thorough
+def test_plain_njit_counts_without_the_loader():
+    program = """
+import mapreduce
+from mapreduce.kernel.loader import compiler
+del compiler._Compiled._load
+result = mapreduce.count_text("Zoo äb zoo äb 猫", ngram=2, by_document=True, sort="word")
+print(ascii(list(result)))
+"""
+    expected = [("äb 猫", 1), ("äb zoo", 1), ("zoo äb", 2)]
+    assert sorted(literal_eval(run(program, LEXMILL_KERNEL="njit"))) == sorted(expected)

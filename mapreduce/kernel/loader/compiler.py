@@ -1,4 +1,4 @@
-"""How kernel functions are called, and where their machine code is kept.
+"""The decorators that make kernel functions, and the loading of their machine code.
 
 Importing Numba takes longer than counting a hundred megabytes. So only a function's first use on
 a machine goes through it, in `translation`. After that, LLVM loads the saved machine code and
@@ -8,41 +8,35 @@ ctypes calls its `entry`.
 import ctypes
 import os
 import struct
-import sys
 import threading
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
-import llvmlite
 from llvmlite import binding
-from platformdirs import user_cache_path
 
+from mapreduce.errors import LexmillError
+from mapreduce.kernel.loader.cache import folder, name_of
 from mapreduce.kernel.loader.entry import OTHER_KIND, Kind
 
 F = TypeVar("F", bound=Callable[..., Any])
 _Result = ctypes.c_int64 * 8
 _Entry = ctypes.PYFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.py_object, ctypes.py_object)
 
+_USES_NJIT = os.environ.get("LEXMILL_KERNEL") == "njit"
+"""The way out, should the loader ever fail: plain Numba, which compiles anew in each process."""
+CACHE_FOLDER = Path(os.devnull) if _USES_NJIT else folder()
 
-def _cache_folder() -> Path:
-    """Name a folder for exactly this code on this machine."""
-    parts = [path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))]
-    settings = sorted(item for item in os.environ.items() if item[0].startswith("NUMBA_"))
-    cpu = [binding.get_process_triple(), binding.get_host_cpu_name()]
-    with suppress(RuntimeError):  # LLVM cannot list them on every system.
-        cpu.append(binding.get_host_cpu_features().flatten())
-    setup = (__file__, sys.version, llvmlite.__version__, settings, cpu)
-    fingerprint = zlib.crc32(b"".join(parts) + repr(setup).encode())
-    root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("lexmill")
-    return Path(root) / f"kernel-{fingerprint:08x}"
-
-
-CACHE_FOLDER = _cache_folder()
 _LOADING = threading.Lock()
+if hasattr(os, "register_at_fork"):  # A child could never finish what another thread was loading.
+    os.register_at_fork(
+        before=_LOADING.acquire, after_in_parent=_LOADING.release, after_in_child=_LOADING.release
+    )
 
 
 def compiled(function: F) -> F:
@@ -50,7 +44,7 @@ def compiled(function: F) -> F:
 
     It takes integers, arrays and tuples of those, and returns nothing or some numbers.
     """
-    return cast(F, _Compiled(function))
+    return cast(F, _translation().jitted(function) if _USES_NJIT else _Compiled(function))
 
 
 def inlined(function: F) -> F:
@@ -58,17 +52,39 @@ def inlined(function: F) -> F:
     return cast(F, _Inlined(function))
 
 
+def operation(emit: Callable[..., Any], has_result: bool = True) -> Any:
+    """Make `emit(code, *values)`, which writes LLVM IR, callable from compiled code.
+
+    Integers arrive as 64 bits, and arrays as `translation.Array`.
+    """
+    return _Operation(emit, has_result)
+
+
+statement = partial(operation, has_result=False)
+
+
+def _translation() -> ModuleType:
+    return import_module("mapreduce.kernel.loader.translation")
+
+
 class _Inlined:
     """A function that Numba does not hear of until it compiles a caller."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
+        self.__wrapped__ = function
 
     @cached_property
     def _numba_type_(self) -> Any:
-        from mapreduce.kernel.loader import translation
+        return _translation().function_type(self.__wrapped__)
 
-        return translation.function_type(self._function)
+
+class _Operation:
+    def __init__(self, emit: Callable[..., Any], has_result: bool) -> None:
+        self.__wrapped__, self._has_result = emit, has_result
+
+    @cached_property
+    def _numba_type_(self) -> Any:
+        return _translation().operation_type(self.__wrapped__, self._has_result)
 
 
 class _Compiled(_Inlined):
@@ -85,41 +101,42 @@ class _Compiled(_Inlined):
                 numbers = returns.unpack_from(result)
                 return numbers[0] if len(numbers) == 1 else numbers or None
             if status != OTHER_KIND:
-                raise IndexError(f"The kernel's {self._function.__name__} went out of bounds.")
+                raise IndexError(f"The kernel's {self.__wrapped__.__name__} went out of bounds.")
         self._load(Kind.of(arguments))
         return self(*arguments)
 
     def _load(self, kind: Kind) -> None:
-        stem = f"{self._function.__module__}.{self._function.__name__}"
-        name = f"{stem}-{zlib.crc32(repr(kind).encode()):08x}"
         with _LOADING:
-            if all(kind != loaded for loaded, _, _ in self._versions):
-                returns, _, code = self._machine_code(kind, name).partition(b"\n")
-                self._versions.append((kind, _Entry(_link(code, name)), struct.Struct(returns)))
+            if any(kind == loaded for loaded, _, _ in self._versions):
+                return
+            linker, name = _linker(), name_of(self.__wrapped__, kind)
+            returns, _, code = self._machine_code(kind, name).partition(b"\n")
+            linker.add_object_file(binding.ObjectFileRef.from_data(code))
+            linker.finalize_object()
+            enter = _Entry(linker.get_function_address(name))
+            self._versions.append((kind, enter, struct.Struct(returns)))
 
     def _machine_code(self, kind: Kind, name: str) -> bytes:
         path = CACHE_FOLDER / name
         with suppress(OSError, zlib.error):  # zlib's checksum keeps a damaged file from being run.
             return zlib.decompress(path.read_bytes())
-        from mapreduce.kernel.loader import translation
-
-        code = translation.translate(self._function, kind, name)
+        code: bytes = _translation().translate(self.__wrapped__, kind, name)
         with suppress(OSError):  # Where nothing can be written, each process compiles for itself.
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(zlib.compress(code))
         return code
 
 
-def _link(code: bytes, name: str) -> int:
-    """Load an object file, and give the address of its function."""
-    linker = _linker()
-    linker.add_object_file(binding.ObjectFileRef.from_data(code))
-    linker.finalize_object()
-    return int(linker.get_function_address(name))
-
-
 @cache
 def _linker() -> Any:
+    try:
+        binding.check_jit_execution()
+    except OSError as error:
+        raise LexmillError(
+            f"This system denies executable memory (errno {error.errno}), which Lexmill's compiled"
+            " kernel needs. Under systemd, set MemoryDenyWriteExecute=no; under SELinux, allow"
+            " execmem."
+        ) from None
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     machine = binding.Target.from_default_triple().create_target_machine(jit=True)

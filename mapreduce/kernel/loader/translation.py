@@ -41,6 +41,11 @@ def translate(function: Callable[..., Any], kind: Kind, name: str) -> bytes:
     return _format_of(result.signature.return_type).encode() + b"\n" + code
 
 
+def jitted(function: Callable[..., Any]) -> Any:
+    """The function under plain `njit`, which needs nothing of `entry` or `cache`."""
+    return numba.njit(nogil=True, error_model="numpy")(function)
+
+
 def function_type(function: Callable[..., Any]) -> Any:
     """Numba's type for a function that is compiled into its callers."""
     return numba.typeof(_dispatcher(function))
