@@ -13,8 +13,8 @@ from mapreduce.progress import Progress
 from mapreduce.views.queries import KEYWORDS, about_word, take_arguments
 
 if TYPE_CHECKING:
+    from mapreduce.exports.table import Table
     from mapreduce.results.result import Result
-    from mapreduce.results.table import Table
 
 _ASKED = KEYWORDS.arguments.keys() - {"where"}  # Here that is an option of the count.
 

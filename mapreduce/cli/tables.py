@@ -15,8 +15,8 @@ from mapreduce.exports.output import refuse_existing, refuse_inputs, send
 from mapreduce.options import Filters, specs
 
 if TYPE_CHECKING:
+    from mapreduce.exports.table import Table
     from mapreduce.results.result import Result
-    from mapreduce.results.table import Table
 
 F = TypeVar("F", bound=Callable[..., Any])
 

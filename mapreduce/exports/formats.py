@@ -72,5 +72,5 @@ def encode(table: Any, format: str) -> Iterator[bytes]:
     chosen = find_format(format, of_words=table.columns == ("word", "count"))
     if chosen.folder:
         raise OptionError("format", f"The {format} format is a folder: name a new one with -o DIR.")
-    chunks: Iterator[bytes] = resolve_name(chosen.writer)(table)
+    chunks: Iterator[bytes] = (table.own_writers.get(format) or resolve_name(chosen.writer))(table)
     return chunks

@@ -8,8 +8,8 @@ from pathlib import Path
 from mapreduce.counts import Counts
 from mapreduce.exports import lines
 from mapreduce.exports.aligned import aligned
+from mapreduce.exports.table import Table
 from mapreduce.results import columns
-from mapreduce.results.table import Table
 
 SHEET_ROWS = 1_048_576
 CELL_CHARACTERS = 32_767

@@ -12,12 +12,12 @@ from mapreduce import rules
 from mapreduce.errors import OptionError
 from mapreduce.exports import export
 from mapreduce.exports.output import AnyPath
+from mapreduce.exports.table import Table
 from mapreduce.options import Filters, specs
 from mapreduce.results.columns import take
 from mapreduce.results.counted import Caveat
 from mapreduce.results.filtering import Filtered
 from mapreduce.results.merging import added
-from mapreduce.results.table import Table
 from mapreduce.results.wordlists import ignored_words
 from mapreduce.trace import Trace
 from mapreduce.views.catalog import find_view

@@ -12,8 +12,8 @@ from mapreduce.errors import OptionError
 from mapreduce.options import Filters, Spec, specs
 
 if TYPE_CHECKING:
+    from mapreduce.exports.table import Table
     from mapreduce.results.filtering import Filtered
-    from mapreduce.results.table import Table
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from mapreduce.context import Context
 from mapreduce.counts import Counts, Integers
 from mapreduce.documents import Document, Extent
+from mapreduce.exports.table import Batch, Table
 from mapreduce.options import Options
 from mapreduce.results.methods import methods_line
 from mapreduce.results.result import Result
-from mapreduce.results.table import Batch, Table
 from mapreduce.views import scans
 from mapreduce.views.lines import batches, read_lines, rows_around
 from mapreduce.views.query import parse_query

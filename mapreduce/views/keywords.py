@@ -10,13 +10,13 @@ from mapreduce import rules
 from mapreduce.counts import Counts, Integers, end_to_end
 from mapreduce.errors import InputError, OptionError
 from mapreduce.exports.loading import saved_count
+from mapreduce.exports.table import Table
 from mapreduce.options import Options
 from mapreduce.results.columns import from_arrow, rows_of, to_arrow, valid_unicode
 from mapreduce.results.filtering import listed
 from mapreduce.results.merging import Sums, added, rule_of
 from mapreduce.results.methods import rule_in_words
 from mapreduce.results.result import Result
-from mapreduce.results.table import Table
 from mapreduce.views.parts import group_of, rest_of
 from mapreduce.views.spread import Floats
 

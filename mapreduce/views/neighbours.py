@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from mapreduce.exports.table import Table
 from mapreduce.options import Filters
 from mapreduce.results.columns import take
 from mapreduce.results.filtering import listed
 from mapreduce.results.methods import methods_line
-from mapreduce.results.table import Table
 from mapreduce.views.concordance import Concordance
 from mapreduce.views.scans import counts_in
 

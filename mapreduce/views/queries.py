@@ -12,8 +12,8 @@ from mapreduce.views.catalog import View, find_view
 
 if TYPE_CHECKING:
     from mapreduce.context import Context
+    from mapreduce.exports.table import Table
     from mapreduce.results.result import Result
-    from mapreduce.results.table import Table
 
 
 def _of_a_word(

@@ -16,12 +16,12 @@ from mapreduce import rules
 from mapreduce.context import Context
 from mapreduce.counts import Counts
 from mapreduce.documents import NO_GROUP
+from mapreduce.exports.table import Table
 from mapreduce.options import CountOptions
 from mapreduce.results.columns import rows_of
 from mapreduce.results.merging import Sums
 from mapreduce.results.ordering import dictionary_order
 from mapreduce.results.result import Result
-from mapreduce.results.table import Table
 from mapreduce.sources.kept_rows import groups_at
 from mapreduce.terms import Term
 from mapreduce.views.catalog import VIEWS

@@ -23,6 +23,7 @@ from mapreduce.engine.job import Chunk, Counters, Room
 from mapreduce.engine.outcome import Outcome
 from mapreduce.engine.run import run
 from mapreduce.errors import InputError
+from mapreduce.exports.table import Column, Table
 from mapreduce.kernel.columns import take
 from mapreduce.kernel.diversity import types_in_windows
 from mapreduce.kernel.tokenizer import Tokenizer
@@ -30,7 +31,6 @@ from mapreduce.options import EngineOptions, Options
 from mapreduce.results.counted import Counted
 from mapreduce.results.filtering import Filtered
 from mapreduce.results.methods import methods_line
-from mapreduce.results.table import Column, Table
 from mapreduce.settings import MIB, Settings
 
 MEASURES = ("characters", "characters_without_spaces", "office_words")

@@ -7,6 +7,7 @@ import numpy as np
 
 from mapreduce.counts import Counts, Integers
 from mapreduce.errors import OptionError
+from mapreduce.exports.table import Batch, Column, Table
 from mapreduce.results.columns import (
     arrow_array,
     batch_slices,
@@ -18,7 +19,6 @@ from mapreduce.results.columns import (
     valid_unicode,
 )
 from mapreduce.results.filtering import Filtered
-from mapreduce.results.table import Batch, Column, Table
 from mapreduce.scratch import pick, release
 from mapreduce.views.spread import Spread, entries_of, per_million
 

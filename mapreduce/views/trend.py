@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mapreduce.errors import OptionError
-from mapreduce.results.table import Table
+from mapreduce.exports.table import Table
 from mapreduce.views.concordance import Concordance, offsets
 from mapreduce.views.spread import Spread, per_million
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from flask import Response, abort
 
 from mapreduce.exports import export, formats
+from mapreduce.exports.table import Table
 from mapreduce.results.result import Result
-from mapreduce.results.table import Table
 
 FORMATS = {"report": "text/plain"} | formats.MEDIA_TYPES
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from mapreduce.exports.table import Table
 from mapreduce.printable import printable
-from mapreduce.results.table import Table
 from mapreduce.web.pages.charts import Chart, Json, label, told_apart
 from mapreduce.web.pages.wording import shorten
 

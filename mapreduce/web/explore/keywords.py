@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from mapreduce.errors import InputError, OptionError
+from mapreduce.exports.table import Table
 from mapreduce.options import ReadOptions
 from mapreduce.queue.job import JobRecord
 from mapreduce.results.result import Result
 from mapreduce.results.store import Stored
-from mapreduce.results.table import Table
 from mapreduce.views.keywords import keywords, saved_reference
 from mapreduce.views.parts import any_value, group_of, rest_of
 from mapreduce.web.context import jobs

@@ -13,9 +13,9 @@ from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import MultiDict
 
 from mapreduce.errors import InputError, OptionError
+from mapreduce.exports.table import Table
 from mapreduce.queue.job import JobRecord
 from mapreduce.queue.table import MAX_NAME
-from mapreduce.results.table import Table
 from mapreduce.results.wordlists import fitting_stop_list
 from mapreduce.settings import MIB
 from mapreduce.views.keywords import comparable

@@ -11,10 +11,10 @@ import numpy as np
 from mapreduce.context import Context
 from mapreduce.counts import Integers
 from mapreduce.errors import OptionError
+from mapreduce.exports.table import Table
 from mapreduce.queue.job import JobRecord
 from mapreduce.results.result import Result
 from mapreduce.results.store import Stored
-from mapreduce.results.table import Table
 from mapreduce.settings import MIB
 from mapreduce.views import scans
 from mapreduce.views.catalog import VIEWS, View

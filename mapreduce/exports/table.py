@@ -1,7 +1,7 @@
 """A table that is made a batch at a time: what every export, page and data frame starts from."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self, overload
 
@@ -68,6 +68,8 @@ class Table:
     """What a terminal shows after the last row."""
     inputs: Sequence[str] = ()
     """The files that it was made from, which `save` will not replace."""
+    own_writers: Mapping[str, Callable[["Table"], Iterator[bytes]]] = field(default_factory=dict)
+    """By format, where these rows have a form of their own in place of the common one."""
 
     @classmethod
     def of(cls, name: str, columns: dict[str, Column], methods: str, **about: Any) -> Self:
@@ -86,7 +88,7 @@ class Table:
     def _holding(self, arrow: "pa.Table") -> Self:
         columns = {name: arrow[name].combine_chunks() for name in self.columns}
         held = self.of(self.name, columns, self.methods)
-        return replace(self, read=held.read, span=held.span)
+        return replace(self, read=held.read, span=held.span, own_writers={})
 
     def __len__(self) -> int:
         return len(self.span)
