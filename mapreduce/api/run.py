@@ -5,17 +5,18 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from mapreduce.api.session import Sources, session
+from mapreduce.pipeline import jobs
 from mapreduce.progress import Progress
-from mapreduce.userjobs import chain
+from mapreduce.userjobs.chain import Chain
 from mapreduce.userjobs.mistakes import JobError
 
 if TYPE_CHECKING:
-    from mapreduce.timings.speedup import Timing
+    from mapreduce.timings.record import Timing
     from mapreduce.userjobs.output import JobResult
 
 
 def run(
-    job: Any,
+    job: object,
     *sources: Sources,
     no_combiner: bool = False,
     explain: bool = False,
@@ -29,22 +30,24 @@ def run(
     """
     try:
         with session(options, progress) as call:
-            steps = chain.Chain.load(job, call.context.options, no_combiner)
-            return chain.run(steps, call.gather(sources), call.context, explain)
+            chain = Chain.load(job, call.context.options, no_combiner)
+            return jobs.run(chain, call.gather(sources), call.context, explain)
     except JobError as error:
         mistake = JobError(*error.args)
-    raise mistake  # Anew, and so without our frames.
+    raise mistake  # Raised anew, so that the traceback shows none of our frames.
 
 
 def timing(
     *sources: Sources,
-    job: Any = None,
+    job: object = None,
     no_combiner: bool = False,
     progress: Progress | None = None,
     **options: Any,
 ) -> Timing:
     """Time the count, or a job, on one thread or process and on `n`."""
+    from mapreduce.timings.timer import Timer
+
     with session(options, progress) as call:
-        steps = chain.to_time(job, call.context.options, no_combiner)
-        documents = chain.read(steps, call.gather(sources), call.context)
-        return chain.sweep(steps, documents, call.context)[0]
+        chain = Chain.to_time(job, call.context.options, no_combiner)
+        documents = jobs.read(chain, call.gather(sources), call.context)
+        return Timer(documents, call.context, chain).timing()

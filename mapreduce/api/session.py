@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from mapreduce import pipeline
 from mapreduce.context import Context
-from mapreduce.options import Options
+from mapreduce.options import Options, conflicts
 from mapreduce.pipeline import Corpus, Source
 from mapreduce.progress import Progress
 from mapreduce.settings import Settings
@@ -55,6 +55,7 @@ def session(options: dict[str, Any], progress: Progress | None = None) -> Iterat
     notes: list[str] = []
     lists = {name: list_texts(options.get(name), notes) for name in ("ignore", "urls")}
     parsed = Options.parse(**options | lists)
+    conflicts.check(parsed)
     if parsed.filters.stopwords:
         from mapreduce.results.wordlists import ignored_words
 

@@ -13,6 +13,7 @@ import click
 
 from mapreduce import __version__
 from mapreduce.errors import LexmillError, OptionError
+from mapreduce.options.wording import for_command
 from mapreduce.printable import printable
 from mapreduce.userjobs.mistakes import JobError
 
@@ -48,11 +49,13 @@ class Lexmill(click.Group):
         try:
             return super().invoke(ctx)
         except OptionError as error:
-            raise click.UsageError(printable(str(error))) from None
+            raise click.UsageError(printable(for_command(str(error)))) from None
         except BrokenPipeError:
             raise  # Click ends quietly, as `lexmill count x | head` should.
         except (LexmillError, OSError) as error:
-            lines = str(error).split("\n") if isinstance(error, JobError) else [str(error)]
+            lines = (
+                str(error).split("\n") if isinstance(error, JobError) else [for_command(str(error))]
+            )
             raise click.ClickException("\n".join(map(printable, lines))) from None
 
 

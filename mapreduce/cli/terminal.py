@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from mapreduce.options.wording import for_command
 from mapreduce.printable import printable
 from mapreduce.progress import COMPILING, Progress
 from mapreduce.settings import format_size
@@ -70,7 +71,7 @@ def finish_reading(documents: Sequence[Document], notes: Iterable[str]) -> None:
 
 
 def warn(message: str) -> None:
-    click.echo(printable(message), err=True)
+    click.echo(printable(for_command(message)), err=True)
 
 
 def _watch(progress: Progress, ended: threading.Event) -> None:

@@ -8,7 +8,7 @@ from mapreduce.options.counting import CountOptions
 from mapreduce.options.crawl import CrawlOptions
 from mapreduce.options.filters import Filters
 from mapreduce.options.reading import ReadOptions
-from mapreduce.options.running import MAX_THREADS, EngineOptions, usable_cores
+from mapreduce.options.running import MAX_THREADS, EngineOptions, JobOptions, usable_cores
 from mapreduce.options.spec import Spec, specs
 from mapreduce.options.words import MAX_WORD_BYTES, WordOptions
 
@@ -20,6 +20,7 @@ __all__ = [
     "CrawlOptions",
     "EngineOptions",
     "Filters",
+    "JobOptions",
     "Options",
     "ReadOptions",
     "Spec",

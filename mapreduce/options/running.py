@@ -3,7 +3,6 @@
 import os
 from dataclasses import dataclass
 
-from mapreduce.errors import OptionError
 from mapreduce.options.spec import option
 from mapreduce.settings import MIB
 
@@ -49,13 +48,6 @@ class EngineOptions:
         "Hold one map task up on purpose, to watch a backup task overtake it.")
     no_backups: bool = option(
         False, "switch", "No backup tasks", "Wait for a slow map task, and start no second try.")
-
-    def __post_init__(self) -> None:
-        if self.workers and self.dask:
-            raise OptionError("dask", "Choose workers or Dask, not both.")
-        if self.on and (self.workers or self.dask):
-            other = "workers" if self.workers else "Dask"
-            raise OptionError("on", f"Choose {self.on} or {other}, not both.")
 
     @property
     def threads(self) -> int:

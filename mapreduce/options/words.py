@@ -54,10 +54,6 @@ class WordOptions:
         if self.language and not (code.isalpha() and 2 <= len(code) <= 3):
             raise OptionError(
                 "language", f"Language is {self.language!r}: it must be a code such as tr or fr.")
-        if self.within_sentences and self.pattern is not None:
-            raise OptionError(
-                "within_sentences",
-                "A pattern may match over a sentence's end: choose it or --within-sentences.")
         if self.pattern is not None:
             import regex
 

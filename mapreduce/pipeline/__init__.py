@@ -23,8 +23,6 @@ from mapreduce.sources.keeping import read_inputs
 if TYPE_CHECKING:
     from mapreduce.crawling.report import CrawlReport
     from mapreduce.results.result import Result
-    from mapreduce.timings.speedup import CurvePoint, Timing
-    from mapreduce.trace import Trace
 
 Source = str | Path | Upload | Text | Seed
 
@@ -110,30 +108,6 @@ def count(corpus: Corpus, context: Context, explain: bool = False) -> Result:
         keeps=context.spool,
     )
     return Result(with_lemmas(counted) if context.options.counting.lemmas else counted)
-
-
-def timing(documents: Sequence[Document], context: Context) -> Timing:
-    """One thread against N, in this process."""
-    from mapreduce.counting.count import job_for
-    from mapreduce.timings.measuring import timing
-
-    return timing(job_for(context.options), documents, context)
-
-
-def curve(documents: Sequence[Document], context: Context) -> list[CurvePoint]:
-    """The speed-up from one thread to N."""
-    from mapreduce.counting.count import job_for
-    from mapreduce.timings.measuring import curve
-
-    return curve(job_for(context.options), documents, context)
-
-
-def backends(documents: Sequence[Document], context: Context) -> list[Trace]:
-    """One run on each back end that is installed."""
-    from mapreduce.counting.count import job_for
-    from mapreduce.timings.comparison import compare
-
-    return compare(job_for(context.options), documents, context)
 
 
 def _for_forms(options: Options) -> Options:

@@ -14,7 +14,7 @@ from mapreduce.options import Options
 from mapreduce.queue.errors import WrongStateError
 from mapreduce.queue.inputs import InputKind, Inputs
 from mapreduce.queue.programs import StoredPairs
-from mapreduce.timings.speedup import CurvePoint, Timing
+from mapreduce.timings.record import CurvePoint, Timing
 from mapreduce.trace import Trace
 
 if TYPE_CHECKING:

@@ -41,6 +41,7 @@ _COUNT = WorkKind(
     work.count, then=("index", "timing"), leaves=("result.draft", "result", "pairs", "text")
 )
 _SCAN = WorkKind(work.scan, leaves=("{name}.draft", "{name}"), cached=True)
+_MEASUREMENT = WorkKind(work.measure, priority=Priority.BACKGROUND, timed=True)
 
 KINDS = {
     "count": _COUNT,
@@ -49,9 +50,9 @@ KINDS = {
     "follow": replace(_SCAN, run=work.follow),
     "part": replace(_SCAN, run=work.part),
     "index": WorkKind(work.index, priority=Priority.BACKGROUND),
-    "timing": WorkKind(work.timing, priority=Priority.BACKGROUND, timed=True),
-    "curve": WorkKind(work.curve, priority=Priority.BACKGROUND, timed=True),
-    "backends": WorkKind(work.backends, priority=Priority.BACKGROUND, timed=True),
-    "gil": WorkKind(work.gil, priority=Priority.BACKGROUND, timed=True),
+    "timing": _MEASUREMENT,
+    "curve": _MEASUREMENT,
+    "backends": _MEASUREMENT,
+    "gil": _MEASUREMENT,
 }
 MEASUREMENTS = tuple(name for name, kind in KINDS.items() if kind.timed)

@@ -6,7 +6,6 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -100,20 +99,19 @@ def _program(job: JobRecord, context: Context) -> Iterator["Chain | None"]:
 def _text_for(job: JobRecord, program: "Chain | None", context: Context) -> Sequence[Document]:
     """The text that the count kept. That lacks a table's other columns, if a program wants rows."""
     from mapreduce import pipeline
+    from mapreduce.pipeline import jobs
     from mapreduce.results.store import Stored
-    from mapreduce.userjobs import chain
 
     if program and job.inputs.files and job.columns and program.wants_rows(context.options):
         sources = _sources(job, context.spool, context.progress)
-        return chain.read(program, pipeline.gather(sources, _with_metadata(job, context)), context)
+        return jobs.read(program, pipeline.gather(sources, _with_metadata(job, context)), context)
     return Stored(job.folder / "result").documents
 
 
 def _run_program(job: JobRecord, program: "Chain", context: Context) -> None:
-    from mapreduce.pipeline import Corpus
-    from mapreduce.userjobs import chain
+    from mapreduce.pipeline import Corpus, jobs
 
-    result = chain.run(program, Corpus(_text_for(job, program, context)), context, explain=True)
+    result = jobs.run(program, Corpus(_text_for(job, program, context)), context, explain=True)
     context.progress.begin("Saving")
     job.pairs.file.parent.mkdir()
     result.save(job.pairs.file, "tsv")
@@ -171,36 +169,14 @@ def trace_following(job: JobRecord, word: str, context: Context) -> Trace:
     ).trace
 
 
-def timing(job: JobRecord, claim: Claim, context: Context) -> None:
-    from mapreduce.userjobs import chain
+def measure(job: JobRecord, claim: Claim, context: Context) -> None:
+    """Take the measurement that the work's kind names, which is a method of `Timer`."""
+    from mapreduce.timings.timer import Timer
 
     with _program(job, context) as program:
-        _keep(job, claim, chain.sweep(program, _text_for(job, program, context), context)[0])
-
-
-def curve(job: JobRecord, claim: Claim, context: Context) -> None:
-    from mapreduce import pipeline
-    from mapreduce.userjobs import chain
-
-    with _program(job, context) as program:
-        measure = partial(chain.curve, program) if program else pipeline.curve
-        _keep(job, claim, measure(_text_for(job, program, context), context))
-
-
-def gil(job: JobRecord, claim: Claim, context: Context) -> None:
-    from mapreduce.userjobs import chain
-
-    plain = Options(words=job.options.words, engine=EngineOptions(n=job.options.engine.n))
-    _keep(job, claim, chain.gil_lesson(job.stored.documents, context.with_options(plain)))
-
-
-def backends(job: JobRecord, claim: Claim, context: Context) -> None:
-    from mapreduce import pipeline
-
-    _keep(job, claim, pipeline.backends(job.stored.documents, context))
-
-
-def _keep(job: JobRecord, claim: Claim, figures: object) -> None:
+        # The GIL lesson and the comparison of the back ends are always of the word count.
+        timed = program if claim.kind in ("timing", "curve") else None
+        figures = getattr(Timer(_text_for(job, timed, context), context, timed), claim.kind)()
     write_whole(job.folder / f"{claim.name}.json", json.dumps(figures, default=asdict))
 
 

@@ -10,7 +10,7 @@ from statistics import median
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
-    from mapreduce.timings.speedup import Timing
+    from mapreduce.timings.record import Timing
     from mapreduce.trace import Attempt, Trace
 
 Cause = Literal["none", "too-short", "gil", "busy-machine", "more-threads-than-cores", "too-close"]

@@ -9,7 +9,8 @@ import psutil
 import pytest
 
 import mapreduce
-from mapreduce import api, backends, pipeline
+from mapreduce import api, backends
+from mapreduce.timings.timer import Timer
 from tests.backends import processes
 from tests.backends.texts import prose, ranked, save
 
@@ -52,7 +53,7 @@ def test_the_back_ends_are_compared_on_the_same_tasks(workers, dask_client, tmp_
     monkeypatch.setenv("LEXMILL_DASK", dask_client.scheduler.address)
     with api.session({"n": 3, "fail_one_map": True}) as job:
         documents = job.gather(save(tmp_path, [prose(2000)]), keep_text=True).documents
-        traces = pipeline.backends(documents, job.context)
+        traces = Timer(documents, job.context).backends()
     assert tuple(trace.backend for trace in traces) == backends.available()
     assert traces[0].counters == traces[1].counters == traces[2].counters
     assert not any(each.transfer_seconds for each in traces[0].attempts)

@@ -9,8 +9,8 @@ from mapreduce.context import Context
 from mapreduce.counting.count import count
 from mapreduce.documents import Text
 from mapreduce.options import Options
-from mapreduce.pipeline import curve, timing
-from mapreduce.timings.speedup import Timing
+from mapreduce.timings.record import Timing
+from mapreduce.timings.timer import Timer
 from tests.engine.texts import documents_of
 
 DOCUMENTS = documents_of("The cat sat on the mat. " * 50 + "The end.")
@@ -18,7 +18,7 @@ DOCUMENTS = documents_of("The cat sat on the mat. " * 50 + "The end.")
 
 @pytest.fixture(scope="module")
 def measured():
-    return timing(DOCUMENTS, Context(Options.parse(n=4)))
+    return Timer(DOCUMENTS, Context(Options.parse(n=4))).timing()
 
 
 def test_both_sides_work_the_same_splits(measured):
@@ -46,7 +46,7 @@ def test_a_timing_survives_being_stored(measured):
 
 
 def test_the_curve_runs_from_one_thread_to_n():
-    points = curve(DOCUMENTS, Context(Options.parse(n=3)))
+    points = Timer(DOCUMENTS, Context(Options.parse(n=3))).curve()
     assert [point.threads for point in points] == [1, 2, 3]
     assert points[2].speedup == points[0].seconds / points[2].seconds
 

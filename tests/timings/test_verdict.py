@@ -14,10 +14,11 @@ import pytest
 
 from mapreduce.context import Context
 from mapreduce.options import Options, usable_cores
-from mapreduce.timings.speedup import Timing
+from mapreduce.timings.record import Timing
+from mapreduce.timings.timer import Timer
 from mapreduce.timings.verdict import causes
 from mapreduce.trace import Attempt, Trace
-from mapreduce.userjobs.chain import Chain, sweep
+from mapreduce.userjobs.chain import Chain
 from tests.engine.texts import documents_of
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells how long tasks queue")
@@ -38,8 +39,7 @@ def sleep(name, line):
 def timed(mapper, text="a\nb\nc\nd\n", **options):
     context = Context(Options.parse(**{"n": 2, "on": "threads"} | options))
     chain = mapper and Chain.load(SimpleNamespace(mapper=mapper), context.options)
-    [timing] = sweep(chain, documents_of(text), context)
-    return timing
+    return Timer(documents_of(text), context, chain).timing()
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mapreduce.printable import plural
-from mapreduce.timings.speedup import CurvePoint, Timing
+from mapreduce.timings.record import CurvePoint, Timing
 from mapreduce.trace import Attempt, Trace
 from mapreduce.web.pages.charts import Chart, Json, Span, row_axis, time_unit, timeline
 

@@ -1,0 +1,83 @@
+"""The stages of a user's job, or of a chain of them, and the reading that comes before a timing.
+
+The engine is imported once the worker processes have started, so that they load it while we do.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from mapreduce.backends import opened
+from mapreduce.context import Context
+from mapreduce.documents import Document, File, Input, Pipe
+from mapreduce.pipeline import Corpus, accounted
+from mapreduce.sources.keeping import packed_size, read_inputs
+from mapreduce.sources.spool import Spool
+from mapreduce.userjobs.chain import Chain, Commands
+
+if TYPE_CHECKING:
+    from mapreduce.userjobs.output import JobResult
+
+
+def run(chain: Chain, corpus: Corpus, context: Context, explain: bool = False) -> JobResult:
+    """Run each step on the output of the one before. `explain` samples each task's busiest keys."""
+    parts = context.options.engine.reducers or 1
+    context = context.with_options(chain.with_defaults(context.options))
+    with opened(context) as (backend, context), Spool() as between:
+        from mapreduce.engine.run import run
+        from mapreduce.userjobs.output import JobResult
+
+        first, *rest = chain.jobs(context.options)
+        inputs = _spread(corpus.inputs, context, chain.wants_rows(context.options))
+        follow = () if explain else None
+        outcome = run(first, inputs, context, backend, follow=follow)
+        lost = outcome.by_document("undecodable").tolist()
+        documents = [x.with_totals(0, n) for x, n in zip(outcome.documents, lost, strict=True)]
+        notes = [*chain.notes(), *outcome.notes, *corpus.notes]
+        notes += corpus.crawl.warnings if corpus.crawl else []
+        result = JobResult(
+            outcome.batches,
+            [outcome.trace],
+            accounted(documents, corpus, context),
+            notes,
+            parts=parts,
+            paths=corpus.paths,
+            is_text=isinstance(chain.steps[0], Commands),
+        )
+        no_faults = context.options.replace(fail_one_map=None, slow_one_map=None)
+        for number, job in enumerate(rest, 1):
+            pairs = Document(f"step {number}", text=between.add_stream(result.json_lines()))
+            outcome = run(job, [pairs], context.with_options(no_faults), backend, follow=follow)
+            traces = [*result.traces, outcome.trace]
+            result = replace(result, batches=outcome.batches, traces=traces, is_text=False)
+        return result
+
+
+def read(chain: Chain | None, corpus: Corpus, context: Context) -> list[Document]:
+    """Read the documents and keep their text, in the form that this job, or the count, takes."""
+    whole_rows = bool(chain and chain.wants_rows(context.options))
+    return accounted(read_inputs(corpus.inputs, context, whole_rows), corpus, context)
+
+
+def _spread(inputs: Sequence[Input], context: Context, whole_rows: bool) -> list[Input]:
+    """Read ahead what would go whole to one map task and leave the others idle.
+
+    Reading is quick beside a mapper in Python, and text that has been kept can be cut.
+    """
+    from mapreduce.sources.sharing import shared
+
+    n = context.options.engine.threads
+    share = packed_size(inputs) // n
+
+    def is_lopsided(input: Input) -> bool:
+        if isinstance(input, File):
+            return input.size > share // 2 and not shared(input, context)
+        return isinstance(input, Pipe)
+
+    spread: list[Input] = []
+    for input in inputs:
+        is_kept = n > 1 and is_lopsided(input)
+        spread += read_inputs([input], context, whole_rows) if is_kept else [input]
+    return spread
