@@ -1,13 +1,14 @@
-"""HTML to the text that a reader sees."""
+"""HTML to the text that a reader sees, and to the links that a crawl follows."""
 
 import re
+from codecs import BOM_UTF8
+from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from mapreduce.readers.html_tree import tree_of
-from mapreduce.readers.links import links_of
 from mapreduce.readers.note_marks import END, LINKED, MARK, RAISED, without_note_marks
-from mapreduce.readers.parsed import Parsed, Request, preview_of
+from mapreduce.readers.parsed import Links, Parsed, Request, preview_of
 from mapreduce.readers.text import HEAD, Transcoder, encoding_of, without_mark
 
 # fmt: off
@@ -52,6 +53,10 @@ _COMMENT_OR_CHARSET = re.compile(
     rb"""\s*=\s*["']?\s*(?!utf-16)([\w.:-]+))""",
     re.I | re.S,
 )
+# One more than a crawl takes from a page, so that it can tell when there are too many.
+_MOST_TARGETS = 100_001
+_LONGEST_TITLE = 300
+_REFRESH = re.compile(r"""\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 
 
 def read(request: Request, xhtml: bool = False) -> Parsed:
@@ -64,7 +69,7 @@ def read(request: Request, xhtml: bool = False) -> Parsed:
     markup = without_mark(data if is_ready else transcoder.convert(data, final=True))
     tree = tree_of(markup, request.max_html_depth, xhtml or request.name.endswith(".xhtml"))
     # The links come first, as the text takes the tree apart.
-    links = links_of(tree) if request.with_links else None
+    links = _links_of(tree) if request.with_links else None
     note = encoding.note
     if reading.as_ == "text":
         text = markup.decode()
@@ -92,6 +97,12 @@ def _is_sound_utf8(data: bytes) -> bool:
     except UnicodeDecodeError:
         return False
     return True
+
+
+def text_of_html(markup: str, within: Request) -> str:
+    """The text of HTML inside another file. Options such as `select` are for the outer file."""
+    page = Request("html", BOM_UTF8 + markup.encode(), max_html_depth=within.max_html_depth)
+    return read(page).text.decode()
 
 
 def _declared_charset(data: bytes) -> str | None:
@@ -186,3 +197,37 @@ def _set_apart(node: LexborNode) -> None:
 def _bracket(node: LexborNode, opening: str) -> None:
     node.insert_before(opening)
     node.insert_after(END)
+
+
+def _links_of(tree: LexborHTMLParser) -> Links:
+    """Anchors, image maps, frames and refreshes, each once, in the order of the source."""
+    base = canonical = refresh = None
+    robots: set[str] = set()
+    found: dict[str, None] = {}
+    # Each further selector costs another look at every element, so the tags are sorted out here.
+    for node in tree.css("[href], [src], meta"):
+        tag, value = node.tag, node.attrs.sget
+        if tag in ("a", "area") and "href" in node.attrs:
+            found[value("href").partition("#")[0]] = None
+        elif tag in ("frame", "iframe") and value("src"):
+            found[value("src").partition("#")[0]] = None
+        elif tag == "base" and base is None:
+            base = value("href")
+        elif tag == "link" and "canonical" in value("rel").lower().split():
+            canonical = canonical or value("href").strip() or None
+        elif tag == "meta" and value("name").lower() in ("robots", "lexmill"):
+            robots.update(value("content").lower().replace(",", " ").split())
+        elif tag == "meta" and value("http-equiv").lower() == "refresh":
+            for target in map(str.strip, _REFRESH.findall(value("content"))[:1]):
+                refresh = refresh or target
+                found[target] = None
+    title = tree.css_first("title:not(svg *)")
+    return Links(
+        list(islice(found, _MOST_TARGETS)),
+        base,
+        nofollow=not robots.isdisjoint(("nofollow", "none")),
+        title=" ".join(title.text().split())[:_LONGEST_TITLE] if title else "",
+        canonical=canonical,
+        refresh=refresh,
+        noindex=not robots.isdisjoint(("noindex", "none")),
+    )

@@ -6,7 +6,7 @@ import pyromark
 from pyromark import Options
 
 from mapreduce.readers.decoded import Decoded
-from mapreduce.readers.markup import text_of_html
+from mapreduce.readers.html import text_of_html
 from mapreduce.readers.parsed import Parsed, Request
 
 _DIALECT = (

@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element, SubElement
 from xml.parsers import expat
 
 from mapreduce.readers.decoded import Decoded
+from mapreduce.readers.html import text_of_html
 from mapreduce.readers.parsed import Parsed, Request, UnreadableError
 
 
@@ -179,8 +180,6 @@ class _Gatherer:
                 part.strip(f" \t\n{_EDGE}").removesuffix("-") for part in text.split(_NO_BREAK)
             )
         if self._root in _FEEDS:  # A feed's articles are HTML, written as text.
-            from mapreduce.readers.markup import text_of_html
-
             fields = text.split(_EDGE)
             return "\n".join(text_of_html(f, request) if "<" in f else f for f in fields)
         return _EDGE_IN_WORD.sub("", text.replace(f"{_EDGE}\n{_EDGE}", "\n")).replace(_EDGE, "\n")
