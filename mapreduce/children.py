@@ -1,15 +1,34 @@
-"""Starts our own modules in processes of their own.
+"""Our own child processes: how they start, answer requests, are killed, and end with us.
 
-They are plain subprocesses. Those of `multiprocessing` would run the user's script again.
+They are plain subprocesses. Those of `multiprocessing` would run the user's script again, and a
+pool's worker may not have any.
 """
 
 import os
+import pickle
+import signal
 import subprocess
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from queue import Empty, SimpleQueue
+from typing import Any, Generic, NoReturn, TypeVar
+
+Request = TypeVar("Request")
+Answer = TypeVar("Answer")
+CHECK_EVERY = 0.05
+
+# A fork in the middle of a start would keep a pipe open that `Popen` waits to see closed.
+_starting = threading.Lock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_starting.acquire,
+        after_in_parent=_starting.release,
+        after_in_child=_starting.release,
+    )
 
 
 def start(
@@ -21,7 +40,121 @@ def start(
     paths = os.pathsep.join(map(str, [*filter(None, sys.path), Path(__file__).parents[1]]))
     environment = {**os.environ, **(variables or {}), "PYTHONPATH": paths}
     command = [sys.executable, "-P", "-m", module, *arguments]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, **streams)
+    with _starting:
+        return subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, **streams)
+
+
+class DiedError(Exception):
+    """A child ended before it answered."""
+
+
+class Child(Generic[Request, Answer]):
+    """A process that answers one request at a time, and can be killed at no harm to any other.
+
+    Its module calls `serve`.
+    """
+
+    def __init__(self, module: str, *arguments: str, **how: Any) -> None:
+        self.process = start(module, *arguments, stdout=subprocess.PIPE, **how)
+
+    @property
+    def is_alive(self) -> bool:
+        return self.process.poll() is None
+
+    def ask(
+        self, request: Request, check: Callable[[], object], every: float = CHECK_EVERY
+    ) -> Answer:
+        """Give its answer, or raise what it raised, or DiedError.
+
+        Meanwhile `check` is called every so many seconds. If that raises, the process is killed.
+        """
+        replies = SimpleQueue[tuple[Any, BaseException | None]]()
+        message, reply = pickle.dumps(request, pickle.HIGHEST_PROTOCOL), None
+        try:
+            threading.Thread(target=lambda: replies.put(self._exchange(message))).start()
+            while not reply:
+                try:
+                    reply = replies.get(timeout=every)
+                except Empty:
+                    check()
+        except BaseException:
+            self.kill()
+            raise
+        answer: Answer
+        answer, error = reply
+        if error:
+            raise error
+        return answer
+
+    def _exchange(self, message: bytes) -> tuple[Any, BaseException | None]:
+        assert self.process.stdin
+        assert self.process.stdout
+        try:
+            pickle.dump(message, self.process.stdin)
+            self.process.stdin.flush()
+            answer, error = pickle.load(self.process.stdout)
+        except Exception as failure:
+            self.close()
+            is_cut_off = isinstance(failure, OSError | EOFError | pickle.UnpicklingError)
+            return None, DiedError() if is_cut_off else failure
+        return answer, error
+
+    def kill(self) -> None:
+        """End the process, and all that it has started."""
+        if self.is_alive:
+            kill_descendants(self.process.pid)
+        self.close()
+
+    def close(self) -> None:
+        """End the process alone, which is quicker."""
+        self.process.kill()
+        self.process.wait()
+        for pipe in filter(None, (self.process.stdin, self.process.stdout)):
+            with suppress(OSError):
+                pipe.close()
+
+
+def kill_descendants(pid: int) -> None:
+    import psutil  # A command that kills nothing starts quicker without it.
+
+    with suppress(psutil.Error):
+        for process in psutil.Process(pid).children(recursive=True):
+            with suppress(psutil.Error):
+                process.kill()
+
+
+def serve(
+    answer: Callable[[Any], object], clean_up: Callable[[], object] = lambda: None
+) -> NoReturn:
+    """In a `Child`: answer requests until the parent's pipe closes, even in the middle of one."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C ends.
+    requests, pipe, answers = SimpleQueue[bytes](), take_stdin(), os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # What is printed must not land among the answers.
+    sys.stdout = sys.stderr
+    if hasattr(os, "register_at_fork"):  # A fork that kept the pipe would hide this one's death.
+        os.register_at_fork(after_in_child=lambda: os.dup2(2, answers.fileno(), False))
+
+    def listen() -> None:
+        with open(pipe, "rb") as messages, suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                requests.put(pickle.load(messages))
+        _end(clean_up)
+
+    threading.Thread(target=listen, daemon=True).start()
+    try:
+        while True:
+            answers.write(_reply(answer, requests.get()))
+            answers.flush()
+    finally:
+        _end(clean_up)
+
+
+def _reply(answer: Callable[[Any], object], message: bytes) -> bytes:
+    try:
+        return pickle.dumps((answer(pickle.loads(message)), None), pickle.HIGHEST_PROTOCOL)
+    except BaseException as error:
+        error.add_note("In a child process:\n" + "".join(traceback.format_tb(error.__traceback__)))
+        return pickle.dumps((None, error))
 
 
 def take_stdin() -> int:
@@ -40,10 +173,15 @@ def end_with_parent(clean_up: Callable[[], object] = lambda: None) -> None:
     pipe = take_stdin()
 
     def watch() -> None:
-        try:
+        with suppress(OSError):
             os.read(pipe, 1)
-            clean_up()
-        finally:
-            os._exit(0)
+        _end(clean_up)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def _end(clean_up: Callable[[], object]) -> NoReturn:
+    try:
+        clean_up()
+    finally:
+        os._exit(0)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -23,7 +22,6 @@ if TYPE_CHECKING:
     from mapreduce.results.result import Result
 
 Sources = Source | os.PathLike[str] | Iterable[Source | os.PathLike[str]]
-_SELDOM = 1000
 
 
 @dataclass(frozen=True)
@@ -45,8 +43,7 @@ class Session:
 
     def count(self, sources: Iterable[Any], keep_text: bool = True) -> Result:
         """Unless the text is kept, nothing that needs it can be asked of the result."""
-        with _few_full_collections():
-            return pipeline.count(self.gather(sources, keep_text), self.context)
+        return pipeline.count(self.gather(sources, keep_text), self.context)
 
 
 @contextmanager
@@ -69,23 +66,6 @@ def session(options: dict[str, Any], progress: Progress | None = None) -> Iterat
     except BaseException:
         spool.close()
         raise
-
-
-@contextmanager
-def _few_full_collections() -> Iterator[None]:
-    """Keep the garbage collector from searching the whole program again and again.
-
-    It would each time that the records of a job's many documents had grown by a quarter.
-    """
-    young, middle, old = gc.get_threshold()
-    if old >= _SELDOM:  # The program has seen to it, or a count on another thread has.
-        yield
-        return
-    gc.set_threshold(young, middle, _SELDOM)
-    try:
-        yield
-    finally:
-        gc.set_threshold(young, middle, old)
 
 
 def _paths_in(option: Any) -> list[str]:

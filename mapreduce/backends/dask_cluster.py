@@ -17,6 +17,7 @@ from typing import Any, TypeVar
 from distributed import Future
 
 from mapreduce.backends import dask_tasks
+from mapreduce.backends.roster import preferred
 from mapreduce.engine.scheduler import TaskError, Try
 from mapreduce.errors import InputError, LexmillError
 from mapreduce.printable import printable
@@ -70,9 +71,7 @@ class Cluster:
     def session(self, attempt: Try) -> Iterator[DaskTry]:
         allowed = None
         if self.failed or attempt.failed_on:
-            workers = self.workers().keys()
-            choices = (workers - self.failed - {*attempt.failed_on}, workers - self.failed, workers)
-            allowed = sorted(next(filter(None, choices)))
+            allowed = sorted(preferred(self.workers(), attempt, self.failed))
         attempt.begin_on("a Dask worker")
         session = DaskTry(self, attempt, allowed)
         try:

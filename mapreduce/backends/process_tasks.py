@@ -1,73 +1,52 @@
 """What a worker process runs."""
 
-from __future__ import annotations
-
 import gc
+import json
 import os
 import shutil
-import signal
 import sys
-import threading
 import time
-from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
-import psutil
-
+from mapreduce import children
+from mapreduce.engine.shuffle import SpillFile
+from mapreduce.engine.tasktracker import Task
+from mapreduce.engine.usage import Usage
 from mapreduce.progress import Progress
-
-if TYPE_CHECKING:
-    from multiprocessing.connection import Connection
-
-    from mapreduce.engine.tasktracker import Task
-    from mapreduce.engine.usage import Usage
+from mapreduce.tuning import tune_process
 
 
-def start(lifeline: Connection, folder: Path) -> None:
-    """Set the process up. `lifeline` closes when the coordinator ends, even if it is killed."""
+def main(folder: str, caller: str) -> None:
+    """`folder` is for the job's files. `caller` has the coordinator's paths for imports."""
 
-    def end_with_parent() -> None:
-        with suppress(EOFError, OSError):
-            lifeline.recv()
-        for child in psutil.Process().children(recursive=True):  # Such as a streaming command.
-            with suppress(psutil.Error):
-                child.kill()
+    def clean_up() -> None:
+        children.kill_descendants(os.getpid())  # Such as a streaming command.
         shutil.rmtree(folder, ignore_errors=True)
-        os._exit(0)
 
-    threading.Thread(target=end_with_parent, daemon=True).start()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # What Ctrl-C stops is for the coordinator to say.
-    os.dup2(2, 1)  # The job's output may be going to standard output, so a print must not.
-    sys.stdout = sys.stderr
+    # A user's code, and the commands that it runs, import from where they would for the caller.
+    sys.path[:], os.environ["PYTHONPATH"] = json.loads(caller)
+    SpillFile.shared_folder = folder
     # A task makes millions of objects that last to its end. Searching them for cycles as often
     # as Python does by default would take longer than the task.
-    gc.set_threshold(1_000_000)
-    from mapreduce.engine.shuffle import SpillFile
-
-    SpillFile.shared_folder = str(folder)
-
-
-def load() -> None:
-    import_module("mapreduce.engine.tasktracker")
+    tune_process(collect_after=1_000_000)
     gc.freeze()
+    # An empty request only asks whether the process is ready.
+    children.serve(lambda request: request and _run(*request), clean_up)
 
 
-def run(task: Task, gauge: Path) -> tuple[tuple[Any, int], float, Usage]:
+def _run(task: Task, gauge: Path) -> tuple[tuple[Any, int], float, Usage]:
     """Give what the task gives, with the seconds that it took and how it spent them."""
-    from mapreduce.engine.usage import Usage
-
     task.job.prepare(Progress())
     began, before = time.perf_counter(), Usage.of_thread()
     with open(gauge, "r+b", buffering=0) as file:
-        answer = task.run(_Gauge(file))
+        output = task.run(_Gauge(file))
     sys.stderr.flush()
-    return answer, time.perf_counter() - began, Usage.of_thread() - before
+    return output, time.perf_counter() - began, Usage.of_thread() - before
 
 
 class _Gauge(Progress):
-    """Progress that the coordinator can read."""
+    """Progress that is written to a file, where the coordinator can read it."""
 
     def __init__(self, file: IO[bytes]) -> None:
         super().__init__()
@@ -77,3 +56,7 @@ class _Gauge(Progress):
         super().advance(amount)
         self._file.seek(0)
         self._file.write(self.done.to_bytes(8))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

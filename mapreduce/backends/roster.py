@@ -1,21 +1,28 @@
-"""Which REST worker gets the next try."""
+"""Which worker gets the next try, on every back end."""
 
 import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from mapreduce.engine.scheduler import TaskError, Try
 
-_LOOK_EVERY = 0.1
+_CHECK_EVERY = 0.05
+
+
+def preferred(workers: Collection[str], attempt: Try, failed: Collection[str]) -> list[str]:
+    """The workers with the best record: first in the whole job, and then with this task."""
+    failures = {each: (each in failed, attempt.failed_on.count(each)) for each in workers}
+    fewest = min(failures.values(), default=None)
+    return [each for each in workers if failures[each] == fewest]
 
 
 class Roster:
-    """One job's workers, each with room for so many tasks at a time."""
+    """One job's workers, each with slots for so many tasks at a time."""
 
-    def __init__(self, room: dict[str, int]) -> None:
-        self.room = room
-        """Never empty."""
+    def __init__(self, slots: dict[str, int], are_replaced: bool = False) -> None:
+        """Workers that `are_replaced` when they fail are as good as new for the next try."""
+        self.room, self._are_replaced = slots, are_replaced
         self.failed: set[str] = set()
         self._busy, self._given = Counter[str](), Counter[str]()
         self._changed = threading.Condition()
@@ -25,15 +32,16 @@ class Roster:
         """Wait for a worker to run this try on. If the try fails, others will be preferred."""
         with self._changed:
             while not (worker := self._free_worker(attempt)):
-                self._changed.wait(_LOOK_EVERY)
+                self._changed.wait(_CHECK_EVERY)
                 attempt.check()
             self._busy[worker] += 1
             self._given[worker] += 1
-        attempt.begin_on(worker)
         try:
+            attempt.begin_on(worker)
             yield worker
         except TaskError:
-            self.failed.add(worker)
+            if not self._are_replaced:
+                self.failed.add(worker)
             raise
         finally:
             with self._changed:
@@ -41,9 +49,8 @@ class Roster:
                 self._changed.notify()
 
     def _free_worker(self, attempt: Try) -> str | None:
-        """It is better to wait for a worker that has not failed than to take one that has."""
-        room = self.room
-        doubts = {each: (each in self.failed, attempt.failed_on.count(each)) for each in room}
-        least = min(doubts.values())
-        free = [each for each in doubts if doubts[each] == least and self._busy[each] < room[each]]
-        return min(free, key=lambda each: (self._busy[each], self._given[each]), default=None)
+        free = [each for each, slots in self.room.items() if self._busy[each] < slots]
+        # It is better to wait for a sound worker than to take one that may be broken.
+        best = preferred(free if self._are_replaced else self.room, attempt, self.failed)
+        choices = (each for each in best if each in free)
+        return min(choices, key=lambda each: (self._busy[each], self._given[each]), default=None)

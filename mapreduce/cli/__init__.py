@@ -15,6 +15,7 @@ from mapreduce import __version__
 from mapreduce.errors import LexmillError, OptionError
 from mapreduce.options.wording import for_command
 from mapreduce.printable import printable
+from mapreduce.tuning import tune_process
 from mapreduce.userjobs.mistakes import JobError
 
 COMMANDS = (
@@ -77,10 +78,8 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     # NumPy would start a thread for each core, for algebra that we never do, and they spin a while.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Loading Numba makes many objects that are never garbage. Searching them for cycles, again
-    # and again and then at exit, would be a good part of a short command's time.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    tune_process()
+    atexit.register(gc.freeze)  # A search for cycles at exit would slow a short command.
     # Ending by an exception lets every temporary file be removed.
     for name in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
         if signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:

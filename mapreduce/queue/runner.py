@@ -30,6 +30,7 @@ from mapreduce.queue.lane import Lane
 from mapreduce.queue.supervisor import kill_children
 from mapreduce.queue.table import JobTable
 from mapreduce.settings import Settings
+from mapreduce.tuning import tune_process
 
 POLL_SECONDS = 0.015
 REPORT_SECONDS = 0.1
@@ -166,6 +167,7 @@ class Runner:
 
 def main(lane: str) -> None:
     log_to_stderr()
+    tune_process()
     jobs = JobTable(Settings.from_environment())
     # Supervisors hold the lock for a moment when they test it, hence the short wait.
     with suppress(Timeout), jobs.folder.lock(lane).acquire(timeout=0.1):

@@ -2,7 +2,6 @@
 
 import atexit
 import os
-import pickle
 import subprocess
 import sys
 import threading
@@ -11,71 +10,51 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 
-from mapreduce import children
+from mapreduce.children import CHECK_EVERY, Child, DiedError
 from mapreduce.options import usable_cores
 from mapreduce.readers.parsed import Parsed, Request, UnreadableError
 from mapreduce.settings import MIB, Settings, format_size
 
-_CHECK_EVERY = 0.05
 # A process seldom gives memory back, so one that grew past this is not used again.
 _KEEP_UNDER = 256 * MIB
 
 
-class _Parser:
-    """One process, and the watch over it."""
-
+class _Parser(Child[tuple[list[Request], float], list[Parsed | UnreadableError]]):
     def __init__(self) -> None:
-        self.process = children.start(
-            "mapreduce.readers.worker", stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-        )
+        super().__init__("mapreduce.readers.worker", stderr=subprocess.DEVNULL)
         self.memory = 0
-        self.ended: str | None = None
 
-    def ask(
+    def parse(
         self, requests: list[Request], settings: Settings, stopped: Callable[[], bool]
     ) -> list[Parsed | UnreadableError]:
-        assert self.process.stdin
-        assert self.process.stdout
-        answered = threading.Event()
-        watch = threading.Thread(target=self._watch, args=(answered, settings, stopped))
-        watch.start()
-        try:
-            pickle.dump((requests, settings.parser_seconds), self.process.stdin)
-            self.process.stdin.flush()
-            answers: list[Parsed | UnreadableError] = pickle.load(self.process.stdout)
-            return answers
-        except (OSError, EOFError, pickle.UnpicklingError):
-            self.ended = self.ended or "Its parser crashed. Save it again, or in another format."
-            return [UnreadableError(self.ended)] * len(requests)
-        finally:
-            answered.set()
-            watch.join()
-
-    def _watch(
-        self, answered: threading.Event, settings: Settings, stopped: Callable[[], bool]
-    ) -> None:
-        # Polling works on every system; a limit on address space does only on Linux.
+        """Raises UnreadableError if the process died, or was killed for passing a cap."""
         deadline = time.monotonic() + settings.parser_seconds
-        while not answered.wait(min(_CHECK_EVERY, settings.parser_seconds)):
+
+        def check() -> None:
+            # Polling works on every system; a limit on address space does only on Linux.
             self.memory = self._resident()
             if stopped():
-                self.ended = "The job was stopped."
-            elif self.memory > settings.parser_memory:
-                self.ended = (
+                raise UnreadableError("The job was stopped.")
+            if self.memory > settings.parser_memory:
+                raise UnreadableError(
                     f"Reading it took more than {format_size(settings.parser_memory)} of memory. "
                     "Split it, or raise LEXMILL_PARSER_MEMORY."
                 )
-            elif time.monotonic() >= deadline:
-                self.ended = (
+            if time.monotonic() >= deadline:
+                raise UnreadableError(
                     f"Reading it took more than {settings.parser_seconds:g} s. "
                     "Split it, or raise LEXMILL_PARSER_SECONDS."
                 )
-            if self.ended:
-                self.process.kill()
-                return
+
+        try:
+            every = min(CHECK_EVERY, settings.parser_seconds)
+            return self.ask((requests, settings.parser_seconds), check, every)
+        except DiedError:
+            advice = "Save it again, or in another format."
+            raise UnreadableError(f"Its parser crashed. {advice}") from None
 
     def _resident(self) -> int:
-        import psutil
+        import psutil  # Most files are parsed before the first check.
 
         with suppress(psutil.Error):
             process = psutil.Process(self.process.pid)
@@ -84,15 +63,10 @@ class _Parser:
             return sum(member.memory_info().rss for member in family)
         return 0
 
-    def close(self) -> None:
-        self.process.kill()
-        with suppress(OSError, ValueError):
-            self.process.communicate()
-
 
 # Parsers wait here between files and between jobs, as starting one takes longer than most files.
 _idle: deque[_Parser] = deque()
-_places = threading.Semaphore(usable_cores())
+_slots = threading.Semaphore(usable_cores())
 
 
 def parse(
@@ -106,16 +80,19 @@ def parse_many(
     requests: list[Request], settings: Settings, stopped: Callable[[], bool]
 ) -> list[Parsed | UnreadableError]:
     """Parse small files in one exchange, which for each alone takes as long as the parse."""
-    with _places:
-        parser = _take()
-        answers = parser.ask(requests, settings, stopped)
-        if parser.ended or parser.memory > _KEEP_UNDER:
-            parser.close()
-        else:
-            _idle.append(parser)
-    if parser.ended and len(requests) > 1 and not stopped():  # Only one of them is to blame.
-        return [parse(request, settings, stopped) for request in requests]
-    return answers
+    try:
+        with _slots:
+            parser = _take()
+            answers = parser.parse(requests, settings, stopped)
+            if parser.memory > _KEEP_UNDER:
+                parser.close()
+            else:
+                _idle.append(parser)
+            return answers
+    except UnreadableError as error:
+        if len(requests) > 1 and not stopped():  # Only one of them is to blame.
+            return [parse(request, settings, stopped) for request in requests]
+        return [error] * len(requests)
 
 
 def start_ahead() -> None:
@@ -126,7 +103,7 @@ def start_ahead() -> None:
 
 def _take() -> _Parser:
     with suppress(IndexError):
-        while (parser := _idle.pop()).process.poll() is not None:
+        while not (parser := _idle.pop()).is_alive:
             parser.close()
         return parser
     return _Parser()
@@ -138,5 +115,12 @@ def _close_idle() -> None:
         _idle.pop().close()
 
 
+def _start_afresh() -> None:
+    """A fork has neither its parent's parsers, nor the threads that would give back their slots."""
+    global _slots
+    _idle.clear()
+    _slots = threading.Semaphore(usable_cores())
+
+
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_idle.clear)
+    os.register_at_fork(after_in_child=_start_afresh)

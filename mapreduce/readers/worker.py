@@ -2,29 +2,20 @@
 
 import faulthandler
 import gc
-import os
-import pickle
-import signal
-from contextlib import suppress
 from importlib import import_module
 
+from mapreduce import children
 from mapreduce.formats import FORMATS
 from mapreduce.readers.parsed import DAMAGED, Parsed, Request, UnreadableError
 
 
-def serve() -> None:
-    """Answer requests until the parent closes the pipe or dies."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C ends.
-    gc.set_threshold(100_000)  # A page's many nodes are freed without the collector.
-    with open(0, "rb") as requests, open(os.dup(1), "wb") as answers, suppress(EOFError):
-        os.dup2(2, 1)  # What a library prints must not land among the answers.
-        while True:
-            batch, seconds = pickle.load(requests)
-            # The parent enforces the cap. This ends a stuck parser whose parent was killed.
-            faulthandler.dump_traceback_later(min(seconds + 5, 1e6), exit=True)
-            pickle.dump(list(map(answer, batch)), answers)
-            faulthandler.cancel_dump_traceback_later()
-            answers.flush()
+def _answer_all(message: tuple[list[Request], float]) -> list[Parsed | UnreadableError]:
+    requests, seconds = message
+    # The parent enforces the cap. This ends a parser that is stuck in C when its parent is killed.
+    faulthandler.dump_traceback_later(min(seconds + 5, 1e6), exit=True)
+    answers = list(map(answer, requests))
+    faulthandler.cancel_dump_traceback_later()
+    return answers
 
 
 def answer(request: Request) -> Parsed | UnreadableError:
@@ -42,4 +33,5 @@ def answer(request: Request) -> Parsed | UnreadableError:
 
 
 if __name__ == "__main__":
-    serve()
+    gc.set_threshold(100_000)  # A page's many nodes are freed without the collector.
+    children.serve(_answer_all)

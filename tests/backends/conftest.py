@@ -24,9 +24,11 @@ def dask_client(tmp_path_factory):
         yield client
 
 
-@pytest.fixture(params=["threads", "services", "dask"])
+@pytest.fixture(params=["threads", "processes", "services", "dask"])
 def backend(request):
     """The options that choose each back end in turn."""
+    if request.param == "processes":
+        return {"on": "processes"}
     if request.param == "services":
         return {"workers": request.getfixturevalue("workers")}
     if request.param == "dask":

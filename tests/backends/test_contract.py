@@ -98,6 +98,7 @@ def test_a_map_task_failed_on_purpose_counts_once(backend, paths):
     assert list(result.counts) == ranked(TEXTS)
     [failed] = failures(result)
     [_, retry] = [x for x in result.trace.attempts if (x.phase, x.task) == ("map", failed.task)]
-    assert not backend or retry.worker != failed.worker
+    if backend.keys() & {"workers", "dask"}:  # A thread or a process is as good as any other.
+        assert retry.worker != failed.worker
     counters = result.trace.counters
     assert (counters["launched_map_tasks"], counters["failed_map_tasks"]) == (3, 1)
