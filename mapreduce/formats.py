@@ -94,8 +94,13 @@ FORMATS = {
     "csv": Format("records.csv", ("csv",), ("text/csv",)),
     "tsv": Format("records.csv", ("tsv",), ("text/tab-separated-values",)),
     "parquet": Format(
-        "records.parquet", ("parquet",), ("application/vnd.apache.parquet",), rb"PAR1\x15",
+        "records.columnar", ("parquet",), ("application/vnd.apache.parquet",), rb"PAR1\x15",
         binary=True),
+    "arrow": Format(
+        "records.columnar", ("arrow", "arrows", "feather"),
+        ("application/vnd.apache.arrow.file", "application/vnd.apache.arrow.stream"),
+        rb"ARROW1\0\0|FEA1\0|\xff{4}...\0[\x04-\x20]\0{3}", binary=True),
+    "orc": Format("records.columnar", ("orc",), (), rb"ORC.{0,200}?[\0-\x08]", binary=True),
     "xlsx": Format(
         "records.sheets", ("xlsx", "xlsm"), (f"{_OPEN_XML}.spreadsheetml.sheet",),
         member="xl/workbook.xml", binary=True),

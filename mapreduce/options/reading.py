@@ -1,6 +1,7 @@
 """The options that say how files become text."""
 
 import os
+import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -8,6 +9,8 @@ from functools import cached_property
 from mapreduce.errors import OptionError
 from mapreduce.formats import FORMATS
 from mapreduce.options.spec import option
+
+_NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 class Insisted(str):
@@ -45,6 +48,13 @@ class ReadOptions:
         None, "text", "Metadata",
         "A CSV or a sheet whose first column names files, and whose others are their fields.",
         metavar="TABLE", local=True)
+    separator: str | None = option(
+        None, "text", "Separator",
+        "The character between a CSV's cells, or tab or space, if the guess is wrong.",
+        metavar="CHAR")
+    header: str | None = option(
+        None, "text", "Header row",
+        "The row of a CSV or a sheet that names the columns, from 1, or none.", metavar="ROW")
     group_by: str | None = option(
         None, "text", "Group by",
         "Also count each word for each value of this field, such as year.", metavar="FIELD")
@@ -63,10 +73,37 @@ class ReadOptions:
             if not condition.partition("=")[0].strip() or "=" not in condition:
                 message = f"The condition is {condition!r}: it must be such as year=1999."
                 raise OptionError("where", message)
+        if (mark := self.delimiter) is not None and not re.fullmatch(r"[\x01-\t -!#-~]", mark):
+            message = "it must be tab, space or one ASCII character other than a quotation mark"
+            raise OptionError("separator", f"The separator is {self.separator!r}: {message}.")
+        if self.header is not None and not re.fullmatch(r"(?i)none|[1-9][0-9]{0,2}", self.header):
+            message = f"The header is {self.header!r}: it must be a row from 1 to 999, or none."
+            raise OptionError("header", message)
         if self.select is not None:
             _check_selector(self.select)
             if self.as_ == "text":
                 raise OptionError("select", "Plain text has no elements. Drop one of the two.")
+
+    @property
+    def delimiter(self) -> str | None:
+        """The character that `separator` stands for."""
+        return _NAMED_SEPARATORS.get((self.separator or "").lower(), self.separator)
+
+    @property
+    def header_row(self) -> int | None:
+        """The header's row from 1, or 0 if there is no header. None if it is to be found."""
+        if self.header is None:
+            return None
+        return int(self.header) if self.header.isdigit() else 0
+
+    def unused_on(self, format: str | None) -> str | None:
+        """A note for a document of this format, if it has no use for a separator or a header."""
+        reader = FORMATS[format].reader if format in FORMATS else None
+        if self.separator is not None and reader != "records.csv":
+            return "It was not read as CSV, so `separator` did not apply."
+        if self.header is not None and reader not in ("records.csv", "records.sheets"):
+            return "It was not read as CSV or as a sheet, so `header` did not apply."
+        return None
 
     @cached_property
     def conditions(self) -> dict[str, list[str]]:

@@ -1,7 +1,9 @@
 """Which format a file is in: by its content, and by its name where content cannot tell."""
 
+import json
 import re
 from collections.abc import Collection, Mapping
+from urllib.parse import unquote
 
 from mapreduce.formats import BY_ENDING, BY_MEDIA_TYPE, FORMATS, OLD_OFFICE, WHOLE_PAGE
 from mapreduce.readers.parsed import ENCRYPTED, NotProseError, UnreadableError
@@ -19,11 +21,15 @@ _PACKED = {
 }
 _NOT_READ = {
     "archive": rb"7z\xbc\xaf\x27\x1c|Rar!\x1a\x07|\x04\x22\x4d\x18|\x1f\x9d\x90",
+    "hadoop": rb"SEQ[\x04-\x06]|Obj\x01|\x89LZO\0|\xff\x06\0\0sNaPpY|\x82SNAPPY\0",
     "eps": rb"%!PS-Adobe-[\d.]+ EPSF|\xc5\xd0\xd3\xc6",
     "postscript": rb"%!PS",
     "kindle": rb".{60}BOOKMOBI",
 }
+_HADOOP_CODECS = ("deflate", "lz4", "snappy", "lzo", "lzo_deflate")  # These have no signature.
 _ADVICE = {
+    "hadoop": "It is in a codec or a container of Hadoop's that is not read, such as Snappy or "
+    "Avro. Turn it into text with hadoop fs -text, or write it with gzip, bzip2 or zstd.",
     "archive": "It is packed in a format such as 7z or rar. Unpack it, or pack it as zip.",
     "postscript": "It is PostScript. Convert it to PDF, for example with ps2pdf.",
     "kindle": "It is a Kindle book. Convert it to EPUB.",
@@ -60,6 +66,9 @@ _SIGNATURE = _any_of({name: f.signature for name, f in FORMATS.items() if not f.
 _OPENING = _any_of({name: format.opening for name, format in FORMATS.items()})
 _WHOLE_PAGE = re.compile(WHOLE_PAGE + rb"[^<>]*+>\s*+<", re.S)
 _ROWS_OF_JSON = re.compile(rb"\s*+(?:\[\s*+\{|\{[^\n]*\}\s*?\n\s*+\{)")
+_WRAPPER_BYTES = 1000
+_WRAPPER = re.compile(rf'\s*+\{{.{{0,{_WRAPPER_BYTES}}}?"\s*+:\s*+(?=\[\s*+\{{)', re.S)
+_PARTITION = re.compile(r"(?<![^/\\])([^/\\=?]+)=([^/\\]*)(?=[/\\])")
 _WORDS_AFTER_PAGE = re.compile(rb"</(?:html|HTML)>\s*+[^<\s\x1a]")
 
 
@@ -81,15 +90,17 @@ def identify(name: str, head: bytes, as_: str | None = None, media_type: str | N
     if served and served != "text":  # Servers call whatever they do not know plain text.
         claimed = claimed if FORMATS[served].binary else served
     elif kind := _not_prose(name, ending, start):
-        raise NotProseError(f"It is {kind}, not prose. To count it anyway, use --as text.")
+        raise NotProseError(f"It is {kind}, not prose. To count it anyway, use `as_=text`.")
     claimed = claimed or (served if served == "text" else None)
     if signature := _SIGNATURE.match(start):
         return str(signature.lastgroup)
     if claimed in ("text", "xml") and b"<" in start and _is_page(start, head):
         return "html"
     claimed = claimed or _by_opening(ending, start, head)
-    if claimed == "json" and _ROWS_OF_JSON.match(_as_ascii(head)):
+    if claimed == "json" and (_ROWS_OF_JSON.match(_as_ascii(head)) or wraps_rows(head)):
         return "jsonl"
+    if not claimed and ending in ("xls", "xlsx") and not start.lstrip().startswith(b"<"):
+        return "csv"  # Many programs "export to Excel" by giving a text table this ending.
     return claimed or "text"
 
 
@@ -125,8 +136,6 @@ def _by_opening(ending: str, start: bytes, head: bytes) -> str | None:
 
 def _is_json(head: bytes) -> bool:
     """Whether the first value is sound and ends its line, or goes on past the head."""
-    import json
-
     text = _as_ascii(head).decode("latin-1").lstrip()
     try:
         end = json.JSONDecoder(strict=False).raw_decode(text)[1]
@@ -136,6 +145,29 @@ def _is_json(head: bytes) -> bool:
     except (ValueError, RecursionError):
         return False
     return text[end:].lstrip()[:1] in ("", "{", "[")
+
+
+def wraps_rows(head: bytes) -> bool:
+    """Whether it is one JSON object that has little besides a list of objects."""
+    text = _as_ascii(head[:HEAD]).decode("latin-1")
+    if not (wrapper := _WRAPPER.match(text)) or not _is_json(head[:HEAD]):
+        return False
+    decoder = json.JSONDecoder(strict=False)
+    try:
+        end = decoder.raw_decode(text, wrapper.end())[1]
+    except ValueError:  # The list goes on past the head.
+        return True
+    rest = wrapper.end() + len(text) - end
+    is_small = rest < min(end - wrapper.end(), 2 * _WRAPPER_BYTES)
+    return is_small and not re.search(r"\}\s*+\{", text[end:])
+
+
+def partition_fields(name: str) -> dict[str, str]:
+    """The fields that folders such as year=2021 give to a file, as Hive and Spark write them."""
+    return {
+        unquote(field): "" if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+        for field, value in _PARTITION.findall(name)
+    }
 
 
 def ending_of(name: str) -> str:
@@ -149,6 +181,8 @@ def ending_of(name: str) -> str:
 def _binary_format(ending: str, head: bytes) -> str | None:
     signature = _BINARY.match(head)
     if not signature:
+        if ending in _HADOOP_CODECS:
+            raise UnreadableError(_ADVICE["hadoop"], "hadoop")
         # Old tar files have no signature, and PDF readers pass over junk before theirs.
         if ending in ("tar", "tgz") and b"\0" in head[:100]:
             return "tar"

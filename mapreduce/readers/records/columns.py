@@ -1,11 +1,19 @@
-"""Rows as flat Arrow columns, and which of their cells hold text."""
+"""Rows as flat Arrow columns, how their values are written, and which cells hold text."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from decimal import Decimal
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
+SAMPLE_ROWS = 100
+"""How many of a table's first rows decide how all of it is read."""
+
+_BYTES = (pa.binary(), pa.large_binary(), pa.binary_view())
 # Numbers, amounts and dates, and what programs write for a truth value or for no value.
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:r?uary|ch|il|e|y|ust|[teo]\w*ber)?"
 _NOT_TEXT = (
@@ -42,54 +50,109 @@ def run_of_cells(names: Sequence[str], rows: Sequence[Sequence[str]]) -> Run:
 
 
 def _flat(name: str, column: pa.Array) -> Iterator[tuple[str, pa.Array]]:
+    """A column's leaves. Whatever holds text comes as strings, and all else keeps its type."""
     kind = column.type
-    if pa.types.is_dictionary(kind):
+    if is_string(column) or isinstance(kind, pa.UuidType):
+        yield name, column
+    elif isinstance(kind, pa.BaseExtensionType):
+        yield from _flat(name, column.storage)
+    elif pa.types.is_dictionary(kind):
         yield from ((n, v.take(column.indices)) for n, v in _flat(name, column.dictionary))
+    elif pa.types.is_run_end_encoded(kind):
+        yield from _flat(name, pc.run_end_decode(column))
     elif pa.types.is_struct(kind):
         for field, child in zip(kind, column.flatten(), strict=True):
             yield from _flat(f"{name}.{field.name}", child)
-    elif pa.types.is_map(kind):
-        pairs = pa.struct([("key", kind.key_type), ("value", kind.item_type)])
-        yield from _flat(name, column.cast(pa.list_(pairs)))
-    elif hasattr(kind, "value_type"):  # Any kind of list. Its strings become one cell's lines.
-        lists = column.cast(pa.large_list(kind.value_type))
-        for inner, values in _flat(name, lists.values):
-            if is_string(values):
-                lines = pa.LargeListArray.from_arrays(lists.offsets, values.fill_null(""))
-                yield inner, pc.binary_join(lines, pa.scalar("\n", values.type))
-            else:
-                yield inner, pa.nulls(len(column))
+    elif pa.types.is_map(kind):  # Its keys are names, as those of a JSON object are.
+        pairs = column.cast(pa.list_(pa.struct([kind.key_field, kind.item_field])))
+        yield from _flat(name, pa.ListArray.from_arrays(pairs.offsets, pairs.values.field(1)))
+    elif hasattr(kind, "value_type"):  # Any kind of list.
+        ends = np.cumsum(pc.list_value_length(column).fill_null(0).to_numpy())
+        for inner, values in _flat(name, column.flatten()):
+            lists = pa.LargeListArray.from_arrays(np.append(0, ends), values)
+            yield inner, as_strings(lists) if is_string(values) else lists
+    elif pa.types.is_string_view(kind):
+        yield name, column.cast(pa.large_string())
     else:
-        yield name, column.cast(pa.string()) if pa.types.is_string_view(kind) else column
+        yield name, _decoded(column) if kind in _BYTES else column
+
+
+def _decoded(column: pa.Array) -> pa.Array:
+    """Bytes as strings if they are text, as Impala and older writers leave it."""
+    with suppress(pa.ArrowInvalid):
+        strings = column.cast(pa.large_string())
+        if not pc.match_substring_regex(strings, r"[\x00-\x08]").true_count:
+            return strings
+    return column
 
 
 def is_string(column: pa.Array) -> bool:
     return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
 
 
+def may_hold_text(column: pa.Array) -> bool:
+    """Whether its type could, whatever the values are."""
+    return is_string(column) or column.type in _BYTES
+
+
 def as_strings(column: pa.Array) -> pa.Array:
-    """Any cells as text. Bytes are taken for UTF-8, and a date is written without its midnight."""
+    """Any cells as a person would type them. A list's values become the lines of one cell."""
+    kind = column.type
     if is_string(column):
         return column
-    strings = column.cast(pa.string(), safe=False)
-    if pa.types.is_timestamp(column.type):
-        return pc.replace_substring_regex(
-            strings, r"(?: 00:00:00)?(?:\.0+)?$", "", max_replacements=1
-        )
-    return strings
+    if pa.types.is_large_list(kind):
+        values = as_strings(column.values).cast(pa.large_string())
+        present = np.append(0, np.cumsum(values.is_valid().to_numpy(zero_copy_only=False)))
+        lines = pa.LargeListArray.from_arrays(present[column.offsets], values.drop_null())
+        return pc.binary_join(lines, pa.scalar("\n", values.type))
+    if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+        numbers = column.cast(pa.string()).dictionary_encode()
+        plain = [plain_number(number) for number in numbers.dictionary.to_pylist()]
+        return pa.array(plain, pa.string()).take(numbers.indices)
+    if pa.types.is_timestamp(kind) or pa.types.is_time(kind):
+        times = pc.local_timestamp(column) if getattr(kind, "tz", None) else column
+        zeros = r"(?: 00:00:00)?(?:\.0+)?$"
+        return pc.replace_substring_regex(times.cast(pa.string()), zeros, "", max_replacements=1)
+    if pa.types.is_integer(kind) or pa.types.is_boolean(kind) or pa.types.is_date(kind):
+        return column.cast(pa.string())
+    if kind in _BYTES:  # The count reports the bytes that are not UTF-8.
+        return column.cast(pa.large_string(), safe=False)
+    return pa.array([None if x is None else str(x) for x in column.to_pylist()], pa.string())
 
 
-def holds_text(column: pa.Array) -> pa.Array:
-    """For each string, whether it has words and not only a number or a date."""
-    return pc.invert(pc.match_substring_regex(column, _NOT_TEXT))
+def as_labels(column: pa.Array) -> pa.Array:
+    """The strings that rows are grouped or chosen by. A missing value is empty."""
+    if column.type in _BYTES or pa.types.is_fixed_size_binary(column.type):
+        column = pa.array([cell.hex() if cell else "" for cell in column.to_pylist()], pa.string())
+    return pc.utf8_trim_whitespace(as_strings(column)).fill_null("")
 
 
-def is_mostly_text(column: pa.Array) -> bool:
-    """Whether at least half of the cells that are filled hold text."""
-    if not is_string(column):
-        return False
-    filled = column.filter(pc.not_equal(column, ""))
-    return 0 < len(filled) <= 2 * holds_text(filled).true_count
+def plain_number(number: str) -> str | None:
+    """Without an exponent or zeros after its last decimal. NaN is no value."""
+    digits = f"{Decimal(number):f}" if "e" in number.lower() else number
+    if "." in digits:
+        return digits.rstrip("0").removesuffix(".")
+    return None if digits == "nan" else digits
+
+
+def cells_with_words(columns: Sequence[pa.Array]) -> NDArray[np.bool_]:
+    """For each column of strings and each row, whether the cell is more than a number or a date.
+
+    Arrow takes 3 ms to compile the pattern, so all columns are searched at once. Only the
+    distinct cells that may have a letter are.
+    """
+    cells = pa.concat_arrays([column.cast(pa.large_string()) for column in columns])
+    _, offsets, data = cells.buffers()
+    starts = np.frombuffer(offsets, np.int64)[: len(cells) + 1]
+    is_letter = np.append(np.frombuffer(data, np.uint8)[: starts[-1]] >= ord("A"), False)
+    found: NDArray[np.bool_] = np.logical_or.reduceat(is_letter, starts[:-1])
+    found &= starts[1:] > starts[:-1]
+    if found.any():
+        distinct = cells.filter(found).dictionary_encode()
+        is_not_text = pc.match_substring_regex(distinct.dictionary, _NOT_TEXT)
+        is_text = pc.invert(is_not_text).take(distinct.indices).fill_null(False)
+        found[found] = is_text.to_numpy(zero_copy_only=False)
+    return found.reshape(len(columns), len(columns[0]))
 
 
 def within(field: str, names: Iterable[str]) -> list[str]:

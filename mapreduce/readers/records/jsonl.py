@@ -1,4 +1,4 @@
-"""JSON lines, and arrays of objects."""
+"""JSON lines, and arrays of objects, which may lie under a key."""
 
 import codecs
 import json
@@ -6,13 +6,16 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import groupby, islice
+from operator import itemgetter
 from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.json
 
-from mapreduce.readers.records.columns import Run, run_of_table
+from mapreduce.formats import BY_ENDING
+from mapreduce.readers.identify import ending_of, wraps_rows
+from mapreduce.readers.records.columns import SAMPLE_ROWS, Run, plain_number, run_of_table, within
 from mapreduce.readers.records.lines import LONGEST_ROW, STRIDE, TextBlocks, count_of, too_long
 from mapreduce.readers.records.scan import Scan
 
@@ -20,9 +23,10 @@ Row = dict[str, Any]
 
 _DECODER = json.JSONDecoder(strict=False)
 _NOT_BY_LINE = re.compile(rb"\s*+(?:\[\s*+[{\]]|\{\s*?\n)")
-_BETWEEN_ROWS = re.compile(r"[\s,]*+")
-_SAMPLE_ROWS = 100
+_BETWEEN_VALUES = re.compile(r"[\s,:]*+")
 _ROWS_IN_A_RUN = 2000
+_LONGEST_LABEL = 200
+"""A longer string beside a list of rows is prose, and not a label such as a version."""
 # Where keys are data, as in {"user1": ..., "user2": ...}, a column for each would fill the memory.
 _MOST_COLUMNS = 256
 _OTHER_KEYS = "other keys"
@@ -30,7 +34,11 @@ _OTHER_KEYS = "other keys"
 
 def columns(stream: IO[bytes], scan: Scan) -> Iterator[Run]:
     lines = TextBlocks(stream, scan)
-    return _by_value(lines, scan) if _NOT_BY_LINE.match(lines.head) else _by_line(lines, scan)
+    is_said_to_be_lines = "jsonl" in (scan.reading.as_, BY_ENDING.get(ending_of(scan.name)))
+    is_wrapped = not is_said_to_be_lines and wraps_rows(lines.head)
+    if is_wrapped or _NOT_BY_LINE.match(lines.head):
+        return _by_value(lines, scan, is_wrapped)
+    return _by_line(lines, scan)
 
 
 def _by_line(lines: TextBlocks, scan: Scan) -> Iterator[Run]:
@@ -56,7 +64,7 @@ def _by_line(lines: TextBlocks, scan: Scan) -> Iterator[Run]:
 
 
 def _first_rows(lines: TextBlocks) -> list[Row]:
-    first = lines.first_lines().decode(errors="replace").split("\n", _SAMPLE_ROWS)[:_SAMPLE_ROWS]
+    first = lines.first_lines().decode(errors="replace").split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]
     return [row for row in map(_row, first) if row is not None]
 
 
@@ -96,55 +104,125 @@ def _table(block: bytes, options: pyarrow.json.ParseOptions) -> pa.Table | None:
     return None
 
 
-def _by_value(lines: TextBlocks, scan: Scan) -> Iterator[Run]:
-    """Rows that are spread over lines, or share one. These give no place to resume or to cut."""
-    rows = _values(lines, scan)
-    chosen = False
-    while some := list(islice(rows, _ROWS_IN_A_RUN if chosen else _SAMPLE_ROWS)):
-        run = _run_of(some, scan)
-        if not chosen:
+def _by_value(lines: TextBlocks, scan: Scan, is_wrapped: bool) -> Iterator[Run]:
+    """Rows that are spread over lines, or share one. These give no place to resume or to cut.
+
+    Each list that lies under a key is a table of its own, as a sheet is.
+    """
+    values = _Values(lines.pieces())
+    beside: Row = {}
+    for prefix, found in groupby(values.rows(beside if is_wrapped else None), itemgetter(0)):
+        rows, is_first = map(itemgetter(1), found), True
+        while some := list(islice(rows, SAMPLE_ROWS if is_first else _ROWS_IN_A_RUN)):
+            run = _run_of(some, scan, prefix)
+            if is_first:
+                scan.choose(run, prefix)
+                is_first = False
+            for name in (name for field in scan.query.fields for name in within(field, beside)):
+                for leaf, cell in _run_of([{name: beside[name]}], scan).columns.items():
+                    run.columns[leaf] = pa.repeat(cell[0], run.rows)
+            yield run
+    if beside:
+        run = _run_of([beside], scan)
+        strings = (value or "" for _, value in _leaves(beside, ()))
+        if "text" in beside or any(len(string) > _LONGEST_LABEL for string in strings):
             scan.choose(run)
-            chosen = True
-        yield run
+        scan.saw(run.columns)
+        if scan.has_text(run):
+            yield run
+    if values.is_damaged:
+        fault = "is cut short or is not JSON, and nothing after it was read"
+        scan.bad_row(lines.place(values.line), fault)
 
 
-def _values(lines: TextBlocks, scan: Scan) -> Iterator[Row]:
-    pieces, decoder = lines.pieces(), codecs.getincrementaldecoder("utf-8")("surrogateescape")
-    text, at, line, in_array, ended = "", 0, 1, False, False
-    while True:
-        start = _BETWEEN_ROWS.match(text, at).end()  # type: ignore[union-attr]
-        line, at = line + text.count("\n", at, start), start
-        if text.startswith("]" if in_array else "[", at):
-            at, in_array = at + 1, not in_array
-            continue
+class _Values:
+    """JSON that comes in pieces, parsed one row at a time."""
+
+    def __init__(self, pieces: Iterator[bytes]) -> None:
+        self._pieces = pieces
+        self._decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
+        self._text, self._at, self._has_ended = "", 0, False
+        self.line = 1
+        self.is_damaged = False
+
+    def rows(self, beside: Row | None) -> Iterator[tuple[str, Row]]:
+        """Each row, after the prefix of its names. What wraps the rows is put in `beside`."""
         try:
-            value, end = _DECODER.raw_decode(text, at)
+            while start := self._next_marks()[:1]:
+                if start == "[":
+                    yield from self._elements("")
+                elif start == "{" and beside is not None:
+                    yield from self._members("", beside)
+                else:
+                    yield "", self._row()
         except (ValueError, RecursionError):
-            if ended:
-                break
-            if len(text) - at > LONGEST_ROW:
-                raise too_long() from None
-            # Twice as much each time, so that a long row is parsed only a few times.
-            more = bytearray()
-            while len(more) <= len(text) - at and not ended:
-                more += (piece := next(pieces, None)) or b""
-                ended = piece is None
-            text, at = text[at:] + decoder.decode(more, ended), 0
-            continue
-        yield value if isinstance(value, dict) else {"value": value}
-        line, at = line + text.count("\n", at, end), end
-    if in_array or at < len(text):
-        scan.bad_row(
-            lines.place(line), "is cut short or is not JSON, and nothing after it was read"
-        )
+            self.is_damaged = True
+
+    def _elements(self, prefix: str) -> Iterator[tuple[str, Row]]:
+        self._at += 1
+        while not self._next_marks().startswith("]"):
+            yield prefix, self._row()
+        self._at += 1
+
+    def _members(self, prefix: str, beside: Row) -> Iterator[tuple[str, Row]]:
+        self._at += 1
+        while not self._next_marks().startswith("}"):
+            name, marks = f"{prefix}{self._value()}", self._next_marks()
+            if "".join(marks.split()).startswith("[{"):
+                yield from self._elements(f"{name}.")
+            elif marks.startswith("{"):
+                yield from self._members(f"{name}.", beside)
+            else:
+                value = self._value()
+                beside[name] = [beside[name], value] if name in beside else value
+        self._at += 1
+
+    def _row(self) -> Row:
+        value = self._value()
+        return value if isinstance(value, dict) else {"value": value}
+
+    def _next_marks(self) -> str:
+        """Pass over spaces, commas and colons, and show the first characters that follow."""
+        while True:
+            self._move_to(_BETWEEN_VALUES.match(self._text, self._at).end())  # type: ignore[union-attr]
+            if len(marks := self._text[self._at : self._at + 64]) == 64 or self._has_ended:
+                return marks
+            self._read_more()
+
+    def _value(self) -> object:
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self._text, self._at)
+            except ValueError:
+                if self._has_ended:
+                    raise
+                self._read_more()
+            else:
+                self._move_to(end)
+                return value
+
+    def _move_to(self, place: int) -> None:
+        self.line += self._text.count("\n", self._at, place)
+        self._at = place
+
+    def _read_more(self) -> None:
+        """Twice as much each time, so that a long row is parsed only a few times."""
+        rest, more = self._text[self._at :], bytearray()
+        if len(rest) > LONGEST_ROW:
+            raise too_long()
+        while len(more) <= len(rest) and not self._has_ended:
+            more += (piece := next(self._pieces, None)) or b""
+            self._has_ended = piece is None
+        self._text, self._at = rest + self._decoder.decode(more, self._has_ended), 0
 
 
-def _run_of(rows: list[Row], scan: Scan) -> Run:
+def _run_of(rows: list[Row], scan: Scan, prefix: str = "") -> Run:
     """Rows of any shape, as columns of strings."""
     cells: defaultdict[str, dict[int, list[str]]] = defaultdict(dict)
-    asked = tuple(f"{name}.".casefold() for name in (*scan.query.text, *scan.query.fields, "text"))
+    named = *scan.query.text, *scan.query.fields, f"{prefix}text"
+    asked = tuple(f"{name}.".casefold() for name in named)
     for number, row in enumerate(rows):
-        for name, value in _leaves(row):
+        for name, value in _leaves(row, asked, prefix):
             full = len(cells) >= _MOST_COLUMNS and name not in cells
             if full and not f"{name}.".casefold().startswith(asked):
                 name = _OTHER_KEYS
@@ -155,9 +233,12 @@ def _run_of(rows: list[Row], scan: Scan) -> Run:
     return Run(len(rows), flat, rows if scan.query.dicts else None)
 
 
-def _leaves(row: Row) -> Iterator[tuple[str, str | None]]:
-    """Each value under its name, written as Arrow would write it. Of a list, only the strings."""
-    waiting = [(key, value, False) for key, value in reversed(row.items())]
+def _leaves(row: Row, asked: tuple[str, ...], prefix: str = "") -> Iterator[tuple[str, str | None]]:
+    """Each value under its name, written as `as_strings` would write it.
+
+    A list of numbers may be very long, so they are written only if their field is `asked` for.
+    """
+    waiting = [(prefix + key, value, False) for key, value in reversed(row.items())]
     while waiting:
         name, value, listed = waiting.pop()
         if isinstance(value, str):
@@ -166,8 +247,10 @@ def _leaves(row: Row) -> Iterator[tuple[str, str | None]]:
             waiting += ((f"{name}.{k}"[:500], v, listed) for k, v in reversed(value.items()))
         elif isinstance(value, list):
             waiting += ((name, inner, True) for inner in reversed(value))
+        elif value is None or (listed and not f"{name}.".casefold().startswith(asked)):
+            yield name, None
         else:
-            yield name, None if listed or value is None else str(value).lower().removesuffix(".0")
+            yield name, plain_number(repr(value)) if type(value) is float else str(value).lower()
 
 
 def _column(cells: dict[int, list[str]], rows: int) -> pa.Array:

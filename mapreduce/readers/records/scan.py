@@ -10,16 +10,19 @@ import pyarrow.compute as pc
 
 from mapreduce.formats import FORMATS
 from mapreduce.options import ReadOptions
+from mapreduce.readers.identify import partition_fields
 from mapreduce.readers.parsed import Parsed, Request, UnreadableError
 from mapreduce.readers.records.columns import (
     Run,
+    as_labels,
     as_strings,
-    holds_text,
-    is_mostly_text,
+    cells_with_words,
     is_string,
     within,
 )
-from mapreduce.readers.records.summary import Summary, listed
+from mapreduce.readers.records.summary import NAMED_VALUES, Summary, listed
+
+_PANDAS_INDEX = tuple(f"__index_level_{level}__" for level in range(4))
 
 
 class RowQuery(NamedTuple):
@@ -71,12 +74,15 @@ class Scan:
         self.start, self.end = query.part or (0, 2**62)
         self._text: tuple[str, ...] = ()
         self._prose: set[str] = set()
+        self._uncounted: tuple[str, ...] = ()
+        self._partition = partition_fields(name)
 
     def batches(self, format: str, stream: IO[bytes]) -> Iterator[Batch]:
         """The rows of a file, or of the part that the query names. `summary` tells the rest.
 
         Raises UnreadableError if the file is damaged beyond its rows, or lacks a field asked for.
         """
+        self.remark(self.reading.unused_on(format))
         for run in _reader(format).columns(stream, self):
             if run.rows:
                 yield self.batch(run)
@@ -92,13 +98,27 @@ class Scan:
                     f"It has no field called {name!r}. Its fields are: {listed(known)}."
                 )
 
-    def choose(self, sample: Run) -> None:
-        """Settle what is counted, from a table's first rows, which every part of it sees alike."""
-        named = [name for name in sample.columns if name.casefold() == "text"]
-        self._text = self.query.text or tuple(within("text", named))
-        if not self._text:
-            self._prose = {name for name, cells in sample.columns.items() if is_mostly_text(cells)}
+    def choose(self, sample: Run, prefix: str = "") -> None:
+        """Decide what is counted, from a table's first rows, which every part of it sees alike.
+
+        `prefix` is what all the names begin with, if the rows lie under one key.
+        """
+        usual = f"{prefix}text"
+        named = [name for name in sample.columns if name.casefold() == usual.casefold()]
+        self._text = self.query.text or tuple(within(usual, named))
         self.saw(sample.columns)
+        if sample.columns:
+            self.saw(name for name in self._partition if not within(name, sample.columns))
+        if self._text:
+            return
+        self._prose, self._uncounted = set(), self.query.fields + _PANDAS_INDEX
+        if not (texts := self._texts(sample.columns)):  # The fields that choose are the only text.
+            self._uncounted = _PANDAS_INDEX
+            texts = self._texts(sample.columns)
+        for name, cells in texts.items():
+            filled = pc.not_equal(sample.columns[name], "").true_count
+            if filled <= 2 * (len(cells) - cells.null_count):
+                self._prose.add(name)
 
     def saw(self, names: Iterable[str]) -> None:
         for name in names:
@@ -116,6 +136,10 @@ class Scan:
         found = {name for wanted in self.wanted for name in within(wanted, names)}
         return [name for name in names if name in found] or list(names)[:1]
 
+    def has_text(self, run: Run) -> bool:
+        """Whether anything in these rows would be counted."""
+        return bool(self._texts(run.columns))
+
     def bad_row(self, place: str, fault: str) -> None:
         self.summary.add_bad_row(place, fault)
 
@@ -125,36 +149,52 @@ class Scan:
 
     def batch(self, run: Run) -> Batch:
         """What the query wants of these rows."""
-        texts = self._texts(run.columns)
+        constants = {
+            name: pa.repeat(value, run.rows)
+            for name, value in self._partition.items()
+            if not within(name, run.columns)
+        }
+        texts = self._texts(constants | run.columns if self.query.text else run.columns)
         self.saw(run.columns)
         self.summary.fields.update(dict.fromkeys(texts, True))
         self.summary.rows += run.rows
-        fields = {}
-        for name in self.query.fields:
-            if found := within(name, run.columns):
-                cells = as_strings(run.columns[found[0]])
-                fields[name] = pc.utf8_trim_whitespace(cells).fill_null("")
-            else:
-                is_own = within(name, self.summary.fields)
-                value = "" if is_own else self.query.defaults.get(name.casefold(), "")
-                fields[name] = pa.repeat(value, run.rows)
+        columns = constants | run.columns
+        fields = {name: self._values(name, columns, run.rows) for name in self.query.fields}
+        for name in self.reading.conditions.keys() & fields.keys():
+            if len(self.summary.values.get(name, ())) < NAMED_VALUES:
+                self.summary.add_values(name, fields[name].unique()[:NAMED_VALUES].to_pylist())
         dicts = run.dicts
         if self.query.dicts and dicts is None:
             dicts = _record_batch(run.columns, run.rows).to_pylist()
+        if dicts and constants:
+            dicts = [{name: self._partition[name] for name in constants} | row for row in dicts]
         return Batch(_record_batch(texts, run.rows), _record_batch(fields, run.rows), dicts)
 
+    def _values(self, field: str, columns: dict[str, pa.Array], rows: int) -> pa.Array:
+        """What the rows are grouped or chosen by: their own values, or else their file's."""
+        if found := within(field, columns):
+            return as_labels(columns[found[0]])
+        is_own = within(field, self.summary.fields)
+        return pa.repeat("" if is_own else self.query.defaults.get(field.casefold(), ""), rows)
+
     def _texts(self, columns: dict[str, pa.Array]) -> dict[str, pa.Array]:
+        """The cells to count, by column."""
         if self._text:
-            named = {name: columns[name] for text in self._text for name in within(text, columns)}
-            return {n: as_strings(c) for n, c in named.items()}
-        texts = {}
-        for name, cells in columns.items():
-            if name in self._prose:
-                texts[name] = as_strings(cells)
-            # A column that began empty, or with numbers, may still have words further down.
-            elif is_string(cells) and (text := holds_text(cells)).true_count:
-                texts[name] = pc.if_else(text, cells, None)
-        return texts
+            named = (name for text in self._text for name in within(text, columns))
+            return {name: as_strings(columns[name]) for name in named}
+        left_out = {name for field in self._uncounted for name in within(field, columns)}
+        texts = {name: as_strings(columns[name]) for name in self._prose & columns.keys()}
+        # A column that began empty, or with numbers, may still have words further down.
+        others = {
+            name: cells
+            for name, cells in columns.items()
+            if name not in texts and name not in left_out and is_string(cells) and len(cells)
+        }
+        if others:
+            for name, has_words in zip(others, cells_with_words([*others.values()]), strict=True):
+                if has_words.any():
+                    texts[name] = pc.if_else(has_words, others[name], None)
+        return {name: texts[name] for name in columns if name in texts}
 
 
 def _reader(format: str) -> Any:

@@ -1,8 +1,9 @@
 """What became of a table's rows."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
+NAMED_VALUES = 8
 _NAMED_BAD_ROWS = 5
 _NAMED_FIELDS = 30
 
@@ -25,10 +26,12 @@ class Summary:
     """How many of the rows the user's conditions left out."""
     whole_rows: bool = False
     """The job took the rows themselves, so no field was left out."""
+    values: dict[str, list[str]] = field(default_factory=dict)
+    """The first few values of each field that the user's conditions name."""
 
     def __add__(self, other: "Summary") -> "Summary":
         both = self.fields | other.fields
-        return Summary(
+        total = Summary(
             self.rows + other.rows,
             self.bad_rows + other.bad_rows,
             (self.first_bad + other.first_bad)[:_NAMED_BAD_ROWS],
@@ -42,6 +45,14 @@ class Summary:
             self.not_chosen + other.not_chosen,
             self.whole_rows,
         )
+        for name, values in *self.values.items(), *other.values.items():
+            total.add_values(name, values)
+        return total
+
+    def add_values(self, name: str, values: Iterable[str]) -> None:
+        self.values[name] = list(dict.fromkeys([*self.values.get(name, ()), *values]))[
+            :NAMED_VALUES
+        ]
 
     def add_bad_row(self, place: str, fault: str) -> None:
         self.bad_rows += 1
@@ -58,7 +69,11 @@ class Summary:
             said.append(f"Left out: {listed(others)}.")
         if self.whole_rows:
             said = []
-        if self.not_chosen:
+        if self.not_chosen == self.rows > 0:
+            said = ["No row was chosen."]
+            for name, values in self.values.items():
+                said.append(f"Values of {name} include: {listed([x or 'empty' for x in values])}.")
+        elif self.not_chosen:
             said.append(f"Rows chosen: {self.rows - self.not_chosen:,} of {self.rows:,}.")
         return " ".join(said + self.remarks)
 
@@ -75,4 +90,5 @@ class Summary:
 def listed(names: Collection[str]) -> str:
     """The names of fields, or the first of many."""
     shown = ", ".join(name[:60] for name in list(names)[:_NAMED_FIELDS])
-    return shown + (f" and {len(names) - _NAMED_FIELDS:,} more" * (len(names) > _NAMED_FIELDS))
+    more = len(names) - _NAMED_FIELDS
+    return shown if more <= 0 else f"{shown} and {more:,} more"

@@ -1,0 +1,96 @@
+"""The formats that Arrow reads: Parquet by row groups, ORC by stripes, and its own by batches."""
+
+import io
+from collections.abc import Iterable, Iterator
+from typing import IO
+
+import pyarrow as pa
+import pyarrow.feather
+import pyarrow.orc
+import pyarrow.parquet
+
+from mapreduce.readers.parsed import DAMAGED, UnreadableError
+from mapreduce.readers.records.columns import SAMPLE_ROWS, Run, may_hold_text, run_of_table, within
+from mapreduce.readers.records.scan import Scan
+from mapreduce.settings import MIB
+
+_MOST_ROWS_IN_A_RUN = 8192
+
+
+def columns(stream: IO[bytes], scan: Scan) -> Iterator[Run]:
+    # The table of contents is at the end.
+    source = stream if stream.seekable() else io.BytesIO(stream.read())
+    signature = source.read(4)
+    source.seek(0)
+    try:
+        if signature == b"PAR1":
+            yield from _parquet(source, scan)
+        elif scan.start == 0 < scan.end:
+            yield from _in_runs(_batches(source, signature), scan)
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        if isinstance(error, OSError) and error.errno:  # The disk's trouble, not the file's.
+            raise
+        raise UnreadableError(f"{DAMAGED} ({str(error)[:200]})") from None
+
+
+def _parquet(source: IO[bytes], scan: Scan) -> Iterator[Run]:
+    file = pyarrow.parquet.ParquetFile(
+        source,
+        buffer_size=MIB,
+        pre_buffer=False,
+        page_checksum_verification=True,
+        coerce_int96_timestamp_unit="us",  # Nanoseconds reach only from 1677 to 2262.
+    )
+    empty = run_of_table(pa.RecordBatch.from_pylist([], file.schema_arrow))
+    scan.choose(empty)
+    scan.require()
+    names = _needed(file.schema_arrow, empty, scan)
+    if scan.wanted is None and (first := next(file.iter_batches(SAMPLE_ROWS, None, names), None)):
+        scan.choose(run_of_table(first))
+    offset = 0  # Near enough to where a group lies, and never past the file's end.
+    for number in range(file.num_row_groups):
+        group = file.metadata.row_group(number)
+        if scan.start <= offset < scan.end and group.num_rows:
+            rows = _rows_in_a_run(group.num_rows, group.total_byte_size)
+            for batch in file.iter_batches(rows, [number], names, use_threads=False):
+                yield run_of_table(batch, scan.query.dicts)
+        offset += sum(group.column(n).total_compressed_size for n in range(group.num_columns))
+
+
+def _needed(schema: pa.Schema, empty: Run, scan: Scan) -> list[str]:
+    """The top-level columns to read: those that are asked for, or else that could hold text."""
+    leaves = scan.needed(empty.columns)
+    if scan.wanted is None and not scan.query.dicts:
+        asked = {name for field in scan.query.fields for name in within(field, leaves)}
+        leaves = [name for name in leaves if name in asked or may_hold_text(empty.columns[name])]
+    tops = {name[:end] for name in leaves for end, mark in enumerate(f"{name}.") if mark == "."}
+    return [name for name in schema.names if name in tops] or schema.names[:1]
+
+
+def _batches(source: IO[bytes], signature: bytes) -> Iterable[pa.RecordBatch]:
+    """The rows of ORC, of Arrow's files and streams, and of the first version of Feather."""
+    if signature.startswith(b"ORC"):
+        orc = pyarrow.orc.ORCFile(source)
+        return map(orc.read_stripe, range(orc.nstripes))
+    if signature == b"FEA1":
+        return iter(pyarrow.feather.read_table(source).to_batches())
+    if signature == b"ARRO":
+        file = pa.ipc.open_file(source)
+        return map(file.get_batch, range(file.num_record_batches))
+    return iter(pa.ipc.open_stream(source))
+
+
+def _in_runs(batches: Iterable[pa.RecordBatch], scan: Scan) -> Iterator[Run]:
+    for batch in filter(len, batches):
+        batch.validate(full=True)  # Arrow trusts the offsets in a file.
+        if not scan.summary.fields:
+            scan.choose(run_of_table(batch.slice(0, SAMPLE_ROWS)))
+            scan.require()
+        rows = _rows_in_a_run(len(batch), batch.get_total_buffer_size())
+        for first in range(0, len(batch), rows):
+            yield run_of_table(batch.slice(first, rows), scan.query.dicts)
+
+
+def _rows_in_a_run(rows: int, size: int) -> int:
+    """About two megabytes' worth."""
+    return min(max(1, 2 * MIB * rows // (size + 1)), _MOST_ROWS_IN_A_RUN)
