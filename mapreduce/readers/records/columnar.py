@@ -67,17 +67,18 @@ def _needed(schema: pa.Schema, empty: Run, scan: Scan) -> list[str]:
     return [name for name in schema.names if name in tops] or schema.names[:1]
 
 
-def _batches(source: IO[bytes], signature: bytes) -> Iterable[pa.RecordBatch]:
+def _batches(source: IO[bytes], signature: bytes) -> Iterator[pa.RecordBatch]:
     """The rows of ORC, of Arrow's files and streams, and of the first version of Feather."""
     if signature.startswith(b"ORC"):
         orc = pyarrow.orc.ORCFile(source)
-        return map(orc.read_stripe, range(orc.nstripes))
-    if signature == b"FEA1":
-        return iter(pyarrow.feather.read_table(source).to_batches())
-    if signature == b"ARRO":
+        yield from map(orc.read_stripe, range(orc.nstripes))
+    elif signature == b"FEA1":
+        yield from pyarrow.feather.read_table(source).to_batches()
+    elif signature == b"ARRO":
         file = pa.ipc.open_file(source)
-        return map(file.get_batch, range(file.num_record_batches))
-    return iter(pa.ipc.open_stream(source))
+        yield from map(file.get_batch, range(file.num_record_batches))
+    else:
+        yield from pa.ipc.open_stream(source)
 
 
 def _in_runs(batches: Iterable[pa.RecordBatch], scan: Scan) -> Iterator[Run]:

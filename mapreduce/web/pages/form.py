@@ -59,8 +59,10 @@ _EXPIRED = (
 
 
 _TABLES = ["field", "group_by", "where", "range", "metadata"]
+LAYOUT = ["separator", "header"]
+"""These overrule guesses, so they are offered only once there has been a job."""
 # The server counts by document whenever there are several.
-_PLACED_APART = ("n", "by_document", *_TABLES)
+_PLACED_APART = ("n", "by_document", *_TABLES, *LAYOUT)
 
 
 def _names(*groups: type) -> list[str]:
