@@ -11,16 +11,24 @@ _PAIRS = {
     ("on", "workers"): "each says where the tasks run",
     ("on", "dask"): "each says where the tasks run",
     ("within_sentences", "pattern"): "a pattern may match over a sentence's end",
+    ("start", "urls"): "a saved site is crawled on its own",
+    ("root_url", "urls"): "a saved site is crawled on its own",
 }
 _OF_THE_COUNT = (*specs(Filters), *specs(CountOptions), "group_by")
 
 
-def check(options: Options) -> None:
-    """Raise OptionError if two of these options conflict, whatever is run."""
+def check(options: Options, has_rows: bool = False) -> None:
+    """Raise OptionError if these options conflict. `has_rows` says that an input is a table."""
     chosen = options.chosen()
     for (one, other), why in _PAIRS.items():
         if one in chosen and other in chosen:
             raise OptionError(one, f"Choose `{other}` or `{one}`, not both: {why}.")
+    if {"lemmas", "range"} <= chosen.keys() and (has_rows or chosen.keys() & {"field", "group_by"}):
+        message = "With `lemmas`, `range` can be counted over files, but not over rows or groups."
+        raise OptionError("range", message)
+    if "metadata" in chosen and not options.reading.other_fields:
+        message = "`metadata` is used to group or choose documents. Add `group_by` or `where`."
+        raise OptionError("metadata", message)
 
 
 def check_job(options: Options, wants_rows: bool = False, takes_word_options: bool = True) -> None:

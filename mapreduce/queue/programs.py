@@ -1,23 +1,28 @@
 """The map and reduce programs that a server offers, and the pairs that they leave.
 
-A visitor only ever names one. The web process reads their files as text, and runs none of them.
+A visitor only ever names one. The web process runs none of their code: it reads their files as
+text, or asks a child process.
 """
 
 import ast
 import json
 import mmap
+import subprocess
 from bisect import bisect_left
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from importlib.resources import files
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
+from mapreduce import children
 from mapreduce.errors import OptionError
+from mapreduce.options import Options, WordOptions, conflicts
 from mapreduce.settings import Settings
 from mapreduce.trace import Trace
 
+_LOAD_SECONDS = 20
 SHOWN_BYTES = 2000
 """Of one pair. A value may list every document."""
 
@@ -33,6 +38,24 @@ def find(name: str, settings: Settings) -> Path:
     if name not in (programs := offered(settings)):
         raise OptionError("job", f"Job is {name!r:.100}: it must be one of {', '.join(programs)}.")
     return programs[name]
+
+
+def check(path: Path, options: Options) -> None:
+    """Raise OptionError for an option that this program would ignore."""
+    conflicts.check_job(options)
+    if options.reading.field or options.words != WordOptions():
+        conflicts.check_job(options, *_mapper_takes(path, path.stat().st_mtime_ns))
+
+
+@lru_cache(maxsize=64)
+def _mapper_takes(path: Path, modified: int) -> list[bool]:
+    """Whether it takes rows, and word options. A broken program is reported when it runs."""
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with children.start("mapreduce.userjobs.program", str(path), **streams) as child:
+        with suppress(subprocess.TimeoutExpired, ValueError):
+            return list(json.loads(child.communicate(timeout=_LOAD_SECONDS)[0]))
+        child.kill()
+    return []
 
 
 def summary_of(path: Path) -> str:

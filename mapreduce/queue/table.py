@@ -84,7 +84,7 @@ class JobTable:
             offered = ", ".join(self.backends)
             raise OptionError("backend", f"Back end is {backend!r}: it must be one of {offered}.")
         if program:
-            programs.find(program, self.settings)
+            programs.check(programs.find(program, self.settings), options)
             if backend == "services":
                 raise OptionError("backend", "The services only count words. Choose another.")
         if (inputs.url or options.crawl.urls) and not self.settings.allow_urls:

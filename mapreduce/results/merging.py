@@ -9,9 +9,9 @@ import numpy as np
 from mapreduce import rules
 from mapreduce.counts import Counts, Integers, Postings
 from mapreduce.documents import Document, Input
-from mapreduce.errors import InputError, OptionError
+from mapreduce.errors import InputError
 from mapreduce.formats import BY_ENDING, FORMATS
-from mapreduce.options import Filters, Options, ReadOptions
+from mapreduce.options import Filters, Options, ReadOptions, conflicts
 from mapreduce.readers.identify import ending_of
 from mapreduce.results.columns import joined, take
 from mapreduce.results.counted import Counted, Forms
@@ -58,12 +58,8 @@ class Sums(NamedTuple):
 def check_lemma_ranges(inputs: Sequence[Input], options: Options) -> None:
     """Refuse ranges that postings by document cannot give. Ask before the count, and after it
     for the tables that only reading finds, such as those in an archive."""
-    if not (options.counting.lemmas and options.counting.range):
-        return
-    reading = options.reading
-    if reading.group_by or reading.field or any(_is_table(each, reading) for each in inputs):
-        message = "The range of lemmas can be counted over files, but not over rows or groups."
-        raise OptionError("range", message)
+    if options.counting.lemmas and options.counting.range:
+        conflicts.check(options, any(_is_table(each, options.reading) for each in inputs))
 
 
 def _is_table(input: Input, reading: ReadOptions) -> bool:

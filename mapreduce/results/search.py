@@ -69,11 +69,16 @@ def containing(counts: Counts, text: str, index: Bytes | None = None) -> Iterato
 
 def count_of(counts: Counts, word: str) -> int:
     """One word's count."""
+    return 0 if (row := row_of(counts, word)) is None else int(counts.counts[row])
+
+
+def row_of(counts: Counts, word: str) -> int | None:
+    """The row of one word, if it was counted."""
     size = len(word.encode())
     for rows in containing(counts, word):
         for row in rows[counts.offsets[rows + 1] - counts.offsets[rows] == size]:
-            return int(counts.counts[row])
-    return 0
+            return int(row)
+    return None
 
 
 def _likely_starts(data: Bytes, head: bytes, index: Bytes | None) -> Iterator[Integers]:

@@ -1,10 +1,12 @@
 """Finds a job's functions: in a file, under the name of a job that ships, or on an object."""
 
 import inspect
+import json
 import os
 import pickle
 import sys
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
@@ -107,3 +109,10 @@ def _functions_of(job: Any, name: str) -> Functions:
             usage = f"def {role}({_ARGUMENTS[role]})"
             raise JobError(f"The {role} of {name} must take two arguments: {usage}") from None
     return Functions(**found, wants_rows=bool(getattr(job, "wants_rows", True)))
+
+
+if __name__ == "__main__":
+    # The web process asks this of a job, since it must not load the job's code itself.
+    with redirect_stdout(sys.stderr):
+        functions = Program(Path(sys.argv[1])).functions
+    print(json.dumps([functions.wants_rows, functions.takes_word_options]))

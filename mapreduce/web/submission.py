@@ -15,12 +15,12 @@ from mapreduce.crawling.seeds import checked_url, stored_kind
 from mapreduce.crawling.urls import without_password
 from mapreduce.documents import Upload
 from mapreduce.errors import InputError, LimitError, OptionError
-from mapreduce.options import GROUPS, Filters, Options, Spec, specs
+from mapreduce.options import GROUPS, Filters, JobOptions, Options, Spec, conflicts, specs
 from mapreduce.options.openapi import field_name
-from mapreduce.options.running import JobOptions
 from mapreduce.queue.inputs import InputFile, Inputs
 from mapreduce.queue.job import JobRecord
 from mapreduce.queue.table import MAX_NAME
+from mapreduce.results.merging import check_lemma_ranges
 from mapreduce.results.wordlists import ignored_words
 from mapreduce.settings import format_size
 from mapreduce.sources.files import read_list
@@ -42,6 +42,7 @@ def submit(values: Values) -> JobRecord:
     """Start a job from these fields and this request's files. Raises a LexmillError if not."""
     options = _options(values, Options())
     inputs = _inputs(values, options)
+    _check(options, inputs)
     jobs().admit(client(), inputs.sample_bytes or 0)
     return jobs().submit(
         upload_request().staging,
@@ -67,6 +68,7 @@ def rerun(job: JobRecord, values: Values, base: Options | None = None) -> JobRec
             raise InputError("There is nothing to crawl: give a URL or a list of addresses.")
     elif urls or options.crawl.urls:
         raise InputError("This job counts its own input. To crawl addresses, start a new one.")
+    _check(options, inputs)
     name = values.get("name", "").strip() or job.name
     return jobs().rerun(
         job,
@@ -134,10 +136,15 @@ def _options(values: Values, base: Options) -> Options:
     for field, name in LIST_FILES.items():
         if lists := _uploaded_lists(field):
             given[name] = given.get(name, []) + lists
-    options = base.replace(**given)
-    # An unknown stop list is refused now, not after the count.
+    return base.replace(**given)
+
+
+def _check(options: Options, inputs: Inputs) -> None:
+    """Refuse now what would otherwise fail in the runner. The job table checks a job's program."""
+    has_metadata = inputs.metadata or _metadata()
+    conflicts.check(options.replace(metadata="uploaded") if has_metadata else options)
+    check_lemma_ranges([_staged(file) for file in inputs.files], options)
     ignored_words(Filters(stopwords=options.filters.stopwords), options.words)
-    return options
 
 
 def _uploaded_lists(field: str) -> list[str]:

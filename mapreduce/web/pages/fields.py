@@ -32,6 +32,9 @@ def build_form(options: Iterable[str], values: Values, **others: Any) -> BaseFor
     form = BaseForm(fields | others)
     form.process(values)
     for field in form:
+        if isinstance(field, BooleanField):
+            # Otherwise a box sends what it was given, so one that was given a blank stays off.
+            field.render_kw = {"value": "y"} | (field.render_kw or {})
         # What was sent stays in view even when it is none of the choices.
         sent = isinstance(field, SelectField) and field.data
         if sent and not any(choice.selected for choice in field.iter_choices()):

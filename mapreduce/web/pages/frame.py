@@ -34,6 +34,7 @@ def _equip_templates(state: BlueprintSetupState) -> None:
     jinja = state.app.jinja_env
     jinja.filters.update(
         ago=wording.ago,
+        message=wording.message,
         number=wording.number,
         percent=wording.percent,
         plural=wording.plural,

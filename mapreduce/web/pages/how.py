@@ -5,10 +5,10 @@ import json
 from flask import Blueprint, render_template, request
 
 from mapreduce import rules
-from mapreduce.options import Filters
 from mapreduce.progress import Progress
 from mapreduce.queue import work
 from mapreduce.queue.job import JobRecord
+from mapreduce.results.search import count_of, row_of
 from mapreduce.settings import MIB
 from mapreduce.trace import Trace
 from mapreduce.web.context import finished_job, jobs
@@ -29,7 +29,7 @@ def show(job_id: str) -> str:
     typed = request.args.get("follow", "").strip()
     # Only word count can follow a word. A job with a program of its own has run that too.
     own = job.stored.trace if typed else job.trace
-    word = _counted_as(typed, job) if typed else next(iter(own.followed), None)
+    word, forms = _counted_as(typed, job) if typed else (next(iter(own.followed), None), {})
     trace = own if word is None or word in own.followed else _following(job, word)
     return render_template(
         "pages/how.html",
@@ -38,6 +38,7 @@ def show(job_id: str) -> str:
         trace=trace,
         counters=own.counters,
         typed=typed,
+        forms=forms,
         word=word if word in trace.followed else None,
         offered=[each for each in job.stored.trace.followed if len(each) <= LONGEST_LINKED],
         parts=[count for record in trace.maps if (count := record.sample.get(word or ""))],
@@ -45,13 +46,24 @@ def show(job_id: str) -> str:
     )
 
 
-def _counted_as(typed: str, job: JobRecord) -> str | None:
-    """The word or phrase that the job's rule makes of this, if the job counted it."""
-    every = job.stored.filtered(**vars(Filters()))
-    spellings = typed, " ".join(rules.words(typed, job.options.words))
-    if job.options.counting.lemmas:  # The tasks count forms, which the result no longer has.
-        return spellings[1] or None
-    return next((spelling for spelling in spellings if spelling in every), None)
+def _counted_as(typed: str, job: JobRecord) -> tuple[str | None, dict[str, int]]:
+    """The word or phrase that the tasks counted for this, if any, and its lemma's forms.
+
+    Tasks count forms. So a lemma that is not itself in the text is followed by its commonest form.
+    """
+    counted, rule = job.stored.counted, job.options.words
+    spellings = typed, " ".join(rules.words(typed, rule))
+    if counted.forms is None:
+        return next((each for each in spellings if count_of(counted.counts, each)), None), {}
+    words, starts = counted.forms
+    for spelling in spellings:
+        form, lemma = row_of(words, spelling), row_of(counted.counts, spelling)
+        if lemma is None and form is not None:
+            lemma = int(starts.searchsorted(form, "right")) - 1
+        if lemma is not None:
+            forms = dict(words[starts[lemma] : starts[lemma + 1]])
+            return spelling if spelling in forms else next(iter(forms)), forms
+    return None, {}
 
 
 def _following(job: JobRecord, word: str) -> Trace:

@@ -43,6 +43,6 @@ def no_combiner(job_id: str) -> ResponseReturnValue:
     job = own_job(job_id)
     options = replace(job.options, filters=Filters(), counting=CountOptions())
     # With a single reducer, there would be no others for the busiest to stand out from.
-    options = options.replace(reducers=max(job.options.engine.reducers or 0, 4))
+    options = options.replace(group_by=None, reducers=max(job.options.engine.reducers or 0, 4))
     again = submission.rerun(job, MultiDict({"no_combiner": "y", "backend": "threads"}), options)
     return redirect(url_for("pages.how.show", job_id=again.id, _anchor="shuffle"), 303)

@@ -3,10 +3,16 @@
 import time
 from dataclasses import dataclass
 
+from mapreduce.options.wording import for_page
 from mapreduce.printable import plural as plural
 from mapreduce.printable import printable
 from mapreduce.queue.job import Step, Work
 from mapreduce.settings import format_size
+
+
+def message(text: str) -> str:
+    """An error, a note or a reason, with each option that it names as the form labels it."""
+    return printable(for_page(text))
 
 
 def number(value: float) -> str:

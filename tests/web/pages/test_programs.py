@@ -89,7 +89,8 @@ def test_a_mistake_shows_its_line_but_no_folder_of_the_server(user):
 
 
 def test_an_option_that_a_job_cannot_honour_is_refused(user):
-    assert "cannot take `top`" in user.wait(user.submit(text="a", job="lengths", top="1")).error
+    refusal = user.post("/", text="a", job="lengths", top="1")
+    assert "cannot take “Top”" in Page(refusal, 400).text("#top-help")
     refusal = user.post("/", text="a", job="lengths", backend="services")
     assert "only count words" in Page(refusal, 400).text("#backend-help")
 
