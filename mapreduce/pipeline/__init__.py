@@ -125,9 +125,24 @@ def _is_site(source: Source) -> bool:
     return isinstance(source, str) and is_url(source) and not source.startswith("s3://")
 
 
+def _was_chosen(document: Document) -> bool:
+    return document.status == "counted" and document.rows != 0
+
+
+def _nothing_matches(documents: list[Document], where: tuple[str, ...]) -> str:
+    """The first few different reasons, which name the values that the fields do have."""
+    reasons: dict[str, str] = {}
+    for document in documents:
+        if document.reason:
+            reasons.setdefault(document.reason, f"{document.name}: {document.reason}")
+    return " ".join([f"Nothing matches {', '.join(where)}.", *list(reasons.values())[:5]])
+
+
 def _why_no_words(documents: list[Document], options: Options) -> str:
     first = documents[0]
     subject = first.name if len(documents) == 1 else f"{len(documents):,} documents"
+    if options.reading.conditions and not any(map(_was_chosen, documents)):
+        return _nothing_matches(documents, options.reading.where)
     if any(document.words for document in documents):
         return f"No phrases in {subject}: each needs {options.counting.ngram} words."
     if not any(document.status == "counted" for document in documents):

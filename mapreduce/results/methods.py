@@ -55,6 +55,8 @@ def methods_line(options: Options, versions: dict[str, str]) -> str:
         f"text read as {reading.encoding}": reading.encoding,
         "markup counted as text": reading.as_ == "text",
         f"files read as {reading.as_}": reading.as_ not in (None, "text"),
+        f"separator {reading.separator!r}": reading.separator,
+        f"header row {reading.header}": reading.header,
         f"fields {', '.join(reading.field)}": reading.field,
         f"only where {', '.join(reading.where)}": reading.where,
         f"grouped by {reading.group_by}": reading.group_by,

@@ -4,20 +4,36 @@ import bz2
 import copy
 import io
 import lzma
+import sys
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import IO, Any, NamedTuple, Self, cast
 
+from isal import igzip
+
+from mapreduce.errors import InputError
 from mapreduce.readers.identify import identify_zip
 from mapreduce.readers.parsed import DAMAGED, UnreadableError
 from mapreduce.readers.text import HEAD, encoding_of
+from mapreduce.sources.folders import VERSIONED, versioned_tables
 from mapreduce.sources.streams import damage_reported, watched
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 _UTF8_NAME = 0x800
 _ENCRYPTED = 0x1
 _LISTED = b"PK\1\2"
+_DECOMPRESSORS: dict[str, Callable[[], Any]] = {
+    "bz2": bz2.BZ2Decompressor,
+    "xz": lzma.LZMADecompressor,
+    # Dumps such as Reddit's are packed with --long=31, which a reader must allow.
+    "zst": partial(zstd.ZstdDecompressor, options={zstd.DecompressionParameter.window_log_max: 31}),
+}
 
 
 class Member(NamedTuple):
@@ -32,20 +48,13 @@ class Member(NamedTuple):
 def decompressed(format: str, file: IO[bytes]) -> IO[bytes]:
     """What a gz, bz2, xz or zstd file holds."""
     if format == "gz":
-        from isal import igzip  # Three times as fast as zlib.
-
-        stream: IO[bytes] = igzip.open(file)  # type: ignore[no-untyped-call]
-        return stream
-    if format == "zst":
-        import pyarrow
-
-        return cast(IO[bytes], pyarrow.CompressedInputStream(file, "zstd"))
-    kind = bz2.BZ2Decompressor if format == "bz2" else lzma.LZMADecompressor
-    return io.BufferedReader(_Streams(file, kind))
+        # Three times as fast as zlib.
+        return cast(IO[bytes], igzip.open(file))  # type: ignore[no-untyped-call]
+    return io.BufferedReader(_Streams(file, _DECOMPRESSORS[format]))
 
 
 class _Streams(io.RawIOBase):
-    """Every stream of a bz2 or xz file.
+    """Every stream of a bz2, xz or zstd file.
 
     Python's own readers take padding, or damage early in a later stream, for the file's end.
     """
@@ -136,7 +145,12 @@ def zip_members(archive: zipfile.ZipFile) -> list[Member]:
         if not name.endswith("/"):
             link = entry.external_attr >> 28 == 0o12
             members.append(Member(name, None if link else partial(_open_member, archive, entry)))
-    return members
+    tables = versioned_tables(member.name for member in members)
+    return [x._replace(open=_refuse) if x.name.startswith(tables) else x for x in members]
+
+
+def _refuse() -> IO[bytes]:
+    raise UnreadableError(VERSIONED)
 
 
 def _names_encoding(names: list[bytes]) -> str:
@@ -185,6 +199,8 @@ def tar_members(file: IO[bytes]) -> Iterator[Member]:
     ):
         while entry := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]
+            if versioned_tables([entry.name]):  # Its rows may have been counted already.
+                raise InputError(f"{entry.name} in a tar file cannot be counted. {VERSIONED}")
             if not entry.isdir():
                 opener: Any = partial(archive.extractfile, entry) if entry.isreg() else None
                 yield Member(entry.name.removeprefix("./"), opener, inflates=entry.issparse())

@@ -1,4 +1,4 @@
-"""The fields of whole files, from their folder and a table of metadata, and the choice by them."""
+"""The fields of whole files, from their folders and a table of metadata, and the choice by them."""
 
 import os
 import posixpath
@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from mapreduce.documents import NO_GROUP, Document, Metadata
 from mapreduce.options import ReadOptions
+from mapreduce.readers.identify import partition_fields
 from mapreduce.readers.parsed import UnreadableError
 
 _ALL_COUNTED = "It has no fields, so all of its text was counted."
@@ -26,10 +27,11 @@ class FileFields:
     def __init__(self, reading: ReadOptions, metadata: Metadata | None = None) -> None:
         self._reading = reading
         self.metadata = metadata
-        self.in_use = bool(reading.where or reading.group_by or reading.field)
+        self.in_use = bool(reading.other_fields or reading.field or reading.unused_on(None))
 
     def of(self, name: str) -> dict[str, str]:
         fields = {"folder": posixpath.basename(posixpath.dirname(name.replace(os.sep, "/")))}
+        fields |= {field.casefold(): value for field, value in partition_fields(name).items()}
         if self.metadata:
             row = self._row(name) or [""] * len(self.metadata.columns)
             fields |= zip(map(str.casefold, self.metadata.columns), row, strict=True)
@@ -57,13 +59,14 @@ class FileFields:
         """A document that is no table with its group, and a word on options that missed it."""
         if document.status != "counted" or document.rows is not None or document.group:
             return document
-        notes = [document.reason or ""]
-        if self._reading.field and _ALL_COUNTED not in notes[0]:
-            notes.append(_ALL_COUNTED)
-        if self.metadata and not self._row(document.name) and _NO_ROW not in notes[0]:
-            notes.append(_NO_ROW)
-        reason = " ".join(notes).strip() or None
-        return document._replace(reason=reason, group=self.group(document.name))
+        reason = document.reason or ""
+        notes = (
+            _ALL_COUNTED if self._reading.field else None,
+            _NO_ROW if self.metadata and not self._row(document.name) else None,
+            self._reading.unused_on(document.format),
+        )
+        reason = " ".join([reason, *(x for x in notes if x and x not in reason)]).strip()
+        return document._replace(reason=reason or None, group=self.group(document.name))
 
     def _row(self, name: str) -> tuple[str, ...] | None:
         assert self.metadata

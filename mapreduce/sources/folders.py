@@ -1,21 +1,48 @@
-"""The files in a folder, and which of them are only an operating system's clutter."""
+"""The files in a folder, and which of them are only a program's working files."""
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
 from mapreduce.documents import Document, File
 
-_CLUTTER = re.compile(
-    r"(?:[^/]*+/)*?(?:(?:__MACOSX|\.git|\.hg|\.svn|\.ipynb_checkpoints|__pycache__)(?:/|$)"
-    r"|(?:\.DS_Store|[Tt]humbs\.db|[Dd]esktop\.ini|_SUCCESS|\.[^/]*\.crc|(?:\._|~\$|\.~lock\.)[^/]*)$)"
+# Each is known by its whole name: a leading underscore says nothing, as Jekyll's _posts shows.
+_WORKING_FOLDERS = (
+    r"__MACOSX|\.git|\.hg|\.svn|\.ipynb_checkpoints|__pycache__"
+    r"|_temporary|_spark_metadata|_delta_log|\.hoodie|_impala_insert_staging"
+    r"|\.(?:spark|hive)-staging[^/]*+|__magic(?:_job-[^/]*+)?"
+)
+_WORKING_FILES = (
+    r"\.DS_Store|[Tt]humbs\.db|[Dd]esktop\.ini|(?:\._|~\$|\.~lock\.)[^/]*+"
+    r"|_SUCCESS|_(?:common_)?metadata|_(?:started|committed)_(?:vacuum)?\d+|\.[^/]*\.crc"
+    r"|\.part-[^/]*\.inprogress[^/]*+"
+)
+_CLUTTER = re.compile(rf"(?:[^/]*+/)*?(?:(?:{_WORKING_FOLDERS})(?:/|$)|(?:{_WORKING_FILES})$)")
+_WORKING_ENDINGS = ("._COPYING_", "_$folder$")
+# The logs of Delta Lake, Hudi and Iceberg.
+_TABLE_LOG = re.compile(
+    r"/(?:_delta_log|\.hoodie|metadata/(?:v\d+|\d+-[-\da-f]{36})(?:\.gz)?\.metadata\.json)[/\0]"
+)
+VERSIONED = (
+    "It is part of a Delta, Iceberg or Hudi table, whose files also hold deleted rows and earlier "
+    "versions. Export the current version as Parquet, and count that."
 )
 
 
 def clutter(name: str) -> str | None:
-    """Why to skip this entry of a folder or an archive, if no person wrote it."""
-    return "A system or a program keeps it for its own use." if _CLUTTER.match(name) else None
+    """Why to skip this file, or this folder if a slash ends it: no person wrote it."""
+    if _CLUTTER.match(name) or name.endswith(_WORKING_ENDINGS):
+        return "A system or a program keeps it for its own use."
+    return None
+
+
+def versioned_tables(names: Iterable[str]) -> tuple[str, ...]:
+    """How the names begin that lie in a table of which only a log says what rows it has."""
+    # One search of all the names, as there may be 200,000.
+    paths = "/" + "\0/".join(names).replace(os.sep, "/") + "\0"
+    starts = (log.start() for log in _TABLE_LOG.finditer(paths))
+    return tuple({paths[paths.rfind("\0", 0, start) + 2 : start + 1] for start in starts})
 
 
 def shown(path: str) -> str:
@@ -53,9 +80,12 @@ def walk(folder: str) -> Iterator[File | Document]:
             continue
         inner, absolute = [], os.path.join(os.path.abspath(current), "")
         for entry in entries:
-            if reason := clutter(entry.name) or _not_a_file(entry):
+            is_folder = entry.is_dir(follow_symlinks=False)
+            if reason := clutter(f"{entry.name}/" if is_folder else entry.name) or _not_a_file(
+                entry
+            ):
                 yield Document(shown(entry.path), "skipped", reason=reason)
-            elif entry.is_dir(follow_symlinks=False):
+            elif is_folder:
                 inner.append(entry.path)
             else:
                 yield listed(entry.path, absolute + entry.name)
