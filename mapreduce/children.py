@@ -17,18 +17,14 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, Generic, NoReturn, TypeVar
 
+from mapreduce.process import fork_safe_lock
+
 Request = TypeVar("Request")
 Answer = TypeVar("Answer")
 CHECK_EVERY = 0.05
 
 # A fork in the middle of a start would keep a pipe open that `Popen` waits to see closed.
-_starting = threading.Lock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_starting.acquire,
-        after_in_parent=_starting.release,
-        after_in_child=_starting.release,
-    )
+_starting = fork_safe_lock()
 
 
 def start(

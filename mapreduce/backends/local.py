@@ -4,13 +4,13 @@ import atexit
 import secrets
 import subprocess
 import tempfile
-import threading
 from dataclasses import replace
 from functools import cached_property
 
 from mapreduce import children
 from mapreduce.errors import LexmillError
 from mapreduce.options import usable_cores
+from mapreduce.process import fork_safe_lock
 from mapreduce.settings import Settings
 
 WORKERS = min(max(usable_cores(), 2), 4)
@@ -19,7 +19,7 @@ TOKEN = secrets.token_urlsafe()
 """Keeps the machine's other users out of the local services."""
 
 _children: dict[str, "_Child"] = {}
-_lock = threading.Lock()
+_lock = fork_safe_lock()
 
 
 def services(settings: Settings) -> list[str]:

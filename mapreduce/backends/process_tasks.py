@@ -13,8 +13,8 @@ from mapreduce import children
 from mapreduce.engine.shuffle import SpillFile
 from mapreduce.engine.tasktracker import Task
 from mapreduce.engine.usage import Usage
+from mapreduce.process import tune_process
 from mapreduce.progress import Progress
-from mapreduce.tuning import tune_process
 
 
 def main(folder: str, caller: str) -> None:

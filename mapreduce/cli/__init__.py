@@ -15,7 +15,7 @@ from mapreduce import __version__
 from mapreduce.errors import LexmillError, OptionError
 from mapreduce.options.wording import for_command
 from mapreduce.printable import printable
-from mapreduce.tuning import tune_process
+from mapreduce.process import tune_process
 from mapreduce.userjobs.mistakes import JobError
 
 COMMANDS = (

@@ -50,7 +50,7 @@ class Mapper:
 
     def words(self) -> Counts:
         """The words, or phrases, in the tables."""
-        words = self._settle().contents()
+        words = self._flush().contents()
         return self._phrases.spelled(words) if self._phrases else words
 
     def index(self) -> Index:
@@ -96,24 +96,24 @@ class Mapper:
         self._unordered: int | None = None
         """The document whose words are being counted without being listed."""
         self._accounted = np.zeros(3, np.int64)
-        """The words, undecodable bytes and too long words that have been put down to documents."""
+        """The words, undecodable bytes and too long words that have been credited to documents."""
 
     def _may_skip_order(self, chunk: Chunk) -> bool:
-        """Whether a document's total can be had more cheaply, as the growth of the tables'."""
+        """Whether the words need no listing, as the tables' growth gives the document's total."""
         document = int(chunk.documents[0])
         if self._phrases or self._indexer or document != chunk.documents[-1]:
             return False
         if self._unordered not in (None, document):
-            # Settling takes a pass over the tables, which only a long document repays.
+            # A flush takes a pass over the tables, which pays only for a long document.
             if chunk.offset < self._tokenizer.nbytes // 32 + chunk.size:
                 return False
-            self._settle()
+            self._flush()
         self._unordered = document
         return True
 
-    def _settle(self) -> Vocabulary:
+    def _flush(self) -> Vocabulary:
         tokenizer = self._tokenizer
-        words = tokenizer.settle()
+        words = tokenizer.flush()
         if self._unordered is not None:
             total = words.counts[: len(words)].sum()
             totals = np.array([total, tokenizer.undecodable, tokenizer.too_long])

@@ -6,7 +6,6 @@ its two neighbours, the table notes which neighbours it joins. Anything else is 
 has it goes to the rule itself.
 """
 
-import threading
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
@@ -17,6 +16,7 @@ import numpy as np
 
 from mapreduce import rules
 from mapreduce.options import WordOptions
+from mapreduce.process import fork_safe_lock
 from mapreduce.rules import segmentation
 
 SIZE = 0x20000
@@ -49,13 +49,14 @@ ALIKE = range(ord("a"), ord("z") + 1), range(ord("0"), ord("9") + 1), range(0xAC
 """Every rule takes the characters of each as it takes the first. Compiled code reads the small
 letters and digits in bulk, and Hangul's syllables are too many to try one by one."""
 
+LEARNING = fork_safe_lock()
+
 
 class Alphabet:
     """A table with a row for each character, filled in as characters turn up."""
 
     def __init__(self, options: WordOptions) -> None:
         self._options = options
-        self._lock = threading.Lock()
         self._kinds: dict[object, int] = {}
         self.table = np.zeros((SIZE + 1, 6), np.int32)
         self.table[TOUCHING, JOINS] = self._joins("")
@@ -67,7 +68,7 @@ class Alphabet:
             self.table[codes.start : codes.stop, SPELLING] = np.arange(codes.start, codes.stop)
 
     def learn(self, codes: Iterable[int]) -> None:
-        with self._lock:
+        with LEARNING:
             for code in codes:
                 if self.table[code, KIND] == UNKNOWN:
                     # The kind is written last, since other threads read the table meanwhile.

@@ -9,9 +9,9 @@ from mapreduce.kernel.spelling import HARD, UNLEARNED, WRITTEN, Runs, Written
 from mapreduce.options import MAX_WORD_BYTES
 
 CHOICES = 1024
-"""Room for the forks that one match may come back to."""
-_PATIENCE = 200
-"""Failures for each character of a run, after which the regex package's own devices take over."""
+"""The most forks that one match may come back to."""
+_FAILURES = 200
+"""The budget of failures for each character of a run. Past it, the regex package takes over."""
 
 
 @compiled
@@ -65,12 +65,12 @@ def _write_matches(
     offsets: Integers,
     found: int,
 ) -> int:
-    start, patience = 1, _PATIENCE * size
+    start, budget = 1, _FAILURES * size
     while start <= size:
         if not _may_take(text, start, instructions, 0):
             start += 1
             continue
-        stop, patience = _match(text, start, instructions, choices, patience)
+        stop, budget = _match(text, start, instructions, choices, budget)
         if stop == HARD or stop - start > MAX_WORD_BYTES // 4:
             return HARD
         if stop > start:
@@ -92,9 +92,9 @@ def _may_take(text: Integers, at: int, instructions: Integers, step: int) -> boo
 
 @inlined
 def _match(
-    text: Integers, start: int, instructions: Integers, choices: Integers, patience: int
+    text: Integers, start: int, instructions: Integers, choices: Integers, budget: int
 ) -> tuple[int, int]:
-    """Where the first match from `start` that is not empty ends, or `start`; and patience left.
+    """Where the first match from `start` that is not empty ends, or `start`; and the budget left.
 
     A choice is a step to come back to, and the last and the first place at which to try it.
     """
@@ -102,7 +102,7 @@ def _match(
     while True:
         holds = step < len(instructions)
         if not holds and at > start:
-            return at, patience
+            return at, budget
         if waiting == CHOICES:
             return HARD, 0
         if holds:
@@ -123,13 +123,13 @@ def _match(
                     waiting = _choose(choices, waiting, step + instructions[U(step), 2], at, at)
                 step += first
         if not holds:
-            if not waiting or patience <= 0:
-                return HARD if waiting else start, patience
+            if not waiting or budget <= 0:
+                return HARD if waiting else start, budget
             waiting -= 1
             step, at, least = choices[U(waiting), 0], choices[U(waiting), 1], choices[U(waiting), 2]
             while at > least and not _may_take(text, at, instructions, step):
-                at, patience = at - 1, patience - 1
-            waiting, patience = _choose(choices, waiting, step, at - 1, least), patience - 1
+                at, budget = at - 1, budget - 1
+            waiting, budget = _choose(choices, waiting, step, at - 1, least), budget - 1
 
 
 @inlined

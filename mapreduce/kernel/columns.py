@@ -8,8 +8,7 @@ from mapreduce.counts import PADDING, Bytes, Counts, Integers, Rows
 from mapreduce.kernel.hashing import hash_of, write_key
 from mapreduce.kernel.loader.compiler import compiled
 from mapreduce.kernel.machine import prefetch
-from mapreduce.kernel.memory import U, copy_word
-from mapreduce.kernel.table import HashTable
+from mapreduce.kernel.memory import U, copy_word, empty
 
 # Every map task, on every machine, must send a word to the same reducer.
 _PARTITION_SEED = (0x243F6A8885A308D3, 0x13198A2E03707344)
@@ -25,34 +24,25 @@ def columns_of(words: Counts) -> Columns:
 def take(words: Counts, rows: Integers | Rows) -> Counts:
     """These rows, in this order."""
     rows = np.ascontiguousarray(rows, np.int32)
-    offsets, counts = np.empty(len(rows) + 1, np.int64), np.empty(len(rows), np.int64)
-    # A guess at the room needed. Long words, or rows that repeat, can outgrow it.
-    data = np.empty(min(len(words.word_bytes), 64 * len(rows)) + PADDING, np.uint8)
+    offsets, counts = empty(len(rows) + 1, np.int64), empty(len(rows), np.int64)
+    # A guess at the size. Long words, or rows that repeat, can outgrow it.
+    data = empty(min(len(words.word_bytes), 64 * len(rows)) + PADDING, np.uint8)
     while not _take(words.data, words.offsets, words.counts, rows, data, offsets, counts):
-        data = np.empty(4 * len(data), np.uint8)
+        data = empty(4 * len(data), np.uint8)
     return Counts(data, offsets, counts)
 
 
-def find(words: Counts, *wanted: Counts) -> Rows:
-    """The row that each wanted word has among these distinct words, or -1."""
-    table = HashTable(len(words))
-    table.add(words)
-    rows = np.concatenate([table.add(part) for part in wanted])
-    rows[rows >= len(words)] = -1
-    return rows
-
-
 def row_of(words: Counts, word: str) -> int:
-    """One word's row, or -1. This looks through the rows, and so needs no table."""
+    """One word's row, or -1, by a linear search."""
     return _row_of(words.data, words.offsets, np.frombuffer(bytearray(word.encode()), np.uint8))
 
 
 def partition(words: Counts, parts: int) -> list[Counts]:
     """Share the words out among reducers, by a hash of each."""
     # Each part is followed by padding, and by a spare row for its last offset.
-    data = np.empty(len(words.word_bytes) + parts * PADDING, np.uint8)
-    offsets, counts = np.empty(len(words) + parts, np.int64), np.empty(len(words) + parts, np.int64)
-    shares, ends = np.empty(len(words), np.int32), np.zeros((parts, 2), np.int64)
+    data = empty(len(words.word_bytes) + parts * PADDING, np.uint8)
+    offsets, counts = empty(len(words) + parts, np.int64), empty(len(words) + parts, np.int64)
+    shares, ends = empty(len(words), np.int32), np.zeros((parts, 2), np.int64)
     _partition(columns_of(words), shares, ends, (data, offsets, counts))
     edges = pairwise([-1, *ends[:, 0].tolist()])
     return [Counts(data, offsets[gap + 1 : end + 1], counts[gap + 1 : end]) for gap, end in edges]
@@ -101,7 +91,7 @@ def _partition(words: Columns, shares: Rows, ends: Integers, parts: Columns) -> 
     (source, edges, source_counts), (data, offsets, counts) = words, parts
     for i in range(len(shares)):
         length = edges[i + 1] - edges[i]
-        write_key(source, edges[i], length, _PARTITION_SEED, counts, 0)  # Unused as yet.
+        write_key(source, edges[i], length, _PARTITION_SEED, counts, 0)  # `counts` is still free.
         shares[i] = part = hash_of(counts[0], counts[1], _PARTITION_SEED) * len(ends) >> 32
         ends[U(part), 0], ends[U(part), 1] = ends[U(part), 0] + 1, ends[U(part), 1] + length
     row = at = 0

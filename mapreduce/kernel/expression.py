@@ -4,7 +4,6 @@ Only the pattern's structure is translated. What each set of characters matches 
 the regex package, as characters turn up.
 """
 
-import threading
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
@@ -13,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mapreduce import rules
-from mapreduce.kernel.alphabet import JAMO, SIZE
+from mapreduce.kernel.alphabet import JAMO, LEARNING, SIZE
 from mapreduce.options import WordOptions
 from mapreduce.rules import patterns
 
@@ -54,10 +53,10 @@ class Expression:
         self._bits = {each: WORD << place for place, each in enumerate(characters, 1)}
         self.instructions = np.array(self._alternatives().code, np.int64).reshape(-1, 3)
         self.table = np.zeros((SIZE, 2), np.int64)
-        self._options, self._lock = options, threading.Lock()
+        self._options = options
 
     def learn(self, codes: Iterable[int]) -> None:
-        with self._lock:
+        with LEARNING:
             for code in codes:
                 if not self.table[code, SETS]:
                     # The sets are written last, since other threads read the table meanwhile.

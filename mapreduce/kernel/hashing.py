@@ -37,7 +37,7 @@ def write_key(text: Bytes, start: int, length: int, seed: Seed, keys: Integers, 
 
 @inlined
 def hash_of(low: int, high: int, seed: Seed) -> int:
-    """32 bits. This is the NH hash, stirred. A loop can make its short products in vectors."""
+    """32 bits. This is the NH hash with a final mix. Its 32-bit products can be vectorised."""
     digest = _product_of_halves(U(low) + U(seed[0])) + _product_of_halves(U(high) + U(seed[1]))
     return np.int64((digest ^ digest >> _HALF) * _STIR >> _HALF)  # type: ignore[return-value]
 

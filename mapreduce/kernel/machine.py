@@ -84,11 +84,10 @@ def bits_equal16(code: Any, a: Any, a_start: Any, b: Any, b_start: Any) -> Any:
 
 
 @operation
-def call(code: Any, function: Any, pointer: Any) -> Any:
-    """Call the C function `int32_t f(void *)` at an address."""
-    kind = ir.FunctionType(_INT32, [_BYTE.as_pointer()])
-    argument = code.inttoptr(pointer, _BYTE.as_pointer())
-    return code.sext(code.call(code.inttoptr(function, kind.as_pointer()), [argument]), _INT64)
+def call(code: Any, function: Any, *arguments: Any) -> Any:
+    """Call the C function at an address. It takes integers or pointers, and gives an int32."""
+    kind = ir.FunctionType(_INT32, [_INT64] * len(arguments))
+    return code.sext(code.call(code.inttoptr(function, kind.as_pointer()), arguments), _INT64)
 
 
 @statement

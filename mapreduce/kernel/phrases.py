@@ -4,8 +4,8 @@ import numpy as np
 
 from mapreduce.counts import PADDING, Bytes, Counts, Integers, Rows
 from mapreduce.kernel.loader.compiler import compiled
-from mapreduce.kernel.memory import U, copy_word
-from mapreduce.kernel.table import BATCH, Arrays, HashTable, has_room, look_up
+from mapreduce.kernel.memory import U, copy_word, empty
+from mapreduce.kernel.table import BATCH, Arrays, HashTable, has_capacity, look_up
 
 
 class Phrases:
@@ -22,7 +22,7 @@ class Phrases:
         """
         numbers = np.concatenate([words.view(np.uint8), np.zeros(PADDING, np.uint8)])
         size, edges = words.itemsize * self._length, np.empty(2 * BATCH, np.int64)
-        rows, done = np.empty(len(firsts), np.int32), 0
+        rows, done = empty(len(firsts), np.int32), 0
         while True:
             done = _count(self._table.arrays, numbers, size, firsts, done, edges, rows)
             if done == len(rows):
@@ -34,7 +34,7 @@ class Phrases:
         phrases = self._table.contents()
         numbers = phrases.word_bytes.view(np.int32)
         size = _spelled_size(numbers, words.offsets)
-        data, offsets = np.empty(size + PADDING, np.uint8), np.empty(len(phrases) + 1, np.int64)
+        data, offsets = empty(size + PADDING, np.uint8), empty(len(phrases) + 1, np.int64)
         _spell(numbers, self._length, words.data, words.offsets, data, offsets)
         return Counts(data, offsets, phrases.counts)
 
@@ -50,7 +50,7 @@ def _count(
     rows: Rows,
 ) -> int:
     """Count the phrases of `size` bytes from `done` on until the table is full. Say how far."""
-    while done < len(rows) and has_room(table, BATCH, BATCH * size):
+    while done < len(rows) and has_capacity(table, BATCH, BATCH * size):
         batch = rows[done : done + BATCH]
         for i in range(len(batch)):
             start = rows.itemsize * firsts[U(done + i)]

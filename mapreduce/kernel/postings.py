@@ -6,7 +6,7 @@ import numpy as np
 
 from mapreduce.counts import PADDING, Counts, Integers, Postings, Rows
 from mapreduce.kernel.loader.compiler import compiled, inlined
-from mapreduce.kernel.memory import U, extended, grown
+from mapreduce.kernel.memory import U, empty, extended, grown
 from mapreduce.kernel.table import HashTable
 
 Entries = tuple[Integers, Integers]
@@ -59,7 +59,7 @@ class GroupIndexer:
         codes = [self._codes.setdefault(id, len(self._codes)) for id in distinct.tolist()]
         records = np.array(codes, np.int64)[places], np.cumsum(sizes), sizes, _stable_order(places)
         latest = np.full(int(rows.max(initial=0)) + 1, -1, np.int32)
-        pairs, counts = np.empty((len(rows) + PADDING, 2), np.int32), np.empty(len(rows), np.int64)
+        pairs, counts = empty((len(rows) + PADDING, 2), np.int32), empty(len(rows), np.int64)
         size = _sum_pairs(rows, records, latest, pairs, counts)
         data = pairs.view(np.uint8).ravel()
         self._table.add(Counts(data, np.arange(0, 8 * size + 1, 8), counts[:size]))
@@ -112,7 +112,7 @@ def _stable_order(keys: Integers) -> Integers:
 
 def _by_row(rows: Rows, documents: Integers, counts: Integers, words: int) -> Postings:
     starts = np.zeros(words + 2, np.int64)
-    entries = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
+    entries = empty(len(rows), np.int64), empty(len(rows), np.int64)
     _sort_by_row(rows, (documents, counts), starts, entries)
     return Postings(starts[:-1], *entries)
 
@@ -126,7 +126,7 @@ def gathered(parts: Sequence[tuple[Integers, Postings]], words: int) -> Postings
     for rows, part in parts:
         _measure(rows, part.starts, starts)
     np.cumsum(starts, out=starts)
-    entries, ends = (np.empty(starts[-1], np.int64), np.empty(starts[-1], np.int64)), starts.copy()
+    entries, ends = (empty(starts[-1], np.int64), empty(starts[-1], np.int64)), starts.copy()
     for rows, part in parts:
         _append(rows, part.starts, (part.documents, part.counts), starts, ends, entries)
     size = (

@@ -14,7 +14,7 @@ from mapreduce.kernel.machine import (
     reverse_bytes,
     trailing_zeros,
 )
-from mapreduce.kernel.memory import U, copy_word
+from mapreduce.kernel.memory import U, copy_word, empty
 
 _STEP = 7
 """Bytes of a word that one sort key holds. Four more bits say how much of the word is left."""
@@ -33,21 +33,21 @@ def rank(words: Counts) -> Counts:
 
 
 def ranking(words: Counts) -> Rows:
-    """The rows of words, in their order. Rows that are equal keep theirs."""
+    """The rows of words, in their order. The sort is stable."""
     size = len(words)
-    rows, keys = np.empty((2, size), np.int32), np.empty((2, size), np.int64)
-    piles, ends = np.empty((size // 2 + 1, 3), np.int32), np.empty(1 << _DIGIT_BITS, np.int32)
-    _sort(columns_of(words), (rows[0], keys[0]), (rows[1], keys[1]), piles, ends)
+    rows, keys = empty((2, size), np.int32), empty((2, size), np.int64)
+    buckets, ends = empty((size // 2 + 1, 3), np.int32), empty(1 << _DIGIT_BITS, np.int32)
+    _sort(columns_of(words), (rows[0], keys[0]), (rows[1], keys[1]), buckets, ends)
     order: Rows = rows[0]
     return order
 
 
 def merge(a: Counts, b: Counts) -> tuple[Counts, NDArray[np.bool_]]:
     """Merge two ranked lists that have no word in common, and say which rows are the first's."""
-    data = np.empty(len(a.word_bytes) + len(b.word_bytes) + PADDING, np.uint8)
+    data = empty(len(a.word_bytes) + len(b.word_bytes) + PADDING, np.uint8)
     size = len(a) + len(b)
-    merged = Counts(data, np.empty(size + 1, np.int64), np.empty(size, np.int64))
-    sides = np.empty(size, np.bool_)
+    merged = Counts(data, empty(size + 1, np.int64), empty(size, np.int64))
+    sides = empty(size, np.bool_)
     _merge(columns_of(a), columns_of(b), columns_of(merged), sides)
     return merged, sides
 
@@ -66,60 +66,62 @@ def _key(words: Columns, row: int, depth: int) -> int:
 
 @inlined
 def _count_key(count: int) -> int:
-    """The highest comes first. Small counts abound, and are spread so that one deal parts them."""
+    """The highest comes first. Most counts are small, so one radix pass must sort those."""
     return -(min(count, _SMALL_COUNTS) << _SPREAD) - max(count - _SMALL_COUNTS, 0)
 
 
 @compiled
-def _sort(words: Columns, items: Items, spare: Items, piles: Rows, ends: Rows) -> None:
-    """Radix sort from the top: deal each pile into smaller ones by its first bits that differ.
+def _sort(words: Columns, items: Items, spare: Items, buckets: Rows, ends: Rows) -> None:
+    """Radix sort from the top: split each bucket by the first bits in which its keys differ.
 
-    `piles` is a stack of those that are still to be sorted: their start, end and keys' depth.
+    `buckets` is a stack of those that are still to be sorted: their start, end and keys' depth.
     """
     rows, keys = items
     for row in range(len(rows)):
         rows[row], keys[row] = row, _count_key(words[2][row])
-    waiting = _push(piles, 0, 0, len(rows), _BY_COUNT) if len(rows) else 0
+    waiting = _push(buckets, 0, 0, len(rows), _BY_COUNT) if len(rows) else 0
     while waiting:
         waiting -= 1
-        start, end, depth = piles[U(waiting), 0], piles[U(waiting), 1], piles[U(waiting), 2]
-        pile = rows[start:end], keys[start:end]
-        low, high = _extremes(pile[1])
-        while low == high and _goes_on(low, depth):
+        start, end, depth = buckets[U(waiting), 0], buckets[U(waiting), 1], buckets[U(waiting), 2]
+        bucket = rows[start:end], keys[start:end]
+        low, high = _extremes(bucket[1])
+        while low == high and _may_differ_later(low, depth):
             depth += _STEP
-            _load_keys(words, pile, depth)
-            low, high = _extremes(pile[1])
+            _load_keys(words, bucket, depth)
+            low, high = _extremes(bucket[1])
         if low == high:
             continue
         done, below = start, waiting
         if end - start > _FEW:
             bits = min(_DIGIT_BITS, bit_length(end - start))
             shift = max(bit_length(high - low) - bits, 0)
-            pile_ends, first = ends[: (high - low >> shift) + 1], 0
-            _deal(pile, low, shift, spare, pile_ends)
-            for last in pile_ends:
+            bucket_ends, first = ends[: (high - low >> shift) + 1], 0
+            _radix_pass(bucket, low, shift, spare, bucket_ends)
+            for last in bucket_ends:
                 if last - first > _FEW:
-                    waiting = _sort_small(words, items, done, start + first, depth, piles, waiting)
+                    waiting = _sort_small(
+                        words, items, done, start + first, depth, buckets, waiting
+                    )
                     done = start + last
-                    waiting = _push(piles, waiting, start + first, done, depth)
+                    waiting = _push(buckets, waiting, start + first, done, depth)
                 first = last
-        waiting = _sort_small(words, items, done, end, depth, piles, waiting)
-        # A small pile has too few words to overlap their cache misses, so all are fetched here.
+        waiting = _sort_small(words, items, done, end, depth, buckets, waiting)
+        # A small bucket has too few words to overlap their cache misses, so all are fetched here.
         for tie in range(below, waiting):
-            if piles[U(tie), 1] - piles[U(tie), 0] <= _FEW:
-                for i in range(piles[U(tie), 0], piles[U(tie), 1]):
+            if buckets[U(tie), 1] - buckets[U(tie), 0] <= _FEW:
+                for i in range(buckets[U(tie), 0], buckets[U(tie), 1]):
                     prefetch(words[0], words[1][U(rows[U(i)])] + depth + _STEP)
 
 
 @inlined
-def _goes_on(key: int, depth: int) -> bool:
+def _may_differ_later(key: int, depth: int) -> bool:
     """Whether words with this key may differ further on."""
     return depth == _BY_COUNT or key & 15 > _STEP
 
 
 @inlined
-def _push(piles: Rows, waiting: int, start: int, end: int, depth: int) -> int:
-    piles[U(waiting), 0], piles[U(waiting), 1], piles[U(waiting), 2] = start, end, depth
+def _push(buckets: Rows, waiting: int, start: int, end: int, depth: int) -> int:
+    buckets[U(waiting), 0], buckets[U(waiting), 1], buckets[U(waiting), 2] = start, end, depth
     return waiting + 1
 
 
@@ -132,8 +134,8 @@ def _extremes(keys: Integers) -> tuple[int, int]:
 
 
 @inlined
-def _load_keys(words: Columns, pile: Items, depth: int) -> None:
-    rows, keys = pile
+def _load_keys(words: Columns, bucket: Items, depth: int) -> None:
+    rows, keys = bucket
     for first in range(0, len(rows), _AHEAD):
         for i in range(first, min(first + _AHEAD, len(rows))):
             prefetch(words[0], words[1][U(rows[U(i)])] + depth)
@@ -142,9 +144,9 @@ def _load_keys(words: Columns, pile: Items, depth: int) -> None:
 
 
 @inlined
-def _deal(pile: Items, low: int, shift: int, spare: Items, ends: Rows) -> None:
-    """Order a pile by `(key - low) >> shift`, and note where each value's rows end."""
-    (rows, keys), (spare_rows, spare_keys) = pile, spare
+def _radix_pass(bucket: Items, low: int, shift: int, spare: Items, ends: Rows) -> None:
+    """Order a bucket by `(key - low) >> shift`, and note where each value's rows end."""
+    (rows, keys), (spare_rows, spare_keys) = bucket, spare
     for digit in range(len(ends)):
         ends[digit] = 0
     for i in range(len(keys)):
@@ -162,9 +164,9 @@ def _deal(pile: Items, low: int, shift: int, spare: Items, ends: Rows) -> None:
 
 @inlined
 def _sort_small(
-    words: Columns, items: Items, start: int, end: int, depth: int, piles: Rows, waiting: int
+    words: Columns, items: Items, start: int, end: int, depth: int, buckets: Rows, waiting: int
 ) -> int:
-    """Sort some small piles by insertion. Each set of equal keys becomes a pile that waits."""
+    """Sort some small buckets by insertion. Each set of equal keys goes on the stack."""
     rows, keys = items
     for i in range(start + 1, end):
         row, key, at = rows[U(i)], keys[U(i)], i
@@ -176,7 +178,7 @@ def _sort_small(
     for i in range(start + 1, end + 1):
         if i == end or keys[U(i)] != keys[U(first)]:
             if i - first > 1:
-                waiting = _push(piles, waiting, first, i, depth)
+                waiting = _push(buckets, waiting, first, i, depth)
                 for j in range(first, i):
                     prefetch(words[1], rows[U(j)])
             first = i

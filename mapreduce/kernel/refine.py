@@ -12,11 +12,11 @@ from mapreduce.kernel import alphabet, spelling
 from mapreduce.kernel.backtracking import CHOICES, match_runs
 from mapreduce.kernel.columns import take
 from mapreduce.kernel.expression import expression_for
+from mapreduce.kernel.icu import segment
 from mapreduce.kernel.loader.compiler import compiled
-from mapreduce.kernel.memory import U
-from mapreduce.kernel.readings import Lists, Readings
-from mapreduce.kernel.segments import segment
+from mapreduce.kernel.memory import U, empty
 from mapreduce.kernel.table import HashTable
+from mapreduce.kernel.vocabulary import Lists, Readings
 from mapreduce.options import MAX_WORD_BYTES, WordOptions
 from mapreduce.rules import segmentation
 
@@ -28,7 +28,7 @@ _REMEMBERED_SEGMENTS = 1 << 16
 
 
 def finisher(options: WordOptions) -> Finish:
-    """The rule's last step, with a memory: it holds the GIL, and each batch repeats the last."""
+    """The rule's last step, cached: it holds the GIL, and most segments recur in each batch."""
     return lru_cache(_REMEMBERED_SEGMENTS)(partial(segmentation.finish, options=options))
 
 
@@ -51,15 +51,15 @@ def refine(
 
 def _ask_compiled_code(table: HashTable, run_rows: Rows, size: int, options: WordOptions) -> Lists:
     runs, count = (table.arrays.data, table.arrays.offsets, run_rows), len(run_rows)
-    firsts, lengths = np.empty(count, np.int64), np.full(count, spelling.HARD, np.int32)
-    lists = Lists(firsts, lengths, np.empty(size, np.int32))
+    firsts, lengths = empty(count, np.int64), np.full(count, spelling.HARD, np.int32)
+    lists = Lists(firsts, lengths, empty(size, np.int32))
     # Lowering can double a character's bytes: Turkish I is one, ı is two.
-    data, offsets = np.empty(2 * size + PADDING, np.uint8), np.empty(size + 1, np.int64)
+    data, offsets = empty(2 * size + PADDING, np.uint8), empty(size + 1, np.int64)
     if options.pattern is None:
         known = alphabet.alphabet_for(options)
         learn, split = known.learn, partial(spelling.split_runs, known.table)
     elif expression := expression_for(options.pattern, options):
-        scratch = np.empty((size + 2, 2), np.int64), np.empty((CHOICES, 3), np.int64)
+        scratch = empty((size + 2, 2), np.int64), np.empty((CHOICES, 3), np.int64)
         learn = expression.learn
         split = partial(match_runs, expression.instructions, expression.table, scratch)
     else:

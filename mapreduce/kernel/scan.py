@@ -9,7 +9,7 @@ from mapreduce.counts import Bytes, Rows
 from mapreduce.kernel.loader.compiler import compiled, inlined
 from mapreduce.kernel.machine import add8, bit_count, bits_between, copy16
 from mapreduce.kernel.memory import U
-from mapreduce.kernel.table import BATCH, Arrays, has_room, look_up
+from mapreduce.kernel.table import BATCH, Arrays, has_capacity, look_up
 from mapreduce.options import WordOptions
 
 BLOCK = 4096
@@ -151,7 +151,7 @@ def scan(
         edges[0] = 0
         found = _find_edges(blanked, begun, begun + length, edges, 1 if begun else 0)
         runs = found // 2
-        if not has_room(table, runs, begun + length):
+        if not has_capacity(table, runs, begun + length):
             return at - begun, seen
         for first in range(0, runs, BATCH):
             batch = rows[seen : seen + min(BATCH, runs - first)]

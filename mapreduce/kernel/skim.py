@@ -1,4 +1,4 @@
-"""Questions about a chunk that need no cutting into runs."""
+"""Quick passes over a chunk that do not cut it into runs."""
 
 from mapreduce.counts import Bytes
 from mapreduce.kernel.loader.compiler import compiled, inlined

@@ -19,7 +19,7 @@ _NONE = -1
 Runs = tuple[Bytes, Integers, Rows]
 """A table's data and offsets, and some of its rows."""
 Written = tuple[Bytes, Integers]
-"""Room for words end to end, and for their offsets."""
+"""Space for words end to end, and for their offsets."""
 
 
 @compiled

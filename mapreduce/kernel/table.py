@@ -9,7 +9,7 @@ from mapreduce.counts import PADDING, Bytes, Counts, Integers, Rows
 from mapreduce.kernel.hashing import Seed, hash_of, same_long_word, write_key
 from mapreduce.kernel.loader.compiler import compiled, inlined
 from mapreduce.kernel.machine import prefetch
-from mapreduce.kernel.memory import U, copy_word, grown
+from mapreduce.kernel.memory import U, copy_word, empty, grown
 
 BATCH = 1024
 """Words looked up together, so that their cache misses overlap."""
@@ -38,7 +38,7 @@ class Arrays(NamedTuple):
     offsets: Integers
     data: Bytes
     state: Integers
-    """The number of rows, the two seeds, and then room for one batch's keys."""
+    """The number of rows, the two seeds, and then space for one batch's keys."""
 
 
 class HashTable:
@@ -78,7 +78,7 @@ class HashTable:
         return self._add(data, offsets, np.zeros(len(offsets) - 1, np.int64))
 
     def _add(self, text: Bytes, edges: Integers, counts: Integers) -> Rows:
-        rows = np.empty(len(counts), np.int32)
+        rows = empty(len(counts), np.int32)
         done, size = 0, 0
         while done < len(rows):
             self.reserve(BATCH, size)
@@ -86,14 +86,14 @@ class HashTable:
         return rows
 
     def reserve_for_rest(self, share: float, more_rows: int, more_bytes: int) -> None:
-        """Reserve, and also for what may follow this share of a text: growing copies the table."""
+        """Also reserve for the rest of a text, of which `share` is read. Growing is a full copy."""
         # A twentieth to spare keeps it from growing again for the last few rows.
         times, rows = min(max(1.05 / share - 1, 0), _MOST_GROWTH), len(self)
         size = int(self.arrays.offsets[rows])
         self.reserve(int(times * rows) + more_rows, int(times * size) + more_bytes)
 
     def reserve(self, more_rows: int, more_bytes: int) -> None:
-        """Make room for this many new rows, with this many bytes among them."""
+        """Grow to hold this many new rows, with this many bytes among them."""
         table, used = self.arrays, len(self)
         end = int(table.offsets[used])
         if end + more_bytes + PADDING > len(table.data):
@@ -104,7 +104,7 @@ class HashTable:
             # Large tables fill half their slots: rare words gain less from an empty next slot.
             slots = 1 << (rows * (_SLOTS_PER_ROW if rows <= _CACHED_ROWS else 2) - 1).bit_length()
             table = table._replace(
-                slots=np.empty(slots, np.int32),
+                slots=empty(slots, np.int32),
                 keys=grown(table.keys, 2 * rows, 2 * used),
                 counts=grown(table.counts, rows, used),
                 offsets=grown(table.offsets, rows + 1, used + 1),
@@ -138,7 +138,7 @@ def _fill_slots(table: Arrays) -> None:
 
 
 @inlined
-def has_room(table: Arrays, more_rows: int, more_bytes: int) -> bool:
+def has_capacity(table: Arrays, more_rows: int, more_bytes: int) -> bool:
     used = table.state[0]
     bytes_fit = table.offsets[used] + more_bytes + PADDING <= len(table.data)
     return bool(used + more_rows <= len(table.counts) and bytes_fit)
@@ -152,7 +152,7 @@ def _add(
     while done < len(rows):
         end = min(done + BATCH, len(rows))
         size = edges[end] - edges[done]
-        if not has_room(table, end - done, size):
+        if not has_capacity(table, end - done, size):
             return done, size
         look_up(table, text, edges[done:], 1, rows[done:end])
         for i in range(done, end):

@@ -7,11 +7,10 @@ import numpy as np
 
 from mapreduce.counts import Bytes, Integers, Rows
 from mapreduce.kernel import scan
-from mapreduce.kernel.memory import grown
-from mapreduce.kernel.readings import Readings
+from mapreduce.kernel.memory import empty, grown
 from mapreduce.kernel.refine import Flaws, finisher, refine
 from mapreduce.kernel.table import BATCH, HashTable
-from mapreduce.kernel.vocabulary import Vocabulary
+from mapreduce.kernel.vocabulary import Readings, Vocabulary
 from mapreduce.options import WordOptions
 from mapreduce.settings import MIB
 
@@ -63,7 +62,7 @@ class Tokenizer:
         self._finish = finisher(self.options)
         self.words = Vocabulary(self._table)
         self.undecodable = self.too_long = 0
-        """Totals of the runs that have been settled."""
+        """Totals of the runs that have been flushed."""
         self._forget_runs()
 
     @property
@@ -102,24 +101,24 @@ class Tokenizer:
         amounts = [self._flaws[row] for row in sequence.run_rows[flawed].tolist()]
         return sequence.run_starts[flawed], np.array(amounts, np.int64).reshape(-1, 2)
 
-    def settle(self) -> Vocabulary:
-        """Hand the runs' counts to their words, and give the words so far."""
+    def flush(self) -> Vocabulary:
+        """Add the runs' counts to their words', and give the words so far."""
         self._refine(np.arange(len(self._table), dtype=np.int32))
         counts = self._table.arrays.counts
         for row, (undecodable, too_long) in self._flaws.items():
             self.undecodable += undecodable * int(counts[row])
             self.too_long += too_long * int(counts[row])
-        self._readings.hand_over(counts, self.words.counts)
+        self._readings.flush(counts, self.words.counts)
         return self.words
 
     def _forget_runs(self) -> None:
         self._readings = Readings()
         self._flaws: Flaws = {}
-        self._tidied_rows, self._tidied_bytes = len(self._table), self._table.nbytes
+        self._pruned_rows, self._pruned_bytes = len(self._table), self._table.nbytes
 
     def _scan(self, chunk: PaddedText, starts: Rows) -> int:
-        if self._table.nbytes > self._tidied_bytes + self._cache_bytes:
-            self._tidy()
+        if self._table.nbytes > self._pruned_bytes + self._cache_bytes:
+            self._prune()
         self._blanked = grown(self._blanked, chunk.size + scan.MARGIN, 0)
         at = seen = 0
         self._table.reserve(0, chunk.size + scan.MARGIN)
@@ -131,17 +130,17 @@ class Tokenizer:
                 return seen
             self._table.reserve_for_rest(self.share_read(at), scan.BLOCK, chunk.size + scan.MARGIN)
 
-    def _tidy(self) -> None:
+    def _prune(self) -> None:
         """Find out which of the new runs are words, and forget the others if they are too many."""
-        self._refine(np.arange(self._tidied_rows, len(self._table), dtype=np.int32))
-        self._tidied_rows, self._tidied_bytes = len(self._table), self._table.nbytes
+        self._refine(np.arange(self._pruned_rows, len(self._table), dtype=np.int32))
+        self._pruned_rows, self._pruned_bytes = len(self._table), self._table.nbytes
         if self._table.nbytes - self.words.nbytes > max(self._cache_bytes, self.words.nbytes):
-            self.settle().drop_other_rows()
+            self.flush().drop_other_rows()
             self._forget_runs()
 
     def _refine(self, candidates: Rows) -> None:
         """Find the words of those rows that have been seen as runs and have none yet."""
-        runs = np.empty(len(candidates), np.int32)
+        runs = empty(len(candidates), np.int32)
         while len(candidates):
             done, found, size = self._readings.claim(candidates, self._table.arrays, runs)
             if found:

@@ -21,6 +21,7 @@ from filelock import Timeout
 
 from mapreduce.children import take_stdin
 from mapreduce.errors import CancelledError
+from mapreduce.process import tune_process
 from mapreduce.progress import COMPILING, Progress
 from mapreduce.queue import work
 from mapreduce.queue.errors import log_to_stderr, reason_for
@@ -30,7 +31,6 @@ from mapreduce.queue.lane import Lane
 from mapreduce.queue.supervisor import kill_children
 from mapreduce.queue.table import JobTable
 from mapreduce.settings import Settings
-from mapreduce.tuning import tune_process
 
 POLL_SECONDS = 0.015
 REPORT_SECONDS = 0.1

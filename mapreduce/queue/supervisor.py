@@ -4,7 +4,6 @@ Each web process has a supervisor; the lanes' locks settle who wins.
 """
 
 import logging
-import os
 import subprocess
 import threading
 import time
@@ -13,6 +12,7 @@ from contextlib import suppress
 import psutil
 
 from mapreduce import children
+from mapreduce.process import fork_safe_lock
 from mapreduce.queue.folder import is_held
 from mapreduce.queue.table import JobTable
 
@@ -24,13 +24,7 @@ RUNNER = "mapreduce.queue.runner"
 log = logging.getLogger(__name__)
 
 # `gunicorn --preload` forks its workers beside our thread, and SQLite must not be open then.
-_between_forks = threading.Lock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_between_forks.acquire,
-        after_in_parent=_between_forks.release,
-        after_in_child=_between_forks.release,
-    )
+_between_forks = fork_safe_lock()
 
 
 def kill_children(parent: psutil.Process) -> None:

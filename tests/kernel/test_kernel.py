@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mapreduce.counts import Counts
-from mapreduce.kernel import alphabet
-from mapreduce.kernel.columns import find, partition, row_of, take
+from mapreduce.kernel import alphabet, memory
+from mapreduce.kernel.columns import partition, row_of, take
+from mapreduce.kernel.icu import segment
 from mapreduce.kernel.scan import MARGIN
-from mapreduce.kernel.segments import segment
 from mapreduce.kernel.tokenizer import PaddedText, Tokenizer
 from mapreduce.options import WordOptions
 from mapreduce.rules import segmentation
@@ -32,17 +32,17 @@ def test_counts_survive_the_forgetting_of_runs():
         text = f"Über über Éé w{i} w{i // 2} {no_words} {'éé' * (i % 2)}".encode() + b" \xff"
         tokenizer.count(chunk_of(text))
         expected.update(["über", "über", f"w{i}", f"w{i // 2}", *["éé"] * (1 + i % 2)])
-    assert dict(tokenizer.settle().contents()) == expected
+    assert dict(tokenizer.flush().contents()) == expected
     assert tokenizer.undecodable == 20
 
 
-def test_runs_that_are_no_words_do_not_pile_up():
+def test_runs_that_are_no_words_do_not_accumulate():
     tokenizer = Tokenizer(WordOptions(), 0, cache_bytes=10_000)
     for i in range(2000):
         text = f"{i:b}".replace("0", "a—").replace("1", "b—").encode()
         tokenizer.count(chunk_of(text))
         assert tokenizer.nbytes < 40_000
-    assert tokenizer.settle().contents().words() == ["a", "b"]
+    assert tokenizer.flush().contents().words() == ["a", "b"]
 
 
 @settings(max_examples=20)
@@ -58,7 +58,6 @@ def test_characters_that_are_taken_to_be_alike_are(options):
 def test_rows_can_be_taken_found_and_partitioned():
     words = Counts.from_pairs((f"word {i}" * (i % 5 + 1), i) for i in range(1000))
     assert list(take(words, [4] * 2000)) == [("word 4" * 5, 4)] * 2000
-    assert find(words, Counts.from_pairs([("word 5", 0), ("word", 0)])).tolist() == [5, -1]
     assert (row_of(words, "word 10"), row_of(words, "word 11")) == (10, -1)
     shares = partition(words, 4)
     assert sorted(row for share in shares for row in share) == sorted(words)
@@ -88,3 +87,16 @@ def test_icus_c_api_cuts_as_icu4py_does(text, split_hyphens):
     options = WordOptions(split_hyphens=split_hyphens)
     data, edges = segment(text, options)
     assert Counts(data, edges, edges[1:]).words() == segmentation.segments(text, options)
+
+
+def test_memory_is_reused_only_once_no_view_of_it_is_left(monkeypatch):
+    monkeypatch.setattr(memory.process, "is_tuned", False)
+    view = memory.empty((2, 100_000), np.int64)[0][:5].view(np.uint8)
+    address = view.ctypes.data
+    other = memory.empty(200_000, np.int64)
+    assert not np.shares_memory(view, other)
+    del view
+    assert memory.empty(400_000, np.int32).ctypes.data == address
+    held = [memory.empty(30 << 20, np.uint8) for _ in range(8)]
+    del held
+    assert sum(map(len, memory._pool.values())) <= 96 << 20

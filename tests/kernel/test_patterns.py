@@ -51,7 +51,7 @@ def check(text, **options):
     tokenizer = Tokenizer(WordOptions(**options), len(text))
     tokenizer.count(chunk_of(text.encode()))
     expected = Counter(rules.words(text, WordOptions(**options)))
-    assert dict(tokenizer.settle().contents()) == expected
+    assert dict(tokenizer.flush().contents()) == expected
 
 
 @settings(max_examples=600)

@@ -8,7 +8,6 @@ ctypes calls its `entry`.
 import ctypes
 import os
 import struct
-import threading
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -23,6 +22,7 @@ from llvmlite import binding
 from mapreduce.errors import LexmillError
 from mapreduce.kernel.loader.cache import folder, name_of
 from mapreduce.kernel.loader.entry import OTHER_KIND, Kind
+from mapreduce.process import fork_safe_lock
 
 F = TypeVar("F", bound=Callable[..., Any])
 _Result = ctypes.c_int64 * 8
@@ -32,11 +32,7 @@ _USES_NJIT = os.environ.get("LEXMILL_KERNEL") == "njit"
 """The way out, should the loader ever fail: plain Numba, which compiles anew in each process."""
 CACHE_FOLDER = Path(os.devnull) if _USES_NJIT else folder()
 
-_LOADING = threading.Lock()
-if hasattr(os, "register_at_fork"):  # A child could never finish what another thread was loading.
-    os.register_at_fork(
-        before=_LOADING.acquire, after_in_parent=_LOADING.release, after_in_child=_LOADING.release
-    )
+_LOADING = fork_safe_lock()
 
 
 def compiled(function: F) -> F:
