@@ -24,6 +24,11 @@ class Format(NamedTuple):
         """It is a table, whose reader has `columns` in the place of `read`."""
         return (self.reader or "").startswith("records.")
 
+    @property
+    def has_header(self) -> bool:
+        """It is a table whose columns are named, if at all, by one of its rows."""
+        return self.reader in ("records.csv", "records.sheets")
+
 
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument"
 _OPEN_XML = "application/vnd.openxmlformats-officedocument"

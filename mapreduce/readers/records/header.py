@@ -13,6 +13,7 @@ from mapreduce.readers.records.columns import run_of_cells
 from mapreduce.readers.records.scan import Scan
 
 MOST_ROWS_OF_NOTES = 20
+_CELLS_TO_JUDGE_BY = 2000
 _MOST_COLUMNS = 16_384  # As in Excel.
 _NUMBER = re.compile(r"\W*+\d[\W\d]*+")
 
@@ -121,9 +122,10 @@ def _is_data(top: Row, below: Sequence[Row]) -> bool:
 
 
 def _filled_columns(top: Row, below: Sequence[Row]) -> Iterator[list[str]]:
-    """For each of the first row's cells, the filled ones below it."""
+    """For each of the first row's cells, the filled ones below it. A wide table needs few rows."""
     # Tables that were joined end to end repeat their whole header.
     rows = [row for row in below if len(top) == 1 or list(row) != list(top)]
+    rows = rows[: max(_CELLS_TO_JUDGE_BY // len(top), 10)]
     for column in range(len(top)):
         yield [cell for row in rows if column < len(row) and (cell := row[column].strip())]
 

@@ -26,6 +26,8 @@ def choose(job_id: str) -> ResponseReturnValue:
                 raise OptionError("field", "Tick at least one column to count.")
             values = MultiDict(request.form)
             values.setdefault("range", "")  # A box that is not ticked sends nothing.
+            if not job.options.reading.field and set(counted) == set(columns.counted):
+                del values["field"]  # Nobody chose these, so a field to group by drops out.
             return to_job(submission.rerun(job, values, in_force(job)))
         except OptionError as error:
             blame(form, error)

@@ -1,4 +1,4 @@
-"""What became of each document of a job, and the recount of some in another encoding."""
+"""What became of each document of a job, and a recount in another encoding or layout."""
 
 from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
@@ -10,6 +10,7 @@ from mapreduce.options import Options
 from mapreduce.web import submission
 from mapreduce.web.context import finished_job, own_job
 from mapreduce.web.filters import in_force
+from mapreduce.web.pages.fields import blame, build_form, values_of
 from mapreduce.web.pages.form import to_job
 from mapreduce.web.pages.links import page_number
 
@@ -25,17 +26,21 @@ def index(job_id: str) -> ResponseReturnValue:
     documents = job.stored.documents_with(status)
     shown = documents[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
     problem = None
+    layout = build_form(["separator", "header"], request.form or values_of(job.options))
     if request.method == "POST":
         try:
             options = _with_encodings(in_force(job), [document.name for document in shown])
             return to_job(submission.rerun(own_job(job_id), request.form, options))
         except OptionError as error:
+            blame(layout, error)
             problem = error.message
     html = render_template(
         "pages/documents.html",
         job=job,
         problem=problem,
         has_encoding=_has_encoding,
+        layout=layout,
+        first_table=next(filter(_has_layout, shown), None),
         status=status,
         documents=shown,
         paging=(page, PAGE_SIZE, len(documents)),
@@ -49,6 +54,11 @@ def _has_encoding(document: Document) -> bool:
     return bool(document.encoding) or (document.status == "failed" and not binary)
 
 
+def _has_layout(document: Document) -> bool:
+    """Whether its header, and perhaps its separator, were guessed."""
+    return document.format in FORMATS and FORMATS[document.format].has_header
+
+
 def _with_encodings(options: Options, names: list[str]) -> Options:
     """The options with what was typed for this page's documents. Blank means: detect it."""
     # Fields go by position, since a browser would change the line ends in a name.
@@ -58,8 +68,8 @@ def _with_encodings(options: Options, names: list[str]) -> Options:
         if (field := f"encoding-{position}") in request.form
         and request.form[field].strip() != options.reading.document_encodings.get(name, "")
     }
-    if not typed and not submission.options_in(request.form):
-        raise OptionError("encoding", "No encoding was changed, so there is nothing to recount.")
+    if not typed and options.replace(**submission.options_in(request.form)) == options:
+        raise OptionError("encoding", "Nothing was changed, so there is nothing to recount.")
     chosen = options.reading.document_encodings | typed
     return options.replace(
         document_encoding=[f"{name}={encoding}" for name, encoding in chosen.items() if encoding]

@@ -58,11 +58,9 @@ _EXPIRED = (
 )
 
 
-_TABLES = ["field", "group_by", "where", "range", "metadata"]
-LAYOUT = ["separator", "header"]
-"""These overrule guesses, so they are offered only once there has been a job."""
+_TABLES = ["field", "group_by", "where", "range", "metadata", "separator", "header"]
 # The server counts by document whenever there are several.
-_PLACED_APART = ("n", "by_document", *_TABLES, *LAYOUT)
+_PLACED_APART = ("n", "by_document", *_TABLES)
 
 
 def _names(*groups: type) -> list[str]:
@@ -187,6 +185,8 @@ def _page(form: BaseForm, job: JobRecord | None = None, problem: str | None = No
     # A job that failed can be given other files, and keeps its options.
     failed = job is not None and job.state == "failed"
     offered = {"urls": fetches, "site": not job or (failed and job.inputs.site)}
+    # These overrule guesses, so they wait until there has been one.
+    offered |= {"separator": job, "header": job}
     folds = {
         title: [form[name] for name in names if offered.get(name, True)]
         for title, names in FOLDS.items()

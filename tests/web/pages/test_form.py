@@ -16,7 +16,8 @@ def test_it_has_a_field_for_every_option_that_a_visitor_may_set(user):
     names = {x.attributes["name"] for x in Page(user.get("/")).tree.css("form [name]")}
     declared = {name.rstrip("_"): spec for g in GROUPS.values() for name, spec in specs(g).items()}
     # The server counts by document whenever there are several.
-    assert {name for name, spec in declared.items() if not spec.local} - names == {"by_document"}
+    later = {"by_document", "separator", "header"}  # Documents and a rerun offer the last two.
+    assert {name for name, spec in declared.items() if not spec.local} - names == later
     # A table of metadata is an upload here, and never a path.
     assert {name for name, spec in declared.items() if spec.local} & names == {"metadata"}
     assert {"files", "text", "url", "site", "ignore_file", "backend", "csrf_token"} <= names

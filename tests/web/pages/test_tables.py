@@ -68,3 +68,25 @@ def test_a_visitor_cannot_name_a_file_of_the_server(user, tmp_path):
         assert "not a legal URL" in Page(user.post("/", url=url), 400).text("#problem")
     # A file's name is only ever shown.
     assert dict(user.job(user.count({f"{tmp_path}/*": "mine"})).stored) == {"mine": 1}
+
+
+def test_a_column_that_is_grouped_by_drops_out_of_those_that_nobody_chose(user):
+    job = user.count({"a.csv": "party,speech\nWhig,red\nTory,fox\n"})
+    address = f"/jobs/{job}/columns"
+    grouped = user.post(address, field=["party", "speech"], group_by="party")
+    assert counts(user, grouped) == {"red": 1, "fox": 1}
+
+
+def test_the_separator_and_the_header_are_offered_once_there_is_a_table(user):
+    assert not {"separator", "header"} & Page(user.get("/")).fields().keys()
+    job = user.count({"a.txt": "den", "a.csv": "no^red\nno^fox\n"})
+    address = f"/jobs/{job}/documents"
+    sent = Page(user.get(address)).fields()
+    assert "nothing to recount" in Page(user.post(address, **sent), 400).text(".notice")
+    refused = Page(user.post(address, **sent | {"header": "top"}), 400)
+    assert "a row from 1" in refused.text("#header-help")
+
+    started = user.post(address, **sent | {"separator": "^", "header": "none"})
+    assert counts(user, started) == {"no": 2, "red": 1, "fox": 1, "den": 1}
+    again = Page(user.get(Page(user.get(started.location)).link("Rerun"))).fields()
+    assert (again["separator"], again["header"]) == ("^", "none")
