@@ -4,9 +4,8 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 from mapreduce.errors import OptionError
-from mapreduce.options.counting import CountOptions
+from mapreduce.options.counting import CountOptions, Filters
 from mapreduce.options.crawl import CrawlOptions
-from mapreduce.options.filters import Filters
 from mapreduce.options.reading import ReadOptions
 from mapreduce.options.running import MAX_THREADS, EngineOptions, JobOptions, usable_cores
 from mapreduce.options.spec import Spec, specs
@@ -32,7 +31,7 @@ __all__ = [
 
 @dataclass(frozen=True)
 class Options:
-    """Every option of a job, in groups that each stage takes its own from."""
+    """Every option of a job, in groups. Each stage reads the groups that concern it."""
 
     words: WordOptions = field(default_factory=WordOptions)
     reading: ReadOptions = field(default_factory=ReadOptions)
@@ -51,11 +50,7 @@ class Options:
             if value is None:
                 continue
             group = _GROUP_OF[name]
-            spec = specs(GROUPS[group])[name]
-            try:
-                chosen.setdefault(group, {})[name] = spec.convert(value)
-            except ValueError as error:
-                raise OptionError(name, f"{spec.label} is {value!r}: {error}.") from None
+            chosen.setdefault(group, {})[name] = specs(GROUPS[group])[name].parse(name, value)
         return cls(**{group: GROUPS[group](**given) for group, given in chosen.items()})
 
     def chosen(self) -> dict[str, Any]:

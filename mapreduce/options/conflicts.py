@@ -26,6 +26,8 @@ def check(options: Options, has_rows: bool = False) -> None:
     if {"lemmas", "range"} <= chosen.keys() and (has_rows or chosen.keys() & {"field", "group_by"}):
         message = "With `lemmas`, `range` can be counted over files, but not over rows or groups."
         raise OptionError("range", message)
+    if "select" in chosen and options.reading.as_ == "text":
+        raise OptionError("select", "Choose `as_=text` or `select`, not both: text has no tags.")
     if "metadata" in chosen and not options.reading.other_fields:
         message = "`metadata` is used to group or choose documents. Add `group_by` or `where`."
         raise OptionError("metadata", message)

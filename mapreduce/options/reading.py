@@ -81,8 +81,6 @@ class ReadOptions:
             raise OptionError("header", message)
         if self.select is not None:
             _check_selector(self.select)
-            if self.as_ == "text":
-                raise OptionError("select", "Plain text has no elements. Drop one of the two.")
 
     @property
     def delimiter(self) -> str | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Any, Literal, TypeVar
 
+from mapreduce.errors import OptionError
 from mapreduce.settings import format_size, parse_list, parse_size, parse_switch
 
 T = TypeVar("T")
@@ -27,6 +28,13 @@ class Spec:
     high: float = 2**53
     local: bool = False
     as_text: Callable[[Any], str] = str
+
+    def parse(self, name: str, value: object) -> Any:
+        """As `convert`, but a bad value is an OptionError about the option with this name."""
+        try:
+            return self.convert(value)
+        except (ValueError, OverflowError) as error:
+            raise OptionError(name, f"{self.label} is {value!r}: {error}.") from None
 
     def convert(self, value: Any) -> Any:
         """Turn what was typed or passed into the option's type, or raise ValueError."""

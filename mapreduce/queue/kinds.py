@@ -13,7 +13,7 @@ class Priority(IntEnum):
     """Lower goes first. Running work makes way for work that is more urgent."""
 
     AWAITED = 0
-    """Somebody is looking at its progress bar, and has nothing to read until it ends."""
+    """A user is waiting for it."""
     BACKGROUND = 1
 
 
@@ -27,14 +27,14 @@ class WorkKind:
     """One runner works this queue, so nothing in it can disturb a measurement."""
     priority: Priority = Priority.AWAITED
     then: tuple[str, ...] = ()
-    """The kinds that follow unasked, if it found words."""
+    """The kinds that are queued after it, if it found words."""
     leaves: tuple[str, ...] = ()
     """The folders to remove from the job's if it ends unfinished. {name} is the work's name."""
     resumable: bool = False
-    """It goes on from what it left, and Cancel asks it to finish with what it has."""
+    """It resumes after an interruption, and Cancel makes it finish with what it has."""
     timed: bool = False
     cached: bool = False
-    """What it made can be made again, so that is dropped when the room is needed."""
+    """Its output is a cache: it is dropped when the disk space is needed, and made again."""
 
 
 _COUNT = WorkKind(

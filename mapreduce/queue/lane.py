@@ -1,6 +1,6 @@
 """A runner's side of the job table: take work, report on it, and record how it ended.
 
-A lane is a place for one runner, held by a file lock. Whoever gets the lock knows that work
+A lane is a slot for one runner, held by a file lock. Whoever gets the lock knows that work
 still marked as running in that lane has lost its runner.
 """
 
@@ -48,7 +48,7 @@ class Lane:
             # A runner that was killed for not stopping did as it was asked.
             died = crashed and (row["deadline"] is None or KINDS[row["kind"]].resumable)
             if died and row["tries"] >= MAX_TRIES:
-                self.settle(_claim(row), "failed", GAVE_UP)
+                self.finish(_claim(row), "failed", GAVE_UP)
             else:
                 self.interrupted(_claim(row), crashed=died)
 
@@ -64,15 +64,15 @@ class Lane:
                 {"spared": not crashed, "number": claim.number, "resumable": resumable},
             ).rowcount
         if not queued:
-            self.settle(claim, "cancelled")
+            self.finish(claim, "cancelled")
 
-    def claim(self, watching: sqlite3.Connection) -> Claim | None:
+    def claim(self, polling: sqlite3.Connection) -> Claim | None:
         """Take the next work. An idle runner asks often, so it looks before it takes a lock."""
         following = (
             "SELECT * FROM work WHERE state = 'queued' AND queue = ?"
             " ORDER BY priority, number LIMIT 1"
         )
-        if not watching.execute(following, (self.queue,)).fetchall():
+        if not polling.execute(following, (self.queue,)).fetchall():
             return None
         with self._database.writing(durable=False) as connection:
             if not (row := connection.execute(following, (self.queue,)).fetchone()):
@@ -109,12 +109,12 @@ class Lane:
                 return "finish"
         return "go on" if asked["deadline"] is None else "stop"
 
-    def settle(
+    def finish(
         self, claim: Claim, state: State, error: str | None = None, total_words: int | None = None
     ) -> None:
         """Record the work's end, and queue what follows it."""
         kind = KINDS[claim.kind]
-        if kind.cached and not self._make_room(claim) and state == "done":
+        if kind.cached and not self._evict(claim) and state == "done":
             quota = format_size(self._jobs.settings.disk_quota or 0)
             state = "failed"
             error = (
@@ -138,8 +138,8 @@ class Lane:
             for following in kind.then if total_words else ():
                 enqueue(connection, claim.job, following, claim.client)
 
-    def _make_room(self, claim: Claim) -> bool:
-        """Drop the job's oldest answers while it has too many, or the quota is passed.
+    def _evict(self, claim: Claim) -> bool:
+        """Drop the job's oldest answers while it has too many, or is over the quota.
 
         Says whether the newest one fits.
         """

@@ -1,8 +1,8 @@
 """The process that works one lane of the job table: `python -m mapreduce.queue.runner LANE`.
 
 One thread does the work. The main thread publishes its progress, passes on Cancel, and decides
-when to go. Going never waits: work can be stopped at any point and done again. Work that does not
-stop when it is told to is ended from outside, by the supervisor.
+when to exit. It exits at once, since work can be stopped at any point and done again. If work does
+not stop when it is told to, the supervisor kills the runner.
 """
 
 import os
@@ -50,8 +50,8 @@ class Runner:
         self._warming = threading.Thread(target=work.warm, name="warm", daemon=True)
         self._stopping = False
         self._orphaned = False
-        self._table = threading.Lock()
-        """Held to take or settle work, so that neither happens once the runner is going."""
+        self._table_lock = threading.Lock()
+        """Held to claim or finish work, so that neither happens once the runner is exiting."""
 
     def run(self) -> NoReturn:
         for name in ("SIGINT", "SIGTERM", "SIGHUP"):
@@ -106,10 +106,10 @@ class Runner:
             with suppress(Exception):  # The first job will meet the same error, and show it.
                 self._warm_up()
         idle_since = time.monotonic()
-        with self._jobs.database.reading() as watching:
+        with self._jobs.database.reading() as polling:
             while not (self._orphaned or self._stopping):
-                with self._table:
-                    claim = self._lane.claim(watching)
+                with self._table_lock:
+                    claim = self._lane.claim(polling)
                     self._current = (claim, Progress()) if claim else None
                 if self._current:
                     self._do(*self._current)
@@ -136,7 +136,7 @@ class Runner:
             self._report(claim, progress)  # A crawl may have been cancelled while it waited.
             kind = KINDS[claim.kind]
             while kind.timed and self._warming.is_alive():
-                progress.begin(COMPILING)  # That would spoil a measurement, so it waits.
+                progress.begin(COMPILING)  # That would disturb a timing, so it waits.
                 self._warming.join(REPORT_SECONDS)
             context = work.context_for(job, self._jobs.settings, progress)
             with context.spool:
@@ -145,19 +145,19 @@ class Runner:
             state = "cancelled"
         except Exception as error:
             state, reason = "failed", reason_for(error, claim.job)
-        with self._table:
+        with self._table_lock:
             # Ctrl-C reaches the work's child processes too, so its outcome cannot be trusted.
             if self._stopping:
                 return
             if state == "cancelled":
                 self._lane.interrupted(claim)
             else:
-                self._lane.settle(claim, state, reason, total_words)
+                self._lane.finish(claim, state, reason, total_words)
         self._jobs.purge()
 
     def _exit(self, crashed: bool) -> NoReturn:
         try:
-            self._table.acquire()
+            self._table_lock.acquire()
             kill_children(psutil.Process())
             self._lane.recover(crashed=crashed and not self._stopping)
             shutil.rmtree(self._scratch, ignore_errors=True)

@@ -1,6 +1,6 @@
 """Keeps runners alive, and ends those that hang.
 
-Each web process has a supervisor; the lanes' locks settle who wins.
+Each web process has a supervisor. A lane's lock decides whose runner works it.
 """
 
 import logging
@@ -36,7 +36,7 @@ def kill_children(parent: psutil.Process) -> None:
 
 
 class Supervisor:
-    """Keeps the counting lane manned, so that its kernel is warm, and crawl lanes as needed."""
+    """Keeps a runner in the counting lane, so that its kernel is warm, and starts crawl runners."""
 
     def __init__(self, jobs: JobTable) -> None:
         self._jobs = jobs
@@ -77,7 +77,7 @@ class Supervisor:
         for lane, runner in list(self._runners.items()):
             if runner.poll() is not None:
                 self._runners.pop(lane).communicate()
-        for lane in self._lanes_to_man():
+        for lane in self._lanes_without_runner():
             self._runners[lane] = self._start_runner(lane)
         if time.monotonic() >= self._next_sweep:
             self._next_sweep = time.monotonic() + SWEEP_SECONDS
@@ -102,7 +102,7 @@ class Supervisor:
         variables = self._jobs.settings.to_environment()
         return children.start(RUNNER, lane, variables=variables)
 
-    def _lanes_to_man(self) -> list[str]:
+    def _lanes_without_runner(self) -> list[str]:
         with self._jobs.database.reading() as connection:
             crawls = connection.execute(
                 "SELECT state, lane FROM work"

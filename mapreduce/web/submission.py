@@ -88,10 +88,7 @@ def _program(values: Values, earlier: JobRecord | None = None) -> dict[str, Any]
     """The program that these fields name. What they leave out is as in the earlier job."""
     name = values.get("job", earlier and earlier.program)
     typed = values.get("no_combiner", str(bool(earlier and earlier.no_combiner)))
-    try:
-        no_combiner = bool(typed) and NO_COMBINER.convert(typed)
-    except ValueError as error:
-        raise OptionError("no_combiner", f"{NO_COMBINER.label} is {typed!r}: {error}.") from None
+    no_combiner = bool(typed) and NO_COMBINER.parse("no_combiner", typed)
     # The kernel always combines, so word count without that is the one in plain Python.
     return {"program": name or ("word_count" if no_combiner else None), "no_combiner": no_combiner}
 
@@ -175,13 +172,13 @@ def _inputs(values: Values, options: Options) -> Inputs:
     text = "\n".join(typed for typed in values.getlist("text") if typed.strip()).encode()
     urls, samples = _filled(values, "url"), _filled(values, "sample")
 
-    counted = ["files"] * bool(files) + ["pasted text"] * bool(text)
-    _require_one_kind(
-        [" with ".join(counted)] * bool(counted)
-        + (["a URL"] * len(urls) or ["a list of addresses"] * bool(options.crawl.urls))
-        + [f"the saved site {site.name}" for site in sites]
-        + ["a sample"] * len(samples)
-    )
+    counted = [kind for kind, given in (("files", files), ("pasted text", text)) if given]
+    kinds = [" with ".join(counted)] if counted else []
+    kinds += ["a URL" for _ in urls]
+    if options.crawl.urls and not urls:
+        kinds.append("a list of addresses")
+    kinds += [f"the saved site {site.name}" for site in sites]
+    _require_one_kind(kinds + ["a sample" for _ in samples])
     # Whoever sets crawl options and drops one zip or graph means it to be crawled.
     alone = len(files) == 1 and not text and options.crawl.chosen
     if alone and stored_kind(_staged(files[0]), options.crawl):
@@ -189,7 +186,7 @@ def _inputs(values: Values, options: Options) -> Inputs:
     inputs = Inputs(
         files=files,
         paste=request.staging.add("Pasted text", text) if text else None,
-        sample_bytes=_sample_bytes(samples[0]) if samples else None,
+        sample_bytes=SAMPLE.parse("sample", samples[0]) if samples else None,
         url=checked_url(urls[0], options, settings) if urls else None,
         listed=bool(options.crawl.urls) and not urls,
         site=sites[0] if sites else None,
@@ -212,10 +209,3 @@ def _require_one_kind(given: list[str]) -> None:
             f"A job takes one kind of input, and this has {', '.join(given[:-1])} and {given[-1]}."
             " Clear all but one."
         )
-
-
-def _sample_bytes(typed: str) -> int:
-    try:
-        return int(SAMPLE.convert(typed))
-    except (ValueError, OverflowError) as error:
-        raise OptionError("sample", f"{SAMPLE.label} is {typed!r}: {error}.") from None

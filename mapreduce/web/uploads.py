@@ -18,10 +18,10 @@ from mapreduce.settings import KIB, MIB, Settings, format_size
 from mapreduce.web.context import client, jobs
 
 REFUSED_UNREAD = 16 * MIB
-"""A smaller upload is read even if there is no room, so that the form can keep what was typed."""
+"""A smaller upload is read even if it will be refused, so that the form can keep what was typed."""
 LINGER_SECONDS = 5
 OTHER_FIELDS = 200
-"""Room for the form's fields that are not files."""
+"""How many of the form's fields may be other than files."""
 _BLOCK = 512 * KIB
 """Werkzeug asks for 64 KiB at a time but takes more, which makes an upload a third quicker."""
 
@@ -114,14 +114,14 @@ def limits(settings: Settings) -> str:
     )
 
 
-def _wrapping(settings: Settings) -> int:
-    """Room for the parts' headers and the options. The exact limits are checked on submission."""
+def _overhead(settings: Settings) -> int:
+    """Bytes for the parts' headers and the options. Submission checks the exact limits."""
     return settings.max_files * KIB + MIB
 
 
 def _memory_limit(settings: Settings) -> int:
     # Percent-encoding can triple a paste.
-    return 3 * settings.max_paste + _wrapping(settings)
+    return 3 * settings.max_paste + _overhead(settings)
 
 
 def _linger(response: Response) -> Response:
@@ -159,7 +159,7 @@ def init_app(app: Flask, settings: Settings) -> None:
 
     app.request_class = UploadRequest
     app.config.update(
-        MAX_CONTENT_LENGTH=settings.max_upload + _wrapping(settings),
+        MAX_CONTENT_LENGTH=settings.max_upload + _overhead(settings),
         MAX_FORM_MEMORY_SIZE=None,
         MAX_FORM_PARTS=settings.max_files + OTHER_FIELDS,
     )

@@ -39,8 +39,8 @@ def take(jobs, lane):
 def counted(jobs, lane):
     """A job that is done, with its timing waiting."""
     job = submit(jobs)
-    lane.settle(take(jobs, lane), "done", total_words=1)
-    lane.settle(take(jobs, lane), "done")  # Its index.
+    lane.finish(take(jobs, lane), "done", total_words=1)
+    lane.finish(take(jobs, lane), "done")  # Its index.
     return jobs.get(job)
 
 
@@ -49,13 +49,13 @@ def answer(jobs, lane, job, question, size=1):
     claim = take(jobs, lane)
     (job.folder / claim.name).mkdir()
     (job.folder / claim.name / "lines").write_bytes(bytes(size))
-    lane.settle(claim, "done")
+    lane.finish(claim, "done")
     return claim.name
 
 
 def test_counts_go_before_the_timings_that_follow_them(jobs, lane):
     first, second = submit(jobs), submit(jobs)
-    lane.settle(take(jobs, lane), "done", total_words=1)
+    lane.finish(take(jobs, lane), "done", total_words=1)
     third = submit(jobs)
     assert [jobs.get(job).count.place for job in (second, third)] == [1, 2]
     assert jobs.get(first).work["timing"].place == 4
@@ -71,7 +71,7 @@ def test_a_timing_makes_way_for_new_counts_but_not_for_ever(jobs, lane):
         submit(jobs)
         assert lane.report(timing, Step()) == "stop"
         lane.interrupted(timing)
-        lane.settle(take(jobs, lane), "failed", "It had no words.")
+        lane.finish(take(jobs, lane), "failed", "It had no words.")
     timing = take(jobs, lane)
     submit(jobs)
     assert (timing.kind, lane.report(timing, Step())) == ("timing", "go on")

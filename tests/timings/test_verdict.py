@@ -14,9 +14,8 @@ import pytest
 
 from mapreduce.context import Context
 from mapreduce.options import Options, usable_cores
-from mapreduce.timings.record import Timing
+from mapreduce.timings.record import Timing, causes
 from mapreduce.timings.timer import Timer
-from mapreduce.timings.verdict import causes
 from mapreduce.trace import Attempt, Trace
 from mapreduce.userjobs.chain import Chain
 from tests.engine.texts import documents_of

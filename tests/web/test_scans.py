@@ -35,7 +35,7 @@ def job(visitor, jobs):
     job_id, lane = User(visitor.app).submit(text="a"), Lane(jobs, "count")
     claim, job = take(jobs, lane), jobs.get(job_id)
     words = work.count(job, claim, work.context_for(job, jobs.settings, Progress()))
-    lane.settle(claim, "done", total_words=words)
+    lane.finish(claim, "done", total_words=words)
     return jobs.get(job_id)
 
 
@@ -60,7 +60,7 @@ def test_a_visitor_waits_cancels_tries_again_and_gets_the_answer(visitor, jobs, 
     claim = take(jobs, lane := Lane(jobs, "count"))
     (job.folder / claim.name).mkdir()
     (job.folder / claim.name / "lines").write_text("found")
-    lane.settle(claim, "done")
+    lane.finish(claim, "done")
     assert visitor.get(address).text == "found"
 
 
@@ -68,7 +68,7 @@ def test_a_program_is_told_of_a_failure_once(visitor, jobs, job):
     address = f"/api/jobs/{job.id}/lines"
     assert visitor.get(address).json["state"] == "queued"
     lane = Lane(jobs, "count")
-    lane.settle(take(jobs, lane), "failed", "It went wrong.")
+    lane.finish(take(jobs, lane), "failed", "It went wrong.")
     failed = visitor.get(address)
     assert (failed.status_code, failed.json["message"]) == (409, "It went wrong.")
     assert visitor.get(address).status_code == 202

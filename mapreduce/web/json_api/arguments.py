@@ -30,7 +30,7 @@ def arguments(known: Iterable[str], files: Iterable[str] = ()) -> Values:
         if name not in files:
             raise OptionError(name, f"{name!r} takes no file. These do: {', '.join(files)}.")
     for name in values:
-        if name in files and values[name]:
+        if name in files and name not in names and values[name]:
             raise OptionError(name, f"{name!r} takes a file: with curl, -F {name}=@PATH.")
         if name not in names and name not in files:
             known = ", ".join(names)
@@ -40,12 +40,7 @@ def arguments(known: Iterable[str], files: Iterable[str] = ()) -> Values:
 
 def value(values: Values, name: str, spec: Spec, default: Any) -> Any:
     """One argument that is not a job's option, checked as those are."""
-    if not (typed := values.get(name)):
-        return default
-    try:
-        return spec.convert(typed)
-    except ValueError as error:
-        raise OptionError(name, f"{spec.label} is {typed!r}: {error}.") from None
+    return spec.parse(name, typed) if (typed := values.get(name)) else default
 
 
 def paging(values: Values) -> tuple[int, int]:

@@ -11,7 +11,7 @@ from mapreduce import backends
 from mapreduce.options import Spec
 from mapreduce.options.openapi import field_name
 from mapreduce.queue.job import JobRecord, State
-from mapreduce.timings.verdict import Cause
+from mapreduce.timings.record import Cause
 from mapreduce.web.context import KEY_HEADER
 from mapreduce.web.submission import NO_COMBINER, SAMPLE
 

@@ -17,7 +17,7 @@ Json = dict[str, Any]
 _MARGINS = 70
 _HATCHED = {"shape": "/", "fillmode": "overlay", "fgcolor": "--ink", "fgopacity": 0.4}
 _NAMED = 200
-"""In a timeline with more bars than this, hardly one has room for its name."""
+"""In a timeline with more bars than this, hardly one is wide enough for its name."""
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ def time_unit(longest: float) -> tuple[int, str]:
 
 
 class Span(NamedTuple):
-    """A stretch of one worker's time, in seconds. `kind` sets its colour and its legend entry."""
+    """A period of one worker's time, in seconds. `kind` sets its colour and its legend entry."""
 
     lane: str
     start: float

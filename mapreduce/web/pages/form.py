@@ -199,7 +199,7 @@ def _page(form: BaseForm, job: JobRecord | None = None, problem: str | None = No
         job=job,
         fetches=fetches,
         takes_files=not job or (failed and job.kind == "files"),
-        chosen=[*values_of(in_force(job)), *["job"] * bool(job.program)] if job else (),
+        chosen=[*values_of(in_force(job)), *(["job"] if job.program else [])] if job else (),
         problem=problem,
         samples=SAMPLES,
         cores=usable_cores(),

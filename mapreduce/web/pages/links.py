@@ -21,7 +21,7 @@ def here(**changes: Any) -> str:
 
 
 def word_url(job: JobRecord, word: str) -> str:
-    """Where a word or phrase is shown in context; empty if no address has room for it."""
+    """Where a word or phrase is shown in context; empty if it is too long for an address."""
     url = url_for("explore.concordance", job_id=job.id, word=word, **filters_to_carry())
     return url if len(url) <= _LONGEST_URL else ""
 

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from mapreduce.printable import plural
 from mapreduce.timings.record import CurvePoint, Timing
-from mapreduce.trace import Attempt, Trace
+from mapreduce.trace import PHASES, Attempt, Trace
 from mapreduce.web.pages.charts import Chart, Json, Span, row_axis, time_unit, timeline
 
-PHASES = ("split", "map", "reduce", "combine")
 _COLOURS = {phase.title(): f"--{phase}" for phase in PHASES} | {
     "Failed attempt": "--failed",
     "Overtaken": "--edge",
@@ -111,7 +110,7 @@ def _stacked(title: str, rows: list[str], parts: list[tuple[str, str, list[float
 
 
 def curve_chart(points: Sequence[CurvePoint], cores: int, unit: str) -> Chart:
-    """Measured speed-ups beside the ideal, and the line that the cores draw under it."""
+    """Measured speed-ups beside the ideal, and a line at the number of cores."""
     threads = [point.threads for point in points]
     speedups = [point.speedup for point in points]
     most = max(threads)
