@@ -3,8 +3,18 @@
 import shutil
 import subprocess
 from contextlib import contextmanager
+from functools import cache
 
+import pytest
 from playwright.sync_api import sync_playwright
+
+FONTS = ("Liberation Serif", "Liberation Sans", "DejaVu Serif", "Noto Serif")
+"""Where PDFium ends a line depends on the font's measures. The first has those of Times."""
+
+
+@cache
+def has_font(family):
+    return shutil.which("fc-list") and subprocess.check_output(["fc-list", family])
 
 
 @contextmanager
@@ -13,8 +23,10 @@ def printer():
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
 
-        def printed(markup, heads=False, archive=False):
-            page.set_content(f"<!doctype html>{markup}")
+        def printed(markup, heads=False, archive=False, font=FONTS[0]):
+            if not has_font(font):
+                pytest.skip(f"needs the font {font}")
+            page.set_content(f"<!doctype html><style>body {{font-family: {font}}}</style>{markup}")
             if archive:
                 return page.context.new_cdp_session(page).send("Page.captureSnapshot")["data"]
             margin = dict.fromkeys(("top", "right", "bottom", "left"), "2cm")

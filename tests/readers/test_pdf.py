@@ -1,5 +1,8 @@
 """A PDF gives whole words, and nothing that only its pages added."""
 
+import random
+from functools import partial
+
 import pytest
 from fpdf import FPDF
 
@@ -7,7 +10,7 @@ from mapreduce.readers import pdf as reader
 from mapreduce.readers.parsed import Request
 from mapreduce.readers.pdf.mending import Mended
 from tests.readers.making import PNG, bag, pdf, read, read_one, saved
-from tests.readers.saving import printer
+from tests.readers.saving import FONTS, printer
 
 
 def parsed(data):
@@ -30,9 +33,14 @@ def drawn(*pages):
 
 
 @pytest.fixture(scope="module")
-def printed():
+def browser():
     with printer() as print_page:
         yield print_page
+
+
+@pytest.fixture(params=FONTS)
+def printed(browser, request):
+    return partial(browser, font=request.param)
 
 
 @pytest.mark.parametrize("pages", [["open the win-\ndow now"], ["open the win-", "dow now"]])
@@ -238,6 +246,9 @@ DROP_CAPS = "<style>p::first-letter {float: left; font-size: 3.6em; line-height:
             'sehr <i style="letter-spacing: .3em">wichtige Worte</i> hier',
             "sehr wichtige Worte hier",
         ),
+        ("THE AREA AT A TAVERN, ΤΑ ΑΝΘΡΩΠΙΝΑ ΔΙΚΑΙΩΜΑΤΑ",) * 2,
+        ("10<sup>6</sup>", "10⁶"),
+        ("in 1984<sup>12</sup> the war<sup>a</sup> of 2<sup>10</sup>.", "in 1984 the war of 2¹⁰"),
         ("of 10<sup>6</sup> cells, 3 cm<sup>-1</sup>", "of 10⁶ cells 3 cm⁻¹"),
         ("<p dir=rtl>خانه\u200cها می\u200cروم", "خانه\u200cها می\u200cروم"),
         ("<table><tr><td>शिक्षा<td>मेनू बार<br>मात्रा तथा</table>", "शिक्षा मेनू बार मात्रा तथा"),
@@ -258,6 +269,24 @@ DROP_CAPS = "<style>p::first-letter {float: left; font-size: 3.6em; line-height:
 )
 def test_what_a_browser_prints(printed, page, words):
     assert words_of(printed(page)) == bag(words)
+
+
+@pytest.mark.needs("chromium")
+@pytest.mark.parametrize(
+    "style", ["initial-letter: 3", "float: left; font-size: 4.6em; line-height: .75"]
+)
+def test_a_drop_cap_three_lines_high_joins_its_own_line(printed, style):
+    paragraphs = [start + FILLER * 2 for start in ("Winter came", "Once", "In time", "Вечер")]
+    page = f"<style>p::first-letter {{{style}}}</style>It went on<p>" + "<p>".join(paragraphs)
+    assert words_of(printed(page)) == bag(" ".join(["It went on", *paragraphs]))
+
+
+@pytest.mark.needs("chromium")
+@pytest.mark.parametrize("heads", [False, True])
+@pytest.mark.parametrize("choices", [("Yes", "No", "Not sure about it"), "12345"], ids=len)
+def test_short_answers_that_begin_several_pages_are_no_running_heads(printed, choices, heads):
+    answers = random.Random(1).choices(choices, k=300)
+    assert words_of(printed("<p>" + "<p>".join(answers), heads=heads)) == bag(" ".join(answers))
 
 
 @pytest.mark.needs("chromium")

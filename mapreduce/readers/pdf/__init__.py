@@ -6,7 +6,7 @@ is not the body, and `mending` joins what the lines broke.
 
 import ctypes
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import closing
 from itertools import groupby, product
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from typing import NamedTuple
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
+from mapreduce.printable import plural
 from mapreduce.readers.parsed import (
     DAMAGED,
     ENCRYPTED,
@@ -32,7 +33,7 @@ _OCR = "Run it through OCR, for example with ocrmypdf, and count the result."
 _PICTURE = "is a scan or a picture, whose words cannot be read"
 _GARBLED = "has fonts that do not say which letters they draw, so words in it are misspelt"
 # What LibreOffice and Distiller attach of their own accord.
-_MAKINGS = re.compile(r"Original\.od.|.*\.joboptions")
+_SOURCE_FILES = re.compile(r"Original\.od.|.*\.joboptions")
 # A scanner's stamp or a page number is shorter than this.
 _STAMP_LENGTH = 30
 # Glyphs that the font gives no character for come out as control or private characters.
@@ -47,13 +48,13 @@ _MISSPELT = re.compile(
 )
 
 
-class Sheet(NamedTuple):
+class PageText(NamedTuple):
     """One page as it was read."""
 
     lines: list[str]
     margins: list[Margin]
     fault: str | None = None
-    """Why the lines do not stand for what the page shows."""
+    """Why some of its words are missing or misspelt."""
 
 
 def read(request: Request) -> Parsed:
@@ -64,23 +65,23 @@ def read(request: Request) -> Parsed:
         locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
         raise UnreadableError(ENCRYPTED if locked else DAMAGED) from None
     with closing(document):
-        sheets = {number + 1: _read_page(document, number) for number in range(len(document))}
+        pages = {number + 1: _read_page(document, number) for number in range(len(document))}
         by_tex = "TeX" in "".join(map(document.get_metadata_value, ("Creator", "Producer")))
         attachments, copies = _attachments(document)
-    faults = {number: sheet.fault for number, sheet in sheets.items() if sheet.fault}
-    readable = any(sheet.lines and sheet.fault != _PICTURE for sheet in sheets.values())
+    faults = {number: page.fault for number, page in pages.items() if page.fault}
+    readable = any(page.lines and page.fault != _PICTURE for page in pages.values())
     if faults and not (readable or attachments):
         raise UnreadableError(f"It is scanned, or its text is only shapes. {_OCR}")
-    left_out = _take_out_running_heads(sheets)
-    body = "\n".join(line for sheet in sheets.values() for line in sheet.lines if line)
+    left_out = _take_out_running_heads(pages)
+    body = "\n".join(line for page in pages.values() for line in page.lines if line)
     mended = Mended(body, by_tex)
     text = mended.text
     notes = []
     if left_out:
-        notes.append(f"Running heads and page numbers were left out: {_many(left_out, 'word')}.")
+        notes.append(f"Running heads and page numbers were left out: {plural(left_out, 'word')}.")
     if mended.guesses:
         notes.append(
-            f"Its fonts do not name {_many(mended.guesses, 'ligature')}, so a guess was made."
+            f"Its fonts do not name {plural(mended.guesses, 'ligature')}, so a guess was made."
         )
     if copies:
         notes.append(f"What is attached as its source or a copy was left out: {', '.join(copies)}.")
@@ -94,18 +95,18 @@ def read(request: Request) -> Parsed:
     )
 
 
-def _read_page(document: pdfium.PdfDocument, number: int) -> Sheet:
+def _read_page(document: pdfium.PdfDocument, number: int) -> PageText:
     try:
         page = document[number]
     except pdfium.PdfiumError:
-        return Sheet([], [], _PICTURE)
+        return PageText([], [], _PICTURE)
     with closing(page):
         drawing = Drawing(page)
         lines = lines_of(drawing)
         texts = [line.rstrip(" ") for line, _ in lines]
         text = "\n".join(texts)
         if len(_ANY_UNMAPPED.findall(drawing.rare)) * 2 > len(text):
-            return Sheet([], [], _PICTURE)
+            return PageText([], [], _PICTURE)
         fault = None
         if len(text) < _STAMP_LENGTH and _is_picture(page, bare=not text):
             fault = _PICTURE
@@ -113,21 +114,22 @@ def _read_page(document: pdfium.PdfDocument, number: int) -> Sheet:
             len(text.split()), len(text) / 6
         ):
             fault = _GARBLED
-        return Sheet(texts, margins_of(drawing, lines), fault)
+        return PageText(texts, margins_of(drawing, lines), fault)
 
 
-def _take_out_running_heads(sheets: dict[int, Sheet]) -> int:
-    """Blank their lines, and say how many words those had."""
+def _take_out_running_heads(pages: dict[int, PageText]) -> int:
+    """Blank the lines of running heads and page numbers, and say how many words they had."""
     # In copies of one page everything is repeated, which shows nothing.
     copies: dict[tuple[str, ...], list[int]] = defaultdict(list)
-    for number, sheet in sheets.items():
-        copies[tuple(sheet.lines)].append(number)
+    for number, page in pages.items():
+        copies[tuple(page.lines)].append(number)
     by_first = {numbers[0]: numbers for numbers in copies.values()}
     words = 0
-    for first, margin in running({first: sheets[first].margins for first in by_first}):
+    lines = Counter(line for page in copies for line in page)
+    for first, margin in running({first: pages[first].margins for first in by_first}, lines):
         for number, line in product(by_first[first], margin.lines):
-            words += sum(any(map(str.isalnum, word)) for word in sheets[number].lines[line].split())
-            sheets[number].lines[line] = ""
+            words += sum(any(map(str.isalnum, word)) for word in pages[number].lines[line].split())
+            pages[number].lines[line] = ""
     return words
 
 
@@ -147,7 +149,7 @@ def _is_a_copy(file: pdfium.PdfAttachment) -> bool:
     relation = (ctypes.c_ushort * 16)()
     raw.FPDFAttachment_GetAFRelationship(file, relation, ctypes.sizeof(relation))
     named = bytes(relation).decode("utf-16-le", "ignore").rstrip("\0")
-    return named in ("Source", "Alternative") or bool(_MAKINGS.fullmatch(file.get_name()))
+    return named in ("Source", "Alternative") or bool(_SOURCE_FILES.fullmatch(file.get_name()))
 
 
 def _content_of(file: pdfium.PdfAttachment) -> bytes:
@@ -155,10 +157,6 @@ def _content_of(file: pdfium.PdfAttachment) -> bytes:
         return bytes(file.get_data())
     except pdfium.PdfiumError:  # It will be listed as empty.
         return b""
-
-
-def _many(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
 def _is_picture(page: pdfium.PdfPage, bare: bool) -> bool:
@@ -175,8 +173,8 @@ def _is_picture(page: pdfium.PdfPage, bare: bool) -> bool:
 
 
 def _page_list(numbers: list[int]) -> str:
-    runs = []
+    ranges = []
     for _, pairs in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
         first, *rest = (number for _, number in pairs)
-        runs.append(f"{first}-{rest[-1]}" if rest else str(first))
-    return f"{'pages' if len(numbers) > 1 else 'page'} {', '.join(runs)}"
+        ranges.append(f"{first}-{rest[-1]}" if rest else str(first))
+    return f"{'pages' if len(numbers) > 1 else 'page'} {', '.join(ranges)}"

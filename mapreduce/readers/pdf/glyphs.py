@@ -8,10 +8,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from operator import attrgetter
-from typing import Any
+from typing import TypeAlias
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
+
+from mapreduce.readers.pdf.korean import HANGUL
 
 BREAK = "\ufffe"
 """A hyphen that ends a line."""
@@ -22,12 +24,15 @@ RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdc
 # Hebrew's vowel points, Arabic, and the scripts of India and South-East Asia.
 _SHAPED = re.compile("[\u05b0-\u05bd\u0621-\u06d3\u0900-\u109f\u1780-\u17ff]")
 # LibreOffice draws a Korean line's spaces before its letters, and PDFium puts them back wrongly.
-_HANGUL, _STRAY_SPACE = re.compile("[가-힣]"), re.compile(" (?<=[가-힣] )[.,)]")
+_STRAY_SPACE = re.compile(" (?<=[가-힣] )[.,)]")
 _RARE = re.compile("[^\t\n\r -\u052f\u1e00-\u2bff]")
 _JOINERS = ("\u200c", "\u200d")
 # Bitmap fonts may give a size in units of their own.
 _SMALLEST, _USUAL_SIZE = 2.0, 10.0
 _WIDE_FROM = 0.72  # Ems. In most fonts fi is under 0.65 wide, and ffi over 0.8.
+
+Item: TypeAlias = raw.FPDF_PAGEOBJECT
+Mark: TypeAlias = raw.FPDF_PAGEOBJECTMARK
 
 
 @dataclass(slots=True, eq=False)
@@ -56,7 +61,7 @@ class Drawing:
         self._load()
         self.rare = rare_in(self.text)
         self.is_shaped = bool(_SHAPED.search(self.rare)) or bool(
-            _HANGUL.search(self.rare) and _STRAY_SPACE.search(self.text)
+            HANGUL.search(self.rare) and _STRAY_SPACE.search(self.text)
         )
         """Whether it has a script whose letters join or change places, or its spaces do."""
 
@@ -121,7 +126,7 @@ class Drawing:
         return any(_name_of(mark) == "Artifact" for mark in _marks(item))
 
     def widest_gap(self, start: int, end: int) -> float:
-        """The most room between two pieces of one line that are drawn apart."""
+        """The widest gap between two neighbouring pieces of one line."""
         count = raw.FPDFText_CountRects(self._handle, start, end - start)
         boxes = [self._characters.get_rect(number) for number in range(count)] if count > 1 else []
         return max((b[0] - a[2] for a, b in pairwise(boxes)), default=0.0)
@@ -130,7 +135,8 @@ class Drawing:
         """The glyphs of the whole page. This numbers its characters anew.
 
         Where letters join or change places, a file gives the ActualText of each cluster of glyphs.
-        PDFium repeats that text and loses track of where it is, so it is taken out of its hands.
+        PDFium repeats that text and loses track of where it is, so we read the marks and
+        remove them before PDFium reads the page again.
         """
         marked = [
             (item, mark, text)
@@ -205,20 +211,20 @@ class Drawing:
         return objects
 
     def _stands_for_letters(self, index: int) -> bool:
-        """A glyph that only its ActualText names is given by its number, which may be a space's."""
+        """Whether a space is really a letter: PDFium gives a nameless glyph its number."""
         if not self._spans or raw.FPDFText_IsGenerated(self._handle, index):
             return False
         span = self._spans.get(bytes(raw.FPDFText_GetTextObject(self._handle, index)))
         return bool(span and span[1].strip())
 
     @cached_property
-    def _text_objects(self) -> list[Any]:
+    def _text_objects(self) -> list[Item]:
         count = raw.FPDFPage_CountObjects(page := self._page.raw)
         return list(_texts_among([raw.FPDFPage_GetObject(page, n) for n in range(count)]))
 
     @cached_property
     def _order(self) -> dict[bytes, tuple[int, float | None]]:
-        """Each text object's number, and where a lone space before it is. PDFium drops those."""
+        """For each text object, its number and the x of a lone space before it, if any."""
         order: dict[bytes, tuple[int, float | None]] = {}
         blank_at = None
         for number, item in enumerate(self._text_objects):
@@ -229,7 +235,7 @@ class Drawing:
 
 
 def rare_in(text: str) -> str:
-    """What is not Latin, Greek, Cyrillic or punctuation. Most searches need look no further."""
+    """The characters that are not Latin, Greek, Cyrillic or punctuation."""
     return "".join(_RARE.findall(text))
 
 
@@ -239,7 +245,7 @@ def _is_ligature(one: Glyph, other: Glyph) -> bool:
 
 
 def _without_stray_words(glyphs: list[Glyph]) -> list[Glyph]:
-    """A font may name a Latin letter together with an Arabic word that is drawn elsewhere."""
+    """Drop an Arabic word that a font wrongly gives as part of a Latin letter's text."""
     words = [g for g in glyphs if len(g.text) > 3 and RIGHT_TO_LEFT.match(g.text)]
     if not words:
         return glyphs
@@ -247,7 +253,7 @@ def _without_stray_words(glyphs: list[Glyph]) -> list[Glyph]:
     return [g for g in glyphs if not (g.left in latin and g in words)]
 
 
-def _texts_among(items: list[Any]) -> Iterator[Any]:
+def _texts_among(items: list[Item]) -> Iterator[Item]:
     for item in items:
         kind = raw.FPDFPageObj_GetType(item)
         if kind == raw.FPDF_PAGEOBJ_TEXT:
@@ -257,13 +263,13 @@ def _texts_among(items: list[Any]) -> Iterator[Any]:
             yield from _texts_among([raw.FPDFFormObj_GetObject(item, n) for n in range(count)])
 
 
-def _bounds(item: Any) -> tuple[float, float, float, float]:
+def _bounds(item: Item) -> tuple[float, float, float, float]:
     left, bottom, right, top = (ctypes.c_float() for _ in range(4))
     raw.FPDFPageObj_GetBounds(item, left, bottom, right, top)
     return left.value, bottom.value, right.value, top.value
 
 
-def _is_cut_off(item: Any) -> bool:
+def _is_cut_off(item: Item) -> bool:
     """Whether most of its height is clipped away.
 
     A browser draws a page's first line on the page before too, where its tips reach that far.
@@ -276,22 +282,25 @@ def _is_cut_off(item: Any) -> bool:
             raw.FPDFPathSegment_GetPoint(raw.FPDFClipPath_GetPathSegment(clip, path, number), x, y)
             heights.append(y.value)
         _, bottom, _, top = _bounds(item)
-        if heights and not min(heights) <= (bottom + top) / 2 <= max(heights):
+        # Measured from the baseline, a vowel sign above its letter goes with that letter.
+        raw.FPDFPageObj_GetMatrix(item, matrix := raw.FS_MATRIX())
+        middle = (min(bottom, matrix.f) + max(top, matrix.f)) / 2
+        if heights and not min(heights) <= middle <= max(heights):
             return True
     return False
 
 
-def _marks(item: Any) -> list[Any]:
+def _marks(item: Item) -> list[Mark]:
     return [raw.FPDFPageObj_GetMark(item, n) for n in range(raw.FPDFPageObj_CountMarks(item))]
 
 
-def _name_of(mark: Any) -> str:
+def _name_of(mark: Mark) -> str:
     name, length = (ctypes.c_ushort * 16)(), ctypes.c_ulong()
     raw.FPDFPageObjMark_GetName(mark, name, ctypes.sizeof(name), length)
     return bytes(name).decode("utf-16-le", "ignore").rstrip("\0")
 
 
-def _actual_text(mark: Any) -> str | None:
+def _actual_text(mark: Mark) -> str | None:
     length = ctypes.c_ulong()
     if not raw.FPDFPageObjMark_GetParamBlobValue(mark, b"ActualText", None, 0, length):
         return None

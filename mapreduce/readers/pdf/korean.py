@@ -8,8 +8,8 @@ import math
 import re
 from collections import Counter
 
-_HANGUL = re.compile("[가-힣]")
-# Word processors leave room between Latin and Hangul, but a particle never stands alone.
+HANGUL = re.compile("[가-힣]")
+# Word processors leave a gap between Latin and Hangul, but a particle never stands alone.
 _BEFORE_PARTICLE = re.compile(r"(?<=[A-Za-z0-9])[ \n](?=(?:[은는을를의와]|에서?|으?로|입니다)\b)")
 _WRAP = re.compile("\n(?<=[가-힣]\n)(?<!를\n)(?=[가-힣])")  # Nothing follows 를 in a word.
 _ENDING = re.compile(
@@ -19,7 +19,7 @@ _ENDING = re.compile(
 )
 _CLOSED = re.compile("(?:[을는은의에및며]|니다|에서|으로|하여|하고)$")
 _ORDER = 4
-_FULL = 8  # A shorter line is a heading or a label, and did not run out of room.
+_FULL = 8  # A shorter line is a heading or a label, and was not wrapped.
 _ENOUGH = 100_000  # Characters to learn from.
 # In log odds. Syllables that were never seen together are most often two words.
 _ENDING_WEIGHT, _CLOSED_WEIGHT, _LEAST_ODDS = 5.0, 2.0, 2.2
@@ -29,13 +29,13 @@ class Syllables:
     """How likely each character is after those before it, with Witten-Bell smoothing."""
 
     def __init__(self, text: str) -> None:
-        self._runs = Counter(
+        self._ngrams = Counter(
             text[start : start + length]
             for length in range(1, _ORDER + 1)
             for start in range(len(text) - length + 1)
         )
-        self._runs[""] = len(text)
-        self._followers = Counter(run[:-1] for run in self._runs if run)
+        self._ngrams[""] = len(text)
+        self._followers = Counter(ngram[:-1] for ngram in self._ngrams if ngram)
 
     def log_likelihood(self, before: str, text: str) -> float:
         whole = before + text
@@ -48,12 +48,14 @@ class Syllables:
         otherwise = self._chance(before[1:], character) if before else 0.001
         if not (kinds := self._followers[before]):
             return otherwise
-        return (self._runs[before + character] + kinds * otherwise) / (self._runs[before] + kinds)
+        return (self._ngrams[before + character] + kinds * otherwise) / (
+            self._ngrams[before] + kinds
+        )
 
 
 def unwrapped(text: str) -> str:
     """The text with each line that ends inside a word joined to the next."""
-    if not _HANGUL.search(text):
+    if not HANGUL.search(text):
         return text
     text = _BEFORE_PARTICLE.sub("", text)
     places = [found.start() for found in _WRAP.finditer(text)]

@@ -9,13 +9,13 @@ from operator import attrgetter
 
 from mapreduce.readers.note_marks import END, RAISED
 from mapreduce.readers.pdf.glyphs import RIGHT_TO_LEFT, Glyph
+from mapreduce.rules.scripts import CHINESE_AND_JAPANESE
 
 DROP_CAP = "\ufdd3"
 """Follows a large initial, which may be a word or the start of one."""
-UNSPACED = "[\u2f00-\u2fd5\u3005\u3041-\u30ff\u3400-\u9fff]"
-"""The letters of Chinese and Japanese."""
+IDEOGRAPH = f"[{CHINESE_AND_JAPANESE}]"
 GUTTER = 1.0
-"""The least room between columns."""
+"""The least gap between columns."""
 OVERPRINT = 0.12
 """The most by which a second stroke, for bold or a shadow, is out of line with the first."""
 DROP_CAP_SIZE, READING_SIZE = 1.7, 0.62
@@ -29,11 +29,11 @@ _VOWELLESS = re.compile("[^aeiouy\x80-\uffff]*", re.I)
 
 Row = list[Glyph]
 Line = tuple[str, int]
-"""A line's text, and the number of a character in it."""
+"""A line's text, and the index on the page of its first character."""
 
 
 def lines_of(glyphs: list[Glyph]) -> list[Line]:
-    """Set glyphs, given in the order in which they are drawn, as a reader would take them.
+    """Arrange glyphs into lines in reading order. They are given in the order of drawing.
 
     What is raised is bracketed for `note_marks`.
     """
@@ -44,17 +44,28 @@ def lines_of(glyphs: list[Glyph]) -> list[Line]:
     return [(_text_of(row), row[0].index) for block in _blocks(rows) for row in _by_columns(block)]
 
 
-def _is_drop_cap(glyph: Glyph, following: Glyph) -> bool:
-    return (
-        glyph.size > DROP_CAP_SIZE * following.size
-        and following.text.isalpha()
-        and -0.1 < (following.baseline - glyph.baseline) / glyph.size < 1
-        and glyph.left < following.left < glyph.right + 1.5 * following.size
-    )
+def _first_beside(initial: Glyph, glyphs: list[Glyph]) -> Glyph | None:
+    """The first letter of the highest line that makes way for a large initial."""
+    near = [
+        glyph
+        for glyph in glyphs
+        if initial.size > DROP_CAP_SIZE * glyph.size
+        and -0.1 < (glyph.baseline - initial.baseline) / initial.size < 1
+        and initial.left - glyph.size < glyph.left < initial.right + 1.5 * glyph.size
+    ]
+    # The paragraph before may end just as near, but its last line runs above the initial.
+    middle = (initial.left + initial.right) / 2
+    above = {round(g.baseline) for g in near if initial.left < g.right and g.left < middle}
+    beside = [
+        glyph
+        for glyph in near
+        if glyph.text.isalpha() and glyph.left >= middle and round(glyph.baseline) not in above
+    ]
+    return max(beside, key=lambda glyph: (round(glyph.baseline), -glyph.left), default=None)
 
 
 def is_shifted(glyph: Glyph, beside: Glyph) -> bool:
-    """Whether it is a superscript or a subscript of the line that the other stands on."""
+    """Whether a glyph is a superscript or a subscript on the line of the glyph beside it."""
     shift = abs(glyph.baseline - beside.baseline) / beside.size
     return glyph.size < _SMALL * beside.size and 0.1 < shift < 0.7
 
@@ -76,21 +87,21 @@ def without_overprint(glyphs: list[Glyph]) -> list[Glyph]:
 
 
 def _without_readings(glyphs: list[Glyph]) -> list[Glyph]:
-    """Ruby is a run of nothing but small kana, just above a line of larger letters."""
-    runs = [list(run) for _, run in groupby(glyphs, attrgetter("baseline", "size"))]
-    lines = {(run[0].baseline, run[0].size) for run in runs}
+    """Leave out ruby: a span of small kana, just above a line of larger letters."""
+    spans = [list(span) for _, span in groupby(glyphs, attrgetter("baseline", "size"))]
+    lines = {(span[0].baseline, span[0].size) for span in spans}
     return [
         glyph
-        for run in runs
+        for span in spans
         if not (
-            all(_KANA.fullmatch(glyph.text) for glyph in run)
+            all(_KANA.fullmatch(glyph.text) for glyph in span)
             and any(
-                run[0].size < READING_SIZE * size
-                and 0.6 < (run[0].baseline - baseline) / size < 1.3
+                span[0].size < READING_SIZE * size
+                and 0.6 < (span[0].baseline - baseline) / size < 1.3
                 for baseline, size in lines
             )
         )
-        for glyph in run
+        for glyph in span
     ]
 
 
@@ -103,8 +114,7 @@ def _with_drop_caps_in_line(glyphs: list[Glyph]) -> list[Glyph]:
         *opening, initial = row
         if not initial.text.isupper() or any(glyph.text.isalpha() for glyph in opening):
             continue
-        if beside := [glyph for glyph in glyphs if _is_drop_cap(initial, glyph)]:
-            first = max(beside, key=lambda glyph: (round(glyph.baseline), -glyph.left))
+        if first := _first_beside(initial, glyphs):
             initial.text += DROP_CAP
             initial.right, initial.baseline, initial.size = first.left, first.baseline, first.size
             initials[first], first.after_space = initial, False
@@ -167,7 +177,7 @@ def _layers(row: Row) -> list[Row]:
 
 
 def _blocks(rows: list[Row]) -> Iterator[list[Row]]:
-    """Runs of rows that follow each other closely down the page."""
+    """Groups of rows that follow each other closely down the page."""
     start = 0
     for end, (above, below) in enumerate(pairwise(rows), 1):
         if not 0 < above[0].baseline - below[0].baseline < 3 * above[0].size:
@@ -186,11 +196,13 @@ def _by_columns(rows: list[Row]) -> list[Row]:
     )
     for edge, count in starts.most_common(1):
         if count > 1:
-            return [row for part in _parted(rows, edge - 1) for row in part]
+            return [row for part in _split_at(rows, edge - 1) for row in part]
     return rows
 
 
-def _parted(rows: list[Row], edge: float) -> Iterator[list[Row]]:
+def _split_at(rows: list[Row], edge: float) -> Iterator[list[Row]]:
+    """The left column and then the right, between the rows that cross the edge."""
+
     def crosses(row: Row) -> bool:
         return any(g.left < edge < g.right + GUTTER * g.size / 2 for g in row)
 
@@ -245,9 +257,9 @@ def _spaces(row: Row) -> list[bool]:
 
 
 def _may_be_spaced_out(glyphs: list[Glyph], row_length: int) -> bool:
-    """Not so a formula, a row of grades, or the alphabet."""
+    """Whether letters that stand apart may be a word, unlike a formula or a row of grades."""
     text = "".join(glyph.text for glyph in glyphs)
-    if len(re.findall(UNSPACED, text)) > 2:
+    if len(re.findall(IDEOGRAPH, text)) > 2:
         return True
     letters = "".join(letter for letter in text.lower() if letter.islower())
     return (
@@ -272,6 +284,6 @@ def _in_reading_order(pieces: list[str]) -> list[str]:
     )  # fmt: skip
     leftward = _reads_leftward(pieces)
     turned = list(pieces)
-    for run in re.finditer(r"L(?:[^R]*[L9])?|9(?:\.?[9L])*" if leftward else "R(?:[^L]*R)?", ways):
-        turned[run.start() : run.end()] = pieces[run.start() : run.end()][::-1]
+    for span in re.finditer(r"L(?:[^R]*[L9])?|9(?:\.?[9L])*" if leftward else "R(?:[^L]*R)?", ways):
+        turned[span.start() : span.end()] = pieces[span.start() : span.end()][::-1]
     return turned[::-1] if leftward else turned

@@ -31,6 +31,8 @@ class Margin(NamedTuple):
     text: str
     tagged: bool
     """Whether the file itself says that it is not content."""
+    evenly_spaced: bool
+    """Whether it is as far from the next row as other rows of the page are from each other."""
 
 
 def margins_of(drawing: Drawing, lines: list[Line]) -> list[Margin]:
@@ -52,30 +54,39 @@ def margins_of(drawing: Drawing, lines: list[Line]) -> list[Margin]:
     found = []
     for top in True, False:
         inward = sorted(rows, reverse=top)
+        gaps = [abs(outer - inner) for outer, inner in pairwise(inward)]
         for count, (outer, inner) in enumerate(pairwise(inward[: _MOST_ROWS + 1]), 1):
             size = size_at(outer)
             if abs(outer - inner) <= _APART * size:
                 continue
             if size <= _HEADING * drawing.size(middle) or size <= _HEADING * size_at(inner):
+                even = any(abs(gap - gaps[count - 1]) <= 1 for gap in gaps[count:])
                 for height in inward[:count]:
                     text = " ".join(word for n in rows[height] for word in texts[n].split())
                     tagged = drawing.is_artifact(starts[rows[height][0]])
-                    found.append(Margin((top, height), rows[height], text, tagged))
+                    found.append(Margin((top, height), rows[height], text, tagged, even))
             break
     return found
 
 
-def running(pages: dict[int, list[Margin]]) -> Iterator[tuple[int, Margin]]:
-    """Those that are, each with the number of its page."""
+def running(pages: dict[int, list[Margin]], lines: Counter[str]) -> Iterator[tuple[int, Margin]]:
+    """The margins that are running heads or page numbers, each with the number of its page.
+
+    `lines` says how often each line occurs in the whole document.
+    """
+    in_margins = Counter(margin.text for margins in pages.values() for margin in margins)
     places: dict[tuple[bool, int], dict[int, Margin]] = defaultdict(dict)
     for page, margins in pages.items():
         for margin in margins:
-            places[margin.place][page] = margin
+            # In a list of short answers, Yes begins several pages by chance.
+            is_body = margin.evenly_spaced and lines[margin.text] > 2 * in_margins[margin.text]
+            if margin.tagged or not is_body:
+                places[margin.place][page] = margin
     for (top, _), found in places.items():
         signs = {page: set(_signs(page, margin.text, top)) for page, margin in found.items()}
         seen = Counter(sign for its_signs in signs.values() for sign in its_signs)
         repeats = sum(any(seen[sign] > 1 for sign in its_signs) for its_signs in signs.values())
-        # The head of a short chapter comes only once, and is known by the company that it keeps.
+        # The head of a short chapter comes only once, so all rows in one place are judged together.
         is_running = 2 * repeats > len(found) and 5 * len(found) > len(pages)
         for page, margin in found.items():
             if is_running or margin.tagged or _is_its_number(page, margin.text):

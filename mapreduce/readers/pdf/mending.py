@@ -6,7 +6,7 @@ from functools import cached_property
 
 from mapreduce.readers.pdf import korean
 from mapreduce.readers.pdf.glyphs import BREAK, NARROW, OVERHANGING, WIDE, rare_in
-from mapreduce.readers.pdf.layout import DROP_CAP, UNSPACED
+from mapreduce.readers.pdf.layout import DROP_CAP, IDEOGRAPH
 
 NAMELESS = NARROW + WIDE + OVERHANGING
 
@@ -19,7 +19,7 @@ _LINES_PER_HYPHEN = 40
 # A hyphen before one of these stands for the end of a later word, as in Ein- und Ausgang.
 _CONJUNCTIONS = ("und", "oder", "bzw", "sowie")
 
-_UNSPACED_WRAP = re.compile(f"\n(?<={UNSPACED}\n)(?={UNSPACED})")
+_IDEOGRAPH_WRAP = re.compile(f"\n(?<={IDEOGRAPH}\n)(?={IDEOGRAPH})")
 _FULL_LINE, _NARROW_LINE = 15, 4
 
 # A font may name a letter by the radical or the Arabic form that looks like it.
@@ -64,7 +64,7 @@ class Mended:
         if rare:
             text = _NAMELESS.sub("\ufffd", _LIGATURE.sub(self._ligature, text))
             text = _INITIAL.sub(self._with_initial, text)
-            text = korean.unwrapped(_UNSPACED_WRAP.sub(_wrap, text))
+            text = korean.unwrapped(_IDEOGRAPH_WRAP.sub(_wrap, text))
         self.text = self._rejoined(text)
 
     @cached_property
@@ -125,7 +125,7 @@ class Mended:
 
 
 def _with_breaks_marked(text: str) -> str:
-    """Lines that end in a hyphen run on, with BREAK for each hyphen that may not be the word's."""
+    """Join each line that ends in a hyphen to the next. BREAK marks a hyphen that is in doubt."""
     *lines, last = _LINE_BREAK.split(text)
     # Browsers hyphenate with U+2010. If that is seen only at line ends, other hyphens were typed.
     if 0 < sum(line[-1] == "\u2010" for line in lines) == text.count("\u2010"):
@@ -136,7 +136,7 @@ def _with_breaks_marked(text: str) -> str:
 
 
 def _halves(text: str, start: int, end: int) -> tuple[str, str]:
-    """The letters just before and just after a stretch of the text."""
+    """The letters just before `start` and just after `end`."""
     before = text[max(start - 64, 0) : start][::-1]
     return _HALF.findall(before)[0][::-1], _HALF.findall(text[end : end + 64])[0]
 
@@ -147,7 +147,7 @@ def _accented(pair: re.Match[str]) -> str:
 
 
 def _wrap(end: re.Match[str]) -> str:
-    """Chinese and Japanese break a full line anywhere. A short one is a heading, or in a list."""
+    """Nothing for the end of a full line of Chinese or Japanese, which may fall inside a word."""
     text, place = end.string, end.start()
     *earlier, line = map(len, text[max(place - 64, 0) : place].split("\n"))
     later = list(map(len, text[place + 1 : place + 64].split("\n")))

@@ -1,4 +1,4 @@
-"""A page's lines: PDFium's own, but set anew from their glyphs where it is known to go wrong.
+"""A page's lines: PDFium's own, rebuilt from their glyphs where PDFium is known to go wrong.
 
 Asking for glyphs takes several times as long as all the rest, so the text is searched for signs
 first, and a sign is checked against a glyph or two.
@@ -14,18 +14,24 @@ from operator import eq
 from mapreduce.readers.note_marks import END, RAISED, without_note_marks
 from mapreduce.readers.pdf import layout
 from mapreduce.readers.pdf.glyphs import BREAK, Drawing
-from mapreduce.readers.pdf.layout import GUTTER, OVERPRINT, UNSPACED, Line
+from mapreduce.readers.pdf.layout import GUTTER, IDEOGRAPH, OVERPRINT, Line
 
+_MINUS = "\u2212\u2013-"
 _LINE = re.compile(f"[^ \r\n{BREAK}][^\r{BREAK}]*{BREAK}?")
 # Each of these begins with one fixed character, which is searched for many times faster than a set.
 _SPACED_OUT = re.compile(r" \w \w \w(?!\w)")
-_SPACED_IDEOGRAPHS = re.compile(f" (?<={UNSPACED} ){UNSPACED}")
+_SPACED_IDEOGRAPHS = re.compile(f" (?<={IDEOGRAPH} ){IDEOGRAPH}")
 _HYPHENS = [re.compile(BREAK), *(re.compile(rf"{dash}(?=\s)(?<=\w.)") for dash in "-\u2010")]
 # A number that clings to a word or begins a line, and one that runs into a word.
 _NUMBER = re.compile(
     r"[0-9](?:(?<=[^\W\d].)|(?<=\n.)|(?<=[^\W\d][.,;:)”’\"].)|(?<![0-9].)(?=[0-9]{0,2}[^\W\d]|.?\r))"
     r"[0-9]{0,2}(?![0-9])"
 )
+# A number whose end may be raised, as in 106 for 10⁶ or cm-1 for cm⁻¹.
+_POWER = re.compile(f"[0-9](?:[0-9]+|(?<=\\w[{_MINUS}].))")
+# Kerning narrows the space between such capitals, as in AREA AND, until PDFium drops it.
+_KERNED = re.compile("[AFLPTVWYΑΔΛΡΤΥАГРТУ](?=[AJTVWYΑΔΛΤΥАДЛТУ])")
+_KERNED_SPACE = 0.05  # Ems.
 _KANA_LINE = re.compile("^[\u3041-\u30ff ]+(?=\r|$)", re.M)
 _RAISED_NUMBER = re.compile(f"{RAISED}([0-9]+){END}")
 _LONE_LETTER = re.compile(r"[“‘\"«„]?(\w)\s")
@@ -53,10 +59,10 @@ def lines_of(drawing: Drawing) -> list[Line]:
         return lines
     mended = []
     for in_doubt, group in groupby(range(len(lines)), doubtful.__contains__):
-        run = [lines[number] for number in group]
-        (_, start), (last, last_start) = run[0], run[-1]
+        block = [lines[number] for number in group]
+        (_, start), (last, last_start) = block[0], block[-1]
         mended += (
-            layout.lines_of(drawing.glyphs(start, last_start + len(last))) if in_doubt else run
+            layout.lines_of(drawing.glyphs(start, last_start + len(last))) if in_doubt else block
         )
     return _without_marks(drawing, mended)
 
@@ -128,13 +134,26 @@ def _is_spread(drawing: Drawing) -> bool:
 
 
 def _doubts(drawing: Drawing, lines: list[Line]) -> Iterator[int]:
-    """Characters that are spaced out, raised or lowered, and their neighbours."""
+    """The indexes of characters that are spaced out, raised or lowered, and of those beside."""
     text = drawing.text
     yield from (found.end() - 1 for found in _SPACED_OUT.finditer(text))
+    for found in _KERNED.finditer(text):
+        before, after = drawing.glyph(found.start()), drawing.glyph(found.end())
+        if after.left - before.right > _KERNED_SPACE * after.size:
+            yield found.start()
+    for found in _POWER.finditer(text):
+        base, last = found.start(), found.end() - 1
+        if base > 1 and text[base - 1] in _MINUS and text[base - 2].isalnum():
+            base -= 2
+        if drawing.origin(base)[1] != drawing.origin(last)[1]:
+            yield from (base, last)
     edges = [(found.start(), found.end() - 1) for found in _NUMBER.finditer(text)]
     for line, start in lines:
+        last = start + len(line.rstrip()) - 1
+        if _leaves_its_baseline(drawing, start, last):
+            yield start
         if len(line) <= _SHORT:
-            edges.append((start, start + len(line.rstrip()) - 1))
+            edges.append((start, last))
         elif len(line) == 5 and line[1] == line[3] == " ":
             yield start
     for first, last in edges:
@@ -147,6 +166,17 @@ def _doubts(drawing: Drawing, lines: list[Line]) -> Iterator[int]:
                     doubtful = text[index + step] in "\r\n"
                 if doubtful:
                     yield from (index, other)
+
+
+def _leaves_its_baseline(drawing: Drawing, first: int, last: int) -> bool:
+    """Whether a line of PDFium's ends in a superscript, or is two lines that it ran together.
+
+    It takes a sparse page for vertical text, and then misses the ends of lines.
+    """
+    drop = abs(drawing.origin(first)[1] - drawing.origin(last)[1])
+    if not drop or last < first or not drawing.is_level(first):
+        return False
+    return drop > 0.9 * drawing.size(first) or _is_shifted(drawing, first, last)
 
 
 def _is_shifted(drawing: Drawing, index: int, other: int) -> bool:
