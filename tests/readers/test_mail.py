@@ -62,6 +62,30 @@ def test_flowed_lines_are_joined():
     assert words(parsed(source)) == bag("window and door")
 
 
+@pytest.mark.parametrize(
+    ("header", "body"),
+    [
+        ("Content-Transfer-Encoding: base64", "b2xkIA==\r\nbWlsbCA=\r\ncmFjZQ"),
+        ("Content-Transfer-Encoding: quoted-printable", "old mi= \r\nll ra=\t\nce"),
+        ("Content-Type: text/plain; delsp=yes", "old \r\nmill \r\nrace"),
+        ("Content-Type: multipart/digest; boundary=a", "--a\n\nTo: b\n\nold mill race\n--a--"),
+    ],
+)
+def test_bodies_as_mail_programs_and_gateways_write_them(header, body):
+    assert words(parsed(f"{header}\r\n\r\n{body}".encode())) == bag("old mill race")
+
+
+def test_a_signed_message_is_not_called_encrypted():
+    with pytest.raises(UnreadableError, match="inside an S/MIME signature"):
+        parsed(b"Content-Type: application/pkcs7-mime; smime-type=signed-data\n\nAAAA")
+
+
+def test_parts_that_are_nested_without_end_are_refused():
+    levels = (b"Content-Type: multipart/mixed; boundary=%d\n\n--%d\n" % (n, n) for n in range(2000))
+    with pytest.raises(UnreadableError, match="nested"):
+        parsed(b"".join(levels))
+
+
 def test_each_message_of_a_mailbox_counts_and_a_bad_one_costs_only_itself(tmp_path):
     box = mailbox.mbox(tmp_path / "box")
     attached = message("fox")
