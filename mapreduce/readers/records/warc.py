@@ -20,6 +20,9 @@ _HEADERS = {
 }
 _NAMES = (*_HEADERS, "text")
 _WITH_CONTENT = WarcRecordType.response, WarcRecordType.conversion, WarcRecordType.resource
+_PACKED = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd")  # gzip and zstd
+_NOT_PAGES = ("metadata:", "urn:")
+"""Under such addresses crawlers keep their logs and settings, and second copies of pages."""
 
 
 def columns(stream: IO[bytes], scan: Scan) -> Iterator[Run]:
@@ -37,11 +40,13 @@ def columns(stream: IO[bytes], scan: Scan) -> Iterator[Run]:
 
 
 def _rows(stream: IO[bytes], scan: Scan) -> Iterator[list[str]]:
-    others = 0
+    others = truncated = 0
     for place, record in _whole_records(stream, scan):
         if record.record_type not in _WITH_CONTENT:
             continue
         fields = [(record.headers.get(name) or "").strip("<>") for name in _HEADERS.values()]
+        if fields[0].startswith(_NOT_PAGES):
+            continue
         try:
             text = _text(record, scan)
         except (UnreadableError, OSError) as error:
@@ -50,7 +55,12 @@ def _rows(stream: IO[bytes], scan: Scan) -> Iterator[list[str]]:
         if text is None:
             others += 1
         else:
+            truncated += "WARC-Truncated" in record.headers
+            if "WARC-Segment-Number" in record.headers:
+                scan.bad_row(place, f"({fields[0][:200]}) goes on in records that were not read")
             yield [*fields, text]
+    if truncated:
+        scan.remark(f"Pages of which the crawler saved only the start: {truncated:,}.")
     if others:
         scan.remark(f"Responses that are errors, redirects or not pages were left out: {others:,}.")
 
@@ -65,7 +75,8 @@ def _whole_records(stream: IO[bytes], scan: Scan) -> Iterator[tuple[str, WarcRec
                 scan.bad_row(place, "is too large to read")
                 continue
             record.freeze()
-            if str(record.content_length) == record.headers.get("Content-Length"):
+            declared = record.headers.get("Content-Length") or ""
+            if declared.isdecimal() and int(declared) == record.content_length:
                 yield place, record
             else:
                 scan.bad_row(place, "is cut short")
@@ -78,14 +89,14 @@ def _whole_records(stream: IO[bytes], scan: Scan) -> Iterator[tuple[str, WarcRec
 def _text(record: WarcRecord, scan: Scan) -> str | None:
     kind, charset = record.headers.get("Content-Type") or "", None
     if record.is_http:
-        record.parse_http(auto_decode="all")
+        record.parse_http(auto_decode="none")
         if not record.http_headers or record.http_headers.status_code != 200:
             return None
         kind, charset = record.http_content_type or "", record.http_charset
     format = BY_MEDIA_TYPE.get(kind.partition(";")[0].strip().lower())
     if format not in ("html", "text"):
         return None
-    if len(content := record.reader.read(LONGEST_ROW)) == LONGEST_ROW:
+    if len(content := _body(record)) == LONGEST_ROW:
         raise UnreadableError("it unpacks to more than a row may hold")
     if record.record_type == WarcRecordType.conversion:
         charset = "utf-8"
@@ -97,3 +108,25 @@ def _text(record: WarcRecord, scan: Scan) -> str | None:
     decoded = Decoded.of(page)
     scan.summary.undecodable += decoded.undecodable
     return decoded.text
+
+
+def _body(record: WarcRecord) -> bytes:
+    """A record's content, unpacked.
+
+    Many crawlers unpack a body and keep its headers, so a coding that does not fit is passed over.
+    """
+    body: bytes = record.reader.read()
+    for header in ("Transfer-Encoding", "Content-Encoding") if record.http_headers else ():
+        if coding := record.http_headers.get(header):
+            response = WarcRecord()
+            response.set_bytes_payload(
+                f"HTTP/1.1 200 OK\r\n{header}: {coding}\r\n\r\n".encode() + body
+            )
+            response.is_http = True
+            try:
+                response.parse_http(auto_decode="all")
+                body = response.reader.read(LONGEST_ROW) or body
+            except (OSError, ValueError):
+                if header == "Content-Encoding" and body.startswith(_PACKED):
+                    raise
+    return body
