@@ -3,6 +3,7 @@
 A lemma here depends on the word alone, so each distinct word is looked up once, after the count.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, lru_cache
@@ -19,6 +20,10 @@ _LONGEST = 100
 """No dictionary has a longer word, and simplemma would try to take it apart."""
 _CAPITAL_NOUNS = ("de", "lb")
 """Only its capital tells Haus from a form of the verb hausen."""
+_ENGLISH_CONTRACTION = re.compile(
+    r"(?i).+(?:n't|'(?:d|ll|m|re|ve))|(?:s?he|it|let|that|t?here|how|wh(?:at|en|ere|o|y))'s"
+)
+"""Two words in one, which have no one lemma. After other words, 's is taken for a possessive."""
 
 
 def rule_for_forms(language: str | None, rule: WordOptions) -> WordOptions:
@@ -62,10 +67,21 @@ def _lemmatizer(language: str, rule: WordOptions) -> Callable[[str], str]:
         # A heading in capitals would be found in no dictionary.
         asked = word.capitalize() if word.isupper() and not rule.keep_case else word
         found = look_up(asked, language) if 0 < len(word) <= _LONGEST else None
-        if not found or " " in found:
+        if not found or " " in found or _is_contraction(word, found, language):
             found = word
         if is_spelled and found == word:
             return word
         return "".join(rules.finish(rules.normalize(found, rule), uncut)) or word
 
     return lemma
+
+
+def _is_contraction(word: str, lemma: str, language: str) -> bool:
+    """Whether the word must stay as it is: simplemma makes it's into its, and don't into do."""
+    word = word.replace("’", "'")
+    if "'" not in word:
+        return False
+    if language == "en" and _ENGLISH_CONTRACTION.fullmatch(word):
+        return True
+    # Without an apostrophe from its middle, it is another word that only looks the same.
+    return "'" in word[1:-1] and lemma.lower() == word.lower().replace("'", "")
