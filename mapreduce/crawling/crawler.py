@@ -29,7 +29,7 @@ class RedirectChain:
 
     first: str
     cookies: int
-    """How many responses had set cookies when it began, or last came back to where it had been."""
+    """How many responses had set cookies at its start. A loop is tried again only after more."""
     addresses: list[str] = field(default_factory=list)
     began: float = field(default_factory=perf_counter)
     over: bool = False
@@ -68,7 +68,7 @@ class Crawler:
         self._enter_chains(in_order=False)
         if reason in ("cancelled", "timeout"):
             self._enter_journal()
-        self._findings.settle_duplicates()
+        self._findings.find_near_duplicates()
         if reason == "cancelled" and not self._context.progress.enough.is_set():
             self._context.progress.cancelled.clear()  # The pages so far are still to be counted.
         return self._findings.documents(), self._report(reason)
@@ -112,7 +112,7 @@ class Crawler:
     def _has_enough_words(self) -> bool:
         if not (limit := self._options.max_words) or self._findings.words < limit:
             return False
-        self._findings.settle_duplicates()
+        self._findings.find_near_duplicates()
         return self._findings.words >= limit
 
     def _hand_out(self) -> None:

@@ -19,7 +19,7 @@ class Findings:
 
     def __init__(self, named: list[str], frontier: Frontier, options: Options) -> None:
         self.visits: dict[str, Visit] = {}
-        """Those of the pages that were read."""
+        """The visit to each page that was read, by its URL."""
         self.links: dict[str, list[str]] = {}
         self.misses: dict[str, dict[str, Miss]] = {kind: {} for kind in MISSES}
         self.duplicates = Duplicates(self.visits, by_title=bool(options.reading.select))
@@ -50,14 +50,14 @@ class Findings:
         """Redirects that lead nowhere. The error belongs to each link that leads into them."""
         self._loops[last_url] = reason
 
-    def settle_duplicates(self) -> None:
+    def find_near_duplicates(self) -> None:
         """Take the near duplicates out of the count too."""
-        self.duplicates.settle(self._frontier.end_of)
+        self.duplicates.find_near(self._frontier.end_of)
         counted = (visit for url, visit in self.visits.items() if url not in self.duplicates)
         self.words = sum(document.words for visit in counted for document in visit.documents)
 
     def documents(self) -> list[Document]:
-        """Those of the pages, and a failed one for each address of the user's that gave none."""
+        """The pages' documents, and a failed one for each seed or listed address that gave none."""
         documents: list[Document] = []
         for url, visit in self.visits.items():
             repeated = url in self.duplicates

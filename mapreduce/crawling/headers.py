@@ -4,8 +4,13 @@ import re
 import threading
 import time
 from collections.abc import Iterable
+from email.message import Message
+from email.utils import parsedate_to_datetime
+from http.client import HTTPResponse
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 from types import SimpleNamespace
-from typing import Any
+from typing import cast
+from urllib.request import Request
 
 from mapreduce.crawling.robots import AGENT
 
@@ -20,6 +25,10 @@ _ENCODINGS = ("", "identity", "gzip", "x-gzip", "deflate", "br", "zstd")
 _REFRESH = re.compile(r"""\s*[\d.]+\s*(?:[;,]\s*(?:url\s*=\s*)?["']?([^"']*)|$)""", re.I)
 _FILE_NAME = re.compile(r"""filename\*?\s*=\s*"?([^";]+)""", re.I)
 _RULES_WITH_VALUES = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
+# RFC 6265 ignores any other attribute, where Python's jar may refuse the whole cookie.
+_COOKIE_ATTRIBUTE = re.compile(
+    r"\s*(?:max-age\s*=\s*-?[0-9]+|(?:domain|expires|path)\s*=\s*\S.*|secure\b.*)\s*", re.I
+)
 
 
 class Headers(dict[str, list[str]]):
@@ -70,8 +79,6 @@ class Headers(dict[str, list[str]]):
         value = "".join(self["retry-after"][:1])
         if not value or value.isdecimal():
             return float(value or 0)
-        from email.utils import parsedate_to_datetime
-
         try:
             return max(parsedate_to_datetime(value).timestamp() - time.time(), 0)
         except (ValueError, OverflowError):
@@ -82,26 +89,27 @@ class Cookies:
     """One crawl's cookies, in memory. libcurl cannot share its own between threads."""
 
     def __init__(self) -> None:
-        self._jar: Any = None
+        # A cookie that names no domain goes back to its own host alone.
+        policy = DefaultCookiePolicy(strict_ns_domain=DefaultCookiePolicy.DomainStrictNonDomain)
+        self._jar = CookieJar(policy)
+        self._has_any = False
         self._lock = threading.Lock()
 
     def header_for(self, url: str) -> bytes | None:
-        if self._jar is None:
+        if not self._has_any:
             return None
-        from urllib.request import Request
-
         with self._lock:
             self._jar.add_cookie_header(request := Request(url))
         return request.get_header("Cookie", "").encode("latin-1") or None
 
     def keep(self, url: str, set_cookies: list[str]) -> None:
-        from http.cookiejar import CookieJar
-        from urllib.request import Request
-
-        headers = SimpleNamespace(
-            get_all=lambda name, _: set_cookies if name == "Set-Cookie" else []
-        )
+        headers = Message()
+        for line in set_cookies:
+            pair, *attributes = line.split(";")
+            known = filter(_COOKIE_ATTRIBUTE.fullmatch, attributes)
+            headers["Set-Cookie"] = ";".join([pair, *known])
+        response = cast(HTTPResponse, SimpleNamespace(info=lambda: headers))
         with self._lock:
-            self._jar = CookieJar() if self._jar is None else self._jar
+            self._has_any = True
             if len(self._jar) < MAX_COOKIES:
-                self._jar.extract_cookies(SimpleNamespace(info=lambda: headers), Request(url))
+                self._jar.extract_cookies(response, Request(url))

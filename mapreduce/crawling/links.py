@@ -1,5 +1,6 @@
 """Decides which links, redirects and sitemaps a crawl follows, and logs the others."""
 
+import re
 from collections import deque
 
 from mapreduce.crawling.duplicates import SessionIds
@@ -14,6 +15,7 @@ from mapreduce.options import Options
 
 Objection = tuple[str, str]
 """A kind of miss, and the reason."""
+_SPHINX_SOURCE = re.compile(r"/_sources/[^?]+\.(?:txt|rst|md|ipynb)$")
 
 
 class LinkFollower:
@@ -81,7 +83,8 @@ class LinkFollower:
             return
         for link in links:
             if link not in self._verdicts:
-                self._verdicts[link] = self._passes(link, self._objection(link, None), url)
+                objection = self._objection(link, None) or self._as_source_copy(link, url)
+                self._verdicts[link] = self._passes(link, objection, url)
         links = [link for link in links if self._verdicts[link]]
         new = (link for link in links if link not in self.frontier.parents)
         if not (original and self._session_ids.explain(url, original, new)):
@@ -133,6 +136,13 @@ class LinkFollower:
         folders = self._robots.known(self._site.robots_folders(url, self.scope.folders))
         if (bar := self._robots.bar(url, folders)) and not bar.unreachable:
             return "disallowed", bar.reason
+        return None
+
+    def _as_source_copy(self, link: str, page: str) -> Objection | None:
+        """Sphinx publishes each page's source too. It counts only in the place of its page."""
+        is_copy = _SPHINX_SOURCE.search(link) and "/_sources/" not in page
+        if is_copy and self._options.reading.wants(page):
+            return "not_downloaded", "the source of a page only repeats that page"
         return None
 
     def _passes(self, url: str, objection: Objection | None, parent: str | None) -> bool:

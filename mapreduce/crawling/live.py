@@ -2,11 +2,12 @@
 
 import math
 import socket
+import ssl
 import threading
 from collections.abc import Sequence
 from contextlib import closing
 from http import HTTPStatus
-from typing import Any
+from typing import Protocol
 
 import pycurl
 
@@ -43,6 +44,15 @@ TRANSIENT_ERRORS = (
     pycurl.E_SEND_ERROR,
     pycurl.E_HTTP2,
 )
+
+
+class SocketAddress(Protocol):
+    """What libcurl is about to connect to."""
+
+    family: int
+    socktype: int
+    protocol: int
+    addr: tuple[str, int]
 
 
 class LiveSite(Site):
@@ -197,21 +207,19 @@ class Client:
         self._refusal, self._host = None, host_of(url)
         self._curl.setopt(pycurl.URL, url)
         if url.startswith("https:") and not self._trusts_authorities:
-            import ssl
-
             # Python's store, which SSL_CERT_FILE can name. Without one, libcurl has the system's.
             if authorities := ssl.get_default_verify_paths().cafile:
                 self._curl.setopt(pycurl.CAINFO, authorities)
             self._trusts_authorities = True
 
-    def _open_socket(self, purpose: int, address: Any) -> Any:
+    def _open_socket(self, purpose: int, address: SocketAddress) -> socket.socket | int:
         if refusal := self._guard.refusal(address.addr[0], self._host):
             self._refusal = refusal
-            return pycurl.SOCKET_BAD
+            return int(pycurl.SOCKET_BAD)
         try:
             return socket.socket(address.family, address.socktype, address.protocol)
         except OSError:  # No descriptor is free, or there is no IPv6. libcurl reports the failure.
-            return pycurl.SOCKET_BAD
+            return int(pycurl.SOCKET_BAD)
 
     def _text(self, what: int) -> str:
         text: bytes = self._curl.getinfo_raw(what) or b""

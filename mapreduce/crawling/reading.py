@@ -36,7 +36,7 @@ _SAYS_NOTHING = (
     "x-download",
     "force-download",
 )
-_LISTS_OF_PAGES = ("urlset", "sitemapindex", "rss", "feed", "RDF")
+_LISTS_OF_PAGES = sitemaps.SITEMAPS + sitemaps.FEEDS
 
 
 class Visit(NamedTuple):
@@ -51,19 +51,21 @@ class Visit(NamedTuple):
     documents: Sequence[Document] = ()
     """A page is one document, or several if it is an archive or a mail with attachments."""
     hrefs: str = ""
-    """Its links as written, each ended by a NUL. As a list, they would wait in far more room."""
+    """Its links as written, each ended by a NUL. A list would take far more memory."""
     base: str | None = None
     """What they are relative to. None if they need no resolving."""
     title: str = ""
     canonical: str | None = None
     checksum: int | None = None
-    """Of its text without the spaces. None if it has no text."""
+    """A checksum of its text without the spaces. None if it has no text."""
     nofollow: bool = False
     scripted: bool = False
     """Whether it has a script and no text."""
     sets_cookie: bool = False
     reloads: bool = False
     """Whether it refreshes to itself."""
+    noindex: bool = False
+    """Whether it asks search engines to leave it out, as a copy of other pages does."""
 
 
 class PageReader:
@@ -140,8 +142,8 @@ class PageReader:
             return self._of_parts(url, read_inputs([file], self._context))
         if body is not None and len(body) > limit:
             raise LimitError(f"too large: over {format_size(limit)} (LEXMILL_MAX_PAGE_SIZE)")
-        may_be_text = role == "sitemap" or "sitemap" in url
-        if body and role != "link" and (sitemap := sitemaps.read(body, limit, may_be_text)):
+        is_named_one = role == "sitemap" or "sitemap" in url
+        if body and role != "link" and (sitemap := sitemaps.read(body, limit, is_named_one)):
             kind: Literal["index", "sitemap"] = "index" if sitemap.is_index else "sitemap"
             return Visit(url, kind, sitemap.damage, hrefs=_joined(sitemap.addresses), base=url)
         if role == "sitemap":
@@ -166,7 +168,8 @@ class PageReader:
 
     def _page(self, url: str, response: Response, parsed: Parsed | UnreadableError) -> Visit:
         if isinstance(parsed, UnreadableError):
-            raise parsed
+            self._context.progress.check()
+            return Visit(url, "error", str(parsed))
         body, links = response.body or b"", parsed.links
         assert links
         if len(links.targets) > MAX_LINKS_PER_PAGE:
@@ -190,6 +193,7 @@ class PageReader:
             title=links.title,
             canonical=links.canonical and canonical(links.canonical, base),
             nofollow=links.nofollow or response.nofollow,
+            noindex=links.noindex,
             scripted=not parsed.text.strip() and b"<script" in body.lower(),
             reloads=url in by_header + by_meta,
         )

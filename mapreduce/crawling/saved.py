@@ -57,12 +57,13 @@ class Zip:
             self._zip, _ = open_zip(str(path), expect)
         except UnreadableError as error:
             raise InputError(f"{name}: {error}") from None
+        # A zip made on macOS spells é in a name as e and an accent; links to the file do not.
         members = {
-            _composed(member.name.lstrip("/")): member.open
+            nfc(member.name.lstrip("/")): member.open
             for member in zip_members(self._zip)
             if member.open and not clutter(member.name)
         }
-        self.wrapper = _site_folder(members, [_composed(start)] if start else INDEXES)
+        self.wrapper = _site_folder(members, [nfc(start)] if start else INDEXES)
         self._members = {
             name.removeprefix(self.wrapper): member
             for name, member in members.items()
@@ -70,10 +71,10 @@ class Zip:
         }
 
     def __contains__(self, name: str) -> bool:
-        return _composed(name) in self._members
+        return nfc(name) in self._members
 
     def read(self, name: str, size: int) -> bytes:
-        with damage_reported(), self._members[_composed(name)]() as file:
+        with damage_reported(), self._members[nfc(name)]() as file:
             return file.read(size)
 
     def close(self) -> None:
@@ -147,11 +148,6 @@ def _site_folder(names: Collection[str], first_pages: Sequence[str]) -> str:
     folders = [n.removesuffix(end) + "/" for n in names for end in endings if n.endswith(end)]
     # Of two sites side by side neither is chosen, and the user is asked for the start page.
     return shared(folders) if folders else top
-
-
-def _composed(name: str) -> str:
-    """A zip made on macOS spells é in a file's name as e and an accent; links to it do not."""
-    return nfc(name)
 
 
 def _quote(name: str) -> str:

@@ -73,7 +73,7 @@ class LinkResolver:
         return self.size > MAX_LINK_BYTES
 
     def links_of(self, visit: Visit) -> list[str]:
-        """A page's or a sitemap's distinct links, as far as there is room for them."""
+        """A page's or a sitemap's distinct links, up to the limit on their memory."""
         if self._remembered > _REMEMBERED:
             self._by_folder.clear()
             self._remembered = 0

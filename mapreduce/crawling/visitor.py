@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from queue import Empty, SimpleQueue
-from typing import Any
 
 from mapreduce.context import Context
 from mapreduce.crawling.journal import Journal
@@ -29,10 +28,10 @@ MAX_VISITOR_THREADS = 16
 FILES_PER_THREAD = 5
 """libcurl's two to wake itself, a connection that is kept, a new one, and a name's look-up."""
 _SAMPLE = "It’s a naïve word, 3.5 猫.".encode()
-"""Takes the kernel down the paths that a site's text will."""
+"""Counting this loads each part of the kernel that a site's text will need."""
 BATCH_BYTES = 256 * KIB
 LARGE_BODY = MIB
-"""A thread that fetched more waits until it is read, so that large bodies do not pile up."""
+"""A thread that fetched more waits until it is read, so that few large bodies are held."""
 
 
 class Visitor:
@@ -89,7 +88,7 @@ class Visitor:
         sample = Document("", text=Extent(_SAMPLE, 0, len(_SAMPLE)))
         threading.Thread(target=self._counted, args=([sample], Progress())).start()
 
-    def _run(self, step: Callable[..., None], *arguments: Any) -> None:
+    def _run(self, step: Callable[..., None], *arguments: object) -> None:
         try:
             step(*arguments)
         except CancelledError:
@@ -134,7 +133,7 @@ class Visitor:
         self._finish(self._reader.read(url, response, role), response)
 
     def _read_pages(self) -> None:
-        """Read the pages that have piled up, unless another reader has taken them."""
+        """Read the pages that are waiting, unless another reader has taken them."""
         batch, size = [], 0
         with suppress(IndexError):
             while size < BATCH_BYTES:
@@ -170,9 +169,9 @@ def _threads(context: Context) -> tuple[int, list[str]]:
         import resource
 
         files = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
-        room = max((files - 32 - 4 * usable_cores()) // FILES_PER_THREAD, 1)
-        if files != resource.RLIM_INFINITY and threads > room:
-            threads = room
+        most = max((files - 32 - 4 * usable_cores()) // FILES_PER_THREAD, 1)
+        if files != resource.RLIM_INFINITY and threads > most:
+            threads = most
             notes.append(
                 f"The crawl ran on {plural(threads, 'thread')}, since the system allows only"
                 f" {files:,} open files."

@@ -108,6 +108,42 @@ def test_pages_that_name_each_other_keep_one(serve):
     assert site.crawl().duplicates == {site.url + "/a": site.url + "/b"}
 
 
+def timed(text, *links):
+    """A page that says how long it took, which is never the same."""
+    ticks = itertools.count(random.Random(text).randrange(100, 800))
+    footer = "<footer>generated in 0.{} seconds</footer>"
+    return lambda request: answer(body=page(*links, text=text) + footer.format(next(ticks)))(
+        request
+    )
+
+
+def test_a_page_that_prints_its_own_time_counts_once(serve):
+    copies = ["/post/index.html", "/post", "/post/?replytocom=4"]
+    prices = {f"/mill?size={size}": timed(f"mill {size}") for size in (1, 2)}
+    routes = dict.fromkeys(["/post/", *copies], timed("whale")) | prices
+    site = serve(routes | {"/": timed("home", *routes)})
+    result = mapreduce.crawl(site.url)
+    assert result.crawl.duplicates == {site.url + path: site.url + "/post/" for path in copies}
+    assert (result["whale"], result["mill"], result["generated"]) == (1, 2, 4)
+
+
+def test_a_books_print_view_is_a_duplicate_and_other_unindexed_pages_are_not(serve):
+    noindex = "<meta name=robots content=noindex>"
+    chapters = {f"/{number}": prose(number) for number in range(3)}
+    site = serve({path: themed(text) for path, text in chapters.items()})
+    site.routes["/"] = themed("home", "print", "login", *chapters)
+    site.routes["/print"] = noindex + themed("<p>".join(chapters.values()))
+    site.routes["/login"] = noindex + themed("Sign in")
+    assert site.paths(site.crawl().duplicates) == ["/print"]
+
+
+def test_the_source_of_a_sphinx_page_counts_only_in_the_place_of_the_page(serve):
+    source = answer(body="kiln source", Content_Type="text/plain")
+    site = serve({"/": page("_sources/a.rst.txt", text="kiln"), "/_sources/a.rst.txt": source})
+    assert site.words() == {"kiln": 1}
+    assert site.words(include=["*.txt"]) == {"kiln": 1, "source": 1}
+
+
 def test_products_are_no_duplicates_for_having_one_price(serve):
     site = serve({f"/{x}": f"<title>{x}</title><h1>{x}</h1><b>free</b>" for x in "ab"})
     site.routes["/"] = page("a", "b")
