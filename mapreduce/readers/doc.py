@@ -24,6 +24,7 @@ _LOCKED, _SECOND_TABLE = 0x100, 0x200
 # The text is eight stories in a row. These are the body, footnotes, endnotes and text boxes.
 _COUNTED_STORIES = (0, 1, 5, 6)
 _PAGE = 512
+_PAGE_NUMBER_BITS = (1 << 22) - 1  # The other ten of the 32 may hold anything.
 _ONE_BYTE_TEXT = 1 << 30
 # Properties. The top three bits of each give the size of its value.
 _DELETED, _HIDDEN, _POSITION, _DROP_CAP = 0x0800, 0x083C, 0x2A48, 0x442C
@@ -99,7 +100,8 @@ def _marked(main: bytes, characters: bytes, paragraphs: bytes) -> list[tuple[int
 def _pages(main: bytes, index: bytes) -> Iterator[bytes]:
     count = max(len(index) - 4, 0) // 8
     for number in struct.unpack_from(f"<{count}I", index, len(index) - 4 * count):
-        yield main[number * _PAGE : (number + 1) * _PAGE]
+        start = (number & _PAGE_NUMBER_BITS) * _PAGE
+        yield main[start : start + _PAGE]
 
 
 def _entries(page: bytes, entry_size: int) -> Iterator[tuple[int, int, int]]:

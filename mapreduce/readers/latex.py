@@ -72,12 +72,13 @@ class _Document:
         self.unclosed_at: int | None = None
         self._german = bool(_GERMAN_SHORTHAND.search(text))
         self._pieces: list[str] = []
-        self._title: dict[str, str] = {}
+        self._front_matter: list[str] = []
+        """What the preamble has for the title page to print."""
         self._macros: dict[str, tuple[int, str | None, str]] = {}
         """For each of the author's commands: its number of arguments, a default, and its body."""
         self._depth = 0
         self._allowance = 10 * len(text) + 100_000  # Macros that call macros can grow without end.
-        self._begun = self._in_preamble = False
+        self._begun = self._in_preamble = self._has_abstract = False
         self._hidden: list[tuple[int, int]] = []
         """For each open formula or drawing: how many pieces came before it, and where it began."""
         self._place = 0
@@ -183,11 +184,11 @@ class _Document:
             parts = [bare[1]] if bare else [cursor.argument() for _ in range(known.INPUTS[name])]
             if not self._hidden and "\\" not in (path := os.path.join(*parts).strip('" ')):
                 self.inputs.append(path)
-        elif name in known.TITLE_PARTS and self._in_preamble:
-            self._title[name] = cursor.argument()
+        elif self._in_preamble and known.FRONT_MATTER.fullmatch(name):
+            self._has_abstract |= name.lower() == "abstract"
+            self._front_matter.append(cursor.argument())
         elif name in ("maketitle", "titlepage"):
-            self._expand("\n".join(["", *self._title.values()]))
-            self._title.clear()
+            self._print_front_matter()
         elif name == "texorpdfstring":
             self._expand(cursor.argument())
             cursor.argument()
@@ -203,6 +204,12 @@ class _Document:
             self._begun, self._in_preamble = True, False
             self._pieces.clear()
             self._hidden.clear()
+            # Some journals' classes print the title and the abstract without being asked.
+            if self._has_abstract and "\\maketitle" not in cursor.text:
+                self._print_front_matter()
+        elif name == "abstract" and self._in_preamble:
+            self._has_abstract = True
+            self._front_matter.append(cursor.until(f"\\end{{{environment}}}"))
         elif name in known.NOT_PROSE:
             self._hide()
         elif name in ("figure", "table"):
@@ -217,6 +224,10 @@ class _Document:
         if name in known.VERBATIM:
             code = cursor.until(f"\\end{{{environment}}}")
             self._pieces.append("" if name in ("comment", "filecontents") else f"\n{code}")
+
+    def _print_front_matter(self) -> None:
+        parts, self._front_matter = self._front_matter, []
+        self._expand("\n".join(["", *parts, ""]))
 
     def _hide(self) -> None:
         self._hidden.append((len(self._pieces), self._place))

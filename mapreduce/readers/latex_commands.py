@@ -64,7 +64,12 @@ SETUP = re.compile(
 )
 
 DEFINITIONS = frozenset({"newcommand", "renewcommand", "providecommand", "DeclareRobustCommand"})
-TITLE_PARTS = frozenset({"title", "subtitle", "author", "date"})
+FRONT_MATTER = re.compile(
+    r"(?:sub)?title|authors?|date|abstract|keywords?|affil(?:iation)?|institut(?:e|ion)|address"
+    r"|dedicat(?:ion|ory)|thanks|publishers",
+    re.I,
+)
+"""Commands that journals' classes take in the preamble, and print with the title."""
 INPUTS = _each({"input include subfile subfileinclude": 1, "import subimport": 2})
 """Commands that pull in a file, and how many arguments make up its path."""
 

@@ -2,7 +2,8 @@
 
 import html
 import re
-from itertools import groupby
+from collections.abc import Iterator
+from itertools import pairwise
 
 from mapreduce.readers.decoded import Decoded
 from mapreduce.readers.parsed import Parsed, Request
@@ -14,9 +15,10 @@ _CUE_HEAD = re.compile(
 )
 # In WebVTT only what follows the times is spoken: the rest is names of cues, notes and styles.
 _VTT_CUE = re.compile(r"-->.*((?:\n(?!.*-->).+)*+)")
-_TAG = re.compile(r"<(?:rt>[^<]*+|/?[a-zA-Z][^<>\n]*+>|\d[\d:.]++>)|\{\\[^{}]*+\}")
+_READING = re.compile(r"<rt\b.*?(?:</rt>|</ruby>|$)", re.M)
+_TAG = re.compile(r"<(?:/?[a-zA-Z][^<>\n]*+>|\d[\d:.]++>)|\{\\[^{}]*+\}")
 _BREAK = re.compile(r"<br ?/?>|\\[Nnh]")
-_ROLLING = re.compile(r"<\d[\d:.]++><c>")
+_TIMED_WORD = re.compile(r"<\d[\d:.]++><c>")
 
 _ASS_FORMAT = re.compile(r"^\[Events\]\s+Format:(.*)", re.M | re.I)
 _ASS_DRAWING = re.compile(r"\{(?=[^{}]*\\p[1-9])[^{}]*+\}[^{\n]*+")
@@ -28,16 +30,35 @@ def read(request: Request) -> Parsed:
     source = Decoded.of(request)
     if request.format == "ass":
         return source.parsed(_dialogue(source.text))
-    if request.format == "vtt":
-        cues = "".join(_VTT_CUE.findall(source.text))
-    else:
-        cues = _CUE_HEAD.sub("", "\n" + source.text)
-    spoken = html.unescape(_TAG.sub("", _BREAK.sub("\n", cues)))
-    if _ROLLING.search(cues):
-        # YouTube's automatic captions show each line in three cues, as it moves up.
-        lines = filter(None, map(str.strip, spoken.split("\n")))
-        spoken = "\n".join(line for line, _ in groupby(lines))
-    return source.parsed(spoken)
+    if request.format != "vtt":
+        return source.parsed(_spoken(_CUE_HEAD.sub("", "\n" + source.text)))
+    cues = _VTT_CUE.findall(source.text)
+    return source.parsed(_spoken("\n".join(_without_rolling(cues))))
+
+
+def _spoken(cues: str) -> str:
+    return html.unescape(_TAG.sub("", _READING.sub("", _BREAK.sub("\n", cues))))
+
+
+def _without_rolling(cues: list[str]) -> Iterator[str]:
+    """Each line of the cues, and only once where it rolls up as YouTube's automatic captions do.
+
+    There a line comes with its words timed, then alone above a blank line, then above the next.
+    """
+    rolls = any(
+        _TIMED_WORD.search(cue) and following.endswith("\n ") and "<" not in following
+        for cue, following in pairwise(cues)
+    )
+    if not rolls:
+        yield from cues
+        return
+    last = None
+    for cue in cues:
+        for number, line in enumerate(cue.split("\n")[1:]):
+            is_carried = number == 0 and line.strip() == last
+            if line.strip() and not is_carried:
+                last = _TAG.sub("", line).strip()
+                yield line
 
 
 def _dialogue(script: str) -> str:

@@ -112,3 +112,13 @@ def test_a_thesis_without_one_of_its_chapters_is_partial(tmp_path):
     result = mapreduce.count(saved(tmp_path, "main.tex", r"red \include{one}"))
     assert result.partial
     assert result.documents[-1].name.endswith("one.tex")
+
+
+@pytest.mark.parametrize("title", [r"\maketitle", ""])
+@pytest.mark.parametrize(
+    "abstract", [r"\abstract{We \emph{grind}.}", r"\begin{abstract}We grind.\end{abstract}"]
+)
+def test_front_matter_in_a_journals_preamble_is_counted(abstract, title):
+    preamble = rf"\Title{{Mills}}\author[1]{{Ann}}\author[2]{{Bo}}{abstract}\keywords{{corn}}"
+    source = rf"\documentclass{{a}}\volume{{3}}{preamble}\begin{{document}}{title} Flour"
+    assert bag(parsed(source).text.decode()) == bag("mills ann bo we grind corn flour")

@@ -56,6 +56,10 @@ def short(value):
         ("a.vtt", "WEBVTT\n\n00:01.000 --> 00:02.000\n \nred<00:01.500><c> fox</c>\n\n"
          "00:02.000 --> 00:03.000\nred fox\n \n\n00:03.000 --> 00:04.000\nred fox\nruns\n",
          "red fox runs"),
+        ("a.vtt", "WEBVTT\n\n00:01.000 --> 00:02.000\nla<00:01.500><c> la</c>\n\n"
+         "00:02.000 --> 00:03.000\nla la\nla la\n", "la la la la la la"),
+        ("a.vtt", "WEBVTT\n\n00:01.000 --> 00:02.000\n"
+         "<ruby>mill<rt><i>no</i></rt></ruby> <ruby>race<rt.a>no</ruby> on\n", "mill race on"),
         ("a.sbv", "0:00:01.000,0:00:02.000\nred\n\n0:00:03.000,0:00:04.000\nfox\n", "red fox"),
         ("a.ass", ASS.format(r"{\i1}re{\i0}d,\Nfox{\p1}m 0 0 l 5 5{\p0}a\hb"), "red fox a b"),
     ],
