@@ -13,7 +13,6 @@ import xlsxwriter
 
 import mapreduce
 from benchmarks.harness import LEXMILL, Bench, Row, command, race
-from mapreduce.exports import export
 from mapreduce.settings import Settings
 from mapreduce.web import create_app
 from tests.web_support import User, until
@@ -134,7 +133,7 @@ def exports(bench: Bench) -> Iterator[Row]:
     yield Row("Export as xlsx", "Python", "100,000 words", ours, "XlsxWriter loop", theirs)
 
     def filtered() -> None:
-        deque(export.chunks(result.filtered(stopwords="en", sort="word"), "tsv"), 0)
+        deque(result.filtered(stopwords="en", sort="word").table().chunks("tsv"), 0)
 
     def with_duckdb() -> None:
         ordered = duckdb.from_arrow(result.table().to_arrow()).order("word collate en")

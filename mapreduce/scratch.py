@@ -1,7 +1,7 @@
 """Arrays that may be larger than memory: written a batch at a time, and then mapped.
 
 A mapped page counts as the process's memory once it is read, so whatever passes over such an
-array lets go of its pages after each batch.
+array releases its pages after each batch.
 """
 
 import mmap
@@ -15,17 +15,17 @@ from mapreduce.counts import PADDING, Counts, Integers
 from mapreduce.options import Options
 from mapreduce.settings import MIB
 
-STRETCH = 4 * MIB
+SLICE_BYTES = 4 * MIB
 """How much of a mapped array is read between two releases."""
 
 
-def room_for(options: Options) -> int:
+def memory_budget(options: Options) -> int:
     """How many bytes of rows to hold at once. Sorting them takes several times as much."""
     return options.engine.memory // 128 if options.engine.memory else 128 * MIB
 
 
 def release(*arrays: object) -> None:
-    """Let go of the pages of those that are mapped. They are read again when they are wanted."""
+    """Free the pages of any array that is mapped. The system reads them again on demand."""
     for owner in arrays:
         if isinstance(owner, Counts):
             release(owner.data, owner.offsets, owner.counts)
@@ -35,22 +35,22 @@ def release(*arrays: object) -> None:
             owner.madvise(mmap.MADV_DONTNEED)
 
 
-def stretches(array: NDArray[Any], items: int | None = None) -> Iterator[NDArray[Any]]:
+def in_slices(array: NDArray[Any], items: int | None = None) -> Iterator[NDArray[Any]]:
     """The array from end to end, so many items at a time."""
-    items = items or STRETCH // array.itemsize
+    items = items or SLICE_BYTES // array.itemsize
     for start in range(0, len(array), items):
         yield array[start : start + items]
         release(array)
 
 
 def pick(array: NDArray[Any], places: Integers) -> NDArray[Any]:
-    """`array[places]`. If they are scattered over a large file, it is read a stretch at a time."""
+    """`array[places]`. If they are scattered over a large file, it is read a slice at a time."""
     reach = np.ptp(places) * array.itemsize if len(places) and array.base is not None else 0
     groups: list[Any] = [slice(None)]
-    if reach > 4 * STRETCH:
+    if reach > 4 * SLICE_BYTES:
         order = np.argsort(places)
-        stretch = places[order] * array.itemsize // (4 * STRETCH)
-        groups = np.split(order, np.flatnonzero(np.diff(stretch)) + 1)
+        part = places[order] * array.itemsize // (4 * SLICE_BYTES)
+        groups = np.split(order, np.flatnonzero(np.diff(part)) + 1)
     picked = np.empty(len(places), array.dtype)
     for group in groups:
         picked[group] = array[places[group]]
@@ -59,7 +59,7 @@ def pick(array: NDArray[Any], places: Integers) -> NDArray[Any]:
 
 
 class ArrayWriter:
-    """Collects an array, on the disk if it outgrows its room."""
+    """Collects an array, on the disk if it outgrows `room` bytes."""
 
     def __init__(self, dtype: DTypeLike, room: int) -> None:
         self._dtype, self._room = np.dtype(dtype), room
@@ -103,9 +103,9 @@ class CountsWriter:
         return Counts(self._data.finish(), self._offsets.finish(), self._counts.finish())
 
 
-def where(masks: Iterable[NDArray[np.bool_]], room: int) -> Integers:
+def true_places(masks: Iterable[NDArray[np.bool_]], budget: int) -> Integers:
     """The places that are true, in masks that are put end to end."""
-    places, start = ArrayWriter(np.int64, room), 0
+    places, start = ArrayWriter(np.int64, budget), 0
     for mask in masks:
         places.add(np.flatnonzero(mask) + start)
         start += len(mask)

@@ -17,7 +17,7 @@ from mapreduce.documents import Text
 from mapreduce.progress import Progress
 
 if TYPE_CHECKING:
-    from mapreduce.results.result import Result
+    from mapreduce.views.result import Result
 
 __all__ = ["concordance", "count", "count_text", "crawl", "keywords", "load", "session"]
 
@@ -45,8 +45,9 @@ def count_text(
 def load(path: str | os.PathLike[str]) -> Result:
     """A saved count as a result: one of our exports, or Hadoop's part files."""
     from mapreduce.exports.loading import load
+    from mapreduce.views.result import Result
 
-    return load(path)
+    return Result(load(path))
 
 
 def crawl(

@@ -10,13 +10,13 @@ from mapreduce.api.session import Session, Sources, session
 from mapreduce.errors import InputError, OptionError
 from mapreduce.options import Filters, specs
 from mapreduce.progress import Progress
-from mapreduce.views.queries import KEYWORDS, about_word, take_arguments
+from mapreduce.views.catalog import VIEWS, find_view
 
 if TYPE_CHECKING:
+    from mapreduce.context import Context
     from mapreduce.exports.table import Table
-    from mapreduce.results.result import Result
-
-_ASKED = KEYWORDS.arguments.keys() - {"where"}  # Here that is an option of the count.
+    from mapreduce.results.filtering import Filtered
+    from mapreduce.views.result import Result
 
 
 def concordance(
@@ -33,11 +33,21 @@ def concordance(
     """
     if any(map(_is_result, sources)):
         raise InputError("A concordance reads the text. Give it the sources, and not their count.")
-    arguments = take_arguments(table, word, options)
+    arguments = find_view(table, "word").take_arguments(options)
     with session(options, progress) as job:
-        result = job.count(sources)
-        rows = about_word(word, result, job.context, table, **arguments)
-        return replace(rows[:limit].loaded(), inputs=result.counted.paths)
+        return about_word(word, job.count(sources), job.context, table, **arguments)[
+            :limit
+        ].loaded()
+
+
+def about_word(
+    word: str, result: Result, context: Context, table: str = "lines", **arguments: Any
+) -> Table:
+    """A view of a word. Its lines are made as they are read, so the text must still be there."""
+    from mapreduce.views.concordance import Concordance
+
+    rows = VIEWS[table].build(Concordance(word, result, context), **arguments)
+    return replace(rows, inputs=result.counted.paths)
 
 
 def keywords(
@@ -60,12 +70,11 @@ def compare(
     references: Sequence[Any],
     options: dict[str, Any],
     progress: Progress | None,
-) -> tuple[Table, list[Result]]:
+) -> tuple[Table, list[Filtered]]:
     """The table of keywords, and the counts that it took."""
-    from mapreduce.views.keywords import saved_reference
-    from mapreduce.views.parts import any_value, rest_of
+    from mapreduce.views.keywords import any_value, rest_of, saved_reference
 
-    asked = KEYWORDS.parse(**{name: options.pop(name, None) for name in _ASKED})
+    asked = VIEWS["keywords"].take_arguments(options)
     if asked.get("group") and not options.get("group_by"):
         options["by_document"] = True
     saved = saved_reference(references)
@@ -75,8 +84,8 @@ def compare(
         if needs_rest and (not where or "-" in sources):
             raise OptionError(
                 "reference",
-                "There is nothing to compare with: give --reference, or choose a part of some"
-                " files with --where or --group.",
+                "There is nothing to compare with: give `reference`, or choose a part of some"
+                " files with `where` or `group`.",
             )
         if where and any(map(_is_result, sources)):
             raise OptionError(
@@ -96,16 +105,16 @@ def compare(
             asked["reference"] = rest_of(counts[0], here)
             asked["names"] = ", ".join(where), "the rest"
     filters = {name: x for name, x in chosen.chosen().items() if name in specs(Filters)}
-    table = KEYWORDS.build(here.filtered(**filters), **asked)
+    table = VIEWS["keywords"].build(here.filtered(**filters), **asked)
     return replace(table, inputs=[x for result in counts for x in result.counted.paths]), counts
 
 
-def _counted(job: Session, given: Sequence[Any]) -> Result:
+def _counted(job: Session, given: Sequence[Any]) -> Filtered:
     is_counted = len(given) == 1 and _is_result(given[0])
     return given[0] if is_counted else job.count(given, keep_text=False)
 
 
 def _is_result(source: object) -> bool:
-    from mapreduce.results.result import Result
+    from mapreduce.views.result import Result
 
     return isinstance(source, Result)

@@ -12,7 +12,7 @@ from mapreduce.userjobs.mistakes import JobError
 
 if TYPE_CHECKING:
     from mapreduce.timings.record import Timing
-    from mapreduce.userjobs.output import JobResult
+    from mapreduce.views.job_result import JobResult
 
 
 def run(

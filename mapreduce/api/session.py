@@ -19,7 +19,7 @@ from mapreduce.sources.files import list_texts
 from mapreduce.sources.spool import Spool
 
 if TYPE_CHECKING:
-    from mapreduce.results.result import Result
+    from mapreduce.views.result import Result
 
 Sources = Source | os.PathLike[str] | Iterable[Source | os.PathLike[str]]
 

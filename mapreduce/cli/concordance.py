@@ -5,10 +5,9 @@ from typing import Any
 
 import click
 
+from mapreduce.cli import tables
 from mapreduce.cli.arguments import job_options
-from mapreduce.cli.tables import check_output, finish_unfiltered, table_output, write_table
 from mapreduce.cli.terminal import showing_progress, warn
-from mapreduce.cli.views import view_options
 from mapreduce.options import (
     CountOptions,
     CrawlOptions,
@@ -17,22 +16,23 @@ from mapreduce.options import (
     ReadOptions,
     WordOptions,
 )
-from mapreduce.views.queries import WORD_VIEWS, about_word, take_arguments
+from mapreduce.views.catalog import views_of
 
+WORD_VIEWS = views_of("word")
 _LISTS = ("ignore", "stopwords")
 
 
 @click.command("concordance")
 @click.argument("word")
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
-@table_output
+@tables.table_output()
 @click.option(
     "--table",
     type=click.Choice(tuple(WORD_VIEWS)),
     default="lines",
     help=" ".join(f"{name}: {view.summary}." for name, view in WORD_VIEWS.items()),
 )
-@view_options(*WORD_VIEWS.values())
+@tables.view_options("word")
 @click.option("--limit", type=click.IntRange(0), metavar="K", help="Write only the first K rows.")
 @job_options(Filters, CountOptions, only=(*_LISTS, "lemmas"))
 @job_options(EngineOptions, WordOptions, ReadOptions, CrawlOptions)
@@ -57,8 +57,8 @@ def command(
     """
     from mapreduce import api
 
-    arguments = take_arguments(table, word, options)
-    check_output(format, output, sources, options)
+    arguments = WORD_VIEWS[table].take_arguments(options)
+    tables.check_output(format, output, sources, options)
     for name in _LISTS:
         if options[name] and name not in WORD_VIEWS[table].filters:
             warn(f"--{name} hides neighbours, and changes nothing in the table of {table}.")
@@ -67,6 +67,6 @@ def command(
         with showing_progress() as progress:
             job = spooled.enter_context(api.session(options, progress))
             result = job.count(sources)
-            rows = about_word(word, result, job.context, table, **arguments)
-        write_table(rows[:limit], format, output)
-    finish_unfiltered(result)
+            rows = api.explore.about_word(word, result, job.context, table, **arguments)
+        tables.write_table(rows[:limit], format, output)
+    tables.finish_unfiltered(result)

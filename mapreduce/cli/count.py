@@ -4,37 +4,24 @@ from typing import Any
 
 import click
 
+from mapreduce.cli import tables
 from mapreduce.cli.arguments import job_options
-from mapreduce.cli.tables import (
-    check_output,
-    chosen_format,
-    counts_output,
-    finish_unfiltered,
-    print_counts,
-    write_table,
-)
 from mapreduce.cli.terminal import finish, showing_progress
-from mapreduce.exports.formats import FORMATS
-from mapreduce.options import (
-    CountOptions,
-    CrawlOptions,
-    EngineOptions,
-    Filters,
-    ReadOptions,
-    WordOptions,
-)
-from mapreduce.views.catalog import VIEWS
+from mapreduce.exports.formats import FORMATS, WORDS
+from mapreduce.options import GROUPS
+from mapreduce.views.catalog import VIEWS, views_of
 
 
 @click.command("count")
 @click.argument("sources", metavar="SOURCE...", nargs=-1)
-@counts_output
+@tables.table_output(WORDS)
 @click.option(
     "--table",
-    type=click.Choice(tuple(VIEWS)),
+    type=click.Choice(tuple(views_of("count"))),
     help="Which table to write. dispersion and terms need --by-document.",
 )
-@job_options(EngineOptions, WordOptions, ReadOptions, Filters, CountOptions, CrawlOptions)
+@tables.view_options("count")
+@job_options(*GROUPS.values())
 def command(
     sources: tuple[str, ...],
     format: str | None,
@@ -53,22 +40,17 @@ def command(
 
     if not (sources or options["urls"]):
         raise click.UsageError("Missing argument 'SOURCE...'.")
-    check_output(format, output, sources, options, of_words=table in (None, "words"))
-    if options["range"] and FORMATS[chosen_format(format, output)].only_words:
+    view, chosen = VIEWS[table or "words"], tables.chosen_format(format, output)
+    arguments = view.take_arguments(options)
+    tables.check_output(format, output, sources, options, WORDS if view.name == "words" else ())
+    if options["range"] and FORMATS[chosen].only:
         raise click.UsageError("This format has no place for --range: choose another.")
-    view = VIEWS[table or "words"]
-    if view.reads_text:
-        with showing_progress() as progress, api.session(options, progress) as job:
-            result = job.count(sources, keep_text=True)
-            made = view.build(result, job.context)
-        write_table(made, format, output)
-        finish_unfiltered(result)
-        return
-    with showing_progress() as progress:
-        result = api.count(sources, progress=progress, **options)
+    with showing_progress() as progress, api.session(options, progress) as job:
+        result = job.count(sources, keep_text=view.reads_text)
+        rows = result.table_for(chosen, table, context=job.context, **arguments)
         if output:
             progress.begin("Writing")
-            result.save(output, format, table)
+            rows.save(output, chosen)
     if not output:
-        print_counts(result, format, table)
-    finish(result)
+        tables.write_table(rows, format, output)
+    (finish if view.filters else tables.finish_unfiltered)(result)

@@ -15,12 +15,14 @@ import click
 
 from mapreduce.cli.arguments import job_options
 from mapreduce.cli.terminal import finish, showing_progress
+from mapreduce.drafts import write_whole
+from mapreduce.exports.output import refuse_inputs
 from mapreduce.options import CrawlOptions, EngineOptions, Filters, ReadOptions, WordOptions
 from mapreduce.printable import plural, printable
 
 if TYPE_CHECKING:
     from mapreduce.crawling.report import CrawlReport
-    from mapreduce.results.result import Result
+    from mapreduce.views.result import Result
 
 COUNTS_FILE = "FileForOutput.txt"
 TIMELINE_COLUMNS = 60
@@ -58,8 +60,6 @@ def command(seeds: tuple[str, ...], format_: str, folder: Path | None, **options
     if not seeds and not options["urls"]:
         raise click.UsageError("Give a SEED to crawl, or a list of addresses with --urls.")
     if folder:  # Better to fail now than after the crawl.
-        from mapreduce.exports.output import refuse_inputs
-
         # What an earlier crawl wrote into a saved site's folder is no part of the site.
         inputs = [*filterfalse(os.path.isdir, seeds), *options["urls"], *options["ignore"]]
         for name in (COUNTS_FILE, *FILES):
@@ -79,14 +79,12 @@ def command(seeds: tuple[str, ...], format_: str, folder: Path | None, **options
 
 def _write_files(result: Result, folder: Path, saved_sites: list[str]) -> None:
     from mapreduce.crawling.report import FILES
-    from mapreduce.exports.output import drafting, refuse_inputs, write_whole
 
     read = {url.rpartition("/")[2] for url in result.crawl.success}
     for name in read.intersection([COUNTS_FILE, *FILES]):
         refuse_inputs(folder / name, saved_sites)
     # `save` alone would refuse to replace an earlier report anywhere inside a saved site.
-    with drafting(folder / COUNTS_FILE) as draft:
-        result.save(draft, "report")
+    write_whole(folder / COUNTS_FILE, result.table_for("report").chunks("report"))
     for name, lines_of in FILES.items():
         write_whole(folder / name, (lines_of(page).encode() for page in result.crawl.pages))
 

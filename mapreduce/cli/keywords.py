@@ -4,10 +4,9 @@ from typing import Any
 
 import click
 
+from mapreduce.cli import tables
 from mapreduce.cli.arguments import job_options
-from mapreduce.cli.tables import check_output, finish_unfiltered, table_output, write_table
 from mapreduce.cli.terminal import showing_progress
-from mapreduce.cli.views import view_options
 from mapreduce.options import (
     CountOptions,
     CrawlOptions,
@@ -16,7 +15,6 @@ from mapreduce.options import (
     ReadOptions,
     WordOptions,
 )
-from mapreduce.views.queries import KEYWORDS
 
 
 @click.command("keywords")
@@ -27,8 +25,8 @@ from mapreduce.views.queries import KEYWORDS
     multiple=True,
     help="The text to compare with, or its saved counts. Repeat it for several files.",
 )
-@view_options(KEYWORDS)
-@table_output
+@tables.view_options("comparison")
+@tables.table_output()
 @job_options(
     Filters, CountOptions, only=("ignore", "stopwords", "min_count", "top", "ngram", "lemmas")
 )
@@ -50,8 +48,8 @@ def command(
     """
     from mapreduce.api.explore import compare
 
-    check_output(format, output, sources + reference, options)
+    tables.check_output(format, output, sources + reference, options)
     with showing_progress() as progress:
         table, counts = compare(sources, reference, options, progress)
-    write_table(table, format, output)
-    finish_unfiltered(*counts)
+    tables.write_table(table, format, output)
+    tables.finish_unfiltered(*counts)

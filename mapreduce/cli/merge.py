@@ -5,14 +5,15 @@ from typing import Any
 import click
 
 from mapreduce.cli.arguments import job_options
-from mapreduce.cli.tables import check_output, counts_output, print_counts
+from mapreduce.cli.tables import check_output, chosen_format, table_output, write_table
 from mapreduce.cli.terminal import finish
+from mapreduce.exports.formats import WORDS
 from mapreduce.options import Filters
 
 
 @click.command("merge")
 @click.argument("paths", metavar="COUNTS...", nargs=-1, required=True)
-@counts_output
+@table_output(WORDS)
 @job_options(Filters)
 def command(paths: tuple[str, ...], format: str | None, output: str | None, **filters: Any) -> None:
     """Add up saved counts: exports, FileForOutput.txt, or Hadoop's folders and part files.
@@ -23,12 +24,9 @@ def command(paths: tuple[str, ...], format: str | None, output: str | None, **fi
     """
     from mapreduce.exports.loading import load
     from mapreduce.results.merging import added
-    from mapreduce.results.result import Result
+    from mapreduce.views.result import Result
 
-    check_output(format, output, paths, filters, of_words=True)
-    result = Result(added([load(path) for path in paths])).filtered(**filters)
-    if output:
-        result.save(output, format)
-    else:
-        print_counts(result, format)
+    check_output(format, output, paths, filters, WORDS)
+    result = Result(added([Result(load(path)) for path in paths])).filtered(**filters)
+    write_table(result.table_for(chosen_format(format, output)), format, output)
     finish(result)

@@ -11,10 +11,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mapreduce.cli.arguments import job_options
-from mapreduce.cli.tables import check_output
+from mapreduce.cli.tables import check_output, chosen_format, table_output, write_table
 from mapreduce.cli.terminal import finish_reading, showing_progress, warn
-from mapreduce.exports.formats import format_for
-from mapreduce.exports.output import send
+from mapreduce.exports.formats import PAIRS
 from mapreduce.options import CrawlOptions, EngineOptions, ReadOptions, WordOptions, specs
 from mapreduce.options.running import JobOptions
 from mapreduce.settings import format_size
@@ -22,7 +21,6 @@ from mapreduce.settings import format_size
 if TYPE_CHECKING:
     from mapreduce.trace import Trace
 
-_FORMATS = ("tsv", "json", "hadoop")
 _LESSONS = ("no_combiner", "fail_one_map", "slow_one_map")
 
 
@@ -32,14 +30,7 @@ def shared_options(function: Callable[..., Any]) -> Callable[..., Any]:
         click.option(
             "--then", metavar="JOB", multiple=True, help="Run this job on the pairs so far."
         ),
-        click.option(
-            "--format",
-            type=click.Choice(_FORMATS),
-            help="Default: json if -o ends so, and otherwise tsv.",
-        ),
-        click.option(
-            "-o", "--output", metavar="PATH", help="Write to this file, or folder for hadoop."
-        ),
+        table_output(PAIRS, default="tsv"),
         click.option("--explain", is_flag=True, help="Tell of each task on standard error."),
         job_options(JobOptions),
         job_options(EngineOptions, only=tuple(specs(EngineOptions).keys() - {"workers"})),
@@ -81,20 +72,17 @@ def run_job(
 
     if not (sources or options["urls"]):
         raise click.UsageError("Missing argument 'SOURCE...'.")
-    format = format or (format_for(output) if output else "tsv")
-    if format not in _FORMATS:
-        raise click.UsageError(f"A job's pairs cannot be written as {format}: use .tsv or .json.")
+    format = chosen_format(format, output, default="tsv")
     files = tuple(Path(step) for step in (job, *then) if isinstance(step, str))
-    check_output(format, output, sources, options | {"job": files}, of_words=True)
+    check_output(format, output, sources, options | {"job": files}, PAIRS)
     explain = explain or any(options[name] for name in _LESSONS)
     with showing_progress() as progress, redirect_stdout(sys.stderr):
         result = run([job, *then], sources, explain=explain, progress=progress, **options)
-    if output:
-        result.save(output, format)
-    else:
-        send(result.chunks(format), sys.stdout.buffer)
+    write_table(result.table(), format, output)
     for number, trace in enumerate(result.traces if explain else (), 1):
-        for line in [f"Step {number}"] * bool(then) + list(_account(trace)):
+        if then:
+            warn(f"Step {number}")
+        for line in _account(trace):
             warn(line)
     finish_reading(result.documents, result.notes)
 

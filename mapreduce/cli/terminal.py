@@ -18,7 +18,7 @@ from mapreduce.settings import format_size
 
 if TYPE_CHECKING:
     from mapreduce.documents import Document
-    from mapreduce.results.result import Result
+    from mapreduce.results.filtering import Filtered
 
 PARTIAL = 3
 _QUIET_SECONDS = 0.7
@@ -39,9 +39,9 @@ def showing_progress() -> Iterator[Progress]:
         watcher.join()
 
 
-def finish(result: Result) -> None:
+def finish(result: Filtered) -> None:
     """Say what the user should know about a count. With no words, its note has the reason."""
-    documents = result.documents if result.total_words or result.partial else ()
+    documents = result.documents if result.total_words or result.counted.partial else ()
     finish_reading(documents, [*result.notes, *filter(None, [result.removed_note])])
 
 

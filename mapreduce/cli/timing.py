@@ -8,10 +8,8 @@ from typing import Any
 import click
 
 from mapreduce.cli.arguments import job_options
-from mapreduce.cli.tables import check_output
+from mapreduce.cli.tables import check_output, chosen_format, table_output, write_table
 from mapreduce.cli.terminal import finish_reading, showing_progress
-from mapreduce.exports.formats import MEDIA_TYPES, TABLE_FORMATS
-from mapreduce.exports.output import send, write_whole
 from mapreduce.options import (
     CountOptions,
     EngineOptions,
@@ -35,12 +33,7 @@ from mapreduce.options import (
 @click.option(
     "--gil", is_flag=True, help="Count in Python on threads, on processes, and with the kernel."
 )
-@click.option(
-    "--format",
-    type=click.Choice(TABLE_FORMATS),
-    help="Default: by the ending of -o, or table.",
-)
-@click.option("-o", "--output", metavar="PATH", help="Write to this file.")
+@table_output(default="table")
 @job_options(EngineOptions, only=("reducers", "on"))
 @job_options(JobOptions, WordOptions, ReadOptions, CountOptions)
 def command(
@@ -71,8 +64,7 @@ def command(
     numbers = sorted({Options.parse(n=each).engine.threads for each in typed})
     if gil and (job or options["on"] or no_combiner or numbers[1:]):
         raise click.UsageError("--gil takes one N, and chooses its own jobs and where they run.")
-    ending = Path(output or "").suffix.lower().removeprefix(".")
-    format = format or (ending if ending in MEDIA_TYPES else "table")
+    format = chosen_format(format, output, default="table")
     check_output(format, output, sources, options | {"job": job and Path(job)})
     with (
         showing_progress() as progress,
@@ -85,9 +77,5 @@ def command(
         corpus = call.gather(sources)
         timer = Timer(jobs.read(chain, corpus, call.context), call.context, chain)
         timings = timer.gil() if gil else {f"N = {x.threads}": x for x in timer.sweep(numbers)}
-    chunks = report.chunks(timings, format, gil, "pairs" if job else "words")
-    if output:
-        write_whole(output, chunks)
-    else:
-        send(chunks, sys.stdout.buffer)
+    write_table(report.written(timings, gil, "pairs" if job else "words"), format, output)
     finish_reading(timer.documents, corpus.notes)

@@ -1,1 +1,1 @@
-"""Results on their way out and back in: the output formats, files, and saved counts."""
+"""Tables on their way out, in every output format, and saved counts on their way back in."""

@@ -1,76 +1,74 @@
-"""The output formats. The command, the downloads and `save` all follow from this list.
+"""The output formats. The commands, `save`, the API and the pages' buttons follow from this list.
 
 Writers are named, not imported, so that `--help` can list the formats without loading NumPy.
 """
 
-import os
-from collections.abc import Iterator
 from pathlib import Path
-from pkgutil import resolve_name
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from mapreduce.drafts import AnyPath
 from mapreduce.errors import OptionError
+
+Columns = tuple[str, ...]
+WORDS: Columns = ("word", "count")
+PAIRS: Columns = ("key", "value")
 
 
 class OutputFormat(NamedTuple):
     name: str
     writer: str
-    """A function that yields a table's bytes; for a folder, one that writes a result there."""
-    media_type: str | None = None
+    """A function of a Table that yields its bytes."""
+    label: str = ""
+    """The text of its button."""
+    media_type: str = ""
     """Formats that have one can be downloaded, and are implied by a file's ending."""
     binary: bool = False
     folder: bool = False
-    only_words: bool = False
-    """It holds words and their counts, and no other table."""
+    """Its lines are shared out among the part files of a new folder."""
+    only: tuple[Columns, ...] = ()
+    """The columns of the tables that it can hold, if it cannot hold every table."""
 
 
-_SHEET = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+_IN = "mapreduce.exports.writers"
+_XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+_PARQUET = "application/vnd.apache.parquet"
 FORMATS = {
     format.name: format
     for format in (
-        OutputFormat("table", "mapreduce.exports.writers:terminal"),
-        OutputFormat("tsv", "mapreduce.exports.writers:tsv", "text/tab-separated-values"),
-        OutputFormat("report", "mapreduce.exports.writers:report", only_words=True),
-        OutputFormat("csv", "mapreduce.exports.writers:csv", "text/csv"),
-        OutputFormat("json", "mapreduce.exports.writers:json_object", "application/json"),
-        OutputFormat("xlsx", "mapreduce.exports.writers:xlsx", _SHEET, binary=True),
-        OutputFormat(
-            "parquet",
-            "mapreduce.exports.writers:parquet",
-            "application/vnd.apache.parquet",
-            binary=True,
-        ),
-        OutputFormat(
-            "hadoop", "mapreduce.exports.hadoop:write_folder", folder=True, only_words=True
-        ),
+        OutputFormat("table", f"{_IN}:terminal"),
+        OutputFormat("xlsx", f"{_IN}:xlsx", "Excel (xlsx)", _XLSX, binary=True),
+        OutputFormat("csv", f"{_IN}:csv", "CSV", "text/csv"),
+        OutputFormat("tsv", f"{_IN}:tsv", "TSV", "text/tab-separated-values"),
+        OutputFormat("json", f"{_IN}:json_object", "JSON", "application/json"),
+        OutputFormat("parquet", f"{_IN}:parquet", "Parquet", _PARQUET, binary=True),
+        OutputFormat("report", f"{_IN}:report", only=(WORDS,)),
+        OutputFormat("hadoop", f"{_IN}:tsv", folder=True, only=(WORDS, PAIRS)),
     )
 }
-TABLE_FORMATS = tuple(name for name, format in FORMATS.items() if not format.only_words)
-MEDIA_TYPES = {name: format.media_type for name, format in FORMATS.items() if format.media_type}
 
 
-def format_for(path: str | os.PathLike[str]) -> str:
-    """The format that a file's name implies; tsv where it implies none."""
+def formats_of(columns: Columns = ()) -> tuple[str, ...]:
+    """The names of the formats that can hold a table with these columns."""
+    return tuple(name for name, each in FORMATS.items() if not each.only or columns in each.only)
+
+
+def media_types() -> dict[str, str]:
+    return {name: each.media_type for name, each in FORMATS.items() if each.media_type}
+
+
+def format_for(path: AnyPath, default: str = "tsv") -> str:
+    """The format that a file's name implies, if it implies one."""
     if Path(path).name == "FileForOutput.txt":
         return "report"
     ending = Path(path).suffix.lower().removeprefix(".")
-    return ending if ending in MEDIA_TYPES else "tsv"
+    return ending if ending in media_types() else default
 
 
-def find_format(name: str, of_words: bool = True) -> OutputFormat:
-    """The format, if it can hold the table: a count's words, or some other."""
-    if name not in (choices := FORMATS if of_words else TABLE_FORMATS):
+def find_format(name: str, columns: Columns = ()) -> OutputFormat:
+    """The format. Raises OptionError unless it can hold a table with these columns."""
+    if name not in (choices := formats_of(columns)):
         why = " It holds only words and their counts." if name in FORMATS else ""
         raise OptionError(
             "format", f"Format is {name!r}: this table comes as {', '.join(choices)}.{why}"
         )
     return FORMATS[name]
-
-
-def encode(table: Any, format: str) -> Iterator[bytes]:
-    """Yield a Table's bytes, holding no more than a batch of rows at a time."""
-    chosen = find_format(format, of_words=table.columns == ("word", "count"))
-    if chosen.folder:
-        raise OptionError("format", f"The {format} format is a folder: name a new one with -o DIR.")
-    chunks: Iterator[bytes] = (table.own_writers.get(format) or resolve_name(chosen.writer))(table)
-    return chunks

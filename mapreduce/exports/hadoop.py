@@ -1,52 +1,55 @@
-"""The folder that Hadoop's WordCount writes."""
+"""The folder that a Hadoop job writes: a part file for each reducer, and `_SUCCESS`."""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
-from mapreduce.counts import Counts, Integers
-from mapreduce.exports import lines
-from mapreduce.exports.output import AnyPath, drafting, refuse_existing
-from mapreduce.results.columns import in_batches, take
-from mapreduce.results.filtering import Filtered
-from mapreduce.results.ordering import in_order
+from mapreduce.counts import Bytes, Integers
+from mapreduce.drafts import AnyPath, drafting
+from mapreduce.exports.output import refuse_existing
+from mapreduce.results.columns import gathered
 
 
-def write_folder(result: Filtered, folder: AnyPath) -> None:
-    """Write each part's words in byte order, and the mark of success.
-
-    As in Hadoop there is one part unless more reducers are asked for, so that the files do not
-    depend on N or on the machine's cores.
-    """
+def write_folder(folder: AnyPath, chunks: Iterable[bytes], parts: int) -> None:
+    """Share out chunks of whole lines by key, which is a line's text before its first tab."""
     refuse_existing(folder)
     Path(folder).parent.mkdir(parents=True, exist_ok=True)
-    reducers = result.options.engine.reducers or 1
     with drafting(folder) as draft:
         draft.mkdir()
-        parts = [draft / f"part-r-{reducer:05}" for reducer in range(reducers)]
-        for path in (*parts, draft / "_SUCCESS"):
+        paths = [draft / f"part-r-{part:05}" for part in range(parts)]
+        for path in (*paths, draft / "_SUCCESS"):
             path.touch()
-        for ordered, _ in in_order(result.ranked.batches(), lambda words: words, result.room):
-            for words in in_batches(ordered):
-                owners = partition(words, reducers) if reducers > 1 else np.zeros(len(words), int)
-                for owner in np.flatnonzero(np.bincount(owners)):
-                    share = take(words, np.flatnonzero(owners == owner))
-                    with parts[owner].open("ab") as file:
-                        file.write(lines.word_lines(share, lines.TSV, ("", "\t", "\n"), many=True))
+        for chunk in filter(None, chunks):
+            for part, lines in _shares(chunk, parts) if parts > 1 else [(0, chunk)]:
+                with paths[part].open("ab") as file:
+                    file.write(lines)
 
 
-def partition(counts: Counts, reducers: int) -> Integers:
-    """Each word's reducer, as HashPartitioner chooses it for a Text key.
+def _shares(chunk: bytes, parts: int) -> Iterator[tuple[int, bytes]]:
+    data = np.frombuffer(chunk, np.uint8)
+    ends = np.flatnonzero(data == ord("\n")) + 1
+    starts = np.append(0, ends[:-1])
+    breaks = np.flatnonzero((data == ord("\t")) | (data == ord("\n")))
+    edges, places = gathered(starts, breaks[breaks.searchsorted(starts)] - starts)
+    owners = partition(data[places], edges, parts)
+    for part in np.flatnonzero(np.bincount(owners)).tolist():
+        rows = np.flatnonzero(owners == part)
+        yield part, data[gathered(starts[rows], ends[rows] - starts[rows])[1]].tobytes()
+
+
+def partition(keys: Bytes, edges: Integers, reducers: int) -> Integers:
+    """The reducer of each key `keys[edges[i]:edges[i + 1]]`, as HashPartitioner chooses it.
 
     Its hash starts at 1 and takes h = 31h + byte, with signed bytes, in 32 bits. Unrolled, that
-    is 31 to the word's length, plus each byte times 31 to the number of bytes after it.
+    is 31 to the key's length, plus each byte times 31 to the number of bytes after it.
     """
-    edges = counts.offsets - counts.offsets[0]
     lengths = np.diff(edges)
     powers = np.full(lengths.max(initial=0) + 1, 31, np.uint32)
     powers[0] = 1
     powers = np.cumprod(powers, dtype=np.uint32)
     after = np.repeat(edges[1:] - 1, lengths) - np.arange(edges[-1])
-    terms = counts.word_bytes.view(np.int8).astype(np.uint32) * powers[after]
-    hashes = powers[lengths] + np.add.reduceat(terms, edges[:-1], dtype=np.uint32)
+    sums = np.zeros(len(keys) + 1, np.uint32)
+    np.cumsum(keys.view(np.int8).astype(np.uint32) * powers[after], out=sums[1:])
+    hashes = powers[lengths] + np.diff(sums[edges])
     return np.asarray((hashes & 0x7FFFFFFF) % reducers, np.int64)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from mapreduce.counts import PADDING, Counts
-from mapreduce.results.columns import arrow_array, layout, to_arrow
+from mapreduce.results.columns import arrow_array, buffers, to_arrow
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -44,7 +44,7 @@ class Escaping(NamedTuple):
         return Counts(data, np.cumsum(lengths), cells.counts)
 
     def apply_to_arrow(self, cells: "pa.Array") -> "pa.Array":
-        return to_arrow(self.apply(Counts(*layout(cells), np.empty(len(cells), np.int64))))
+        return to_arrow(self.apply(Counts(*buffers(cells), np.empty(len(cells), np.int64))))
 
 
 def _csv_cell(text: str) -> str:
@@ -118,5 +118,5 @@ def _scalar(text: str) -> "pa.Scalar":
 
 
 def _bytes(strings: "pa.Array") -> bytes:
-    data, offsets = layout(strings)
+    data, offsets = buffers(strings)
     return data[offsets[0] :].tobytes()

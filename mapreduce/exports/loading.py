@@ -15,21 +15,22 @@ from xml.etree import ElementTree
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow import csv
 
+from mapreduce.counts import Integers
 from mapreduce.documents import Document
+from mapreduce.drafts import AnyPath
 from mapreduce.errors import InputError
-from mapreduce.exports.output import AnyPath
+from mapreduce.exports.formats import WORDS
 from mapreduce.options import Options
 from mapreduce.results.columns import from_arrow
 from mapreduce.results.counted import Caveat, Counted, distinct_names
 from mapreduce.results.merging import Sums
-from mapreduce.results.methods import parse_methods
-from mapreduce.results.result import Result
+from mapreduce.results.methods import Provenance, older_provenance
 from mapreduce.settings import KIB, MIB
 
 _HEAD_BYTES = 256 * KIB
 _TOTALS = re.compile(r"Total words: (\d+)\r?\nDistinct words: (\d+)\r?\n\r?\n")
-_WORDS = ("word", "count")
 _TERMS = ("document", "word", "count", "per_million")
 _DISPERSION = ("word", "count", "per_million", "documents", "dp")
 _TYPES = {
@@ -45,13 +46,12 @@ class _Saved:
     """What a file holds."""
 
     rows: pa.Table
-    methods: str = ""
     about: dict[str, Any] = field(default_factory=dict)
-    """Those keys of the JSON format that it has an answer for."""
+    """Whatever else it states, under the keys of the JSON format."""
 
 
-def load(path: AnyPath) -> Result:
-    """A saved count as a result. Raises InputError if the file is anything else."""
+def load(path: AnyPath) -> Counted:
+    """Read a saved count. Raises InputError if the file is anything else."""
     result = _opened(path, empty_is_count=True)
     if result is None:
         raise InputError(
@@ -61,18 +61,17 @@ def load(path: AnyPath) -> Result:
     return result
 
 
-def saved_count(path: AnyPath) -> Result | None:
+def saved_count(path: AnyPath) -> Counted | None:
     """The same, but None if the start of the file shows that it is something else."""
-    return (
-        _opened(path, empty_is_count=False) if os.path.isfile(path) or os.path.isdir(path) else None
-    )
+    is_on_disk = os.path.isfile(path) or os.path.isdir(path)
+    return _opened(path, empty_is_count=False) if is_on_disk else None
 
 
-def _opened(path: AnyPath, empty_is_count: bool) -> Result | None:
+def _opened(path: AnyPath, empty_is_count: bool) -> Counted | None:
     name, path = os.fspath(path), Path(path)
     try:
         saved = _parts(path) if path.is_dir() else _file(path, empty_is_count)
-        return None if saved is None else Result(_counted(saved, name))
+        return None if saved is None else _counted(saved, name)
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror or error}.") from None
     except (ValueError, KeyError, TypeError, OverflowError, pa.ArrowException) as error:
@@ -104,19 +103,17 @@ def _parts(folder: Path) -> _Saved | None:
         return None
     unfinished = f"{folder} has no _SUCCESS, so the job that wrote it may not have finished."
     notes = [] if (folder / "_SUCCESS").exists() else [unfinished]
-    rows = pa.concat_tables(part.rows.select(_WORDS) for part in parts if part)
-    return _Saved(rows, about={"notes": notes})
+    rows = pa.concat_tables(part.rows.select(WORDS) for part in parts if part)
+    return _Saved(rows, {"notes": notes})
 
 
 def _delimited(path: Path, head: str, encoding: str, whole: bool) -> _Saved | None:
-    from pyarrow import csv
-
     about, skip = {}, 0
     if totals := _TOTALS.match(head):
         about, skip = {"total_words": int(totals[1]), "distinct_words": int(totals[2])}, 3
     lines = re.split(r"\r\n?|\n", head)[skip : None if whole else -1]
     if not (lines := [line for line in lines if line]):
-        return _Saved(_no_rows(), about=about) if totals else None
+        return _Saved(_no_rows(), about) if totals else None
     between = next((sign for sign in "\t,;" if sign in lines[0]), "\t")
     heading = [name.strip(' "').lower() for name in lines[0].split(between)]
     has_heading = not totals and _lists_every_word(heading)
@@ -141,13 +138,13 @@ def _delimited(path: Path, head: str, encoding: str, whole: bool) -> _Saved | No
             null_values=[""],
         ),
     )
-    return _Saved(_from_a_spreadsheet(rows) if has_heading else rows, about=about)
+    return _Saved(_from_a_spreadsheet(rows) if has_heading else rows, about)
 
 
 def _lists_every_word(names: Iterable[str]) -> bool:
     """The zipf, keywords and neighbours tables have words and counts too, but only some."""
     found = set(names)
-    return found.issuperset(_WORDS) and found.isdisjoint(("zipf", "reference_count", "together"))
+    return found.issuperset(WORDS) and found.isdisjoint(("zipf", "reference_count", "together"))
 
 
 def _wanted(names: Collection[str]) -> list[str]:
@@ -168,8 +165,8 @@ def _columns_of(lines: list[str]) -> tuple[str, ...]:
     """Which table these lines with no heading are from, if any."""
     rate = r"[\d.e+-]+"
     shapes: dict[tuple[str, ...], str] = {
-        _WORDS: r"[^\t]+\t\d+",
-        (*_WORDS, "range"): r"[^\t]+\t\d+\t\d+",
+        WORDS: r"[^\t]+\t\d+",
+        (*WORDS, "range"): r"[^\t]+\t\d+\t\d+",
         # The zipf table looks the same, but its first row ends with one number twice.
         _TERMS: rf"(?!1\t[^\t]+\t(\d+)\t\1$)[^\t]+\t[^\t]+\t\d+\t{rate}",
         _DISPERSION: rf"[^\t]+\t\d+\t{rate}\t\d+\t{rate}",
@@ -189,7 +186,7 @@ def _json(path: Path) -> _Saved:
             for row in listed
             for place, (document, count) in enumerate(row["per_document"].items())
         ]
-    return _Saved(_table(listed), about.get("methods", ""), about)
+    return _Saved(_table(listed), about)
 
 
 def _parquet(path: Path) -> _Saved | None:
@@ -199,9 +196,9 @@ def _parquet(path: Path) -> _Saved | None:
         schema = file.schema_arrow
         if not _lists_every_word(schema.names):
             return None
-        return _Saved(
-            file.read(_wanted(schema.names)), (schema.metadata or {}).get(b"methods", b"").decode()
-        )
+        stated = schema.metadata or {}
+        about = _stated(stated.get(b"methods", b"").decode(), stated.get(b"provenance"))
+        return _Saved(file.read(_wanted(schema.names)), about)
 
 
 def _sheets(path: Path) -> _Saved | None:
@@ -210,8 +207,8 @@ def _sheets(path: Path) -> _Saved | None:
 
     try:
         with zipfile.ZipFile(path) as archive, archive.open("docProps/core.xml") as file:
-            methods = ElementTree.fromstring(file.read(MIB)).findtext("{*}description") or ""
-        if "Lexmill" not in methods:
+            properties = ElementTree.fromstring(file.read(MIB))
+        if "Lexmill" not in (methods := properties.findtext("{*}description") or ""):
             return None
         book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
         sheets = [
@@ -223,11 +220,18 @@ def _sheets(path: Path) -> _Saved | None:
     if not all(sheet and _lists_every_word(map(str, sheet[0])) for sheet in sheets):
         return None
     rows = [dict(zip(map(str, x[0]), row, strict=True)) for x in sheets for row in x[1:]]
-    return _Saved(_table(rows), methods)
+    return _Saved(_table(rows), _stated(methods, properties.findtext("{*}keywords")))
+
+
+def _stated(methods: str, provenance: str | bytes | None) -> dict[str, Any]:
+    try:
+        return {"methods": methods, "provenance": json.loads(provenance or "")}
+    except ValueError:  # There is none, or somebody has given the workbook keywords of their own.
+        return {"methods": methods}
 
 
 def _table(rows: list[dict[str, Any]]) -> pa.Table:
-    names = _wanted(rows[0] if rows else _WORDS)
+    names = _wanted(rows[0] if rows else WORDS)
     return pa.table({x: pa.array([row[x] for row in rows]).cast(_TYPES[x]) for x in names})
 
 
@@ -244,7 +248,8 @@ def _counted(saved: _Saved, name: str) -> Counted:
         raise ValueError("a row has no word, no count or a count below 1")
     if counts.sum(dtype=np.float64) >= 2**62:
         raise ValueError("its counts are too large")
-    options, versions, filters = parse_methods(saved.methods)
+    stated, methods = about.get("provenance"), about.get("methods", "")
+    options, versions, filters = Provenance(**stated) if stated else older_provenance(methods)
     if not versions and len(words):
         options["ngram"] = min(words[0].as_py().count(" ") + 1, 5)
     documents = [
@@ -280,8 +285,8 @@ def _counted(saved: _Saved, name: str) -> Counted:
 
 
 def _owners(
-    names: pa.Array, counts: Any, documents: list[Document], groups: list[str] | None
-) -> tuple[list[Document], Any]:
+    names: pa.Array, counts: Integers, documents: list[Document], groups: list[str] | None
+) -> tuple[list[Document], Integers]:
     """The documents, and which of them, or of the groups, each row is from."""
     if documents:
         known = pa.array(groups or distinct_names(documents), pa.large_string())

@@ -1,17 +1,14 @@
-"""Where results are written: never over an input, and whole or not at all."""
+"""Where output may go: never over an input, and to a terminal only as harmless text."""
 
-import errno
 import glob
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import suppress
 from typing import BinaryIO
 
+from mapreduce.drafts import AnyPath
 from mapreduce.errors import InputError
 from mapreduce.printable import printable
-
-AnyPath = str | os.PathLike[str]
 
 
 def refuse_inputs(output: AnyPath, inputs: Iterable[AnyPath]) -> None:
@@ -46,52 +43,6 @@ def refuse_existing(folder: AnyPath) -> None:
             f"{folder} already exists. As in Hadoop, the output folder must be new:"
             " remove it or choose another."
         )
-
-
-@contextmanager
-def drafting(path: AnyPath) -> Iterator[Path]:
-    """Give a name for a file or folder that becomes `path` if the block ends well."""
-    import shutil
-
-    final = Path(os.path.realpath(path))
-    draft = final.with_name(f".lexmill-{os.urandom(6).hex()}.draft")
-    try:
-        yield draft
-        draft.replace(final)
-    except OSError as error:
-        # The draft's name would mean nothing to the user, and a full disk comes with none.
-        if error.errno and str(error.filename or draft).startswith(str(draft)):
-            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-        raise
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
-        with suppress(OSError):
-            draft.unlink()
-
-
-@contextmanager
-def replacing(path: AnyPath) -> Iterator[BinaryIO]:
-    """Open a file that takes the place of `path`, with its permissions, once it is whole."""
-    import shutil
-
-    exists = os.path.exists(path)
-    if exists and (
-        not os.path.isfile(path) or os.fspath(path).startswith(("/dev/std", "/dev/fd/"))
-    ):
-        with open(path, "ab") as stream:  # A pipe or a device cannot be replaced.
-            yield stream
-        return
-    if exists and not os.access(path, os.W_OK):
-        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), os.fspath(path))
-    with drafting(path) as draft, open(draft, "xb") as file:
-        if exists:
-            shutil.copymode(path, draft)
-        yield file
-
-
-def write_whole(path: AnyPath, chunks: Iterable[bytes]) -> None:
-    with replacing(path) as file:
-        file.writelines(chunks)
 
 
 def send(chunks: Iterable[bytes], stream: BinaryIO) -> None:

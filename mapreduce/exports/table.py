@@ -1,16 +1,21 @@
 """A table that is made a batch at a time: what every export, page and data frame starts from."""
 
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
+from html import escape
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
 
 from mapreduce.counts import Counts
+from mapreduce.drafts import AnyPath, write_whole
+from mapreduce.errors import OptionError
 from mapreduce.exports.aligned import aligned, cells
-from mapreduce.exports.formats import encode, format_for
-from mapreduce.exports.output import refuse_inputs, write_whole
+from mapreduce.exports.formats import find_format, format_for
+from mapreduce.exports.hadoop import write_folder
+from mapreduce.exports.output import refuse_inputs
 from mapreduce.results.columns import arrow_array, batch_slices, to_arrow
 
 if TYPE_CHECKING:
@@ -23,6 +28,7 @@ NaN stands for a figure that a row does not have. An Arrow map holds counts by n
 formats that cannot nest write as `a (3), b (1)`.
 """
 Batch = Sequence[Column]
+Writer = Callable[["Table"], Iterator[bytes]]
 
 PREVIEW_ROWS = 20
 
@@ -50,6 +56,10 @@ def _array(column: Column) -> "pa.Array":
     return arrow_array(column) if isinstance(column, list | np.ndarray) else column
 
 
+def _slices(columns: Batch, span: range) -> Iterator[Batch]:
+    return ([column[rows] for column in columns] for rows in batch_slices(span))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Table:
     """Rows under named columns. Iterating gives each row as a dict; a slice is a table too."""
@@ -68,22 +78,32 @@ class Table:
     """What a terminal shows after the last row."""
     inputs: Sequence[str] = ()
     """The files that it was made from, which `save` will not replace."""
-    own_writers: Mapping[str, Callable[["Table"], Iterator[bytes]]] = field(default_factory=dict)
+    provenance: dict[str, Any] = field(default_factory=dict)
+    """The word rule and the filters as data, for formats that have a place for them."""
+    parts: int = 0
+    """How many files Hadoop's folder has, if the rows are in the order that it needs."""
+    own_writers: Mapping[str, Writer] = field(default_factory=dict)
     """By format, where these rows have a form of their own in place of the common one."""
 
     @classmethod
     def of(cls, name: str, columns: dict[str, Column], methods: str, **about: Any) -> Self:
         """A table whose columns are all in memory."""
-
-        def read(span: range) -> Iterator[Batch]:
-            return ([column[rows] for column in columns.values()] for rows in batch_slices(span))
-
         length = len(next(iter(columns.values())))
-        return cls(name, tuple(columns), read, range(length), methods, about)
+        return cls(
+            name,
+            tuple(columns),
+            partial(_slices, list(columns.values())),
+            range(length),
+            methods,
+            about,
+        )
 
     def loaded(self) -> Self:
         """The same rows, made now, so that they outlive what they were read from."""
         return self._holding(self.to_arrow())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self.loaded())
 
     def _holding(self, arrow: "pa.Table") -> Self:
         columns = {name: arrow[name].combine_chunks() for name in self.columns}
@@ -153,10 +173,21 @@ class Table:
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self.to_arrow().__arrow_c_stream__(requested_schema)
 
-    def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
+    def chunks(self, format: str) -> Iterator[bytes]:
+        """Yield the table's bytes, holding no more than a batch of rows at a time."""
+        chosen = find_format(format, self.columns)
+        return (self.own_writers.get(format) or resolve_name(chosen.writer))(self)
+
+    def save(self, path: AnyPath, format: str | None = None) -> None:
         """Write every row to a file, in the format that its ending implies."""
+        chosen = find_format(format or format_for(path), self.columns)
         refuse_inputs(path, self.inputs)
-        write_whole(path, encode(self, format or format_for(path)))
+        if not chosen.folder:
+            write_whole(path, self.chunks(chosen.name))
+        elif self.parts:
+            write_folder(path, self.chunks(chosen.name), self.parts)
+        else:
+            raise OptionError("format", f"The {format} format sorts its rows: save the result.")
 
     def _extent(self) -> str:
         return f"{min(PREVIEW_ROWS, len(self))} of {len(self):,} rows"
@@ -166,8 +197,6 @@ class Table:
         return f"{''.join(lines)}({self._extent()})"
 
     def _repr_html_(self) -> str:
-        from html import escape
-
         def row(tag: str, texts: Sequence[str]) -> str:
             inner = (f'<{tag} dir="auto">{escape(text)}</{tag}>' for text in texts)
             return f"<tr>{''.join(inner)}</tr>"

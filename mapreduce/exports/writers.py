@@ -2,12 +2,14 @@
 
 import io
 import json
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from mapreduce.counts import Counts
 from mapreduce.exports import lines
 from mapreduce.exports.aligned import aligned
+from mapreduce.exports.formats import WORDS
 from mapreduce.exports.table import Table
 from mapreduce.results import columns
 
@@ -28,7 +30,7 @@ def report(table: Table) -> Iterator[bytes]:
 
 
 def tsv(table: Table) -> Iterator[bytes]:
-    return _delimited(table, lines.TSV, "\t", "\n")
+    yield from _delimited(table, lines.TSV, "\t", "\n")
 
 
 def csv(table: Table) -> Iterator[bytes]:
@@ -59,10 +61,8 @@ def _json_rows(table: Table) -> Iterator[bytes]:
     elif len(table) <= columns.FEW_ROWS:
         encode = json.JSONEncoder(ensure_ascii=False).encode
         for batch in table.lists():
-            listed = (
-                dict(zip(table.columns, row, strict=True)) for row in zip(*batch, strict=True)
-            )
-            yield "".join(f",\n{encode(row)}" for row in listed).encode()
+            rows = (dict(zip(table.columns, row, strict=True)) for row in zip(*batch, strict=True))
+            yield "".join(f",\n{encode(row)}" for row in rows).encode()
     else:
         yield from map(lines.json_objects, table.arrow_batches())
 
@@ -73,15 +73,16 @@ def _words(table: Table, escaping: lines.Escaping, form: tuple[str, str, str]) -
 
 
 def _is_words(table: Table) -> bool:
-    return table.columns == ("word", "count") and isinstance(next(table[:0].batches())[0], Counts)
+    return table.columns == WORDS and isinstance(next(table[:0].batches())[0], Counts)
 
 
 def parquet(table: Table) -> Iterator[bytes]:
     import pyarrow.parquet as pq
 
     sink, writer = io.BytesIO(), None
+    stated = {"methods": table.methods, "provenance": json.dumps(table.provenance)}
     for batch in table.arrow_batches():
-        schema = batch.schema.with_metadata({"methods": table.methods})
+        schema = batch.schema.with_metadata(stated)
         repeating = [name for name in table.columns if name != "word"]
         writer = writer or pq.ParquetWriter(sink, schema, use_dictionary=repeating)
         writer.write_batch(batch)
@@ -94,15 +95,15 @@ def parquet(table: Table) -> Iterator[bytes]:
 
 
 def xlsx(table: Table) -> Iterator[bytes]:
-    import tempfile
-
     import xlsxwriter
 
     with tempfile.TemporaryDirectory(prefix="lexmill-") as folder:
         path = Path(folder, "table.xlsx")
         settings = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
         with xlsxwriter.Workbook(path, settings) as book:
-            book.set_properties({"comments": table.methods})
+            book.set_properties(
+                {"comments": table.methods, "keywords": json.dumps(table.provenance)}
+            )
             bold, rows = book.add_format({"bold": True}), table.flat().rows()
             for part, _ in enumerate(range(0, max(len(table), 1), SHEET_ROWS - 1), 1):
                 sheet = book.add_worksheet(table.name if part == 1 else f"{table.name} {part}")

@@ -22,7 +22,7 @@ from mapreduce.sources.keeping import read_inputs
 
 if TYPE_CHECKING:
     from mapreduce.crawling.report import CrawlReport
-    from mapreduce.results.result import Result
+    from mapreduce.views.result import Result
 
 Source = str | Path | Upload | Text | Seed
 
@@ -84,7 +84,7 @@ def count(corpus: Corpus, context: Context, explain: bool = False) -> Result:
     from mapreduce.counting.count import count
     from mapreduce.results.counted import Counted
     from mapreduce.results.merging import check_lemma_ranges, with_lemmas
-    from mapreduce.results.result import Result
+    from mapreduce.views.result import Result
 
     check_lemma_ranges(corpus.inputs, context.options)
     found = count(corpus.inputs, context.with_options(_for_forms(context.options)), explain)

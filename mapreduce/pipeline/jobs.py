@@ -18,7 +18,7 @@ from mapreduce.sources.spool import Spool
 from mapreduce.userjobs.chain import Chain, Commands
 
 if TYPE_CHECKING:
-    from mapreduce.userjobs.output import JobResult
+    from mapreduce.views.job_result import JobResult
 
 
 def run(chain: Chain, corpus: Corpus, context: Context, explain: bool = False) -> JobResult:
@@ -27,7 +27,7 @@ def run(chain: Chain, corpus: Corpus, context: Context, explain: bool = False) -
     context = context.with_options(chain.with_defaults(context.options))
     with opened(context) as (backend, context), Spool() as between:
         from mapreduce.engine.run import run
-        from mapreduce.userjobs.output import JobResult
+        from mapreduce.views.job_result import JobResult
 
         first, *rest = chain.jobs(context.options)
         inputs = _spread(corpus.inputs, context, chain.wants_rows(context.options))

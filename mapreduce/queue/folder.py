@@ -1,4 +1,4 @@
-"""The data folder: where each thing lies in it, and how files get there whole."""
+"""The data folder: where each thing lies in it."""
 
 import os
 import re
@@ -10,11 +10,12 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from platformdirs import user_data_path
 
+from mapreduce.drafts import write_whole
 from mapreduce.settings import MIB, Settings
 
 RESERVE = MIB
 """Bytes held back so that the job table can still record a failure when the disk is full."""
-_OURS = re.compile(r"jobs|incoming|run|jobs\.sqlite(-wal|-shm)?|(secret|access-token)(\.draft)?")
+_OURS = re.compile(r"jobs|incoming|run|jobs\.sqlite(-wal|-shm)?|secret|access-token|\.lexmill-.*")
 
 
 class DataFolder:
@@ -52,7 +53,7 @@ class DataFolder:
         path = self.root / name
         with self.lock("setup"):
             if not (path.exists() and path.read_bytes().strip()):
-                write_whole(path, secrets.token_urlsafe(32))
+                store_text(path, secrets.token_urlsafe(32))
         return path.read_text(encoding="utf-8").strip()
 
     def free_bytes(self) -> int:
@@ -80,14 +81,8 @@ def _make_private(path: Path) -> None:
         path.chmod(path.stat().st_mode & 0o700)
 
 
-def write_whole(path: Path, text: str) -> None:
-    """Write a private file that no reader sees, and no crash leaves, half written."""
-    draft = path.with_name(f"{path.name}.draft")
-    with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(text.encode())
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
+def store_text(path: Path, text: str) -> None:
+    write_whole(path, [text.encode()], stored=True)
 
 
 def size_of(folder: Path) -> int:

@@ -18,7 +18,7 @@ from mapreduce.timings.record import CurvePoint, Timing
 from mapreduce.trace import Trace
 
 if TYPE_CHECKING:
-    from mapreduce.results.store import Stored
+    from mapreduce.views.stored import Stored
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 
@@ -144,7 +144,7 @@ class JobRecord:
     @cached_property
     def stored(self) -> "Stored":
         """The result. Raises WrongStateError unless the job is done."""
-        from mapreduce.results.store import Stored
+        from mapreduce.views.stored import Stored
 
         self.require_done()
         return Stored(self.folder / "result")

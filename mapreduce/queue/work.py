@@ -17,7 +17,7 @@ from mapreduce.errors import InputError, NothingReadError
 from mapreduce.options import EngineOptions, Options
 from mapreduce.progress import Progress
 from mapreduce.queue import programs
-from mapreduce.queue.folder import write_whole
+from mapreduce.queue.folder import store_text
 from mapreduce.queue.inputs import InputFile
 from mapreduce.queue.job import Claim, Columns, JobRecord
 from mapreduce.settings import Settings
@@ -26,8 +26,8 @@ from mapreduce.trace import Trace
 
 if TYPE_CHECKING:
     from mapreduce.pipeline import Corpus, Source
-    from mapreduce.results.result import Result
     from mapreduce.userjobs.chain import Chain
+    from mapreduce.views.result import Result
 
 MAX_COLUMNS = 150
 """How many a page offers. Records whose keys are their data have millions."""
@@ -72,7 +72,7 @@ def count(job: JobRecord, claim: Claim, context: Context) -> int:
             result = _count_into(job.folder, corpus, keeping)
         except NothingReadError as error:
             lines = (json.dumps([one.name, one.status, one.reason]) for one in error.documents)
-            write_whole(job.folder / "failures.jsonl", "\n".join(lines))
+            store_text(job.folder / "failures.jsonl", "\n".join(lines))
             _keep_columns(job.folder, error.documents)
             raise
         if program:
@@ -100,7 +100,7 @@ def _text_for(job: JobRecord, program: "Chain | None", context: Context) -> Sequ
     """The text that the count kept. That lacks a table's other columns, if a program wants rows."""
     from mapreduce import pipeline
     from mapreduce.pipeline import jobs
-    from mapreduce.results.store import Stored
+    from mapreduce.views.stored import Stored
 
     if program and job.inputs.files and job.columns and program.wants_rows(context.options):
         sources = _sources(job, context.spool, context.progress)
@@ -116,7 +116,7 @@ def _run_program(job: JobRecord, program: "Chain", context: Context) -> None:
     job.pairs.file.parent.mkdir()
     result.save(job.pairs.file, "tsv")
     job.pairs.index()
-    write_whole(job.pairs.trace_file, json.dumps(asdict(result.trace)))
+    store_text(job.pairs.trace_file, json.dumps(asdict(result.trace)))
 
 
 def index(job: JobRecord, claim: Claim, context: Context) -> None:
@@ -150,7 +150,7 @@ def part(job: JobRecord, claim: Claim, context: Context) -> None:
 def follow(job: JobRecord, claim: Claim, context: Context) -> None:
     trace = trace_following(job, claim.arguments["word"], context)
     (folder := job.folder / claim.name).mkdir()
-    write_whole(folder / "trace.json", json.dumps(asdict(trace)))
+    store_text(folder / "trace.json", json.dumps(asdict(trace)))
 
 
 def trace_following(job: JobRecord, word: str, context: Context) -> Trace:
@@ -177,18 +177,20 @@ def measure(job: JobRecord, claim: Claim, context: Context) -> None:
         # The GIL lesson and the comparison of the back ends are always of the word count.
         timed = program if claim.kind in ("timing", "curve") else None
         figures = getattr(Timer(_text_for(job, timed, context), context, timed), claim.kind)()
-    write_whole(job.folder / f"{claim.name}.json", json.dumps(figures, default=asdict))
+    store_text(job.folder / f"{claim.name}.json", json.dumps(figures, default=asdict))
 
 
 def _count_into(folder: Path, corpus: "Corpus", context: Context) -> "Result":
     from mapreduce import pipeline
     from mapreduce.results import store
+    from mapreduce.views.stored import Stored
 
     if sum(document.status == "counted" for document in corpus.documents) > 1:
         context = context.with_options(context.options.replace(by_document=True))
     result = pipeline.count(corpus, context, explain=True)
     context.progress.begin("Saving")
     store.save(result, folder / "result")
+    Stored(folder / "result").store_totals()
     _keep_columns(folder, result.documents)
     return result
 
@@ -199,7 +201,7 @@ def _keep_columns(folder: Path, documents: Sequence[Document]) -> None:
     counted = dict.fromkeys(name for table in tables for name in table.counted_fields)
     if names:
         columns = Columns([*dict.fromkeys([*list(names)[:MAX_COLUMNS], *counted])], list(counted))
-        write_whole(folder / "columns.json", json.dumps(asdict(columns)))
+        store_text(folder / "columns.json", json.dumps(asdict(columns)))
 
 
 def _options(job: JobRecord, settings: Settings) -> Options:

@@ -1,1 +1,1 @@
-"""What a count leaves: the result, its filters, its tables and formats, and its stored form."""
+"""What a count leaves: the counted data, its filters, its sums and its stored form."""

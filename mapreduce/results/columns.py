@@ -21,7 +21,7 @@ Selection = range | Integers
 """Row numbers. A range costs nothing, however many rows it has."""
 
 FEW_ROWS = 20_000
-"""Python is done with this many rows before Arrow has loaded."""
+"""Up to this many rows, plain Python takes less time than importing Arrow."""
 BATCH_ROWS = 32_768
 BATCH_BYTES = MIB
 _PADDING = np.zeros(PADDING, np.uint8)
@@ -52,12 +52,12 @@ def arrow_array(column: "list[Any] | NDArray[Any]") -> "pa.Array":
 
 
 def from_numbers(numbers: "pa.Array", dtype: DTypeLike) -> NDArray[Any]:
-    """The way back, for an array that has no nulls. `to_numpy` too would load pandas."""
+    """An Arrow array without nulls as NumPy's. `to_numpy` would load pandas."""
     start = numbers.offset * np.dtype(dtype).itemsize
     return np.frombuffer(numbers.buffers()[1] or b"", dtype, len(numbers), start)
 
 
-def layout(strings: "pa.LargeStringArray") -> tuple[Bytes, Integers]:
+def buffers(strings: "pa.LargeStringArray") -> tuple[Bytes, Integers]:
     """An Arrow array's bytes and offsets."""
     _, offsets, data = strings.buffers()
     edges = np.frombuffer(offsets, np.int64, len(strings) + 1, strings.offset * 8)
@@ -65,7 +65,7 @@ def layout(strings: "pa.LargeStringArray") -> tuple[Bytes, Integers]:
 
 
 def from_arrow(words: "pa.LargeStringArray", counts: Integers) -> Counts:
-    data, offsets = layout(words)
+    data, offsets = buffers(words)
     return Counts(np.append(data, _PADDING), offsets, counts)
 
 

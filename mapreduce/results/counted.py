@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from mapreduce.errors import OptionError
 from mapreduce.options import Options
 from mapreduce.results import methods
 from mapreduce.results.columns import BATCH_ROWS, valid_unicode
-from mapreduce.scratch import stretches
+from mapreduce.scratch import in_slices
 from mapreduce.trace import Trace
 
 LONGEST_NAME = 2048
@@ -36,6 +36,16 @@ class Forms(NamedTuple):
     starts: Integers
 
 
+class CrawlOutcome(Protocol):
+    """What a result needs of a crawl's report."""
+
+    @property
+    def partial(self) -> bool: ...
+    @property
+    def outcome(self) -> str: ...
+    def to_stored(self) -> dict[str, Any]: ...
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Counted:
     counts: Counts
@@ -45,7 +55,7 @@ class Counted:
     trace: Trace | None = None
     postings: Postings | None = None
     notes: Sequence[str] = ()
-    crawl: Any = None
+    crawl: CrawlOutcome | None = None
     sources: Sequence[str] = ()
     """The local files and folders that were named."""
     versions: dict[str, str] = field(default_factory=methods.versions)
@@ -59,9 +69,15 @@ class Counted:
     inputs: Sequence[Input] = ()
     """What was listed for the count, from which text that was not kept can be read again."""
     keeps: object = None
-    """Whatever must live for the documents' text to last."""
+    """The spool, whose temporary files last only while something refers to it."""
     inherited: Sequence[Caveat] = ()
     """Caveats of the counts that it was made from, which its documents do not show."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The spool and open streams stay behind. A view that needs their text then refuses."""
+        on_disk = all(isinstance(each, File | Document) for each in self.inputs)
+        inputs = self.inputs if on_disk else ()
+        return vars(self) | {"keeps": None, "inputs": inputs, "paths": self.paths}
 
     @cached_property
     def paths(self) -> Sequence[str]:
@@ -71,7 +87,12 @@ class Counted:
 
     @cached_property
     def total_words(self) -> int:
-        return sum(int(counts.sum()) for counts in stretches(self.counts.counts))
+        return sum(int(counts.sum()) for counts in in_slices(self.counts.counts))
+
+    @cached_property
+    def text_bytes(self) -> int:
+        """The size of the text that was kept."""
+        return sum(document.text.size for document in self.documents if document.text)
 
     @cached_property
     def statuses(self) -> Counter[str]:
@@ -79,9 +100,8 @@ class Counted:
 
     @cached_property
     def caveats(self) -> tuple[Caveat, ...]:
-        """What the reading left in doubt."""
         stopped = [Caveat("crawl", self.crawl.outcome)] if self.crawl and self.crawl.partial else []
-        return (*self.inherited, *stopped, *_doubts(self.documents))
+        return (*self.inherited, *stopped, *_reading_caveats(self.documents))
 
     @property
     def partial(self) -> bool:
@@ -104,7 +124,7 @@ class Counted:
             return np.maximum(words - (self.options.counting.ngram - 1), 0)
         sizes = np.zeros(len(self.labels), np.int64)
         columns = (
-            stretches(x, BATCH_ROWS) for x in (self.postings.documents, self.postings.counts)
+            in_slices(x, BATCH_ROWS) for x in (self.postings.documents, self.postings.counts)
         )
         for documents, counts in zip(*columns, strict=True):
             np.add.at(sizes, documents, counts)
@@ -120,13 +140,13 @@ class Counted:
         if self.postings is not None:
             return self.postings
         if not self.knows_documents:
-            message = "This result was not counted by document: count again with --by-document."
+            message = "This result was not counted by document: count again with `by_document`."
             raise OptionError("by_document", message)
         rows, owner = len(self.counts), np.int32(self.sizes.argmax() if len(self.sizes) else 0)
         return Postings(np.arange(rows + 1), np.broadcast_to(owner, rows), self.counts.counts)
 
 
-def _doubts(documents: Iterable[Document]) -> Iterator[Caveat]:
+def _reading_caveats(documents: Iterable[Document]) -> Iterator[Caveat]:
     odd = [x for x in documents if x.guessed or x.undecodable or x.bad_rows or x.status == "failed"]
     if failed := [x for x in odd if x.status == "failed"]:
         yield Caveat("failed", f"The counts are partial: {_subject(failed)} could not be read.")

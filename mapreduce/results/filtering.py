@@ -1,33 +1,41 @@
 """A count as its filters show it: which rows they keep, and in what order."""
 
+import copy
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mapreduce import rules
 from mapreduce.counts import Counts, Integers
-from mapreduce.options import Filters, Options
+from mapreduce.errors import OptionError
+from mapreduce.options import Filters, Options, specs
 from mapreduce.progress import Progress
-from mapreduce.results import columns
-from mapreduce.results.columns import (
-    Selection,
-    arrow_array,
-    as_array,
-    batch_slices,
-    from_numbers,
-    in_batches,
-    take,
-    to_arrow,
+from mapreduce.results.columns import Selection, as_array, batch_slices, in_batches, take
+from mapreduce.results.counted import Caveat, Counted
+from mapreduce.results.methods import Provenance, methods_line
+from mapreduce.results.ordering import KeyMaker, Ranked, collation_keys, in_order
+from mapreduce.results.wordlists import ignored_words, listed
+from mapreduce.scratch import (
+    ArrayWriter,
+    CountsWriter,
+    in_slices,
+    memory_budget,
+    release,
+    true_places,
 )
-from mapreduce.results.counted import Counted
-from mapreduce.results.methods import methods_line
-from mapreduce.results.ordering import Ranked, collation_keys, in_order
-from mapreduce.results.wordlists import ignored_words
-from mapreduce.scratch import ArrayWriter, CountsWriter, release, room_for, stretches, where
+from mapreduce.sources.files import list_texts
+
+_OLDER_RULE = Caveat(
+    "rule",
+    "This was counted under an earlier word rule, which kept late.The as one word, and left"
+    " full-width letters and look-alike apostrophes as they were. A search of its text may"
+    " therefore find other lines than its counts say. Count it again to make the two agree.",
+)
 
 
 class Removed(NamedTuple):
@@ -39,7 +47,7 @@ class Removed(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Kept:
-    """Rows are ranked, so `min_count` and `top` keep those before `end`. Lists make the holes."""
+    """The rows that filters keep: those before `end`, but for any that a word list names."""
 
     end: int
     unlisted: NDArray[np.bool_] | None
@@ -57,7 +65,7 @@ class Kept:
 
 @dataclass(frozen=True, eq=False)
 class Listing:
-    """Words that lie in some order, and which of them are shown."""
+    """Words in some order, and which of them are shown."""
 
     words: Counts
     ranks: Selection
@@ -80,19 +88,26 @@ class Listing:
                 ranks = ranks[len(batch) :]
             release(self.words, self.ranks, self.shown)
 
-    def alphabetical(self, language: str, room: int, progress: Progress) -> "Listing":
-        """The words that are shown, in the order of that language's dictionaries."""
-        words, ranks = CountsWriter(room), ArrayWriter(np.int64, room)
-
-        def keys(batch: Counts) -> Counts:
-            progress.check()
-            return collation_keys(batch, language)
-
-        for batch, batch_ranks in in_order(self.batches(), keys, room):
+    def sorted_by(self, keys: KeyMaker, options: Options, progress: Progress) -> "Listing":
+        """The words that are shown, in the byte order of their keys."""
+        budget = memory_budget(options)
+        words, ranks = CountsWriter(budget), ArrayWriter(np.int64, budget)
+        for batch, batch_ranks in in_order(_checking(self.batches(), progress), keys, budget):
             progress.check()
             words.add(batch)
             ranks.add(batch_ranks)
         return Listing(words.finish(), ranks.finish(), range(len(self)))
+
+    def alphabetical(self, options: Options, progress: Progress) -> "Listing":
+        """The same in the order of the language's dictionaries."""
+        keys = partial(collation_keys, language=options.words.language_code)
+        return self.sorted_by(keys, options, progress)
+
+
+def _checking(batches: Iterator[Ranked], progress: Progress) -> Iterator[Ranked]:
+    for batch in batches:
+        progress.check()
+        yield batch
 
 
 class Filtered:
@@ -104,12 +119,41 @@ class Filtered:
         self.documents, self.notes = counted.documents, list(counted.notes)
         self.options, self.versions = counted.options, counted.versions
         self.total_words, self.distinct_words = counted.total_words, len(counted.counts)
-        self.room = room_for(counted.options)
+
+    def filtered(self, **filters: Any) -> Self:
+        """The same count with some filters changed. None turns one off."""
+        if others := sorted(filters.keys() - specs(Filters).keys()):
+            raise OptionError(others[0], f"{others[0]!r} is not a filter: it needs a new count.")
+        other = copy.copy(self)
+        other.notes = list(self.notes)
+        if "ignore" in filters:
+            filters["ignore"] = list_texts(filters["ignore"], other.notes)
+        other.options = self.options.replace(**filters)
+        # An unknown stop list is refused now, not in the middle of a download.
+        ignored_words(Filters(stopwords=other.options.filters.stopwords), other.options.words)
+        for derived in ("kept", "listing", "_lookup"):
+            vars(other).pop(derived, None)
+        return other
+
+    @property
+    def same_rule(self) -> bool:
+        """Whether today's word rule cuts text as the one that it was counted under did."""
+        version = int(self.versions.get("rule", rules.VERSION))
+        return not rules.changed_since(version, self.options.words)
+
+    @property
+    def caveats(self) -> tuple[Caveat, ...]:
+        """Every reason not to take the counts at face value."""
+        return self.counted.caveats + (() if self.same_rule else (_OLDER_RULE,))
 
     @property
     def methods(self) -> str:
         """The rule, options and versions, in a line fit for a methods section."""
         return methods_line(self.options, self.versions)
+
+    @property
+    def provenance(self) -> Provenance:
+        return Provenance.of(self.options, self.versions)
 
     @cached_property
     def kept(self) -> Kept:
@@ -126,7 +170,7 @@ class Filtered:
         return self._alphabetical() if self.options.filters.sort == "word" else self.ranked
 
     def _alphabetical(self) -> Listing:
-        return self.ranked.alphabetical(self.options.words.language_code, self.room, Progress())
+        return self.ranked.alphabetical(self.options, Progress())
 
     @property
     def removed(self) -> Removed:
@@ -152,11 +196,8 @@ def keep(counted: Counted, options: Options) -> Kept:
     end = bisect_right(counts.counts, -filters.min_count, key=lambda count: -int(count))
     if not (filters.ignore or filters.stopwords):
         end = min(end, filters.top or end)
-        if end == len(counts):
-            return Kept(end, None, range(end), counted.total_words)
-        return Kept(
-            end, None, range(end), sum(int(x.sum()) for x in stretches(counts.counts[:end]))
-        )
+        kept = (int(some.sum()) for some in in_slices(counts.counts[:end]))
+        return Kept(end, None, range(end), counted.total_words if end == len(counts) else sum(kept))
     masks, words, wanted = [], 0, filters.top or end
     for batch in in_batches(counts[:end]):
         mask = ~listed(batch, options)
@@ -166,28 +207,4 @@ def keep(counted: Counted, options: Options) -> Kept:
         if not (wanted := wanted - int(np.count_nonzero(mask))):
             break
     unlisted = np.concatenate(masks)
-    return Kept(len(unlisted), unlisted, where(masks, room_for(options)), words)
-
-
-def listed(counts: Counts, options: Options) -> NDArray[np.bool_]:
-    """Whether a list names each word, or the first or last word of each phrase."""
-    ignored, single = ignored_words(options.filters, options.words), options.counting.ngram == 1
-    if (language := options.counting.lemmas) and options.filters.ignore:
-        from mapreduce.counting.lemmas import lemmas_of
-
-        # As in a query, went stands for go. Not in a stop list, whose "won" would take "win" along.
-        own = ignored_words(Filters(options.filters.ignore), options.words)
-        forms = Counts.from_pairs([(word, 1) for word in own])
-        ignored |= set(lemmas_of(forms, language, options.words).words())
-    if single and len(counts) <= columns.FEW_ROWS:
-        return np.array([word in ignored for word in counts.words()], np.bool_)
-
-    import pyarrow.compute as pc
-
-    wanted = arrow_array(list(ignored))
-    if single:
-        return from_numbers(pc.is_in(to_arrow(counts), wanted).cast("uint8"), np.bool_)
-    phrases = pc.split_pattern(to_arrow(counts), " ")
-    on_list = from_numbers(pc.is_in(phrases.values, wanted).cast("uint8"), np.bool_)
-    edges = from_numbers(phrases.offsets, np.int32)
-    return np.asarray(on_list[edges[:-1]] | on_list[edges[1:] - 1])
+    return Kept(len(unlisted), unlisted, true_places(masks, memory_budget(options)), words)

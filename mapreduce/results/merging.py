@@ -46,7 +46,7 @@ class Sums(NamedTuple):
         return sums
 
     def postings(self, lengths: Integers, documents: Integers, counts: Integers) -> Postings:
-        """From the entries of the words that were summed, of which each has so many."""
+        """Sum postings too. `lengths` is the number of entries of each word before the sum."""
         width = int(documents.max(initial=0)) + 1
         cells, which = np.unique(np.repeat(self.rows, lengths) * width + documents, False, True)
         sums = np.zeros(len(cells), np.int64)
@@ -111,7 +111,7 @@ def added(results: Sequence[Filtered]) -> Counted:
         filters = Filters()
         notes.append("The counts had different filters, so the sum is of all their words.")
 
-    def all_have(what: str, values: list[object]) -> bool:
+    def all_have(what: str, values: Sequence[object]) -> bool:
         if 0 < (having := sum(value is not None for value in values)) < len(parts):
             notes.append(f"Not all the counts had {what}, so the sum has none.")
         return having == len(parts)
@@ -128,7 +128,7 @@ def added(results: Sequence[Filtered]) -> Counted:
 
         groups = sorted({label for part in parts for label in part.labels}, key=natural_order)
     by_document = [part.postings if part.groups is None else None for part in parts]
-    if groups is not None or all_have("counts by document", list(by_document)):
+    if groups is not None or all_have("counts by document", by_document):
         postings = sums.postings(*_entries(parts, groups))
     counting = replace(
         model.options.counting, by_document=postings is not None, range=ranges is not None
@@ -161,13 +161,12 @@ def _entries(parts: list[Counted], groups: list[str] | None) -> list[Integers]:
 
 
 def rule_of(options: Options) -> tuple[object, ...]:
-    """What decides a row. Most languages change nothing, so a language is judged by its effect."""
+    """A value that is equal for options that count alike.
+
+    Most languages change nothing, so the rule is compared by what it makes of a sample.
+    """
     rule, counting = options.words, options.counting
-    unit = (
-        counting.ngram,
-        counting.lemmas,
-        counting.ngram > 1 and rule.within_sentences,
-    )
+    unit = counting.ngram, counting.lemmas, counting.ngram > 1 and rule.within_sentences
     if rule.pattern is not None:
         return unit, rule.pattern, rule.keep_case, respelled("I", rule)
     return unit, rule.rule, rules.words("I l'a qu'a un'a a-b", rule)

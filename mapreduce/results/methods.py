@@ -1,11 +1,11 @@
-"""A result's rule, options and versions, in a line fit for a methods section."""
+"""How a result was counted: as a line for a methods section, and as data for its exports."""
 
 import re
 import unicodedata
-from typing import Any
+from typing import Any, NamedTuple
 
 from mapreduce import __version__, rules
-from mapreduce.options import Options
+from mapreduce.options import Filters, Options, WordOptions, specs
 
 _RULES = {
     "words": "at Unicode word boundaries (UAX #29)",
@@ -49,8 +49,18 @@ def rule_in_words(options: Options) -> str:
     return ", ".join(parts)
 
 
+def _filters_in_words(filters: Filters) -> list[str]:
+    clauses = {
+        f"stop list {filters.stopwords}": filters.stopwords,
+        "an ignore list applied": filters.ignore,
+        f"minimum count {filters.min_count}": filters.min_count > 1,
+        f"top {filters.top} kept": filters.top,
+    }
+    return [clause for clause, applies in clauses.items() if applies]
+
+
 def methods_line(options: Options, versions: dict[str, str]) -> str:
-    reading, filters = options.reading, options.filters
+    reading = options.reading
     clauses = {
         f"text read as {reading.encoding}": reading.encoding,
         "markup counted as text": reading.as_ == "text",
@@ -63,12 +73,9 @@ def methods_line(options: Options, versions: dict[str, str]) -> str:
         f"only elements matching {reading.select}": reading.select,
         f"a list of {len(options.crawl.urls):,} addresses": options.crawl.urls,
         "main content of web pages only": reading.main_content,
-        f"stop list {filters.stopwords}": filters.stopwords,
-        "an ignore list applied": filters.ignore,
-        f"minimum count {filters.min_count}": filters.min_count > 1,
-        f"top {filters.top} kept": filters.top,
     }
     said = [clause for clause, applies in clauses.items() if applies]
+    said += _filters_in_words(options.filters)
     if not versions:
         return "; ".join(["Read by Lexmill from counts that do not state their rule", *said]) + "."
     lemmas = f", simplemma {versions['simplemma']}" if "simplemma" in versions else ""
@@ -79,6 +86,22 @@ def methods_line(options: Options, versions: dict[str, str]) -> str:
     )
 
 
+class Provenance(NamedTuple):
+    """What an export states, so that it is only added to counts that were made alike."""
+
+    options: dict[str, Any]
+    """Those that decide what a word or a phrase is."""
+    versions: dict[str, str]
+    filters: list[str]
+
+    @classmethod
+    def of(cls, options: Options, versions: dict[str, str]) -> "Provenance":
+        deciding = {*specs(WordOptions), "ngram", "lemmas"}
+        chosen = {name: value for name, value in options.chosen().items() if name in deciding}
+        return cls(chosen, dict(sorted(versions.items())), _filters_in_words(options.filters))
+
+
+# Exports of 0.2 and before have only their methods line. These match it as it was worded then.
 _STATED = re.compile(
     r"Counted with Lexmill (?P<lexmill>\S+) \((?:word rule (?P<rule>\d+), )?ICU (?P<icu>\S+),"
     r" Unicode (?P<unicode>[\d.]+)(?:, simplemma (?P<simplemma>\S+))?\):"
@@ -92,10 +115,9 @@ _STATED = re.compile(
 _FILTERS = re.compile(r"; (stop list [^;.]+|an ignore list|minimum count \d+|top \d+)")
 
 
-def parse_methods(line: str) -> tuple[dict[str, Any], dict[str, str], list[str]]:
-    """Undo `methods_line`: the options that say what a word is, the versions, and the filters."""
+def older_provenance(line: str) -> Provenance:
     if not (stated := _STATED.match(line)):
-        return {}, {}, _FILTERS.findall(line)
+        return Provenance({}, {}, _FILTERS.findall(line))
     options = {name: stated[name] for name in ("ngram", "pattern", "language", "lemmas")} | {
         "rule": {how: name for name, how in _RULES.items()}.get(stated["how"]),
         "keep_case": stated["case"] == "case kept",
@@ -104,4 +126,4 @@ def parse_methods(line: str) -> tuple[dict[str, Any], dict[str, str], list[str]]
     }
     used = {"rule": "1"}  # The first version of the rule was not named.
     used |= {x: stated[x] for x in ("lexmill", "rule", "icu", "unicode", "simplemma") if stated[x]}
-    return options, used, _FILTERS.findall(line, stated.end())
+    return Provenance(options, used, _FILTERS.findall(line, stated.end()))

@@ -5,16 +5,20 @@ from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from mapreduce import rules
 from mapreduce.counts import Counts
 from mapreduce.errors import OptionError
-from mapreduce.options import Filters, WordOptions
-from mapreduce.results.columns import valid_unicode
+from mapreduce.options import Filters, Options, WordOptions
+from mapreduce.results import columns
+from mapreduce.results.columns import arrow_array, from_numbers, to_arrow, valid_unicode
 from mapreduce.settings import parse_list
 
 OUR_LISTS = Path(__file__).with_name("stoplists")
 
-# Commas and semicolons part entries, except inside a number such as 1,000.
+# Commas and semicolons separate entries, except inside a number such as 1,000.
 _SEPARATOR = re.compile(r"[，、；]|(?<!\d)[,;]|[,;](?!\d{3}\b)")
 
 
@@ -51,7 +55,7 @@ def respelled(typed: str, rule: WordOptions) -> str:
 
 
 def _entries(text: str) -> list[str]:
-    """Take off what only lays the list out. The whitespace rule would keep it in the words."""
+    """A list's entries without separators and quotes, which the whitespace rule would keep."""
     lines = [line for line in map(str.strip, text.replace("\ufeff", "\n").splitlines()) if line]
     rows = [[x.strip() for x in _SEPARATOR.split(line) if x.strip()] for line in lines]
     # One `said,` among plain lines is an entry, comma and all.
@@ -92,3 +96,27 @@ def _stop_list(code: str) -> frozenset[str]:
         raise OptionError("stopwords", f"There is no stop list called {code!r}. Choose: {known}.")
     # Its set phrases hold ordinary words, which would be left out one by one.
     return frozenset(entry for entry in stopwordsiso.stopwords(code) if " " not in entry)
+
+
+def listed(counts: Counts, options: Options) -> NDArray[np.bool_]:
+    """Whether a list names each word, or the first or last word of each phrase."""
+    ignored, single = ignored_words(options.filters, options.words), options.counting.ngram == 1
+    if (language := options.counting.lemmas) and options.filters.ignore:
+        from mapreduce.counting.lemmas import lemmas_of
+
+        # As in a query, went stands for go. Not in a stop list, whose "won" would take "win" along.
+        own = ignored_words(Filters(options.filters.ignore), options.words)
+        forms = Counts.from_pairs([(word, 1) for word in own])
+        ignored |= set(lemmas_of(forms, language, options.words).words())
+    if single and len(counts) <= columns.FEW_ROWS:
+        return np.array([word in ignored for word in counts.words()], np.bool_)
+
+    import pyarrow.compute as pc
+
+    wanted = arrow_array(list(ignored))
+    if single:
+        return from_numbers(pc.is_in(to_arrow(counts), wanted).cast("uint8"), np.bool_)
+    phrases = pc.split_pattern(to_arrow(counts), " ")
+    on_list = from_numbers(pc.is_in(phrases.values, wanted).cast("uint8"), np.bool_)
+    edges = from_numbers(phrases.offsets, np.int32)
+    return np.asarray(on_list[edges[:-1]] | on_list[edges[1:] - 1])

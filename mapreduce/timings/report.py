@@ -2,32 +2,35 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 
-from mapreduce.exports.formats import encode
-from mapreduce.results.table import Table
+from mapreduce.exports.table import Table
 from mapreduce.settings import format_size
 from mapreduce.timings.record import Timing
 
 _METHODS = "Each time is the median of several runs on the same splits, taken in turn."
 
 
-def chunks(timings: Mapping[str, Timing], format: str, gil: bool, unit: str) -> Iterator[bytes]:
-    """Yield the bytes of a sweep, or of the GIL lesson. `unit` is what the mappers gave."""
+def written(timings: Mapping[str, Timing], gil: bool, unit: str) -> Table:
+    """A sweep or the GIL lesson, to be written out. `unit` is what the mappers gave."""
     rows, last = table(timings, named=gil), list(timings.values())[-1]
-    if format == "table":
+
+    def as_text(_: Table) -> Iterator[bytes]:
         text = _side_by_side(timings) if len(timings) > 1 else _in_detail(last, unit)
         yield f"{text}\n".encode()
-    elif format == "json":
+
+    def as_json(_: Table) -> Iterator[bytes]:
         ways = [{"way": name} | timing.summary() for name, timing in timings.items()]
         figures = {"ways": ways} if gil else last.summary() | {"sweep": list(rows)}
         yield f"{json.dumps(figures)}\n".encode()
-    elif format == "csv":
+
+    def as_csv(_: Table) -> Iterator[bytes]:
         # This one is read by plotting scripts, and is all ASCII, so it has no byte order mark.
-        yield b"".join(encode(rows, format)).decode("utf-8-sig").replace("\r", "").encode()
-    else:
-        yield from encode(rows, format)
+        yield b"".join(rows.chunks("csv")).decode("utf-8-sig").replace("\r", "").encode()
+
+    return replace(rows, own_writers={"table": as_text, "json": as_json, "csv": as_csv})
 
 
 def table(timings: Mapping[str, Timing], named: bool) -> Table:

@@ -1,1 +1,1 @@
-"""From counts to answers: words in context, their neighbours, and keywords."""
+"""From counts to answers: the tables that a result offers, and the result that users hold."""

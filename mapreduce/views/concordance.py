@@ -1,4 +1,4 @@
-"""Where a query occurs in a result's text, and its lines."""
+"""Where a query occurs in a result's text."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -11,18 +11,17 @@ from numpy.typing import NDArray
 from mapreduce.context import Context
 from mapreduce.counts import Counts, Integers
 from mapreduce.documents import Document, Extent
-from mapreduce.exports.table import Batch, Table
 from mapreduce.options import Options
+from mapreduce.results.filtering import Filtered
 from mapreduce.results.methods import methods_line
-from mapreduce.results.result import Result
 from mapreduce.views import scans
-from mapreduce.views.lines import batches, read_lines, rows_around
+from mapreduce.views.lines import rows_around
 from mapreduce.views.query import parse_query
 
 PARTS = 100
 """How many parts the text is cut into, to show where the occurrences fall."""
 MATCHES_LISTED = 1000
-_STRETCHES_AT_ONCE = 128
+_RANGES_AT_ONCE = 128
 _NOWHERE = np.empty((0, 4), np.int64)
 
 
@@ -32,7 +31,7 @@ class Concordance:
     The text is searched only as far as each table needs.
     """
 
-    def __init__(self, typed: str, result: Result, context: Context) -> None:
+    def __init__(self, typed: str, result: Filtered, context: Context) -> None:
         self.typed, self.result = typed, result
         self.context = scans.searching(result, context)
         self.query = parse_query(typed, result.counts, result.options)
@@ -53,8 +52,8 @@ class Concordance:
         return scans.scan(self.result, question, self.context)
 
     @cached_property
-    def stretches(self) -> NDArray[np.void]:
-        """Where the occurrences are, as `counting.search.STRETCH` describes it."""
+    def survey(self) -> NDArray[np.void]:
+        """The ranges of text that have occurrences, with their `document`, `part` and `count`."""
         return self.scan("survey", parts=PARTS)["stretches"]
 
     @cached_property
@@ -65,7 +64,7 @@ class Concordance:
             return self.query.among(result.counts)
         if self.query.wild:
             return scans.counts_in(self.scan("matches"))
-        total = int(self.stretches["count"].sum())
+        total = int(self.survey["count"].sum())
         return Counts.from_pairs([(str(self.query), total)] if total else [])
 
     @cached_property
@@ -78,7 +77,7 @@ class Concordance:
 
     def count_by(self, field: str, length: int) -> Integers:
         """The occurrences in each document, or in each part."""
-        return np.bincount(self.stretches[field], self.stretches["count"], length).astype(np.int64)
+        return np.bincount(self.survey[field], self.survey["count"], length).astype(np.int64)
 
     @property
     def about(self) -> dict[str, Any]:
@@ -103,11 +102,11 @@ class Concordance:
                         break
 
     def surveyed_places(self, span: range) -> Iterator[Integers]:
-        """As `places`, but by way of the survey: only the stretches that have them are read."""
-        firsts = offsets(self.stretches["count"])
+        """As `places`, but by way of the survey: only the ranges that have them are read."""
+        firsts = offsets(self.survey["count"])
         first, stop = np.searchsorted(firsts, [span.start + 1, span.stop]) - (1, 0)
-        for at in range(first, stop, _STRETCHES_AT_ONCE):
-            some = self.stretches[at : min(at + _STRETCHES_AT_ONCE, stop)]
+        for at in range(first, stop, _RANGES_AT_ONCE):
+            some = self.survey[at : min(at + _RANGES_AT_ONCE, stop)]
             bounds = some[["document", "start", "end"]].tolist()
             pieces = [_piece(self.result.documents[i], start, end) for i, start, end in bounds]
             places = np.concatenate(list(self.search(pieces, range(2**62))))
@@ -117,7 +116,7 @@ class Concordance:
             # A piece does not know a table's rows, and a phrase must not run from one to the next.
             whole = places[:, 2] <= rows_around(self.result.documents, places)[:, 2]
             places, piece = places[whole], piece[whole]
-            # The last phrase of a stretch may reach into text where the next stretch's begin.
+            # The last phrase of a range may reach into the next, whose phrases are not its own.
             places = places[
                 np.arange(len(piece)) - piece.searchsorted(piece) < some["count"][piece]
             ]
@@ -144,45 +143,3 @@ def text_start(documents: Sequence[Document], size: int) -> list[Document]:
 def offsets(counts: Integers) -> Integers:
     """How many lines come before the first of each part or document."""
     return np.cumsum(counts) - counts
-
-
-def lines(found: Concordance, order: str = "text", width: int = 50) -> Table:
-    """A line for each occurrence: in the order of the text, or of the words left or right."""
-    result, length = found.result, len(found.query.terms)
-    ordered = None if order == "text" else found.scan("sorted", side=order)["places"]
-
-    columns = ("document", "left", "word", "right") + ("row",) * found.has_rows
-
-    def read(span: range) -> Iterator[Batch]:
-        blocks = found.places(span) if ordered is None else [ordered[span.start : span.stop]]
-        for batch in (batch for block in blocks for batch in batches(block)):
-            lines = read_lines(result, batch, length, width)
-            names = [result.names[index] for index in batch[:, 0].tolist()]
-            sides = [[line[side] for line in lines] for side in range(3)]
-            rows = np.array([line.row for line in lines], np.int64)
-            yield (names, *sides, rows)[: len(columns)]
-
-    about = found.about | {"total": found.total}
-    return Table("lines", columns, read, range(found.total), found.methods, about)
-
-
-def matches(found: Concordance) -> Table:
-    """Each word or phrase that the query matches, with its count. Of a lemma, each form."""
-    forms = found.options.counting.lemmas
-    words = scans.counts_in(found.scan("matches")) if forms else found.matched
-    columns = {"word": words, "count": words.counts}
-    return Table.of("words", columns, found.methods, **found.about)
-
-
-def positions(found: Concordance) -> Table:
-    """How many occurrences each hundredth of the text has, and the document of its first."""
-    counts, names = found.count_by("part", PARTS), found.result.names
-    parts, firsts = np.unique(found.stretches["part"], return_index=True)
-    owners = dict(zip(parts.tolist(), found.stretches["document"][firsts].tolist(), strict=True))
-    columns = {
-        "percent": np.arange(PARTS),
-        "document": [names[owners[part]] if part in owners else None for part in range(PARTS)],
-        "count": counts,
-        "offset": offsets(counts),
-    }
-    return Table.of("positions", columns, found.methods, **found.about)

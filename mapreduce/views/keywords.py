@@ -5,24 +5,24 @@ from dataclasses import replace
 from os import PathLike
 
 import numpy as np
+import pyarrow as pa
 
 from mapreduce import rules
 from mapreduce.counts import Counts, Integers, end_to_end
+from mapreduce.documents import Document
 from mapreduce.errors import InputError, OptionError
 from mapreduce.exports.loading import saved_count
 from mapreduce.exports.table import Table
 from mapreduce.options import Options
-from mapreduce.results.columns import from_arrow, rows_of, to_arrow, valid_unicode
-from mapreduce.results.filtering import listed
+from mapreduce.results.columns import from_arrow, rows_of, take, to_arrow, valid_unicode
+from mapreduce.results.counted import Counted
+from mapreduce.results.filtering import Filtered
 from mapreduce.results.merging import Sums, added, rule_of
 from mapreduce.results.methods import rule_in_words
-from mapreduce.results.result import Result
-from mapreduce.views.parts import group_of, rest_of
+from mapreduce.results.wordlists import listed
 from mapreduce.views.spread import Floats
 
-
-class DifferentRulesError(InputError):
-    """Two results were counted in different ways, so their words do not match up."""
+_NAMES_SHOWN = 20
 
 
 def log_likelihood(a: Integers, b: Integers, c: int, d: int) -> Floats:
@@ -38,8 +38,8 @@ def log_ratio(a: Integers, b: Integers, c: int, d: int) -> Floats:
 
 
 def keywords(
-    source: Result,
-    reference: Result | None = None,
+    source: Filtered,
+    reference: Filtered | None = None,
     side: str = "both",
     group: Sequence[str] = (),
     against: Sequence[str] = (),
@@ -52,12 +52,16 @@ def keywords(
 
     A `group` of the source is compared with the reference, `against` others, or with the rest.
     """
-    import pyarrow as pa
-
     source, reference = _sides(source, reference, group, against)
     name, other = names or map(_name, (source, reference))
-    _check_comparable(source, reference)
-    for called in (x for x, text in ((name, source), (other, reference)) if not text.total_words):
+    if not comparable(source, reference):
+        raise InputError(
+            f"The two were counted by different rules. This one: {rule_in_words(source.options)}."
+            f" The reference: {rule_in_words(reference.options)}."
+            " Count one of them again by the other's rule."
+        )
+    if not (source.total_words and reference.total_words):
+        called = other if source.total_words else name
         raise InputError(f"There are no words in “{called}”, so there is nothing to compare.")
     both, b = _union(source.counts, _spelled(reference, source.options))
     a, c, d = both.counts, source.total_words, reference.total_words
@@ -88,8 +92,8 @@ def keywords(
 
 
 def _sides(
-    whole: Result, reference: Result | None, group: Sequence[str], against: Sequence[str]
-) -> tuple[Result, Result]:
+    whole: Filtered, reference: Filtered | None, group: Sequence[str], against: Sequence[str]
+) -> tuple[Filtered, Filtered]:
     source = group_of(whole, group, "group") if group else whole
     if against and (reference is not None or not group or set(group) & set(against)):
         raise OptionError("against", "Against takes a group, other groups, and no reference.")
@@ -100,41 +104,63 @@ def _sides(
     return source, rest_of(whole, source) if reference is None else reference
 
 
-def saved_reference(sources: Sequence[object]) -> Result | None:
+def group_of(result: Filtered, names: Sequence[str], argument: str) -> Filtered:
+    """The words of some groups, or of some documents if the result has no groups."""
+    postings, known = result.counted.need_postings(), list(result.counted.labels)
+    for name in (name for name in names if name not in known):
+        more = f" and {len(known) - _NAMES_SHOWN:,} more" if len(known) > _NAMES_SHOWN else ""
+        choices = ", ".join(known[:_NAMES_SHOWN]) + more
+        raise OptionError(argument, f"There is no group called {name!r}. These are: {choices}.")
+    chosen = np.isin(postings.documents, [known.index(name) for name in names])
+    sums = np.append(0, np.cumsum(postings.counts * chosen))
+    return _part(result, np.diff(sums[postings.starts]), ", ".join(names))
+
+
+def rest_of(whole: Filtered, part: Filtered) -> Filtered:
+    """The words that are left when a part is taken away."""
+    counts, rows = whole.counts.counts.copy(), rows_of(part.counts, whole.counts)
+    counts[rows[rows >= 0]] -= part.counts.counts[rows >= 0]
+    return _part(whole, counts, "the rest")
+
+
+def any_value(where: Sequence[str]) -> list[str]:
+    """Conditions on the same fields that any value meets: they choose the whole of the part."""
+    return [f"{condition.partition('=')[0]}=*" for condition in where]
+
+
+def _part(whole: Filtered, counts: Integers, name: str) -> Filtered:
+    rows = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts > 0)]
+    words = take(replace(whole.counts, counts=counts), rows)
+    documents = [Document(name, words=words.total)]
+    return Filtered(Counted(words, documents, whole.options, versions=whole.versions))
+
+
+def saved_reference(sources: Sequence[object]) -> Filtered | None:
     """The counts in a reference that is a saved count or a frequency list, and not a text."""
     saved = [isinstance(x, str | PathLike) and saved_count(x) for x in sources]
-    lists = [result for result in saved if isinstance(result, Result)]
+    lists = [Filtered(counted) for counted in saved if counted]
     if not lists:
         return None
     if len(lists) < len(sources):
         raise InputError(f"{_name(lists[0])} is a list of counts, so it cannot join other texts.")
-    result = lists[0] if len(lists) == 1 else Result(added(lists))
+    result = lists[0] if len(lists) == 1 else Filtered(added(lists))
     result.notes.append(f"{', '.join(map(str, sources))} was read as a list of words and counts.")
     return result
 
 
-def comparable(source: Result, reference: Result) -> bool:
+def comparable(source: Filtered, reference: Filtered) -> bool:
     """Whether the two were counted alike, so that their words match up."""
     if not reference.versions:
         return source.options.counting.ngram == reference.options.counting.ngram
     return rule_of(source.options) == rule_of(reference.options)
 
 
-def _name(result: Result) -> str:
+def _name(result: Filtered) -> str:
     more = len(result.documents) - 1
     return valid_unicode(result.documents[0].name) + (f" and {more:,} more" if more else "")
 
 
-def _check_comparable(source: Result, reference: Result) -> None:
-    if not comparable(source, reference):
-        raise DifferentRulesError(
-            f"The two were counted by different rules. This one: {rule_in_words(source.options)}."
-            f" The reference: {rule_in_words(reference.options)}."
-            " Count one of them again by the other's rule."
-        )
-
-
-def _spelled(reference: Result, options: Options) -> Counts:
+def _spelled(reference: Filtered, options: Options) -> Counts:
     """A bare list does not say how it was counted, so it gets the source's case and spelling."""
     counts, rule = reference.counts, options.words
     if reference.versions:
@@ -151,8 +177,6 @@ def _spelled(reference: Result, options: Options) -> Counts:
 
 def _union(here: Counts, there: Counts) -> tuple[Counts, Integers]:
     """Every word of either with its count here, and its count there."""
-    import pyarrow as pa
-
     rows = rows_of(there, here)
     new = np.flatnonzero(rows < 0)
     rows[new] = len(here) + np.arange(len(new))

@@ -13,7 +13,7 @@ from mapreduce import rules
 from mapreduce.counts import Integers
 from mapreduce.documents import Document
 from mapreduce.options import WordOptions
-from mapreduce.results.result import Result
+from mapreduce.results.filtering import Filtered
 from mapreduce.sources.kept_rows import rows_at
 
 LINES_AT_ONCE = 8192
@@ -52,10 +52,10 @@ def rows_around(documents: Sequence[Document], places: Integers) -> Integers:
     return rows
 
 
-def read_lines(result: Result, places: Integers, length: int, width: int) -> list[Line]:
+def read_lines(result: Filtered, places: Integers, length: int, width: int) -> list[Line]:
     """The phrase of `length` words at each place, with up to `width` characters on either side.
 
-    They are read in the order of the text, so that each stretch is cut into words only once.
+    They are read in the order of the text, so that each passage is cut into words only once.
     """
     documents, rule = result.documents, result.options.words
     if language := result.options.counting.lemmas:
@@ -77,14 +77,14 @@ def _read(
 ) -> Iterator[Line]:
     reach, source, current = 4 * width + 8, None, None
 
-    def words_in(stretch: bytes) -> tuple[str, list[tuple[int, int, str]]]:
-        text = stretch.decode(errors="replace")
+    def words_in(passage: bytes) -> tuple[str, list[tuple[int, int, str]]]:
+        text = passage.decode(errors="replace")
         return text, rules.spans(text, rule)
 
     words_in_short = lru_cache(maxsize=4096)(words_in)
     with ExitStack() as open_file:
         for index, start, end, skip, row, low, high in places:
-            # A stretch can be a whole line, as in Chinese, and hold many occurrences.
+            # A passage can be a whole line, as in Chinese, and hold many occurrences.
             if (index, start, end) != current:
                 current, extent = (index, start, end), documents[index].text
                 assert extent
@@ -94,8 +94,8 @@ def _read(
                     file = open_file.enter_context(io.BufferedReader(extent.open()))
                 lead, stop = min(reach, start - low), min(end + reach, high)
                 file.seek(extent.start + start - lead)
-                before, stretch, after = map(file.read, (lead, end - start, stop - end))
-                text, spans = (words_in_short if len(stretch) < 256 else words_in)(stretch)
+                before, passage, after = map(file.read, (lead, end - start, stop - end))
+                text, spans = (words_in_short if len(passage) < 256 else words_in)(passage)
                 # What was read may start and end inside a character.
                 head = before.decode(errors="ignore" if lead < start - low else "replace")
                 tail = after.decode(errors="ignore" if stop < high else "replace")

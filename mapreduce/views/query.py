@@ -107,7 +107,7 @@ def _in_phrases(counts: Counts, word: str) -> bool:
 
 
 def _words(token: str, rule: WordOptions, known: Callable[[str], object]) -> list[str]:
-    """The words in a stretch without spaces.
+    """The words in a token, which has no spaces.
 
     Where a dictionary cuts the text, it may cut a few letters differently when they stand alone.
     The fewest of the text's own words that spell them are then what was meant.
@@ -130,7 +130,7 @@ def _words(token: str, rule: WordOptions, known: Callable[[str], object]) -> lis
 def _wild_terms(token: str, rule: WordOptions) -> list[Term]:
     choices = [cut for choice in token.split("|") if (cut := _cut_pattern(choice, rule))]
     if len(choices) > 1:
-        for several in (choice for choice in choices if len(choice) > 1):
+        if len(several := max(choices, key=len)) > 1:
             raise OptionError(
                 "word",
                 f"Each alternative must be one word, but “{' '.join(several)}” is {len(several)}."

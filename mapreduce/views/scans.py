@@ -1,6 +1,6 @@
 """The passes over a whole text. Each answers a question in JSON with a few small arrays.
 
-So a server can hand one to its runner and keep the answer, and anybody else can simply call it.
+A server can therefore hand one to its runner and store the answer. Others simply call `scan`.
 """
 
 from collections.abc import Callable
@@ -19,9 +19,9 @@ from mapreduce.documents import NO_GROUP
 from mapreduce.exports.table import Table
 from mapreduce.options import CountOptions
 from mapreduce.results.columns import rows_of
+from mapreduce.results.filtering import Filtered
 from mapreduce.results.merging import Sums
 from mapreduce.results.ordering import dictionary_order
-from mapreduce.results.result import Result
 from mapreduce.sources.kept_rows import groups_at
 from mapreduce.terms import Term
 from mapreduce.views.catalog import VIEWS
@@ -35,7 +35,7 @@ SORT_WORDS = 3
 _SORT_WIDTH = 50
 
 
-def scan(result: Result, question: Question, context: Context) -> Arrays:
+def scan(result: Filtered, question: Question, context: Context) -> Arrays:
     """Make the pass, here and now. `context` says where its tasks run."""
     arguments = dict(question)
     if "terms" in arguments:
@@ -43,7 +43,7 @@ def scan(result: Result, question: Question, context: Context) -> Arrays:
     return _SCANS[arguments.pop("scan")](result, searching(result, context), **arguments)
 
 
-def run(result: Result, question: Question, context: Context, folder: Path) -> None:
+def run(result: Filtered, question: Question, context: Context, folder: Path) -> None:
     """Make the pass, and leave its answer in the folder for `load`."""
     for name, array in scan(result, question, context).items():
         np.save(folder / name, array)
@@ -53,7 +53,7 @@ def load(folder: Path) -> Arrays:
     return {path.stem: np.load(path) for path in folder.glob("*.npy")}
 
 
-def searching(result: Result, context: Context) -> Context:
+def searching(result: Filtered, context: Context) -> Context:
     """The caller's way of running, with the result's word rule, for single words."""
     options = replace(context.options, words=result.options.words, counting=CountOptions())
     options = options.replace(group_by=None)
@@ -72,11 +72,11 @@ def table_in(arrays: Arrays) -> Table:
     return Table.of(str(arrays["name"]), columns, str(arrays["methods"]))
 
 
-def _table(result: Result, context: Context, view: str) -> Arrays:
+def _table(result: Filtered, context: Context, view: str, **arguments: Any) -> Arrays:
     """The whole table of one of a result's own views that reads the text."""
     import pyarrow as pa
 
-    table, sink = VIEWS[view].build(result, context), pa.BufferOutputStream()
+    table, sink = VIEWS[view].table(result, context, **arguments), pa.BufferOutputStream()
     rows = table.to_arrow()
     with pa.ipc.new_stream(sink, rows.schema) as writer:
         writer.write_table(rows)
@@ -84,13 +84,13 @@ def _table(result: Result, context: Context, view: str) -> Arrays:
     return {"name": np.array(table.name), "methods": np.array(table.methods), "rows": packed}
 
 
-def _survey(result: Result, context: Context, terms: list[Term], parts: int) -> Arrays:
+def _survey(result: Filtered, context: Context, terms: list[Term], parts: int) -> Arrays:
     from mapreduce.counting import search  # It loads Numba.
 
     return {"stretches": search.survey(result.documents, terms, parts, context)}
 
 
-def _groups(result: Result, context: Context, terms: list[Term]) -> Arrays:
+def _groups(result: Filtered, context: Context, terms: list[Term]) -> Arrays:
     """Each group's count of the query, and the number of its first line."""
     from mapreduce.counting import search
 
@@ -108,13 +108,13 @@ def _groups(result: Result, context: Context, terms: list[Term]) -> Arrays:
     return {"counts": counts, "firsts": firsts}
 
 
-def _matches(result: Result, context: Context, terms: list[Term]) -> Arrays:
+def _matches(result: Filtered, context: Context, terms: list[Term]) -> Arrays:
     from mapreduce.counting import search
 
     return vars(search.matches(result.documents, terms, context))
 
 
-def _neighbours(result: Result, context: Context, terms: list[Term], window: int) -> Arrays:
+def _neighbours(result: Filtered, context: Context, terms: list[Term], window: int) -> Arrays:
     """Each neighbour with its count near the query, and `alone`, its count in the whole text."""
     from mapreduce.counting import search
 
@@ -126,7 +126,7 @@ def _neighbours(result: Result, context: Context, terms: list[Term], window: int
     return {"alone": words.counts[rows_of(near, words)], **vars(near)}
 
 
-def _as_counted(words: Counts, result: Result) -> Counts:
+def _as_counted(words: Counts, result: Filtered) -> Counts:
     """Sum words under their lemmas, if the result did."""
     if not (language := result.options.counting.lemmas):
         return words
@@ -135,7 +135,7 @@ def _as_counted(words: Counts, result: Result) -> Counts:
     return Sums.of(lemmas_of(words, language, result.options.words)).counts
 
 
-def _sorted(result: Result, context: Context, terms: list[Term], side: str) -> Arrays:
+def _sorted(result: Filtered, context: Context, terms: list[Term], side: str) -> Arrays:
     """Every place, in dictionary order of the nearest word on that side, then of the next."""
     from mapreduce.counting import search
 

@@ -104,12 +104,12 @@ def _text_of(counted: Counted) -> Sequence[Input]:
     kept = all(document.text for document in counted.documents if document.status == "counted")
     inputs: Sequence[Input] = list(counted.documents) if kept else counted.inputs
     if not inputs:
-        raise InputError("A summary needs the text, and loaded or added counts do not have it.")
+        raise InputError("A summary needs the text, and this count was loaded or sent without it.")
     for each in inputs:
         if not _is_unchanged(each):
             raise InputError(
                 f"A summary reads the text again, but {each.name} has changed or is gone. Count it"
-                " again from a file, or use lexmill count --table summary."
+                " again from a file, or ask for `table=summary` as you count it."
             )
     return inputs
 

@@ -2,18 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from mapreduce.counts import Counts, Integers
 from mapreduce.errors import OptionError
+from mapreduce.exports.formats import WORDS
 from mapreduce.exports.table import Batch, Column, Table
+from mapreduce.progress import Progress
 from mapreduce.results.columns import (
     arrow_array,
     batch_slices,
+    buffers,
     by_size,
     gathered,
-    layout,
     take,
     to_arrow,
     valid_unicode,
@@ -29,23 +32,36 @@ _ENTRY_BYTES = 32
 """What one word's count in one document takes while it is worked on, without any text."""
 
 
-def words(result: Filtered, plain: bool = False) -> Table:
-    """Each word and its count; and its range, if that was counted and `plain` is not asked for."""
-    ranges = None if plain else result.counted.ranges
+def words(result: Filtered) -> Table:
+    """Each word and its count; and its range, if that was counted."""
+    table, ranges = plain_words(result), result.counted.ranges
+    if ranges is None:
+        return table
 
     def read(span: range) -> Iterator[Batch]:
-        for batch, ranks in result.listing.batches(span):
-            yield batch, batch.counts, *([] if ranges is None else [pick(ranges, ranks)])
+        return ((x, x.counts, pick(ranges, ranks)) for x, ranks in result.listing.batches(span))
 
-    columns = ("word", "count") + ("range",) * (ranges is not None)
+    return replace(table, columns=(*WORDS, "range"), read=read)
+
+
+def plain_words(result: Filtered, in_byte_order: bool = False) -> Table:
+    """Only the words and their counts. Hadoop's folder has them in byte order."""
+    by_bytes = cache(lambda: result.ranked.sorted_by(lambda x: x, result.options, Progress()))
+
+    def read(span: range) -> Iterator[Batch]:
+        listing = by_bytes() if in_byte_order else result.listing
+        return ((batch, batch.counts) for batch, _ in listing.batches(span))
+
+    # One part unless more are asked for, so that the files do not depend on N.
+    parts = (result.options.engine.reducers or 1) if in_byte_order else 0
     span = range(len(result.kept.rows))
-    return Table("words", columns, read, span, result.methods, footer=_totals(result))
+    return Table("words", WORDS, read, span, result.methods, footer=_totals(result), parts=parts)
 
 
 def forms(result: Filtered) -> Table:
     """The words of a count of lemmas, each with the forms behind it and their counts."""
     if (written := result.counted.forms) is None:
-        raise OptionError("lemmas", "This result has no lemmas: count again with --lemmas LANG.")
+        raise OptionError("lemmas", "This result has no lemmas: count again with `lemmas`.")
     table = words(result)
 
     def read(span: range) -> Iterator[Batch]:
@@ -81,7 +97,7 @@ def dispersion(result: Filtered, per_document: bool = False) -> Table:
         entry_bytes = _ENTRY_BYTES
         if per_document:
             names = arrow_array(list(result.counted.labels))
-            entry_bytes += int(np.diff(layout(names)[1]).max(initial=0)) // 4
+            entry_bytes += int(np.diff(buffers(names)[1]).max(initial=0)) // 4
         for counts, ranks, spread in _spreads(result, span, entry_bytes):
             rate = per_million(counts.counts, result.total_words)
             having = spread.range if ranges is None else pick(ranges, ranks)
@@ -117,7 +133,7 @@ def terms(result: Filtered) -> Table:
 
         (first, skip), (last, _) = map(word_of, (span[0], span[-1])) if span else ((0, 0), (-1, 0))
         names, left = arrow_array(list(result.counted.labels)), len(span)
-        name_bytes = np.diff(layout(names)[1])
+        name_bytes = np.diff(buffers(names)[1])
         for counts, _, spread in _spreads(result, range(first, last + 1), _ENTRY_BYTES):
             wanted = slice(skip, skip + left)
             which = np.repeat(np.arange(len(counts)), spread.range)[wanted]

@@ -12,8 +12,8 @@ from werkzeug.datastructures import MultiDict
 from mapreduce.errors import OptionError
 from mapreduce.options import Filters, Options, specs
 from mapreduce.queue.job import JobRecord
-from mapreduce.results.store import Stored
 from mapreduce.results.wordlists import ignored_words
+from mapreduce.views.stored import Stored
 from mapreduce.web.submission import Values, options_in
 
 _NAMES = (*specs(Filters), "also_ignore")

@@ -15,7 +15,7 @@ from rich.cells import cell_len
 
 import mapreduce
 from mapreduce.documents import Text
-from mapreduce.exports import export, formats, output, writers
+from mapreduce.exports import formats, output, writers
 from mapreduce.results import columns
 
 AS_TYPED = {"rule": "whitespace", "keep_case": True}
@@ -23,7 +23,7 @@ AWKWARD = ["smörgås", "=1+1", "007", "+x", "-1+2", "@SUM(A1)", 'say"a,b"', "�
 
 
 def written(result, format, table=None):
-    return b"".join(export.chunks(result, format, table))
+    return b"".join(result.table_for(format, table).chunks(format))
 
 
 def test_tsv_and_report():
@@ -101,7 +101,7 @@ def test_no_escape_sequence_reaches_a_terminal(format):
     result = mapreduce.count(Text("\x1b[2Jx \x9b31m \u202eevil", "\x1b]0;name"), **AS_TYPED)
     screen, terminal = os.openpty()
     with open(terminal, "wb") as stream:
-        output.send(export.chunks(result, format), stream)
+        output.send(result.table_for(format).chunks(format), stream)
         stream.write(b"END")
     shown = b""
     while b"END" not in shown:
@@ -191,9 +191,9 @@ def test_a_notebook_gets_a_table_and_data_frames():
 
 def test_a_plain_count_loads_no_heavy_library():
     script = (
-        "import sys, mapreduce; from mapreduce.results import export;"
+        "import sys, mapreduce;"
         "result = mapreduce.count_text('a b a', top=1, min_count=2, stopwords='en');"
-        "[list(export.chunks(result, x)) for x in ('table', 'tsv', 'csv', 'report', 'json')];"
+        "[list(result.table_for(x).chunks(x)) for x in ('table', 'tsv', 'csv', 'report', 'json')];"
         "print(sys.modules.keys() & {'pyarrow', 'pandas', 'polars', 'xlsxwriter'})"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

@@ -14,10 +14,11 @@ def reducer_of(word, reducers):
     return (value & 0x7FFFFFFF) % reducers
 
 
-@given(st.lists(st.text(min_size=1, max_size=30)), st.integers(1, 256))
+@given(st.lists(st.text(max_size=30)), st.integers(1, 256))
 def test_words_are_partitioned_as_hash_partitioner_does(words, reducers):
-    counts = Counts.from_pairs((word, 1) for word in ["skipped", *words])[1:]
-    assert partition(counts, reducers).tolist() == [reducer_of(word, reducers) for word in words]
+    counts = Counts.from_pairs((word, 1) for word in words)
+    owners = partition(counts.word_bytes, counts.offsets, reducers)
+    assert owners.tolist() == [reducer_of(word, reducers) for word in words]
 
 
 @pytest.mark.parametrize("reducers", [None, 3, 20])

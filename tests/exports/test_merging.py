@@ -6,11 +6,11 @@ import pytest
 from click.testing import CliRunner
 
 import mapreduce
-from mapreduce import rules
+from mapreduce import load, rules
 from mapreduce.cli.merge import command as merge
 from mapreduce.documents import Text
-from mapreduce.exports.loading import load, saved_count
-from mapreduce.results.result import Result
+from mapreduce.exports.loading import saved_count
+from mapreduce.views.result import Result
 
 AS_TYPED = {"rule": "whitespace", "keep_case": True}
 AWKWARD = "a a a null null NA 007 1e5 =1+1 '=x 'tis -1 \"q a,b é 日本語 \\t % word count"
@@ -62,8 +62,16 @@ def test_a_sum_equals_the_count_of_both_texts():
         {"pattern": r"\w+; |\w, lower-cased|\w"},
     ],
 )
-def test_a_file_keeps_its_rule_and_refuses_another(tmp_path, name, rule):
-    loaded = load(saved(tmp_path / name, "a b", **rule))
+@pytest.mark.parametrize("stated_by", ["data", "the methods line, as in 0.2"])
+def test_a_file_keeps_its_rule_and_refuses_another(tmp_path, name, rule, stated_by):
+    table = mapreduce.count_text("a b", **rule).table_for(name.removeprefix("out."))
+    if stated_by == "data":
+        table = replace(table, methods="Lexmill, in other words.")
+    else:
+        table.about.pop("provenance", None)
+        table = replace(table, provenance={})
+    table.save(tmp_path / name)
+    loaded = load(tmp_path / name)
     assert (loaded + mapreduce.count_text("a b", **rule)).total_words == 2 * loaded.total_words
     with pytest.raises(mapreduce.InputError, match="different word rules"):
         loaded + mapreduce.count_text("a b")
@@ -71,7 +79,7 @@ def test_a_file_keeps_its_rule_and_refuses_another(tmp_path, name, rule):
 
 def test_another_version_of_the_rule_is_refused(tmp_path):
     path = saved(tmp_path / "out.json", "a")
-    path.write_text(path.read_text().replace(f"word rule {rules.VERSION}, ", ""))
+    path.write_text(path.read_text().replace(f'"rule": "{rules.VERSION}"', '"rule": "1"'))
     with pytest.raises(mapreduce.InputError, match="version 1"):
         load(path) + mapreduce.count_text("a")
 

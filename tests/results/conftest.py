@@ -3,6 +3,7 @@ import pytest
 import mapreduce
 from mapreduce.progress import Progress
 from mapreduce.results import columns, store
+from mapreduce.views.stored import Stored
 
 
 @pytest.fixture(params=["indexed", "only saved"])
@@ -13,7 +14,7 @@ def stored(request, tmp_path):
         store.save(result, tmp_path / "job" / "result")
         if request.param == "indexed":
             store.index(tmp_path / "job" / "result", Progress())
-        return store.Stored(tmp_path / "job" / "result")
+        return Stored(tmp_path / "job" / "result")
 
     return save_and_open
 

@@ -5,7 +5,6 @@ import pytest
 
 import mapreduce
 from mapreduce.documents import Text
-from mapreduce.exports import export
 
 
 def count(*texts, lemmas="en", **options):
@@ -17,7 +16,7 @@ def test_words_are_counted_under_their_lemmas_with_the_forms_behind_each(stored)
     assert result.most_common(1) == [("go", 4)]
     assert (result["mouse"], result["went"], result["xyzzq"], result.total_words) == (1, 0, 1, 9)
     for each in (result, stored(result)):
-        first = json.loads(b"".join(export.chunks(each, "json")))["words"][0]
+        first = json.loads(b"".join(each.table_for("json").chunks("json")))["words"][0]
         assert list(first["forms"].items()) == [("went", 2), ("go", 1), ("goes", 1)]
         assert each.filtered(sort="word", ignore=["go"]).table("forms")[1]["forms"] == {"mice": 1}
     assert "under their en lemmas" in result.methods

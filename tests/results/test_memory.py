@@ -2,16 +2,13 @@
 
 import random
 
-import numpy as np
 import pytest
 
 import mapreduce
 from mapreduce import scratch
 from mapreduce.documents import Text
-from mapreduce.exports import export
-from mapreduce.progress import Progress
-from mapreduce.results import columns, counted, ordering, search
-from mapreduce.results.result import Result
+from mapreduce.results import columns, counted, filtering, ordering
+from mapreduce.views.result import Result
 
 
 @pytest.mark.parametrize("filters", [{}, {"ignore": ["a", "é"], "top": 2500}])
@@ -25,27 +22,19 @@ def test_sorting_on_disk_gives_the_same_bytes(tmp_path, monkeypatch, filters):
 
     def written(room):
         result = Result(made)
-        result.room = room
+        monkeypatch.setattr(filtering, "memory_budget", lambda options: room)
         result.save(folder := tmp_path / str(room), "hadoop")
         tables = [
-            b"".join(export.chunks(result, "tsv", x)) for x in ("words", "terms", "documents")
+            b"".join(result.table_for("tsv", x).chunks("tsv"))
+            for x in ("words", "terms", "documents")
         ]
         return tables, {path.name: path.read_bytes() for path in folder.iterdir()}
 
     whole = written(10**9)
     monkeypatch.setattr(columns, "BATCH_ROWS", 300)
     monkeypatch.setattr(ordering, "_SAMPLED", 8)
-    monkeypatch.setattr(scratch, "STRETCH", 512)
+    monkeypatch.setattr(scratch, "SLICE_BYTES", 512)
     assert written(20_000) == whole
-
-
-def test_an_index_made_in_parts_is_the_same(tmp_path, monkeypatch):
-    counts = mapreduce.count_text(" ".join(f"word{i * 7919}" for i in range(40_000))).counts
-    for blocks in (8192, 128):
-        monkeypatch.setattr(search, "_BLOCKS_AT_ONCE", blocks)
-        with open(tmp_path / f"{blocks}.npy", "wb") as file:
-            search.write_index(counts, file, Progress())
-    assert np.array_equal(np.load(tmp_path / "128.npy"), np.load(tmp_path / "8192.npy"))
 
 
 @pytest.mark.parametrize(("format", "table"), [("csv", "terms"), ("json", None)])
@@ -54,4 +43,4 @@ def test_a_huge_name_is_shortened_and_does_not_multiply(format, table):
     result = mapreduce.count([Text(text, "n" * 60_000 + ".txt"), Text("a")], by_document=True)
     assert len(result.names[0]) == counted.LONGEST_NAME
     assert result.names[0].endswith("n.txt")
-    assert max(map(len, export.chunks(result, format, table))) < 10 * 2**20
+    assert max(map(len, result.table_for(format, table).chunks(format))) < 10 * 2**20

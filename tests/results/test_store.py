@@ -13,10 +13,10 @@ from mapreduce.api import session
 from mapreduce.counts import Counts
 from mapreduce.documents import Document, Text
 from mapreduce.errors import CancelledError
-from mapreduce.exports import export
 from mapreduce.progress import Progress
 from mapreduce.results import paging, search, store
-from mapreduce.results.result import Result
+from mapreduce.views.result import Result
+from mapreduce.views.stored import Stored
 
 
 def test_a_stored_result_equals_the_one_in_memory(stored, tmp_path):
@@ -28,7 +28,9 @@ def test_a_stored_result_equals_the_one_in_memory(stored, tmp_path):
     assert opened.trace == result.trace
     assert [x.text and x.text.read() for x in opened.documents] == [b"a b a", b"b c", None]
     for format in ("json", "tsv", "report", "table"):
-        assert list(export.chunks(opened, format)) == list(export.chunks(result, format))
+        assert list(opened.table_for(format).chunks(format)) == list(
+            result.table_for(format).chunks(format)
+        )
 
 
 def test_a_job_folder_can_be_moved(stored, tmp_path):
@@ -37,7 +39,7 @@ def test_a_job_folder_can_be_moved(stored, tmp_path):
     with session({}) as job:
         stored(job.count([tmp_path / "job" / "book.txt"], keep_text=True))
     moved = (tmp_path / "job").rename(tmp_path / "moved")
-    [document] = store.Stored(moved / "result").documents
+    [document] = Stored(moved / "result").documents
     assert document.text.source == str(moved / "book.txt")
 
 
@@ -45,7 +47,7 @@ def test_a_newer_format_is_refused(stored):
     summary = stored(mapreduce.count_text("a")).folder / "summary.json"
     summary.write_text(json.dumps({"format_version": store.FORMAT_VERSION + 1}))
     with pytest.raises(mapreduce.LexmillError, match="newer Lexmill"):
-        store.Stored(summary.parent)
+        Stored(summary.parent)
 
 
 def test_a_failed_save_leaves_the_old_result_and_no_draft(stored):
@@ -54,7 +56,7 @@ def test_a_failed_save_leaves_the_old_result_and_no_draft(stored):
     broken = Result(replace(broken.counted, crawl=object()))
     with pytest.raises(AttributeError):
         store.save(broken, folder)
-    assert store.Stored(folder) == {"old": 1}
+    assert Stored(folder) == {"old": 1}
     assert list(folder.parent.iterdir()) == [folder]
 
 
@@ -74,7 +76,7 @@ def test_pages_and_searches_follow_the_filters(stored, sort, filters):
 
 
 def test_a_search_stops_counting_but_pages_on(stored, monkeypatch):
-    monkeypatch.setattr(store, "MATCHES_COUNTED", 10)
+    monkeypatch.setattr("mapreduce.views.stored.MATCHES_COUNTED", 10)
     opened = stored(mapreduce.count_text(" ".join(f"w{i:02}" for i in range(50))))
     first, last = opened.page("w", limit=5), opened.page("w", offset=45, limit=5)
     assert (first.total, first.exact) == (10, False)
@@ -103,22 +105,21 @@ def test_a_search_is_spelled_as_the_words_are(stored, typed, found):
 def test_a_match_never_spans_two_words_and_may_span_two_blocks(words, text):
     counts = Counts.from_pairs((word, 1) for word in words)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(search, "SCAN_BYTES", 4)
+        patch.setattr(search, "BLOCK_BYTES", 4)
         rows = [row for block in search.containing(counts, text) for row in block]
         assert search.count_of(counts, text) == (text in words)
     assert rows == [row for row, word in enumerate(words) if text in word]
 
 
 @pytest.mark.parametrize("filters", [{}, {"sort": "word"}, {"top": 20_000}, {"top": 3}])
-def test_the_index_of_a_large_result_loses_no_match(stored, monkeypatch, filters):
-    monkeypatch.setattr(search, "INDEXED_FROM", 10_000)
-    monkeypatch.setattr(search, "SCAN_BYTES", 5000)
+def test_a_search_of_many_blocks_loses_no_match(stored, monkeypatch, filters):
+    monkeypatch.setattr(search, "BLOCK_BYTES", 5000)
     draw = random.Random(1)
     words = [
         "".join(draw.choices("abcdefghijklmnopéж", k=draw.randint(1, 16))) for _ in range(30_000)
     ]
     opened = stored(mapreduce.count_text(" ".join(words))).filtered(**filters)
-    assert (opened.folder / "ranked-index.npy").exists() == opened.is_indexed
+    (opened.folder / "ranked-index.npy").write_bytes(b"as 0.2 left it, and never read")
     listed = list(opened)
     for text in [*words[:150], *(word[1:4] for word in words[:60] if word[1:]), listed[-1]]:
         found = [word for word, _ in opened.page(text, limit=30_000).words]
@@ -130,14 +131,14 @@ def test_indexing_makes_way_when_it_is_told_to_and_can_start_again(tmp_path):
     (stopped := Progress()).cancelled.set()
     with pytest.raises(CancelledError):
         store.index(folder, stopped)
-    assert not store.Stored(folder).is_indexed
+    assert not Stored(folder).is_indexed
     store.index(folder, Progress())
-    assert store.Stored(folder).is_indexed
+    assert Stored(folder).is_indexed
 
 
 def test_reading_a_stored_result_needs_no_numba(stored):
     script = (
-        "import pathlib, sys; from mapreduce.results.store import Stored;"
+        "import pathlib, sys; from mapreduce.views.stored import Stored;"
         "result = Stored(pathlib.Path(sys.argv[1])).filtered(stopwords='en', sort='word');"
         "print(result.page('c').words, sys.modules.keys() & {'numba'})"
     )
@@ -169,10 +170,10 @@ def test_a_page_of_documents_reads_only_its_own_part(stored, monkeypatch):
     documents = [Document(f"{i}.txt", "skipped" if i % 3 else "failed") for i in range(20)]
     made = replace(mapreduce.count_text("a").counted, documents=documents)
     folder = stored(Result(made)).folder
-    assert list(store.Stored(folder).documents) == documents
+    assert list(Stored(folder).documents) == documents
     lists = folder / "lists.jsonl"
     lists.write_bytes(b"!" + lists.read_bytes()[1:])  # The first part can no longer be read.
-    opened = store.Stored(folder)
+    opened = Stored(folder)
     assert (len(opened.documents), opened.documents[6:11]) == (20, documents[6:11])
     assert opened.documents_with("failed")[2:4] == [documents[6], documents[9]]
     assert (opened.partial, opened.names[-1]) == (True, "19.txt")
@@ -181,7 +182,7 @@ def test_a_page_of_documents_reads_only_its_own_part(stored, monkeypatch):
 def test_documents_open_after_their_fields_have_changed(stored):
     summary = stored(mapreduce.count_text("a")).folder / "summary.json"
     summary.write_text(summary.read_text().replace('"preview"', '"since_removed"'))
-    [document] = store.Stored(summary.parent).documents
+    [document] = Stored(summary.parent).documents
     assert (document.name, document.words, document.preview) == ("text", 1, "")
 
 
@@ -204,4 +205,4 @@ def test_a_result_of_an_earlier_word_rule_says_so_if_that_matters(stored, rule, 
     saved = json.loads(summary.read_text())
     del saved["versions"]["rule"]
     summary.write_text(json.dumps(saved))
-    assert [caveat.kind for caveat in store.Stored(summary.parent).caveats] == kinds
+    assert [caveat.kind for caveat in Stored(summary.parent).caveats] == kinds

@@ -140,7 +140,10 @@ def test_subclasses_of_the_built_in_types_cross_the_shuffle_as_they_are():
 
 def test_a_key_cannot_break_its_line():
     result = on_threads("x", lambda *_: [("a\tb", "c\n"), ("é", "é"), (1, None), ((1, "a"), {})])
-    assert b"".join(result.chunks()).decode() == '1\tnull\n"a\\tb"\t"c\\n"\né\t"é"\n[1, "a"]\t{}\n'
+    assert (
+        b"".join(result.table().chunks("tsv")).decode()
+        == '1\tnull\n"a\\tb"\t"c\\n"\né\t"é"\n[1, "a"]\t{}\n'
+    )
 
 
 def test_a_combiner_with_no_reducer_is_not_run_and_that_is_said():

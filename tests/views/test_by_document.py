@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 
 import mapreduce
 from mapreduce.documents import Document, Text
-from mapreduce.exports import export
 from mapreduce.results import columns
-from mapreduce.results.result import Result
+from mapreduce.views.result import Result
 
 
 def count(*texts, **options):
@@ -20,7 +19,7 @@ def count(*texts, **options):
 
 
 def written(result, format, table=None):
-    return b"".join(export.chunks(result, format, table)).decode()
+    return b"".join(result.table_for(format, table).chunks(format)).decode()
 
 
 @given(
@@ -94,7 +93,7 @@ def test_documents_with_one_name_stay_apart():
 
 def test_only_several_documents_need_a_count_by_document():
     assert list(mapreduce.count_text("a a").table("terms").rows()) == [("text", "a", 2, 1e6)]
-    with pytest.raises(mapreduce.OptionError, match="--by-document"):
+    with pytest.raises(mapreduce.OptionError, match="by_document"):
         mapreduce.count(Text("a"), Text("b")).table("terms")
 
 

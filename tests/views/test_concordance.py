@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 import mapreduce
 from mapreduce import rules
 from mapreduce.api import session
+from mapreduce.api.explore import about_word
 from mapreduce.context import Context
 from mapreduce.documents import Text
 from mapreduce.options import Options
 from mapreduce.views.concordance import Concordance
 from mapreduce.views.lines import read_lines
-from mapreduce.views.queries import about_word
 
 PIECES = [
     *("cat", "Cat", "CAT,", "cat's", "cat’s", "c\xadat", "ﬁsh", "cafe\u0301", "café", "l'eau", "I"),

@@ -3,20 +3,20 @@
 from flask import Response, jsonify
 from flask_smorest import Blueprint
 
-from mapreduce.exports.formats import MEDIA_TYPES
+from mapreduce.exports.formats import media_types
 from mapreduce.options import Filters, Spec, specs
 from mapreduce.options.openapi import query_arguments
 from mapreduce.views.catalog import View
 from mapreduce.web.context import find_job
-from mapreduce.web.downloads import table_attachment
+from mapreduce.web.downloads import attachment
 from mapreduce.web.explore.tables import ADDRESSES, table_of
 from mapreduce.web.json_api import schemas
 from mapreduce.web.json_api.arguments import arguments, paging, value
 
 api = Blueprint("api_explore", __name__, url_prefix="/api/jobs/<job_id>", description="Exploring")
 
-_FORMAT = Spec("text", "Format", "Download every row in this format.", choices=tuple(MEDIA_TYPES))
-_CONTENT: dict[str, object] = {kind: {} for kind in MEDIA_TYPES.values()} | {
+_FORMAT = Spec("text", "Format", "Download every row in this format.", choices=tuple(media_types()))
+_CONTENT: dict[str, object] = {kind: {} for kind in media_types().values()} | {
     "application/json": {"schema": {"type": "object", "required": ["methods"]}}
 }
 _WAITING = {
@@ -34,13 +34,13 @@ def _add_route(name: str, view: View) -> None:
         format, (offset, limit) = value(values, "format", _FORMAT, None), paging(values)
         table = table_of(view, job, values)
         if format:
-            return table_attachment(table, name, format)
+            return attachment(table, name, format)
         rows = {"total": len(table), table.name: list(table[offset : offset + limit])}
         return jsonify(table.about | rows | {"methods": table.methods})
 
     route.__name__, route.__doc__ = name.replace("-", "_"), view.summary
     parameters = [
-        parameter | {"required": parameter["name"] in view.required}
+        parameter | {"required": parameter["name"] == "word"}
         for parameter in query_arguments(declared)
     ]
     responses = {"200": {"description": "OK", "content": _CONTENT}}

@@ -8,16 +8,15 @@ from mapreduce.errors import InputError, OptionError
 from mapreduce.exports.table import Table
 from mapreduce.options import ReadOptions
 from mapreduce.queue.job import JobRecord
-from mapreduce.results.result import Result
-from mapreduce.results.store import Stored
-from mapreduce.views.keywords import keywords, saved_reference
-from mapreduce.views.parts import any_value, group_of, rest_of
+from mapreduce.results.filtering import Filtered
+from mapreduce.views.keywords import any_value, group_of, keywords, rest_of, saved_reference
+from mapreduce.views.stored import Stored
 from mapreduce.web.context import jobs
 from mapreduce.web.scans import kept_answer
 
 
 def compared(
-    job: JobRecord, result: Result, reference: str = "", where: Sequence[str] = (), **asked: Any
+    job: JobRecord, result: Filtered, reference: str = "", where: Sequence[str] = (), **asked: Any
 ) -> Table:
     """The keywords of a job's filtered result, for the arguments of an address."""
     if where and "group" in asked:
@@ -36,7 +35,7 @@ def compared(
     return keywords(result, **asked)
 
 
-def _part(job: JobRecord, where: Sequence[str]) -> Result:
+def _part(job: JobRecord, where: Sequence[str]) -> Filtered:
     """The job's count with these conditions in the place of its own on the same fields."""
     own, asked = job.options.reading, ReadOptions(where=tuple(where))
     if asked.other_fields == own.other_fields == (own.group_by,) and not own.where:
@@ -57,7 +56,7 @@ def reference_job(typed: str) -> JobRecord:
     return job
 
 
-def _counts_of(reference: JobRecord) -> Result:
+def _counts_of(reference: JobRecord) -> Filtered:
     """A job as a reference. If all that it was given is a frequency list, that list's counts."""
     result, files = reference.stored, reference.inputs.received
     if len(files) != 1:

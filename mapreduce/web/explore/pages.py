@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -17,21 +16,14 @@ from mapreduce.exports.table import Table
 from mapreduce.queue.job import JobRecord
 from mapreduce.queue.table import MAX_NAME
 from mapreduce.results.wordlists import fitting_stop_list
-from mapreduce.settings import MIB
 from mapreduce.views.keywords import comparable
 from mapreduce.views.lines import clip_end, clip_start
 from mapreduce.web import submission
 from mapreduce.web.context import find_job, finished_job, my_jobs, own_job
-from mapreduce.web.downloads import table_attachment
+from mapreduce.web.downloads import attachment
 from mapreduce.web.explore import charts
 from mapreduce.web.explore.keywords import reference_job
-from mapreduce.web.explore.tables import (
-    ADDRESSES,
-    JobConcordance,
-    arguments_of,
-    is_large,
-    table_of,
-)
+from mapreduce.web.explore.tables import ADDRESSES, JobConcordance, arguments_of, table_of
 from mapreduce.web.filters import filter_faults, filtered, in_force
 from mapreduce.web.pages.charts import bar_chart, told_apart
 from mapreduce.web.pages.counts import filter_form
@@ -45,7 +37,6 @@ for _filter in (clip_start, clip_end, told_apart):
 PAGE_SIZE = 25
 CLOUD_WORDS = 100
 JOBS_OFFERED = 200
-TOTALLED_AT_ONCE = 2 * MIB
 PASSAGE_WIDTH = 300
 """Characters on each side of a line that has been opened."""
 
@@ -199,15 +190,6 @@ def summary(job: JobRecord) -> Shown:
     return _paged(table[:-1]) | {"total": total, "short": _shortener(job.stored.names)}
 
 
-@blueprint.app_template_global()
-def quick_totals(job: JobRecord) -> dict[str, Any] | None:
-    """The summary's last row, if it takes so little time that the Counts page can wait for it."""
-    if not is_large(job.stored, TOTALLED_AT_ONCE):
-        with suppress(InputError):
-            return next(iter(_table("summary", job)[-1:]))
-    return None
-
-
 @_page("/dispersion")
 def dispersion(job: JobRecord) -> Shown:
     return _paged(_table("dispersion", job)) | _filtering(job)
@@ -261,4 +243,4 @@ def count_phrases(job_id: str) -> ResponseReturnValue:
 def export(job_id: str, name: str, format: str) -> Response:
     if name not in ADDRESSES:
         abort(404, f"The tables are {', '.join(ADDRESSES)}.")
-    return table_attachment(table_of(ADDRESSES[name], find_job(job_id), request.args), name, format)
+    return attachment(table_of(ADDRESSES[name], find_job(job_id), request.args), name, format)

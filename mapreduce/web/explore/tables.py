@@ -13,13 +13,12 @@ from mapreduce.counts import Integers
 from mapreduce.errors import OptionError
 from mapreduce.exports.table import Table
 from mapreduce.queue.job import JobRecord
-from mapreduce.results.result import Result
-from mapreduce.results.store import Stored
+from mapreduce.results.filtering import Filtered
 from mapreduce.settings import MIB
 from mapreduce.views import scans
 from mapreduce.views.catalog import VIEWS, View
 from mapreduce.views.concordance import Concordance, text_start
-from mapreduce.views.queries import KEYWORDS, WORD_VIEWS
+from mapreduce.views.stored import Stored
 from mapreduce.web.explore.keywords import compared
 from mapreduce.web.filters import filtered
 from mapreduce.web.scans import kept_answer
@@ -28,7 +27,7 @@ from mapreduce.web.submission import Values
 _IN_ADDRESSES = {"lines": "concordance", "documents": "by-document"}
 ADDRESSES: dict[str, View] = {
     _IN_ADDRESSES.get(view.name, view.name): view
-    for view in (*WORD_VIEWS.values(), *VIEWS.values(), KEYWORDS)
+    for view in VIEWS.values()
     if view.name != "words"  # The words have routes of their own, with a search.
 }
 
@@ -45,7 +44,7 @@ MAX_SORTED = 1_000_000
 class JobConcordance(Concordance):
     """A query in a stored job. A large text's passes are a runner's work, and all are kept."""
 
-    def __init__(self, typed: str, result: Result, job: JobRecord) -> None:
+    def __init__(self, typed: str, result: Filtered, job: JobRecord) -> None:
         super().__init__(typed, result, Context())
         self.job = job
 
@@ -69,8 +68,7 @@ class JobConcordance(Concordance):
                 " Look for a longer phrase, or use lexmill concordance --sort, which has no limit.",
             )
         slow = self.large or (
-            sorting
-            and (self.total > FEW_SORTED or self.stretches["bytes"].sum() > FEW_SORTED_BYTES)
+            sorting and (self.total > FEW_SORTED or self.survey["bytes"].sum() > FEW_SORTED_BYTES)
         )
         return _scanned(self.job, question, slow)
 
@@ -78,7 +76,7 @@ class JobConcordance(Concordance):
         """A common word's first lines lie near the start, so they need not wait for the survey."""
         if not (span and self.large):
             return super().places(span)
-        near_start = span.stop * _size(self.result) < self.total * SMALL_BYTES
+        near_start = span.stop * self.result.counted.text_bytes < self.total * SMALL_BYTES
         if near_start and not (self.has_rows and len(self.query.terms) > 1):
             start = text_start(self.result.documents[:SMALL_DOCUMENTS], SMALL_BYTES)
             places = np.concatenate(list(self.search(start, range(span.start, span.stop + 1))))
@@ -88,12 +86,8 @@ class JobConcordance(Concordance):
         return self.surveyed_places(span)
 
 
-def is_large(result: Result, most_bytes: int | None = None) -> bool:
-    return len(result.documents) > SMALL_DOCUMENTS or _size(result) > (most_bytes or SMALL_BYTES)
-
-
-def _size(result: Result) -> int:
-    return sum(document.text.size for document in result.documents if document.text)
+def is_large(result: Filtered) -> bool:
+    return len(result.documents) > SMALL_DOCUMENTS or result.counted.text_bytes > SMALL_BYTES
 
 
 def _scanned(job: JobRecord, question: scans.Question, slow: bool) -> scans.Arrays:
@@ -111,18 +105,19 @@ def arguments_of(view: View, values: Values) -> dict[str, Any]:
     """The view's arguments, checked. A form may have two controls for one: the last filled wins."""
     given: dict[str, Any] = {}
     for name, spec in view.arguments.items():
-        if filled := [value for value in values.getlist(name) if value.strip()]:
-            given[name] = filled if spec.kind == "texts" else filled[-1]
+        filled = [value for value in values.getlist(name) if value.strip()] or None
+        given[name] = filled[-1] if filled and spec.kind != "texts" else filled
     return view.parse(**given)
 
 
 def table_of(view: View, job: JobRecord, values: Values) -> Table:
     """The view's table, under the arguments and filters in `values`."""
     result, arguments = filtered(job, values), arguments_of(view, values)
-    if "word" in arguments:
+    if view.of == "word":
         return view.build(JobConcordance(arguments.pop("word"), result, job), **arguments)
     if view.reads_text:
-        return scans.table_in(_scanned(job, {"scan": "table", "view": view.name}, is_large(result)))
-    if view is KEYWORDS:
+        question = {"scan": "table", "view": view.name, **arguments}
+        return scans.table_in(_scanned(job, question, is_large(result)))
+    if view.of == "comparison":
         return compared(job, result, **arguments)
-    return view.build(result, **arguments)
+    return view.table(result, **arguments)

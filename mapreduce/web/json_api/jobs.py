@@ -6,6 +6,7 @@ from typing import Any
 from flask import Response, abort, url_for
 from flask_smorest import Blueprint
 
+from mapreduce.exports.formats import media_types
 from mapreduce.options import Options, Spec
 from mapreduce.options.openapi import described, query_arguments
 from mapreduce.queue.job import JobRecord
@@ -94,11 +95,13 @@ def list_pairs(job_id: str) -> Json:
     return {"pairs": [row._asdict() for row in rows], "total": len(stored)}
 
 
-@api.get("/<job_id>/pairs.tsv")
-@api.doc(responses={"200": {"description": "OK", "content": {"text/tab-separated-values": {}}}})
-def download_pairs(job_id: str) -> Response:
+@api.get(f"/<job_id>/pairs.<any({', '.join(media_types())}):format>")
+@api.doc(
+    responses={"200": {"description": "OK", "content": {x: {} for x in media_types().values()}}}
+)
+def download_pairs(job_id: str, format: str) -> Response:
     """Download the output of the job's program"""
-    return pairs.download(job_id)
+    return pairs.download(job_id, format)
 
 
 @api.get("/<job_id>/gil")

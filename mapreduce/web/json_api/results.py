@@ -11,7 +11,7 @@ from mapreduce.options.openapi import query_arguments
 from mapreduce.queue.job import JobRecord
 from mapreduce.queue.kinds import MEASUREMENTS
 from mapreduce.web.context import client, find_job, jobs, own_job
-from mapreduce.web.downloads import FORMATS, attachment
+from mapreduce.web.downloads import COUNTS_TYPES, counts_attachment
 from mapreduce.web.filters import filtered
 from mapreduce.web.json_api import schemas
 from mapreduce.web.json_api.arguments import arguments, paging, value
@@ -21,7 +21,9 @@ api = Blueprint("api_results", __name__, url_prefix="/api/jobs/<job_id>", descri
 
 Json = dict[str, Any]
 
-_FORMAT = Spec("text", "Format", "Default: report, as FileForOutput.txt.", choices=tuple(FORMATS))
+_FORMAT = Spec(
+    "text", "Format", "Default: report, as FileForOutput.txt.", choices=tuple(COUNTS_TYPES)
+)
 _DOWNLOAD = {"format": _FORMAT} | specs(Filters)
 _SEARCH = (
     {
@@ -63,14 +65,15 @@ def words(job_id: str) -> Json:
 @api.get("/download")
 @api.doc(
     parameters=query_arguments(_DOWNLOAD),
-    responses={"200": {"description": "OK", "content": {kind: {} for kind in FORMATS.values()}}},
+    responses={
+        "200": {"description": "OK", "content": {kind: {} for kind in COUNTS_TYPES.values()}}
+    },
 )
 def download(job_id: str) -> Response:
     """Download all the words"""
     values = arguments(_DOWNLOAD)
-    return attachment(
-        filtered(find_job(job_id), values), value(values, "format", _FORMAT, "report")
-    )
+    format = value(values, "format", _FORMAT, "report")
+    return counts_attachment(filtered(find_job(job_id), values), format)
 
 
 @api.get("/documents")

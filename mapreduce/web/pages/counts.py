@@ -1,19 +1,19 @@
 """A job's own page: its progress, then its counts; and the downloads of those."""
 
-from flask import Blueprint, Response, abort, render_template, request
+from flask import Blueprint, Response, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import MultiDict
 from wtforms import TextAreaField
 from wtforms.form import BaseForm
 
-from mapreduce.exports.formats import MEDIA_TYPES
+from mapreduce.exports.formats import FORMATS
 from mapreduce.options import Filters, specs
 from mapreduce.printable import printable
 from mapreduce.queue.job import JobRecord
 from mapreduce.readers.parsed import preview_of
 from mapreduce.results.methods import rule_in_words
 from mapreduce.web.context import find_job, finished_job
-from mapreduce.web.downloads import attachment
+from mapreduce.web.downloads import counts_attachment
 from mapreduce.web.filters import filter_faults, filtered, filters_in_query
 from mapreduce.web.pages.charts import bar_chart
 from mapreduce.web.pages.fields import blame, build_form, values_of
@@ -21,6 +21,7 @@ from mapreduce.web.pages.links import page_number, word_url
 from mapreduce.web.pages.wording import shorten
 
 blueprint = Blueprint("counts", __name__, url_prefix="/jobs/<job_id>")
+blueprint.add_app_template_global(FORMATS.values, "output_formats")
 
 PAGE_SIZE = 25
 CHART_WORDS = 20
@@ -67,13 +68,7 @@ def show(job_id: str) -> ResponseReturnValue:
     return html, 400 if filter_faults() else 200
 
 
-@blueprint.get("/FileForOutput.txt")
-def report(job_id: str) -> Response:
-    return attachment(filtered(find_job(job_id), request.args), "report")
-
-
+@blueprint.get("/FileForOutput.txt", endpoint="report", defaults={"format": "report"})
 @blueprint.get("/counts.<format>")
 def download(job_id: str, format: str) -> Response:
-    if format not in MEDIA_TYPES:
-        abort(404, f"The counts come as {', '.join(MEDIA_TYPES)}.")
-    return attachment(filtered(find_job(job_id), request.args), format)
+    return counts_attachment(filtered(find_job(job_id), request.args), format)

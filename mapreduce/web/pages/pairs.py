@@ -1,10 +1,12 @@
-"""The result of a job that ran a program of its own: its pairs, and their download."""
+"""The result of a job that ran a program of its own: its pairs, and their downloads."""
 
-from flask import Blueprint, Response, abort, render_template, request, send_file
+from flask import Blueprint, Response, abort, render_template, request
 
+from mapreduce.exports.pairs import table_of_lines
 from mapreduce.queue.job import JobRecord
 from mapreduce.queue.programs import StoredPairs
 from mapreduce.web.context import find_job, finished_job
+from mapreduce.web.downloads import attachment
 from mapreduce.web.pages.links import page_number
 
 blueprint = Blueprint("pairs", __name__, url_prefix="/jobs/<job_id>")
@@ -30,10 +32,10 @@ def show(job_id: str) -> str:
     )
 
 
-@blueprint.get("/pairs.tsv")
-def download(job_id: str) -> Response:
-    file = pairs_of(find_job(job_id)).file
-    return send_file(file, "text/tab-separated-values", as_attachment=True)
+@blueprint.get("/pairs.<format>")
+def download(job_id: str, format: str) -> Response:
+    pairs = pairs_of(find_job(job_id))
+    return attachment(table_of_lines(pairs.file, len(pairs)), "pairs", format)
 
 
 def pairs_of(job: JobRecord) -> StoredPairs:

@@ -1,6 +1,5 @@
 """The result that users hold: a mapping from words to counts, with its tables and exports."""
 
-import copy
 from collections import Counter
 from collections.abc import ItemsView, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -8,26 +7,18 @@ from functools import cached_property
 from itertools import chain
 from typing import Any, Self
 
-from mapreduce import rules
-from mapreduce.errors import OptionError
-from mapreduce.exports import export
-from mapreduce.exports.output import AnyPath
+from mapreduce.drafts import AnyPath
+from mapreduce.exports.formats import WORDS, find_format, format_for
 from mapreduce.exports.table import Table
-from mapreduce.options import Filters, specs
 from mapreduce.results.columns import take
-from mapreduce.results.counted import Caveat
 from mapreduce.results.filtering import Filtered
 from mapreduce.results.merging import added
-from mapreduce.results.wordlists import ignored_words
 from mapreduce.trace import Trace
+from mapreduce.views import tables
 from mapreduce.views.catalog import find_view
 
-_OLDER_RULE = Caveat(
-    "rule",
-    "This was counted under an earlier word rule, which kept late.The as one word, and left"
-    " full-width letters and look-alike apostrophes as they were. A search of its text may"
-    " therefore find other lines than its counts say. Count it again to make the two agree.",
-)
+_PRIVATE = ("text", "inputs", "row_index", "summary")
+"""Fields of a document that say where and how this machine read it."""
 
 
 class Result(Filtered, Mapping[str, int]):
@@ -35,23 +26,6 @@ class Result(Filtered, Mapping[str, int]):
 
     `counts`, `total_words` and `distinct_words` are those of the whole text, whatever the filters.
     """
-
-    def filtered(self, **filters: Any) -> Self:
-        """The same count with some filters changed. None turns one off."""
-        for name in filters.keys() - specs(Filters).keys():
-            raise OptionError(name, f"{name!r} is not a filter: it needs a new count.")
-        other = copy.copy(self)
-        other.notes = list(self.notes)
-        if "ignore" in filters:
-            from mapreduce.sources.files import list_texts
-
-            filters["ignore"] = list_texts(filters["ignore"], other.notes)
-        other.options = self.options.replace(**filters)
-        # An unknown stop list is refused now, not in the middle of a download.
-        ignored_words(Filters(stopwords=other.options.filters.stopwords), other.options.words)
-        for derived in ("kept", "listing", "_lookup"):
-            vars(other).pop(derived, None)
-        return other
 
     def __add__(self, other: "Result") -> "Result":
         """The sum of two counts. Raises InputError if they were made by different word rules."""
@@ -86,17 +60,6 @@ class Result(Filtered, Mapping[str, int]):
         """Whether some text is missing: a document could not be read, or a crawl left pages."""
         return self.counted.partial
 
-    @property
-    def same_rule(self) -> bool:
-        """Whether today's word rule cuts text as the one that it was counted under did."""
-        version = int(self.versions.get("rule", rules.VERSION))
-        return not rules.changed_since(version, self.options.words)
-
-    @property
-    def caveats(self) -> tuple[Caveat, ...]:
-        """Every reason not to take the counts at face value."""
-        return self.counted.caveats + (() if self.same_rule else (_OLDER_RULE,))
-
     # The words
 
     def most_common(self, k: int | None = None) -> list[tuple[str, int]]:
@@ -128,11 +91,37 @@ class Result(Filtered, Mapping[str, int]):
 
     def table(self, name: str = "words", **arguments: Any) -> Table:
         """words, summary, zipf or documents; when counted by document, dispersion and terms too."""
-        return replace(find_view(name).table(self, **arguments), inputs=self.counted.paths)
+        return find_view(name).table(self, **arguments)
 
-    def save(self, path: AnyPath, format: str | None = None, table: str | None = None) -> None:
+    def table_for(self, format: str, name: str | None = None, **arguments: Any) -> Table:
+        """The table that is written in this format.
+
+        Unless another is named, that is the words. When they were counted by document, a terminal
+        gets their dispersion, a file the document-term table, and JSON both in one. A terminal and
+        JSON also get the forms behind lemmas.
+        """
+        chosen = find_format(format, WORDS if name in (None, "words") else ())
+        shown = name or "words"
+        if name is None and self.postings is not None:
+            shown = "dispersion" if format in ("table", "json") else "terms"
+        elif name is None and self.counted.forms and format in ("table", "json"):
+            shown = "forms"
+        if chosen.only:
+            plain = tables.plain_words(self, in_byte_order=chosen.folder)
+            return replace(plain, inputs=self.counted.paths)
+        table = self.table(shown, **arguments)
+        if format != "json" or name not in (None, "words"):
+            return table
+        if shown == "dispersion":
+            table = replace(tables.dispersion(self, per_document=True), inputs=table.inputs)
+        return replace(table, about=_about(self))
+
+    def save(
+        self, path: AnyPath, format: str | None = None, table: str | None = None, **arguments: Any
+    ) -> None:
         """Write a file, in the format that its ending implies, or Hadoop's folder."""
-        export.save(self, path, format, table)
+        format = format or format_for(path)
+        self.table_for(format, table, **arguments).save(path, format)
 
     def _frame(self) -> Table:
         return self.table("words" if self.postings is None else "dispersion")
@@ -151,3 +140,25 @@ class Result(Filtered, Mapping[str, int]):
 
     def __repr__(self) -> str:
         return f"<Result: {self.total_words:,} words, {self.distinct_words:,} distinct>"
+
+
+def _about(result: Filtered) -> dict[str, Any]:
+    """Everything but the words, as the JSON format has it."""
+    return {
+        "total_words": result.total_words,
+        "distinct_words": result.distinct_words,
+        "removed_words": result.removed.words,
+        "removed_distinct_words": result.removed.distinct,
+        "partial": result.counted.partial,
+        "caveats": [caveat._asdict() for caveat in result.counted.caveats],
+        "notes": result.notes,
+        # A server's results are shared by link, and its operator's addresses are not.
+        "options": result.options.replace(workers=None, dask=None).chosen(),
+        "provenance": result.provenance._asdict(),
+        "counters": result.counted.trace.counters if result.counted.trace else {},
+        **({} if result.counted.groups is None else {"groups": list(result.counted.labels)}),
+        "documents": [
+            {name: value for name, value in document._asdict().items() if name not in _PRIVATE}
+            for document in result.documents
+        ],
+    }

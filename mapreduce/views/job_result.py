@@ -1,0 +1,108 @@
+"""What a user's job gives: its pairs, its counters and its traces."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mapreduce.documents import Document
+from mapreduce.drafts import AnyPath
+from mapreduce.engine.shuffle import Batches, loaded
+from mapreduce.exports.pairs import encoded, pairs_table, parsed
+from mapreduce.exports.table import Table
+from mapreduce.trace import Trace
+from mapreduce.userjobs import keys
+from mapreduce.userjobs.keys import Key
+from mapreduce.userjobs.pairs import Reduced
+from mapreduce.userjobs.values import each_as_json
+
+_ROWS = 20_000
+
+
+@dataclass(frozen=True, repr=False)
+class JobResult:
+    """Iterate over it for the pairs, in key order. Each value is as JSON gives it back."""
+
+    batches: Batches[Reduced]
+    traces: list[Trace]
+    """One for each step of the chain."""
+    documents: list[Document]
+    notes: list[str]
+    parts: int = 1
+    """How many files Hadoop's format has."""
+    paths: Sequence[str] = ()
+    """The inputs, which are never written over."""
+    is_text: bool = False
+    """The values are the rest of a command's lines, and not JSON."""
+
+    def __iter__(self) -> Iterator[tuple[Key, Any]]:
+        for pairs in self._slices(range(len(self))):
+            yield from zip(pairs.keys, parsed(self._values(pairs)), strict=True)
+
+    def __len__(self) -> int:
+        return sum(map(len, self.batches))
+
+    def __repr__(self) -> str:
+        return f"<JobResult: {len(self):,} pairs>"
+
+    @property
+    def trace(self) -> Trace:
+        """That of the step that read the documents."""
+        return self.traces[0]
+
+    @property
+    def counters(self) -> dict[str, int]:
+        """Summed over the steps."""
+        sums = Counter[str]()
+        for trace in self.traces:
+            sums.update(trace.counters)
+        return dict(sums)
+
+    @property
+    def partial(self) -> bool:
+        """Whether some document or row could not be read."""
+        return any(document.status == "failed" or document.bad_rows for document in self.documents)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Pairs that were spilled go along, since their file ends with this process."""
+        return vars(self) | {"batches": list(loaded(self.batches))}
+
+    def table(self) -> Table:
+        """The pairs under the columns `key` and `value`."""
+        about = {
+            "counters": self.counters,
+            "steps": [{"counters": trace.counters} for trace in self.traces],
+            "partial": self.partial,
+            "notes": self.notes,
+        }
+        return pairs_table(
+            len(self), self._as_json, self._lines, about=about, inputs=self.paths, parts=self.parts
+        )
+
+    def save(self, path: AnyPath, format: str | None = None) -> None:
+        """Write a file, in the format that its ending implies, or Hadoop's folder."""
+        self.table().save(path, format)
+
+    def json_lines(self) -> Iterator[bytes]:
+        """Each pair on a line, as the next step of a chain reads them."""
+        for batch in self._as_json(range(len(self))):
+            yield encoded("".join(map("[{}, {}]\n".format, *batch)))
+
+    def _slices(self, span: range) -> Iterator[Reduced]:
+        first = 0
+        for pairs in loaded(self.batches):
+            stop = min(span.stop - first, len(pairs))
+            for row in range(max(span.start - first, 0), stop, _ROWS):
+                yield pairs[row : min(row + _ROWS, stop)]
+            first += len(pairs)
+
+    def _lines(self, span: range) -> Iterator[bytes]:
+        for pairs in self._slices(span):
+            written, tab = (pairs.keys, "") if self.is_text else (keys.written(pairs.keys), "\t")
+            yield encoded("\n".join([*map(tab.join, zip(written, pairs.values, strict=True)), ""]))
+
+    def _values(self, pairs: Reduced) -> list[str]:
+        return each_as_json([rest[1:] for rest in pairs.values]) if self.is_text else pairs.values
+
+    def _as_json(self, span: range) -> Iterator[tuple[list[str], list[str]]]:
+        return ((each_as_json(pairs.keys), self._values(pairs)) for pairs in self._slices(span))
