@@ -33,11 +33,10 @@ def concordance(
     """
     if any(map(_is_result, sources)):
         raise InputError("A concordance reads the text. Give it the sources, and not their count.")
-    arguments = find_view(table, "word").take_arguments(options)
+    arguments = find_view(table, "word").take_arguments(options, word=word)
     with session(options, progress) as job:
-        return about_word(word, job.count(sources), job.context, table, **arguments)[
-            :limit
-        ].loaded()
+        rows = about_word(result=job.count(sources), context=job.context, table=table, **arguments)
+        return rows[:limit].loaded()
 
 
 def about_word(

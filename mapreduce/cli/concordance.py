@@ -56,8 +56,9 @@ def command(
     lexmill concordance war speeches/ --table trend --compare peace
     """
     from mapreduce import api
+    from mapreduce.api.explore import about_word
 
-    arguments = WORD_VIEWS[table].take_arguments(options)
+    arguments = WORD_VIEWS[table].take_arguments(options, word=word)
     tables.check_output(format, output, sources, options)
     for name in _LISTS:
         if options[name] and name not in WORD_VIEWS[table].filters:
@@ -67,6 +68,6 @@ def command(
         with showing_progress() as progress:
             job = spooled.enter_context(api.session(options, progress))
             result = job.count(sources)
-            rows = api.explore.about_word(word, result, job.context, table, **arguments)
+            rows = about_word(result=result, context=job.context, table=table, **arguments)
         tables.write_table(rows[:limit], format, output)
     tables.finish_unfiltered(result)

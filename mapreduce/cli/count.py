@@ -47,7 +47,7 @@ def command(
         raise click.UsageError("This format has no place for --range: choose another.")
     with showing_progress() as progress, api.session(options, progress) as job:
         result = job.count(sources, keep_text=view.reads_text)
-        rows = result.table_for(chosen, table, context=job.context, **arguments)
+        rows = result.table_for(chosen, table, job.context, **arguments)
         if output:
             progress.begin("Writing")
             rows.save(output, chosen)

@@ -60,11 +60,11 @@ class View:
             raise OptionError("word", f"{_WORD.label} is missing. {_WORD.help}")
         return parsed
 
-    def take_arguments(self, options: dict[str, Any]) -> dict[str, Any]:
+    def take_arguments(self, options: dict[str, Any], **more: Any) -> dict[str, Any]:
         """Take the arguments of views like this out of a call's options, and check them."""
         names = {name for view in views_of(self.of).values() for name in view.arguments}
         given = {x: options.pop(KEYWORD_OF.get(x, x), None) for x in sorted(names - {*NOT_FLAGS})}
-        return self.parse(**given)
+        return self.parse(**given, **more)
 
     def table(self, result: "Filtered", context: "Context | None" = None, **given: Any) -> "Table":
         """A view of a count. `context` says where a pass over the text runs."""

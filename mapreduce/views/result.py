@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import chain
 from typing import Any, Self
 
+from mapreduce.context import Context
 from mapreduce.drafts import AnyPath
 from mapreduce.exports.formats import WORDS, find_format, format_for
 from mapreduce.exports.table import Table
@@ -93,7 +94,9 @@ class Result(Filtered, Mapping[str, int]):
         """words, summary, zipf or documents; when counted by document, dispersion and terms too."""
         return find_view(name).table(self, **arguments)
 
-    def table_for(self, format: str, name: str | None = None, **arguments: Any) -> Table:
+    def table_for(
+        self, format: str, name: str | None = None, context: Context | None = None, **arguments: Any
+    ) -> Table:
         """The table that is written in this format.
 
         Unless another is named, that is the words. When they were counted by document, a terminal
@@ -102,6 +105,7 @@ class Result(Filtered, Mapping[str, int]):
         """
         chosen = find_format(format, WORDS if name in (None, "words") else ())
         shown = name or "words"
+        arguments = find_view(shown).parse(**arguments)
         if name is None and self.postings is not None:
             shown = "dispersion" if format in ("table", "json") else "terms"
         elif name is None and self.counted.forms and format in ("table", "json"):
@@ -109,7 +113,7 @@ class Result(Filtered, Mapping[str, int]):
         if chosen.only:
             plain = tables.plain_words(self, in_byte_order=chosen.folder)
             return replace(plain, inputs=self.counted.paths)
-        table = self.table(shown, **arguments)
+        table = find_view(shown).table(self, context, **arguments)
         if format != "json" or name not in (None, "words"):
             return table
         if shown == "dispersion":

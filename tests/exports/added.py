@@ -14,3 +14,7 @@ def long_words(result, min_letters=1):
     words = [word for word in result.counts.words() if len(word) >= min_letters]
     columns = {"word": words, "letters": np.array(list(map(len, words)), np.int64)}
     return Table.of("words", columns, result.methods)
+
+
+def times(found, factor=1):
+    return Table.of("times", {"count": np.array([found.total * factor])}, found.methods)

@@ -27,6 +27,8 @@ def declare():
     FORMATS["psv"] = OutputFormat("psv", "tests.exports.added:pipes", "Pipes", "text/x-pipes")
     arguments = {"min_letters": Spec("integer", "Letters", "At least so many.", low=1)}
     VIEWS["long"] = View("long", "List long words", "tests.exports.added:long_words", arguments)
+    arguments = VIEWS["matches"].arguments | {"factor": Spec("integer", "Factor", "By so much.")}
+    VIEWS["times"] = View("times", "Multiply", "tests.exports.added:times", arguments, of="word")
 
 
 def command(*arguments):
@@ -72,6 +74,9 @@ def check_view(file, user, job):
     assert "takes no" in command("count", file, "--min-letters", 2).stderr
     assert user.get(f"/api/jobs/{job}/long?min_letters=2").json["words"] == rows
     assert user.get(f"/api/jobs/{job}/long?min_letters=0").status_code == 400
+    assert list(mapreduce.concordance("a", file, table="times", factor=3)) == [{"count": 6}]
+    assert command("concordance", "a", file, "--table", "times", "--factor", 3).stdout == "6\n"
+    assert user.get(f"/api/jobs/{job}/times?word=a&factor=3").json["times"] == [{"count": 6}]
     print("view")
 
 
