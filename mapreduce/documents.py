@@ -1,13 +1,17 @@
 """A job's input: files that are still to be read, and the documents that they become."""
 
 import io
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import IO, Any, Literal, NamedTuple
 
 Status = Literal["counted", "skipped", "failed"]
 NO_GROUP = "(none)"
 """The group of what has no value in the field that a job groups by."""
+_PIPE_START = (4 << 20) + 1
+"""More than any size that is treated as short."""
 
 
 class Extent(NamedTuple):
@@ -70,13 +74,13 @@ class Document(NamedTuple):
     summary: Any = None
     """What one task saw of a table that several share. No result has it."""
 
-    # These two do what `_replace` would, in a third of the time.
+    @property
+    def size(self) -> int:
+        return self.text.size if self.text else 0
+
     def with_totals(self, words: int, more_undecodable: int) -> "Document":
         """This document as counted."""
-        return tuple.__new__(Document, (*self[:7], words, self[8] + more_undecodable, *self[9:]))
-
-    def with_text(self, text: Extent | None) -> "Document":
-        return tuple.__new__(Document, (*self[:2], text, *self[3:]))
+        return self._replace(words=words, undecodable=self.undecodable + more_undecodable)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,8 +100,6 @@ class File(NamedTuple):
     size: int
     modified: int = 0
     """In nanoseconds."""
-    checksum: int | None = None
-    """Of its first bytes, if several tasks share the file. It shows whether it was replaced."""
     metadata: Metadata | None = None
     """The job's. It travels with the files, as a worker may not have its path."""
 
@@ -106,19 +108,25 @@ class File(NamedTuple):
         return self.path.startswith("s3://")
 
 
-class Pipe(NamedTuple):
+@dataclass
+class Pipe:
     """What can be read only once: standard input, or a path such as a shell's <(...) gives."""
 
     name: str
     stream: IO[bytes]
-    start: bytes = b""
-    """What has been taken from the stream already."""
 
-    def with_start(self, size: int) -> "Pipe":
-        """The pipe with so many bytes taken. If its `start` has fewer, that is all there is."""
-        start = self.start + self.stream.read(max(size - len(self.start), 0))
-        # A terminal that was asked again would wait for a second Ctrl-D.
-        return Pipe(self.name, self.stream if len(start) >= size else io.BytesIO(), start)
+    @cached_property
+    def start(self) -> bytes:
+        """Its first bytes, which are taken from the stream. Of a short pipe, that is all."""
+        start = self.stream.read(_PIPE_START)
+        if len(start) < _PIPE_START:  # A terminal that was asked again would wait for Ctrl-D.
+            self.stream = io.BytesIO()
+        return start
+
+    @property
+    def size(self) -> int:
+        """It has at least so many bytes."""
+        return len(self.start)
 
 
 Input = File | Pipe | Document
@@ -140,3 +148,19 @@ class Text:
     text: str | Iterable[str | None]
     """One string, or many that are each a row."""
     name: str = "text"
+
+
+class DistinctNames:
+    """Numbers a name that has been given before, as a file manager does: `notes (2).txt`."""
+
+    def __init__(self) -> None:
+        self._uses: dict[str, int] = {}
+
+    def __call__(self, name: str) -> str:
+        distinct = name
+        while distinct in self._uses:
+            self._uses[name] += 1
+            # The endings stay last, since they tell the format.
+            distinct = re.sub(r"(\.\w+)*$", rf" ({self._uses[name]})\g<0>", name, count=1)
+        self._uses[distinct] = 1
+        return distinct

@@ -16,10 +16,12 @@ from distributed import Client, Future
 from mapreduce.backends import dask_tasks
 from mapreduce.backends.dask_cluster import Cluster, DaskTry
 from mapreduce.backends.portions import checked, portions
+from mapreduce.documents import Input
 from mapreduce.engine.combiner import merge_on_disk
-from mapreduce.engine.job import UNLIMITED, Chunk, counters_of
+from mapreduce.engine.job import UNLIMITED, Chunk
 from mapreduce.engine.scheduler import Try
 from mapreduce.engine.tasktracker import (
+    Backend,
     MapOutput,
     MapReport,
     MapTask,
@@ -44,7 +46,7 @@ class RemoteOutput:
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
-class Dask:
+class Dask(Backend):
     name = "dask"
 
     def __init__(self, client: Client, settings: Settings) -> None:
@@ -66,6 +68,14 @@ class Dask:
     def notes(self) -> list[str]:
         return []
 
+    def workers_see(self, input: Input, attempt: Try) -> bool:
+        stamp = dask_tasks.stamp_of([input])
+        if stamp and self._sees_files:
+            with self._cluster.session(attempt) as session:
+                asked = session.submit(partial(dask_tasks.sees, [input], stamp))
+                self._sees_files = session.result(asked)
+        return stamp is not None and (not stamp or self._sees_files)
+
     def _map(self, task: MapTask[Any], attempt: Try) -> MapOutput:
         """Have a worker read the split if they see the same files, and else send the text."""
         task = replace(task, room=task.room._replace(memory=UNLIMITED, threads=1))
@@ -83,7 +93,7 @@ class Dask:
         return MapOutput(report, [[(remote, reducer)] for reducer in range(task.reducers)])
 
     def _map_shared(self, task: MapTask[Any], session: DaskTry) -> Future[Any] | None:
-        stamp = dask_tasks.stamp_of(task.split.inputs)
+        stamp = dask_tasks.stamp_of([each.input for each in task.split.inputs])
         if stamp is None or (stamp and not self._sees_files):
             return None
         try:
@@ -127,7 +137,7 @@ class Dask:
         batches, spilled = [pairs], 0
         if 8 * pairs.nbytes > task.memory:
             batches, spilled = merge_on_disk(task.job, [batches], 1, task.memory, attempt)
-        return ReduceOutput(batches, Counter(counters_of(pairs))), spilled
+        return ReduceOutput(batches, Counter(task.job.counters_of(pairs))), spilled
 
     def _holders(self, outputs: list[RemoteOutput], attempt: Try) -> dict[str, dict[int, Any]]:
         """The map outputs on each worker. As in Hadoop, a task whose output is lost runs again."""

@@ -77,15 +77,19 @@ def stamp_of(inputs: Sequence[Input]) -> list[Any] | None:
         return None
 
 
-def map_shared(task: MapTask[Any], stamp: list[Any]) -> list[Any]:
-    """Read and map a split. Gives a message for each reducer and then, last, what is said of them:
-    the report, each message's total, and the Effort."""
-    inputs = task.split.inputs
+def sees(inputs: Sequence[Input], stamp: list[Any]) -> bool:
+    """Whether this machine has the very inputs that the coordinator stamped."""
     try:
         listed = all(_listing(x.path) == (x.size, x.modified) for x in _local_files(inputs))
     except OSError:
-        listed = False
-    if not listed or stamp_of(inputs) != stamp:
+        return False
+    return listed and stamp_of(inputs) == stamp
+
+
+def map_shared(task: MapTask[Any], stamp: list[Any]) -> list[Any]:
+    """Read and map a split. Gives a message for each reducer and then, last, what is said of them:
+    the report, each message's total, and the Effort."""
+    if not sees([each.input for each in task.split.inputs], stamp):
         raise NotSharedError
     heartbeat = Heartbeat(task.job)
     return _packed(task.job, task.run(heartbeat)[0], heartbeat)

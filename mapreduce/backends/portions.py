@@ -13,10 +13,10 @@ from mapreduce.documents import Extent
 from mapreduce.engine import frames
 from mapreduce.engine.chunks import chunk_bytes_for, with_lead
 from mapreduce.engine.frames import require
-from mapreduce.engine.job import UNLIMITED, Chunk, Counters, Cuts, Job, P, Room
+from mapreduce.engine.job import NO_INTEGERS, UNLIMITED, Chunk, Counters, Cuts, Job, P, Room
 from mapreduce.engine.namenode import lead_start
 from mapreduce.engine.scheduler import TaskError
-from mapreduce.sources.records import Block, Labels, fill_from
+from mapreduce.sources.blocks import Block, Labels, Row, fill_from
 
 
 @dataclass(frozen=True)
@@ -30,20 +30,26 @@ class Portion:
     lead: bytes
     labels: Labels = field(default_factory=Labels)
     groups: Integers | None = None
+    field_ends: Integers = field(default_factory=NO_INTEGERS.copy)
+    rows: list[Row] | None = None
+    """They are not packed: only a user's job wants them, and no service runs one."""
 
     def pack(self) -> bytes:
         groups = () if self.groups is None else self.groups
-        numbers = [self.size, self.offset], self.ends, self.documents, groups, [*self.labels.tables]
+        ids = self.documents, groups, [*self.labels.tables]
+        numbers = [self.size, self.offset], self.ends, self.field_ends, *ids
         names = json.dumps(list(self.labels.names.items())).encode()
         return frames.frame([*map(frames.packed, numbers), self.lead, names])
 
     @classmethod
     def unpack(cls, message: bytes | memoryview) -> "Portion":
-        head, edges, *ids, lead, names = frames.sections_of(message, 7)
+        head, edges, fields, *ids, lead, names = frames.sections_of(message, 8)
         (size, offset), ends = frames.integers(head, 2).tolist(), frames.integers(edges)
         documents, groups, tables = (frames.integers(each, below=UNLIMITED) for each in ids)
         require(len(ends) and np.all(np.diff(ends, prepend=0) > 0), "records must end in order")
         require(np.all(ends[:-1] < size) and ends[-1] >= size > 0, "records must span the text")
+        field_ends = frames.integers(fields, below=size + 1)
+        require(np.all(np.diff(field_ends, prepend=0) > 0), "fields must end in order")
         require(len(documents) == len(ends) and len(groups) in (0, len(ends)), "ids are missing")
         require(np.all(np.diff(documents) >= 0), "documents must come in order")
         require(len(lead) <= offset, "the lead must be in the first record")
@@ -52,9 +58,8 @@ class Portion:
         except (ValueError, TypeError, OverflowError, RecursionError):
             raise frames.FormError("The message is malformed: the names are no list.") from None
         labels = Labels(named, set(tables.tolist()))
-        return cls(
-            size, ends, documents, offset, bytes(lead), labels, groups if len(groups) else None
-        )
+        given_groups = groups if len(groups) else None
+        return cls(size, ends, documents, offset, bytes(lead), labels, given_groups, field_ends)
 
     def map(self, job: Job[P], text: Extent) -> bytes:
         """Run the job's map function on the text, and give the answer that `mapped` reads."""
@@ -64,7 +69,9 @@ class Portion:
             fill_from([Extent(self.lead, 0, len(self.lead))]), self.documents[:1], (), True
         )
         fill = fill_from([text._replace(end=text.end - (not is_open))])
-        own = Block(fill, self.documents, self.ends[:-1], is_open, self.groups)
+        own = Block(
+            fill, self.documents, self.ends[:-1], is_open, self.groups, self.field_ends, self.rows
+        )
         size = min(chunk_bytes_for(1, UNLIMITED), self.size + 1)
         chunks = with_lead([lead], len(self.lead), [own], job.cuts, size, self.offset, self.labels)
         counters = Counters()
@@ -80,16 +87,23 @@ def portions(chunks: Iterator[Chunk], cuts: Cuts) -> Iterator[tuple[Portion, mem
     for chunk in chunks:
         if not chunk.is_lead:
             names = {id: chunk.names[id] for id in np.unique(chunk.documents).tolist()}
-            where = chunk.size, chunk.ends, chunk.documents, chunk.offset
-            yield (
-                Portion(*where, lead, Labels(names, set(names) & chunk.tables), chunk.groups),
-                chunk.text,
+            portion = Portion(
+                chunk.size,
+                chunk.ends,
+                chunk.documents,
+                chunk.offset,
+                lead,
+                Labels(names, set(names) & chunk.tables),
+                chunk.groups,
+                chunk.field_ends,
+                chunk.rows,
             )
+            yield portion, chunk.text
         if not cuts.reach or chunk.ends[-1] <= chunk.size:
             lead = b""
             continue
-        before = lead if len(chunk.ends) == 1 else b""
-        text = before + chunk.text[chunk.ends[-2] if len(chunk.ends) > 1 else 0 :]
+        last_break = max([0, *chunk.ends[-2:-1], *chunk.field_ends[-1:]])
+        text = (b"" if last_break else lead) + chunk.text[last_break:]
         lead = text[lead_start(Extent(text, 0, len(text)), len(text), cuts) :]
 
 
@@ -114,7 +128,7 @@ def mapped(job: Job[P], answer: bytes, documents: Integers, counters: Counters) 
 
 def checked(job: Job[P], answer: P, total: int) -> P:
     """A reducer's answer. If the job only sums, its counts must add up to those it was given."""
-    if getattr(job, "only_sums", False) and answer.total != total:
+    if job.only_sums and answer.total != total:
         given = f"It was given counts that add up to {total:,}"
         raise TaskError(f"{given}, and answered {answer.total:,}.")
     return answer

@@ -19,7 +19,7 @@ from mapreduce.engine.frames import COMPACT, FormError, frame
 from mapreduce.engine.job import Chunk, Counters, Room
 from mapreduce.engine.scheduler import TaskError, Try
 from mapreduce.engine.shuffle import size_of
-from mapreduce.engine.tasktracker import REDUCE_ROOM, MapTask, ReduceTask, Task
+from mapreduce.engine.tasktracker import REDUCE_ROOM, Backend, MapTask, ReduceTask, Task
 from mapreduce.settings import MIB, Settings
 
 BLOCK_BYTES = 30 * MIB
@@ -28,7 +28,7 @@ _GREETING_SECONDS = 15
 _TEXT, _JSON = "text/plain; charset=utf-8", "application/json"
 
 
-class Services:
+class Services(Backend):
     name = "services"
 
     def __init__(self, tokens: dict[str, str | None], settings: Settings) -> None:
@@ -114,7 +114,7 @@ class _Service:
         def post(query: str, text: bytes) -> bytes:
             return self._post(f"/map?{query}".removesuffix("?"), _TEXT, [text], attempt)
 
-        if not self._is_ours and not getattr(job, "plain_form", None):
+        if not self._is_ours and not job.plain_form:
             raise TaskError("It speaks only the plain form, in which words can only be counted.")
         for portion, text in portions(chunks, job.cuts):
             if self._is_ours:
@@ -132,7 +132,7 @@ class _Service:
         if self._is_ours:
             body = [frame([_described(job), *map(job.pack, batches)])]
             return checked(job, job.unpack(self._post(path, COMPACT, body, attempt)), total)
-        form = getattr(job, "plain_form", None)
+        form = job.plain_form
         if form and not form.by_document and self._can_sum(path, attempt):
             summed = form.sum(batches, lambda body: self._post(path, _JSON, [body], attempt))
             return job.reduce([checked(job, summed, total)])

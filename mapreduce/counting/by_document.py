@@ -14,7 +14,7 @@ from mapreduce.counting.indexing import By, Indexer
 from mapreduce.counting.mapper import Mapper
 from mapreduce.counting.word_count import WordCount, summed
 from mapreduce.counts import Counts, Index, Integers, Rows
-from mapreduce.engine.job import Chunk, Counters, Room
+from mapreduce.engine.job import Chunk, Counters, Job, Room
 from mapreduce.kernel.columns import partition, take
 from mapreduce.kernel.postings import gathered
 from mapreduce.kernel.ranking import merge, ranking
@@ -24,7 +24,7 @@ from mapreduce.trace import Sample
 
 
 @dataclass(frozen=True)
-class CountByDocument:
+class CountByDocument(Job[Index]):
     words: WordOptions
     ngram: int = 1
     by: By = "document"

@@ -9,11 +9,6 @@ from mapreduce.progress import COMPILING, Progress
 _is_loaded = False
 
 
-def is_loaded() -> bool:
-    """Whether this process has used the kernel."""
-    return _is_loaded
-
-
 def is_compiled() -> bool:
     """Whether this machine has. Asking takes half as long as loading it."""
     return _is_loaded or _mark().exists()

@@ -5,13 +5,12 @@ The kernel's jobs are imported where they are used, since a short text can do wi
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain
 from typing import Any, NamedTuple
 
 from mapreduce import rules
 from mapreduce.backends import opened
 from mapreduce.context import Context
-from mapreduce.counting.uncompiled import UncompiledWordCount, read_if_short
+from mapreduce.counting.uncompiled import UncompiledWordCount, is_first_short_count
 from mapreduce.counts import Counts, Integers, Postings
 from mapreduce.documents import Document, Input
 from mapreduce.engine.job import Job
@@ -49,20 +48,21 @@ def job_for(options: Options) -> Job[Any]:
 
 def count(inputs: Sequence[Input], context: Context, explain: bool = False) -> Count:
     """Count the inputs' words. `explain` also samples each task's, to show how it was done."""
-    options, is_short = context.options, False
+    options = context.options
     follow = _words_to_follow(inputs, options) if explain else None
     with opened(context) as (backend, context):
         # An explanation shows each task's time, which must be the kernel's.
-        if not (backend or explain or _keeps_postings(options) or options.counting.ngram > 1):
-            inputs, is_short = read_if_short(inputs, context)
-        job: Job[Any] = UncompiledWordCount(options.words) if is_short else job_for(options)
+        is_simple = not (
+            backend or explain or _keeps_postings(options) or options.counting.ngram > 1
+        )
+        in_python = is_simple and is_first_short_count(inputs)
+        job: Job[Any] = UncompiledWordCount(options.words) if in_python else job_for(options)
         outcome = run(job, inputs, context, backend, follow=follow)
     totals = (outcome.by_document(name).tolist() for name in ("words", "undecodable"))
     documents = list(map(Document.with_totals, outcome.documents, *totals))
     notes = _too_long_note(int(outcome.by_document("too_long").sum())) + outcome.notes
     if not _keeps_postings(options):
-        counts = Counts.from_pairs(chain(*outcome)) if is_short else counts_of(outcome)
-        return Count(documents, outcome.trace, notes, counts)
+        return Count(documents, outcome.trace, notes, counts_of(outcome))
     from mapreduce.counting.indexing import Numbering, owners_under
 
     numbering = Numbering(outcome, owners_under(options), options.counting.range)

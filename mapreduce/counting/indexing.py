@@ -22,7 +22,7 @@ from mapreduce.kernel.postings import (
 )
 from mapreduce.options import Options
 from mapreduce.scratch import ArrayWriter, CountsWriter
-from mapreduce.sources.records import FIRST_GROUP
+from mapreduce.sources.blocks import FIRST_GROUP
 
 By = Literal["document", "group"] | None
 ROWS = FIRST_GROUP - 1
@@ -86,7 +86,7 @@ class Numbering:
     range: bool
 
     def __post_init__(self) -> None:
-        values = {id: x for each in self.outcome.reports for id, x in each.groups.items()}
+        values = {id: x for each in self.outcome.reports for id, x in each.findings.groups.items()}
         self._ids = np.array(sorted(values), np.int64)
         names = {id: value or NO_GROUP for id, value in values.items()}
         self.groups = dict(sorted(names.items(), key=lambda group: natural_order(group[1])))

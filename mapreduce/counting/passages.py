@@ -37,6 +37,8 @@ class Passage:
         if tokenizer.options.within_sentences:
             self._after_line = ends_after_line(chunk, carried.after_line)
             stops = sentence_ends(chunk, tokenizer.options, carried.after_line)
+        if len(chunk.field_ends):
+            stops = np.concatenate([stops, chunk.field_ends])
         self.sequence = tokenizer.read(text_of(chunk))
         self.first_new = len(carried.words)
         self.words = self.sequence.words
@@ -46,7 +48,7 @@ class Passage:
         self.record_words = np.diff(record_ends, prepend=self.first_new)
         """How many words each of the chunk's records has in it."""
         self.breaks = np.sort(np.append(record_ends, self._words_before(stops)))
-        """The places among the words that no phrase crosses: ends of records, and of sentences."""
+        """Where among the words no phrase crosses: at ends of records, fields and sentences."""
 
     def _words_before(self, offsets: Integers) -> Integers:
         if not len(offsets):

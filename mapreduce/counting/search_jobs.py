@@ -10,10 +10,10 @@ from mapreduce.counting.cuts import WordCuts
 from mapreduce.counting.lemmas import lemmas_of, rule_for_forms
 from mapreduce.counting.mapper import PHRASE_BYTES
 from mapreduce.counting.passages import Carried, Passage, cache_bytes_for, text_of
-from mapreduce.counting.word_count import SummingJob
+from mapreduce.counting.word_count import SummingJob, WordCount
 from mapreduce.counts import Counts, Integers, Rows
 from mapreduce.engine import frames
-from mapreduce.engine.job import UNLIMITED, Chunk, Counters, Room
+from mapreduce.engine.job import UNLIMITED, Chunk, Counters, Job, Room
 from mapreduce.kernel import matching
 from mapreduce.kernel.columns import take
 from mapreduce.kernel.memory import extended, grown
@@ -22,7 +22,7 @@ from mapreduce.kernel.skim import may_contain
 from mapreduce.kernel.tokenizer import Tokenizer
 from mapreduce.options import WordOptions
 from mapreduce.progress import Progress
-from mapreduce.sources.records import MEMBER_BITS
+from mapreduce.sources.splits import MEMBER_BITS
 from mapreduce.terms import Term
 from mapreduce.trace import Sample
 
@@ -49,7 +49,7 @@ class Places:
 
 
 @dataclass(frozen=True)
-class Search:
+class Search(Job[Places]):
     """Finds each occurrence as (document, start, end, skip), in the order of the text."""
 
     words: WordOptions
@@ -62,7 +62,7 @@ class Search:
         return WordCuts(self.words, len(self.terms) - 1)
 
     def prepare(self, progress: Progress) -> None:
-        SummingJob(self.words).prepare(progress)
+        WordCount(self.words).prepare(progress)
 
     def map(self, chunks: Iterator[Chunk], room: Room, counters: Counters) -> Iterator[Places]:
         last, found, size = len(self.terms) - 1, [], 0

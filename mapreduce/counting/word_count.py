@@ -1,6 +1,5 @@
 """Word count as the kernel does it. `jobs/word_count.py` is the same job in plain Python."""
 
-import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -17,14 +16,14 @@ from mapreduce.kernel.ranking import merge, rank
 from mapreduce.kernel.table import HashTable
 from mapreduce.options import WordOptions
 from mapreduce.progress import Progress
-from mapreduce.sources.records import Block, Labels, filler
+from mapreduce.sources.blocks import Block, Labels, fill_from_memory
 from mapreduce.trace import Sample
 
 SAMPLE_SIZE = 8
 
 
 @dataclass(frozen=True)
-class SummingJob:
+class SummingJob(Job[Counts]):
     """All but the map function of a job whose pairs are words and counts, to be summed."""
 
     words: WordOptions
@@ -92,7 +91,7 @@ def rehearse(job: Job[Any] | None = None) -> None:
     """Take a text through every step of a job, so that the kernel for each is loaded."""
     job = job or WordCount(WordOptions())
     text = "One map, one reduce: 猫.\n".encode()
-    [chunk] = read_chunks([Block(filler(io.BytesIO(text)), [0])], job.cuts, 64, 0, Labels())
+    [chunk] = read_chunks([Block(fill_from_memory(text), [0])], job.cuts, 64, 0, Labels())
     [pairs] = job.map(iter([chunk]), Room(len(text)), Counters())
     reduced = [job.reduce([share]) for share in job.partition(pairs, 2)]
     job.sample(job.merge(*reduced), ["one"])

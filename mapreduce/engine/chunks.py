@@ -1,13 +1,14 @@
 """Streams blocks of text through one buffer, in chunks that end where the job allows."""
 
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 import numpy as np
 
 from mapreduce.counts import Integers
-from mapreduce.engine.job import LONGEST_STRETCH, MARGIN, UNLIMITED, Chunk, Cuts
+from mapreduce.engine.job import LONGEST_STRETCH, MARGIN, NO_INTEGERS, UNLIMITED, Chunk, Cuts
 from mapreduce.settings import KIB, MIB
-from mapreduce.sources.records import Block, Labels
+from mapreduce.sources.splits import Block, Labels
 
 _LINE_FEEDS = b"\n" * MARGIN
 _TAIL = 256
@@ -23,20 +24,32 @@ def read_chunks(
 ) -> Iterator[Chunk]:
     """Yield the blocks' text. `offset` is how much of the first document came before it."""
     buffer, filled = _buffer(size), 0
-    ends = documents = groups = np.empty(0, np.int64)
+    ends = documents = groups = field_ends = NO_INTEGERS
 
     def chunk(cut: int, in_unit: bool = False) -> Chunk:
         records = int(ends.searchsorted(cut)) + 1
         buffer[1 + cut : 1 + cut + MARGIN] = _LINE_FEEDS
         inside = np.minimum(ends[:records], cut + 1)
-        known = labels.names, groups[:records] if len(groups) else None, labels.tables
-        return Chunk(buffer, cut, inside, documents[:records], offset, *known, ends_in_unit=in_unit)
+        return Chunk(
+            buffer,
+            size=cut,
+            ends=inside,
+            documents=documents[:records],
+            offset=offset,
+            names=labels.names,
+            groups=groups[:records] if len(groups) else None,
+            tables=labels.tables,
+            ends_in_unit=in_unit,
+            field_ends=field_ends[: field_ends.searchsorted(cut, "right")],
+        )
 
     for block in blocks:
         ends = np.concatenate([ends, np.asarray(block.ends, np.int64) + filled, [UNLIMITED]])
         documents = np.concatenate([documents, np.asarray(block.documents, np.int64)])
         if block.groups is not None:
             groups = np.concatenate([groups, np.asarray(block.groups, np.int64)])
+        if len(block.field_ends):
+            field_ends = np.concatenate([field_ends, np.asarray(block.field_ends) + filled])
         while True:
             if filled == size:
                 cut = _last_end(ends, size) or _last_cut(buffer, size, cuts)
@@ -48,6 +61,7 @@ def read_chunks(
                     before = int(np.argmax(documents[: done + 1] == documents[done]))
                     offset = cut - int(ends[before - 1]) if before else offset + cut
                     ends, documents, groups = ends[done:] - cut, documents[done:], groups[done:]
+                    field_ends = field_ends[field_ends > cut] - cut
                 if not cut or size < min(2 * len(rest), LONGEST_STRETCH):
                     # Stopping at that size gives a stretch the same cuts, whatever N is.
                     size = min(2 * size, LONGEST_STRETCH) if size < LONGEST_STRETCH else 2 * size
@@ -76,7 +90,16 @@ def with_lead(
     if lead_size:
         for chunk in read_chunks(lead, cuts, min(size, lead_size + 1), offset - lead_size, labels):
             yield chunk._replace(is_lead=True)
-    yield from read_chunks(blocks, cuts, size, offset, labels)
+    for is_text, some in groupby(blocks, lambda block: block.rows is None):
+        if is_text:
+            yield from read_chunks(some, cuts, size, offset, labels)
+        else:
+            for block in some:
+                ids = np.array(block.documents)
+                yield Chunk(
+                    _buffer(0), 0, np.zeros(1, np.int64), ids, 0, labels.names, rows=block.rows
+                )
+        offset = 0
 
 
 def _buffer(size: int) -> bytearray:

@@ -51,26 +51,26 @@ def merge_on_disk(
     """Merge up to `count` sorted outputs, taken one at a time, with little of each in memory."""
     size = min(max(memory // (16 * count), 16 * KIB), MIB)
     parked, merged = SpillFile(job), SpillFile(job)
-    runs: list[Iterator[P]] = []
+    streams: list[Iterator[P]] = []
     for output in outputs:
         progress.check()
         if not all(isinstance(batch, Spilled) for batch in output):
             output = [parked.put(piece) for piece in _sliced(loaded(output), size)]
-        runs.append(_sliced(loaded(output), size))
+        streams.append(_sliced(loaded(output), size))
         del output  # Or it would stay in memory while the next is made.
     batches: Batches[P] = []
-    for batch in _merged(job, runs, size) if runs else ():
+    for batch in _merged(job, streams, size) if streams else ():
         progress.check()
         batches.append(merged.put(batch))
     return batches, parked.records + merged.records
 
 
-def _merged(job: Job[P], runs: Sequence[Iterator[P]], size: int) -> Iterator[P]:
-    """Merge sorted runs that come in batches, none of them empty."""
-    if len(runs) == 1:
-        yield from runs[0]
+def _merged(job: Job[P], streams: Sequence[Iterator[P]], size: int) -> Iterator[P]:
+    """Merge sorted streams that come in batches, none of them empty."""
+    if len(streams) == 1:
+        yield from streams[0]
         return
-    left, right = _merged(job, runs[0::2], size), _merged(job, runs[1::2], size)
+    left, right = _merged(job, streams[0::2], size), _merged(job, streams[1::2], size)
     a, b = next(left, None), next(right, None)
     while a and b:
         if job.sort_key(a, len(a) - 1) > job.sort_key(b, len(b) - 1):

@@ -1,14 +1,15 @@
 """What the engine needs of a job: map, partition, reduce, merge, and a way to write pairs down."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol, Self, TypeVar, runtime_checkable
+from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
 from mapreduce.counts import Integers
 from mapreduce.progress import Progress
+from mapreduce.settings import MIB
 from mapreduce.trace import Sample
 
 UNLIMITED = 1 << 62
@@ -16,6 +17,7 @@ MARGIN = 128
 """Line feeds after a chunk's text, so that a job may load whole vectors at its end."""
 LONGEST_STRETCH = 1 << 20
 """The most text that is held for want of a cut."""
+NO_INTEGERS: Integers = np.empty(0, np.int64)
 
 
 class Chunk(NamedTuple):
@@ -44,6 +46,10 @@ class Chunk(NamedTuple):
     """It is the end of the previous split, to be looked back on but not to be mapped again."""
     ends_in_unit: bool = False
     """It was cut inside a unit, such as a word, that was too long to hold."""
+    field_ends: Integers = NO_INTEGERS
+    """Where one field of a row ends and the next begins. No phrase spans such a place."""
+    rows: list[dict[str, Any]] | None = None
+    """For a job that wants whole rows: some rows of one table. Such a chunk has no text."""
 
     @property
     def text(self) -> memoryview:
@@ -121,7 +127,10 @@ P = TypeVar("P", bound=Pairs)
 
 
 class Job(Protocol[P]):
-    """A MapReduce job. It is sent to the workers, and several tasks may use it at once."""
+    """A MapReduce job. It is sent to the workers, and several tasks may use it at once.
+
+    This is all that the engine and the back ends ask of it. A job inherits the defaults.
+    """
 
     @property
     def doing(self) -> str:
@@ -129,6 +138,36 @@ class Job(Protocol[P]):
 
     @property
     def cuts(self) -> Cuts: ...
+
+    @property
+    def wants_rows(self) -> bool:
+        """Whether its map function gets a table's rows whole, and not the text in them."""
+        return False
+
+    @property
+    def read_ahead_bytes(self) -> int:
+        """The largest file that is worth reading before the map phase, so that it can be cut."""
+        return MIB
+
+    @property
+    def prefers_one_thread(self) -> bool:
+        """Whether it gains nothing from threads, and so gets more only if they are asked for."""
+        return False
+
+    @property
+    def only_sums(self) -> bool:
+        """Whether it is compiled code that adds up counts, so that totals can be checked."""
+        return False
+
+    @property
+    def reduces_in_one_pass(self) -> bool:
+        """Whether pairs that went to disk must go through `sort` and then `reduce_sorted`."""
+        return False
+
+    @property
+    def plain_form(self) -> Any:
+        """How services in other languages can help with it, as in `counting/plain.py`, or None."""
+        return None
 
     def prepare(self, progress: Progress) -> None:
         """Load or compile what the tasks need, so that it is no part of their time."""
@@ -159,17 +198,14 @@ class Job(Protocol[P]):
     def sample(self, pairs: P, follow: Sequence[str]) -> Sample:
         """A few pairs to show how the job went: those of the keys to follow, then some others."""
 
+    def counters_of(self, reduced: P) -> Mapping[str, int]:
+        """What a reducer counted in making this output."""
+        return {"reduce_input_groups": len(reduced)}
 
-@runtime_checkable
-class ReducesInOrder(Protocol):
-    """A job whose reducer must see all of a task's pairs in one pass, and not a part at a time."""
+    def sort(self, batches: Sequence[P]) -> P:
+        """Make one sorted batch of some of a reducer's input. It may be reduced on the way."""
+        return self.reduce(batches)
 
-    def sort(self, batches: Sequence[Any]) -> Any:
-        """Sort some pairs, without reducing them."""
-
-    def reduce_sorted(self, batches: Iterator[Any]) -> Iterator[Any]: ...
-
-
-def counters_of(reduced: Pairs) -> Mapping[str, int]:
-    """What a reducer counted. Unless its output has `counters`, it gave a pair for each key."""
-    return getattr(reduced, "counters", {"reduce_input_groups": len(reduced)})
+    def reduce_sorted(self, batches: Iterable[P]) -> Iterator[P]:
+        """Finish reducing all of a task's input, which `sort` has put in order."""
+        return iter(batches)

@@ -5,22 +5,22 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any, Generic, Self
 
 from mapreduce.context import Context
-from mapreduce.documents import Document, File, Input, Pipe
+from mapreduce.documents import Document, File, Input
 from mapreduce.engine.combiner import MergeTask, combine
 from mapreduce.engine.job import Job, P, Room
-from mapreduce.engine.namenode import NameNode, Split
+from mapreduce.engine.namenode import NameNode
 from mapreduce.engine.outcome import Outcome, reduce_record, trace_of
 from mapreduce.engine.scheduler import Scheduler, TaskError, Try
 from mapreduce.engine.shuffle import Batches
 from mapreduce.engine.tasktracker import Backend, MapOutput, MapReport, MapTask, ReduceTask, Threads
-from mapreduce.errors import InputError
+from mapreduce.errors import CancelledError, InputError, LexmillError
 from mapreduce.options import Options, usable_cores
 from mapreduce.settings import KIB, MIB
-from mapreduce.sources.streams import Budget
+from mapreduce.sources.splits import Budget, PassingError, Split
 from mapreduce.trace import ReduceRecord
 
 SHORT_TEXT = 128 * KIB
@@ -63,10 +63,10 @@ class JobTracker(Generic[P]):
         """N splits, or more if each may have only so many bytes."""
         rereads = self._fails_one or self._may_repeat
 
-        def work(n: int, _: Try) -> tuple[list[Split], int]:
-            whole_rows = getattr(self._job, "wants_rows", False)
-            self._namenode = NameNode(inputs, self._job.cuts, self._context, n, rereads, whole_rows)
-            is_short = self._namenode.size < SHORT_TEXT or getattr(self._job, "is_short", False)
+        def work(n: int, attempt: Try) -> tuple[list[Split], int]:
+            workers_see = partial(self._backend.workers_see, attempt=attempt)
+            self._namenode = NameNode(inputs, self._job, self._context, n, rereads, workers_see)
+            is_short = self._namenode.size < SHORT_TEXT or self._job.prefers_one_thread
             if self._chooses_threads and is_short:
                 # Nobody asked for N, and sharing the work out would take longer than doing it.
                 n = self._n = self._scheduler.threads = 1
@@ -75,18 +75,15 @@ class JobTracker(Generic[P]):
 
         [splits] = self._scheduler.run("split", work, [self._n])
         self._scheduler.slots = self._slots(inputs)
-        size = None if self._namenode.has_pipe else self._namenode.size
+        size = self._namenode.size if self._namenode.knows_size else None
         self._context.progress.begin(self._job.doing, size, "bytes")
         return splits
 
     def map(self, splits: Sequence[Split]) -> list[Sequence[Any]]:
         """Give each map task's shares, one for each reducer."""
         self._tasks = self._map_tasks(splits)
-        outputs = self._scheduler.run("map", self._launch_map, self._tasks)
-        skipped: dict[int, Document] = {}
-        while spoiled := {id: x for each in outputs for id, x in each.report.spoiled.items()}:
-            skipped = skipped | spoiled
-            self._map_again(outputs, spoiled, skipped)
+        first = self._scheduler.run("map", self._first_try, self._tasks)
+        outputs = self._without_late_failures(self._with_starts_checked(first))
         self._reports: list[MapReport] = [output.report for output in outputs]
         self._check_limits()
         return [output.shares for output in outputs]
@@ -129,14 +126,24 @@ class JobTracker(Generic[P]):
             return threads
         # Tasks that never wait are quickest with a core each.
         may_wait = self._slows_one or any(isinstance(x, File) and x.is_remote for x in inputs)
-        return usable_cores() if getattr(self._job, "only_sums", False) and not may_wait else most
+        return usable_cores() if self._job.only_sums and not may_wait else most
 
     def _map_tasks(self, splits: Sequence[Split]) -> list[MapTask[P]]:
         context, memory = self._context, self._memory(self._n)
-        options = Options(reading=context.options.reading)
-        how = (options, self._settings, context.trusted, self._namenode.packed, self._follow)
-        rooms = ((split, Room(split.size, memory, self._n)) for split in splits)
-        return [MapTask(self._job, split, room, self._reducers, *how) for split, room in rooms]
+        return [
+            MapTask(
+                self._job,
+                split,
+                Room(split.size, memory, self._n),
+                self._reducers,
+                options=Options(reading=context.options.reading),
+                settings=self._settings,
+                trusted=context.trusted,
+                packed=self._namenode.packed,
+                follow=self._follow,
+            )
+            for split in splits
+        ]
 
     def _launch_map(self, task: MapTask[P], attempt: Try) -> tuple[MapOutput, int]:
         is_slow = self._slows_one and task is self._tasks[-1] and not attempt.is_backup
@@ -145,28 +152,64 @@ class JobTracker(Generic[P]):
             self._fails_one = False
             raise TaskError("This try was failed on purpose, and its output thrown away.")
         if is_slow:
-            _dawdle(attempt)
+            _delay(attempt)
         return answer
 
-    def _map_again(
-        self, outputs: list[MapOutput], spoiled: dict[int, Document], skipped: dict[int, Document]
-    ) -> None:
-        """Redo, without them, the tasks that mapped some text of documents that then failed."""
-        numbers = [i for i, x in enumerate(outputs) if spoiled.keys() & x.report.documents.keys()]
-        tasks = [replace(self._tasks[number], skipped=skipped) for number in numbers]
-        if any(isinstance(each, Pipe) for task in tasks for each in task.split.inputs):
-            raise InputError(" ".join(f"{x.name}: {x.reason}" for x in spoiled.values()))
+    def _first_try(self, task: MapTask[P], attempt: Try) -> tuple[MapOutput | None, int]:
+        """A task that guessed its first row wrongly maps nonsense, so its error is put off."""
+        try:
+            return self._launch_map(task, attempt)
+        except (TaskError, PassingError, CancelledError):
+            raise
+        except LexmillError:
+            if not task.split.starts_inside_table:
+                raise
+            attempt.advance(task.split.size - attempt.done)
+            return None, 0
+
+    def _with_starts_checked(self, outputs: list[MapOutput | None]) -> list[MapOutput]:
+        """A task that began anywhere but where the one before it ended runs again from there."""
+        checked: list[MapOutput] = []
+        rows_end = None
+        for number, output in enumerate(outputs):
+            split = self._tasks[number].split
+            must_join = split.starts_inside_table and rows_end is not None
+            if output is None or (must_join and output.report.findings.rows_start != rows_end):
+                corrected = replace(split, first_row=rows_end)
+                [output] = self._map_again([number], split=corrected)
+            if split.inputs:
+                rows_end = output.report.findings.rows_end
+            checked.append(output)
+        return checked
+
+    def _without_late_failures(self, outputs: list[MapOutput]) -> list[MapOutput]:
+        """A file counts whole or not at all, so tasks that mapped some of a bad one run again."""
+        skipped: dict[int, Document] = {}
+        while failed := {id: x for o in outputs for id, x in o.report.findings.failed_late.items()}:
+            skipped = skipped | failed
+            found = (output.report.findings.documents for output in outputs)
+            numbers = [i for i, documents in enumerate(found) if failed.keys() & documents.keys()]
+            if not all(x.can_be_read_twice for i in numbers for x in self._tasks[i].split.inputs):
+                raise InputError(" ".join(f"{x.name}: {x.reason}" for x in failed.values()))
+            again = self._map_again(numbers, skipped=skipped)
+            for number, output in zip(numbers, again, strict=True):
+                outputs[number] = output
+        return outputs
+
+    def _map_again(self, numbers: list[int], **changes: Any) -> list[MapOutput]:
+        for number in numbers:
+            self._tasks[number] = replace(self._tasks[number], **changes)
+        tasks = [self._tasks[number] for number in numbers]
         self._context.progress.advance(-sum(task.split.size for task in tasks))
-        again = self._scheduler.run("map", self._launch_map, tasks, numbers)
-        for number, output in zip(numbers, again, strict=True):
-            outputs[number] = output
+        return self._scheduler.run("map", self._backend.launch, tasks, numbers)
 
     def _check_limits(self) -> None:
         """Each task holds itself to the limits. Here they are held to them together."""
+        findings = [report.findings for report in self._reports]
         budget = Budget(self._context.silenced(), self._namenode.packed)
-        budget.expect_documents(len({id for each in self._reports for id in each.documents}))
-        if not self._namenode.has_pipe:
-            budget.add_unpacked("all its files", sum(each.unpacked for each in self._reports))
+        budget.expect_documents(len({id for each in findings for id in each.documents}))
+        if self._namenode.knows_size:
+            budget.add_unpacked("all its files", sum(each.unpacked for each in findings))
 
     def _memory(self, tasks: int) -> int:
         """Each of so many tasks' share of the `memory` option."""
@@ -176,7 +219,7 @@ class JobTracker(Generic[P]):
         return max(half // tasks, MIB)  # With less, a task would spend its time on bookkeeping.
 
 
-def _dawdle(attempt: Try) -> None:
+def _delay(attempt: Try) -> None:
     """Hold a try up as a sick machine would: for long enough that a backup task can win."""
     until = _DELAY_SECONDS + 5 * attempt.seconds
     while attempt.seconds < until:

@@ -9,14 +9,12 @@ from typing import Generic
 import numpy as np
 
 from mapreduce.counts import Integers
-from mapreduce.documents import Document, Input
+from mapreduce.documents import Document
 from mapreduce.engine.job import Job, P
-from mapreduce.engine.namenode import Split
 from mapreduce.engine.scheduler import Scheduler
 from mapreduce.engine.shuffle import Batches, Spilled, loaded
 from mapreduce.engine.tasktracker import MapReport, ReduceOutput
-from mapreduce.sources.records import MEMBER_BITS
-from mapreduce.sources.tables import finished, joined
+from mapreduce.sources.splits import MEMBER_BITS, Split, Splittable, all_documents
 from mapreduce.trace import PHASES, MapRecord, ReduceRecord, Sample, Trace
 
 
@@ -24,7 +22,7 @@ from mapreduce.trace import PHASES, MapRecord, ReduceRecord, Sample, Trace
 class Outcome(Generic[P]):
     batches: Batches[P]
     trace: Trace
-    inputs: Sequence[Input]
+    inputs: Sequence[Splittable]
     reports: list[MapReport]
     notes: list[str]
 
@@ -51,11 +49,7 @@ class Outcome(Generic[P]):
 
     @cached_property
     def _found(self) -> dict[int, Document]:
-        found = {i << MEMBER_BITS: x for i, x in enumerate(self.inputs) if isinstance(x, Document)}
-        for report in self.reports:
-            for id, document in report.documents.items():
-                found[id] = joined(found[id], document) if id in found else document
-        return {id: finished(found[id]) if found[id].summary else found[id] for id in sorted(found)}
+        return all_documents(self.inputs, (report.findings for report in self.reports))
 
     @property
     def documents(self) -> list[Document]:

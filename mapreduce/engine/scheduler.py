@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from mapreduce.engine.usage import Usage
 from mapreduce.errors import CancelledError, LexmillError
 from mapreduce.progress import Progress
+from mapreduce.sources.splits import PassingError
 from mapreduce.trace import Attempt, Phase
 
 if TYPE_CHECKING:
@@ -179,7 +180,7 @@ class Scheduler:
                     task.seconds = this.seconds
                     task.outputs.append(output)
                     self.spills.append(spilled)
-        except TaskError as failure:
+        except (TaskError, PassingError) as failure:
             error = str(failure)
         except CancelledError:
             if not task.outputs:

@@ -5,24 +5,23 @@ This is the same code in every process. A back end only says where a task is lau
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import accumulate, groupby
 from typing import Any, Generic, Protocol
 
 from mapreduce.context import Context
-from mapreduce.documents import Document
+from mapreduce.documents import Document, Input
 from mapreduce.engine.chunks import chunk_bytes_for, with_lead
 from mapreduce.engine.combiner import MergeTask, merge_on_disk
-from mapreduce.engine.job import Chunk, Counters, Job, P, ReducesInOrder, Room, counters_of
-from mapreduce.engine.namenode import Split
+from mapreduce.engine.job import Chunk, Counters, Job, P, Room
 from mapreduce.engine.scheduler import Try
 from mapreduce.engine.shuffle import Batches, SpillFile, loaded, size_of
 from mapreduce.errors import LimitError
 from mapreduce.options import Options
 from mapreduce.progress import Progress
 from mapreduce.settings import Settings
-from mapreduce.sources.reader import Reader
-from mapreduce.sources.records import RecordReader
+from mapreduce.sources.splits import Findings, Split, SplitReader
 from mapreduce.trace import Sample
 
 MapFunction = Callable[[Iterator[Chunk], Room, Counters], Iterator[P]]
@@ -38,13 +37,7 @@ class MapReport:
     pairs: list[int]
     """After local aggregation, for each reducer."""
     counters: Counters = field(default_factory=Counters)
-    documents: dict[int, Document] = field(default_factory=dict)
-    """What it found in the split's files, by id."""
-    spoiled: dict[int, Document] = field(default_factory=dict)
-    """The documents that failed when some of their text had been mapped."""
-    groups: dict[int, str] = field(default_factory=dict)
-    """The value that each group's id stands for."""
-    unpacked: int = 0
+    findings: Findings = field(default_factory=Findings)
     first_words: str = ""
     sample: Sample = field(default_factory=dict)
 
@@ -70,7 +63,7 @@ class MapTask(Generic[P]):
     follow: tuple[str, ...] | None = None
     """The keys to include in the report's sample. With None, no sample is taken."""
     skipped: Mapping[int, Document] = field(default_factory=dict)
-    """Documents that an earlier try found spoiled."""
+    """Documents that an earlier try found to fail late."""
 
     def run(
         self, progress: Progress, map: MapFunction[P] | None = None, chunk_bytes: int = 0
@@ -81,15 +74,12 @@ class MapTask(Generic[P]):
         """
         context = Context(self.options, self.settings, progress=progress, trusted=self.trusted)
         report = MapReport([0] * self.reducers)
-        with Reader(context, self.packed, getattr(self.job, "wants_rows", False)) as reader:
-            records = RecordReader(self.split, context, reader, self.skipped)
-            chunks = self._chunks(records, report, chunk_bytes)
-            output = self.share_out(
-                (map or self.job.map)(chunks, self.room, report.counters), report
-            )
-        report.documents, report.spoiled = records.documents, records.spoiled
-        report.groups, report.unpacked = records.labels.groups, reader.budget.unpacked
-        return output
+        reader = SplitReader(self.split, context, self.packed, self.job.wants_rows, self.skipped)
+        report.findings = reader.findings
+        with closing(reader):
+            chunks = self._chunks(reader, report, chunk_bytes)
+            batches = (map or self.job.map)(chunks, self.room, report.counters)
+            return self.share_out(batches, report)
 
     def share_out(self, batches: Iterable[P], report: MapReport) -> tuple[MapOutput, int]:
         """Give each reducer its share of the mapper's pairs: on disk, once memory is short."""
@@ -104,17 +94,17 @@ class MapTask(Generic[P]):
             del pairs, share  # Or they would stay in memory while the next are mapped.
         return MapOutput(report, shares), disk.records
 
-    def _chunks(self, records: RecordReader, report: MapReport, size: int) -> Iterator[Chunk]:
+    def _chunks(self, reader: SplitReader, report: MapReport, size: int) -> Iterator[Chunk]:
         split, usual = self.split, chunk_bytes_for(self.room.threads, self.room.memory)
-        is_read = all(isinstance(each, Document) for each in split.inputs)
+        is_read = all(each.document for each in split.inputs)
         size = min(size or usual, split.size + 1 if is_read else max(8 * split.size, usual))
-        texts = records.lead(), split.lead, records.blocks()
-        for chunk in with_lead(*texts, self.job.cuts, size, split.skip, records.labels):
+        texts = reader.lead(), split.lead, reader.blocks()
+        for chunk in with_lead(*texts, self.job.cuts, size, split.skip, reader.labels):
             if self.follow is not None and not chunk.is_lead and not report.first_words:
                 start = bytes(chunk.text[: min(160, chunk.ends[0])])
                 start = start[: self.job.cuts.last(start) or len(start)]
                 report.first_words = " ".join(start.decode(errors="ignore").split()[:8])
-            if len(records.labels.groups) > (limit := self.settings.max_documents):
+            if len(reader.labels.groups) > (limit := self.settings.max_documents):
                 raise LimitError(
                     f"The field {self.options.reading.group_by} has more than {limit:,} values."
                     " Group by another, or raise LEXMILL_MAX_DOCUMENTS."
@@ -159,7 +149,7 @@ class ReduceTask(Generic[P]):
         reduce, counters = reduce or job.reduce, Counter[str]()
 
         def counted(pairs: P) -> list[Any]:
-            counters.update(counters_of(pairs))
+            counters.update(job.counters_of(pairs))
             return [pairs]
 
         count = 1 + REDUCE_ROOM * size_of(batches) // self.memory
@@ -167,9 +157,9 @@ class ReduceTask(Generic[P]):
             return ReduceOutput(counted(reduce(list(loaded(batches)))), counters), 0
         disk = SpillFile(job)
         parts = (list(loaded(part)) for part in self._divided(batches, count, disk, progress))
-        if isinstance(job, ReducesInOrder):
-            runs = ([job.sort(part)] for part in parts)
-            ordered, spilled = merge_on_disk(job, runs, count, self.memory, progress)
+        if job.reduces_in_one_pass:
+            sorted_parts: Iterator[Batches[P]] = ([job.sort(part)] for part in parts)
+            ordered, spilled = merge_on_disk(job, sorted_parts, count, self.memory, progress)
             output: Batches[P] = []
             for pairs in job.reduce_sorted(loaded(ordered)):
                 output += map(disk.put, filter(None, counted(pairs)))
@@ -210,8 +200,12 @@ class Backend(Protocol):
     def notes(self) -> list[str]:
         """What the user should know about the work so far."""
 
+    def workers_see(self, input: Input, attempt: Try) -> bool:
+        """Whether it is a cluster whose workers can read this input for themselves."""
+        return False
 
-class Threads:
+
+class Threads(Backend):
     """The back end that runs each task on the scheduler's own thread."""
 
     name = "threads"

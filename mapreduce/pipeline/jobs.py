@@ -5,15 +5,14 @@ The engine is imported once the worker processes have started, so that they load
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from mapreduce.backends import opened
 from mapreduce.context import Context
-from mapreduce.documents import Document, File, Input, Pipe
+from mapreduce.documents import Document
 from mapreduce.pipeline import Corpus, accounted
-from mapreduce.sources.keeping import packed_size, read_inputs
+from mapreduce.sources.keeping import read_inputs
 from mapreduce.sources.spool import Spool
 from mapreduce.userjobs.chain import Chain, Commands
 
@@ -30,9 +29,8 @@ def run(chain: Chain, corpus: Corpus, context: Context, explain: bool = False) -
         from mapreduce.views.job_result import JobResult
 
         first, *rest = chain.jobs(context.options)
-        inputs = _spread(corpus.inputs, context, chain.wants_rows(context.options))
         follow = () if explain else None
-        outcome = run(first, inputs, context, backend, follow=follow)
+        outcome = run(first, corpus.inputs, context, backend, follow=follow)
         lost = outcome.by_document("undecodable").tolist()
         documents = [x.with_totals(0, n) for x, n in zip(outcome.documents, lost, strict=True)]
         notes = [*chain.notes(), *outcome.notes, *corpus.notes]
@@ -59,25 +57,3 @@ def read(chain: Chain | None, corpus: Corpus, context: Context) -> list[Document
     """Read the documents and keep their text, in the form that this job, or the count, takes."""
     whole_rows = bool(chain and chain.wants_rows(context.options))
     return accounted(read_inputs(corpus.inputs, context, whole_rows), corpus, context)
-
-
-def _spread(inputs: Sequence[Input], context: Context, whole_rows: bool) -> list[Input]:
-    """Read ahead what would go whole to one map task and leave the others idle.
-
-    Reading is quick beside a mapper in Python, and text that has been kept can be cut.
-    """
-    from mapreduce.sources.sharing import shared
-
-    n = context.options.engine.threads
-    share = packed_size(inputs) // n
-
-    def is_lopsided(input: Input) -> bool:
-        if isinstance(input, File):
-            return input.size > share // 2 and not shared(input, context)
-        return isinstance(input, Pipe)
-
-    spread: list[Input] = []
-    for input in inputs:
-        is_kept = n > 1 and is_lopsided(input)
-        spread += read_inputs([input], context, whole_rows) if is_kept else [input]
-    return spread

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from mapreduce.readers.parsed import Parsed, Request, preview_of
-from mapreduce.readers.text import Encoding, Transcoder, encoding_of, without_colours
+from mapreduce.readers.text import Decoder, Encoding, without_colours
 
 
 class Decoded(NamedTuple):
@@ -17,12 +17,11 @@ class Decoded(NamedTuple):
     @classmethod
     def of(cls, request: Request) -> "Decoded":
         data = request.data()
-        encoding = encoding_of(data, request.reading.encoding_for(request.name), request.charset)
-        transcoder = Transcoder(encoding)
-        text = transcoder.decode(data, final=True).removeprefix("\ufeff")
+        decoder = Decoder(data, request.reading.encoding_for(request.name), request.charset)
+        text = decoder.text(data)
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
-        return cls(text, request.format, encoding, transcoder.undecodable)
+        return cls(text, request.format, decoder.encoding, decoder.undecodable)
 
     def parsed(self, prose: str, note: str = "", lost: tuple[str, str] | None = None) -> Parsed:
         """The reader's answer, given the prose that it found."""

@@ -49,7 +49,7 @@ def guess(data: bytes) -> str:
 def _telling(data: bytes) -> bytes:
     """What is not ASCII, with the words around it. chardet weighs only the first 16 KB it gets."""
     sample, end = bytearray(), 0
-    while len(sample) < _SAMPLE and (stretch := _TELLING.search(data, end)):
-        sample += data[max(end, stretch.start() - 40) : stretch.end()]
-        end = stretch.end()
+    while len(sample) < _SAMPLE and (found := _TELLING.search(data, end)):
+        sample += data[max(end, found.start() - 40) : found.end()]
+        end = found.end()
     return bytes(sample)

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from mapreduce.readers.html_tree import tree_of
 from mapreduce.readers.note_marks import END, LINKED, MARK, RAISED, without_note_marks
 from mapreduce.readers.parsed import Links, Parsed, Request, preview_of
-from mapreduce.readers.text import HEAD, Transcoder, encoding_of, without_mark
+from mapreduce.readers.text import HEAD, Decoder, without_mark
 
 # fmt: off
 # Elements that part the words on their two sides. Any other is inline, or holds only table cells.
@@ -63,10 +63,10 @@ def read(request: Request, xhtml: bool = False) -> Parsed:
     """Read a page. It is XHTML if the caller, its name or its own first lines say so."""
     data, reading = request.data(), request.reading
     label = request.charset or _declared_charset(data)
-    encoding = encoding_of(data, reading.encoding_for(request.name), label)
-    transcoder = Transcoder(encoding)
+    decoder = Decoder(data, reading.encoding_for(request.name), label)
+    encoding = decoder.encoding
     is_ready = encoding.name == "utf-8" and _is_sound_utf8(data)
-    markup = without_mark(data if is_ready else transcoder.convert(data, final=True))
+    markup = without_mark(data) if is_ready else decoder.text(data).encode(errors="replace")
     tree = tree_of(markup, request.max_html_depth, xhtml or request.name.endswith(".xhtml"))
     # The links come first, as the text takes the tree apart.
     links = _links_of(tree) if request.with_links else None
@@ -85,7 +85,7 @@ def read(request: Request, xhtml: bool = False) -> Parsed:
         preview_of(text),
         encoding.name,
         note,
-        transcoder.undecodable,
+        decoder.undecodable,
         links=links,
         guessed=encoding.guessed,
     )

@@ -1,16 +1,21 @@
-"""Bytes to text: which encoding, and the conversion to UTF-8."""
+"""The one decoder: it decides a file's encoding, and turns its bytes into UTF-8."""
 
 import codecs
 import re
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import NamedTuple
+from functools import lru_cache, partial
+from typing import IO, NamedTuple, Protocol
 
 from mapreduce.options.reading import Insisted
 from mapreduce.readers import labels
 from mapreduce.readers.guessing import guess
-from mapreduce.readers.parsed import Parsed, UnreadableError, preview_of
+from mapreduce.readers.parsed import UnreadableError, preview_of
 
 HEAD = 64 * 1024
+_SAMPLE = 64 * HEAD
+"""How much a guess at an encoding may look at."""
+_ESCAPE = 0x1B
 
 _MARKED = {
     codecs.BOM_UTF8: "utf-8",
@@ -75,7 +80,7 @@ def encoding_of(data: bytes, chosen: str | None = None, label: str | None = None
 
     `data` is a whole file or a sample of one. Raises UnreadableError if it is not text.
     """
-    if not chosen and data.isascii() and 0 not in data and 0x1B not in data:
+    if not chosen and data.isascii() and 0 not in data and _ESCAPE not in data:
         return UTF8  # A job may have 200,000 such files.
     insisted, chosen = isinstance(chosen, Insisted), chosen and _name(chosen)
     given = chosen or (label and labels.encoding_of(label))
@@ -106,7 +111,9 @@ def _without_nul_blocks(data: bytes) -> bytes:
 def _is_utf8(data: bytes, chosen: str | None) -> bool:
     """Spares the usual file chardet's load time, and a damaged one being taken for mojibake."""
     head = data[:HEAD]
-    if 0 in head or (0x1B in head and b"\x1b$" in head):  # UTF-16 and ISO-2022 can pass as ASCII.
+    if 0 in head or (
+        _ESCAPE in head and b"\x1b$" in head
+    ):  # UTF-16 and ISO-2022 can pass as ASCII.
         return False
     if data.isascii():
         return not chosen or (chosen.startswith(_WIDE) and b" " in head)
@@ -122,27 +129,125 @@ def _name(encoding: str) -> str:
     return codecs.lookup(encoding).name.removesuffix("-sig")
 
 
-class Transcoder:
-    """Converts one file to UTF-8, block by block, and counts its undecodable bytes."""
+class Reopenable(Protocol):
+    """A file that can be read from its start by whoever has a range of it."""
 
-    def __init__(self, encoding: Encoding) -> None:
+    def open(self) -> IO[bytes]: ...
+
+    def __hash__(self) -> int: ...
+
+
+class Decoder:
+    """Turns one file, or a range of it, into UTF-8 without a byte order mark.
+
+    ASCII is the same in nearly every encoding, so it needs no decision. The file's first other
+    byte brings one, from a sample that starts there, and so every range of a file decides alike.
+    Faults in UTF-8 are left in the bytes for the count to find.
+    """
+
+    def __init__(
+        self,
+        head: bytes,
+        chosen: str | None = None,
+        label: str | None = None,
+        file: Reopenable | None = None,
+        strips_colours: bool = False,
+    ) -> None:
+        """`head` is the file's start, or all of it. Raises UnreadableError if it is not text."""
+        self.encoding = encoding_of(head, chosen, label)
+        self.file, self._chosen, self._label = file, chosen, label
+        self._head = self._sample = head
+        self._strips_colours = strips_colours
+        self._is_decided = len(head) < HEAD or not self._may_learn_more()
+        self.restart()
+
+    def restart(self, at_start: bool = True) -> None:
+        """Begin again, at the file's start or further on. What has been decided stands."""
+        self._at_start = at_start
+        self._codec: codecs.IncrementalDecoder | None = None
         self.undecodable = 0
-        self._name = encoding.name
-        self._decoder = codecs.getincrementaldecoder(encoding.name)("lexmill.mark")
+        self.is_verbatim = True
+        """Whether every byte so far was UTF-8 as it stood, but for a byte order mark."""
 
-    def convert(self, block: bytes, final: bool = False) -> bytes:
-        return self.decode(block, final).encode(errors="replace")
+    @property
+    def can_start_anywhere(self) -> bool:
+        """Whether a job may look for its cuts in the raw bytes."""
+        return self.encoding.name == "utf-8" or _reads_as_ascii(self._head, self.encoding)
 
-    def decode(self, block: bytes, final: bool = False) -> str:
+    @property
+    def mark_size(self) -> int:
+        return len(self._head) - len(without_mark(self._head))
+
+    def preview(self) -> str:
+        return self.encoding.preview(self._sample)
+
+    def leaves_unchanged(self, buffer: bytearray, start: int, end: int) -> bool:
+        """Whether these next bytes need no `convert`. Asking copies nothing."""
+        if self._at_start or (self._strips_colours and buffer.find(_ESCAPE, start, end) >= 0):
+            return False
+        if self._is_decided:
+            return self.encoding.name == "utf-8"
+        import numpy as np  # As isascii, but quicker, and without the GIL.
+
+        return bool(np.frombuffer(buffer, np.uint8, end - start, start).max() < 0x80)
+
+    def convert(self, block: bytes, rest: IO[bytes] | None = None) -> bytes:
+        """The next bytes as UTF-8. Unless they are the last, more may be taken from the `rest`."""
+        if rest and not self._is_decided and not block.isascii():
+            block = self._decide(block, rest)
+        if rest and self._strips_colours and (self._at_start or _ESCAPE in block):
+            block += rest.readline(HEAD)  # So that no mark and no colour code is cut.
+        plain = block
+        if self.encoding.name != "utf-8" and (self._is_decided or not block.isascii()):
+            plain = self._decoded(block, final=not rest).encode(errors="replace")
+        if self._strips_colours:
+            plain = without_colours(plain)
+        self.is_verbatim &= plain is block
+        at_start, self._at_start = self._at_start, False
+        return without_mark(plain) if at_start else plain
+
+    def text(self, data: bytes) -> str:
+        """A whole file as a string. Here faults in UTF-8 are counted too."""
+        return self._decoded(data, final=True).removeprefix("\ufeff")
+
+    def repaired(self, converted: bytes) -> str:
+        """Whole lines from `convert` as a string. Their faults are counted."""
+        return self._without_marks(converted.decode(errors="lexmill.mark"))
+
+    def _may_learn_more(self) -> bool:
+        head, encoding = self._head, self.encoding
+        is_guess = encoding.guessed and 0 not in head and not head.isascii()
+        return is_guess or _reads_as_ascii(head, encoding)
+
+    def _decide(self, block: bytes, rest: IO[bytes]) -> bytes:
+        """Decide at the first block that is not ASCII. Give it back, with any more that it took."""
+        if self.file:
+            self.encoding, sample = _encoding_of_file(self.file, self._chosen, self._label)
+        else:
+            more = rest.read(_SAMPLE)
+            self.encoding, sample = _decided(lambda: [block, more], self._chosen, self._label)
+            if rest.seekable():
+                rest.seek(-len(more), 1)
+            else:
+                block += more
+        self._is_decided = True
+        self._sample = sample if self.encoding.guessed else self._head
+        return block
+
+    def _decoded(self, block: bytes, final: bool) -> str:
+        name = self.encoding.name
+        self._codec = self._codec or codecs.getincrementaldecoder(name)("lexmill.mark")
         try:
-            text = self._decoder.decode(block, final)
+            return self._without_marks(self._codec.decode(block, final))
         except UnicodeError as error:
             raise UnreadableError(
-                f"It cannot be read as {self._name}: {error}. Give another, such as utf-16-le."
+                f"It cannot be read as {name}: {error}. Give another, such as utf-16-le."
             ) from None
+
+    def _without_marks(self, text: str) -> str:
         if marks := text.count(_MARK):
             self.undecodable += marks
-            text = text.replace(_MARK, "\ufffd")
+            return text.replace(_MARK, "\ufffd")
         return text
 
 
@@ -153,18 +258,47 @@ def without_mark(data: bytes) -> bytes:
 
 def without_colours(lines: bytes) -> bytes:
     """Whole lines of UTF-8 without a terminal's codes. The same object if they have none."""
-    return _TERMINAL_CODE.sub(b"", lines) if 0x1B in lines else lines
+    return _TERMINAL_CODE.sub(b"", lines) if _ESCAPE in lines else lines
 
 
-def read_text(data: bytes, format: str, encoding: Encoding, raw: bool = False) -> Parsed:
-    """Plain text that is held in memory, without its colour codes unless it is wanted `raw`.
+def _reads_as_ascii(head: bytes, encoding: Encoding) -> bool:
+    """Whether a head is ASCII, and means the same in this encoding."""
+    return head.isascii() and head.decode(encoding.name, "replace") == head.decode()
 
-    Undecodable UTF-8 is left for the count to find.
-    """
-    text, undecodable = data, 0
-    if encoding.name != "utf-8":
-        transcoder = Transcoder(encoding)
-        text, undecodable = transcoder.convert(data, final=True), transcoder.undecodable
-    text = without_mark(text if raw else without_colours(text))
-    parsed = Parsed(text, format, encoding.preview(data), encoding.name, encoding.note, undecodable)
-    return parsed._replace(guessed=True) if encoding.guessed else parsed
+
+@lru_cache(maxsize=16)
+def _encoding_of_file(
+    file: Reopenable, chosen: str | None, label: str | None
+) -> tuple[Encoding, bytes]:
+    def blocks() -> Iterable[bytes]:
+        with file.open() as stream:
+            yield from iter(partial(stream.read, 4 * HEAD), b"")
+
+    return _decided(blocks, chosen, label)
+
+
+def _decided(
+    blocks: Callable[[], Iterable[bytes]], chosen: str | None, label: str | None
+) -> tuple[Encoding, bytes]:
+    """The encoding of a text, and the sample that told it. Only a guess needs a long one."""
+    with suppress(UnreadableError):
+        sample = _from_first_accent(blocks(), HEAD)
+        if (encoding := encoding_of(sample, chosen, label)).guessed:
+            sample = _from_first_accent(blocks(), _SAMPLE)
+            encoding = encoding_of(sample, chosen, label)
+        if _reads_as_ascii(b"ASCII", encoding):
+            return encoding, sample[:HEAD]
+    # It starts as text, so it is text with some damage further on.
+    return encoding_of(b"ASCII", chosen), b""
+
+
+def _from_first_accent(blocks: Iterable[bytes], size: int) -> bytes:
+    sample = bytearray()
+    for block in blocks:
+        if sample:
+            sample += block
+        elif not block.isascii() and (first := re.search(rb"[\x80-\xff]", block)):
+            sample += block[first.start() :]
+        if len(sample) >= size:
+            break
+    return bytes(sample[:size])

@@ -1,19 +1,20 @@
 """Strings that a program holds, as rows: any iterable, or a pandas, Polars or Arrow column."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from typing import Any
 
 import pyarrow as pa
 
+from mapreduce.readers.records.batch import Batch
 from mapreduce.readers.records.columns import Run, is_string, run_of_table
-from mapreduce.readers.records.scan import Batch, Scan
+from mapreduce.readers.records.scan import Scan
 from mapreduce.settings import MIB
 
 _ROWS_AT_A_TIME = 65_536
 
 
-def batches_in(values: Any, scan: Scan) -> Iterator[Batch]:
+def batches_in(values: Any, scan: Scan) -> Generator[Batch, None, None]:
     """A column is a table whose one field is `text`. A data frame has fields of its own."""
     is_first = True
     for array in _arrays(values):

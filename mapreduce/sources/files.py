@@ -6,7 +6,7 @@ import re
 import stat
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
@@ -14,8 +14,18 @@ from pathlib import Path
 from typing import IO, Any
 
 from mapreduce.context import Context
-from mapreduce.documents import Document, Extent, File, Input, Pipe, Text, Upload
-from mapreduce.errors import InputError, LimitError, OptionError
+from mapreduce.documents import (
+    DistinctNames,
+    Document,
+    Extent,
+    File,
+    Input,
+    Metadata,
+    Pipe,
+    Text,
+    Upload,
+)
+from mapreduce.errors import InputError, LimitError
 from mapreduce.options import Options
 from mapreduce.readers.parsed import Attachment, UnreadableError, preview_of
 from mapreduce.settings import Settings, format_size
@@ -38,15 +48,10 @@ def list_inputs(sources: Sequence[Source], context: Context) -> list[Input]:
     if context.trusted and not context.options.reading.as_:
         inputs += list(_pulled_in([x for x in sources if isinstance(x, str | Path)], inputs))
     Budget(context, 0).expect_documents(len(inputs))
-    reading = context.options.reading
-    if reading.metadata:
-        if not reading.other_fields:
-            message = "Metadata is used to group or choose documents. Give a field to do that by."
-            raise OptionError("metadata", message)
-        from mapreduce.sources.metadata import read_metadata
-
-        metadata, own = read_metadata(reading.metadata, context), os.path.abspath(reading.metadata)
-        itself = Document(reading.metadata, "skipped", reason="It is the table of metadata.")
+    inputs = _distinctly_named(inputs)
+    if path := context.options.reading.metadata:
+        metadata, own = _metadata(context), os.path.abspath(path)
+        itself = Document(path, "skipped", reason="It is the table of metadata.")
         inputs = [
             (itself if x.path == own else x._replace(metadata=metadata))
             if isinstance(x, File)
@@ -58,9 +63,9 @@ def list_inputs(sources: Sequence[Source], context: Context) -> list[Input]:
 
 def with_fields(documents: Sequence[Document], context: Context) -> list[Document]:
     """Choose and group documents that did not come as files, such as pastes and crawled pages."""
-    fields = FileFields(context.options.reading)
+    fields = FileFields(context.options.reading, _metadata(context))
 
-    def settled(document: Document) -> Document:
+    def chosen(document: Document) -> Document:
         try:
             if document.status == "counted" and document.rows is None:
                 fields.check(document.name)
@@ -68,7 +73,7 @@ def with_fields(documents: Sequence[Document], context: Context) -> list[Documen
             return unread(document.name, error, document.format)
         return fields.described(document)
 
-    return list(map(settled, documents) if fields.in_use else documents)
+    return list(map(chosen, documents) if fields.in_use else documents)
 
 
 def read_files(sources: Sequence[Source], context: Context) -> list[Document]:
@@ -82,7 +87,7 @@ def read_bytes(
     """The documents in what a site sent. Any thread may call this; it shows no progress."""
     context = replace(context.silenced(), trusted=False)
     sent = Attachment(name, data, charset_of(content_type), content_type)
-    with Reader(context, len(data)) as reader:
+    with closing(Reader(context, len(data))) as reader:
         return keep(reader, [reader.unpack.attachment(name, sent, 0)], context)
 
 
@@ -121,6 +126,27 @@ def list_texts(given: Any, notes: list[str]) -> list[str] | None:
     return [read_list(Path(x), notes) if isinstance(x, os.PathLike) else x for x in entries]
 
 
+def _metadata(context: Context) -> Metadata | None:
+    if not (path := context.options.reading.metadata):
+        return None
+    from mapreduce.sources.metadata import read_metadata  # It loads Arrow.
+
+    return read_metadata(path, context)
+
+
+def _distinctly_named(inputs: list[Input]) -> list[Input]:
+    """Two uploads may have one name, and options and jobs must be able to tell them apart."""
+    if len({each.name for each in inputs}) == len(inputs):
+        return inputs
+    distinct = DistinctNames()
+    return [
+        replace(x, name=distinct(x.name))
+        if isinstance(x, Pipe)
+        else x._replace(name=distinct(x.name))
+        for x in inputs
+    ]
+
+
 def _pulled_in(sources: Sequence[str | Path], listed: list[Input]) -> Iterator[Input]:
     """The files that a LaTeX source takes from its own folder, if they are not listed already."""
     if roots := [path for path in map(str, sources) if path.lower().endswith(".tex")]:
@@ -137,10 +163,9 @@ def _given(source: Text, context: Context) -> Document:
     """Text that is in memory, or that a program makes as it is asked."""
     if not isinstance(source.text, str):
         from mapreduce.sources.columns import batches_in
-        from mapreduce.sources.kept_rows import keep_rows
 
         rows = TableStream(source.name, "text", partial(batches_in, source.text), context, {})
-        return keep_rows(rows, context.spool)
+        return rows.keep(context)
     # A lone surrogate goes on as bytes that the count reports as undecodable.
     data = source.text.removeprefix("\ufeff").encode(errors="surrogatepass")
     text, preview = Extent(data, 0, len(data)), preview_of(data[:2000].decode(errors="ignore"))

@@ -1,87 +1,106 @@
 """A table whose text is kept, for the views that read it again.
 
-One file has the rows' text, each row followed by a line feed. At `Document.row_index` comes the
-index: each row's end, number and group as 64-bit integers, and then the groups' values as JSON.
+One file has the rows' text, each row followed by a line feed, and then the offsets at which one
+field ends and the next begins. At `Document.row_index` comes the index: each row's end, number and
+group. All these are 64-bit integers. Last comes an appendix in JSON.
 """
 
 import json
-from collections.abc import Iterator
-from functools import cached_property
+import tempfile
+from collections.abc import Iterable, Iterator
+from functools import cached_property, partial
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mapreduce.context import Context
 from mapreduce.counts import Integers
 from mapreduce.documents import NO_GROUP, Document, Extent
 from mapreduce.settings import MIB
+from mapreduce.sources.blocks import Block, Labels, Stream, fill_from_memory
 from mapreduce.sources.spool import Spool
-from mapreduce.sources.tables import Rows, TableStream
+
+if TYPE_CHECKING:  # It loads Arrow, which a view of kept text does without.
+    from mapreduce.readers.records.batch import Batch
 
 _ENTRY_BYTES = 24
 
 
-def keep_rows(table: TableStream, spool: Spool) -> Document:
-    """Read a table to its end, and keep its text and its index."""
-    import tempfile
-
+def keep_rows(batches: Iterable["Batch"], spool: Spool, whole_rows: bool) -> tuple[Extent, int]:
+    """Write a table's text and its index. Give where each is. Whole rows are written as JSON."""
     values: dict[str, int] = {}
-    size = 0
+    size = index_at = 0
 
-    def blocks() -> Iterator[bytes | memoryview]:
-        nonlocal size
-        with tempfile.SpooledTemporaryFile(4 * MIB) as index:
-            for rows in table:
-                groups = np.zeros(len(rows.ends), np.int64)
-                if rows.groups is not None:
-                    places = [values.setdefault(value, len(values)) for value in rows.values or ()]
-                    groups = np.array(places, np.int64)[rows.groups]
-                index.write(np.column_stack([rows.ends + size, rows.numbers, groups]).tobytes())
-                size += len(rows.text)
-                yield rows.text
+    def pieces() -> Iterator[bytes | memoryview]:
+        nonlocal size, index_at
+        temporary = partial(tempfile.SpooledTemporaryFile, 4 * MIB)
+        with temporary() as fields, temporary() as index:
+            for batch in batches:
+                text, ends, field_ends = batch.as_json() if whole_rows else batch.as_text()
+                groups = batch.group_ids(lambda value: values.setdefault(value, len(values)))
+                groups = np.zeros(len(ends), np.int64) if groups is None else groups
+                index.write(np.column_stack([ends + size, batch.numbers, groups]).tobytes())
+                fields.write((field_ends + size).tobytes())
+                size += len(text)
+                yield text
             yield b"\n" * (-size % 8)
-            index.seek(0)
-            yield from iter(lambda: index.read(MIB), b"")
-        yield json.dumps({"groups": list(values), "whole_rows": table.whole_rows}).encode()
+            index_at, field_count = size + -size % 8 + fields.tell(), fields.tell() // 8
+            for file in fields, index:
+                file.seek(0)
+                yield from iter(partial(file.read, MIB), b"")
+        appendix = {"groups": list(values), "whole_rows": whole_rows, "field_ends": field_count}
+        yield json.dumps(appendix).encode()
 
-    source = spool.add_stream(blocks()).source
-    document = table.document()
-    if document.status != "counted":
-        return document
-    return document._replace(text=Extent(source, 0, max(size - 1, 0)), row_index=size + -size % 8)
+    source = spool.add_stream(pieces()).source
+    return Extent(source, 0, max(size - 1, 0)), index_at
 
 
-class KeptRows:
-    """The index of a kept table. Its offsets are into the document's text."""
+class KeptRows(Stream):
+    """A kept table, or a range of its rows. Offsets are into the document's text."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, whole_rows: bool = False, grouped: bool = False) -> None:
+        """`whole_rows` and `grouped` say what its blocks are to have."""
         assert document.text
         assert document.row_index is not None
-        self._text, self._at, count = document.text, document.row_index, document.rows or 0
-        self._entries: Any = np.empty((0, 3), np.int64)
-        if count:
-            self._entries = np.memmap(self._text.source, np.int64, "r", self._at, (count, 3))
-        self._ends = np.asarray(self._entries[:, 0])
+        self.name, self._document = document.name, document
+        self._whole_rows, self._grouped = whole_rows, grouped
+        self._text, self._at = document.text, document.row_index
+        self._entries = self._mapped(self._at, 3 * (document.rows or 0)).reshape(-1, 3)
+        self._ends = self._entries[:, 0]
 
-    @cached_property
-    def _appendix(self) -> Any:
-        with self._text._replace(start=self._at + _ENTRY_BYTES * len(self._ends)).open() as file:
-            return json.load(file)
+    def blocks(self, id: int, labels: Labels) -> Iterator[Block]:
+        labels.tables.add(id)
+        _, start, end = self._text
+        first = int(self.places(0))
+        last = min(int(self._ends.searchsorted(end)) + 1, len(self._ends))
+        with self._text.open() as file:
+            while first < last:
+                stop = min(max(int(self._ends.searchsorted(start + MIB)), first + 1), last)
+                text = file.read(int(self._ends[stop - 1]) - start)
+                self.bytes_given += len(text)
+                yield self._block(id, labels, text, start, self._entries[first:stop])
+                first, start = stop, start + len(text)
 
-    @property
-    def are_whole(self) -> bool:
-        """Whether each row's text is the row as JSON."""
-        return bool(self._appendix["whole_rows"])
+    def document(self) -> Document:
+        return self._document
+
+    def keep(self, context: Context) -> Document:
+        return self._document
 
     def places(self, offsets: Any) -> Any:
         """For each offset, the place of the row that has it."""
         return self._ends.searchsorted(offsets + self._text.start, "right")
 
-    def spans(self, places: Integers) -> tuple[Integers, Integers, Integers]:
-        """These rows' numbers, their starts, and their ends before the line feed."""
-        starts = np.where(places, self._ends[places - 1], 0) - self._text.start
-        ends = self._ends[places] - 1 - self._text.start
-        return np.asarray(self._entries[places, 1]), starts, ends
+    def fields_at(self, offsets: Integers) -> tuple[Integers, Integers, Integers]:
+        """For each offset: its row's number, its field's start, and that field's end."""
+        places, base = self.places(offsets), self._text.start
+        starts, ends = np.where(places, self._ends[places - 1], 0), self._ends[places]
+        if count := len(edges := self._field_ends):
+            after = edges.searchsorted(offsets + base, "right")
+            starts = np.maximum(starts, np.where(after, edges[after - 1], 0))
+            ends = np.minimum(ends, np.where(after < count, edges[after % count], ends))
+        return self._entries[places, 1], starts - base, ends - 1 - base
 
     def groups(self, places: Integers) -> list[str | None]:
         values = self._appendix["groups"] or [None]
@@ -92,36 +111,42 @@ class KeptRows:
         place = int(self.places(offset))
         return max(int(self._ends[place - 1]) - self._text.start, 0) if place else 0
 
-    def __iter__(self) -> Iterator[Rows]:
-        """The rows of the document's text, which may be a range of the table's."""
-        _, start, end = self._text
-        values = self._appendix["groups"] or [NO_GROUP]
-        first = int(self.places(0))
-        last = min(int(self._ends.searchsorted(end)) + 1, len(self._ends))
-        with self._text.open() as file:
-            while first < last:
-                stop = min(max(int(self._ends.searchsorted(start + MIB)), first + 1), last)
-                ends, numbers, groups = np.array(self._entries[first:stop]).T
-                used, codes = np.unique(groups, return_inverse=True)
-                text = memoryview(file.read(int(ends[-1]) - start))
-                yield Rows(text, ends - start, numbers, codes, [values[x] for x in used.tolist()])
-                first, start = stop, int(ends[-1])
+    def _block(self, id: int, labels: Labels, text: bytes, start: int, entries: Integers) -> Block:
+        ends, groups = entries[:, 0] - start, None
+        if self._whole_rows:
+            rows = [
+                text[a : b - 1].decode(errors="replace") for a, b in pairwise([0, *ends.tolist()])
+            ]
+            if self._appendix["whole_rows"]:
+                return Block.of_rows(id, json.loads(f"[{','.join(rows)}]"))
+            return Block.of_rows(id, [{"text": row} for row in rows])
+        if self._grouped:
+            values = self._appendix["groups"] or [NO_GROUP]
+            used, codes = np.unique(entries[:, 2], return_inverse=True)
+            groups = np.array([labels.group(values[code]) for code in used.tolist()])[codes]
+        inside = slice(*self._field_ends.searchsorted([start, start + len(text)]))
+        fill, field_ends = fill_from_memory(memoryview(text)[:-1]), self._field_ends[inside] - start
+        return Block(fill, np.full(len(ends), id), ends[:-1], groups=groups, field_ends=field_ends)
 
+    @cached_property
+    def _appendix(self) -> dict[str, Any]:
+        with self._text._replace(start=self._at + _ENTRY_BYTES * len(self._ends)).open() as file:
+            return dict(json.load(file))
 
-def as_json(rows: Rows) -> Rows:
-    """Rows of which only the text was kept, each as an object with the one field `text`."""
-    spans = pairwise([0, *rows.ends.tolist()])
-    texts = (str(rows.text[start : end - 1], "utf-8", "replace") for start, end in spans)
-    lines = [json.dumps({"text": text}).encode() + b"\n" for text in texts]
-    return rows._replace(text=memoryview(b"".join(lines)), ends=np.cumsum(list(map(len, lines))))
+    @cached_property
+    def _field_ends(self) -> Integers:
+        count = self._appendix.get("field_ends", 0)  # Result format 2 has none.
+        return self._mapped(self._at - 8 * count, count)
+
+    def _mapped(self, offset: int, count: int) -> Integers:
+        if not count:
+            return np.empty(0, np.int64)
+        return np.asarray(np.memmap(self._text.source, np.int64, "r", offset, count))
 
 
 def rows_at(document: Document, offsets: Integers) -> tuple[Integers, Integers, Integers] | None:
-    """The number, start and end of the row at each offset. None if the document is no table."""
-    if document.row_index is None:
-        return None
-    kept = KeptRows(document)
-    return kept.spans(kept.places(offsets))
+    """At each offset, the row's number and the field's start and end. None if it is no table."""
+    return None if document.row_index is None else KeptRows(document).fields_at(offsets)
 
 
 def groups_at(document: Document, offsets: Integers) -> list[str | None]:

@@ -3,7 +3,7 @@
 import io
 import os
 import zlib
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from mapreduce.documents import File
 from mapreduce.readers.parsed import CHANGED, UnreadableError
@@ -12,40 +12,56 @@ from mapreduce.readers.text import HEAD
 _FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 
-def head_of(file: File) -> bytes:
-    """A small file whole, or a large one's start, with half the system calls of `open`."""
-    if file.is_remote:
-        with open_range(file, 0, HEAD) as stream:
-            return stream.read(HEAD)
-    descriptor = os.open(file.path, _FLAGS)
-    try:
-        head = os.read(descriptor, HEAD)
-        while file.size != len(head) < HEAD and (more := os.read(descriptor, HEAD - len(head))):
-            head += more
-        return head
-    finally:
-        os.close(descriptor)
+class FileBytes(NamedTuple):
+    """A file's content. Tasks that share one read it as it was when the NameNode looked."""
 
+    file: File
+    checksum: int | None = None
+    """Of its head at that time. It shows whether the file has been replaced."""
 
-def open_range(file: File, start: int, stop: int | None) -> IO[bytes]:
-    """Some bytes of a file, or all from `start`."""
-    if file.is_remote:
-        from mapreduce.sources.s3 import open_object
+    def head(self) -> bytes:
+        """A small file whole, or a large one's start, with half the system calls of `open`."""
+        if self.file.is_remote:
+            return self.read(0, HEAD)
+        descriptor = os.open(self.file.path, _FLAGS)
+        try:
+            head = os.read(descriptor, HEAD)
+            while self.file.size != len(head) < HEAD:
+                if not (more := os.read(descriptor, HEAD - len(head))):
+                    break
+                head += more
+            return head
+        finally:
+            os.close(descriptor)
 
-        return open_object(file, start, stop)
-    return io.BufferedReader(_Range(file, start, stop))
+    def open(self, start: int = 0, stop: int | None = None) -> IO[bytes]:
+        """Some of its bytes, or all from `start`."""
+        if self.file.is_remote:
+            from mapreduce.sources.s3 import open_object  # It loads Arrow.
+
+            return open_object(self.file, start, stop)
+        return io.BufferedReader(_Range(self, start, stop))
+
+    def read(self, offset: int, size: int) -> bytes:
+        with self.open(offset, min(offset + size, self.file.size)) as stream:
+            return stream.read(size)
 
 
 class _Range(io.RawIOBase):
-    def __init__(self, file: File, start: int, stop: int | None) -> None:
+    def __init__(self, content: FileBytes, start: int, stop: int | None) -> None:
+        file, checksum = content
         try:
             self._raw = io.FileIO(file.path)
         except OSError:
             raise UnreadableError(CHANGED) from None
-        size = file.size if file.checksum is not None else os.fstat(self._raw.fileno()).st_size
-        self._head_size, self._at, self._stop = min(size, HEAD), start, stop
+        self._at = start
+        if checksum is None:  # A file that one task has to itself is read as it is now.
+            size = os.fstat(self._raw.fileno()).st_size
+        else:
+            size, stop = file.size, file.size if stop is None else stop
+        self._head_size, self._stop = min(size, HEAD), stop
         self._least = size if stop is None else stop
-        self._checksum = self._head_checksum() if file.checksum is None else file.checksum
+        self._checksum = self._head_checksum() if checksum is None else checksum
         self._raw.seek(start)
 
     def readable(self) -> bool:
@@ -59,8 +75,8 @@ class _Range(io.RawIOBase):
         return self._at
 
     def readinto(self, buffer: Any) -> int:
-        room = memoryview(buffer)[: None if self._stop is None else max(self._stop - self._at, 0)]
-        got = self._raw.readinto(room) or 0
+        space = memoryview(buffer)[: None if self._stop is None else max(self._stop - self._at, 0)]
+        got = self._raw.readinto(space) or 0
         self._at += got
         # A log that only grows keeps its head. One that is rotated does not.
         if not got and (self._at < self._least or self._head_checksum() != self._checksum):

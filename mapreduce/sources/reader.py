@@ -3,23 +3,22 @@
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from mapreduce.context import Context
-from mapreduce.documents import Document, Extent
+from mapreduce.documents import DistinctNames, Document, Extent
 from mapreduce.options import usable_cores
 from mapreduce.readers.parsed import Parsed, UnreadableError
-from mapreduce.sources.large_text import TextStream
+from mapreduce.sources.blocks import Stream
 from mapreduce.sources.spool import Spool
 from mapreduce.sources.streams import Budget
-from mapreduce.sources.tables import TableStream
 from mapreduce.sources.unpacking import Found, Unpacker, Unparsed, unread
 
 if TYPE_CHECKING:
     from concurrent.futures import Future, ThreadPoolExecutor
 
 Tag = TypeVar("Tag")
-Read = Document | TextStream | TableStream
+Read = Document | Stream
 
 
 class Reader:
@@ -28,9 +27,8 @@ class Reader:
     def __init__(self, context: Context, packed: int, whole_rows: bool = False) -> None:
         """`packed` is the size of all the job's files, by which the limits are reckoned.
 
-        With `whole_rows`, the text of a table's row is that row as JSON.
+        With `whole_rows`, a table gives its rows, and not the text in them.
         """
-        self.whole_rows = whole_rows
         self._context, self._scratch = context, Spool()
         self.budget = Budget(context, packed)
         self.unpack = Unpacker(context, self.budget, self._scratch, whole_rows)
@@ -46,14 +44,9 @@ class Reader:
             self.budget.expect_documents(self._documents)
             if fields.in_use and isinstance(item, Document):
                 item = fields.described(item)
-            elif fields.in_use and isinstance(item, TextStream):
-                item.described = fields.described
             yield tag, item
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._closed = True
         if self._threads:
             self._threads.shutdown(cancel_futures=True)
@@ -63,7 +56,7 @@ class Reader:
         waiting: deque[tuple[Tag, Document | Unparsed, Future[Parsed | UnreadableError] | None]]
         waiting = deque()
 
-        def settled(until: int) -> Iterator[tuple[Tag, Read]]:
+        def oldest(until: int) -> Iterator[tuple[Tag, Read]]:
             while len(waiting) > until:
                 tag, item, answer = waiting.popleft()
                 if isinstance(item, Document):
@@ -73,9 +66,9 @@ class Reader:
 
         for tag, items in found:
             for item in items:
-                if isinstance(item, TextStream | TableStream):
+                if isinstance(item, Stream):
                     try:
-                        yield from settled(0)
+                        yield from oldest(0)
                         yield tag, item
                     finally:
                         item.close()
@@ -85,8 +78,8 @@ class Reader:
                     parsing = self._parse(item) if isinstance(item, Unparsed) else None
                     waiting.append((tag, item, parsing))
                     # Enough to keep the parsers busy, and no more files in memory than that.
-                    yield from settled(4 * usable_cores())
-        yield from settled(0)
+                    yield from oldest(4 * usable_cores())
+        yield from oldest(0)
 
     def _parse(self, file: Unparsed) -> "Future[Parsed | UnreadableError]":
         from concurrent.futures import ThreadPoolExecutor
@@ -119,8 +112,9 @@ class Reader:
         if answer.lost:
             part, reason = answer.lost
             yield unread(f"{name} ({part})", UnreadableError(reason), answer.format)
+        distinct = DistinctNames()
         for attachment in answer.attachments:
-            inner = f"{name}/{attachment.name}"
+            inner = distinct(f"{name}/{attachment.name}")
             self.budget.add_unpacked(inner, len(attachment.data))
             try:
                 yield from self.unpack.attachment(inner, attachment, self.unpack.deeper(file.depth))

@@ -28,7 +28,7 @@ class Spool:
         self.kept_in = self._folder = folder
         self._cleanup = ExitStack()
         weakref.finalize(self, self._cleanup.close)
-        self._room = 0 if folder else HELD_IN_MEMORY
+        self._memory_left = 0 if folder else HELD_IN_MEMORY
         self._shared: tuple[BinaryIO, str] | None = None
         self._end = 0
         self._lock = threading.RLock()
@@ -42,8 +42,8 @@ class Spool:
         joined = b"\n".join(texts)
         source: str | bytes = joined
         with self._lock:
-            if len(joined) < self._room:
-                self._room -= len(joined)
+            if len(joined) < self._memory_left:
+                self._memory_left -= len(joined)
                 start = 0
             else:
                 if not self._shared:

@@ -38,9 +38,9 @@ class _Watched(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        room = memoryview(buffer)[: self._most]
+        space = memoryview(buffer)[: self._most]
         with damage_reported():
-            got: int = self._start.readinto(room) or self._stream.readinto(room)
+            got: int = self._start.readinto(space) or self._stream.readinto(space)
         self._on_read(got)
         return got
 
@@ -55,7 +55,7 @@ def watched(
     return io.BufferedReader(_Watched(stream, on_read, most, start), HEAD)
 
 
-class _ReadAhead(io.RawIOBase):
+class _Prefetched(io.RawIOBase):
     def __init__(self, start: bytes, rest: IO[bytes]) -> None:
         from concurrent.futures import ThreadPoolExecutor
 
@@ -77,9 +77,9 @@ class _ReadAhead(io.RawIOBase):
         super().close()
 
 
-def read_ahead(start: bytes, rest: IO[bytes]) -> IO[bytes]:
+def prefetched(start: bytes, rest: IO[bytes]) -> IO[bytes]:
     """A stream's start and its rest. Each block is unpacked on a thread while the last is used."""
-    return io.BufferedReader(_ReadAhead(start, rest))
+    return io.BufferedReader(_Prefetched(start, rest))
 
 
 class Budget:

@@ -1,42 +1,26 @@
-"""A table as the text of its rows, with each row's end and group. Arrow is loaded on first use."""
+"""A table as a stream of rows. Arrow and NumPy are loaded when the first table is met."""
 
-import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import AbstractContextManager
 from functools import partial
-from typing import IO, TYPE_CHECKING, Any, NamedTuple
+from typing import IO, TYPE_CHECKING
 
 from mapreduce.context import Context
-from mapreduce.documents import NO_GROUP, Document
+from mapreduce.documents import Document
 from mapreduce.readers.parsed import Parsed, Request, UnreadableError, preview_of
 from mapreduce.readers.records.summary import Summary
+from mapreduce.sources.blocks import Block, Labels, Stream, fill_from_memory
+from mapreduce.sources.ranges import FileBytes
 
 if TYPE_CHECKING:
-    from mapreduce.counts import Integers
-    from mapreduce.readers.records.scan import Batch, Scan
+    from mapreduce.readers.records.batch import Batch
+    from mapreduce.readers.records.scan import Scan
 
-Batches = Callable[["Scan"], Iterator["Batch"]]
-
-
-class Rows(NamedTuple):
-    """Some rows of one table."""
-
-    text: memoryview
-    """Each row is followed by a line feed."""
-    ends: "Integers"
-    """Where each ends, after its line feed."""
-    numbers: "Integers"
-    """Their places in the table, from 1."""
-    groups: "Integers | None" = None
-    """For each row, the place of its group among the `values`."""
-    values: list[str] | None = None
+Batches = Callable[["Scan"], Generator["Batch", None, None]]
 
 
-class TableStream:
-    """One table, or a range of its bytes, that is still to be read.
-
-    `defaults` are the file's own fields. With `whole_rows`, each row's text is the row as JSON.
-    """
+class TableStream(Stream):
+    """One table, or a range of its bytes, that is still to be read."""
 
     def __init__(
         self,
@@ -47,36 +31,51 @@ class TableStream:
         defaults: Mapping[str, str],
         whole_rows: bool = False,
         part: tuple[int, int] | None = None,
+        first_row: int | None = None,
         charset: str | None = None,
+        file: FileBytes | None = None,
     ) -> None:
+        """`defaults` are the file's own fields. The rest are as in `RowQuery` and `Scan`."""
         from mapreduce.readers.records.scan import RowQuery, Scan
 
         self.name, self._format, self._context = name, format, context
-        self._reading = reading = context.options.reading
-        self.whole_rows = whole_rows
-        self.is_on_disk = False
-        """Its text is about as long as its file, and so a measure of progress."""
+        self._whole_rows, self.is_on_disk = whole_rows, file is not None
         self.on_text: Callable[[int], object] = int
         """Hears the size of each piece of text that the table gives."""
-        query = RowQuery(reading.field, reading.other_fields, part, whole_rows, defaults)
-        self._scan = Scan(query, name, reading, charset, partial(parsed, context))
+        reading = context.options.reading
+        query = RowQuery(reading.field, reading.other_fields, part, whole_rows, defaults, first_row)
+        self._scan = Scan(query, name, reading, charset, partial(parsed, context), file)
         self._batches = batches(self._scan)
         self._preview = ""
         self.error: UnreadableError | None = None
 
-    def __iter__(self) -> Iterator[Rows]:
+    def __iter__(self) -> Iterator["Batch"]:
+        """The batches that have any rows which the job wants."""
         try:
             for batch in self._batches:
                 self._context.progress.check()
-                if rows := self._rows(batch):
-                    self._preview = self._preview or _preview(rows)
-                    self.on_text(len(rows.text))
-                    yield rows
+                if len(batch.numbers):
+                    self._preview = self._preview or preview_of(batch.first_text())
+                    self.bytes_given += (size := batch.nbytes)
+                    self.on_text(size)
+                    yield batch
         except UnreadableError as error:
             self.error = error
 
+    def blocks(self, id: int, labels: Labels) -> Iterator[Block]:
+        import numpy as np
+
+        labels.tables.add(id)
+        for batch in self:
+            if self._whole_rows:
+                yield Block.of_rows(id, batch.whole_rows())
+                continue
+            text, ends, field_ends = batch.as_text()
+            fill, groups = fill_from_memory(text[:-1]), batch.group_ids(labels.group)
+            yield Block(fill, np.full(len(ends), id), ends[:-1], False, groups, field_ends)
+
     def document(self) -> Document:
-        """The record of what has been read. That of a part is still to be `finished`."""
+        """That of a part is still to be `finished`."""
         summary = self._scan.summary
         if error := self.error:
             fields = tuple(summary.fields)
@@ -86,31 +85,21 @@ class TableStream:
         document = Document(self.name, format=self._format, preview=self._preview, summary=summary)
         return document if self._scan.query.part else finished(document)
 
+    def keep(self, context: Context) -> Document:
+        from mapreduce.sources.kept_rows import keep_rows
+
+        text, row_index = keep_rows(self, context.spool, self._whole_rows)
+        document = self.document()
+        if document.status != "counted":
+            return document
+        return document._replace(text=text, row_index=row_index)
+
+    @property
+    def row_span(self) -> tuple[int | None, int | None]:
+        return self._scan.rows_start, self._scan.rows_end
+
     def close(self) -> None:
-        self._batches.close()  # type: ignore[attr-defined]
-
-    def _rows(self, batch: "Batch") -> Rows | None:
-        import numpy as np
-        import pyarrow as pa
-        import pyarrow.compute as pc
-
-        summary, texts, fields = self._scan.summary, batch.texts, batch.fields
-        numbers = np.arange(summary.rows - len(texts), summary.rows) + 1
-        if batch.dicts is not None:
-            texts = pa.record_batch({"": [json.dumps(row, default=str) for row in batch.dicts]})
-        for field, values in self._reading.conditions.items():
-            chosen = pc.is_in(fields[field], pa.array(values))
-            summary.not_chosen += chosen.false_count
-            texts, fields = texts.filter(chosen), fields.filter(chosen)
-            numbers = numbers[chosen.to_numpy(zero_copy_only=False)]
-        if not len(numbers):
-            return None
-        text, ends = _end_to_end(texts.columns or [pa.nulls(len(numbers), pa.string())])
-        if not self._reading.group_by:
-            return Rows(text, ends, numbers)
-        groups = fields[self._reading.group_by].dictionary_encode()
-        names = [value or NO_GROUP for value in groups.dictionary.to_pylist()]
-        return Rows(text, ends, numbers, groups.indices.to_numpy(), names)
+        self._batches.close()
 
 
 def parsed(context: Context, request: Request) -> Parsed:
@@ -124,30 +113,10 @@ def parsed(context: Context, request: Request) -> Parsed:
     return answer
 
 
-def _end_to_end(columns: list[Any]) -> tuple[memoryview, "Integers"]:
-    """Each row's cells with a line feed after each, in one buffer, and where each row ends."""
-    import numpy as np
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    kind = columns[0].type if len(columns) == 1 else pa.large_string()
-    cells = [column if column.type == kind else column.cast(kind) for column in columns]
-    nothing, line_feed = pa.scalar("", kind), pa.scalar("\n", kind)
-    rows = pc.binary_join_element_wise(*cells, nothing, line_feed, null_handling="replace")
-    _, offsets, data = rows.buffers()
-    width = np.int32 if kind == pa.string() else np.int64
-    ends = np.frombuffer(offsets, width)[1 : len(rows) + 1].astype(np.int64)
-    return memoryview(data).cast("B")[: ends[-1]], ends
-
-
-def _preview(rows: Rows) -> str:
-    return preview_of(str(rows.text[:2000], "utf-8", "ignore"))
-
-
 def batches_of(format: str, open: Callable[[], AbstractContextManager[IO[bytes]]]) -> Batches:
     """The batches of a file, which stays open only while they are read."""
 
-    def batches(scan: "Scan") -> Iterator["Batch"]:
+    def batches(scan: "Scan") -> Generator["Batch", None, None]:
         with open() as stream:
             yield from scan.batches(format, stream)
 

@@ -7,20 +7,19 @@ from functools import partial
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 from mapreduce.context import Context
-from mapreduce.documents import Document, Extent, File, Pipe
+from mapreduce.documents import DistinctNames, Document, Extent, File, Pipe
 from mapreduce.formats import FORMATS
-from mapreduce.options import ReadOptions
-from mapreduce.readers import text
 from mapreduce.readers.identify import identify
 from mapreduce.readers.parsed import CHANGED, Attachment, Request, UnreadableError
-from mapreduce.readers.text import HEAD
+from mapreduce.readers.text import HEAD, Decoder
 from mapreduce.settings import MIB
 from mapreduce.sources import folders
+from mapreduce.sources.blocks import Stream
 from mapreduce.sources.fields import FileFields
-from mapreduce.sources.large_text import TextStream
-from mapreduce.sources.ranges import head_of, open_range
+from mapreduce.sources.plain_text import TextStream, text_document
+from mapreduce.sources.ranges import FileBytes
 from mapreduce.sources.spool import Spool
-from mapreduce.sources.streams import Budget, damage_reported, read_ahead, watched
+from mapreduce.sources.streams import Budget, damage_reported, prefetched, watched
 from mapreduce.sources.tables import TableStream, batches_of
 
 if TYPE_CHECKING:
@@ -28,6 +27,7 @@ if TYPE_CHECKING:
 
 _HELD_IN_MEMORY = 2 * MIB
 _TABLES = {name for name, format in FORMATS.items() if format.has_rows}
+_INDEXED_AT_END = "parquet", "arrow", "orc"
 _NOT_WANTED = "It was left out by the choice of documents."
 
 
@@ -40,8 +40,8 @@ class Unparsed(NamedTuple):
     """Its content is the path of a temporary file, which can go once it is parsed."""
 
 
-Found = Document | Unparsed | TextStream | TableStream
-"""A document that is settled or has its text in memory, or one that is still to be read.
+Found = Document | Unparsed | Stream
+"""A document that is finished or has its text in memory, or one that is still to be read.
 
 A stream is good only until the next is asked for.
 """
@@ -54,7 +54,7 @@ class _Entry(NamedTuple):
     head: bytes
     stream: IO[bytes] | None = None
     """Open at its start. None if the head is all there is, or the file is on a disk."""
-    file: File | None = None
+    file: FileBytes | None = None
     depth: int = 0
     """How many archives it is inside."""
     unpacked: bool = False
@@ -62,64 +62,64 @@ class _Entry(NamedTuple):
     charset: str | None = None
     media_type: str | None = None
 
+    @property
+    def path(self) -> str | None:
+        """Where it lies on this machine's disk, if it does."""
+        return self.file.file.path if self.file and not self.file.file.is_remote else None
+
 
 def unread(name: str, error: UnreadableError, format: str | None = None) -> Document:
     """The record of a file that could not be read."""
     return Document(name, error.status, format=error.format or format, reason=error.reason)
 
 
-def _plain(name: str, head: bytes) -> Document | None:
-    """The record of a small .txt of plain UTF-8. A job may have 200,000, hence the short way."""
-    if not 0 < len(head) < HEAD or not name.endswith(".txt") or 0x1B in head or 0 in head:
-        return None
-    if identify(name, head) != "text":
-        return None
-    if not head.isascii() and len(head.decode(errors="ignore").encode()) < len(head):
-        return None
-    whole = Extent(head, len(head) - len(text.without_mark(head)), len(head))
-    return Document(name, "counted", whole, "text", "utf-8", None, text.UTF8.preview(head))
-
-
 class Unpacker:
     """Finds the documents in files. Trouble with one costs only that one."""
 
     def __init__(self, context: Context, budget: Budget, scratch: Spool, whole_rows: bool) -> None:
-        self._whole_rows = whole_rows
+        self.whole_rows = whole_rows
         self.fields = FileFields(context.options.reading)
-        self._context, self._reading = context, context.options.reading
+        self._context, self.reading = context, context.options.reading
         self._budget, self._scratch = budget, scratch
-        self._takes_all = self._reading == ReadOptions()
         self.packed_read = 0
         """Bytes of compressed files on a disk, as a measure of progress."""
 
-    def file(self, file: File, start: int = 0, stop: int | None = None) -> Iterable[Found]:
-        """The documents of a file on a disk. Only one that is `shared` has a range to choose."""
-        self.fields.metadata = file.metadata
+    def file(self, file: File) -> Iterable[Found]:
+        """The documents of a file on a disk or on S3."""
+        self.fields.metadata, content = file.metadata, FileBytes(file)
         try:
-            head = head_of(file)
-            if self._takes_all and file.checksum is None and (plain := _plain(file.name, head)):
-                return (plain,)
-            entry = _Entry(file.name, head, None, file if len(head) >= HEAD else None)
-            if file.checksum is None:
-                return self._take(entry)
-            stop = file.size if stop is None else stop
-            if (format := identify(file.name, head, self._reading.as_)) in _TABLES:
-                return [self._table(entry._replace(file=file), format, (start, stop))]
-            open = partial(open_range, file, start, stop)
-            return [
-                TextStream(file.name, head, self._reading, None, open, file, at_start=not start)
-            ]
+            head = content.head()
         except OSError as error:
             return [folders.unopened(file.name, error)]
         except UnreadableError as error:
-            return [unread(file.name, error if file.checksum is None else UnreadableError(CHANGED))]
+            return [unread(file.name, error)]
+        return self._take(_Entry(file.name, head, None, content if len(head) >= HEAD else None))
+
+    def part(
+        self, content: FileBytes, start: int, stop: int | None, first_row: int | None
+    ) -> Document | Stream:
+        """A range of a plain text or of a table, which several tasks share."""
+        file = content.file
+        self.fields.metadata, stop = file.metadata, file.size if stop is None else stop
+        try:
+            entry = _Entry(file.name, content.head(), None, content)
+            if (format := identify(file.name, entry.head, self.reading.as_)) in _TABLES:
+                return self._table(entry, format, part=(start, stop), first_row=first_row)
+            decoder = self._decoder(entry)
+            decoder.restart(at_start=not start)
+            return TextStream(file.name, decoder, partial(content.open, start, stop), self.fields)
+        except OSError as error:
+            return folders.unopened(file.name, error)
+        except UnreadableError:
+            return unread(file.name, UnreadableError(CHANGED))
 
     def pipe(self, pipe: Pipe) -> Iterable[Found]:
         def on_read(size: int) -> None:
             self._context.progress.check()
             self._budget.packed += size
 
-        stream = watched(pipe.stream, on_read, start=pipe.start)
+        start = pipe.start
+        stream = watched(pipe.stream, on_read, start=start)
         return self._take_stream(_Entry(pipe.name, b""), stream)
 
     def attachment(self, name: str, attachment: Attachment, depth: int) -> Iterable[Found]:
@@ -145,7 +145,7 @@ class Unpacker:
         return self._take(entry._replace(head=head, stream=stream if len(head) >= HEAD else None))
 
     def _take(self, entry: _Entry) -> Iterator[Found]:
-        name, reading, format = entry.name, self._reading, None
+        name, reading, format = entry.name, self.reading, None
         try:
             if reading.exclude and reading.excludes(name):
                 raise _NotWantedError
@@ -164,85 +164,94 @@ class Unpacker:
             skipped = Document(name, "skipped", reason=_NOT_WANTED)
             yield unread(name, error, format) if is_wanted else skipped
         except OSError as error:
-            if not entry.file or error.filename != entry.file.path:
+            if not entry.path or error.filename != entry.path:
                 raise
             yield folders.unopened(name, error)
 
     def _document(self, entry: _Entry, format: str, content: bytes | str | None = None) -> Found:
-        name, head, reading = entry.name, entry.head, self._reading
+        name, head, reading = entry.name, entry.head, self.reading
         if reading.include and not reading.wants(name):
             raise _NotWantedError
         if format == "json" and reading.field and not reading.as_:
             format = "jsonl"  # One object is then a table of one row.
         if format in _TABLES:
-            return self._table(entry, format, None, content)
+            return self._table(entry, format, content)
         if self.fields.in_use:
             self.fields.check(name)
         if FORMATS[format].reader:
             content, depth = content or self._content(entry), self._context.settings.max_html_depth
             request = Request(format, content, reading, name, entry.charset, depth)
-            is_copy = isinstance(content, str) and not (entry.file and content == entry.file.path)
+            is_copy = isinstance(content, str) and content != entry.path
             return Unparsed(request, entry.depth, is_copy)
+        decoder = self._decoder(entry)
         if entry.file or entry.stream:
-            return TextStream(name, head, reading, entry.charset, self._opener(entry), entry.file)
-        encoding = text.encoding_of(head, reading.encoding_for(name), entry.charset)
-        parsed = text.read_text(head, format, encoding, raw=reading.as_ == "text")
-        return parsed.document(name, Extent(parsed.text, 0, len(parsed.text)))
+            return TextStream(name, decoder, self._opener(entry), self.fields, entry.path)
+        text = decoder.convert(head)
+        return text_document(name, decoder, Extent(text, 0, len(text)))
+
+    def _decoder(self, entry: _Entry) -> Decoder:
+        chosen, strips_colours = self.reading.encoding_for(entry.name), self.reading.as_ != "text"
+        return Decoder(entry.head, chosen, entry.charset, entry.file, strips_colours)
 
     def _table(
         self,
         entry: _Entry,
         format: str,
-        part: tuple[int, int] | None,
         content: bytes | str | None = None,
+        part: tuple[int, int] | None = None,
+        first_row: int | None = None,
     ) -> TableStream:
-        file = entry.file
-        if format == "parquet" and not file:  # Its table of contents is at its end.
+        if format in _INDEXED_AT_END and not entry.file:
             content = self._content(entry)
 
         def opened() -> IO[bytes]:
             if content:
                 return io.BytesIO(content) if isinstance(content, bytes) else open(content, "rb")
-            if file:
-                return open_range(file, 0, part and file.size)
-            return self._opener(entry)() if entry.stream else io.BytesIO(entry.head)
+            return self._opener(entry)() if entry.file or entry.stream else io.BytesIO(entry.head)
 
-        how = self.fields.of(entry.name), self._whole_rows, part, entry.charset
-        table = TableStream(entry.name, format, batches_of(format, opened), self._context, *how)
-        table.is_on_disk = bool(file)
+        table = TableStream(
+            entry.name,
+            format,
+            batches_of(format, opened),
+            self._context,
+            self.fields.of(entry.name),
+            whole_rows=self.whole_rows,
+            part=part,
+            first_row=first_row,
+            charset=entry.charset,
+            file=entry.file,
+        )
         if FORMATS[format].binary or format == "warc":  # These are compressed inside.
             table.on_text = partial(self._budget.add_unpacked, entry.name)
         return table
 
     def _opener(self, entry: _Entry) -> Callable[[], IO[bytes]]:
         if entry.file:
-            return partial(open_range, entry.file, 0, None)
+            return entry.file.open
 
         def open() -> IO[bytes]:
             # Most damage shows here, before any of the text has been counted.
             assert entry.stream
             start = entry.stream.read(_HELD_IN_MEMORY)
             is_whole = len(start) < _HELD_IN_MEMORY
-            return io.BytesIO(start) if is_whole else read_ahead(start, entry.stream)
+            return io.BytesIO(start) if is_whole else prefetched(start, entry.stream)
 
         return open
 
     def _content(self, entry: _Entry) -> bytes | str:
         """All of a file: its bytes, or its path if it is large, which a stream is copied to."""
-        import shutil
-
-        if entry.file and entry.file.is_remote:
-            with open_range(entry.file, 0, None) as stream:
-                return self._content(entry._replace(file=None, stream=stream))
+        if entry.path:
+            return entry.path
         if entry.file:
-            return entry.file.path
+            with entry.file.open() as stream:
+                return self._content(entry._replace(file=None, stream=stream))
         start = entry.stream.read(_HELD_IN_MEMORY) if entry.stream else entry.head
         if not entry.stream or len(start) < _HELD_IN_MEMORY:
             return start
         copy, path = self._scratch.new_file()
         with copy:
             copy.write(start)
-            shutil.copyfileobj(entry.stream, copy, MIB)
+            copy.writelines(iter(partial(entry.stream.read, MIB), b""))
         return path
 
     def _unpack(self, entry: _Entry, format: str) -> Iterator[Found]:
@@ -275,15 +284,15 @@ class Unpacker:
             self.packed_read += size
 
         if entry.file:
-            with open_range(entry.file, 0, None) as file:
+            with entry.file.open() as file:
                 yield watched(file, on_read)
         else:
             yield entry.stream or io.BytesIO(entry.head)
 
     def _take_members(self, archive: _Entry, members: Iterable["Member"]) -> Iterator[Found]:
-        depth, is_empty = self.deeper(archive.depth), True
+        depth, is_empty, distinct = self.deeper(archive.depth), True, DistinctNames()
         for member in members:
-            name, is_empty = f"{archive.name}/{member.name}", False
+            name, is_empty = distinct(f"{archive.name}/{member.name}"), False
             reason = folders.clutter(member.name)
             if reason or not member.open:
                 reason = reason or "It is a link or a device, and holds no text of its own."

@@ -1,11 +1,12 @@
 """All of a job whose pairs are Python objects, but for its map and reduce functions."""
 
 import pickle
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import cloudpickle
 
+from mapreduce.engine.job import UNLIMITED, Job
 from mapreduce.progress import Progress
 from mapreduce.trace import Sample
 from mapreduce.userjobs.lines import LineCuts
@@ -15,11 +16,13 @@ KEY_BYTES = 250
 """What a key takes in a map task: itself, its list and its place in the dict."""
 
 
-class GroupingJob:
+class GroupingJob(Job[Any]):
     """A map task's pairs are Mapped, then Shares, and at last Reduced."""
 
     doing = "Running"
     cuts = LineCuts()
+    read_ahead_bytes = UNLIMITED
+    """Reading is quick beside a mapper in Python."""
 
     def prepare(self, progress: Progress) -> None:
         """Nothing is compiled."""
@@ -43,6 +46,9 @@ class GroupingJob:
 
     def unpack(self, message: bytes | memoryview) -> Any:
         return pickle.loads(message)
+
+    def counters_of(self, reduced: Reduced) -> Mapping[str, int]:
+        return reduced.counters
 
     def sample(self, pairs: Mapped | Reduced, follow: Sequence[str]) -> Sample:
         """The keys with the most pairs in the shuffle, and how many each has."""

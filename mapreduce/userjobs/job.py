@@ -80,8 +80,7 @@ class FunctionJob(GroupingJob):
         if self.follows:
             pairs = json.loads(f"[{','.join(some.lines)}]")
             return [(keys.from_json(key), value) for key, value in pairs]
-        are_rows = some.is_table and self.wants_rows
-        return zip(repeat(some.name), map(json.loads, some.lines) if are_rows else some.lines)
+        return zip(repeat(some.name), some.rows or some.lines)
 
     def _mapped(
         self, mapper: Function, calls: Iterator[tuple[Any, Any]], memory: int

@@ -1,7 +1,7 @@
 """A split's text as lines, which is how a user's mapper gets it."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 from mapreduce.engine.job import Chunk, Counters
 
@@ -29,12 +29,17 @@ class Lines(NamedTuple):
     document: int
     name: str
     lines: list[str]
-    is_table: bool
-    """If so, and the job wants rows, each line is a row as JSON."""
+    rows: Sequence[dict[str, Any]] = ()
+    """In the place of lines, if the document is a table and the job wants its rows."""
 
 
 def lines_of(chunks: Iterator[Chunk], counters: Counters) -> Iterator[Lines]:
     for chunk in chunks:
+        if chunk.rows is not None:
+            [document] = chunk.documents.tolist()
+            counters.totals["map_input_records"] += len(chunk.rows)
+            yield Lines(document, chunk.names[document], [], chunk.rows)
+            continue
         start = 0
         # A table has a record for each row. The dict keeps where each document's last one ends.
         ends = dict(zip(chunk.documents.tolist(), chunk.ends.tolist(), strict=True))
@@ -47,7 +52,7 @@ def lines_of(chunks: Iterator[Chunk], counters: Counters) -> Iterator[Lines]:
             if not lines[-1]:
                 lines.pop()
             counters.totals["map_input_records"] += len(lines)
-            yield Lines(document, chunk.names[document], lines, document in chunk.tables)
+            yield Lines(document, chunk.names[document], lines)
 
 
 def _decoded(text: memoryview, document: int, counters: Counters) -> str:

@@ -3,6 +3,7 @@
 A command's input waits in a temporary file, so it may read as much or as little as it likes.
 """
 
+import json
 import os
 import re
 import subprocess
@@ -34,13 +35,14 @@ class StreamJob(GroupingJob):
     mapper: str
     reducer: str | None = None
     wants_rows: bool = True
+    reduces_in_one_pass = True
 
     def map(self, chunks: Iterator[Chunk], room: Room, counters: Counters) -> Iterator[Mapped]:
         """As in Hadoop, the mapper is started anew for each document, and is told its name."""
         groups: Groups = defaultdict(list)
         total = size = 0
         for (_, name), some in groupby(lines_of(chunks, counters), lambda x: (x.document, x.name)):
-            text = ("\n".join([*each.lines, ""]) for each in some)
+            text = ("\n".join([*each.lines, *map(json.dumps, each.rows), ""]) for each in some)
             command = _Command("mapper", self.mapper, name, counters.totals)
             for lines in command.run(text, mapreduce_map_input_file=name, map_input_file=name):
                 for line in lines:

@@ -12,8 +12,8 @@ import mapreduce
 from mapreduce.backends import dask, dask_tasks
 from mapreduce.documents import File
 from mapreduce.engine.job import Room
-from mapreduce.engine.namenode import Split
 from mapreduce.engine.tasktracker import MapTask
+from mapreduce.sources.splits import Split, splittable
 from tests.backends import processes
 
 
@@ -39,7 +39,10 @@ def test_another_file_at_the_same_path_is_not_taken_for_ours(tmp_path):
     path = tmp_path / "book.txt"
     path.write_text("our words")
     ours = [File("book.txt", str(path), 9, modified := path.stat().st_mtime_ns)]
-    stamp, task = dask_tasks.stamp_of(ours), MapTask(None, Split(0, 10, 0, ours), Room(10))
+    stamp, task = (
+        dask_tasks.stamp_of(ours),
+        MapTask(None, Split(0, 10, 0, list(map(splittable, ours))), Room(10)),
+    )
     path.write_text("not ours!")
     os.utime(path, ns=(modified, modified))
     with pytest.raises(dask_tasks.NotSharedError):

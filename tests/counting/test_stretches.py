@@ -1,6 +1,5 @@
 """Text that goes on for megabytes with no space or punctuation."""
 
-import io
 from collections import Counter
 
 import pytest
@@ -11,13 +10,13 @@ from mapreduce.counting.cuts import WordCuts
 from mapreduce.engine.chunks import read_chunks
 from mapreduce.engine.job import LONGEST_STRETCH
 from mapreduce.options import WordOptions
-from mapreduce.sources.records import Block, Labels, filler
+from mapreduce.sources.blocks import Block, Labels, fill_from_memory
 
 
 @pytest.mark.parametrize("unit", [b"ACGT", b"\xff" * 4, "中文".encode()])
 def test_no_more_than_the_longest_stretch_is_held(unit):
     text = unit * (LONGEST_STRETCH // 2)
-    block = Block(filler(io.BytesIO(text)), [0])
+    block = Block(fill_from_memory(text), [0])
     chunks = read_chunks([block], WordCuts(WordOptions()), 1000, 0, Labels())
     parts = [bytes(chunk.text) for chunk in chunks]
     assert max(map(len, parts)) <= LONGEST_STRETCH

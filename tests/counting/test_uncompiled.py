@@ -1,6 +1,5 @@
-"""The count that a short text gets before the kernel has been loaded."""
+"""The count that a short text gets before the kernel has been compiled."""
 
-import gzip
 import os
 import subprocess
 import sys
@@ -15,6 +14,7 @@ from mapreduce.counting.uncompiled import UncompiledWordCount
 from mapreduce.counting.word_count import WordCount
 from mapreduce.engine.run import run
 from mapreduce.options import Options
+from mapreduce.progress import Progress
 from tests.engine.texts import documents_of, hostile, word_options
 
 texts = st.lists(st.one_of(hostile.map(str.encode), st.binary(max_size=9)), min_size=1, max_size=3)
@@ -44,26 +44,10 @@ def test_the_first_count_of_a_short_text_compiles_nothing(tmp_path, source):
     assert not (tmp_path / "cache").exists()
 
 
-def loads_kernel(*paths):
-    """For each file, counted in turn by one process, whether the kernel is loaded afterwards."""
-    program = """
-import sys, mapreduce
-for path in sys.argv[1:]:
-    mapreduce.count(path)
-    print("llvmlite" in sys.modules)
-"""
-    printed = subprocess.check_output([sys.executable, "-c", program, *paths], text=True)
-    return [line == "True" for line in printed.split()]
-
-
-def test_a_process_loads_the_kernel_for_its_second_short_text(tmp_path):
-    (book := tmp_path / "book.txt").write_text("One map, one reduce.")
-    assert loads_kernel(book, book) == [False, True]
-
-
-def test_a_small_file_that_unpacks_to_a_long_text_gets_the_kernel(tmp_path):
-    (book := tmp_path / "book.gz").write_bytes(gzip.compress(b"One map, one reduce. " * 100_000))
-    assert loads_kernel(book) == [True]
+def test_once_the_kernel_is_compiled_it_counts_short_texts_too():
+    WordCount(Options().words).prepare(Progress())
+    program = "import sys, mapreduce; mapreduce.count_text('a'); print('llvmlite' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "True\n"
 
 
 def test_text_typed_at_a_terminal_ends_with_one_ctrl_d():

@@ -145,4 +145,7 @@ def test_a_file_on_standard_input_is_counted_once_from_where_it_stands(tmp_path,
             os.unlink(path)
         result = json.loads(subprocess.check_output(command, stdin=file))
     assert result["total_words"] == 6 * (100_000 - bool(taken))
-    assert {document["name"] for document in result["documents"]} == {"standard input"}
+    assert [each["name"] for each in result["documents"]] == [
+        "standard input",
+        "standard input (2)",
+    ]

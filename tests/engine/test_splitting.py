@@ -9,7 +9,7 @@ import mapreduce
 from mapreduce import rules
 from mapreduce.context import Context
 from mapreduce.counting.count import count
-from mapreduce.counting.cuts import WordCuts
+from mapreduce.counting.word_count import WordCount
 from mapreduce.documents import Document, Extent
 from mapreduce.engine.namenode import NameNode
 from mapreduce.options import Options, WordOptions
@@ -27,7 +27,7 @@ def test_every_n_from_1_to_256_gives_the_same_counts():
 
 @pytest.mark.parametrize("unit", ["some words ", "学生，老师。", '{"key":"value"},', "a,b;"])
 def test_splits_are_about_equal_with_or_without_spaces(unit):
-    splits = NameNode(documents_of(unit * 10_001), WordCuts(WordOptions()), Context(), 7).split(7)
+    splits = NameNode(documents_of(unit * 10_001), WordCount(WordOptions()), Context(), 7).split(7)
     sizes = [split.size for split in splits]
     assert sum(sizes) == len(unit.encode()) * 10_001 + 1
     assert max(sizes) - min(sizes) <= 2 * len(unit.encode())

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from mapreduce.readers.parsed import UnreadableError
-from mapreduce.readers.text import encoding_of, read_text
+from mapreduce.readers.text import Decoder
 from tests.readers.making import bag, read
 
 pytestmark = pytest.mark.outside
@@ -61,7 +61,7 @@ def test_encodings_are_right_or_refused_and_never_wrong(shared):
     for case in cases:
         data = base64.b64decode(case["base64"])
         try:
-            text = read_text(data, "text", encoding_of(data)).text.decode()
+            text = Decoder(data).convert(data).decode()
         except UnreadableError:
             refused.append((case["lang"], case["encoding"][:7]))
         else:

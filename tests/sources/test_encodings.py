@@ -9,7 +9,7 @@ import mapreduce
 from mapreduce.context import Context
 from mapreduce.documents import Upload
 from mapreduce.errors import InputError
-from mapreduce.readers.text import encoding_of, read_text
+from mapreduce.readers.text import Decoder, encoding_of
 from mapreduce.sources.files import read_bytes, read_files, read_list
 from mapreduce.sources.spool import Spool
 from tests.readers.making import FRENCH, PNG, RUSSIAN, bag, read_one, saved
@@ -194,7 +194,7 @@ def test_curly_quotes_anywhere_rule_out_the_iso_sets():
     ids=lambda value: value if isinstance(value, str) and value.isascii() else "",
 )
 def test_a_label_means_what_it_means_to_a_browser(label, data, text):
-    assert read_text(data, "text", encoding_of(data, label=label)).text.decode() == text
+    assert Decoder(data, label=label).convert(data).decode() == text
 
 
 def test_a_choice_for_one_document_holds_even_against_what_could_be_utf8(tmp_path):

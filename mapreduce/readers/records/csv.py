@@ -4,7 +4,6 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
 from typing import IO
 
 import numpy as np
@@ -14,22 +13,18 @@ import pyarrow.csv
 
 from mapreduce.readers.records.columns import Run, run_of_cells, run_of_table
 from mapreduce.readers.records.layout import Layout, bare_row, layout_of, quoted_row, reach
-from mapreduce.readers.records.lines import BLOCK, STRIDE, TextBlocks, count_of
+from mapreduce.readers.records.lines import LONGEST_ROW, TextBlocks, count_of
 from mapreduce.readers.records.scan import Scan
 
-_LONGEST_QUOTE = 16 * BLOCK
-"""A quotation mark that stays open for longer is taken never to close."""
+_QUOTES = re.compile(rb'"+')
+_REST_OF_ROW = re.compile(rb'[^"]*+"(?:[^"\n]++|"[^"]*+")*+\n')
+"""From inside a quoted cell."""
 
 
 def columns(stream: IO[bytes], scan: Scan) -> Iterator[Run]:
     lines = TextBlocks(stream, scan)
     if layout := layout_of(lines.head_lines(), scan):
         yield from _Table(layout, lines, scan).runs(layout.lines_above if scan.start == 0 else 0)
-
-
-def _split(text: str) -> list[str]:
-    """TextBlocks with their ends. `splitlines` would also cut at a form feed, and at others."""
-    return io.StringIO(text, newline="\n").readlines()
 
 
 class _Table:
@@ -50,32 +45,27 @@ class _Table:
         self._converting = pyarrow.csv.ConvertOptions(
             column_types=dict.fromkeys(names, pa.string()), include_columns=scan.needed(names)
         )
-        between = re.escape(separator).encode()
-        cell = rb'(?: *+"(?:[^"]++|"")*+"|[^"%b\r\n](?:[^"%b\r\n]|"(?![%b\r\n]))*+|)' % (
-            (between,) * 3
-        )
-        self._sound_rows = re.compile(
-            rb"(?:%b(?:%b%b){%d}\r?\n|\r?\n)*+" % (cell, between, cell, len(names) - 1)
-        )
-        self._empty_row = re.compile(rb"\n%b++\r?\n" % between)
+        self._empty_row = re.compile(rb"\n%b++\r?\n" % re.escape(separator).encode())
+        self._cell_edges = f"{separator}\r\n".encode()
 
     def runs(self, lines_above: int) -> Iterator[Run]:
-        rest = b""
-        for block in chain(self._lines.blocks(self._row_start), [b""]):
-            last, block = not block, rest + self._layout.standard(block)
-            while lines_above and block:
-                block = block.partition(b"\n")[2]
-                lines_above, self._passed = lines_above - 1, self._passed + 1
+        lines, has_quotes = self._lines, not self._is_bare and b'"' in self._lines.head
+        for block in lines.blocks(self._row_start if has_quotes else None):
+            if self._passed < lines_above:
+                above = io.BytesIO(block)
+                for _ in range(lines_above):
+                    above.readline() or lines.next_line()
+                self._passed = lines_above
+                lines.give_back([rest] if (rest := above.read()) else [])
+                continue
+            block = self._layout.standard(block)
             cut = block.rfind(b"\n") + 1 if self._is_bare else _end_of_rows(block)
             if cut and (run := self._by_arrow(memoryview(block)[:cut])):
                 self._passed += count_of(b"\n", memoryview(block)[:cut])
-                rest = block[cut:]
+                lines.give_back([block[cut:]])
                 yield run
             else:
-                run, rest = self._by_python(block, last)
-                yield run
-        if rest:
-            yield self._by_python(rest, last=True)[0]
+                yield self._by_python(block)
 
     def _by_arrow(self, block: memoryview) -> Run | None:
         if not self._is_bare and self._has_stray_quotes(block):
@@ -104,37 +94,51 @@ class _Table:
     def _has_empty_row(self, block: memoryview) -> bool:
         return bool(self._empty_row.search(b"\n" + block))
 
-    def _by_python(self, block: bytes, last: bool) -> tuple[Run, bytes]:
-        """The block's whole rows, and what is left for the next block to complete."""
-        lines, rows, at = _split(self._lines.decoded(block)), [], 0
-        while at < len(lines):
+    def _by_python(self, block: bytes) -> Run:
+        """The rows that start in the block. The last may go on for any number of lines."""
+        # `splitlines` would also cut at a form feed, and at others.
+        lines = io.StringIO(self._lines.decoded(block), newline="\n").readlines()
+        rows, at, in_block = [], 0, len(lines)
+        taken: list[bytes] = []
+        is_unclosed = False
+
+        def lines_from(first: int) -> Iterator[str]:
+            nonlocal is_unclosed
+            yield from (lines[number] for number in range(first, len(lines)))
+            size = sum(map(len, taken))
+            while size <= LONGEST_ROW and (line := self._lines.next_line()):
+                taken.append(line := self._layout.standard(line))
+                lines.append(line.decode(errors="replace"))
+                size += len(line)
+                yield lines[-1]
+            is_unclosed = True
+
+        while at < in_block:
             cells: list[str] | None
-            cells, height = bare_row(lines[at], self._separator), 1
+            cells, height, is_unclosed = bare_row(lines[at], self._separator), 1, False
             if '"' in lines[at] and not (self._is_bare and self._fits(cells)):
-                following = (lines[number] for number in range(at, len(lines)))
-                cells, height = quoted_row(following, self._separator)
-            runs_on = cells is None and at + height == len(lines)
-            if runs_on and not last and sum(map(len, lines[at:])) < _LONGEST_QUOTE:
-                break
+                cells, height = quoted_row(lines_from(at), self._separator)
             if cells and self._layout.is_ragged and lines[at + height - 1].endswith("\n"):
                 cells += [""] * (len(self._names) - len(cells))
             if cells is None or not self._fits(cells):
-                cells, height = self._mended(lines[at], cells, height, runs_on, at)
+                cells, height = self._mended(lines[at], cells, height, is_unclosed, at)
             if reach(cells):
                 rows.append(cells[: len(self._names)])
             at += height
         self._passed += at
-        return run_of_cells(self._names, rows), "".join(lines[at:]).encode()
+        self._lines.decoded(b"".join(taken[: at - in_block]))  # To count their faults.
+        self._lines.give_back(taken[at - in_block :])
+        return run_of_cells(self._names, rows)
 
     def _fits(self, cells: list[str]) -> bool:
         return not reach(cells) or reach(cells) <= len(self._names) <= len(cells)
 
     def _mended(
-        self, line: str, cells: list[str] | None, height: int, runs_on: bool, at: int
+        self, line: str, cells: list[str] | None, height: int, is_unclosed: bool, at: int
     ) -> tuple[list[str], int]:
         """A row's cells if its quotes are only part of its text, or else none, and its height."""
         bare = bare_row(line, self._separator)
-        if self._fits(bare) and (self._separator == "\t" or not runs_on):
+        if self._fits(bare) and (self._separator == "\t" or not is_unclosed):
             return bare, 1
         if cells is None:
             fault, height = "has a quotation mark that is not closed", 1
@@ -143,16 +147,22 @@ class _Table:
         self._scan.bad_row(self._lines.place(self._passed + at + 1), fault)
         return [], height
 
-    def _row_start(self, window: bytes) -> int:
-        """A line feed may lie inside quotes. A row starts where only sound rows follow for long."""
-        if self._is_bare:
-            return window.find(b"\n", 0, STRIDE) + 1
-        window, end = self._layout.standard(window), 0
-        while 0 < (start := window.find(b"\n", end) + 1) <= STRIDE:
-            end = self._sound_rows.match(window, start).end()  # type: ignore[union-attr]
-            if end - start >= STRIDE // 2:
-                return start
-        return 0
+    def _row_start(self, window: bytes) -> int | None:
+        """A guess. The first quotation mark that plainly opens or closes a cell shows whether the
+        window began inside one."""
+        window, has_flipped = self._layout.standard(window), False
+        for quotes in _QUOTES.finditer(window):
+            start, end = quotes.span()
+            if (end - start) % 2 == 0:
+                continue
+            may_open = window[max(start - 1, 0) : start] in self._cell_edges
+            may_close = window[end : end + 1] in self._cell_edges
+            if may_open != may_close:
+                if may_close == has_flipped:
+                    return 0
+                return row.end() if (row := _REST_OF_ROW.match(window)) else None
+            has_flipped = not has_flipped
+        return None
 
 
 def _end_of_rows(block: bytes) -> int:

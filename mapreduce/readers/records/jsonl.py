@@ -16,7 +16,7 @@ import pyarrow.json
 from mapreduce.formats import BY_ENDING
 from mapreduce.readers.identify import ending_of, wraps_rows
 from mapreduce.readers.records.columns import SAMPLE_ROWS, Run, plain_number, run_of_table, within
-from mapreduce.readers.records.lines import LONGEST_ROW, STRIDE, TextBlocks, count_of, too_long
+from mapreduce.readers.records.lines import LONGEST_ROW, TextBlocks, count_of, too_long
 from mapreduce.readers.records.scan import Scan
 
 Row = dict[str, Any]
@@ -46,7 +46,7 @@ def _by_line(lines: TextBlocks, scan: Scan) -> Iterator[Run]:
     sample = _first_rows(lines)
     scan.choose(_run_of(sample, scan))
     options, passed = _options_for(sample, scan), 0
-    for block in lines.blocks(lambda window: window.find(b"\n", 0, STRIDE) + 1):
+    for block in lines.blocks():
         count = count_of(b"\n", block) + (not block.endswith(b"\n"))
         table = options and _table(block, options)
         if table is not None and table.num_rows == count and not scan.query.dicts:

@@ -1,8 +1,13 @@
-"""A textual file of rows, or a part of one, as blocks of whole lines in UTF-8."""
+"""A textual file of rows, or a part of one, as blocks of whole lines in UTF-8.
+
+A part has the rows that start in its range of bytes. Where the first of them starts is a guess,
+unless the query says. The part reports that place and the end of its last row, so that the
+JobTracker can check each guess against the part before.
+"""
 
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import IO
 
@@ -10,16 +15,18 @@ import numpy as np
 
 from mapreduce.readers.parsed import UnreadableError
 from mapreduce.readers.records.scan import Scan
-from mapreduce.readers.text import HEAD, Encoding, Transcoder, encoding_of, without_mark
+from mapreduce.readers.text import HEAD, Decoder
 from mapreduce.settings import MIB, format_size
 
 BLOCK = MIB
 LONGEST_ROW = 256 * MIB
-STRIDE = 2 * HEAD
-"""Parts are cut at the first row that starts after a multiple of this."""
-_ALL = 2**62
 _LONGEST_HEAD = 16 * MIB
+_WINDOWS = HEAD // 4, 4 * HEAD, 4 * MIB
+"""How much is looked at, in turn, for a guess at where a row starts."""
 _ENDS_IN_RETURN = re.compile(rb"[^\r\n]*+\r++(?!\n)")
+
+Guess = Callable[[bytes], int | None]
+"""Given some bytes from a line's start: where a row starts in them, or None if it cannot tell."""
 
 
 def count_of(byte: bytes, data: bytes | memoryview) -> int:
@@ -37,27 +44,27 @@ class TextBlocks:
     """Reads a stream's head at once, and its blocks on demand."""
 
     def __init__(self, stream: IO[bytes], scan: Scan) -> None:
-        self._stream = stream
-        self._scan = scan
-        self._start = 0
-        self._raw_head = stream.read(HEAD)
-        while len(self._raw_head) < HEAD and (more := stream.read(HEAD)):
-            self._raw_head += more
-        self._is_whole = len(self._raw_head) < HEAD
+        self._stream, self._scan = stream, scan
+        raw = stream.read(HEAD)
+        while len(raw) < HEAD and (more := stream.read(HEAD)):
+            raw += more
+        self._is_whole = len(raw) < HEAD
         """The head is all there is."""
-        while self._raw_head.count(b"\n") < 3 and len(self._raw_head) < _LONGEST_HEAD:
-            self._raw_head += (more := stream.read(len(self._raw_head)))
-            if not more:
-                self._is_whole = True
-                break
-        self._encoding = self._encoding_of(self._raw_head)
-        head = without_mark(Transcoder(self._encoding).convert(self._raw_head))
-        self._old_mac = bool(_ENDS_IN_RETURN.match(head))
-        self.head = self._with_line_feeds(head)
+        self._decoder = Decoder(raw, scan.reading.encoding_for(scan.name), scan.charset, scan.file)
+        self._old_mac = False
+        self.head = self._converted(raw, is_last=self._is_whole)
         """The file's start, whatever the part. It may end inside a line."""
-        # Where a byte 10 need not end a line, or a line depends on those before, there is no cut.
-        stateful = self._encoding.name.startswith(("utf-16", "utf-32", "iso2022"))
-        self._can_split = not (self._is_whole or self._old_mac or stateful)
+        while self.head.count(b"\n") < 3 and len(self.head) < _LONGEST_HEAD and not self._is_whole:
+            self._grow_head()
+        if _ENDS_IN_RETURN.match(self.head):
+            self._old_mac, self.head = True, self.head.replace(b"\r", b"\n")
+        self._start = 0
+        self._blocks: Iterator[bytes] = iter(())
+        self._held = io.BytesIO()
+        """Whole lines of the part that have been read, and are still to be given."""
+        self._overrun: list[int] = []
+        """The size in the file of each line that has been given from beyond the part's end."""
+        self._report()
 
     def first_lines(self) -> bytes:
         """The head's whole lines, from which every part learns the same about the file."""
@@ -74,32 +81,57 @@ class TextBlocks:
                 return
             if len(self.head) - given > LONGEST_ROW:
                 raise too_long()
-            self._raw_head += (more := self._stream.read(len(self._raw_head)))
-            self._is_whole = not more
-            self._encoding = self._encoding_of(self._raw_head)
-            head = without_mark(Transcoder(self._encoding).convert(self._raw_head))
-            self.head = self._with_line_feeds(head)
-
-    def blocks(self, row_start: Callable[[bytes], int]) -> Iterator[bytes]:
-        """The part's text, each block ending in a line feed unless it is the file's last.
-
-        `row_start` gets two strides of the file. It gives a place in the first at which a row
-        starts, or 0 if it can be sure of none.
-        """
-        waiting: list[bytes | memoryview] = []
-        for block in self._converted(self._raw_blocks(row_start)):
-            if cut := block.rfind(b"\n") + 1:
-                yield b"".join([*waiting, memoryview(block)[:cut]])
-                waiting = []
-            waiting.append(block[cut:])
-            if sum(map(len, waiting)) > LONGEST_ROW:
-                raise too_long()
-        if last := b"".join(waiting):
-            yield last
+            self._grow_head()
 
     def pieces(self) -> Iterator[bytes]:
-        """All of the file, cut anywhere between characters, for the part at its start."""
-        return self._converted(self._raw_blocks(None))
+        """All of the file, cut anywhere, for the part at its start. Other parts get nothing."""
+        if self._scan.start == 0 < self._scan.end:
+            yield self.head
+            while not self._is_whole and (raw := self._stream.read(BLOCK)):
+                yield self._converted(raw)
+            yield self._converted(b"", is_last=True)
+            self._report()
+
+    def blocks(self, guess: Guess | None = None) -> Iterator[bytes]:
+        """The lines that start in the part. Without a `guess`, each is taken to start a row."""
+        # Where a byte 10 need not end a line, or a line depends on those before, there is no cut.
+        is_stateful = self._decoder.encoding.name.startswith(("utf-16", "utf-32", "iso2022"))
+        is_range = bool(self._scan.query.part) and not (self._old_mac or is_stateful)
+        self._blocks = _whole_lines(self._range(guess) if is_range else self.pieces())
+        while True:
+            block = self._held.read(BLOCK) + self._held.readline()
+            if len(block) < BLOCK:
+                block += next(self._blocks, b"")
+            if not block:
+                break
+            yield block
+        if is_range:
+            self._scan.rows_end = self._stream.tell()
+        self._report()
+
+    def next_line(self) -> bytes:
+        """The line after all that have been given, for a row that goes on. Empty at the end."""
+        if line := self._held.readline():
+            return line
+        self._held = io.BytesIO(next(self._blocks, b""))
+        if (line := self._held.readline()) or self._scan.rows_start is None:
+            return line
+        if raw := self._stream.readline(LONGEST_ROW):
+            self._overrun.append(len(raw))
+        return self._converted(raw)
+
+    def give_back(self, lines: Sequence[bytes]) -> None:
+        """Return the last lines that were given. Those beyond the part are left to the next."""
+        own = max(len(lines) - len(self._overrun), 0)
+        if beyond := len(lines) - own:
+            self._stream.seek(-sum(self._overrun[-beyond:]), io.SEEK_CUR)
+        self._overrun = []
+        if own:
+            self._held = io.BytesIO(b"".join([*lines[:own], self._held.read()]))
+
+    def decoded(self, block: bytes) -> str:
+        """A block as a string. Its undecodable bytes are counted."""
+        return self._decoder.repaired(block)
 
     def place(self, line: int) -> str:
         """A line of this part, counted from 1, as the whole file numbers it."""
@@ -112,66 +144,60 @@ class TextBlocks:
             return 0
         resume = self._stream.tell()
         self._stream.seek(0)
-        lines = sum(count_of(b"\n", block) for block in self._read(self._start))
+        sizes = (min(BLOCK, self._start - at) for at in range(0, self._start, BLOCK))
+        lines = sum(count_of(b"\n", self._stream.read(size)) for size in sizes)
         self._stream.seek(resume)
         return lines
 
-    def _raw_blocks(self, row_start: Callable[[bytes], int] | None) -> Iterator[bytes]:
-        scan = self._scan
-        if scan.query.part and row_start and self._can_split:
-            start = scan.start and self._cut(scan.start, scan.end, row_start)
-            if start is not None and scan.start < scan.end:
-                end = self._cut(scan.end, _ALL, row_start) or _ALL
-                self._start = self._stream.seek(start)
-                yield from self._read(end - start)
-        elif scan.start == 0 < scan.end:
-            yield self._raw_head
-            yield from self._read(_ALL)
+    def _range(self, guess: Guess | None) -> Iterator[bytes]:
+        scan, stream = self._scan, self._stream
+        start = scan.query.first_row
+        if start is None:
+            start = self._guessed_start(guess) if scan.start else 0
+        self._start = scan.rows_start = stream.seek(start)
+        self._decoder.restart(at_start=not start)
+        while (left := scan.end - stream.tell()) > 0 and (raw := stream.read(min(left, BLOCK))):
+            if len(raw) == left and not raw.endswith(b"\n"):
+                raw += stream.readline(LONGEST_ROW + 1)
+            yield self._converted(raw)
 
-    def _cut(self, offset: int, limit: int, row_start: Callable[[bytes], int]) -> int | None:
-        """Two parts that meet at an offset look at the same strides, and so find the same cut."""
-        offset = max(offset, len(self._raw_head))  # The title and the header are never cut.
-        for stride in range(offset + -offset % STRIDE, limit, STRIDE):
-            self._stream.seek(stride)
-            if not (window := self._stream.read(2 * STRIDE)):
+    def _guessed_start(self, guess: Guess | None) -> int:
+        self._stream.seek(self._scan.start - 1)
+        line_start = self._scan.start - 1 + len(self._stream.readline(LONGEST_ROW))
+        window = b""
+        for size in _WINDOWS:
+            if guess is None:
                 break
-            if found := row_start(window):
-                return stride + found
-        return None
+            window += self._stream.read(size - len(window))
+            if (found := guess(window)) is not None:
+                return line_start + found
+        return line_start
 
-    def _read(self, size: int) -> Iterator[bytes]:
-        while size > 0 and (block := self._stream.read(min(size, BLOCK))):
-            size -= len(block)
-            yield block
+    def _grow_head(self) -> None:
+        raw = self._stream.read(max(len(self.head), HEAD))
+        self._is_whole = not raw
+        self.head += self._converted(raw, is_last=self._is_whole)
 
-    def _converted(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
-        transcoder, settled = Transcoder(self._encoding), not self._raw_head.isascii()
-        at_start = True
-        for block in blocks:
-            if not settled and self._encoding.name == "utf-8" and not block.isascii():
-                block += next(blocks, b"")  # So that there is enough to judge by.
-                self._encoding, settled = self._encoding_of(block), True
-                transcoder = Transcoder(self._encoding)
-            if self._encoding.name != "utf-8":
-                block = transcoder.convert(block)
-            yield self._with_line_feeds(without_mark(block) if at_start else block)
-            at_start = False
-        yield transcoder.convert(b"", final=True)
-        self._scan.summary.undecodable += transcoder.undecodable
-
-    def _encoding_of(self, sample: bytes) -> Encoding:
-        scan = self._scan
-        encoding = encoding_of(sample, scan.reading.encoding_for(scan.name), scan.charset)
-        scan.summary.encoding, scan.summary.guessed = encoding.name, encoding.guessed
-        scan.remark(encoding.note)
-        return encoding
-
-    def _with_line_feeds(self, block: bytes) -> bytes:
+    def _converted(self, raw: bytes, is_last: bool = False) -> bytes:
+        block = self._decoder.convert(raw, None if is_last else self._stream)
         return block.replace(b"\r", b"\n") if self._old_mac else block
 
-    def decoded(self, block: bytes) -> str:
-        """A block as a string. Its undecodable bytes are counted."""
-        transcoder = Transcoder(Encoding("utf-8"))
-        text = transcoder.decode(block, final=True)
-        self._scan.summary.undecodable += transcoder.undecodable
-        return text
+    def _report(self) -> None:
+        summary, encoding = self._scan.summary, self._decoder.encoding
+        summary.encoding, summary.guessed = encoding.name, encoding.guessed
+        summary.undecodable = self._decoder.undecodable
+        self._scan.remark(encoding.note)
+
+
+def _whole_lines(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """Blocks that end in a line feed, but for the file's last. None is empty."""
+    waiting: list[bytes | memoryview] = []
+    for piece in pieces:
+        if cut := piece.rfind(b"\n") + 1:
+            yield b"".join([*waiting, memoryview(piece)[:cut]])
+            waiting = []
+        waiting.append(piece[cut:])
+        if sum(map(len, waiting)) > LONGEST_ROW:
+            raise too_long()
+    if last := b"".join(waiting):
+        yield last

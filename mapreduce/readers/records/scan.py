@@ -5,6 +5,7 @@ from importlib import import_module
 from types import MappingProxyType
 from typing import IO, Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -12,6 +13,7 @@ from mapreduce.formats import FORMATS
 from mapreduce.options import ReadOptions
 from mapreduce.readers.identify import partition_fields
 from mapreduce.readers.parsed import Parsed, Request, UnreadableError
+from mapreduce.readers.records.batch import Batch
 from mapreduce.readers.records.columns import (
     Run,
     as_labels,
@@ -21,6 +23,7 @@ from mapreduce.readers.records.columns import (
     within,
 )
 from mapreduce.readers.records.summary import NAMED_VALUES, Summary, listed
+from mapreduce.readers.text import Reopenable
 
 _PANDAS_INDEX = tuple(f"__index_level_{level}__" for level in range(4))
 
@@ -38,16 +41,8 @@ class RowQuery(NamedTuple):
     """Give each row whole as well."""
     defaults: Mapping[str, str] = MappingProxyType({})
     """Values for `fields` that the table lacks, by their names in lower case."""
-
-
-class Batch(NamedTuple):
-    """Rows that follow each other."""
-
-    texts: pa.RecordBatch
-    """The strings to count, a column for each field. A cell may be null."""
-    fields: pa.RecordBatch
-    """The query's `fields` of the same rows, as strings. A missing value is empty."""
-    dicts: list[dict[str, Any]] | None
+    first_row: int | None = None
+    """Where the part's first row starts, if that is known."""
 
 
 class Scan:
@@ -64,14 +59,19 @@ class Scan:
         reading: ReadOptions = ReadOptions(),
         charset: str | None = None,
         parse: Callable[[Request], Parsed] | None = None,
+        file: Reopenable | None = None,
     ) -> None:
         self.parse = parse or (lambda request: _reader(request.format).read(request))
         self.query = query
         self.name = name
         self.reading = reading
         self.charset = charset
+        self.file = file
         self.summary = Summary(whole_rows=query.dicts)
         self.start, self.end = query.part or (0, 2**62)
+        self.rows_start: int | None = None
+        self.rows_end: int | None = None
+        """The bytes that were really read, by a reader that had to find a part's rows."""
         self._text: tuple[str, ...] = ()
         self._prose: set[str] = set()
         self._uncounted: tuple[str, ...] = ()
@@ -168,7 +168,11 @@ class Scan:
             dicts = _record_batch(run.columns, run.rows).to_pylist()
         if dicts and constants:
             dicts = [{name: self._partition[name] for name in constants} | row for row in dicts]
-        return Batch(_record_batch(texts, run.rows), _record_batch(fields, run.rows), dicts)
+        numbers = np.arange(self.summary.rows - run.rows, self.summary.rows) + 1
+        cells = _record_batch(texts, run.rows), _record_batch(fields, run.rows)
+        batch = Batch(*cells, dicts, numbers, self.reading.group_by).chosen(self.reading.conditions)
+        self.summary.not_chosen += run.rows - len(batch.numbers)
+        return batch
 
     def _values(self, field: str, columns: dict[str, pa.Array], rows: int) -> pa.Array:
         """What the rows are grouped or chosen by: their own values, or else their file's."""

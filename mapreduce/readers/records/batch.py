@@ -1,0 +1,96 @@
+"""Some rows of a table as a job wants them: their text end to end, their groups, or each whole."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from itertools import compress
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mapreduce.counts import Integers
+from mapreduce.documents import NO_GROUP
+
+_JSON_SCALARS = {str, int, float, bool, type(None)}
+
+
+class Batch(NamedTuple):
+    """Rows that follow each other."""
+
+    texts: pa.RecordBatch
+    """The strings to count, a column for each field. A cell may be null."""
+    fields: pa.RecordBatch
+    """The query's `fields` of the same rows, as strings. A missing value is empty."""
+    dicts: list[dict[str, Any]] | None
+    numbers: Integers
+    """Their places in the table, from 1."""
+    group_by: str | None = None
+
+    @property
+    def nbytes(self) -> int:
+        """About how long its text is."""
+        return sum(pc.sum(pc.binary_length(cells)).as_py() or 0 for cells in self.texts.columns)
+
+    def first_text(self) -> str:
+        """The start of its text, for a preview."""
+        first = self._replace(texts=self.texts.slice(0, 200), numbers=self.numbers[:200])
+        return str(first.as_text()[0][:2000], "utf-8", "ignore")
+
+    def chosen(self, conditions: Mapping[str, Sequence[str]]) -> "Batch":
+        """The rows that have one of the given values in each of these fields."""
+        texts, fields, dicts, numbers, group_by = self
+        for field, values in conditions.items():
+            wanted = pc.is_in(fields[field], pa.array(values))
+            mask = wanted.to_numpy(zero_copy_only=False)
+            texts, fields, numbers = texts.filter(wanted), fields.filter(wanted), numbers[mask]
+            dicts = dicts and list(compress(dicts, mask))
+        return Batch(texts, fields, dicts, numbers, group_by)
+
+    def as_text(self) -> tuple[memoryview, Integers, Integers]:
+        """The cells with a line feed after each; where each row ends; and where fields meet."""
+        columns = self.texts.columns or [pa.nulls(len(self.numbers), pa.string())]
+        kind = columns[0].type if len(columns) == 1 else pa.large_string()
+        cells = [column if column.type == kind else column.cast(kind) for column in columns]
+        nothing, line_feed = pa.scalar("", kind), pa.scalar("\n", kind)
+        rows = pc.binary_join_element_wise(*cells, nothing, line_feed, null_handling="replace")
+        _, offsets, data = rows.buffers()
+        width = np.int32 if kind == pa.string() else np.int64
+        edges = np.frombuffer(offsets, width)[: len(rows) + 1].astype(np.int64)
+        return memoryview(data).cast("B")[: edges[-1]], edges[1:], _field_ends(cells, edges[:-1])
+
+    def as_json(self) -> tuple[memoryview, Integers, Integers]:
+        """The same for whole rows, each of which is one line of JSON."""
+        lines = pa.record_batch({"": list(map(json.dumps, self.whole_rows()))})
+        return self._replace(texts=lines).as_text()
+
+    def whole_rows(self) -> list[dict[str, Any]]:
+        """The rows with only JSON's types, whatever the format. A date becomes a string."""
+        rows = self.dicts or []
+        if {type(value) for row in rows for value in row.values()} <= _JSON_SCALARS:
+            return rows
+        return list(map(_with_json_types, rows))
+
+    def group_ids(self, id_of: Callable[[str], int]) -> Integers | None:
+        """Each row's group, if the job has groups."""
+        if not self.group_by:
+            return None
+        groups = self.fields[self.group_by].dictionary_encode()
+        ids = [id_of(value or NO_GROUP) for value in groups.dictionary.to_pylist()]
+        return np.asarray(np.array(ids, np.int64)[groups.indices.to_numpy()])
+
+
+def _field_ends(cells: list[pa.Array], row_starts: Integers) -> Integers:
+    """The end of each cell that is filled and is not its row's last."""
+    if len(cells) == 1:
+        return np.empty(0, np.int64)
+    sizes = np.column_stack([pc.binary_length(each).fill_null(0).to_numpy() for each in cells[:-1]])
+    return np.asarray((row_starts[:, None] + (sizes + 1).cumsum(axis=1))[sizes > 0])
+
+
+def _with_json_types(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_json_types(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_with_json_types, value))
+    return value if type(value) in _JSON_SCALARS else str(value)

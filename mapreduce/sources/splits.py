@@ -1,0 +1,234 @@
+"""Splits, and how a map task reads one. The engine imports nothing else of the reading code."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+from mapreduce.context import Context
+from mapreduce.documents import NO_GROUP, Document, Extent
+from mapreduce.readers.parsed import UnreadableError
+from mapreduce.settings import KIB
+from mapreduce.sources.blocks import Block, Fill, Labels, Row, Stream, fill_from
+from mapreduce.sources.inputs import Range, Splittable, packed_size, splittable
+from mapreduce.sources.keeping import read_inputs
+from mapreduce.sources.ranges import FileBytes
+from mapreduce.sources.reader import Reader
+from mapreduce.sources.streams import Budget, PassingError
+from mapreduce.sources.tables import finished, joined
+from mapreduce.sources.unpacking import Found
+
+__all__ = [
+    "MEMBER_BITS",
+    "Block",
+    "Budget",
+    "FileBytes",
+    "Findings",
+    "Labels",
+    "PassingError",
+    "Row",
+    "Split",
+    "SplitReader",
+    "Splittable",
+    "UnreadableError",
+    "all_documents",
+    "packed_size",
+    "read_inputs",
+    "splittable",
+]
+
+MEMBER_BITS = 32
+"""A document's id is its input's number in the job, shifted left by this, plus its place among
+that input's documents. So no task needs to know what the others find in their archives."""
+_BATCH = 128 * KIB
+
+
+@dataclass(frozen=True)
+class Split:
+    """A note of where one map task is to read: some of the job's inputs, in order."""
+
+    start: int
+    end: int
+    """Offsets through all the inputs, with one byte between them."""
+    first: int
+    """The number of its first input in the job's list."""
+    inputs: Sequence[Splittable]
+    skip: int = 0
+    """The bytes of the first input that earlier splits have."""
+    stop: int | None = None
+    """Where in the last input it ends, if later splits have the rest."""
+    lead: int = 0
+    """How many of the skipped bytes the job needs to look back on."""
+    first_row: int | None = None
+    """If it starts inside a table: where its first row starts, once that is known."""
+
+    @property
+    def size(self) -> int:
+        return self.end - self.start
+
+    @property
+    def starts_inside_table(self) -> bool:
+        return bool(self.skip) and self.inputs[0].guesses_first_row
+
+    def range_in(self, place: int) -> Range:
+        """Its range of the input at this place in its list."""
+        stop = self.stop if place == len(self.inputs) - 1 else None
+        return Range(0, stop) if place else Range(self.skip, stop, self.first_row)
+
+
+@dataclass
+class Findings:
+    """What a map task learned by reading its split."""
+
+    documents: dict[int, Document] = field(default_factory=dict)
+    """What became of each document that was found in a file, by id."""
+    failed_late: dict[int, Document] = field(default_factory=dict)
+    """Those that failed when some of their text may have been mapped."""
+    groups: dict[int, str] = field(default_factory=dict)
+    """The value that each group's id stands for."""
+    unpacked: int = 0
+    rows_start: int | None = None
+    """If the split starts inside a table: where it took its first row to start."""
+    rows_end: int | None = None
+    """If it stops inside a table: where its last row ended."""
+
+
+class SplitReader:
+    """Unpacks, decodes and parses one split, and streams it as blocks."""
+
+    def __init__(
+        self,
+        split: Split,
+        context: Context,
+        packed: int,
+        whole_rows: bool,
+        skipped: Mapping[int, Document],
+    ) -> None:
+        """`skipped` are the documents that an earlier try found to fail late."""
+        self._split, self._progress, self._skipped = split, context.progress, skipped
+        self._reader = Reader(context, packed, whole_rows)
+        self._is_grouped = bool(context.options.reading.group_by)
+        self.labels = Labels()
+        self.findings = Findings(groups=self.labels.groups)
+        self._finished = self._within = self._told = self._packed_before = 0
+
+    def lead(self) -> Iterator[Block]:
+        """The text just before the split, if the job looks back on it."""
+        split, id = self._split, self._split.first << MEMBER_BITS
+        if not split.lead or id in self._skipped:
+            return
+        before = Range(split.skip - split.lead, split.skip)
+        for item in split.inputs[0].open(self._reader.unpack, before):
+            self.labels.names[id] = split.inputs[0].input.name
+            if isinstance(item, Stream):
+                yield from (block._replace(is_open=True) for block in item.blocks(id, self.labels))
+                item.close()
+            elif isinstance(item, Document) and item.text:
+                yield from self._joined([(id, item.text, item.group)], is_open=True)
+
+    def blocks(self) -> Iterator[Block]:
+        split = self._split
+        waiting: list[tuple[int, Extent, str | None]] = []  # Small texts share a block.
+        id = size = -1
+        for place, item in self._reader.read(self._opened()):
+            id = max(id + 1, split.first + place << MEMBER_BITS)
+            is_open = split.stop is not None and place == len(split.inputs) - 1
+            self.labels.names[id] = item.name
+            if isinstance(item, Stream) or size > _BATCH:
+                yield from self._joined(waiting)
+                waiting, size = [], 0
+            if isinstance(item, Stream):
+                yield from self._streamed(id, item, place, is_open)
+                continue
+            self._report(id, item, place)
+            if text := item.text:
+                waiting.append((id, text, item.group))
+                size += text.end - text.start + 100
+                if is_open:
+                    yield from self._joined(waiting, is_open)
+                    waiting = []
+        yield from self._joined(waiting)
+        self._finished = split.size
+        self._tell()
+
+    def close(self) -> None:
+        self.findings.unpacked = self._reader.budget.unpacked
+        self._reader.close()
+
+    def _opened(self) -> Iterator[tuple[int, Iterable[Found]]]:
+        unpacker, last, whole = self._reader.unpack, len(self._split.inputs) - 1, Range()
+        for place, input in enumerate(self._split.inputs):
+            range = whole if 0 < place < last else self._split.range_in(place)
+            yield place, input.open(unpacker, range)
+            self._finished += (range.stop or input.size) - range.start
+            self._within, self._packed_before = 0, unpacker.packed_read
+
+    def _streamed(self, id: int, stream: Stream, place: int, is_open: bool) -> Iterator[Block]:
+        if id not in self._skipped:
+            # A table's range ends with a whole row, and a text's in the middle of its record.
+            is_open = is_open and self._split.inputs[place].text is not None
+            for block in stream.blocks(id, self.labels):
+                self._tell(stream)
+                yield block._replace(fill=self._telling(block.fill, stream), is_open=is_open)
+        start, self.findings.rows_end = stream.row_span
+        if place == 0:
+            self.findings.rows_start = start
+        self._report(id, stream.document(), place, is_mapped=bool(stream.bytes_given))
+
+    def _report(self, id: int, document: Document, place: int, is_mapped: bool = False) -> None:
+        input = self._split.inputs[place]
+        if input.document:
+            return
+        self.findings.documents[id] = self._skipped.get(id) or document._replace(text=None)
+        # Other tasks may have mapped their ranges of an input that was cut.
+        if document.status == "failed" and (is_mapped or input.can_be_cut):
+            self.findings.failed_late |= {} if id in self._skipped else {id: document}
+
+    def _joined(
+        self, texts: list[tuple[int, Extent, str | None]], is_open: bool = False
+    ) -> Iterator[Block]:
+        """One block for all the texts that are in memory, or that lie side by side in a file."""
+        first = 0
+        for last, (_, (source, _, end), _) in enumerate(texts, 1):
+            if last < len(texts):
+                following, start, _ = texts[last][1]
+                if isinstance(source, bytes) and isinstance(following, bytes):
+                    continue
+                if start == end + 1 and source == following:
+                    continue
+            ids, extents, values = zip(*texts[first:last], strict=True)
+            ends = list(accumulate(end - start + 1 for _, start, end in extents[:-1]))
+            groups = None
+            if self._is_grouped:
+                groups = [self.labels.group(value or NO_GROUP) for value in values]
+            fill = self._telling(fill_from(list(extents)))
+            yield Block(fill, ids, ends, is_open and last == len(texts), groups)
+            first = last
+
+    def _telling(self, fill: Fill, stream: Stream | None = None) -> Fill:
+        """Have the progress move while one large input is read."""
+
+        def told(buffer: bytearray, start: int, end: int) -> int:
+            got = fill(buffer, start, end)
+            self._within += 0 if stream else got
+            self._tell(stream)
+            return got
+
+        return told
+
+    def _tell(self, stream: Stream | None = None) -> None:
+        within = self._reader.unpack.packed_read - self._packed_before
+        within += stream.bytes_given if stream and stream.is_on_disk else self._within
+        done = max(min(self._finished + within, self._split.size), self._told)
+        self._progress.advance(done - self._told)
+        self._told = done
+
+
+def all_documents(
+    inputs: Sequence[Splittable], findings: Iterable[Findings]
+) -> dict[int, Document]:
+    """A job's documents by id, in order. One that several tasks shared gets one record."""
+    found = {i << MEMBER_BITS: x.document for i, x in enumerate(inputs) if x.document}
+    for each in findings:
+        for id, document in each.documents.items():
+            found[id] = joined(found[id], document) if id in found else document
+    return {id: finished(found[id]) for id in sorted(found)}
