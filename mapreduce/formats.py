@@ -11,7 +11,7 @@ class Format(NamedTuple):
     endings: tuple[str, ...]
     media_types: tuple[str, ...]
     signature: bytes = b""
-    """A pattern for first bytes that settle the format, whatever the file is called."""
+    """A pattern for first bytes that decide the format, whatever the file is called."""
     opening: bytes = b""
     """A pattern for first bytes that suggest the format, if the file's name says nothing."""
     member: str = ""
@@ -49,6 +49,9 @@ FORMATS = {
     "markdown": Format(
         "markdown", ("md", "markdown", "mdown", "mkd", "rmd", "qmd"),
         ("text/markdown", "text/x-markdown")),
+    "notebook": Format(
+        "markdown", ("ipynb",), ("application/x-ipynb+json",),
+        rb'\s*+\{\s*+"(?:nbformat": *\d|cells":\s*+\[\s*+\{\s*+"(?:attachments|cell_type)")'),
     "html": Format(
         "html", ("html", "htm", "xhtml", "xht", "shtml"), ("text/html", "application/xhtml+xml"),
         opening=WHOLE_PAGE + b"|" + _FRAGMENT),

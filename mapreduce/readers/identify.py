@@ -69,6 +69,7 @@ _ROWS_OF_JSON = re.compile(rb"\s*+(?:\[\s*+\{|\{[^\n]*\}\s*?\n\s*+\{)")
 _WRAPPER_BYTES = 1000
 _WRAPPER = re.compile(rf'\s*+\{{.{{0,{_WRAPPER_BYTES}}}?"\s*+:\s*+(?=\[\s*+\{{)', re.S)
 _PARTITION = re.compile(r"(?<![^/\\])([^/\\=?]+)=([^/\\]*)(?=[/\\])")
+_TEMPLATE_CODE = re.compile(rb"<\?php|<%|\{%")
 _WORDS_AFTER_PAGE = re.compile(rb"</(?:html|HTML)>\s*+[^<\s\x1a]")
 
 
@@ -130,8 +131,9 @@ def _by_opening(ending: str, start: bytes, head: bytes) -> str | None:
     format = opening.lastgroup if (opening := _OPENING.match(start)) else None
     if format == "json" and not _is_json(head):
         return None
-    # A script or a template may open as XML does. The others are saved under any name.
-    return format if not ending.isalpha() or format in ("html", "mail", "json") else None
+    if format == "xml" and ending.isalpha() and _TEMPLATE_CODE.search(start):
+        return None  # A script that prints XML is none itself.
+    return None if format == "latex" and ending.isalpha() else format
 
 
 def _is_json(head: bytes) -> bool:

@@ -1,10 +1,12 @@
-"""Markdown to the text that it shows once rendered."""
+"""Markdown and Jupyter's notebooks to the text that they show once rendered."""
 
+import json
 import re
 
 import pyromark
 from pyromark import Options
 
+from mapreduce.printable import plural
 from mapreduce.readers.decoded import Decoded
 from mapreduce.readers.html import text_of_html
 from mapreduce.readers.parsed import Parsed, Request
@@ -43,8 +45,28 @@ _RAW_TEXT_TAGS = "script style title textarea template iframe noscript audio vid
 def read(request: Request) -> Parsed:
     """Read the prose and the code, without front matter, addresses, formulas or markup."""
     source = Decoded.of(request)
-    front_matter = _FRONT_MATTER.match(source.text)
-    page = pyromark.html(source.text[front_matter.end() if front_matter else 0 :], options=_DIALECT)
+    if request.format == "notebook":
+        return _notebook(source, request)
+    return source.parsed(_rendered(source.text, request))
+
+
+def _notebook(source: Decoded, request: Request) -> Parsed:
+    """What the author wrote in the cells: prose and code, as in Markdown."""
+    notebook = json.loads(source.text)
+    # Before version 4, the cells were in worksheets.
+    cells = [cell for sheet in notebook.get("worksheets", [notebook]) for cell in sheet["cells"]]
+    texts = []
+    for cell in cells:
+        text = "".join(cell.get("source") or cell.get("input") or "")
+        texts.append(_rendered(text, request) if cell["cell_type"] == "markdown" else text)
+    outputs = sum(bool(cell.get("outputs")) for cell in cells)
+    note = f"The output of {plural(outputs, 'cell')} was left out." if outputs else ""
+    return source.parsed("\n".join(texts), note)
+
+
+def _rendered(markdown: str, request: Request) -> str:
+    front_matter = _FRONT_MATTER.match(markdown)
+    page = pyromark.html(markdown[front_matter.end() if front_matter else 0 :], options=_DIALECT)
     for pattern in _NOT_PROSE, _ATTRIBUTES, _FENCE:
         page = pattern.sub(" ", page)
     page = _BETWEEN_PRICES.sub(r"$\1$", page)
@@ -52,7 +74,7 @@ def read(request: Request) -> Parsed:
     for tag in _RAW_TEXT_TAGS.split():
         if f"<{tag}>" in page and f"</{tag}>" not in page:
             page = page.replace(f"<{tag}>", f" {tag} ")
-    return source.parsed(text_of_html(page, request))
+    return text_of_html(page, request)
 
 
 def _as_element(found: re.Match[str]) -> str:

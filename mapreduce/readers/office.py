@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 import anydoc
 
+from mapreduce.readers import doc, html
 from mapreduce.readers.note_marks import without_note_marks
 from mapreduce.readers.parsed import (
     DAMAGED,
@@ -32,8 +33,6 @@ def read(request: Request) -> Parsed:
     if format == "rtf" and _is_cut_short(data):
         raise UnreadableError(DAMAGED)
     if format == "doc":
-        from mapreduce.readers import doc
-
         text, has_pictures = doc.text_of(data), False
     else:
         document = _document(data, format)
@@ -66,8 +65,6 @@ def _embedded(docx: bytes, request: Request) -> tuple[list[str], list[Attachment
     with zipfile.ZipFile(io.BytesIO(docx)) as package:
         for name in _chunk_names(package):
             if name.lower().endswith((".html", ".htm", ".xhtml")):
-                from mapreduce.readers import html
-
                 page = Request("html", package.read(name), max_html_depth=request.max_html_depth)
                 pages.append(html.read(page).text.decode())
             else:

@@ -8,6 +8,7 @@ import re
 import zipfile
 from collections.abc import Iterable, Iterator
 
+from mapreduce.readers import ppt
 from mapreduce.readers.note_marks import END, RAISED
 
 Rule = tuple[bytes, bytes]
@@ -26,8 +27,11 @@ def _word_runs(property: bytes, replacement: bytes) -> Rule:
 
 _DROPPED, _BRACKETED = rb"\1", rb"\1%b\2%b" % _BRACKETS
 _COMMENTS = rb"<(office(?:ooo)?:annotation|text:ruby-text)(?:\s[^<>]*)?(?<!/)>.*?</\1>", rb""
+# It gives a chart as a table, with the numbers that a reader sees only as bars or points.
+_CHART_VALUES = rb"<c:(val|xVal|yVal|bubbleSize)>.*?</c:\1>", rb""
 _RULES: dict[str, tuple[Rule, ...]] = {
     "docx": (
+        _CHART_VALUES,
         # It drops a non-breaking hyphen, and a word that has a reading above it.
         (rb"<w:noBreakHyphen ?/>", rb"<w:t>-</w:t>"),
         (rb"<w:ruby>.*?<w:rubyBase>(.*?)</w:rubyBase>\s*</w:ruby>", rb"</w:r>\1<w:r>"),
@@ -44,7 +48,10 @@ _RULES: dict[str, tuple[Rule, ...]] = {
         _word_runs(rb'<w:vanish(?: w:val="(?:1|true|on)")?', _DROPPED),
         _word_runs(rb'<w:vertAlign w:val="superscript"', _BRACKETED),
     ),
-    "pptx": ((rb'( baseline="[1-9][^<>]*(?:(?!</?a:[tp]>).)*+<a:t>)([^<]*)', _BRACKETED),),
+    "pptx": (
+        _CHART_VALUES,
+        (rb'( baseline="[1-9][^<>]*(?:(?!</?a:[tp]>).)*+<a:t>)([^<]*)', _BRACKETED),
+    ),
     "odt": (
         # It runs comments, readings and the text of shapes into the word before them.
         _COMMENTS,
@@ -83,6 +90,7 @@ _RULES: dict[str, tuple[Rule, ...]] = {
 }
 _TEXT_PART = re.compile(
     r"content\.xml|word/(?:document\d*|footnotes|endnotes)\.xml|ppt/(?:slides|notesSlides)/\w+\.xml"
+    r"|(?:word|ppt)/charts/chart\w*\.xml"
 )
 _STYLE_PARTS = ("styles.xml", "content.xml", "word/styles.xml")
 _WORD_STYLE = re.compile(rb'<w:style [^<>]*w:styleId="([^"]*)"[^<>]*(?<!/)>(.*?)</w:style>', re.S)
@@ -92,10 +100,8 @@ _OPEN_STYLE = re.compile(
 
 
 def respelled(data: bytes, format: str) -> bytes:
-    """The same document, as anydoc should be given it."""
+    """The same document, rewritten so that anydoc reads it right."""
     if format == "ppt":
-        from mapreduce.readers import ppt
-
         return ppt.respelled(data)
     if format not in _RULES:
         return data

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement
 from xml.parsers import expat
 
+import cssselect2
+
 from mapreduce.readers.decoded import Decoded
 from mapreduce.readers.html import text_of_html
 from mapreduce.readers.parsed import Parsed, Request, UnreadableError
@@ -28,13 +30,19 @@ _TEI = _Dialect("text", frozenset({
     "choice/sic", "choice/orig", "choice/abbr", "choice/am", "del", "fw", "rt", "figDesc",
     "binaryObject",
 }))
+# Translators' tools keep the markup of the original in these.
+_TRANSLATIONS = _Dialect(None, frozenset({
+    "bpt", "ept", "it", "ph", "ut", "header", "prop", "originalData", "seg-source",
+}))
 _DIALECTS = {
     "TEI": _TEI, "TEI.2": _TEI, "teiCorpus": _TEI,
     "FictionBook": _Dialect("body", frozenset({"a/@note"})),
     "article": _Dialect(None, frozenset({"xref/@fn", "xref/@table-fn", "fn/label"})),
     "office:document": _Dialect("body", frozenset({
-        "binary-data", "note-citation", "tracked-changes", "annotation", "ruby-text",
+        "binary-data", "note-citation", "tracked-changes", "annotation", "ruby-text", "object",
+        "frame/desc", "frame/@date-time", "frame/@footer", "frame/@header", "frame/@page-number",
     })),
+    "tmx": _TRANSLATIONS, "xliff": _TRANSLATIONS,
 }
 # Elements of TEI, DocBook, JATS, OpenDocument and XHTML that may stand inside a word.
 _INLINE = frozenset({
@@ -44,6 +52,7 @@ _INLINE = frozenset({
     "strong", "sub", "subscript", "subst", "supplied", "u", "unclear", "underline",
 })
 # fmt: on
+_KIND_ATTRIBUTES = ("ref-type", "type", "presentation:class")
 _FEEDS = ("rss", "feed", "rdf:RDF")
 
 # No XML holds these characters, so they can stand for tags until the text is whole.
@@ -136,7 +145,7 @@ class _Gatherer:
 
     def _start_unusual(self, tag: str, attributes: dict[str, str]) -> str:
         name = tag.rpartition(":")[2]
-        kind = attributes.get("ref-type") or attributes.get("type")
+        kind = next(filter(None, map(attributes.get, _KIND_ATTRIBUTES)), None)
         if not self._root:
             self._root = tag
             self._dialect = _DIALECTS.get(tag) or _DIALECTS.get(name, self._dialect)
@@ -150,7 +159,8 @@ class _Gatherer:
         elif not unread.isdisjoint((name, f"{self._open[-1][0]}/{name}", f"{name}/@{kind}")):
             self._count(False)
         elif self._selected is None and name == body:
-            self._count(True)
+            # A chart is a document inside another, and has a body of its own.
+            self._count(unread.isdisjoint(outer for outer, _, _ in self._open))
         elif self._selected is None and not any(name in path.split("/") for path in unread):
             self._openings[tag], self._closings[tag] = opening, closing
             return opening
@@ -187,8 +197,6 @@ class _Gatherer:
 
 def _selected(markup: str, selector: str) -> set[int]:
     """The numbers of the elements that match, in the order of their start tags."""
-    import cssselect2
-
     path, numbers = [Element("")], dict[Element, int]()
 
     def start(tag: str, attributes: dict[str, str]) -> None:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from mapreduce.options import MAX_WORD_BYTES, WordOptions
 from mapreduce.rules.normalization import normalize
 from mapreduce.rules.patterns import compiled, matches
+from mapreduce.rules.scripts import UNSPACED
 
 VIRAMA = 9
 """The combining class of the marks after which a joiner is spelling, as in Malayalam."""
@@ -23,18 +24,8 @@ _ELIDED = {
 }
 _DOTLESS_I = ("tr", "az")
 
-# Thai, Lao, Myanmar, Khmer, the Tai scripts, Han and kana: ICU looks their words up.
-_DICTIONARY_SCRIPTS = (
-    (0x0E00, 0x0EFF),
-    (0x1000, 0x109F),
-    (0x1780, 0x17FF),
-    (0x1950, 0x19FF),
-    (0x1A20, 0x1AAF),
-    (0x2E80, 0x9FFF),
-    (0xA9E0, 0xA9FF),
-    (0xAA60, 0xAADF),
-    (0xF900, 0xFAFF),
-)
+# ICU looks these scripts' words up, and the signs among kana and Han can change what it finds.
+_IN_DICTIONARY = f"[{UNSPACED}\u2fe0-\u33ff]"
 
 
 # One row of Latin, Greek or Cyrillic letters amid common punctuation, which is most of a book.
@@ -171,8 +162,9 @@ def depends_on_context(character: str, options: WordOptions) -> bool:
         return False
     if character == "'":
         return options.language_code in _ELIDED
-    code = ord(character)
-    return character == "\u200d" or any(low <= code <= high for low, high in _DICTIONARY_SCRIPTS)
+    if character < "\u0e00":  # Most texts are spared the time that the pattern takes to compile.
+        return False
+    return character == "\u200d" or bool(re.match(_IN_DICTIONARY, character))
 
 
 def _join_compounds(pieces: list[str]) -> list[str]:

@@ -1,5 +1,7 @@
 """HTML gives the text that a reader sees."""
 
+import gc
+
 import pytest
 
 from mapreduce.options import ReadOptions
@@ -214,3 +216,20 @@ def test_tags_that_need_no_end_are_not_taken_for_nesting(markup):
 def test_nesting_inside_a_template_is_refused_before_the_slow_parse():
     with pytest.raises(UnreadableError, match="LEXMILL_MAX_HTML_DEPTH"):
         seen("<Template>" + "<div>" * 1_000_000)
+
+
+@pytest.mark.parametrize("choice", [{}, {"select": "p"}, {"main_content": True}], ids=str)
+def test_a_page_leaves_nothing_for_the_garbage_collector(choice):
+    markup = (
+        "<title>a</title><div><template shadowrootmode=open><slot></slot></template>é</div>"
+        "<p style='display: block'>red<a href='#a'>1</a><sup>2</sup><p hidden>fox"
+    )
+    request = Request("html", markup.encode("cp1252"), ReadOptions(**choice), charset="cp1252")
+    reader.read(request._replace(with_links=True))  # Imports may leave cycles, once.
+    gc.collect()
+    gc.disable()
+    try:
+        reader.read(request._replace(with_links=True))
+        assert gc.collect() == 0
+    finally:
+        gc.enable()

@@ -1,10 +1,11 @@
 """One document and one talk, as LibreOffice saves them in each of its formats."""
 
 import struct
+import subprocess
 
 import pytest
 
-from mapreduce.readers import ppt
+from mapreduce.readers import doc, ppt
 from tests.readers.making import bag, read, read_one, saved
 from tests.readers.saving import converted
 
@@ -105,3 +106,24 @@ def test_the_text_of_an_old_slides_footer_is_blanked_and_that_of_its_title_is_no
     slide = bytearray(shape(9, b"footer") + shape(13, b"title"))
     ppt._blank(memoryview(slide))
     assert slide == shape(9, b"      ") + shape(13, b"title")
+
+
+@pytest.mark.needs("pandoc", "soffice")
+def test_flat_slides_give_the_same_words_as_packed_ones(tmp_path):
+    source = b"# Mill\n\nOld **sto**ne\n\n::: notes\nspeak\n:::"
+    subprocess.run(["pandoc", "-o", tmp_path / "a.pptx"], input=source, check=True)
+    [flat] = converted([tmp_path / "a.pptx"], "fodp", tmp_path / "out")
+    assert bag(read(flat)[0].text) == bag("mill old stone speak")
+
+
+@pytest.mark.outside
+def test_the_values_of_a_chart_are_no_words(shared, tmp_path):
+    original = shared / "cases/exports/pptx-chart-values.pptx"
+    slides, flat = read(original, *converted([original], "fodp", tmp_path / "out"))
+    assert bag(flat.text) == bag("harvest by field")
+    assert bag(slides.text) == bag("harvest by field yield north south")
+
+
+def test_the_unused_bits_of_a_docs_page_number_are_ignored():
+    index = struct.pack("<3I", 0, 9, 0xFFC00001)
+    assert list(doc._pages(b"a" * 512 + b"b" * 512, index)) == [b"b" * 512]

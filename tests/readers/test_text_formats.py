@@ -1,9 +1,11 @@
 """Markdown, XML, JSON and subtitles, and how a textual format is known."""
 
 import gzip
+import json
 
 import pytest
 
+import mapreduce
 from mapreduce.errors import OptionError
 from mapreduce.formats import FORMATS
 from mapreduce.options import ReadOptions
@@ -89,6 +91,8 @@ def test_only_what_a_reader_reads_is_counted(tmp_path, name, source, words, enco
         ("-", '[{"a": 1}]', "jsonl"),
         ("c4.json.gz", '{"a": 1}\n{"a": 2}', "jsonl"),
         ("syslog", '{"level": "info"} started\nplain', "text"),
+        ("a.anything", '<?xml version="1.0"?><a/>', "xml"),
+        ("a.json", '{"cells": [{"cell_type": "raw", "source": "a"}]}', "notebook"),
         ("a.php", '<?xml version="1.0"?><?php echo 1 ?>', "text"),
         ("a.js", "let red", "text"),
         ("a.txt", "Subject: notes\nMIME-Version: 1.0 is a header", "text"),
@@ -208,3 +212,27 @@ def test_a_cut_file_is_not_taken_for_whole(tmp_path, name, source):
 )
 def test_the_marks_of_notes_in_xml_are_no_words(tmp_path, markup):
     assert read_one(tmp_path, "a.xml", markup.encode()).text.split() == ["red", "fox", "owl"]
+
+
+def test_translations_count_without_the_markup_of_the_original(tmp_path):
+    segment = "Press <bpt>&lt;b></bpt>start<ept>&lt;/b></ept> now<ph>&lt;br></ph>please"
+    source = f'<?xml version="1.0"?><tmx><header>no</header><seg>{segment}</seg></tmx>'
+    assert bag(read_one(tmp_path, "a.tmx", source).text) == bag("press start now please")
+
+
+def test_a_notebook_gives_its_cells_and_says_that_their_output_is_left_out(tmp_path):
+    cells = [
+        {"cell_type": "markdown", "source": ["# Ra*in*\n", "[fell](http://a.example/)"]},
+        {"cell_type": "code", "source": "draw(rain)", "outputs": [{"text": ["no"]}]},
+    ]
+    document = read_one(tmp_path, "a.ipynb", json.dumps({"metadata": {}, "cells": cells}))
+    assert bag(document.text) == bag("rain fell draw rain")
+    assert document.reason == "The output of 1 cell was left out."
+
+
+def test_only_a_file_of_an_unknown_kind_is_said_to_be_read_as_plain_text(tmp_path):
+    paths = [saved(tmp_path, name, "red") for name in ("a.adoc", "a.txt", "README", "a.log.1")]
+    unknown, *others = (document.reason for document in mapreduce.count(*paths).documents)
+    assert "read as plain text. Any markup was counted" in unknown
+    assert others == [None] * 3
+    assert mapreduce.count(paths[0], as_="text").documents[0].reason is None
