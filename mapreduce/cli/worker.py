@@ -31,7 +31,7 @@ def command(host: str, port: int, end_with_parent: bool) -> None:
     lexmill count book.txt --workers http://127.0.0.1:8100
     """
     from mapreduce import children
-    from mapreduce.service.server import listen
+    from mapreduce.service.app import listen  # `lexmill --help` need not load the kernel.
 
     if end_with_parent:
         children.end_with_parent()

@@ -69,9 +69,9 @@ def word_lines(words: Counts, escaping: Escaping, form: tuple[str, str, str], ma
     words, (before, between, after) = escaping.apply(words), form
     if not many:
         return "".join([f"{before}{word}{between}{count}{after}" for word, count in words]).encode()
-    from mapreduce.kernel import exporting
+    from mapreduce.kernel.columns import word_lines
 
-    return exporting.word_lines(words, *form)
+    return word_lines(words, *form)
 
 
 def delimited(batch: "pa.RecordBatch", escaping: Escaping, between: str, end: str) -> bytes:

@@ -1,10 +1,10 @@
-"""Picks, finds and partitions the rows of counted words."""
+"""Picks, finds and partitions the rows of counted words, and writes them as lines."""
 
 from itertools import pairwise
 
 import numpy as np
 
-from mapreduce.counts import PADDING, Bytes, Counts, Integers, Rows
+from mapreduce.counts import PADDING, Bytes, Counts, Integers, Rows, end_to_end
 from mapreduce.kernel.hashing import hash_of, write_key
 from mapreduce.kernel.loader.compiler import compiled
 from mapreduce.kernel.machine import prefetch
@@ -13,6 +13,7 @@ from mapreduce.kernel.memory import U, copy_word, empty
 # Every map task, on every machine, must send a word to the same reducer.
 _PARTITION_SEED = (0x243F6A8885A308D3, 0x13198A2E03707344)
 _AHEAD = 16
+_DIGITS = 19
 Columns = tuple[Bytes, Integers, Integers]
 
 
@@ -104,3 +105,33 @@ def _partition(words: Columns, shares: Rows, ends: Integers, parts: Columns) -> 
         at = copy_word(source, edges[i], edges[i + 1] - edges[i], data, at)
         offsets[U(row + 1)], counts[U(row)] = at, source_counts[i]
         ends[U(shares[i]), 0], ends[U(shares[i]), 1] = row + 1, at
+
+
+def word_lines(words: Counts, before: str, between: str, after: str) -> bytes:
+    """Each word and its count, with these before, between and after them."""
+    fixed, edges = end_to_end([before, between, after])
+    line = int(edges[-1]) + len(str(words.counts.max(initial=0)))
+    out = np.empty(len(words.word_bytes) + len(words) * line + PADDING, np.uint8)
+    ending = np.empty(line + _DIGITS + PADDING, np.uint8)
+    return out[: _write_lines(columns_of(words), fixed, edges, ending, out)].tobytes()
+
+
+@compiled
+def _write_lines(words: Columns, fixed: Bytes, edges: Integers, ending: Bytes, out: Bytes) -> int:
+    """Most ranked words have the same count as the last, so the line's ending is reused."""
+    data, offsets, counts = words
+    at = size = 0
+    for row in range(len(counts)):
+        if row == 0 or counts[row] != counts[U(row - 1)]:
+            size = first = copy_word(fixed, edges[1], edges[2] - edges[1], ending, 0)
+            rest = counts[row]
+            while rest or size == first:
+                size, rest = size + 1, rest // 10
+            rest = counts[row]
+            for place in range(size - 1, first - 1, -1):
+                ending[U(place)], rest = ord("0") + rest % 10, rest // 10
+            size = copy_word(fixed, edges[2], edges[3] - edges[2], ending, size)
+        at = copy_word(fixed, 0, edges[1], out, at)
+        at = copy_word(data, offsets[row], offsets[row + 1] - offsets[row], out, at)
+        at = copy_word(ending, 0, size, out, at)
+    return at

@@ -1,4 +1,6 @@
-"""The inner loops of a search, over a text's words as numbers."""
+"""Loops over a text's words as numbers: those of a search, and of lexical diversity."""
+
+import numpy as np
 
 from mapreduce.counts import Integers, Rows
 from mapreduce.kernel.loader.compiler import compiled
@@ -95,3 +97,29 @@ def gather(places: Integers, parts: Integers, rows: Integers) -> int:
         rows[row, 4] += (end - start) * (place != before)
         before = place
     return row + 1
+
+
+def types_in_windows(words: Rows, ends: Integers, window: int) -> tuple[Integers, Integers]:
+    """For each record, given where its words end: the sum of its windows' distinct words, and
+    the number of its windows."""
+    types, seen = np.zeros(len(ends), np.int64), np.zeros(words.max(initial=0) + 1, np.int32)
+    _slide(words, ends, window, seen, types)
+    return types, np.maximum(np.diff(ends, prepend=0) - (window - 1), 0)
+
+
+@compiled
+def _slide(words: Rows, ends: Integers, window: int, seen: Rows, types: Integers) -> None:
+    start = 0
+    for record in range(len(ends)):
+        end, distinct = ends[record], 0
+        for i in range(start, end):
+            distinct += seen[U(words[i])] == 0
+            seen[U(words[i])] += 1
+            if i - start >= window - 1:
+                types[record] += distinct
+                oldest = U(words[i - window + 1])
+                seen[oldest] -= 1
+                distinct -= seen[oldest] == 0
+        for i in range(max(start, end - window), end):
+            seen[U(words[i])] = 0
+        start = end

@@ -34,18 +34,17 @@ def empty(shape: int | tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     needed = items * np.dtype(dtype).itemsize
     if process.is_tuned or needed not in _POOLED_BYTES:
         return np.empty(shape, dtype)
-    step = 1 << needed.bit_length() - 2  # Sizes are 2 or 3 times a power of two.
-    block = _take_block(math.ceil(needed / step) * step)
+    block = _take_block(needed)
     array = np.frombuffer(block.data, dtype, items)
     weakref.finalize(array, _give_back, block)  # Each view keeps this array alive, as its base.
     return array.reshape(shape)
 
 
-def _take_block(size: int) -> Bytes:
-    for key in reversed(list(_pool)):
-        if key[0] == size and (block := _pool.pop(key, None)) is not None:
+def _take_block(needed: int) -> Bytes:
+    for key in sorted(_pool):
+        if needed <= key[0] <= 2 * needed and (block := _pool.pop(key, None)) is not None:
             return block
-    return np.empty(size, np.uint8)
+    return np.empty(needed + needed // 8, np.uint8)  # Later arrays may be a little larger.
 
 
 def _give_back(block: Bytes) -> None:

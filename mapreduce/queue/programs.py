@@ -50,8 +50,8 @@ def check(path: Path, options: Options) -> None:
 @lru_cache(maxsize=64)
 def _mapper_takes(path: Path, modified: int) -> list[bool]:
     """Whether it takes rows, and word options. A broken program is reported when it runs."""
-    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with children.start("mapreduce.userjobs.program", str(path), **streams) as child:
+    command = "mapreduce.userjobs.program", str(path)
+    with children.start(*command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
         with suppress(subprocess.TimeoutExpired, ValueError):
             return list(json.loads(child.communicate(timeout=_LOAD_SECONDS)[0]))
         child.kill()

@@ -12,7 +12,7 @@ _NEAR = 1024
 
 
 def last_cut(text: bytes | bytearray, options: WordOptions) -> int:
-    """The last place where this stretch of UTF-8 can be cut without changing a word, or 0."""
+    """The last place where this UTF-8 can be cut without changing a word, or 0."""
     cut = text.rfind(b"\n") + 1
     # Not after the last byte: a line feed may follow, and lines are counted too.
     for space in b"\r \t\f" if ends_at_spaces(options.pattern) else b"\r":

@@ -2,7 +2,10 @@
 
 import re
 from functools import cache, lru_cache
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from regex import Pattern
 
 # The parts of a pattern that look no further than the character at hand. Anchors, lookarounds,
 # back references and flags other than (?i) are not among them.
@@ -18,13 +21,13 @@ _PATTERN_PART = re.compile(
 
 
 @cache
-def compiled(pattern: str) -> Any:
+def compiled(pattern: str) -> "Pattern[str]":
     import regex  # 20 ms to load, and the default rule seldom needs it
 
     return regex.compile(pattern)
 
 
-def matches(text: str, pattern: Any) -> list[str]:
+def matches(text: str, pattern: "Pattern[str]") -> list[str]:
     """Match line by line, since a match over a line's end could also be over a split's."""
     found = []
     for line in re.findall(r"[^\r\n]+|\n", text):

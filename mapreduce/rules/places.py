@@ -33,7 +33,7 @@ def spans(text: str, options: WordOptions) -> list[tuple[int, int, str]]:
 
 
 def origins_of(text: str, options: WordOptions) -> list[tuple[int, int]]:
-    """For each character of the normalized text, the stretch of the text that it came from."""
+    """For each character of the normalized text, the span of the text that it came from."""
     origins = []
     # Normalizing changes lengths, but only within a character and the marks that follow it, also
     # those after a dropped one.

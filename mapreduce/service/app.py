@@ -1,4 +1,4 @@
-"""The three services, each in the plain form and the compact one.
+"""A worker's server and its three services, each in the plain form and the compact one.
 
 A request brings all that it needs, and nothing of it is kept. None can name a file.
 """
@@ -8,11 +8,13 @@ import shutil
 import time
 
 import numpy as np
+from cheroot.wsgi import Server
 from flask import Flask, Response, abort, g, jsonify, request
 from werkzeug.exceptions import HTTPException
 
 from mapreduce.backends.portions import Portion, mapped
 from mapreduce.counting import plain
+from mapreduce.counting.warm import warm
 from mapreduce.counting.word_count import WordCount
 from mapreduce.counts import Counts
 from mapreduce.documents import Extent
@@ -25,12 +27,36 @@ from mapreduce.service.jobs import job_from
 from mapreduce.settings import KIB, Settings
 
 _PIECE = 256 * KIB
-"""The server copies all that it is given for each call on the socket, so it is given little."""
+"""Cheroot copies the rest of its buffer for each write to the socket, so answers go in pieces."""
 # curl calls a body a form unless it is told otherwise.
 _UNLABELLED = ("", "application/x-www-form-urlencoded")
 
 
-def create_app(settings: Settings) -> Flask:
+def listen(host: str, port: int, settings: Settings) -> Server:
+    """A server that has its port and its kernel, and is ready to `serve`.
+
+    It reads no body until the app has admitted the request.
+    """
+    address = access.address_to_bind(host, settings.worker_token)
+    server = Server(
+        (address, port),
+        _create_app(settings),
+        numthreads=4 * usable_cores(),
+        request_queue_size=256,
+        shutdown_timeout=1,
+    )
+    server.max_request_header_size = 64 * KIB
+    server.max_request_body_size = settings.max_worker_request
+    server.keep_alive_conn_limit = 0  # To keep a connection, it would read a refused body.
+    warm()
+    try:
+        server.prepare()
+    except OSError as error:
+        raise LexmillError(f"Cannot listen on {host} port {port}. {error}") from None
+    return server
+
+
+def _create_app(settings: Settings) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = settings.max_worker_request
     app.before_request(lambda: access.check(settings.worker_token))
@@ -81,7 +107,8 @@ def _body(plain_type: str) -> bytes:
 
 
 def _plain_job() -> WordCount:
-    for name in request.args.keys() - openapi.MAP_OPTIONS:
+    if unknown := request.args.keys() - openapi.MAP_OPTIONS:
+        name = min(unknown)
         raise OptionError(name, f"/map takes {', '.join(openapi.MAP_OPTIONS)}, but not {name!r}.")
     options = Options.parse(**request.args)
     return WordCount(options.words, options.counting.ngram)

@@ -5,6 +5,7 @@ import json
 import os
 import pickle
 import sys
+import weakref
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from functools import cached_property
@@ -61,8 +62,9 @@ class Program:
 
     def _executed(self) -> ModuleType:
         # Last in the path, the job's neighbours can be imported but hide none of our modules.
-        if self.name not in jobs.SHIPPED and str(self._path.parent) not in sys.path:
-            sys.path.append(str(self._path.parent))
+        if self.name not in jobs.SHIPPED:
+            sys.path.append(folder := str(self._path.parent))
+            weakref.finalize(self, _leave_path, folder)
         module = ModuleType("<job>")
         module.__file__ = str(self._path)
         # A dataclass looks its module up as it is made. Later, being unknown has it sent whole.
@@ -93,6 +95,12 @@ def _read(path: Path, name: str) -> bytes:
             f"The job {name} cannot be read: {error.strerror}."
             f" A job is a Python file, or one of {', '.join(jobs.SHIPPED)}."
         ) from None
+
+
+def _leave_path(folder: str) -> None:
+    """Take back the last entry for a job's folder. An earlier one may be the caller's own."""
+    if folder in sys.path:
+        del sys.path[-1 - sys.path[::-1].index(folder)]
 
 
 def _functions_of(job: Any, name: str) -> Functions:

@@ -25,7 +25,7 @@ from mapreduce.engine.run import run
 from mapreduce.errors import InputError
 from mapreduce.exports.table import Column, Table
 from mapreduce.kernel.columns import take
-from mapreduce.kernel.diversity import types_in_windows
+from mapreduce.kernel.matching import types_in_windows
 from mapreduce.kernel.tokenizer import Tokenizer
 from mapreduce.options import EngineOptions, Options
 from mapreduce.results.counted import Counted

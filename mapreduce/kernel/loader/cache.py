@@ -8,7 +8,7 @@ following the function's own bytecode, so there is no list of them to keep up to
 import os
 import sys
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -20,6 +20,9 @@ from llvmlite import binding
 from platformdirs import user_cache_path
 
 from mapreduce import __version__
+
+Names = tuple[str, ...]
+"""The globals and attributes that some code uses. Only those of a module can be compiled in."""
 
 
 def folder() -> Path:
@@ -41,39 +44,43 @@ def name_of(function: Callable[..., object], argument_types: object) -> str:
     return f"{function.__module__}.{function.__name__}-{_checksum((function, argument_types))}"
 
 
-def _checksum(value: object) -> str:
-    return f"{zlib.crc32(b' '.join(_contents(value, (), set()))):08x}"
-
-
-def _contents(value: object, names: tuple[str, ...], seen: set[object]) -> Iterator[bytes]:
-    """All that a value holds or refers to. `names` are those used by the code that refers to it."""
-    parts: list[object] = []
-    if isinstance(value, ModuleType):
-        if (value, names) not in seen:
-            seen.add((value, names))
-            if value.__name__.partition(".")[0] not in ("numpy", "llvmlite"):  # Versions tell.
+def _checksum(root: object) -> str:
+    """Covers all that a value holds or refers to."""
+    checksum, seen = 0, set[object]()
+    waiting: list[tuple[object, Names]] = [(root, ())]
+    while waiting:
+        value, names = waiting.pop()
+        parts: Sequence[object] = ()
+        if isinstance(value, ModuleType):
+            # The folder's name has the versions of these two.
+            is_library = value.__name__.partition(".")[0] in ("numpy", "llvmlite")
+            if not is_library and (value, names) not in seen:
+                seen.add((value, names))
                 parts = [vars(value)[name] for name in names if name in vars(value)]
-    elif isinstance(function := getattr(value, "__wrapped__", value), FunctionType):
-        yield function.__name__.encode()
-        if function not in seen:
-            seen.add(function)
-            names, scope = _names_in(function.__code__), function.__globals__
-            parts = [function.__code__, function.__defaults__]
-            parts += [cell.cell_contents for cell in function.__closure__ or ()]
-            parts += [scope[name] for name in names if name in scope]
-    elif isinstance(value, CodeType):
-        parts = [value.co_code, value.co_names, value.co_consts]
-    elif isinstance(value, np.ndarray):
-        parts = [value.dtype, value.shape, value.tobytes()]
-    elif isinstance(value, tuple):
-        parts = [type(value), len(value), *value]
-    else:
-        yield value if isinstance(value, bytes) else repr(value).encode()
-        parts = list(getattr(value, "_fields", ()))  # A named tuple's class.
-    for part in parts:
-        yield from _contents(part, names, seen)
+            value = value.__name__
+        elif isinstance(function := getattr(value, "__wrapped__", value), FunctionType):
+            if function not in seen:
+                seen.add(function)
+                names, scope = _names_in(function.__code__), function.__globals__
+                cells = [cell.cell_contents for cell in function.__closure__ or ()]
+                parts = [function.__code__, function.__defaults__, *cells]
+                parts += [scope[name] for name in names if name in scope]
+            value = function.__name__
+        elif isinstance(value, CodeType):
+            parts = [each for each in value.co_consts if isinstance(each, CodeType)]
+            constants = [each for each in value.co_consts if each not in parts]
+            value = value.co_code + repr((value.co_names, constants)).encode()
+        elif isinstance(value, np.ndarray):
+            value = value.tobytes() + repr((value.dtype.str, value.shape)).encode()
+        elif isinstance(value, tuple):
+            parts, value = (type(value), *value), len(value)
+        elif isinstance(value, type):
+            parts = getattr(value, "_fields", ())  # Those of a named tuple.
+        checksum = zlib.crc32(value if isinstance(value, bytes) else repr(value).encode(), checksum)
+        waiting += [(part, names) for part in parts]
+    return f"{checksum:08x}"
 
 
-def _names_in(code: CodeType) -> tuple[str, ...]:
+def _names_in(code: CodeType) -> Names:
     inner = (_names_in(each) for each in code.co_consts if isinstance(each, CodeType))
     return sum(inner, code.co_names)
