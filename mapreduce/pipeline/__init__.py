@@ -16,7 +16,7 @@ from mapreduce.crawling import Seed, crawl, is_url
 from mapreduce.documents import Document, Input, Text, Upload
 from mapreduce.errors import InputError, NothingReadError
 from mapreduce.options import Options
-from mapreduce.readers.companions import with_companions_settled
+from mapreduce.readers.companions import reviewed_documents
 from mapreduce.sources.files import list_inputs, with_fields
 from mapreduce.sources.keeping import read_inputs
 
@@ -70,7 +70,7 @@ def read(sources: Sequence[Source], context: Context) -> Corpus:
 def accounted(documents: list[Document], corpus: Corpus, context: Context) -> list[Document]:
     """A finished job's documents. Raises InputError if there was trouble with all of them."""
     pulled_in = {document.name: document.inputs for document in documents if document.inputs}
-    documents = with_companions_settled(documents, pulled_in, context.options.reading)
+    documents = reviewed_documents(documents, pulled_in, context.options.reading)
     if not any(document.status == "counted" for document in documents):
         if corpus.crawl:
             corpus.crawl.require_pages()

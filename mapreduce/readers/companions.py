@@ -13,7 +13,7 @@ from mapreduce.readers.identify import ending_of
 _OF_TEX = ("glyphtounicode", "epsf", "xy", "amssym")
 
 
-def with_companions_settled(
+def reviewed_documents(
     documents: list[Document], inputs: Mapping[str, Iterable[str]], reading: ReadOptions
 ) -> list[Document]:
     """The documents, with a source's figures skipped, and a failed one for each missing input.

@@ -8,7 +8,7 @@ import mapreduce
 from mapreduce.documents import Document
 from mapreduce.options import ReadOptions
 from mapreduce.readers import latex
-from mapreduce.readers.companions import with_companions_settled
+from mapreduce.readers.companions import reviewed_documents
 from mapreduce.readers.parsed import Request, UnreadableError
 from tests.readers.making import PNG, bag, saved
 
@@ -89,8 +89,8 @@ def test_a_missing_input_fails_and_a_figure_is_skipped():
         Document("scans/page.png", "failed", format="image"),
     ]
     inputs = {"t/main.tex": ("ch/one", "ch/two", "ch/draft", "glyphtounicode")}
-    settled = with_companions_settled(documents, inputs, ReadOptions(exclude=("draft.tex",)))
-    assert [(d.name, d.status) for d in settled[2:]] == [
+    reviewed = reviewed_documents(documents, inputs, ReadOptions(exclude=("draft.tex",)))
+    assert [(d.name, d.status) for d in reviewed[2:]] == [
         ("t/fig/plot.png", "skipped"),
         ("scans/page.png", "failed"),
         ("t/ch/two.tex", "failed"),
