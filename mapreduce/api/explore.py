@@ -34,7 +34,8 @@ def concordance(
     if any(map(_is_result, sources)):
         raise InputError("A concordance reads the text. Give it the sources, and not their count.")
     arguments = find_view(table, "word").take_arguments(options, word=word)
-    with session(options, progress) as job:
+    # A query is cut into the text's single words, so those are what is counted.
+    with session(options | {"ngram": None}, progress) as job:
         rows = about_word(result=job.count(sources), context=job.context, table=table, **arguments)
         return rows[:limit].loaded()
 

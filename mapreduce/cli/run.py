@@ -14,8 +14,15 @@ from mapreduce.cli.arguments import job_options
 from mapreduce.cli.tables import check_output, chosen_format, table_output, write_table
 from mapreduce.cli.terminal import finish_reading, showing_progress, warn
 from mapreduce.exports.formats import PAIRS
-from mapreduce.options import CrawlOptions, EngineOptions, ReadOptions, WordOptions, specs
-from mapreduce.options.running import JobOptions
+from mapreduce.options import (
+    CrawlOptions,
+    EngineOptions,
+    JobOptions,
+    ReadOptions,
+    WordOptions,
+    specs,
+)
+from mapreduce.printable import plural
 from mapreduce.settings import format_size
 
 if TYPE_CHECKING:
@@ -82,27 +89,23 @@ def run_job(
     for number, trace in enumerate(result.traces if explain else (), 1):
         if then:
             warn(f"Step {number}")
-        for line in _account(trace):
+        for line in _explanation(trace):
             warn(line)
     finish_reading(result.documents, result.notes)
 
 
-def _account(trace: Trace) -> Iterator[str]:
+def _explanation(trace: Trace) -> Iterator[str]:
     tries = [each for each in trace.attempts if each.phase == "map"]
     for each in sorted(tries, key=lambda each: (each.task, each.start)):
         name = f"Map {each.task}{' backup' if each.backup else ''} on {each.worker}"
-        fate = _pairs(trace.maps[each.task].words)
+        fate = plural(trace.maps[each.task].words, "pair")
         if each.error or each.killed:
             fate = f"failed. {each.error}" if each.error else "killed, as another try won"
         yield f"{name}, {each.start:.2f} to {each.end:.2f} s: {fate}"
     shuffled, size = (trace.counters[f"reduce_{x}"] for x in ("input_records", "shuffle_bytes"))
-    yield f"Shuffle: {_pairs(shuffled)}, about {format_size(size)}"
+    yield f"Shuffle: {plural(shuffled, 'pair')}, about {format_size(size)}"
     for number, record in enumerate(trace.reduces):
-        # One pair from each map task is the least that a common key can have.
+        # A key is only worth naming if it has more than one pair for each map task.
         heavy = [f"{key} {n:,}" for key, n in record.sample.items() if n > len(trace.maps)]
-        busiest = ", ".join(heavy[:3])
-        yield f"Reduce {number}: {_pairs(record.pairs)}" + f". Most for: {busiest}" * bool(busiest)
-
-
-def _pairs(count: int) -> str:
-    return "1 pair" if count == 1 else f"{count:,} pairs"
+        busiest = f". Most for: {', '.join(heavy[:3])}" if heavy else ""
+        yield f"Reduce {number}: {plural(record.pairs, 'pair')}{busiest}"

@@ -1,7 +1,7 @@
 """What is looked for: a word or a phrase, perhaps with `*`, `?` and `|` in its words."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -19,6 +19,7 @@ from mapreduce.terms import MAX_TERMS, Term, matching
 MAX_PATTERN = 1000
 """Characters in a query that has wildcards or alternatives."""
 
+_UNBROKEN = re.compile(r"[^ \t\n\r\f]+")
 _SPECIAL = re.compile(r"[*?|]")
 # While the rule cuts a query, two letters that have no case stand in for the wildcards.
 _AS_LETTERS, _AS_WILDCARDS = str.maketrans("*?", "ǂǁ"), str.maketrans("ǂǁ", "*?")
@@ -74,7 +75,7 @@ def _terms(typed: str, counts: Counts, options: Options) -> list[Term]:
         raise OptionError("word", f"A query with *, ? or | can have {MAX_PATTERN:,} characters.")
     known = cache(partial(_in_phrases if phrases else count_of, counts))
     terms: list[Term] = []
-    for token in re.sub(r" ?\| ?", "|", " ".join(typed.split())).split():
+    for token in _tokens(typed, rule, known):
         if _SPECIAL.search(token):
             terms += _wild_terms(token, rule)
         else:
@@ -84,6 +85,28 @@ def _terms(typed: str, counts: Counts, options: Options) -> list[Term]:
     if not terms:
         raise OptionError("word", f"There is no word in {typed!r} to look for.")
     return [_as_lemma(term, options, known) for term in terms] if options.counting.lemmas else terms
+
+
+def _tokens(typed: str, rule: WordOptions, known: Callable[[str], object]) -> list[str]:
+    """Cut only where every rule cuts: a no-break space can be part of a word.
+
+    So can a plain space, under a pattern. The fewest of the text's own words are then meant.
+    """
+    tokens = _UNBROKEN.findall("|".join(part.strip(" ") for part in typed.split("|")))
+    if rule.pattern is None or _SPECIAL.search(typed) or len(tokens) > 4 * MAX_TERMS:
+        return tokens
+    spelled = [respelled(token, rule) for token in tokens]
+    return _fewest(spelled, " ", known) or rules.words(typed, rule) or tokens
+
+
+def _fewest(pieces: Sequence[str], between: str, known: Callable[[str], object]) -> list[str]:
+    """The fewest known words that the pieces can be joined into; none if there is no way."""
+    fewest: dict[int, list[str]] = {0: []}
+    for end in range(1, len(pieces) + 1):
+        ways = ([*way, between.join(pieces[at:end])] for at, way in fewest.items())
+        if best := min((way for way in ways if known(way[-1])), key=len, default=None):
+            fewest[end] = best
+    return fewest.get(len(pieces), [])
 
 
 def _as_lemma(term: Term, options: Options, known: Callable[[str], object]) -> Term:
@@ -119,12 +142,7 @@ def _words(token: str, rule: WordOptions, known: Callable[[str], object]) -> lis
     words = rules.words(token, rule)
     if not regex.fullmatch(_UNSPACED, text := "".join(words)) or all(map(known, words)):
         return words
-    fewest: dict[int, list[str]] = {0: []}
-    for end in range(1, len(text) + 1):
-        ways = ([*way, text[at:end]] for at, way in fewest.items() if known(text[at:end]))
-        if best := min(ways, key=len, default=None):
-            fewest[end] = best
-    return fewest.get(len(text), words)
+    return _fewest(text, "", known) or words
 
 
 def _wild_terms(token: str, rule: WordOptions) -> list[Term]:
