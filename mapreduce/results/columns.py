@@ -86,18 +86,6 @@ def gathered(starts: Integers, lengths: Integers) -> tuple[Integers, Integers]:
     return edges, np.repeat(starts - edges[:-1], lengths) + np.arange(edges[-1])
 
 
-def rows_of(words: Counts, among: Counts) -> Integers:
-    """Each word's row in the other count, or -1."""
-    import pyarrow.compute as pc
-
-    if len(words) >= len(among):
-        return np.array(pc.index_in(to_arrow(words), to_arrow(among)).fill_null(-1), np.int64)
-    # Arrow builds a hash table of its second argument, so that should be the shorter.
-    back, rows = rows_of(among, words), np.full(len(words), -1)
-    rows[back[back >= 0]] = np.flatnonzero(back >= 0)
-    return rows
-
-
 def as_array(rows: Selection) -> Integers:
     return np.arange(rows.start, rows.stop) if isinstance(rows, range) else rows
 

@@ -69,6 +69,16 @@ def _is_table(input: Input, reading: ReadOptions) -> bool:
     return format in FORMATS and FORMATS[format].has_rows and reading.wants(input.name)
 
 
+def side_by_side(here: Counts, there: Counts) -> tuple[Counts, Integers]:
+    """Every word of either, those of `here` first, with its count here; and its count there."""
+    from mapreduce.counting.word_count import summed
+
+    both, [_, rows] = summed([joined([here]), joined([there])])
+    counts = np.zeros(len(both), np.int64)
+    counts[rows] = there.counts
+    return replace(both, counts=both.counts - counts), counts
+
+
 def with_lemmas(counted: Counted) -> Counted:
     """The count under its words' dictionary forms.
 

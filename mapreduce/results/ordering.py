@@ -27,8 +27,8 @@ def dictionary_order(words: Counts, language: str) -> Integers:
 def in_order(batches: Iterable[Ranked], keys_of: KeyMaker, budget: int) -> Iterator[Ranked]:
     """Sort any number of words while holding about `budget` bytes of them. Ties keep their order.
 
-    So much at a time is sorted and written down. A sample of the keys then says where to cut
-    all these blocks, so that the pieces between two cuts fit the budget and are sorted together.
+    Blocks of that size are sorted and spilled. A sample of the keys then says where to cut all
+    the blocks, so that the pieces between two cuts fit the budget and can be sorted together.
     """
     key_writer, word_writer, edges = CountsWriter(budget), CountsWriter(budget), [0]
     sample: list[bytes] = []

@@ -14,10 +14,10 @@ from mapreduce.errors import InputError, OptionError
 from mapreduce.exports.loading import saved_count
 from mapreduce.exports.table import Table
 from mapreduce.options import Options
-from mapreduce.results.columns import from_arrow, rows_of, take, to_arrow, valid_unicode
+from mapreduce.results.columns import take, to_arrow, valid_unicode
 from mapreduce.results.counted import Counted
 from mapreduce.results.filtering import Filtered
-from mapreduce.results.merging import Sums, added, rule_of
+from mapreduce.results.merging import Sums, added, rule_of, side_by_side
 from mapreduce.results.methods import rule_in_words
 from mapreduce.results.wordlists import listed
 from mapreduce.views.spread import Floats
@@ -63,7 +63,7 @@ def keywords(
     if not (source.total_words and reference.total_words):
         called = other if source.total_words else name
         raise InputError(f"There are no words in “{called}”, so there is nothing to compare.")
-    both, b = _union(source.counts, _spelled(reference, source.options))
+    both, b = side_by_side(source.counts, _spelled(reference, source.options))
     a, c, d = both.counts, source.total_words, reference.total_words
     filters, scores = source.options.filters, log_likelihood(a, b, c, d)
     order = np.argsort(-scores, kind="stable")
@@ -118,9 +118,8 @@ def group_of(result: Filtered, names: Sequence[str], argument: str) -> Filtered:
 
 def rest_of(whole: Filtered, part: Filtered) -> Filtered:
     """The words that are left when a part is taken away."""
-    counts, rows = whole.counts.counts.copy(), rows_of(part.counts, whole.counts)
-    counts[rows[rows >= 0]] -= part.counts.counts[rows >= 0]
-    return _part(whole, counts, "the rest")
+    words, taken = side_by_side(whole.counts, part.counts)
+    return _part(whole, (words.counts - taken)[: whole.distinct_words], "the rest")
 
 
 def any_value(where: Sequence[str]) -> list[str]:
@@ -173,14 +172,3 @@ def _spelled(reference: Filtered, options: Options) -> Counts:
 
         spelled = lemmas_of(spelled, language, rule)
     return Sums.of(spelled).counts
-
-
-def _union(here: Counts, there: Counts) -> tuple[Counts, Integers]:
-    """Every word of either with its count here, and its count there."""
-    rows = rows_of(there, here)
-    new = np.flatnonzero(rows < 0)
-    rows[new] = len(here) + np.arange(len(new))
-    counts = np.zeros((2, len(here) + len(new)), np.int64)
-    counts[0, : len(here)], counts[1, rows] = here.counts, there.counts
-    words = pa.concat_arrays([to_arrow(here), to_arrow(there).take(new)])
-    return from_arrow(words, counts[0]), counts[1]

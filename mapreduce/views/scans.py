@@ -18,9 +18,8 @@ from mapreduce.counts import Counts
 from mapreduce.documents import NO_GROUP
 from mapreduce.exports.table import Table
 from mapreduce.options import CountOptions
-from mapreduce.results.columns import rows_of
 from mapreduce.results.filtering import Filtered
-from mapreduce.results.merging import Sums
+from mapreduce.results.merging import Sums, side_by_side
 from mapreduce.results.ordering import dictionary_order
 from mapreduce.sources.kept_rows import groups_at
 from mapreduce.terms import Term
@@ -123,7 +122,7 @@ def _neighbours(result: Filtered, context: Context, terms: list[Term], window: i
     if result.options.counting.ngram > 1 or not result.same_rule:
         every = [terms[0]._replace(text="*", wild=True)]
         words = _as_counted(search.matches(result.documents, every, context), result)
-    return {"alone": words.counts[rows_of(near, words)], **vars(near)}
+    return {"alone": side_by_side(near, words)[1][: len(near)], **vars(near)}
 
 
 def _as_counted(words: Counts, result: Filtered) -> Counts:
