@@ -1,5 +1,6 @@
 """Where Dask's data goes: who reads the text, and which way map output travels."""
 
+import gzip
 import json
 import os
 import random
@@ -11,6 +12,7 @@ import pytest
 import mapreduce
 from mapreduce.backends import dask, dask_tasks
 from mapreduce.documents import File
+from mapreduce.engine import namenode
 from mapreduce.engine.job import Room
 from mapreduce.engine.tasktracker import MapTask
 from mapreduce.sources.splits import Split, splittable
@@ -35,14 +37,18 @@ def test_workers_that_see_the_file_read_it_themselves(dask_client, book, monkeyp
     assert result.counts == mapreduce.count(book).counts
 
 
+def test_a_file_that_the_workers_see_is_never_read_ahead(dask_client, tmp_path, monkeypatch):
+    (path := tmp_path / "book.gz").write_bytes(gzip.compress(b"the mill\n" * 1000))
+    monkeypatch.delattr(namenode, "read_inputs")
+    assert mapreduce.count(path, dask=dask_client.scheduler.address, n=4)["mill"] == 1000
+
+
 def test_another_file_at_the_same_path_is_not_taken_for_ours(tmp_path):
     path = tmp_path / "book.txt"
     path.write_text("our words")
     ours = [File("book.txt", str(path), 9, modified := path.stat().st_mtime_ns)]
-    stamp, task = (
-        dask_tasks.stamp_of(ours),
-        MapTask(None, Split(0, 10, 0, list(map(splittable, ours))), Room(10)),
-    )
+    stamp = dask_tasks.stamp_of(ours)
+    task = MapTask(None, Split(0, 10, 0, list(map(splittable, ours))), Room(10))
     path.write_text("not ours!")
     os.utime(path, ns=(modified, modified))
     with pytest.raises(dask_tasks.NotSharedError):

@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import zipfile
 
 import pytest
 
@@ -149,3 +150,24 @@ def test_a_file_on_standard_input_is_counted_once_from_where_it_stands(tmp_path,
         "standard input",
         "standard input (2)",
     ]
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+def test_members_of_one_name_are_two_documents_to_a_job(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "all.zip", "w") as archive:
+        archive.writestr("notes.txt", "mill wheel")
+        archive.writestr("notes.txt", "mill")
+    first, second = f"{path}/notes.txt", f"{path}/notes (2).txt"
+    index = dict(mapreduce.run("inverted_index", path, on="threads"))
+    assert index == {"mill": [second, first], "wheel": [first]}
+
+
+@pytest.mark.parametrize(
+    ("job", "lines", "busy"), [(None, 9, 3), (None, 0, 1), ("word_count", 0, 3)]
+)
+def test_a_packed_file_is_read_ahead_if_that_is_worth_it_to_the_job(tmp_path, job, lines, busy):
+    chance = random.Random(0)
+    text = "".join(f"{chance.randbytes(400).hex()}\n" for _ in range(lines or 3000))
+    (path := tmp_path / "text.gz").write_bytes(gzip.compress(text.encode()))
+    result = mapreduce.run(job, path, n=3, on="threads") if job else mapreduce.count(path, n=3)
+    assert sum(task.end > task.start for task in result.trace.maps) == busy

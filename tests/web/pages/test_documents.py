@@ -63,3 +63,12 @@ def test_filters_survive_documents_a_recount_and_a_rerun(user):
     for started in (recount, rerun):
         user.wait(job_id_in(started.location))
         assert Page(user.get(started.location)).words() == [("mill", 2)]
+
+
+def test_two_uploads_of_one_name_are_recounted_apart(user):
+    flour = "Мука".encode("cp1251")
+    job = user.count([("notes.txt", flour), ("notes.txt", flour)], encoding="cp1252")
+    page = Page(user.get(url := f"/jobs/{job}/documents"))
+    assert page.texts("h3") == ["notes.txt", "notes (2).txt"]
+    address = user.post(url, **page.fields() | {"encoding-1": "cp1251"}).location
+    assert dict(user.wait(job_id_in(address)).stored) == {"ìóêà": 1, "мука": 1}
