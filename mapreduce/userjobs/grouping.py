@@ -1,19 +1,76 @@
-"""All of a job whose pairs are Python objects, but for its map and reduce functions."""
+"""What jobs of functions and of commands share: input as lines, and pairs grouped by key."""
 
 import pickle
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import cloudpickle
 
-from mapreduce.engine.job import UNLIMITED, Job
+from mapreduce.engine.job import UNLIMITED, Chunk, Counters, Job
 from mapreduce.progress import Progress
 from mapreduce.trace import Sample
-from mapreduce.userjobs.lines import LineCuts
-from mapreduce.userjobs.pairs import Mapped, Reduced, Share, busiest, grouped, shared_out
+from mapreduce.userjobs.pairs import Mapped, Reduced, Share, busiest, grouped, partitioned
 
 KEY_BYTES = 250
 """What a key takes in a map task: itself, its list and its place in the dict."""
+
+
+class LineCuts:
+    """Cuts between lines. As in Hadoop, a line ends with LF, CR or both."""
+
+    reach = 0
+
+    def last(self, text: bytes | bytearray) -> int:
+        # A CR at the very end may be half of a line end.
+        return max(text.rfind(b"\n"), text.rfind(b"\r", 0, -1)) + 1
+
+    def forced(self, text: bytes | bytearray) -> tuple[int, bool]:
+        """A mapper gets each line whole, however long it is."""
+        return 0, False
+
+    def units(self, text: bytes) -> int:
+        return len(text.splitlines())
+
+
+class Lines(NamedTuple):
+    """Some lines of one document, without their ends."""
+
+    document: int
+    name: str
+    lines: list[str]
+    rows: Sequence[dict[str, Any]] = ()
+    """In the place of lines, if the document is a table and the job wants its rows."""
+
+
+def lines_of(chunks: Iterator[Chunk], counters: Counters) -> Iterator[Lines]:
+    for chunk in chunks:
+        if chunk.rows is not None:
+            [document] = chunk.documents.tolist()
+            counters.totals["map_input_records"] += len(chunk.rows)
+            yield Lines(document, chunk.names[document], [], chunk.rows)
+            continue
+        start = 0
+        # A table has a record for each row. The dict keeps where each document's last one ends.
+        ends = dict(zip(chunk.documents.tolist(), chunk.ends.tolist(), strict=True))
+        for document, end in ends.items():
+            # A record's last byte is the engine's own line feed, or lies past the chunk.
+            text = _decoded(chunk.text[start : end - 1], document, counters)
+            if "\r" in text:
+                text = text.replace("\r\n", "\n").replace("\r", "\n")
+            start, lines = end, text.split("\n")
+            if not lines[-1]:
+                lines.pop()
+            counters.totals["map_input_records"] += len(lines)
+            yield Lines(document, chunk.names[document], lines)
+
+
+def _decoded(text: memoryview, document: int, counters: Counters) -> str:
+    try:
+        return str(text, "utf-8")
+    except UnicodeDecodeError:
+        lost = len(text) - len(str(text, "utf-8", "ignore").encode())
+        counters.add("undecodable", [document], [lost])
+        return str(text, "utf-8", "replace")
 
 
 class GroupingJob(Job[Any]):
@@ -29,11 +86,11 @@ class GroupingJob(Job[Any]):
 
     def partition(self, pairs: Mapped | Share, parts: int) -> list[Share]:
         groups = pairs.groups if isinstance(pairs, Mapped) else grouped([pairs])
-        return shared_out(groups, parts, pairs.is_plain)
+        return partitioned(groups, parts)
 
     def aggregate(self, batches: Sequence[Share]) -> Share:
         groups = grouped(batches)
-        return Share.of(list(groups), list(groups.values()), all(x.is_plain for x in batches))
+        return Share.of(list(groups), list(groups.values()))
 
     def merge(self, left: Reduced, right: Reduced) -> Reduced:
         return left.merged(right)

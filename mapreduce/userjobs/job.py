@@ -15,20 +15,11 @@ from typing import Any
 from mapreduce.engine.job import Chunk, Counters, Room
 from mapreduce.options import WordOptions
 from mapreduce.userjobs import keys
-from mapreduce.userjobs.grouping import KEY_BYTES, GroupingJob
-from mapreduce.userjobs.keys import Key
-from mapreduce.userjobs.lines import Lines, lines_of
-from mapreduce.userjobs.mistakes import brief, check_keys, check_value, failure
+from mapreduce.userjobs.grouping import KEY_BYTES, GroupingJob, Lines, lines_of
+from mapreduce.userjobs.keys import NOT_JSON, Key, to_json
+from mapreduce.userjobs.mistakes import brief, check_keys, failure, value_as_json
 from mapreduce.userjobs.pairs import Groups, Mapped, Reduced, Share, busiest, grouped, taken
 from mapreduce.userjobs.program import Function, Program
-from mapreduce.userjobs.values import (
-    KEY_TYPES,
-    NOT_JSON,
-    VALUE_TYPES,
-    are_plain,
-    each_as_json,
-    to_json,
-)
 
 _WEIGH_EVERY = 2048
 _NO_PAIR = ("", None)
@@ -63,9 +54,9 @@ class FunctionJob(GroupingJob):
         # The groups are taken as they lie in memory, which is quicker than in key order.
         found, values, origins = _called("reducer", reducer, groups.items())
         check_keys("reducer", found)
-        texts, ranks = _as_json(found, values), None
+        texts, ranks = list(map(value_as_json, repeat("reducer"), found, values)), None
         if found != origins:
-            # Pairs with equal keys go by the keys that they came of, whichever reducers had those.
+            # Break ties between equal output keys by their input key, whichever reducer had it.
             ranks = list(zip(map(keys.rank, found), map(keys.rank, origins), strict=True))
         order = keys.sorting(ranks or found)
         found, texts, ranks = (
@@ -85,7 +76,7 @@ class FunctionJob(GroupingJob):
     def _mapped(
         self, mapper: Function, calls: Iterator[tuple[Any, Any]], memory: int
     ) -> tuple[Groups, int, bool]:
-        """Map until the memory is full. Give the pairs, their number, and whether it is."""
+        """Map until the memory is full. Return the pairs, their number, and whether it is."""
         groups: Groups = defaultdict(list)
         total = weighed = size = 0
         weigh_at = 1
@@ -96,7 +87,7 @@ class FunctionJob(GroupingJob):
                 pairs = mapper(name, line)
                 for pair in () if pairs is None else pairs:
                     # A string of two letters would pass for a pair.
-                    key, value = pair if type(pair) is tuple or type(pair) is list else _other(pair)
+                    key, value = pair if type(pair) is tuple or type(pair) is list else _named(pair)
                     groups[key].append(value)
                     total += 1
             except (Exception, SystemExit) as error:
@@ -132,7 +123,7 @@ class FunctionJob(GroupingJob):
 def _called(
     role: str, function: Function, groups: Iterable[tuple[Key, list[Any]]]
 ) -> tuple[list[Key], list[Any], list[Key]]:
-    """The keys and values that a combiner or reducer gives, and the key that each came of."""
+    """The keys and values that a combiner or reducer gives, and the input key of each."""
     found, values, origins = [], [], []
     pair: Any = _NO_PAIR
     pairs: Any = ()
@@ -140,7 +131,7 @@ def _called(
         try:
             pairs = function(origin, iter(group))
             for pair in () if pairs is None else pairs:
-                key, value = pair if type(pair) is tuple or type(pair) is list else _other(pair)
+                key, value = pair if type(pair) is tuple or type(pair) is list else _named(pair)
                 found.append(key)
                 values.append(value)
                 origins.append(origin)
@@ -150,8 +141,8 @@ def _called(
     return found, values, origins
 
 
-def _other(pair: Any) -> Any:
-    """A named tuple is a pair too. Anything else becomes what cannot be taken for one."""
+def _named(pair: Any) -> Any:
+    """A named tuple is a pair too. Anything else becomes (), which fails to unpack."""
     return pair if isinstance(pair, tuple) else ()
 
 
@@ -171,22 +162,11 @@ def _weight(value: Any, depth: int = 3) -> int:
 
 
 def _checked(role: str, groups: Groups, total: int) -> Mapped:
-    is_plain = are_plain([groups], KEY_TYPES) and are_plain(groups.values(), VALUE_TYPES)
-    if not is_plain:
-        check_keys(role, groups)
-        for key, values in groups.items():
-            try:
-                to_json(values)
-            except NOT_JSON:
-                for value in values:
-                    check_value(role, key, value)
-    return Mapped(groups, total, is_plain)
-
-
-def _as_json(found: list[Key], values: list[Any]) -> list[str]:
+    check_keys(role, groups)
     try:
-        return each_as_json(values)
-    except NOT_JSON:
-        for key, value in zip(found, values, strict=True):
-            check_value("reducer", key, value)
-        raise
+        to_json(list(groups.values()))
+    except NOT_JSON:  # Only now is it worth looking for the pair that is to blame.
+        for key, values in groups.items():
+            for value in values:
+                value_as_json(role, key, value)
+    return Mapped(groups, total)

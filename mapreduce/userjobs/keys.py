@@ -1,14 +1,16 @@
-"""Keys: which are allowed, their order, their reducers, and how they are written."""
+"""Keys: which are allowed, their order, their reducers, and how they and values are written."""
 
+import json
 import math
 from collections.abc import Collection, Sequence
 from typing import Any
 from zlib import crc32
 
-from mapreduce.userjobs.values import each_as_json
-
 Key = Any
 """A string, a number, or a tuple of keys."""
+
+to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+NOT_JSON = (TypeError, ValueError, RecursionError)
 
 
 def is_key(key: object) -> bool:
@@ -25,7 +27,7 @@ def rank(key: Key) -> tuple[int, Any]:
 
 
 def sorting(keys: Sequence[Key]) -> list[int]:
-    """The places of the keys, in key order. Equal keys stay as they are."""
+    """The indexes of the keys, in key order. The sort is stable."""
     try:
         return sorted(range(len(keys)), key=keys.__getitem__)
     except TypeError:
@@ -35,7 +37,7 @@ def sorting(keys: Sequence[Key]) -> list[int]:
 def hashes(keys: Collection[Key]) -> list[int]:
     """Python's own hash of a string differs from one process to the next. These do not."""
     kinds = set(map(type, keys))
-    # These are `_spelled` for the usual keys, with no call to Python for each.
+    # For strings and tuples of them this equals `_spelled`, without a Python call for each key.
     texts = keys if kinds <= {str} else map("\0".join if kinds == {tuple} else _spelled, keys)
     try:
         return list(map(crc32, map(str.encode, texts)))
@@ -51,12 +53,7 @@ def _spelled(key: Key) -> str:
 
 def written(keys: list[Key]) -> list[str]:
     """A string as it is, unless it would break its line of a table. Any other key as JSON."""
-    if set(map(type, keys)) <= {str} and not _breaks_a_line("".join(keys)):
-        return keys
-    return [
-        key if isinstance(key, str) and not _breaks_a_line(key) else text
-        for key, text in zip(keys, each_as_json(keys), strict=True)
-    ]
+    return [x if isinstance(x, str) and not _breaks_a_line(x) else to_json(x) for x in keys]
 
 
 def _breaks_a_line(text: str) -> bool:

@@ -2,13 +2,13 @@
 
 import reprlib
 import traceback
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from mapreduce.errors import InputError
 from mapreduce.userjobs import keys
-from mapreduce.userjobs.values import KEY_TYPES, NOT_JSON, are_plain, to_json
+from mapreduce.userjobs.keys import NOT_JSON, Key, to_json
 
 _OURS = str(Path(__file__).parent)
 _brief = reprlib.Repr()
@@ -39,13 +39,13 @@ def raised(what: str, error: BaseException) -> JobError:
 
 
 def failure(role: str, given: str, error: BaseException, pairs: Any, pair: Any) -> JobError:
-    """Explain an error that came up while the `pairs` from a call were being taken.
+    """Explain an error raised while iterating over `pairs`, which a user's function returned.
 
-    `pair` is the last that was taken.
+    `pair` is the last one that it gave.
     """
     assert error.__traceback__
     if error.__traceback__.tb_next is None:  # It was not raised within their function.
-        # A generator still stands at the line that yielded.
+        # A generator is still suspended at the line that yielded.
         frame = getattr(pairs, "gi_frame", None)
         frames = [(frame.f_code.co_filename, frame.f_lineno, frame.f_code.co_name)] if frame else []
         if not hasattr(pairs, "__iter__"):
@@ -59,16 +59,15 @@ def failure(role: str, given: str, error: BaseException, pairs: Any, pair: Any) 
     return raised(f"The {role} failed on {given}.", error)
 
 
-def check_keys(role: str, found: Collection[Any]) -> None:
-    if not are_plain([found], KEY_TYPES):
-        for key in found:
-            if not keys.is_key(key):
-                raise JobError(_bad_key(role, key))
+def check_keys(role: str, found: Iterable[object]) -> None:
+    for key in found:
+        if not keys.is_key(key):
+            raise JobError(_bad_key(role, key))
 
 
-def check_value(role: str, key: Any, value: Any) -> None:
+def value_as_json(role: str, key: Key, value: object) -> str:
     try:
-        to_json(value)
+        return to_json(value)
     except NOT_JSON as error:
         raise JobError(
             f"The {role} gave the value {brief(value)} for the key {brief(key)}, and it cannot be"

@@ -1,6 +1,5 @@
 """Pairs of Python objects: grouped by key for the shuffle, and sorted once they are reduced."""
 
-import marshal
 import pickle
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -22,20 +21,18 @@ SAMPLE_SIZE = 8
 
 @dataclass(frozen=True)
 class Mapped:
-    """A map task's pairs, before they are shared out."""
+    """A map task's pairs, before they are partitioned."""
 
     groups: Groups
     total: int
     """How many the mapper yielded, which a combiner may have made fewer."""
-    is_plain: bool = False
-    """All are of built-in types, and none of a subclass."""
 
     def __len__(self) -> int:
         return sum(map(len, self.groups.values()))
 
     @property
     def nbytes(self) -> int:
-        """As its Shares will have, by the look of some of its keys."""
+        """The size of its Shares, estimated from a sample of its keys."""
         some = list(islice(self.groups.items(), 0, None, 1 + len(self.groups) // 256))
         pairs = [values[:8] for _, values in some]
         key_bytes = len(cloudpickle.dumps([key for key, _ in some])) / max(len(some), 1)
@@ -43,13 +40,13 @@ class Mapped:
         return round((key_bytes + 32) * len(self.groups) + (value_bytes + 4) * len(self))
 
 
-def shared_out(groups: Groups, parts: int, is_plain: bool) -> list["Share"]:
+def partitioned(groups: Groups, parts: int) -> list["Share"]:
     columns: list[tuple[list[Key], list[Any]]] = [([], []) for _ in range(parts)]
     for hash, (key, values) in zip(keys.hashes(groups), groups.items(), strict=True):
         its_keys, its_values = columns[hash % parts]
         its_keys.append(key)
         its_values.append(values)
-    return [Share.of(*each, is_plain) for each in columns]
+    return [Share.of(*each) for each in columns]
 
 
 @dataclass(frozen=True)
@@ -59,28 +56,24 @@ class Share:
     packed: bytes
     distinct: int
     total: int
-    is_plain: bool
 
     @classmethod
-    def of(cls, keys: list[Key], values: list[list[Any]], is_plain: bool) -> "Share":
-        # marshal knows only the built-in types, and writes those in half of pickle's time.
-        dumps = marshal.dumps if is_plain else cloudpickle.dumps
-        return cls(dumps((keys, values)), len(keys), sum(map(len, values)), is_plain)
+    def of(cls, keys: list[Key], values: list[list[Any]]) -> "Share":
+        return cls(cloudpickle.dumps((keys, values)), len(keys), sum(map(len, values)))
 
     def __len__(self) -> int:
         return self.total
 
     @property
     def nbytes(self) -> int:
-        """Counts in that many small objects take more room, once unpacked, than a few large."""
+        """Includes the overhead that each key and value has once it is unpacked."""
         return len(self.packed) + 32 * self.distinct + 4 * self.total
 
 
 def grouped(shares: Iterable[Share]) -> Groups:
     groups: Groups = {}
     for share in shares:
-        loads = marshal.loads if share.is_plain else pickle.loads
-        for key, values in zip(*loads(share.packed), strict=True):
+        for key, values in zip(*pickle.loads(share.packed), strict=True):
             if (earlier := groups.setdefault(key, values)) is not values:
                 earlier += values
     return groups
@@ -102,11 +95,11 @@ class Reduced:
     keys: list[Key]
     values: list[str]
     ranks: list[Any] | None = None
-    """What the pairs are sorted by, if their keys do not settle it."""
+    """What the pairs are sorted by, if their keys alone do not decide the order."""
     total: int = field(default=0, compare=False)
     counters: Counter[str] = field(default_factory=Counter, compare=False)
     busiest: Sample = field(default_factory=dict, compare=False)
-    """These three tell of the reducer's input."""
+    """These three describe the reducer's input."""
 
     def __len__(self) -> int:
         return len(self.keys)

@@ -1,17 +1,21 @@
 """Finds a job's functions: in a file, under the name of a job that ships, or on an object."""
 
 import inspect
+import io
 import json
+import marshal
 import os
 import pickle
 import sys
 import weakref
-from collections.abc import Callable
-from contextlib import redirect_stdout
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, redirect_stdout, suppress
 from functools import cached_property
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any, NamedTuple
+
+import cloudpickle
 
 from mapreduce import jobs
 from mapreduce.userjobs.mistakes import JobError, raised
@@ -67,7 +71,7 @@ class Program:
             weakref.finalize(self, _leave_path, folder)
         module = ModuleType("<job>")
         module.__file__ = str(self._path)
-        # A dataclass looks its module up as it is made. Later, being unknown has it sent whole.
+        # A dataclass needs its module listed here. Once it is not, it is pickled by value.
         sys.modules[module.__name__] = module
         try:
             exec(compile(self._source, self._path, "exec", dont_inherit=True), vars(module))
@@ -78,9 +82,7 @@ class Program:
     def pack(self) -> None:
         """Make it ready for other processes, or say why it cannot go."""
         if not (self._source or self._pickled):
-            from mapreduce.userjobs.sending import pickled
-
-            self._pickled = pickled(tuple(self.functions), self.name)
+            self._pickled = _pickled(tuple(self.functions), self.name)
 
     def __getstate__(self) -> dict[str, Any]:
         self.pack()
@@ -117,6 +119,36 @@ def _functions_of(job: Any, name: str) -> Functions:
             usage = f"def {role}({_ARGUMENTS[role]})"
             raise JobError(f"The {role} of {name} must take two arguments: {usage}") from None
     return Functions(**found, wants_rows=bool(getattr(job, "wants_rows", True)))
+
+
+def _pickled(functions: Sequence[Any], job: str) -> bytes:
+    """Pickle functions that have no file, with their modules' code if possible."""
+    names = {getattr(function, "__module__", "") for function in functions}
+    names -= cloudpickle.list_registry_pickle_by_value()
+    with suppress(Exception), ExitStack() as registered:
+        for module in filter(None, map(sys.modules.get, names)):
+            cloudpickle.register_pickle_by_value(module)
+            registered.callback(cloudpickle.unregister_pickle_by_value, module)
+        return _dumps(functions)
+    try:
+        return _dumps(functions)
+    except Exception as error:
+        raise JobError(
+            f"The job {job} cannot be sent to another process: {error}."
+            " Make that object inside the function, or run the job on threads."
+        ) from None
+
+
+def _dumps(functions: Sequence[Any]) -> bytes:
+    _Pickler(file := io.BytesIO()).dump(functions)
+    return file.getvalue()
+
+
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, obj: Any) -> Any:
+        if isinstance(obj, CodeType):  # cloudpickle drops its file's name, which errors must show.
+            return marshal.loads, (marshal.dumps(obj),)
+        return super().reducer_override(obj)
 
 
 if __name__ == "__main__":

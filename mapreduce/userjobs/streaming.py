@@ -18,8 +18,7 @@ from typing import IO
 from mapreduce.engine.job import Chunk, Counters, Room
 from mapreduce.settings import KIB
 from mapreduce.userjobs import keys
-from mapreduce.userjobs.grouping import KEY_BYTES, GroupingJob
-from mapreduce.userjobs.lines import lines_of
+from mapreduce.userjobs.grouping import KEY_BYTES, GroupingJob, lines_of
 from mapreduce.userjobs.mistakes import JobError
 from mapreduce.userjobs.pairs import Groups, Mapped, Reduced, Share, busiest, grouped
 
@@ -50,9 +49,9 @@ class StreamJob(GroupingJob):
                     groups[key].append(tab + value)
                 total, size = total + len(lines), size + sum(map(len, lines))
                 if size + 64 * total + KEY_BYTES * len(groups) > room.memory // 3:
-                    yield Mapped(groups, total, is_plain=True)
+                    yield Mapped(groups, total)
                     groups, total, size = defaultdict(list), 0, 0
-        yield Mapped(groups, total, is_plain=True)
+        yield Mapped(groups, total)
 
     def reduce(self, batches: Sequence[Share]) -> Reduced:
         pieces = list(self.reduce_sorted([self.sort(batches)]))
@@ -72,7 +71,7 @@ class StreamJob(GroupingJob):
     def reduce_sorted(self, batches: Iterable[Reduced]) -> Iterator[Reduced]:
         """One run of the reducer sees all of a task's pairs, even if they had to go to disk.
 
-        The last batch tells of the input.
+        The last batch is empty, and carries the figures of the input.
         """
         counters, sizes, total = Counter[str](), Counter[str](), 0
 
@@ -129,7 +128,7 @@ class _Command:
                 except BaseException:
                     process.kill()
                     raise
-            said = self._said(errors)
+            said = self._stderr_lines(errors)
         if status := process.returncode:
             how = f"status {status}" if status > 0 else f"signal {-status}"
             what = f"The {self.role} `{self.line}` failed on {self.given}, with {how}."
@@ -138,7 +137,7 @@ class _Command:
             raise JobError(what, (), "".join(said[-_LINES_SHOWN:]))
         sys.stderr.writelines(said)
 
-    def _said(self, errors: IO[bytes]) -> list[str]:
+    def _stderr_lines(self, errors: IO[bytes]) -> list[str]:
         """Its standard error, but for the lines by which it adds to a counter."""
         errors.seek(0)
         said = []

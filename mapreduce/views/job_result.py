@@ -12,9 +12,8 @@ from mapreduce.exports.pairs import encoded, pairs_table, parsed
 from mapreduce.exports.table import Table
 from mapreduce.trace import Trace
 from mapreduce.userjobs import keys
-from mapreduce.userjobs.keys import Key
+from mapreduce.userjobs.keys import Key, to_json
 from mapreduce.userjobs.pairs import Reduced
-from mapreduce.userjobs.values import each_as_json
 
 _ROWS = 20_000
 
@@ -102,7 +101,9 @@ class JobResult:
             yield encoded("\n".join([*map(tab.join, zip(written, pairs.values, strict=True)), ""]))
 
     def _values(self, pairs: Reduced) -> list[str]:
-        return each_as_json([rest[1:] for rest in pairs.values]) if self.is_text else pairs.values
+        return [to_json(rest[1:]) for rest in pairs.values] if self.is_text else pairs.values
 
     def _as_json(self, span: range) -> Iterator[tuple[list[str], list[str]]]:
-        return ((each_as_json(pairs.keys), self._values(pairs)) for pairs in self._slices(span))
+        return (
+            (list(map(to_json, pairs.keys)), self._values(pairs)) for pairs in self._slices(span)
+        )
