@@ -96,10 +96,10 @@ class ReadOptions:
 
     def unused_on(self, format: str | None) -> str | None:
         """A note for a document of this format, if it has no use for a separator or a header."""
-        reader = FORMATS[format].reader if format in FORMATS else None
-        if self.separator is not None and reader != "records.csv":
+        known = FORMATS.get(format or "", FORMATS["text"])
+        if self.separator is not None and known.reader != "records.csv":
             return "It was not read as CSV, so `separator` did not apply."
-        if self.header is not None and reader not in ("records.csv", "records.sheets"):
+        if self.header is not None and not known.has_header:
             return "It was not read as CSV or as a sheet, so `header` did not apply."
         return None
 

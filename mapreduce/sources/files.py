@@ -48,6 +48,8 @@ def list_inputs(sources: Sequence[Source], context: Context) -> list[Input]:
     if context.trusted and not context.options.reading.as_:
         inputs += list(_pulled_in([x for x in sources if isinstance(x, str | Path)], inputs))
     Budget(context, 0).expect_documents(len(inputs))
+    if tables := folders.versioned_tables(each.name for each in inputs):
+        inputs = [_unless_in(tables, each, context.options) for each in inputs]
     inputs = _distinctly_named(inputs)
     if path := context.options.reading.metadata:
         metadata, own = _metadata(context), os.path.abspath(path)
@@ -207,9 +209,18 @@ def _standard_input(name: str, stream: IO[bytes]) -> File | Pipe:
     return Pipe(name, stream)
 
 
-def _matched(path: str) -> Iterator[Input]:
-    """A glob's match is taken as a folder's entry would be."""
-    if reason := folders.clutter(os.path.basename(path)):
+def _unless_in(tables: tuple[str, ...], input: Input, options: Options) -> Input:
+    """The input, or its refusal if it is a file of one of these Delta tables or their like."""
+    is_inside = input.name.replace(os.sep, "/").startswith(tables)
+    if is_inside and isinstance(input, File) and options.reading.wants(input.name):
+        return Document(input.name, "failed", reason=folders.VERSIONED)
+    return input
+
+
+def _matched(pattern: str, path: str) -> Iterator[Input]:
+    """A glob's match is taken as a folder's entry would be, below the folder that was named."""
+    named = os.path.dirname(re.split(r"[*?\[]", pattern)[0])
+    if reason := folders.clutter(path[len(named) :].replace(os.sep, "/")):
         yield Document(folders.shown(path), "skipped", reason=reason)
     elif os.path.isdir(path):
         yield from folders.walk(path)
@@ -229,7 +240,7 @@ def _at_path(path: str) -> Iterator[Input]:
         if matches := sorted(glob.glob(path, recursive=True)) if "\0" not in path else ():
             # With **, a folder's files are among the matches already.
             found = (x for x in matches if "**" not in path or not os.path.isdir(x))
-            yield from chain.from_iterable(map(_matched, found))
+            yield from chain.from_iterable(_matched(path, x) for x in found)
             return
         raise InputError(f"There is no file or folder called {folders.shown(path)}.") from None
     name = folders.shown(path)

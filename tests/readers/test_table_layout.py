@@ -114,6 +114,12 @@ def test_the_header_is_found(save, rows, fields):
     assert (list(summary.fields), summary.problem) == (fields.split(), None)
 
 
+def test_an_export_of_no_rows_has_no_words(count):
+    for options in {}, {"field": "answer"}:
+        result = count("part-0.csv", "id,First name,answer\n", **options)
+        assert (dict(result), result.partial) == ({}, False)
+
+
 def test_the_header_does_not_change_with_the_options(count):
     data = "ham,red\nspam,fox\nham,den\n"
     assert count("a.csv", data, field="2", group_by="1").documents[0].rows == 3

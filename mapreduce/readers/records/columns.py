@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 SAMPLE_ROWS = 100
 """How many of a table's first rows decide how all of it is read."""
@@ -135,24 +134,32 @@ def plain_number(number: str) -> str | None:
     return None if digits == "nan" else digits
 
 
-def cells_with_words(columns: Sequence[pa.Array]) -> NDArray[np.bool_]:
-    """For each column of strings and each row, whether the cell is more than a number or a date.
+def cells_with_words(columns: dict[str, pa.Array]) -> dict[str, pa.Array]:
+    """The columns of strings that have words, less the cells that are only a number or a date.
 
-    Arrow takes 3 ms to compile the pattern, so all columns are searched at once. Only the
-    distinct cells that may have a letter are.
+    Arrow takes 3 ms to compile the pattern, so it runs once, on the distinct cells of all columns.
     """
-    cells = pa.concat_arrays([column.cast(pa.large_string()) for column in columns])
-    _, offsets, data = cells.buffers()
-    starts = np.frombuffer(offsets, np.int64)[: len(cells) + 1]
-    is_letter = np.append(np.frombuffer(data, np.uint8)[: starts[-1]] >= ord("A"), False)
-    found: NDArray[np.bool_] = np.logical_or.reduceat(is_letter, starts[:-1])
-    found &= starts[1:] > starts[:-1]
-    if found.any():
-        distinct = cells.filter(found).dictionary_encode()
-        is_not_text = pc.match_substring_regex(distinct.dictionary, _NOT_TEXT)
-        is_text = pc.invert(is_not_text).take(distinct.indices).fill_null(False)
-        found[found] = is_text.to_numpy(zero_copy_only=False)
-    return found.reshape(len(columns), len(columns[0]))
+    lettered = {name: cells for name, cells in columns.items() if _may_have_letters(cells)}
+    if not lettered:
+        return {}
+    arrays = list(lettered.values())
+    if len({array.type for array in arrays}) > 1:
+        arrays = [array.cast(pa.large_string()) for array in arrays]
+    distinct = pa.concat_arrays(arrays).dictionary_encode(null_encoding="encode")
+    is_text = pc.invert(pc.match_substring_regex(distinct.dictionary, _NOT_TEXT)).fill_null(False)
+    if not is_text.true_count:
+        return {}
+    masks = is_text.to_numpy(zero_copy_only=False)[distinct.indices].reshape(len(arrays), -1)
+    return {
+        name: cells if mask.all() else pc.if_else(mask, cells, None)
+        for (name, cells), mask in zip(lettered.items(), masks, strict=True)
+        if mask.any()
+    }
+
+
+def _may_have_letters(column: pa.Array) -> bool:
+    data = column.buffers()[2] if is_string(column) and len(column) else None
+    return bool(data and np.frombuffer(data, np.uint8).max() >= ord("A"))
 
 
 def within(field: str, names: Iterable[str]) -> list[str]:

@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from mapreduce.readers.records.columns import Run, run_of_cells, run_of_table
-from mapreduce.readers.records.layout import Layout, bare_row, layout_of, quoted_row, reach
+from mapreduce.readers.records.header import reach
+from mapreduce.readers.records.layout import Layout, bare_row, layout_of, quoted_row
 from mapreduce.readers.records.lines import LONGEST_ROW, TextBlocks, count_of
 from mapreduce.readers.records.scan import Scan
 

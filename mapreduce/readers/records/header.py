@@ -16,6 +16,7 @@ MOST_ROWS_OF_NOTES = 20
 _CELLS_TO_JUDGE_BY = 2000
 _MOST_COLUMNS = 16_384  # As in Excel.
 _NUMBER = re.compile(r"\W*+\d[\W\d]*+")
+_COLUMN_NAME = re.compile(r"[A-Za-z_][\w.]*+(?: \w++)?", re.ASCII)
 
 Row = Sequence[str]
 
@@ -108,7 +109,9 @@ def _is_data(top: Row, below: Sequence[Row]) -> bool:
     # pandas and R give the column of row names no name.
     if not top[0] or _is_plainly_header(top, below):
         return False
-    if _is_number(top[0]) or not any(map(reach, below)):
+    if not any(map(reach, below)):  # An export of no rows still has its header.
+        return not all(map(_COLUMN_NAME.fullmatch, top))
+    if _is_number(top[0]):
         return True
     votes = 0
     has_one_number = sum(map(_is_number, top)) == 1  # Names that are numbers come in a series.

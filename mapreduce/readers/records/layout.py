@@ -39,9 +39,6 @@ def _own_csv_module() -> ModuleType:
 _CSV = _own_csv_module()
 
 
-__all__ = ["Layout", "bare_row", "layout_of", "quoted_row", "reach"]
-
-
 class Layout(NamedTuple):
     """What every part of a CSV or TSV file must know in order to read its rows."""
 

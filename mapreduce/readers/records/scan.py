@@ -19,7 +19,6 @@ from mapreduce.readers.records.columns import (
     as_labels,
     as_strings,
     cells_with_words,
-    is_string,
     within,
 )
 from mapreduce.readers.records.summary import NAMED_VALUES, Summary, listed
@@ -189,15 +188,8 @@ class Scan:
         left_out = {name for field in self._uncounted for name in within(field, columns)}
         texts = {name: as_strings(columns[name]) for name in self._prose & columns.keys()}
         # A column that began empty, or with numbers, may still have words further down.
-        others = {
-            name: cells
-            for name, cells in columns.items()
-            if name not in texts and name not in left_out and is_string(cells) and len(cells)
-        }
-        if others:
-            for name, has_words in zip(others, cells_with_words([*others.values()]), strict=True):
-                if has_words.any():
-                    texts[name] = pc.if_else(has_words, others[name], None)
+        others = columns.keys() - left_out - self._prose
+        texts |= cells_with_words({name: columns[name] for name in others})
         return {name: texts[name] for name in columns if name in texts}
 
 

@@ -186,7 +186,7 @@ def _page(form: BaseForm, job: JobRecord | None = None, problem: str | None = No
     failed = job is not None and job.state == "failed"
     offered = {"urls": fetches, "site": not job or (failed and job.inputs.site)}
     # These overrule guesses, so they wait until there has been one.
-    offered |= {"separator": job, "header": job}
+    offered |= dict.fromkeys(("separator", "header"), job is not None)
     folds = {
         title: [form[name] for name in names if offered.get(name, True)]
         for title, names in FOLDS.items()
