@@ -8,7 +8,7 @@ import numpy as np
 
 from mapreduce import rules
 from mapreduce.counts import Counts, Integers, Postings
-from mapreduce.documents import Document, Input
+from mapreduce.documents import Document, Input, Upload
 from mapreduce.errors import InputError
 from mapreduce.formats import BY_ENDING, FORMATS
 from mapreduce.options import Filters, Options, ReadOptions, conflicts
@@ -55,14 +55,14 @@ class Sums(NamedTuple):
         return Postings(starts, (cells % width).astype(np.int32), sums)
 
 
-def check_lemma_ranges(inputs: Sequence[Input], options: Options) -> None:
+def check_lemma_ranges(inputs: Sequence[Input | Upload], options: Options) -> None:
     """Refuse ranges that postings by document cannot give. Ask before the count, and after it
     for the tables that only reading finds, such as those in an archive."""
     if options.counting.lemmas and options.counting.range:
         conflicts.check(options, any(_is_table(each, options.reading) for each in inputs))
 
 
-def _is_table(input: Input, reading: ReadOptions) -> bool:
+def _is_table(input: Input | Upload, reading: ReadOptions) -> bool:
     if isinstance(input, Document):
         return bool(input.rows)
     format = reading.as_ or BY_ENDING.get(ending_of(input.name))
