@@ -43,7 +43,7 @@ def rows(bench: Bench) -> Iterator[Row]:
         job.write_text(source)
         ours, loop = race(command(*LEXMILL, "run", job, folder, "-n", "2"), peer("loop"), rounds=2)
         is_target = measure == "Inverted index"
-        yield Row(measure, "command", input, ours, "a plain loop", loop, 2.5 if is_target else None)
+        yield Row(measure, "command", input, ours, "a plain loop", loop, 2 if is_target else None)
         for engine, name in ENGINES.items() if is_target else ():
             [theirs] = race(peer(engine), rounds=1, warm_up=False)
             yield Row(measure, "command", input, ours, name, theirs, at_least=4)

@@ -64,8 +64,9 @@ def _side_by_side(timings: Mapping[str, Timing]) -> str:
         times = _ms(timing.single_seconds) + _ms(timing.multi_seconds)
         lines.append(f"{name:{width}}{times}{timing.speedup:>10.2f}{timing.efficiency:>12.0%}")
     verdicts = [f"{name}: {x.verdict()}" for name, x in timings.items() if x.threads > 1]
-    equal = all(timing.counts_equal for timing in timings.values())
-    return "\n".join([*lines, "", *verdicts, *["The counts are NOT equal."] * (not equal)])
+    if not all(timing.counts_equal for timing in timings.values()):
+        verdicts.append("The counts are NOT equal.")
+    return "\n".join([*lines, "", *verdicts])
 
 
 def _in_detail(timing: Timing, unit: str) -> str:
