@@ -207,7 +207,7 @@ class JobTracker(Generic[P]):
         """Each task holds itself to the limits. Here they are held to them together."""
         findings = [report.findings for report in self._reports]
         budget = Budget(self._context.silenced(), self._namenode.packed)
-        budget.expect_documents(len({id for each in findings for id in each.documents}))
+        budget.expect_documents(len(set[int]().union(*(each.documents for each in findings))))
         if self._namenode.knows_size:
             budget.add_unpacked("all its files", sum(each.unpacked for each in findings))
 

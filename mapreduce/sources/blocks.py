@@ -1,7 +1,6 @@
 """The one form in which text leaves the readers: blocks of records."""
 
 import io
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -61,7 +60,7 @@ class Labels:
         return id
 
 
-class Stream(ABC):
+class Stream:
     """A document, or a range of one, that is read as it is mapped and never held whole."""
 
     name: str
@@ -69,24 +68,24 @@ class Stream(ABC):
     """Its text is about as long as its file, and so a measure of progress."""
     bytes_given = 0
 
-    @abstractmethod
     def blocks(self, id: int, labels: Labels) -> Iterator[Block]:
         """Its text, under this document id."""
+        raise NotImplementedError
 
-    @abstractmethod
     def document(self) -> Document:
         """The record of what has been read."""
+        raise NotImplementedError
 
-    @abstractmethod
     def keep(self, context: Context) -> Document:
         """Read it all, and give its record with the text kept for later."""
+        raise NotImplementedError
 
     @property
     def row_span(self) -> tuple[int | None, int | None]:
         """If it is a range of a table's bytes: where its first row began, and its last ended."""
         return None, None
 
-    def close(self) -> None:  # noqa: B027
+    def close(self) -> None:
         """Free the file, if one is open."""
 
 

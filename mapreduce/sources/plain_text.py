@@ -18,17 +18,8 @@ _BLOCK = 512 * KIB
 def text_document(name: str, decoder: Decoder, text: Extent | None = None) -> Document:
     """The record of a plain text that has been decoded."""
     encoding = decoder.encoding
-    return Document(
-        name,
-        "counted",
-        text,
-        "text",
-        encoding.name,
-        encoding.note,
-        decoder.preview(),
-        undecodable=decoder.undecodable,
-        guessed=encoding.guessed,
-    )
+    facts = encoding.name, encoding.note, decoder.preview()
+    return Document(name, "counted", text, "text", *facts, 0, decoder.undecodable, encoding.guessed)
 
 
 class TextStream(Stream):

@@ -178,10 +178,13 @@ class SplitReader:
         input = self._split.inputs[place]
         if input.document:
             return
-        self.findings.documents[id] = self._skipped.get(id) or document._replace(text=None)
+        if id in self._skipped:
+            self.findings.documents[id] = self._skipped[id]
+            return
+        self.findings.documents[id] = document._replace(text=None)
         # Other tasks may have mapped their ranges of an input that was cut.
         if document.status == "failed" and (is_mapped or input.can_be_cut):
-            self.findings.failed_late |= {} if id in self._skipped else {id: document}
+            self.findings.failed_late[id] = document
 
     def _joined(
         self, texts: list[tuple[int, Extent, str | None]], is_open: bool = False
