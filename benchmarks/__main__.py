@@ -12,7 +12,7 @@ from importlib import import_module
 from pathlib import Path
 
 from benchmarks.harness import Bench, Row, figure
-from mapreduce.counting.warm import warm
+from mapreduce.counting.count import warm
 
 ROOT = Path(__file__).resolve().parents[1]
 AREAS = (

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from mapreduce.counting.warm import warm
+from mapreduce.counting.count import warm
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 

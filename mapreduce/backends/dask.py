@@ -65,9 +65,6 @@ class Dask(Backend):
             return self._reduce(task, attempt)
         return task.run(attempt)  # The result is wanted here, so sending it away gains nothing.
 
-    def notes(self) -> list[str]:
-        return []
-
     def workers_see(self, input: Input, attempt: Try) -> bool:
         stamp = dask_tasks.stamp_of([input])
         if stamp and self._sees_files:

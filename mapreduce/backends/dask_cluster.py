@@ -150,7 +150,7 @@ class DaskTry:
             if is_done:
                 return outcome.result()
             if time.monotonic() - max(began, when) > self._cluster.seconds:
-                self._blame_the_stall()
+                self._fail_as_stalled()
 
     def worked(self, work: dask_tasks.Effort) -> None:
         """Whatever else the try has taken went to moving data and to Dask's own bookkeeping."""
@@ -158,8 +158,8 @@ class DaskTry:
         self._attempt.worker, self._attempt.elsewhere = work.worker, work.usage
         self._attempt.transfer_seconds = max(time.perf_counter() - self._began - work.seconds, 0)
 
-    def _blame_the_stall(self) -> None:
-        """It may be another worker's, from which this try's waits for data."""
+    def _fail_as_stalled(self) -> None:
+        """Blame the worker that is silent, which may be one that this try waits on for data."""
         cluster, seconds = self._cluster, self._cluster.seconds
         seen = {address: each["last_seen"] for address, each in cluster.workers().items()}
         silent = {x for x in seen if max(seen.values()) - seen[x] > seconds / 2}

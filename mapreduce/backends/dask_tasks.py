@@ -87,8 +87,10 @@ def sees(inputs: Sequence[Input], stamp: list[Any]) -> bool:
 
 
 def map_shared(task: MapTask[Any], stamp: list[Any]) -> list[Any]:
-    """Read and map a split. Gives a message for each reducer and then, last, what is said of them:
-    the report, each message's total, and the Effort."""
+    """Read and map a split.
+
+    Gives a message for each reducer, and last a tuple: the report, their totals and the Effort.
+    """
     if not sees([each.input for each in task.split.inputs], stamp):
         raise NotSharedError
     heartbeat = Heartbeat(task.job)

@@ -41,7 +41,7 @@ class Processes:
 
         if isinstance(task, MergeTask):
             return task.run(attempt)  # The result is wanted here, so sending it gains nothing.
-        with self._roster.place(attempt) as name:
+        with self._roster.worker_for(attempt) as name:
             try:
                 return self._run(task, attempt, name)
             except DiedError:

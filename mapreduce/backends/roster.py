@@ -22,13 +22,13 @@ class Roster:
 
     def __init__(self, slots: dict[str, int], are_replaced: bool = False) -> None:
         """Workers that `are_replaced` when they fail are as good as new for the next try."""
-        self.room, self._are_replaced = slots, are_replaced
+        self.slots, self._are_replaced = slots, are_replaced
         self.failed: set[str] = set()
         self._busy, self._given = Counter[str](), Counter[str]()
         self._changed = threading.Condition()
 
     @contextmanager
-    def place(self, attempt: Try) -> Iterator[str]:
+    def worker_for(self, attempt: Try) -> Iterator[str]:
         """Wait for a worker to run this try on. If the try fails, others will be preferred."""
         with self._changed:
             while not (worker := self._free_worker(attempt)):
@@ -49,8 +49,8 @@ class Roster:
                 self._changed.notify()
 
     def _free_worker(self, attempt: Try) -> str | None:
-        free = [each for each, slots in self.room.items() if self._busy[each] < slots]
+        free = [each for each, slots in self.slots.items() if self._busy[each] < slots]
         # It is better to wait for a sound worker than to take one that may be broken.
-        best = preferred(free if self._are_replaced else self.room, attempt, self.failed)
+        best = preferred(free if self._are_replaced else self.slots, attempt, self.failed)
         choices = (each for each in best if each in free)
         return min(choices, key=lambda each: (self._busy[each], self._given[each]), default=None)

@@ -16,7 +16,7 @@ from mapreduce.backends.calls import Caller, Reply
 from mapreduce.backends.portions import checked, mapped, portions
 from mapreduce.backends.roster import Roster
 from mapreduce.engine.frames import COMPACT, FormError, frame
-from mapreduce.engine.job import Chunk, Counters, Room
+from mapreduce.engine.job import Chunk, Counters, Job, Room
 from mapreduce.engine.scheduler import TaskError, Try
 from mapreduce.engine.shuffle import size_of
 from mapreduce.engine.tasktracker import REDUCE_ROOM, Backend, MapTask, ReduceTask, Task
@@ -38,7 +38,7 @@ class Services(Backend):
         self._most = settings.max_worker_request // 4
 
     def launch(self, task: Task, attempt: Try) -> tuple[Any, int]:
-        """The task runs here, but for its job's own function, which is a call to the service."""
+        """Run the task here, with a call to a service in place of the job's own function."""
         if isinstance(task, MapTask):
             size = min(BLOCK_BYTES, self._most, task.room.memory // 8)
             with self._service_for(attempt) as service:
@@ -65,16 +65,16 @@ class Services(Backend):
             # Find out who is there, rather than spend the task's few tries on dead addresses.
             unknown = self._services.keys() - self._roster.failed
             with ThreadPoolExecutor(len(self._services)) as pool:
-                list(pool.map(partial(self._look_for, attempt), unknown))
+                list(pool.map(partial(self._probe, attempt), unknown))
             attempt.transfer_seconds = 0
-        with self._roster.place(attempt) as url:
+        with self._roster.worker_for(attempt) as url:
             try:
-                self._roster.room[url] = self._services[url].greet(attempt)
+                self._roster.slots[url] = self._services[url].greet(attempt)
                 yield self._services[url]
             except FormError as error:
                 raise TaskError(f"Its answer cannot be used. {error}") from None
 
-    def _look_for(self, attempt: Try, url: str) -> None:
+    def _probe(self, attempt: Try, url: str) -> None:
         try:
             self._services[url].greet(attempt)
         except TaskError:
@@ -109,7 +109,7 @@ class _Service:
         return self._threads
 
     def map(
-        self, job: Any, attempt: Try, chunks: Iterator[Chunk], room: Room, counters: Counters
+        self, job: Job[Any], attempt: Try, chunks: Iterator[Chunk], room: Room, counters: Counters
     ) -> Iterator[Any]:
         def post(query: str, text: bytes) -> bytes:
             return self._post(f"/map?{query}".removesuffix("?"), _TEXT, [text], attempt)
@@ -126,8 +126,8 @@ class _Service:
                 yield from job.plain_form.map(*where, counters, post)
                 self.has_mapped_plainly = True
 
-    def sum(self, path: str, job: Any, attempt: Try, batches: Sequence[Any]) -> Any:
-        """Have it reduce or combine. If it cannot, stand in for it."""
+    def sum(self, path: str, job: Job[Any], attempt: Try, batches: Sequence[Any]) -> Any:
+        """Have it reduce or combine. If it has no such service, do the work here."""
         total = sum(pairs.total for pairs in batches)
         if self._is_ours:
             body = [frame([_described(job), *map(job.pack, batches)])]

@@ -9,23 +9,20 @@ from typing import ClassVar
 import numpy as np
 
 from mapreduce.counting import plain, wire
-from mapreduce.counting.cuts import WordCuts
 from mapreduce.counting.indexing import By, Indexer
 from mapreduce.counting.mapper import Mapper
-from mapreduce.counting.word_count import WordCount, summed
+from mapreduce.counting.word_count import KernelJob, WordCount, summed
 from mapreduce.counts import Counts, Index, Integers, Rows
-from mapreduce.engine.job import Chunk, Counters, Job, Room
+from mapreduce.engine.job import Chunk, Counters, Room
 from mapreduce.kernel.columns import partition, take
 from mapreduce.kernel.postings import gathered
 from mapreduce.kernel.ranking import merge, ranking
-from mapreduce.options import WordOptions
-from mapreduce.progress import Progress
+from mapreduce.rules.cuts import WordCuts
 from mapreduce.trace import Sample
 
 
 @dataclass(frozen=True)
-class CountByDocument(Job[Index]):
-    words: WordOptions
+class CountByDocument(KernelJob[Index]):
     ngram: int = 1
     by: By = "document"
     range: bool = False
@@ -33,21 +30,12 @@ class CountByDocument(Job[Index]):
     doing: ClassVar[str] = WordCount.doing
 
     @property
-    def _count(self) -> WordCount:
-        return WordCount(self.words, self.ngram)
-
-    @property
     def cuts(self) -> WordCuts:
-        return self._count.cuts
-
-    def prepare(self, progress: Progress) -> None:
-        self._count.prepare(progress)
+        return WordCuts(self.words, self.ngram - 1)
 
     def map(self, chunks: Iterator[Chunk], room: Room, counters: Counters) -> Iterator[Index]:
-        mapper = Mapper(
-            self.words, self.ngram, room, counters, partial(Indexer, self.by, self.range)
-        )
-        return mapper.map(chunks, Mapper.index)
+        indexer = partial(Indexer, self.by, self.range)
+        return Mapper(self.words, self.ngram, room, counters, indexer).map(chunks, Mapper.index)
 
     def partition(self, pairs: Index, parts: int) -> list[Index]:
         if parts == 1:
@@ -86,7 +74,7 @@ class CountByDocument(Job[Index]):
         return wire.unpack_index(message)
 
     def sample(self, pairs: Index, follow: Sequence[str]) -> Sample:
-        return self._count.sample(pairs.words, follow)
+        return WordCount(self.words).sample(pairs.words, follow)
 
     @property
     def plain_form(self) -> plain.PlainForm | None:

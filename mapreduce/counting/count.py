@@ -1,7 +1,4 @@
-"""Runs the count, and gives what it found as one list of words.
-
-The kernel's jobs are imported where they are used, since a short text can do without them.
-"""
+"""Runs the count, and gives what it found as one list of words."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,13 +7,17 @@ from typing import Any, NamedTuple
 from mapreduce import rules
 from mapreduce.backends import opened
 from mapreduce.context import Context
+from mapreduce.counting.by_document import CountByDocument
+from mapreduce.counting.indexing import Numbering, owners_under
 from mapreduce.counting.uncompiled import UncompiledWordCount, is_first_short_count
+from mapreduce.counting.word_count import WordCount, rehearse
 from mapreduce.counts import Counts, Integers, Postings
 from mapreduce.documents import Document, Input
 from mapreduce.engine.job import Job
 from mapreduce.engine.outcome import Outcome
 from mapreduce.engine.run import run
-from mapreduce.options import MAX_WORD_BYTES, Options
+from mapreduce.options import MAX_WORD_BYTES, Options, WordOptions
+from mapreduce.progress import Progress
 from mapreduce.scratch import CountsWriter
 from mapreduce.settings import format_size
 from mapreduce.trace import Trace
@@ -37,13 +38,16 @@ class Count(NamedTuple):
 def job_for(options: Options) -> Job[Any]:
     counting = options.counting
     if not _keeps_postings(options):
-        from mapreduce.counting.word_count import WordCount
-
         return WordCount(options.words, counting.ngram)
-    from mapreduce.counting.by_document import CountByDocument
-    from mapreduce.counting.indexing import owners_under
-
     return CountByDocument(options.words, counting.ngram, owners_under(options), counting.range)
+
+
+def warm() -> None:
+    """Load the kernel for every kind of count, in a process that will run many jobs."""
+    job = CountByDocument(WordOptions(), ngram=2)
+    job.prepare(Progress())
+    rehearse()
+    rehearse(job)
 
 
 def count(inputs: Sequence[Input], context: Context, explain: bool = False) -> Count:
@@ -63,8 +67,6 @@ def count(inputs: Sequence[Input], context: Context, explain: bool = False) -> C
     notes = _too_long_note(int(outcome.by_document("too_long").sum())) + outcome.notes
     if not _keeps_postings(options):
         return Count(documents, outcome.trace, notes, counts_of(outcome))
-    from mapreduce.counting.indexing import Numbering, owners_under
-
     numbering = Numbering(outcome, owners_under(options), options.counting.range)
     groups = list(numbering.groups.values()) if options.reading.group_by else None
     return Count(documents, outcome.trace, notes, *numbering.columns(), groups)

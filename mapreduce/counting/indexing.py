@@ -38,8 +38,8 @@ def owners_under(options: Options) -> By:
 class Indexer:
     """One map task's postings.
 
-    A row is read by one task, so rows can be counted there. A document may be shared by several,
-    so its range is the number of its word's entries at the end.
+    A word's range is the number of rows and documents that have it. One task reads all of a row,
+    so rows are counted here. Several may share a document, so those are counted when the job ends.
     """
 
     def __init__(self, by: By, range: bool) -> None:

@@ -1,7 +1,6 @@
 """A split's words in the order of the text, for whatever needs more than their counts."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,14 +55,13 @@ class Passage:
         runs = np.searchsorted(self.sequence.run_starts, offsets.astype(np.int32))
         return np.searchsorted(self.sequence.runs, runs.astype(np.int32)) + self.first_new
 
-    @cached_property
     def _spans(self) -> Rows:
         """How many breaks come before each word."""
         return np.repeat(
             np.arange(len(self.breaks), dtype=np.int32), np.diff(self.breaks, prepend=0)
         )
 
-    @cached_property
+    @property
     def records(self) -> Rows:
         """Which of the chunk's records each word is in."""
         sizes = self.record_words.copy()
@@ -71,15 +69,16 @@ class Passage:
         return np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
 
     def owns(self, first: Integers, last: Integers) -> NDArray[np.bool_]:
-        """Which stretches of words, from `first` to `last`, are this passage's to count."""
+        """Which ranges of words, from `first` to `last`, are this passage's to count."""
         owned = (first >= 0) & (last >= self.first_new) & (last < len(self.words))
-        owned[owned] = self._spans[first[owned]] == self._spans[last[owned]]
+        spans = self._spans()
+        owned[owned] = spans[first[owned]] == spans[last[owned]]
         return owned
 
     def phrase_starts(self, length: int) -> Integers:
-        """Where the phrases start that are this passage's, given `length - 1` carried words."""
-        count = max(len(self.words) - length + 1, 0)
-        return np.flatnonzero(self._spans[:count] == self._spans[length - 1 :][:count])
+        """Where this passage's phrases start. It must have `length - 1` carried words."""
+        spans, count = self._spans(), max(len(self.words) - length + 1, 0)
+        return np.flatnonzero(spans[:count] == spans[length - 1 :][:count])
 
     def places(self, words: Integers) -> Integers:
         """For each of these words, in ascending order: its record, its run's start and end in

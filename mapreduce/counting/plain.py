@@ -21,7 +21,7 @@ _NO_WORD = re.compile("[\t\n\r\ud800-\udfff]|^$")
 
 @dataclass(frozen=True)
 class PlainForm:
-    """Makes a count of services that only turn a text into counts, and perhaps sum those."""
+    """Counts with services that can only turn a text into counts, and perhaps sum those."""
 
     words: WordOptions
     ngram: int

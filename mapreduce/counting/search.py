@@ -33,7 +33,7 @@ def places(
     """Yield blocks of rows (document, start, end, skip), searching only as far as they are taken.
 
     Each occurrence is in that document, between those bytes of its text, and after the first
-    `skip` words of that stretch. A common word has too many to hold, and a page needs only a few.
+    `skip` words there. A common word has too many to hold, and a page needs only a few.
     """
     job = Search(context.options.words, terms)
     with opened(context) as (backend, context):
@@ -59,7 +59,7 @@ def survey(
     with opened(context) as (backend, context):
         found = run(job, documents, _with_one_reducer(context), backend)
     stretches = job.aggregate(list(found)).rows.view(STRETCH).ravel()
-    # Those that a chunk's end parted become one, so that no run of words begins in two.
+    # Join those that the end of a chunk divided, so that each occurrence is listed once.
     keys = [stretches["document"], stretches["part"], stretches["start"] >> STRETCH_BITS]
     firsts = np.flatnonzero(np.diff(keys, prepend=-1).any(axis=0))
     whole = stretches[firsts]

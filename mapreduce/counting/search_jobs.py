@@ -6,14 +6,13 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from mapreduce.counting.cuts import WordCuts
 from mapreduce.counting.lemmas import lemmas_of, rule_for_forms
 from mapreduce.counting.mapper import PHRASE_BYTES
 from mapreduce.counting.passages import Carried, Passage, cache_bytes_for, text_of
-from mapreduce.counting.word_count import SummingJob, WordCount
+from mapreduce.counting.word_count import KernelJob, SummingJob
 from mapreduce.counts import Counts, Integers, Rows
 from mapreduce.engine import frames
-from mapreduce.engine.job import UNLIMITED, Chunk, Counters, Job, Room
+from mapreduce.engine.job import UNLIMITED, Chunk, Counters, Room
 from mapreduce.kernel import matching
 from mapreduce.kernel.columns import take
 from mapreduce.kernel.memory import extended, grown
@@ -21,7 +20,7 @@ from mapreduce.kernel.phrases import Phrases
 from mapreduce.kernel.skim import may_contain
 from mapreduce.kernel.tokenizer import Tokenizer
 from mapreduce.options import WordOptions
-from mapreduce.progress import Progress
+from mapreduce.rules.cuts import WordCuts
 from mapreduce.sources.splits import MEMBER_BITS
 from mapreduce.terms import Term
 from mapreduce.trace import Sample
@@ -49,10 +48,9 @@ class Places:
 
 
 @dataclass(frozen=True)
-class Search(Job[Places]):
+class Search(KernelJob[Places]):
     """Finds each occurrence as (document, start, end, skip), in the order of the text."""
 
-    words: WordOptions
     terms: Sequence[Term]
     doing: ClassVar[str] = "Searching"
     columns: ClassVar[int] = 4
@@ -60,9 +58,6 @@ class Search(Job[Places]):
     @property
     def cuts(self) -> WordCuts:
         return WordCuts(self.words, len(self.terms) - 1)
-
-    def prepare(self, progress: Progress) -> None:
-        WordCount(self.words).prepare(progress)
 
     def map(self, chunks: Iterator[Chunk], room: Room, counters: Counters) -> Iterator[Places]:
         last, found, size = len(self.terms) - 1, [], 0
@@ -183,7 +178,7 @@ class _Finder:
         self._clue = np.frombuffer(bytearray(terms[0].clue.replace("ı", "i").encode()), np.uint8)
 
     def occurrences(self, chunks: Iterator[Chunk]) -> Iterator[tuple[Passage, Integers]]:
-        """Yield passages with the hits that are theirs to count."""
+        """Yield each passage with the hits that end in it and cross no break."""
         last = len(self._terms) - 1
         for passage, hits in self.hits(chunks, last, skim=True):
             yield passage, hits[passage.owns(hits, hits + last)] if last else hits
@@ -191,7 +186,7 @@ class _Finder:
     def hits(
         self, chunks: Iterator[Chunk], reach: int, skim: bool
     ) -> Iterator[tuple[Passage, Integers]]:
-        """Yield passages with where the query starts in each. `skim` skips hopeless chunks."""
+        """Yield passages with where the query starts in each. `skim` skips chunks without it."""
         carried = Carried()
         for chunk in chunks:
             begun = (self.bits[carried.words] & 1).any()

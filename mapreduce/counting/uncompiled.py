@@ -10,12 +10,12 @@ import numpy as np
 from mapreduce import rules
 from mapreduce.counting import wire
 from mapreduce.counting.compiling import is_compiled
-from mapreduce.counting.cuts import WordCuts
 from mapreduce.counts import Counts
 from mapreduce.documents import Input
 from mapreduce.engine.job import Chunk, Counters, Job, Room
 from mapreduce.options import WordOptions
 from mapreduce.progress import Progress
+from mapreduce.rules.cuts import WordCuts
 from mapreduce.settings import MIB
 from mapreduce.trace import Sample
 

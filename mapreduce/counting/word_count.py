@@ -6,16 +6,16 @@ from typing import Any, ClassVar
 
 from mapreduce.counting import plain, wire
 from mapreduce.counting.compiling import compile_once
-from mapreduce.counting.cuts import WordCuts
 from mapreduce.counting.mapper import Mapper
 from mapreduce.counts import Counts, Rows
 from mapreduce.engine.chunks import read_chunks
-from mapreduce.engine.job import Chunk, Counters, Job, Room
+from mapreduce.engine.job import Chunk, Counters, Job, P, Room
 from mapreduce.kernel.columns import partition, row_of
 from mapreduce.kernel.ranking import merge, rank
 from mapreduce.kernel.table import HashTable
 from mapreduce.options import WordOptions
 from mapreduce.progress import Progress
+from mapreduce.rules.cuts import WordCuts
 from mapreduce.sources.blocks import Block, Labels, fill_from_memory
 from mapreduce.trace import Sample
 
@@ -23,14 +23,19 @@ SAMPLE_SIZE = 8
 
 
 @dataclass(frozen=True)
-class SummingJob(Job[Counts]):
-    """All but the map function of a job whose pairs are words and counts, to be summed."""
+class KernelJob(Job[P]):
+    """A job that has the kernel cut its text into words."""
 
     words: WordOptions
-    only_sums: ClassVar[bool] = True
 
     def prepare(self, progress: Progress) -> None:
         compile_once(progress, rehearse)
+
+
+class SummingJob(KernelJob[Counts]):
+    """All but the map function of a job whose pairs are words and counts, to be summed."""
+
+    only_sums: ClassVar[bool] = True
 
     def partition(self, pairs: Counts, parts: int) -> list[Counts]:
         return partition(pairs, parts)

@@ -199,6 +199,7 @@ class Backend(Protocol):
 
     def notes(self) -> list[str]:
         """What the user should know about the work so far."""
+        return []
 
     def workers_see(self, input: Input, attempt: Try) -> bool:
         """Whether it is a cluster whose workers can read this input for themselves."""
@@ -213,6 +214,3 @@ class Threads(Backend):
     def launch(self, task: Task, attempt: Try) -> tuple[Any, int]:
         attempt.begin_on(attempt.worker)
         return task.run(attempt)
-
-    def notes(self) -> list[str]:
-        return []

@@ -13,8 +13,7 @@ from mapreduce.kernel.backtracking import CHOICES, match_runs
 from mapreduce.kernel.columns import take
 from mapreduce.kernel.expression import expression_for
 from mapreduce.kernel.icu import segment
-from mapreduce.kernel.loader.compiler import compiled
-from mapreduce.kernel.memory import U, empty
+from mapreduce.kernel.memory import empty
 from mapreduce.kernel.table import HashTable
 from mapreduce.kernel.vocabulary import Lists, Readings
 from mapreduce.options import MAX_WORD_BYTES, WordOptions
@@ -70,7 +69,7 @@ def _ask_compiled_code(table: HashTable, run_rows: Rows, size: int, options: Wor
         learn(np.flatnonzero(present).tolist())
     rows, written = lists.rows[: found[0]], found[1]
     if written:
-        _fill_in(rows, table.enter(data, offsets[: written + 1]))
+        rows[rows == spelling.WRITTEN] = table.enter(data, offsets[: written + 1])
     return lists._replace(rows=rows)
 
 
@@ -111,12 +110,3 @@ def _lines_of(runs: Counts) -> tuple[str, Flaws]:
 
 def _lists_of(lengths: Rows, rows: Rows) -> Lists:
     return Lists(np.cumsum(lengths, dtype=np.int64) - lengths, lengths, rows)
-
-
-@compiled
-def _fill_in(rows: Rows, entered: Rows) -> None:
-    """Give each word that was written out the row that it has got since."""
-    used = 0
-    for i in range(len(rows)):
-        if rows[i] == spelling.WRITTEN:
-            rows[i], used = entered[U(used)], used + 1

@@ -40,9 +40,9 @@ def load() -> None:
 
 def warm() -> None:
     """Load the kernel's machine code, which the first start on a machine has to compile."""
-    from mapreduce.counting import warm
+    from mapreduce.counting import count
 
-    warm.warm()
+    count.warm()
 
 
 def rehearse(settings: Settings) -> None:

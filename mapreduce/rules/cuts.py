@@ -1,6 +1,7 @@
 """Where a text may be divided, into splits and chunks, without changing a word."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 from mapreduce.options import WordOptions
 from mapreduce.rules.normalization import APOSTROPHES, decoded, normalize
@@ -9,6 +10,22 @@ from mapreduce.rules.places import origins_of, placed
 from mapreduce.rules.segmentation import finish, words
 
 _NEAR = 1024
+
+
+class WordCuts(NamedTuple):
+    """Cuts between words, for a job that looks back on `reach` of them."""
+
+    options: WordOptions
+    reach: int = 0
+
+    def last(self, text: bytes | bytearray) -> int:
+        return last_cut(text, self.options)
+
+    def forced(self, text: bytes | bytearray) -> tuple[int, bool]:
+        return forced_cut(text, self.options)
+
+    def units(self, text: bytes) -> int:
+        return len(words(text.decode(errors="replace"), self.options))
 
 
 def last_cut(text: bytes | bytearray, options: WordOptions) -> int:

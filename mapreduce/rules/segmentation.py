@@ -32,15 +32,15 @@ _IN_DICTIONARY = f"[{UNSPACED}\u2fe0-\u33ff]"
 _PLAIN = re.compile(
     r"""^[-"'(\[«‘“„¿¡—]*+([A-Za-zÀ-ÖØ-öø-ɏΆΈ-ΊΌΎ-ΡΣ-ώЀ-ҁ]++)[-"')\].,:;!?»’”“…—]*+\n""", re.M
 )
-_REMEMBERED_STRETCHES, _REMEMBERED_LENGTH = 1 << 16, 40
+_REMEMBERED_TOKENS, _REMEMBERED_LENGTH = 1 << 16, 40
 
 
 def words(text: str, options: WordOptions) -> list[str]:
     """The words of a text, in order."""
     if not uses_icu(options):
         return segmented(text, options)
-    known = _stretches_under(options)
-    return [word for stretch in text.split() for word in known[stretch]]
+    known = _tokens_under(options)
+    return [word for token in text.split() for word in known[token]]
 
 
 def segmented(text: str, options: WordOptions) -> list[str]:
@@ -55,12 +55,12 @@ def counted(text: str, options: WordOptions) -> dict[str, int]:
     if not uses_icu(options):
         pieces = Counter(segments(normalize(text, options), options))
     else:
-        # Each distinct stretch between spaces is cut once, with all that are as common.
+        # Each distinct token between spaces is cut once, together with those of equal count.
         pieces, by_times = Counter(), defaultdict(list)
-        for stretch, times in Counter(text.split()).items():
-            by_times[times].append(stretch)
-        for times, stretches in by_times.items():
-            parts = _PLAIN.split("\n".join(stretches) + "\n")
+        for token, times in Counter(text.split()).items():
+            by_times[times].append(token)
+        for times, tokens in by_times.items():
+            parts = _PLAIN.split("\n".join(tokens) + "\n")
             plain = " ".join(parts[1::2])
             for word in (plain if options.keep_case else _lower(plain, options)).split():
                 counts[word] += times
@@ -73,26 +73,26 @@ def counted(text: str, options: WordOptions) -> dict[str, int]:
     return counts
 
 
-class _Stretches(dict[str, tuple[str, ...]]):
-    """The words of stretches between spaces, worked out when each is first asked for."""
+class _Tokens(dict[str, tuple[str, ...]]):
+    """The words of tokens between spaces, worked out when each is first asked for."""
 
     def __init__(self, options: WordOptions) -> None:
         self._options = options
 
-    def __missing__(self, stretch: str) -> tuple[str, ...]:
+    def __missing__(self, token: str) -> tuple[str, ...]:
         options = self._options
-        if len(stretch) > _REMEMBERED_LENGTH:
-            return tuple(segmented(stretch, options))
-        if len(self) >= _REMEMBERED_STRETCHES:
+        if len(token) > _REMEMBERED_LENGTH:
+            return tuple(segmented(token, options))
+        if len(self) >= _REMEMBERED_TOKENS:
             self.clear()
-        if plain := _PLAIN.fullmatch(stretch + "\n"):
+        if plain := _PLAIN.fullmatch(token + "\n"):
             found = [plain[1] if options.keep_case else _lower(plain[1], options)]
         else:
-            found = segmented(stretch, options)
-        return self.setdefault(stretch, tuple(found))
+            found = segmented(token, options)
+        return self.setdefault(token, tuple(found))
 
 
-_stretches_under = lru_cache(maxsize=4)(_Stretches)
+_tokens_under = lru_cache(maxsize=4)(_Tokens)
 
 
 def segments(text: str, options: WordOptions) -> list[str]:

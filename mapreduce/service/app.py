@@ -14,7 +14,7 @@ from werkzeug.exceptions import HTTPException
 
 from mapreduce.backends.portions import Portion, mapped
 from mapreduce.counting import plain
-from mapreduce.counting.warm import warm
+from mapreduce.counting.count import warm
 from mapreduce.counting.word_count import WordCount
 from mapreduce.counts import Counts
 from mapreduce.documents import Extent

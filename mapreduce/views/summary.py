@@ -14,7 +14,6 @@ import numpy as np
 from mapreduce import rules
 from mapreduce.context import Context
 from mapreduce.counting.by_document import CountByDocument
-from mapreduce.counting.cuts import WordCuts
 from mapreduce.counting.indexing import By, Numbering
 from mapreduce.counting.passages import Carried, Passage
 from mapreduce.counts import Bytes, Index, Integers
@@ -31,6 +30,7 @@ from mapreduce.options import EngineOptions, Options
 from mapreduce.results.counted import Counted
 from mapreduce.results.filtering import Filtered
 from mapreduce.results.methods import methods_line
+from mapreduce.rules.cuts import WordCuts
 from mapreduce.settings import MIB, Settings
 
 MEASURES = ("characters", "characters_without_spaces", "office_words")

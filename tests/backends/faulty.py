@@ -11,7 +11,7 @@ import signal
 import sys
 from contextlib import suppress
 
-from mapreduce.counting.warm import warm
+from mapreduce.counting.count import warm
 from mapreduce.counting.word_count import SummingJob
 
 SIGNALS = {"kill": signal.SIGKILL, "stall": signal.SIGSTOP}

@@ -6,10 +6,10 @@ import pytest
 
 import mapreduce
 from mapreduce import rules
-from mapreduce.counting.cuts import WordCuts
 from mapreduce.engine.chunks import read_chunks
 from mapreduce.engine.job import LONGEST_STRETCH
 from mapreduce.options import WordOptions
+from mapreduce.rules.cuts import WordCuts
 from mapreduce.sources.blocks import Block, Labels, fill_from_memory
 
 

@@ -83,7 +83,7 @@ compile_once(Progress(), lambda: print("rehearsed"))
 def test_once_it_is_compiled_the_kernel_needs_no_numba():
     program = """
 import sys
-from mapreduce.counting.warm import warm
+from mapreduce.counting.count import warm
 warm()
 print("numba" in sys.modules)
 """
@@ -155,8 +155,8 @@ def test_plain_njit_counts_without_the_loader():
 import mapreduce
 from mapreduce.kernel.loader import compiler
 del compiler._Compiled._load
-result = mapreduce.count_text("Zoo äb zoo äb 猫", ngram=2, by_document=True, sort="word")
-print(ascii(list(result)))
+result = mapreduce.count_text("Zoo äb zoo äb 猫", ngram=2, by_document=True)
+print(ascii(dict(result)))
 """
-    expected = [("äb 猫", 1), ("äb zoo", 1), ("zoo äb", 2)]
-    assert sorted(literal_eval(run(program, LEXMILL_KERNEL="njit"))) == sorted(expected)
+    expected = {"zoo äb": 2, "äb zoo": 1, "äb 猫": 1}
+    assert literal_eval(run(program, LEXMILL_KERNEL="njit")) == expected
