@@ -1,14 +1,15 @@
 """The folder that a Hadoop job writes: a part file for each reducer, and `_SUCCESS`."""
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
-from mapreduce.counts import Bytes, Integers
+from mapreduce.counts import Bytes, Counts, Integers
 from mapreduce.drafts import AnyPath, drafting
 from mapreduce.exports.output import refuse_existing
-from mapreduce.results.columns import gathered
+from mapreduce.results.columns import gathered, take
 
 
 def write_folder(folder: AnyPath, chunks: Iterable[bytes], parts: int) -> None:
@@ -28,14 +29,16 @@ def write_folder(folder: AnyPath, chunks: Iterable[bytes], parts: int) -> None:
 
 def _shares(chunk: bytes, parts: int) -> Iterator[tuple[int, bytes]]:
     data = np.frombuffer(chunk, np.uint8)
-    ends = np.flatnonzero(data == ord("\n")) + 1
-    starts = np.append(0, ends[:-1])
     breaks = np.flatnonzero((data == ord("\t")) | (data == ord("\n")))
-    edges, places = gathered(starts, breaks[breaks.searchsorted(starts)] - starts)
-    owners = partition(data[places], edges, parts)
-    for part in np.flatnonzero(np.bincount(owners)).tolist():
-        rows = np.flatnonzero(owners == part)
-        yield part, data[gathered(starts[rows], ends[rows] - starts[rows])[1]].tobytes()
+    is_end = data[breaks] == ord("\n")
+    edges = np.append(0, breaks[is_end] + 1)
+    key_ends = breaks[np.append(True, is_end[:-1])]
+    key_edges, places = gathered(edges[:-1], key_ends - edges[:-1])
+    owners = partition(data[places], key_edges, parts)
+    lines = take(Counts(data, edges, owners), np.argsort(owners.astype(np.uint16), kind="stable"))
+    for part, (start, stop) in enumerate(pairwise(lines.counts.searchsorted(range(parts + 1)))):
+        if start < stop:
+            yield part, lines[start:stop].word_bytes.tobytes()
 
 
 def partition(keys: Bytes, edges: Integers, reducers: int) -> Integers:
