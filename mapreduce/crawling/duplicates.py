@@ -40,8 +40,9 @@ class Duplicates:
         self._with_canonical: list[Visit] = []
         self._at_path: dict[str, list[Visit]] = defaultdict(list)
         self._without_digits = cache(lambda url: hash(tuple(_lines(pages[url], digits=False))))
-        self._shingles = lru_cache(2 * TEMPLATE_SAMPLE)(lambda url: _shingles(pages[url]))
-        self._shared_by = lru_cache(2)(self._in_most_of)
+        # These caches do not refer to self, which would keep every page until a garbage collection.
+        shingles = self._shingles = lru_cache(2 * TEMPLATE_SAMPLE)(lambda u: _shingles(pages[u]))
+        self._shared_by = lru_cache(2)(lambda urls: _in_most_of(list(map(shingles, urls))))
 
     def __contains__(self, url: str) -> bool:
         return url in self._repeats
@@ -150,10 +151,6 @@ class Duplicates:
         others = [other for other in others if other.canonical != page.canonical] or others
         return tuple(other.url for other in others[:TEMPLATE_SAMPLE])
 
-    def _in_most_of(self, urls: tuple[str, ...]) -> Shingles:
-        counts = Counter(chain.from_iterable(map(self._shingles, urls)))
-        return frozenset(shingle for shingle, count in counts.items() if 2 * count > len(urls))
-
 
 class SessionIds:
     """Learns of session ids under unknown names, which would make a small site endless."""
@@ -162,10 +159,10 @@ class SessionIds:
         self._proven: set[tuple[str, ...]] = set()
 
     def explain(self, duplicate: str, original: str, links: Iterable[str]) -> bool:
-        """Whether a duplicate only leads to more of the same, given its links that are new.
+        """Whether a duplicate's new links differ from known pages only by a session id.
 
-        It does if they pass on the parameters in which it differs from its original, and those
-        have been seen to make no difference to each page that they lead to.
+        A parameter is taken for one if it is all that differs between the duplicate's address and
+        the original's, and each page that the links lead to has had such a duplicate too.
         """
         names = {_name(pair) for pair in set(_query(duplicate)) ^ set(_query(original))}
 
@@ -207,3 +204,8 @@ def _shingles(page: Visit) -> Shingles:
     """Each word with the one before it on its line, so that the order of lines does not matter."""
     lines = _text(page, LARGEST_COMPARED).decode(errors="replace").splitlines()
     return frozenset(pair for line in lines for pair in pairwise(["", *_TOKEN.findall(line)]))
+
+
+def _in_most_of(pages: list[Shingles]) -> Shingles:
+    counts = Counter(chain.from_iterable(pages))
+    return frozenset(shingle for shingle, count in counts.items() if 2 * count > len(pages))

@@ -81,7 +81,7 @@ class Frontier:
     def forget_detour(self, url: str) -> None:
         """Undo the redirects from a URL, which came back to it once they had set a cookie.
 
-        Other URLs that were sent the same way meanwhile are no aliases of it, and get another try.
+        Other URLs that were sent to the same cookie page meanwhile are queued again.
         """
         start, gates = url, set()
         while url in self.redirects:

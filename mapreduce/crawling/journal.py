@@ -65,5 +65,5 @@ def _decode(line: bytes, folder: Path) -> Visit | None:
 
 
 def _document(row: dict[str, Any]) -> Document:
-    """JSON has made lists of its tuples."""
+    """A document from its JSON form, in which its tuples became lists."""
     return Document._make(tuple(x) if isinstance(x, list) else x for x in Document(**row))

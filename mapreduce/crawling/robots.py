@@ -22,7 +22,7 @@ class Bar(NamedTuple):
 
     reason: str
     unreachable: bool = False
-    """Whether the host gave no answer at all, which is a failure rather than its wish."""
+    """Whether the host gave no answer. That is reported as an error, not as a ban."""
 
 
 def parse(data: bytes, agent: str = AGENT) -> Protego:
@@ -64,7 +64,7 @@ class Robots:
         return None
 
     def known(self, folders: list[str]) -> list[str]:
-        """Those of the folders that can be asked without a request."""
+        """The folders whose robots.txt has been fetched already."""
         return [folder for folder in folders if folder in self._files]
 
     def sitemaps(self, folders: list[str]) -> list[str]:

@@ -1,6 +1,7 @@
-"""Tells the mark of a note, which is no part of any word, from raised text such as 2nd or 10⁶.
+"""Tells footnote marks, which are left out, from other raised text such as 2nd or 10⁶.
 
-A reader brackets what is raised or linked, since only the finished text shows its neighbours.
+A reader puts RAISED or LINKED before such text and END after it. The choice is made on the finished
+text, where the words on both sides can be seen.
 """
 
 import re
@@ -26,7 +27,7 @@ def without_note_marks(text: str) -> str:
     """The text with its brackets taken out, and with them each note mark."""
     if END not in text:
         return text
-    # Word processors cut one raised stretch into several at will.
+    # Word processors cut one superscript into several at will.
     text = _BRACKETED.sub(_unless_a_mark, text.replace(END + RAISED, ""))
     return text.replace(RAISED, "").replace(LINKED, "").replace(END, "")
 

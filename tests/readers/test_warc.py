@@ -42,6 +42,7 @@ WHOLE = {
     "padded length": record(digits=10),
     "packed": record(chunked(gzip.compress(PAGE)), BOTH),
     "half unpacked": record(gzip.compress(PAGE), BOTH),
+    "then empty": record() + record(b"0\r\n\r\n", "Transfer-Encoding: chunked\r\n"),
     "unpacked": record(PAGE, BOTH),
     **{
         f"not in {coding}": record(http=f"Content-Encoding: {coding}\r\n")
@@ -61,9 +62,10 @@ def test_a_whole_page_is_read_whatever_its_headers_claim(tmp_path, form):
     [
         (record(warc="WARC-Truncated: length\r\n"), "only the start: 1"),
         (record(warc="WARC-Segment-Number: 1\r\n"), "goes on in records"),
-        (record() + record(b"\x1f\x8bnonsense, and more of it", BOTH), "unreadable"),
+        (record() + record(b"\x1f\x8b\x08nonsense, and more of it", BOTH), "unreadable"),
+        (record() + record(chunked(PAGE)[:-12], BOTH), "unreadable"),
     ],
-    ids=["truncated", "continued", "damaged"],
+    ids=["truncated", "continued", "damaged", "cut in a chunk"],
 )
 def test_what_is_missing_is_said(tmp_path, archive, reason):
     result = mapreduce.count(saved(tmp_path, "a.warc", archive))

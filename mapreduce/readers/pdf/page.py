@@ -35,7 +35,10 @@ _KERNED_SPACE = 0.05  # Ems.
 _KANA_LINE = re.compile("^[\u3041-\u30ff ]+(?=\r|$)", re.M)
 _RAISED_NUMBER = re.compile(f"{RAISED}([0-9]+){END}")
 _LONE_LETTER = re.compile(r"[“‘\"«„]?(\w)\s")
+# PDFium ends a line where the text comes down from a superscript.
+_FALSE_LINE_ENDS = tuple(f"\r\n{following}" for following in " .,;:)")
 _SHORT = 4
+_SPARSE = 45  # Characters in a page's average line.
 _LARGEST_OFFSET = 8  # Points, for a poster's letters.
 
 
@@ -148,9 +151,11 @@ def _doubts(drawing: Drawing, lines: list[Line]) -> Iterator[int]:
         if drawing.origin(base)[1] != drawing.origin(last)[1]:
             yield from (base, last)
     edges = [(found.start(), found.end() - 1) for found in _NUMBER.finditer(text)]
+    is_sparse = len(text) < _SPARSE * len(lines)
     for line, start in lines:
         last = start + len(line.rstrip()) - 1
-        if _leaves_its_baseline(drawing, start, last):
+        may_leave = is_sparse or text.startswith(_FALSE_LINE_ENDS, start + len(line))
+        if may_leave and _leaves_its_baseline(drawing, start, last):
             yield start
         if len(line) <= _SHORT:
             edges.append((start, last))

@@ -1,5 +1,6 @@
 """Web archives: WARC's pages and WET's texts, a row for each, with its address and date."""
 
+import re
 from collections.abc import Iterator
 from typing import IO
 
@@ -20,7 +21,11 @@ _HEADERS = {
 }
 _NAMES = (*_HEADERS, "text")
 _WITH_CONTENT = WarcRecordType.response, WarcRecordType.conversion, WarcRecordType.resource
-_PACKED = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd")  # gzip and zstd
+_STILL_ENCODED = {
+    "Transfer-Encoding": re.compile(rb"[0-9a-fA-F]+ *(?:;.*)?\r\n"),
+    "Content-Encoding": re.compile(rb"(?s:.{0,512}?)[\0-\x08\x0e-\x1a]"),
+}
+"""How a body starts if the header is true of it: with a chunk's length, or as binary data."""
 _NOT_PAGES = ("metadata:", "urn:")
 """Under such addresses crawlers keep their logs and settings, and second copies of pages."""
 
@@ -116,7 +121,7 @@ def _body(record: WarcRecord) -> bytes:
     Many crawlers unpack a body and keep its headers, so a coding that does not fit is passed over.
     """
     body: bytes = record.reader.read()
-    for header in ("Transfer-Encoding", "Content-Encoding") if record.http_headers else ():
+    for header, sign in _STILL_ENCODED.items() if record.http_headers else ():
         if coding := record.http_headers.get(header):
             response = WarcRecord()
             response.set_bytes_payload(
@@ -125,8 +130,8 @@ def _body(record: WarcRecord) -> bytes:
             response.is_http = True
             try:
                 response.parse_http(auto_decode="all")
-                body = response.reader.read(LONGEST_ROW) or body
+                body = response.reader.read(LONGEST_ROW)
             except (OSError, ValueError):
-                if header == "Content-Encoding" and body.startswith(_PACKED):
+                if sign.match(body):
                     raise
     return body
