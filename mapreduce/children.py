@@ -98,7 +98,7 @@ class Child(Generic[Request, Answer]):
     def kill(self) -> None:
         """End the process, and all that it has started."""
         if self.is_alive:
-            kill_descendants(self.process.pid)
+            kill_family(self.process.pid)
         self.close()
 
     def close(self) -> None:
@@ -110,13 +110,16 @@ class Child(Generic[Request, Answer]):
                 pipe.close()
 
 
-def kill_descendants(pid: int) -> None:
+def kill_family(pid: int) -> None:
+    """Kill a process, first so that it starts no more, and its descendants. Spare the caller."""
     import psutil  # A command that kills nothing starts quicker without it.
 
     with suppress(psutil.Error):
-        for process in psutil.Process(pid).children(recursive=True):
-            with suppress(psutil.Error):
-                process.kill()
+        parent = psutil.Process(pid)
+        for process in [parent, *parent.children(recursive=True)]:
+            if process.pid != os.getpid():
+                with suppress(psutil.Error):
+                    process.kill()
 
 
 def serve(

@@ -21,7 +21,7 @@ def main(folder: str, caller: str) -> None:
     """`folder` is for the job's files. `caller` has the coordinator's paths for imports."""
 
     def clean_up() -> None:
-        children.kill_descendants(os.getpid())  # Such as a streaming command.
+        children.kill_family(os.getpid())  # Such as a streaming command.
         shutil.rmtree(folder, ignore_errors=True)
 
     # A user's code, and the commands that it runs, import from where they would for the caller.

@@ -49,7 +49,8 @@ class _Parser(Child[tuple[list[Request], float], list[Parsed | UnreadableError]]
         try:
             every = min(CHECK_EVERY, settings.parser_seconds)
             return self.ask((requests, settings.parser_seconds), check, every)
-        except DiedError:
+        except (DiedError, MemoryError):
+            self.close()
             advice = "Save it again, or in another format."
             raise UnreadableError(f"Its parser crashed. {advice}") from None
 
