@@ -15,10 +15,11 @@ from mapreduce.context import Context
 from mapreduce.crawling import Seed, crawl, is_url
 from mapreduce.documents import Document, Input, Text, Upload
 from mapreduce.errors import InputError, NothingReadError
-from mapreduce.options import Options
+from mapreduce.options import EngineOptions, Options
 from mapreduce.readers.companions import reviewed_documents
 from mapreduce.sources.files import list_inputs, with_fields
 from mapreduce.sources.keeping import read_inputs
+from mapreduce.trace import Trace
 
 if TYPE_CHECKING:
     from mapreduce.crawling.report import CrawlReport
@@ -108,6 +109,18 @@ def count(corpus: Corpus, context: Context, explain: bool = False) -> Result:
         keeps=context.spool,
     )
     return Result(with_lemmas(counted) if context.options.counting.lemmas else counted)
+
+
+def follow(result: Result, word: str, context: Context) -> Trace:
+    """Count a result's splits again, with this word in every task's sample."""
+    from mapreduce.counting.count import job_for
+    from mapreduce.engine.run import run
+
+    assert result.trace
+    engine = EngineOptions(n=len(result.trace.maps), reducers=len(result.trace.reduces))
+    options = replace(_for_forms(result.options), engine=engine)
+    context = context.with_options(options)
+    return run(job_for(options), result.documents, context, follow=(word,)).trace
 
 
 def _for_forms(options: Options) -> Options:

@@ -1,12 +1,7 @@
 """The kinds of work that the queue knows. To add one, write its function and name it here."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import IntEnum
-
-from mapreduce.context import Context
-from mapreduce.queue import work
-from mapreduce.queue.job import Claim, JobRecord
 
 
 class Priority(IntEnum):
@@ -21,8 +16,8 @@ class Priority(IntEnum):
 class WorkKind:
     """What a runner does for one kind of work, and how the queue treats it."""
 
-    run: Callable[[JobRecord, Claim, Context], int | None]
-    """Does the work and stores what it made. A count gives its total of words."""
+    function: str
+    """The name, in `work`, of what does it and stores its output. A count returns its total."""
     queue: str = "count"
     """One runner works this queue, so nothing in it can disturb a measurement."""
     priority: Priority = Priority.AWAITED
@@ -38,18 +33,18 @@ class WorkKind:
 
 
 _COUNT = WorkKind(
-    work.count, then=("index", "timing"), leaves=("result.draft", "result", "pairs", "text")
+    "count", then=("index", "timing"), leaves=("result.draft", "result", "pairs", "text")
 )
-_SCAN = WorkKind(work.scan, leaves=("{name}.draft", "{name}"), cached=True)
-_MEASUREMENT = WorkKind(work.measure, priority=Priority.BACKGROUND, timed=True)
+_SCAN = WorkKind("scan", leaves=("{name}.draft", "{name}"), cached=True)
+_MEASUREMENT = WorkKind("measure", priority=Priority.BACKGROUND, timed=True)
 
 KINDS = {
     "count": _COUNT,
     "crawl": replace(_COUNT, queue="crawl", resumable=True),
     "scan": _SCAN,
-    "follow": replace(_SCAN, run=work.follow),
-    "part": replace(_SCAN, run=work.part),
-    "index": WorkKind(work.index, priority=Priority.BACKGROUND),
+    "follow": replace(_SCAN, function="follow"),
+    "part": replace(_SCAN, function="part"),
+    "index": WorkKind("index", priority=Priority.BACKGROUND),
     "timing": _MEASUREMENT,
     "curve": _MEASUREMENT,
     "backends": _MEASUREMENT,

@@ -120,12 +120,11 @@ class Runner:
                     return
 
     def _warm_up(self) -> None:
-        work.load()
         self._warming.start()
         self._warming.join(WARM_SECONDS)
         # If it takes longer, the kernel is being compiled. Jobs then begin, so they can say so.
         if not self._warming.is_alive():
-            work.rehearse(self._jobs.settings)
+            work.count_a_line(self._jobs.settings)
 
     def _do(self, claim: Claim, progress: Progress) -> None:
         state: State = "done"
@@ -140,7 +139,7 @@ class Runner:
                 self._warming.join(REPORT_SECONDS)
             context = work.context_for(job, self._jobs.settings, progress)
             with context.spool:
-                total_words = kind.run(job, claim, context)
+                total_words = getattr(work, kind.function)(job, claim, context)
         except CancelledError:
             state = "cancelled"
         except Exception as error:

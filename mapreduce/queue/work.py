@@ -1,4 +1,7 @@
-"""What a runner does for each kind of work. The engine is imported only where it is used."""
+"""What a runner does for each kind of work. Only the runner imports this.
+
+The kernel is imported where it is used, so that a crawl can start while it loads.
+"""
 
 import json
 import os
@@ -6,36 +9,33 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
-from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
+from mapreduce import pipeline
 from mapreduce.context import Context
+from mapreduce.crawling import Seed
 from mapreduce.documents import Document, Text, Upload
 from mapreduce.errors import InputError, NothingReadError
-from mapreduce.options import EngineOptions, Options
+from mapreduce.options import Options
+from mapreduce.pipeline import Corpus, Source, jobs
 from mapreduce.progress import Progress
 from mapreduce.queue import programs
 from mapreduce.queue.folder import store_text
 from mapreduce.queue.inputs import InputFile
 from mapreduce.queue.job import Claim, Columns, JobRecord
+from mapreduce.results import store
 from mapreduce.settings import Settings
+from mapreduce.sources.sample import sample_text
 from mapreduce.sources.spool import Spool
-from mapreduce.trace import Trace
-
-if TYPE_CHECKING:
-    from mapreduce.pipeline import Corpus, Source
-    from mapreduce.userjobs.chain import Chain
-    from mapreduce.views.result import Result
+from mapreduce.userjobs.chain import Chain
+from mapreduce.userjobs.mistakes import JobError
+from mapreduce.views import scans
+from mapreduce.views.result import Result
+from mapreduce.views.stored import Stored
 
 MAX_COLUMNS = 150
 """How many a page offers. Records whose keys are their data have millions."""
-
-
-def load() -> None:
-    """Import the engine, before two threads could race to."""
-    import_module("mapreduce.pipeline")
 
 
 def warm() -> None:
@@ -45,10 +45,8 @@ def warm() -> None:
     count.warm()
 
 
-def rehearse(settings: Settings) -> None:
+def count_a_line(settings: Settings) -> None:
     """Count and store a line, so that the first job does not wait for libraries and tables."""
-    from mapreduce import pipeline
-
     with TemporaryDirectory() as folder, Spool() as spool:
         sources = [Text("Split, map, reduce and combine: it's naïve.")]
         context = Context(settings=settings, spool=spool)
@@ -61,8 +59,6 @@ def context_for(job: JobRecord, settings: Settings, progress: Progress) -> Conte
 
 def count(job: JobRecord, claim: Claim, context: Context) -> int:
     """Count the words. Then run the job's program, if it has one, on the text that was read."""
-    from mapreduce import pipeline
-
     for name in ("result.draft", "result", "pairs"):  # A resumed crawl may have got this far.
         shutil.rmtree(job.folder / name, ignore_errors=True)
     with _program(job, context) as program, Spool(job.folder / "text") as spool:
@@ -81,14 +77,11 @@ def count(job: JobRecord, claim: Claim, context: Context) -> int:
 
 
 @contextmanager
-def _program(job: JobRecord, context: Context) -> Iterator["Chain | None"]:
+def _program(job: JobRecord, context: Context) -> Iterator[Chain | None]:
     """The job's program, loaded. Its errors name its file, but not where the operator keeps it."""
     if not job.program:
         yield None
         return
-    from mapreduce.userjobs.chain import Chain
-    from mapreduce.userjobs.mistakes import JobError
-
     path = programs.find(job.program, context.settings).absolute()
     try:
         yield Chain.load(path, context.options, job.no_combiner)
@@ -96,21 +89,15 @@ def _program(job: JobRecord, context: Context) -> Iterator["Chain | None"]:
         raise JobError(str(error).replace(f"{path.parent}{os.sep}", "")) from None
 
 
-def _text_for(job: JobRecord, program: "Chain | None", context: Context) -> Sequence[Document]:
+def _text_for(job: JobRecord, program: Chain | None, context: Context) -> Sequence[Document]:
     """The text that the count kept. That lacks a table's other columns, if a program wants rows."""
-    from mapreduce import pipeline
-    from mapreduce.pipeline import jobs
-    from mapreduce.views.stored import Stored
-
     if program and job.inputs.files and job.columns and program.wants_rows(context.options):
         sources = _sources(job, context.spool, context.progress)
         return jobs.read(program, pipeline.gather(sources, _with_metadata(job, context)), context)
     return Stored(job.folder / "result").documents
 
 
-def _run_program(job: JobRecord, program: "Chain", context: Context) -> None:
-    from mapreduce.pipeline import Corpus, jobs
-
+def _run_program(job: JobRecord, program: Chain, context: Context) -> None:
     result = jobs.run(program, Corpus(_text_for(job, program, context)), context, explain=True)
     context.progress.begin("Saving")
     job.pairs.file.parent.mkdir()
@@ -121,15 +108,11 @@ def _run_program(job: JobRecord, program: "Chain", context: Context) -> None:
 
 def index(job: JobRecord, claim: Claim, context: Context) -> None:
     """Make searching and sorting quick. The counts are on show meanwhile."""
-    from mapreduce.results import store
-
     store.index(job.folder / "result", context.progress)
 
 
 def scan(job: JobRecord, claim: Claim, context: Context) -> None:
     """Answer a question that takes a pass over the job's text, into a folder of its name."""
-    from mapreduce.views import scans
-
     (draft := job.folder / f"{claim.name}.draft").mkdir()
     scans.run(job.stored, claim.arguments, context, draft)
     draft.rename(job.folder / claim.name)
@@ -137,9 +120,6 @@ def scan(job: JobRecord, claim: Claim, context: Context) -> None:
 
 def part(job: JobRecord, claim: Claim, context: Context) -> None:
     """Count the files again under another `where`, since the kept text has lost their fields."""
-    from mapreduce import pipeline
-    from mapreduce.results import store
-
     plain = {"group_by": None, "by_document": None, "range": None}
     context = context.with_options(context.options.replace(**plain, **claim.arguments))
     sources = _sources(job, context.spool, context.progress)
@@ -148,25 +128,10 @@ def part(job: JobRecord, claim: Claim, context: Context) -> None:
 
 
 def follow(job: JobRecord, claim: Claim, context: Context) -> None:
-    trace = trace_following(job, claim.arguments["word"], context)
+    """Trace one word through the tasks, for a text too large to do that within a request."""
+    trace = pipeline.follow(job.stored, claim.arguments["word"], context)
     (folder := job.folder / claim.name).mkdir()
     store_text(folder / "trace.json", json.dumps(asdict(trace)))
-
-
-def trace_following(job: JobRecord, word: str, context: Context) -> Trace:
-    """Count the job's splits again, with this word in every task's sample."""
-    from mapreduce.counting.count import job_for
-    from mapreduce.counting.lemmas import rule_for_forms
-    from mapreduce.engine.run import run
-
-    own = job.stored.trace
-    engine = EngineOptions(n=len(own.maps), reducers=len(own.reduces))
-    options = replace(job.stored.options, engine=engine)
-    if language := options.counting.lemmas:
-        options = replace(options, words=rule_for_forms(language, options.words))
-    return run(
-        job_for(options), job.stored.documents, context.with_options(options), follow=(word,)
-    ).trace
 
 
 def measure(job: JobRecord, claim: Claim, context: Context) -> None:
@@ -180,11 +145,7 @@ def measure(job: JobRecord, claim: Claim, context: Context) -> None:
     store_text(job.folder / f"{claim.name}.json", json.dumps(figures, default=asdict))
 
 
-def _count_into(folder: Path, corpus: "Corpus", context: Context) -> "Result":
-    from mapreduce import pipeline
-    from mapreduce.results import store
-    from mapreduce.views.stored import Stored
-
+def _count_into(folder: Path, corpus: Corpus, context: Context) -> Result:
     if sum(document.status == "counted" for document in corpus.documents) > 1:
         context = context.with_options(context.options.replace(by_document=True))
     result = pipeline.count(corpus, context, explain=True)
@@ -224,9 +185,7 @@ def _with_metadata(job: JobRecord, context: Context) -> Context:
     return context.with_options(context.options.replace(metadata=table))
 
 
-def _sources(job: JobRecord, spool: Spool, progress: Progress) -> Sequence["Source"]:
-    from mapreduce.crawling import Seed
-
+def _sources(job: JobRecord, spool: Spool, progress: Progress) -> Sequence[Source]:
     inputs = job.inputs
     if inputs.url:
         return [Seed(inputs.url)]
@@ -253,8 +212,6 @@ def _upload(job: JobRecord, received: InputFile) -> Upload:
 
 
 def _sample(size: int, spool: Spool, progress: Progress) -> Upload:
-    from mapreduce.sources.sample import sample_text
-
     progress.begin("Writing the sample", size, "bytes")
     file, path = spool.new_file()
     with file:

@@ -4,9 +4,8 @@ import json
 
 from flask import Blueprint, render_template, request
 
-from mapreduce import rules
-from mapreduce.progress import Progress
-from mapreduce.queue import work
+from mapreduce import pipeline, rules
+from mapreduce.context import Context
 from mapreduce.queue.job import JobRecord
 from mapreduce.results.search import count_of, row_of
 from mapreduce.settings import MIB
@@ -72,4 +71,4 @@ def _following(job: JobRecord, word: str) -> Trace:
     if size > QUICK_BYTES or len(job.stored.documents) > QUICK_DOCUMENTS:
         folder = kept_answer(job, {"word": word}, "follow")
         return Trace.from_dict(json.loads((folder / "trace.json").read_bytes()))
-    return work.trace_following(job, word, work.context_for(job, jobs().settings, Progress()))
+    return pipeline.follow(job.stored, word, Context(settings=jobs().settings, trusted=False))
