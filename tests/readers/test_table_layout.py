@@ -145,6 +145,7 @@ def test_a_first_row_that_may_be_text_is_named_and_can_be_counted(count):
     data = "red fox,jumps\ngrey owl,sleeps\n"
     assert "names: red fox, jumps." in count("a.csv", data).documents[0].reason
     assert dict(count("a.csv", data, header="none")) == bag("red fox jumps grey owl sleeps")
+    assert count("a.csv", f"title\n{data}", header="none", separator=",")["title"] == 1
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])

@@ -78,13 +78,14 @@ def layout_of(lines: Iterable[str], scan: Scan) -> Layout | None:
     unquoted = _QUOTED_CELL.sub("", _doubled(text) if has_backslashes else text)
     is_bare = separator == "\t" and '"' in unquoted
     widths = [len(cells) for cells in rows[header.first_row :] if reach(cells)]
+    short_rows = sum(1 < width < len(header.names) for width in widths)
     return Layout(
         header.names,
         separator,
         lines_above=sum(heights[: header.first_row]),
         is_bare=is_bare,
         # One short row is a fault. Several among the first are the writer's habit.
-        is_ragged=sum(1 < width < len(header.names) for width in widths) > 2,
+        is_ragged=short_rows > 2 or scan.reading.header_row == 0,
         has_backslashes=has_backslashes and not is_bare,
     )
 
