@@ -14,6 +14,7 @@ from mapreduce.options import Options, WordOptions
 from mapreduce.results.columns import BATCH_ROWS, take, valid_unicode
 from mapreduce.results.search import containing, count_of
 from mapreduce.results.wordlists import respelled
+from mapreduce.rules.scripts import UNSPACED
 from mapreduce.terms import MAX_TERMS, Term, matching
 
 MAX_PATTERN = 1000
@@ -23,7 +24,7 @@ _UNBROKEN = re.compile(r"[^ \t\n\r\f]+")
 _SPECIAL = re.compile(r"[*?|]")
 # While the rule cuts a query, two letters that have no case stand in for the wildcards.
 _AS_LETTERS, _AS_WILDCARDS = str.maketrans("*?", "ǂǁ"), str.maketrans("ǂǁ", "*?")
-_UNSPACED = r"[\p{Line_Break=SA}\p{Han}\p{Hiragana}\p{Katakana}ー]{2,24}"
+_UNSPACED = f"[{UNSPACED}]{{2,24}}"
 
 
 @dataclass(frozen=True)
@@ -135,12 +136,10 @@ def _words(token: str, rule: WordOptions, known: Callable[[str], object]) -> lis
     Where a dictionary cuts the text, it may cut a few letters differently when they stand alone.
     The fewest of the text's own words that spell them are then what was meant.
     """
-    import regex
-
     if (whole := respelled(token, rule)) and known(whole):
         return [whole]
     words = rules.words(token, rule)
-    if not regex.fullmatch(_UNSPACED, text := "".join(words)) or all(map(known, words)):
+    if not re.fullmatch(_UNSPACED, text := "".join(words)) or all(map(known, words)):
         return words
     return _fewest(text, "", known) or words
 
