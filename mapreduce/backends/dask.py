@@ -15,7 +15,7 @@ from distributed import Client, Future
 
 from mapreduce.backends import dask_tasks
 from mapreduce.backends.dask_cluster import Cluster, DaskTry
-from mapreduce.backends.portions import checked, portions
+from mapreduce.backends.sent_chunks import checked, chunks_to_send
 from mapreduce.documents import Input
 from mapreduce.engine.combiner import merge_on_disk
 from mapreduce.engine.job import UNLIMITED, Chunk
@@ -75,7 +75,7 @@ class Dask(Backend):
 
     def _map(self, task: MapTask[Any], attempt: Try) -> MapOutput:
         """Have a worker read the split if they see the same files, and else send the text."""
-        task = replace(task, room=task.room._replace(memory=UNLIMITED, threads=1))
+        task = replace(task, resources=task.resources._replace(memory=UNLIMITED, threads=1))
         with self._slots, self._cluster.session(attempt) as session:
             output, read_here = self._map_shared(task, session), None
             if output is None:
@@ -106,12 +106,12 @@ class Dask(Backend):
         answers: list[Future[Any]] = []
 
         def send(chunks: Iterator[Chunk], *_: object) -> Iterator[Any]:
-            for portion, text in portions(chunks, task.job.cuts):
+            for sent, text in chunks_to_send(chunks, task.job.cuts):
                 with self._sending:
                     there = session.scatter(bytes(text))
-                work = partial(dask_tasks.map_sent, task.job, portion)
+                work = partial(dask_tasks.map_sent, task.job, sent)
                 answers.append(session.finish(session.submit(work, there)))
-                documents.append(np.unique(portion.documents))
+                documents.append(np.unique(sent.documents))
             return iter(())
 
         report = task.run(attempt, send, SENT_BYTES)[0].report

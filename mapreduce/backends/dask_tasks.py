@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from distributed import get_worker
 
-from mapreduce.backends.portions import Portion, mapped
+from mapreduce.backends.sent_chunks import SentChunk, mapped
 from mapreduce.counts import Integers
 from mapreduce.documents import Document, Extent, File, Input
 from mapreduce.engine.job import Job
@@ -97,15 +97,15 @@ def map_shared(task: MapTask[Any], stamp: list[Any]) -> list[Any]:
     return _packed(task.job, task.run(heartbeat)[0], heartbeat)
 
 
-def map_sent(job: Job[Any], portion: Portion, text: bytes) -> tuple[bytes, Effort]:
+def map_sent(job: Job[Any], sent: SentChunk, text: bytes) -> tuple[bytes, Effort]:
     heartbeat = Heartbeat(job)
-    return portion.map(job, Extent(text, 0, len(text))), heartbeat.effort
+    return sent.map(job, Extent(text, 0, len(text))), heartbeat.effort
 
 
 def share_out(
     task: MapTask[Any], documents: list[Integers], answers: list[tuple[bytes, Effort]]
 ) -> list[Any]:
-    """Give what `map_shared` does, from the answers for the portions of a split that was sent."""
+    """Give what `map_shared` does, from the answers for the chunks of a split that was sent."""
     heartbeat = Heartbeat(task.job, [effort for _, effort in answers])
     report = MapReport([0] * task.reducers)
     batches = (

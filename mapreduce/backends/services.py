@@ -13,13 +13,13 @@ from functools import partial
 from typing import Any
 
 from mapreduce.backends.calls import Caller, Reply
-from mapreduce.backends.portions import checked, mapped, portions
 from mapreduce.backends.roster import Roster
+from mapreduce.backends.sent_chunks import checked, chunks_to_send, mapped
 from mapreduce.engine.frames import COMPACT, FormError, frame
-from mapreduce.engine.job import Chunk, Counters, Job, Room
+from mapreduce.engine.job import Chunk, Counters, Job, Resources
 from mapreduce.engine.scheduler import TaskError, Try
 from mapreduce.engine.shuffle import size_of
-from mapreduce.engine.tasktracker import REDUCE_ROOM, Backend, MapTask, ReduceTask, Task
+from mapreduce.engine.tasktracker import REDUCE_FACTOR, Backend, MapTask, ReduceTask, Task
 from mapreduce.settings import MIB, Settings
 
 BLOCK_BYTES = 30 * MIB
@@ -40,11 +40,11 @@ class Services(Backend):
     def launch(self, task: Task, attempt: Try) -> tuple[Any, int]:
         """Run the task here, with a call to a service in place of the job's own function."""
         if isinstance(task, MapTask):
-            size = min(BLOCK_BYTES, self._most, task.room.memory // 8)
+            size = min(BLOCK_BYTES, self._most, task.resources.memory // 8)
             with self._service_for(attempt) as service:
                 return task.run(attempt, partial(service.map, task.job, attempt), size)
         if isinstance(task, ReduceTask):
-            task = replace(task, memory=min(task.memory, REDUCE_ROOM * self._most))
+            task = replace(task, memory=min(task.memory, REDUCE_FACTOR * self._most))
             with self._service_for(attempt) as service:
                 return task.run(attempt, partial(service.sum, "/reduce", task.job, attempt))
         if not task.fits or sum(map(size_of, task.outputs)) > self._most:
@@ -109,20 +109,25 @@ class _Service:
         return self._threads
 
     def map(
-        self, job: Job[Any], attempt: Try, chunks: Iterator[Chunk], room: Room, counters: Counters
+        self,
+        job: Job[Any],
+        attempt: Try,
+        chunks: Iterator[Chunk],
+        resources: Resources,
+        counters: Counters,
     ) -> Iterator[Any]:
         def post(query: str, text: bytes) -> bytes:
             return self._post(f"/map?{query}".removesuffix("?"), _TEXT, [text], attempt)
 
         if not self._is_ours and not job.plain_form:
             raise TaskError("It speaks only the plain form, in which words can only be counted.")
-        for portion, text in portions(chunks, job.cuts):
+        for sent, text in chunks_to_send(chunks, job.cuts):
             if self._is_ours:
-                head = frame([_described(job), portion.pack()])
+                head = frame([_described(job), sent.pack()])
                 answer = self._post("/map", COMPACT, (head, text), attempt)
-                yield mapped(job, answer, portion.documents, counters)
+                yield mapped(job, answer, sent.documents, counters)
             else:
-                where = bytes(text), portion.ends, portion.documents
+                where = bytes(text), sent.ends, sent.documents
                 yield from job.plain_form.map(*where, counters, post)
                 self.has_mapped_plainly = True
 

@@ -13,7 +13,7 @@ from mapreduce.counting.indexing import By, Indexer
 from mapreduce.counting.mapper import Mapper
 from mapreduce.counting.word_count import KernelJob, WordCount, summed
 from mapreduce.counts import Counts, Index, Integers, Rows
-from mapreduce.engine.job import Chunk, Counters, Room
+from mapreduce.engine.job import Chunk, Counters, Resources
 from mapreduce.kernel.columns import partition, take
 from mapreduce.kernel.postings import gathered
 from mapreduce.kernel.ranking import merge, ranking
@@ -33,9 +33,13 @@ class CountByDocument(KernelJob[Index]):
     def cuts(self) -> WordCuts:
         return WordCuts(self.words, self.ngram - 1)
 
-    def map(self, chunks: Iterator[Chunk], room: Room, counters: Counters) -> Iterator[Index]:
+    def map(
+        self, chunks: Iterator[Chunk], resources: Resources, counters: Counters
+    ) -> Iterator[Index]:
         indexer = partial(Indexer, self.by, self.range)
-        return Mapper(self.words, self.ngram, room, counters, indexer).map(chunks, Mapper.index)
+        return Mapper(self.words, self.ngram, resources, counters, indexer).map(
+            chunks, Mapper.index
+        )
 
     def partition(self, pairs: Index, parts: int) -> list[Index]:
         if parts == 1:

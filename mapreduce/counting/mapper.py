@@ -8,7 +8,7 @@ import numpy as np
 from mapreduce.counting.indexing import Indexer
 from mapreduce.counting.passages import Carried, Passage, cache_bytes_for, text_of
 from mapreduce.counts import Counts, Index, Integers
-from mapreduce.engine.job import Chunk, Counters, P, Room
+from mapreduce.engine.job import Chunk, Counters, P, Resources
 from mapreduce.kernel.columns import take
 from mapreduce.kernel.phrases import Phrases
 from mapreduce.kernel.skim import count_line_ends
@@ -27,12 +27,12 @@ class Mapper:
         self,
         words: WordOptions,
         ngram: int,
-        room: Room,
+        resources: Resources,
         counters: Counters,
         indexer: Callable[[], Indexer] | None = None,
     ) -> None:
         self._options, self._length, self._new_indexer = words, ngram, indexer
-        self._room, self._counters = room, counters
+        self._resources, self._counters = resources, counters
         self._carried = Carried()
         self._start_afresh()
 
@@ -64,7 +64,7 @@ class Mapper:
         size = self._tokenizer.nbytes + PHRASE_BYTES * self._distinct_phrases
         if self._indexer:
             size = 0 if self._indexer.is_in_row else size + self._indexer.nbytes
-        return size > self._room.memory // 4
+        return size > self._resources.memory // 4
 
     def _take(self, chunk: Chunk) -> None:
         if not chunk.is_lead:
@@ -88,8 +88,8 @@ class Mapper:
         self._carried.words = self._tokenizer.words.add(spellings)
 
     def _start_afresh(self) -> None:
-        cache_bytes = min(cache_bytes_for(self._room.threads), self._room.memory // 16)
-        self._tokenizer = Tokenizer(self._options, self._room.size, cache_bytes)
+        cache_bytes = min(cache_bytes_for(self._resources.threads), self._resources.memory // 16)
+        self._tokenizer = Tokenizer(self._options, self._resources.size, cache_bytes)
         self._phrases = Phrases(self._length) if self._length > 1 else None
         self._indexer = self._new_indexer() if self._new_indexer else None
         self._distinct_phrases = 0

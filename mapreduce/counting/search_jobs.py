@@ -12,7 +12,7 @@ from mapreduce.counting.passages import Carried, Passage, cache_bytes_for, text_
 from mapreduce.counting.word_count import KernelJob, SummingJob
 from mapreduce.counts import Counts, Integers, Rows
 from mapreduce.engine import frames
-from mapreduce.engine.job import UNLIMITED, Chunk, Counters, Room
+from mapreduce.engine.job import UNLIMITED, Chunk, Counters, Resources
 from mapreduce.kernel import matching
 from mapreduce.kernel.columns import take
 from mapreduce.kernel.memory import extended, grown
@@ -59,16 +59,18 @@ class Search(KernelJob[Places]):
     def cuts(self) -> WordCuts:
         return WordCuts(self.words, len(self.terms) - 1)
 
-    def map(self, chunks: Iterator[Chunk], room: Room, counters: Counters) -> Iterator[Places]:
+    def map(
+        self, chunks: Iterator[Chunk], resources: Resources, counters: Counters
+    ) -> Iterator[Places]:
         last, found, size = len(self.terms) - 1, [], 0
-        for passage, hits in _Finder(self.words, self.terms, room).occurrences(chunks):
+        for passage, hits in _Finder(self.words, self.terms, resources).occurrences(chunks):
             rows = passage.places(hits)
             if last:
                 rows[:, 2] = passage.places(hits + last)[:, 2]
             documents = passage.chunk.documents >> MEMBER_BITS
             rows[:, 0] = documents[rows[:, 0]] if len(documents) > 1 else documents
             found.append(Places(self._kept(rows)))
-            if (size := size + found[-1].nbytes) > room.memory // 8:
+            if (size := size + found[-1].nbytes) > resources.memory // 8:
                 yield self.aggregate(found)
                 found, size = [], 0
         yield self.aggregate(found)
@@ -131,11 +133,13 @@ class Matches(SummingJob):
     def cuts(self) -> WordCuts:
         return WordCuts(self.words, len(self.terms) - 1)
 
-    def map(self, chunks: Iterator[Chunk], room: Room, counters: Counters) -> Iterator[Counts]:
-        finder, phrases = _Finder(self.words, self.terms, room), Phrases(len(self.terms))
+    def map(
+        self, chunks: Iterator[Chunk], resources: Resources, counters: Counters
+    ) -> Iterator[Counts]:
+        finder, phrases = _Finder(self.words, self.terms, resources), Phrases(len(self.terms))
         for passage, hits in finder.occurrences(chunks):
             rows = phrases.add(passage.words, hits)
-            if rows.max(initial=0) * PHRASE_BYTES > room.memory // 4:
+            if rows.max(initial=0) * PHRASE_BYTES > resources.memory // 4:
                 yield phrases.spelled(finder.tokenizer.words.contents())
                 phrases = Phrases(len(self.terms))
         yield phrases.spelled(finder.tokenizer.words.contents())
@@ -153,8 +157,10 @@ class Neighbours(SummingJob):
     def cuts(self) -> WordCuts:
         return WordCuts(self.words, len(self.terms) - 1 + self.window)
 
-    def map(self, chunks: Iterator[Chunk], room: Room, counters: Counters) -> Iterator[Counts]:
-        finder, counts = _Finder(self.words, self.terms, room), np.zeros(0, np.int64)
+    def map(
+        self, chunks: Iterator[Chunk], resources: Resources, counters: Counters
+    ) -> Iterator[Counts]:
+        finder, counts = _Finder(self.words, self.terms, resources), np.zeros(0, np.int64)
         for passage, hits in finder.hits(chunks, self.cuts.reach, skim=False):
             counts = extended(counts, len(finder.bits), 0)
             text = passage.words, passage.first_new, passage.breaks
@@ -166,11 +172,11 @@ class Neighbours(SummingJob):
 class _Finder:
     """Reads one split, and notes for each of its distinct words which terms it matches."""
 
-    def __init__(self, options: WordOptions, terms: Sequence[Term], room: Room) -> None:
+    def __init__(self, options: WordOptions, terms: Sequence[Term], resources: Resources) -> None:
         self._options, self._language = options, terms[0].lemmas
         if self._language:
             options = rule_for_forms(self._language, options)
-        self.tokenizer = Tokenizer(options, room.size, cache_bytes_for(room.threads))
+        self.tokenizer = Tokenizer(options, resources.size, cache_bytes_for(resources.threads))
         self.bits = np.zeros(0, np.int32)
         """Bit i of a word is set if it matches term i."""
         self._terms, self._hits = terms, np.empty(0, np.int64)

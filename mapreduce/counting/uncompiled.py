@@ -12,7 +12,7 @@ from mapreduce.counting import wire
 from mapreduce.counting.compiling import is_compiled
 from mapreduce.counts import Counts
 from mapreduce.documents import Input
-from mapreduce.engine.job import Chunk, Counters, Job, Room
+from mapreduce.engine.job import Chunk, Counters, Job, Resources
 from mapreduce.options import WordOptions
 from mapreduce.progress import Progress
 from mapreduce.rules.cuts import WordCuts
@@ -43,7 +43,9 @@ class UncompiledWordCount(Job[Counts]):
     def prepare(self, progress: Progress) -> None:
         """Nothing is compiled."""
 
-    def map(self, chunks: Iterator[Chunk], room: Room, counters: Counters) -> Iterator[Counts]:
+    def map(
+        self, chunks: Iterator[Chunk], resources: Resources, counters: Counters
+    ) -> Iterator[Counts]:
         sums = Counter[str]()
         for chunk in chunks:
             for counts in self._documents(chunk, counters):

@@ -9,7 +9,7 @@ from mapreduce.counting.compiling import compile_once
 from mapreduce.counting.mapper import Mapper
 from mapreduce.counts import Counts, Rows
 from mapreduce.engine.chunks import read_chunks
-from mapreduce.engine.job import Chunk, Counters, Job, P, Room
+from mapreduce.engine.job import Chunk, Counters, Job, P, Resources
 from mapreduce.kernel.columns import partition, row_of
 from mapreduce.kernel.ranking import merge, rank
 from mapreduce.kernel.table import HashTable
@@ -75,8 +75,10 @@ class WordCount(SummingJob):
     def cuts(self) -> WordCuts:
         return WordCuts(self.words, self.ngram - 1)
 
-    def map(self, chunks: Iterator[Chunk], room: Room, counters: Counters) -> Iterator[Counts]:
-        return Mapper(self.words, self.ngram, room, counters).map(chunks, Mapper.words)
+    def map(
+        self, chunks: Iterator[Chunk], resources: Resources, counters: Counters
+    ) -> Iterator[Counts]:
+        return Mapper(self.words, self.ngram, resources, counters).map(chunks, Mapper.words)
 
     @property
     def plain_form(self) -> plain.PlainForm:
@@ -97,6 +99,6 @@ def rehearse(job: Job[Any] | None = None) -> None:
     job = job or WordCount(WordOptions())
     text = "One map, one reduce: 猫.\n".encode()
     [chunk] = read_chunks([Block(fill_from_memory(text), [0])], job.cuts, 64, 0, Labels())
-    [pairs] = job.map(iter([chunk]), Room(len(text)), Counters())
+    [pairs] = job.map(iter([chunk]), Resources(len(text)), Counters())
     reduced = [job.reduce([share]) for share in job.partition(pairs, 2)]
     job.sample(job.merge(*reduced), ["one"])

@@ -6,7 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from mapreduce.counts import Integers
-from mapreduce.engine.job import LONGEST_STRETCH, MARGIN, NO_INTEGERS, UNLIMITED, Chunk, Cuts
+from mapreduce.engine.job import LONGEST_UNCUT, MARGIN, NO_INTEGERS, UNLIMITED, Chunk, Cuts
 from mapreduce.settings import KIB, MIB
 from mapreduce.sources.splits import Block, Labels
 
@@ -62,9 +62,9 @@ def read_chunks(
                     offset = cut - int(ends[before - 1]) if before else offset + cut
                     ends, documents, groups = ends[done:] - cut, documents[done:], groups[done:]
                     field_ends = field_ends[field_ends > cut] - cut
-                if not cut or size < min(2 * len(rest), LONGEST_STRETCH):
-                    # Stopping at that size gives a stretch the same cuts, whatever N is.
-                    size = min(2 * size, LONGEST_STRETCH) if size < LONGEST_STRETCH else 2 * size
+                if not cut or size < min(2 * len(rest), LONGEST_UNCUT):
+                    # Stopping at that size gives unspaced text the same cuts, whatever N is.
+                    size = min(2 * size, LONGEST_UNCUT) if size < LONGEST_UNCUT else 2 * size
                     buffer = _buffer(size)
                 buffer[1 : 1 + len(rest)], filled = rest, len(rest)
             if not (got := block.fill(buffer, 1 + filled, 1 + size)):
@@ -123,8 +123,8 @@ def _last_cut(buffer: bytearray, size: int, cuts: Cuts) -> int:
 
 def _forced_cut(buffer: bytearray, size: int, cuts: Cuts) -> tuple[int, bool]:
     cut, in_unit = 0, False
-    while size - cut >= LONGEST_STRETCH:
-        step, in_unit = cuts.forced(buffer[1 + cut : 1 + cut + LONGEST_STRETCH])
+    while size - cut >= LONGEST_UNCUT:
+        step, in_unit = cuts.forced(buffer[1 + cut : 1 + cut + LONGEST_UNCUT])
         if not step:
             break
         cut += step

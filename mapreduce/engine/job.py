@@ -15,7 +15,7 @@ from mapreduce.trace import Sample
 UNLIMITED = 1 << 62
 MARGIN = 128
 """Line feeds after a chunk's text, so that a job may load whole vectors at its end."""
-LONGEST_STRETCH = 1 << 20
+LONGEST_UNCUT = 1 << 20
 """The most text that is held for want of a cut."""
 NO_INTEGERS: Integers = np.empty(0, np.int64)
 
@@ -73,13 +73,13 @@ class Cuts(Protocol):
         """The last place where this text can be cut without harm, or 0."""
 
     def forced(self, text: bytes | bytearray) -> tuple[int, bool]:
-        """Where to cut LONGEST_STRETCH bytes with no such place, or 0; and if that is in a unit."""
+        """Where to cut LONGEST_UNCUT bytes with no such place, or 0; and if that is in a unit."""
 
     def units(self, text: bytes) -> int:
         """How many units this text has."""
 
 
-class Room(NamedTuple):
+class Resources(NamedTuple):
     """What one map task has to work with."""
 
     size: int
@@ -172,8 +172,8 @@ class Job(Protocol[P]):
     def prepare(self, progress: Progress) -> None:
         """Load or compile what the tasks need, so that it is no part of their time."""
 
-    def map(self, chunks: Iterator[Chunk], room: Room, counters: Counters) -> Iterator[P]:
-        """Turn a split's text into pairs. Yield them whenever they fill the room, and last."""
+    def map(self, chunks: Iterator[Chunk], resources: Resources, counters: Counters) -> Iterator[P]:
+        """Turn a split's text into pairs. Yield them whenever they fill the memory, and last."""
 
     def partition(self, pairs: P, parts: int) -> list[P]:
         """Share pairs out by a hash of their keys, which must be the same on every machine."""

@@ -11,7 +11,7 @@ from typing import Any, Generic, Self
 from mapreduce.context import Context
 from mapreduce.documents import Document, File, Input
 from mapreduce.engine.combiner import MergeTask, combine
-from mapreduce.engine.job import Job, P, Room
+from mapreduce.engine.job import Job, P, Resources
 from mapreduce.engine.namenode import NameNode
 from mapreduce.engine.outcome import Outcome, reduce_record, trace_of
 from mapreduce.engine.scheduler import Scheduler, TaskError, Try
@@ -134,7 +134,7 @@ class JobTracker(Generic[P]):
             MapTask(
                 self._job,
                 split,
-                Room(split.size, memory, self._n),
+                Resources(split.size, memory, self._n),
                 self._reducers,
                 options=Options(reading=context.options.reading),
                 settings=self._settings,

@@ -8,7 +8,7 @@ from typing import Any
 
 from mapreduce.context import Context
 from mapreduce.documents import Extent, Input
-from mapreduce.engine.job import Cuts, Job
+from mapreduce.engine.job import UNLIMITED, Cuts, Job
 from mapreduce.settings import MIB
 from mapreduce.sources.splits import (
     FileBytes,
@@ -52,19 +52,18 @@ class NameNode:
         return [self._split(start, end) for start, end in pairwise([*cuts, self.size])]
 
     def _ready(self, inputs: list[Splittable]) -> Iterator[Splittable]:
-        share = sum(each.size for each in inputs) // self._n
+        large = sum(each.size for each in inputs) // self._n // 2 if self._n > 1 else UNLIMITED
         for input in inputs:
-            is_large = self._n > 1 and input.size > share // 2
-            if is_large:
-                input = input.examined(self._context)
-            if self._reads_ahead(input, is_large):
+            if input.size <= large and input.can_be_read_twice:
+                yield input
+            elif self._reads_ahead(input := input.examined(self._context)):
                 context, whole_rows = self._context.silenced(), self._job.wants_rows
                 yield from map(splittable, read_inputs([input.input], context, whole_rows))
             else:
                 yield input
 
-    def _reads_ahead(self, input: Splittable, is_large: bool) -> bool:
-        """The one rule for reading an input before the map phase, so that its text can be cut.
+    def _reads_ahead(self, input: Splittable) -> bool:
+        """The one rule for reading a pipe, or an input of over half a task's share, before the map.
 
         That is done where it would go whole to one task and leave the others idle, and the job
         finds it worth the wait. A pipe must also be kept if its task may run twice.
@@ -72,8 +71,7 @@ class NameNode:
         is_worth_it = input.size <= self._job.read_ahead_bytes
         if not input.can_be_read_twice:
             return is_worth_it or self._rereads
-        is_skewed = is_large and not input.can_be_cut
-        return is_skewed and is_worth_it and not self._workers_see(input.input)
+        return is_worth_it and not input.can_be_cut and not self._workers_see(input.input)
 
     def _cut_near(self, target: int, floor: int) -> int:
         """The last safe cut from `floor` to `target`, or 0; or an uncut input's nearer edge."""

@@ -14,7 +14,7 @@ from mapreduce.context import Context
 from mapreduce.documents import Document, Input
 from mapreduce.engine.chunks import chunk_bytes_for, with_lead
 from mapreduce.engine.combiner import MergeTask, merge_on_disk
-from mapreduce.engine.job import Chunk, Counters, Job, P, Room
+from mapreduce.engine.job import Chunk, Counters, Job, P, Resources
 from mapreduce.engine.scheduler import Try
 from mapreduce.engine.shuffle import Batches, SpillFile, loaded, size_of
 from mapreduce.errors import LimitError
@@ -24,9 +24,9 @@ from mapreduce.settings import Settings
 from mapreduce.sources.splits import Findings, Split, SplitReader
 from mapreduce.trace import Sample
 
-MapFunction = Callable[[Iterator[Chunk], Room, Counters], Iterator[P]]
+MapFunction = Callable[[Iterator[Chunk], Resources, Counters], Iterator[P]]
 
-REDUCE_ROOM = 8
+REDUCE_FACTOR = 8
 """Reducing takes up to this many times its input's size: the input, a table, a sort, the output."""
 
 
@@ -53,7 +53,7 @@ class MapOutput:
 class MapTask(Generic[P]):
     job: Job[P]
     split: Split
-    room: Room
+    resources: Resources
     reducers: int = 1
     options: Options = field(default_factory=Options)
     settings: Settings = field(default_factory=Settings)
@@ -78,7 +78,7 @@ class MapTask(Generic[P]):
         report.findings = reader.findings
         with closing(reader):
             chunks = self._chunks(reader, report, chunk_bytes)
-            batches = (map or self.job.map)(chunks, self.room, report.counters)
+            batches = (map or self.job.map)(chunks, self.resources, report.counters)
             return self.share_out(batches, report)
 
     def share_out(self, batches: Iterable[P], report: MapReport) -> tuple[MapOutput, int]:
@@ -87,7 +87,7 @@ class MapTask(Generic[P]):
         shares: list[Batches[P]] = [[] for _ in range(self.reducers)]
         for pairs in batches:
             self._note(pairs, report, is_first=not shares[0])
-            is_full = report.counters.totals["reduce_shuffle_bytes"] > self.room.memory // 8
+            is_full = report.counters.totals["reduce_shuffle_bytes"] > self.resources.memory // 8
             for reducer, share in enumerate(self.job.partition(pairs, self.reducers)):
                 report.pairs[reducer] += len(share)
                 shares[reducer].append(disk.put(share) if is_full else share)
@@ -95,7 +95,7 @@ class MapTask(Generic[P]):
         return MapOutput(report, shares), disk.records
 
     def _chunks(self, reader: SplitReader, report: MapReport, size: int) -> Iterator[Chunk]:
-        split, usual = self.split, chunk_bytes_for(self.room.threads, self.room.memory)
+        split, usual = self.split, chunk_bytes_for(self.resources.threads, self.resources.memory)
         is_read = all(each.document for each in split.inputs)
         size = min(size or usual, split.size + 1 if is_read else max(8 * split.size, usual))
         texts = reader.lead(), split.lead, reader.blocks()
@@ -152,7 +152,7 @@ class ReduceTask(Generic[P]):
             counters.update(job.counters_of(pairs))
             return [pairs]
 
-        count = 1 + REDUCE_ROOM * size_of(batches) // self.memory
+        count = 1 + REDUCE_FACTOR * size_of(batches) // self.memory
         if count == 1:
             return ReduceOutput(counted(reduce(list(loaded(batches)))), counters), 0
         disk = SpillFile(job)

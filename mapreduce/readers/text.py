@@ -8,8 +8,7 @@ from functools import lru_cache, partial
 from typing import IO, NamedTuple, Protocol
 
 from mapreduce.options.reading import Insisted
-from mapreduce.readers import labels
-from mapreduce.readers.guessing import guess
+from mapreduce.readers.charsets import added_by_windows, guess, named_by
 from mapreduce.readers.parsed import UnreadableError, preview_of
 
 HEAD = 64 * 1024
@@ -38,7 +37,7 @@ _MARK = "\udc00"
 
 def _mark(error: UnicodeError) -> tuple[str, int]:
     assert isinstance(error, UnicodeDecodeError)
-    if character := labels.added_by_windows(error):
+    if character := added_by_windows(error):
         return character, error.start + 2
     return _MARK * (error.end - error.start), error.end
 
@@ -83,7 +82,7 @@ def encoding_of(data: bytes, chosen: str | None = None, label: str | None = None
     if not chosen and data.isascii() and 0 not in data and _ESCAPE not in data:
         return UTF8  # A job may have 200,000 such files.
     insisted, chosen = isinstance(chosen, Insisted), chosen and _name(chosen)
-    given = chosen or (label and labels.encoding_of(label))
+    given = chosen or (label and named_by(label))
     plain = next((name for mark, name in _MARKED.items() if data.startswith(mark)), None)
     if not (plain or (given and given.startswith(_WIDE) and 0 in data)):
         data = _without_nul_blocks(data)

@@ -12,7 +12,7 @@ from cheroot.wsgi import Server
 from flask import Flask, Response, abort, g, jsonify, request
 from werkzeug.exceptions import HTTPException
 
-from mapreduce.backends.portions import Portion, mapped
+from mapreduce.backends.sent_chunks import SentChunk, mapped
 from mapreduce.counting import plain
 from mapreduce.counting.count import warm
 from mapreduce.counting.word_count import WordCount
@@ -74,13 +74,13 @@ def _map() -> Response:
     body = _body("text/plain")
     if request.mimetype != COMPACT:
         job, whole = _plain_job(), _plain_text(body)
-        portion = Portion(len(whole), np.array([len(whole)]), np.array([0]), 0, b"")
-        answer = portion.map(job, Extent(whole, 0, len(whole)))
-        return _answer_plainly([mapped(job, answer, portion.documents, Counters())])
+        sent = SentChunk(len(whole), np.array([len(whole)]), np.array([0]), 0, b"")
+        answer = sent.map(job, Extent(whole, 0, len(whole)))
+        return _answer_plainly([mapped(job, answer, sent.documents, Counters())])
     sections, text = first_frame(body)
-    require(len(sections) == 2, "it must have a job and a portion")
+    require(len(sections) == 2, "it must have a job and a chunk")
     rest = Extent(body, len(body) - len(text), len(body))
-    return _answer(Portion.unpack(sections[1]).map(job_from(sections[0]), rest), COMPACT)
+    return _answer(SentChunk.unpack(sections[1]).map(job_from(sections[0]), rest), COMPACT)
 
 
 def _sum() -> Response:

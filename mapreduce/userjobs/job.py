@@ -12,7 +12,7 @@ from functools import partial
 from itertools import chain, islice, repeat
 from typing import Any
 
-from mapreduce.engine.job import Chunk, Counters, Room
+from mapreduce.engine.job import Chunk, Counters, Resources
 from mapreduce.options import WordOptions
 from mapreduce.userjobs import keys
 from mapreduce.userjobs.grouping import KEY_BYTES, GroupingJob, Lines, lines_of
@@ -37,14 +37,16 @@ class FunctionJob(GroupingJob):
     def wants_rows(self) -> bool:
         return self.program.functions.wants_rows
 
-    def map(self, chunks: Iterator[Chunk], room: Room, counters: Counters) -> Iterator[Mapped]:
+    def map(
+        self, chunks: Iterator[Chunk], resources: Resources, counters: Counters
+    ) -> Iterator[Mapped]:
         mapper = self.program.functions.mapper
         if self.program.functions.takes_word_options:
             mapper = partial(mapper, word_options=self.words)
         calls = chain.from_iterable(map(self._arguments, lines_of(chunks, counters)))
         is_full = True
         while is_full:
-            groups, total, is_full = self._mapped(mapper, calls, room.memory // 3)
+            groups, total, is_full = self._mapped(mapper, calls, resources.memory // 3)
             yield self._combined(_checked("mapper", groups, total), counters)
             del groups  # Or they would stay in memory while the next are mapped.
 

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from itertools import accumulate, groupby
 from typing import IO
 
-from mapreduce.engine.job import Chunk, Counters, Room
+from mapreduce.engine.job import Chunk, Counters, Resources
 from mapreduce.settings import KIB
 from mapreduce.userjobs import keys
 from mapreduce.userjobs.grouping import KEY_BYTES, GroupingJob, lines_of
@@ -36,7 +36,9 @@ class StreamJob(GroupingJob):
     wants_rows: bool = True
     reduces_in_one_pass = True
 
-    def map(self, chunks: Iterator[Chunk], room: Room, counters: Counters) -> Iterator[Mapped]:
+    def map(
+        self, chunks: Iterator[Chunk], resources: Resources, counters: Counters
+    ) -> Iterator[Mapped]:
         """As in Hadoop, the mapper is started anew for each document, and is told its name."""
         groups: Groups = defaultdict(list)
         total = size = 0
@@ -48,7 +50,7 @@ class StreamJob(GroupingJob):
                     key, tab, value = line.partition("\t")
                     groups[key].append(tab + value)
                 total, size = total + len(lines), size + sum(map(len, lines))
-                if size + 64 * total + KEY_BYTES * len(groups) > room.memory // 3:
+                if size + 64 * total + KEY_BYTES * len(groups) > resources.memory // 3:
                     yield Mapped(groups, total)
                     groups, total, size = defaultdict(list), 0, 0
         yield Mapped(groups, total)

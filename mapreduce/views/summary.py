@@ -18,7 +18,7 @@ from mapreduce.counting.indexing import By, Numbering
 from mapreduce.counting.passages import Carried, Passage
 from mapreduce.counts import Bytes, Index, Integers
 from mapreduce.documents import Document, File, Input, Pipe
-from mapreduce.engine.job import Chunk, Counters, Room
+from mapreduce.engine.job import Chunk, Counters, Resources
 from mapreduce.engine.outcome import Outcome
 from mapreduce.engine.run import run
 from mapreduce.errors import InputError
@@ -135,16 +135,20 @@ class Summarise(CountByDocument):
         """Each task looks back: a window, or an office word, may have begun before its split."""
         return WordCuts(self.words, reach=WINDOW - 1)
 
-    def map(self, chunks: Iterator[Chunk], room: Room, counters: Counters) -> Iterator[Index]:
-        return super().map(self._measuring(chunks, room, counters), room, counters)
+    def map(
+        self, chunks: Iterator[Chunk], resources: Resources, counters: Counters
+    ) -> Iterator[Index]:
+        return super().map(self._measuring(chunks, resources, counters), resources, counters)
 
     def _measuring(
-        self, chunks: Iterator[Chunk], room: Room, counters: Counters
+        self, chunks: Iterator[Chunk], resources: Resources, counters: Counters
     ) -> Iterator[Chunk]:
-        afresh = partial(Tokenizer, self.words, room.size, min(8 * MIB, room.memory // 32))
+        afresh = partial(
+            Tokenizer, self.words, resources.size, min(8 * MIB, resources.memory // 32)
+        )
         tokenizer, carried, before = afresh(), Carried(), ""
         for chunk in chunks:
-            if tokenizer.nbytes > room.memory // 8:
+            if tokenizer.nbytes > resources.memory // 8:
                 spellings, tokenizer = take(tokenizer.words.contents(), carried.words), afresh()
                 carried.words = tokenizer.words.add(spellings)
             passage = Passage(tokenizer, chunk, carried)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mapreduce.backends.portions import Portion, mapped
+from mapreduce.backends.sent_chunks import SentChunk, mapped
 from mapreduce.counting import wire
 from mapreduce.counting.by_document import CountByDocument
 from mapreduce.counts import PADDING, Counts
@@ -20,9 +20,9 @@ from tests.backends import processes
 
 TEXT = "one two one\n猫 été a-very-long-word-indeed\nx y z x y ".encode()
 JOB = CountByDocument(WordOptions(), ngram=2)
-PORTION = Portion(len(TEXT), np.array([12, 46, len(TEXT) + 1]), np.arange(3), 9, b"lead ")
-ANSWER = PORTION.map(JOB, Extent(TEXT, 0, len(TEXT)))
-INDEX = mapped(JOB, ANSWER, PORTION.documents, Counters())
+SENT = SentChunk(len(TEXT), np.array([12, 46, len(TEXT) + 1]), np.arange(3), 9, b"lead ")
+ANSWER = SENT.map(JOB, Extent(TEXT, 0, len(TEXT)))
+INDEX = mapped(JOB, ANSWER, SENT.documents, Counters())
 WORDS = wire.pack_counts(INDEX.words)
 
 NUMBERS = st.integers(-2, 130) | st.sampled_from([2**31, 2**32, 2**53 - 1, 2**63 - 1, -(2**63)])
@@ -112,21 +112,21 @@ def test_forged_pairs_are_refused_or_sound(message):
 
 
 @settings(max_examples=300)
-@given(forged(PORTION.pack()), st.just(TEXT) | st.binary(min_size=len(TEXT), max_size=len(TEXT)))
+@given(forged(SENT.pack()), st.just(TEXT) | st.binary(min_size=len(TEXT), max_size=len(TEXT)))
 def test_a_forged_portion_is_refused_or_runs(message, text):
     try:
-        portion = Portion.unpack(message)
-        answer = portion.map(JOB, Extent(text, 0, len(text)))
+        sent = SentChunk.unpack(message)
+        answer = sent.map(JOB, Extent(text, 0, len(text)))
     except FormError:
         return
-    assert_sound(mapped(JOB, answer, portion.documents, Counters()).words)
+    assert_sound(mapped(JOB, answer, sent.documents, Counters()).words)
 
 
 @settings(max_examples=300)
 @given(forged(ANSWER))
 def test_a_forged_answer_is_refused_or_sound(message):
     try:
-        index = mapped(JOB, message, PORTION.documents, counters := Counters())
+        index = mapped(JOB, message, SENT.documents, counters := Counters())
     except FormError:
         return
     assert index == INDEX

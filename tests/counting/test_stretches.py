@@ -7,7 +7,7 @@ import pytest
 import mapreduce
 from mapreduce import rules
 from mapreduce.engine.chunks import read_chunks
-from mapreduce.engine.job import LONGEST_STRETCH
+from mapreduce.engine.job import LONGEST_UNCUT
 from mapreduce.options import WordOptions
 from mapreduce.rules.cuts import WordCuts
 from mapreduce.sources.blocks import Block, Labels, fill_from_memory
@@ -15,11 +15,11 @@ from mapreduce.sources.blocks import Block, Labels, fill_from_memory
 
 @pytest.mark.parametrize("unit", [b"ACGT", b"\xff" * 4, "中文".encode()])
 def test_no_more_than_the_longest_stretch_is_held(unit):
-    text = unit * (LONGEST_STRETCH // 2)
+    text = unit * (LONGEST_UNCUT // 2)
     block = Block(fill_from_memory(text), [0])
     chunks = read_chunks([block], WordCuts(WordOptions()), 1000, 0, Labels())
     parts = [bytes(chunk.text) for chunk in chunks]
-    assert max(map(len, parts)) <= LONGEST_STRETCH
+    assert max(map(len, parts)) <= LONGEST_UNCUT
     assert b"".join(parts) == text + b"\n"
 
 

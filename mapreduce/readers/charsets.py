@@ -1,9 +1,14 @@
-"""A guess at an encoding that nothing declares, by chardet."""
+"""Which encoding a label means to a browser, and chardet's guess where there is no label."""
 
+import codecs
 import re
+from contextlib import suppress
 
 from mapreduce.readers.parsed import UnreadableError
 
+_WIDER_IN_BROWSERS = {"gbk": "gb18030", "iso2022_jp": "iso2022_jp_ext"}
+_FIRST_ROW = {"euc_jp": 0xA1, "iso2022_jp_ext": 0x21}
+_ROWS_OF_WINDOWS = (12, 88, 89, 90, 91)
 _SAMPLE = 200_000
 _NOT_TEXT = {
     "image": "It is an image. To count the words in it, run it through OCR first.",
@@ -20,6 +25,29 @@ _RARE = (
 _ISO = tuple(f"iso8859-{part}" for part in (1, 2, 5, 6, 7, 8, 9, 13, 15))
 _WIDE = "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"
 _TELLING = re.compile(rb"[\x80-\xff](?:[\0-\x7f]{0,80}+[\x80-\xff]){0,4000}+[\0-\x7f]{0,40}")
+
+
+def named_by(label: str) -> str | None:
+    """Python's name for a label's encoding, if browsers know it: iso-8859-1 means cp1252."""
+    import webencodings
+
+    found = webencodings.lookup(label)
+    if not found or found.name in ("replacement", "x-user-defined"):
+        return None
+    name = codecs.lookup(found.codec_info.name).name
+    return _WIDER_IN_BROWSERS.get(name, name)
+
+
+def added_by_windows(error: UnicodeDecodeError) -> str | None:
+    """A Japanese character of two bytes, such as ① or 髙, that Python has only in cp932."""
+    if first := _FIRST_ROW.get(error.encoding):
+        with suppress(ValueError):
+            row, cell = (byte - first for byte in error.object[error.start : error.start + 2])
+            if row in _ROWS_OF_WINDOWS and 0 <= cell < 94:
+                lead, trail = divmod(row * 94 + cell, 188)
+                pair = lead + (0x81 if lead < 31 else 0xC1), trail + (0x40 if trail < 63 else 0x41)
+                return bytes(pair).decode("cp932")
+    return None
 
 
 def guess(data: bytes) -> str:

@@ -13,14 +13,14 @@ from mapreduce.documents import Extent
 from mapreduce.engine import frames
 from mapreduce.engine.chunks import chunk_bytes_for, with_lead
 from mapreduce.engine.frames import require
-from mapreduce.engine.job import NO_INTEGERS, UNLIMITED, Chunk, Counters, Cuts, Job, P, Room
+from mapreduce.engine.job import NO_INTEGERS, UNLIMITED, Chunk, Counters, Cuts, Job, P, Resources
 from mapreduce.engine.namenode import lead_start
 from mapreduce.engine.scheduler import TaskError
 from mapreduce.sources.blocks import Block, Labels, Row, fill_from
 
 
 @dataclass(frozen=True)
-class Portion:
+class SentChunk:
     """A chunk with all that is needed to map it by itself. Its text is sent after its frame."""
 
     size: int
@@ -42,7 +42,7 @@ class Portion:
         return frames.frame([*map(frames.packed, numbers), self.lead, names])
 
     @classmethod
-    def unpack(cls, message: bytes | memoryview) -> "Portion":
+    def unpack(cls, message: bytes | memoryview) -> "SentChunk":
         head, edges, fields, *ids, lead, names = frames.sections_of(message, 8)
         (size, offset), ends = frames.integers(head, 2).tolist(), frames.integers(edges)
         documents, groups, tables = (frames.integers(each, below=UNLIMITED) for each in ids)
@@ -75,19 +75,19 @@ class Portion:
         size = min(chunk_bytes_for(1, UNLIMITED), self.size + 1)
         chunks = with_lead([lead], len(self.lead), [own], job.cuts, size, self.offset, self.labels)
         counters = Counters()
-        [pairs] = job.map(chunks, Room(self.size), counters)
+        [pairs] = job.map(chunks, Resources(self.size), counters)
         sums = {name: np.hstack(parts) for name, parts in counters.by_document.items()}
         said = json.dumps([counters.totals, list(sums), pairs.total]).encode()
         return frames.frame([said, *map(frames.packed, sums.values())]) + job.pack(pairs)
 
 
-def portions(chunks: Iterator[Chunk], cuts: Cuts) -> Iterator[tuple[Portion, memoryview]]:
-    """Yield each portion with its text, which is good until the next."""
+def chunks_to_send(chunks: Iterator[Chunk], cuts: Cuts) -> Iterator[tuple[SentChunk, memoryview]]:
+    """Yield each chunk with its text, which is good until the next."""
     lead = b""
     for chunk in chunks:
         if not chunk.is_lead:
             names = {id: chunk.names[id] for id in np.unique(chunk.documents).tolist()}
-            portion = Portion(
+            sent = SentChunk(
                 chunk.size,
                 chunk.ends,
                 chunk.documents,
@@ -98,7 +98,7 @@ def portions(chunks: Iterator[Chunk], cuts: Cuts) -> Iterator[tuple[Portion, mem
                 chunk.field_ends,
                 chunk.rows,
             )
-            yield portion, chunk.text
+            yield sent, chunk.text
         if not cuts.reach or chunk.ends[-1] <= chunk.size:
             lead = b""
             continue
