@@ -10,7 +10,7 @@ from mapreduce.context import Context
 from mapreduce.crawling import sitemaps
 from mapreduce.crawling.site import Response
 from mapreduce.crawling.urls import canonical, is_web
-from mapreduce.documents import Document
+from mapreduce.documents import Document, File
 from mapreduce.errors import LimitError
 from mapreduce.formats import BY_ENDING, BY_MEDIA_TYPE, FORMATS
 from mapreduce.readers import processes, worker
@@ -18,7 +18,7 @@ from mapreduce.readers.identify import identify
 from mapreduce.readers.parsed import Parsed, Request, UnreadableError
 from mapreduce.settings import KIB, format_size
 from mapreduce.sources import folders
-from mapreduce.sources.files import charset_of, read_bytes
+from mapreduce.sources.files import charset_of, metadata_of, read_bytes
 from mapreduce.sources.keeping import read_inputs
 
 MAX_LINKS_PER_PAGE = 100_000
@@ -74,6 +74,7 @@ class PageReader:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._reading = context.options.reading
+        self._metadata = metadata_of(context)
         # Once a URL is included, so are the attachments in it.
         whole = replace(context.options, reading=replace(self._reading, include=()))
         self._for_files = context.with_options(whole)
@@ -139,6 +140,8 @@ class PageReader:
             return Visit(url, "page", documents=[document], hrefs=_joined(response.links))
         if response.path and not sitemaps.begins_one(body or b""):
             file = folders.listed(_file_name(url, response), response.path)
+            if isinstance(file, File):
+                file = file._replace(metadata=self._metadata)
             return self._of_parts(url, read_inputs([file], self._context))
         if body is not None and len(body) > limit:
             raise LimitError(f"too large: over {format_size(limit)} (LEXMILL_MAX_PAGE_SIZE)")
@@ -154,7 +157,8 @@ class PageReader:
             return Visit(url, "excluded", NOT_WANTED)
         if role == "seed" and format is None and body is not None:
             name = _file_name(url, response)
-            return self._of_parts(url, read_bytes(name, body, response.content_type, self._context))
+            parts = read_bytes(name, body, response.content_type, self._context, self._metadata)
+            return self._of_parts(url, parts)
         if format is None or body is None:
             named = _media_type(url, response) or response.content_type or "this"
             return Visit(url, "not_downloaded", f"{named} is not a type that is counted")
@@ -199,7 +203,8 @@ class PageReader:
         )
 
     def _file(self, url: str, body: bytes, content_type: str) -> Visit:
-        return self._of_parts(url, read_bytes(url, body, content_type, self._for_files))
+        parts = read_bytes(url, body, content_type, self._for_files, self._metadata)
+        return self._of_parts(url, parts)
 
     def _of_parts(self, url: str, parts: list[Document]) -> Visit:
         if texts := [part.text for part in parts if part.text]:

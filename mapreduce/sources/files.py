@@ -52,7 +52,7 @@ def list_inputs(sources: Sequence[Source], context: Context) -> list[Input]:
         inputs = [_unless_in(tables, each, context.options) for each in inputs]
     inputs = _distinctly_named(inputs)
     if path := context.options.reading.metadata:
-        metadata, own = _metadata(context), os.path.abspath(path)
+        metadata, own = metadata_of(context), os.path.abspath(path)
         itself = Document(path, "skipped", reason="It is the table of metadata.")
         inputs = [
             (itself if x.path == own else x._replace(metadata=metadata))
@@ -65,7 +65,7 @@ def list_inputs(sources: Sequence[Source], context: Context) -> list[Input]:
 
 def with_fields(documents: Sequence[Document], context: Context) -> list[Document]:
     """Choose and group documents that did not come as files, such as pastes and crawled pages."""
-    fields = FileFields(context.options.reading, _metadata(context))
+    fields = FileFields(context.options.reading, metadata_of(context))
 
     def chosen(document: Document) -> Document:
         try:
@@ -84,12 +84,17 @@ def read_files(sources: Sequence[Source], context: Context) -> list[Document]:
 
 
 def read_bytes(
-    name: str, data: bytes, content_type: str | None, context: Context
+    name: str,
+    data: bytes,
+    content_type: str | None,
+    context: Context,
+    metadata: Metadata | None = None,
 ) -> list[Document]:
     """The documents in what a site sent. Any thread may call this; it shows no progress."""
     context = replace(context.silenced(), trusted=False)
     sent = Attachment(name, data, charset_of(content_type), content_type)
     with closing(Reader(context, len(data))) as reader:
+        reader.unpack.fields.metadata = metadata
         return keep(reader, [reader.unpack.attachment(name, sent, 0)], context)
 
 
@@ -128,7 +133,8 @@ def list_texts(given: Any, notes: list[str]) -> list[str] | None:
     return [read_list(Path(x), notes) if isinstance(x, os.PathLike) else x for x in entries]
 
 
-def _metadata(context: Context) -> Metadata | None:
+def metadata_of(context: Context) -> Metadata | None:
+    """Read the table that the options name, if they name one."""
     if not (path := context.options.reading.metadata):
         return None
     from mapreduce.sources.metadata import read_metadata  # It loads Arrow.
