@@ -164,3 +164,12 @@ class DistinctNames:
             distinct = re.sub(r"(\.\w+)*$", rf" ({self._uses[name]})\g<0>", name, count=1)
         self._uses[distinct] = 1
         return distinct
+
+
+def natural_order(value: str) -> tuple[Any, ...]:
+    """Numbers by size, and others as in a file list, where week 2 comes before week 10."""
+    if re.fullmatch(r"[-+]?[0-9]{1,300}(\.[0-9]+)?", value):
+        return 0, float(value), value
+    parts: list[Any] = re.split(r"([0-9]{1,300})", value.casefold())
+    parts[1::2] = map(int, parts[1::2])
+    return 2 if value == NO_GROUP else 1, parts, value

@@ -59,10 +59,10 @@ def pick(array: NDArray[Any], places: Integers) -> NDArray[Any]:
 
 
 class ArrayWriter:
-    """Collects an array, on the disk if it outgrows `room` bytes."""
+    """Collects an array, on the disk if it outgrows `budget` bytes."""
 
-    def __init__(self, dtype: DTypeLike, room: int) -> None:
-        self._dtype, self._room = np.dtype(dtype), room
+    def __init__(self, dtype: DTypeLike, budget: int) -> None:
+        self._dtype, self._budget = np.dtype(dtype), budget
         self._held = [np.empty(0, dtype)]
         self._file: IO[bytes] | None = None
 
@@ -70,8 +70,8 @@ class ArrayWriter:
         from tempfile import TemporaryFile
 
         self._held.append(np.ascontiguousarray(items, self._dtype))
-        self._room -= self._held[-1].nbytes
-        if self._room < 0:
+        self._budget -= self._held[-1].nbytes
+        if self._budget < 0:
             self._file = self._file or TemporaryFile(prefix="lexmill-")  # noqa: SIM115
             self._file.writelines(part.data for part in self._held)
             self._held.clear()
@@ -87,9 +87,9 @@ class ArrayWriter:
 class CountsWriter:
     """Collects words and their counts in the same way."""
 
-    def __init__(self, room: int) -> None:
-        self._data, self._end = ArrayWriter(np.uint8, room), 0
-        self._offsets, self._counts = ArrayWriter(np.int64, room), ArrayWriter(np.int64, room)
+    def __init__(self, budget: int) -> None:
+        self._data, self._end = ArrayWriter(np.uint8, budget), 0
+        self._offsets, self._counts = ArrayWriter(np.int64, budget), ArrayWriter(np.int64, budget)
         self._offsets.add([0])
 
     def add(self, words: Counts) -> None:

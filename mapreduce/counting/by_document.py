@@ -11,12 +11,13 @@ import numpy as np
 from mapreduce.counting import plain, wire
 from mapreduce.counting.indexing import By, Indexer
 from mapreduce.counting.mapper import Mapper
-from mapreduce.counting.word_count import KernelJob, WordCount, summed
+from mapreduce.counting.word_count import KernelJob, WordCount
 from mapreduce.counts import Counts, Index, Integers, Rows
 from mapreduce.engine.job import Chunk, Counters, Resources
 from mapreduce.kernel.columns import partition, take
 from mapreduce.kernel.postings import gathered
 from mapreduce.kernel.ranking import merge, ranking
+from mapreduce.kernel.table import summed
 from mapreduce.rules.cuts import WordCuts
 from mapreduce.trace import Sample
 

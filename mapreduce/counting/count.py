@@ -80,7 +80,7 @@ def counts_of(outcome: Outcome[Counts]) -> Counts:
     """The output as one list: in memory, or mapped from the disk if it had to go there."""
     if outcome.is_in_memory:
         return next(iter(outcome))
-    words = CountsWriter(room=0)
+    words = CountsWriter(budget=0)
     for batch in outcome:
         words.add(batch)
     return words.finish()

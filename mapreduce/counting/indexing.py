@@ -3,14 +3,13 @@
 All three travel as one list of postings for each word, and their ids tell them apart.
 """
 
-import re
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from mapreduce.counts import Counts, Index, Integers, Postings, Rows
-from mapreduce.documents import NO_GROUP
+from mapreduce.documents import NO_GROUP, natural_order
 from mapreduce.engine.job import Chunk
 from mapreduce.engine.outcome import Outcome
 from mapreduce.kernel.postings import (
@@ -99,8 +98,8 @@ class Numbering:
         if self.outcome.is_in_memory:
             [index] = self.outcome
             return index.words, self.postings(index.postings), self.ranges(index.postings)
-        words, ranges, end = CountsWriter(room=0), ArrayWriter(np.int64, room=0), 0
-        columns = [ArrayWriter(kind, room=0) for kind in (np.int64, np.int32, np.int64)]
+        words, ranges, end = CountsWriter(budget=0), ArrayWriter(np.int64, budget=0), 0
+        columns = [ArrayWriter(kind, budget=0) for kind in (np.int64, np.int32, np.int64)]
         columns[0].add([0])
         for index in self.outcome:
             words.add(index.words)
@@ -137,12 +136,3 @@ class Numbering:
         having[is_document] = ~self._is_table[self.outcome.numbers(ids[is_document])]
         sums: Integers = np.concatenate([[0], having.cumsum()])[lengths.cumsum()]
         return np.diff(sums, prepend=0)
-
-
-def natural_order(value: str) -> tuple[Any, ...]:
-    """Numbers by size, and others as in a file list, where week 2 comes before week 10."""
-    if re.fullmatch(r"[-+]?[0-9]{1,300}(\.[0-9]+)?", value):
-        return 0, float(value), value
-    parts: list[Any] = re.split(r"([0-9]{1,300})", value.casefold())
-    parts[1::2] = map(int, parts[1::2])
-    return 2 if value == NO_GROUP else 1, parts, value

@@ -6,7 +6,6 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from mapreduce.counting.lemmas import lemmas_of, rule_for_forms
 from mapreduce.counting.mapper import PHRASE_BYTES
 from mapreduce.counting.passages import Carried, Passage, cache_bytes_for, text_of
 from mapreduce.counting.word_count import KernelJob, SummingJob
@@ -19,6 +18,7 @@ from mapreduce.kernel.memory import extended, grown
 from mapreduce.kernel.phrases import Phrases
 from mapreduce.kernel.skim import may_contain
 from mapreduce.kernel.tokenizer import Tokenizer
+from mapreduce.lemmas import lemmas_of, rule_for_forms
 from mapreduce.options import WordOptions
 from mapreduce.rules.cuts import WordCuts
 from mapreduce.sources.splits import MEMBER_BITS

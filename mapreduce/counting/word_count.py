@@ -7,12 +7,12 @@ from typing import Any, ClassVar
 from mapreduce.counting import plain, wire
 from mapreduce.counting.compiling import compile_once
 from mapreduce.counting.mapper import Mapper
-from mapreduce.counts import Counts, Rows
+from mapreduce.counts import Counts
 from mapreduce.engine.chunks import read_chunks
 from mapreduce.engine.job import Chunk, Counters, Job, P, Resources
 from mapreduce.kernel.columns import partition, row_of
 from mapreduce.kernel.ranking import merge, rank
-from mapreduce.kernel.table import HashTable
+from mapreduce.kernel.table import summed
 from mapreduce.options import WordOptions
 from mapreduce.progress import Progress
 from mapreduce.rules.cuts import WordCuts
@@ -83,15 +83,6 @@ class WordCount(SummingJob):
     @property
     def plain_form(self) -> plain.PlainForm:
         return plain.PlainForm(self.words, self.ngram)
-
-
-def summed(lists: Sequence[Counts]) -> tuple[Counts, list[Rows]]:
-    """Each word once, with the sum of its counts; and the rows that each list's words got."""
-    # A table that has to grow copies itself, and lists of mostly rare words share few of them.
-    largest = sorted(lists, key=len)[-2:]
-    table = HashTable(sum(map(len, largest)), sum(len(words.word_bytes) for words in largest))
-    rows = [table.add(words) for words in lists]
-    return table.contents(), rows
 
 
 def rehearse(job: Job[Any] | None = None) -> None:

@@ -1,6 +1,7 @@
 """The hash table that numbers distinct byte strings. Runs, words and reducers all use it."""
 
 import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -224,3 +225,12 @@ def _new_row(table: Arrays, low: int, high: int, text: Bytes, start: int, length
     table.counts[U(row)] = 0
     table.offsets[U(row + 1)] = copy_word(text, start, length, table.data, table.offsets[U(row)])
     return row
+
+
+def summed(lists: Sequence[Counts]) -> tuple[Counts, list[Rows]]:
+    """Each word once, with the sum of its counts; and the rows that each list's words got."""
+    # A table that has to grow copies itself, and lists of mostly rare words share few of them.
+    largest = sorted(lists, key=len)[-2:]
+    table = HashTable(sum(map(len, largest)), sum(len(words.word_bytes) for words in largest))
+    rows = [table.add(words) for words in lists]
+    return table.contents(), rows

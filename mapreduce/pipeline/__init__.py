@@ -127,7 +127,7 @@ def _for_forms(options: Options) -> Options:
     """Lemmas are looked up after the count, which must keep what the lookup needs."""
     if not (language := options.counting.lemmas):
         return options
-    from mapreduce.counting.lemmas import rule_for_forms
+    from mapreduce.lemmas import rule_for_forms
 
     counting = options.counting
     counting = replace(counting, by_document=counting.by_document or counting.range)

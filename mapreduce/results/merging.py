@@ -8,9 +8,10 @@ import numpy as np
 
 from mapreduce import rules
 from mapreduce.counts import Counts, Integers, Postings
-from mapreduce.documents import Document, Input, Upload
+from mapreduce.documents import Document, Input, Upload, natural_order
 from mapreduce.errors import InputError
 from mapreduce.formats import BY_ENDING, FORMATS
+from mapreduce.lemmas import lemmas_of
 from mapreduce.options import Filters, Options, ReadOptions, conflicts
 from mapreduce.readers.identify import ending_of
 from mapreduce.results.columns import joined, take
@@ -31,8 +32,8 @@ class Sums(NamedTuple):
 
     @classmethod
     def of(cls, words: Counts) -> "Sums":
-        from mapreduce.counting.word_count import summed
         from mapreduce.kernel.ranking import ranking
+        from mapreduce.kernel.table import summed
 
         # A copy is writable, as the kernel was compiled to expect.
         distinct, [rows] = summed([joined([words])])
@@ -71,7 +72,7 @@ def _is_table(input: Input | Upload, reading: ReadOptions) -> bool:
 
 def side_by_side(here: Counts, there: Counts) -> tuple[Counts, Integers]:
     """Every word of either, those of `here` first, with its count here; and its count there."""
-    from mapreduce.counting.word_count import summed
+    from mapreduce.kernel.table import summed
 
     both, [_, rows] = summed([joined([here]), joined([there])])
     counts = np.zeros(len(both), np.int64)
@@ -85,8 +86,6 @@ def with_lemmas(counted: Counted) -> Counted:
     Ranges cannot be added up, since a document may have two forms of a word, so they are taken
     from postings by document. Those are dropped again unless the options ask for them.
     """
-    from mapreduce.counting.lemmas import lemmas_of
-
     options, postings, ranges = counted.options, counted.postings, None
     assert options.counting.lemmas
     sums = Sums.of(lemmas_of(counted.counts, options.counting.lemmas, options.words))
@@ -134,8 +133,6 @@ def added(results: Sequence[Filtered]) -> Counted:
     if len(fields) > 1:
         notes.append("The counts were grouped by different fields, so the sum has no groups.")
     elif all_have("groups", [part.groups for part in parts]):
-        from mapreduce.counting.indexing import natural_order
-
         groups = sorted({label for part in parts for label in part.labels}, key=natural_order)
     by_document = [part.postings if part.groups is None else None for part in parts]
     if groups is not None or all_have("counts by document", by_document):

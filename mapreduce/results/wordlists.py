@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from mapreduce import rules
 from mapreduce.counts import Counts
 from mapreduce.errors import OptionError
+from mapreduce.lemmas import lemmas_of
 from mapreduce.options import Filters, Options, WordOptions
 from mapreduce.results import columns
 from mapreduce.results.columns import arrow_array, from_numbers, to_arrow, valid_unicode
@@ -102,8 +103,6 @@ def listed(counts: Counts, options: Options) -> NDArray[np.bool_]:
     """Whether a list names each word, or the first or last word of each phrase."""
     ignored, single = ignored_words(options.filters, options.words), options.counting.ngram == 1
     if (language := options.counting.lemmas) and options.filters.ignore:
-        from mapreduce.counting.lemmas import lemmas_of
-
         # As in a query, went stands for go. Not in a stop list, whose "won" would take "win" along.
         own = ignored_words(Filters(options.filters.ignore), options.words)
         forms = Counts.from_pairs([(word, 1) for word in own])

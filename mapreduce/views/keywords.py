@@ -13,6 +13,7 @@ from mapreduce.documents import Document
 from mapreduce.errors import InputError, OptionError
 from mapreduce.exports.loading import saved_count
 from mapreduce.exports.table import Table
+from mapreduce.lemmas import lemmas_of
 from mapreduce.options import Options
 from mapreduce.results.columns import take, to_arrow, valid_unicode
 from mapreduce.results.counted import Counted
@@ -168,7 +169,5 @@ def _spelled(reference: Filtered, options: Options) -> Counts:
     [text] = rules.finish(text, replace(rule, rule="whitespace", pattern=None))
     spelled = Counts(*end_to_end(text.split("\n")), counts.counts)
     if language := options.counting.lemmas:
-        from mapreduce.counting.lemmas import lemmas_of
-
         spelled = lemmas_of(spelled, language, rule)
     return Sums.of(spelled).counts

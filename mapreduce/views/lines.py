@@ -12,6 +12,7 @@ import numpy as np
 from mapreduce import rules
 from mapreduce.counts import Integers
 from mapreduce.documents import Document
+from mapreduce.lemmas import rule_for_forms
 from mapreduce.options import WordOptions
 from mapreduce.results.filtering import Filtered
 from mapreduce.sources.kept_rows import rows_at
@@ -59,8 +60,6 @@ def read_lines(result: Filtered, places: Integers, length: int, width: int) -> l
     """
     documents, rule = result.documents, result.options.words
     if language := result.options.counting.lemmas:
-        from mapreduce.counting.lemmas import rule_for_forms
-
         rule = rule_for_forms(language, rule)
     order = np.lexsort((places[:, 1], places[:, 0]))
     bounded = np.column_stack([places, rows_around(documents, places)])

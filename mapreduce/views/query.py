@@ -10,6 +10,7 @@ import numpy as np
 from mapreduce import rules
 from mapreduce.counts import Counts, Integers
 from mapreduce.errors import OptionError
+from mapreduce.lemmas import lemmas_of
 from mapreduce.options import Options, WordOptions
 from mapreduce.results.columns import BATCH_ROWS, take, valid_unicode
 from mapreduce.results.search import containing, count_of
@@ -112,7 +113,6 @@ def _fewest(pieces: Sequence[str], between: str, known: Callable[[str], object])
 
 def _as_lemma(term: Term, options: Options, known: Callable[[str], object]) -> Term:
     """In a count of lemmas, went stands for go. A pattern is matched with the lemmas as it is."""
-    from mapreduce.counting.lemmas import lemmas_of
 
     def lemma(word: str) -> str:
         if known(word) or (term.wild and _SPECIAL.search(word)):

@@ -17,6 +17,7 @@ from mapreduce.context import Context
 from mapreduce.counts import Counts
 from mapreduce.documents import NO_GROUP
 from mapreduce.exports.table import Table
+from mapreduce.lemmas import lemmas_of
 from mapreduce.options import CountOptions
 from mapreduce.results.filtering import Filtered
 from mapreduce.results.merging import Sums, side_by_side
@@ -129,8 +130,6 @@ def _as_counted(words: Counts, result: Filtered) -> Counts:
     """Sum words under their lemmas, if the result did."""
     if not (language := result.options.counting.lemmas):
         return words
-    from mapreduce.counting.lemmas import lemmas_of
-
     return Sums.of(lemmas_of(words, language, result.options.words)).counts
 
 

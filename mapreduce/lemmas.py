@@ -11,9 +11,7 @@ from functools import cache, lru_cache
 import numpy as np
 
 from mapreduce import rules
-from mapreduce.counting.word_count import summed
 from mapreduce.counts import PADDING, Counts, end_to_end
-from mapreduce.kernel.columns import take
 from mapreduce.options import WordOptions
 
 _LONGEST = 100
@@ -42,6 +40,9 @@ def lemmas_of(words: Counts, language: str, rule: WordOptions) -> Counts:
     lemma, data = _lemmatizer(language, rule), words.word_bytes
     if not len(spaces := np.flatnonzero(data == ord(" "))):
         return Counts(*end_to_end(list(map(lemma, words.words()))), words.counts)
+    from mapreduce.kernel.columns import take
+    from mapreduce.kernel.table import summed
+
     # Cut after each space, so that the pieces' lemmas need only be put end to end again.
     starts = words.offsets - words.offsets[0]
     is_edge = np.zeros(len(data) + 1, np.bool_)
