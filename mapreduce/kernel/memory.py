@@ -2,6 +2,9 @@
 
 import math
 import weakref
+from bisect import bisect_left
+from contextlib import suppress
+from operator import mul
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -18,10 +21,13 @@ A = TypeVar("A", bound=NDArray[Any])
 U = np.uint64
 """Hot loops index with U(i): Numba tests every signed index for Python's negative meaning."""
 
-_POOLED_BYTES = range(64 * KIB, 32 * MIB)
+_SIZES = [step * 32 * KIB << doublings for doublings in range(8) for step in (5, 6, 7, 8)]
+"""Those of the pool's blocks: four steps to each doubling, from 160 KiB to 32 MiB."""
+_SMALL = 128 * KIB
+"""The allocator itself reuses blocks up to this size."""
 _POOL_BYTES = 96 * MIB
-_pool: dict[tuple[int, int], Bytes] = {}
-"""Free blocks by their size and id, oldest first. It takes no lock, as finalizers write to it."""
+_pool: list[list[Bytes]] = [[] for _ in _SIZES]
+"""The free blocks of each size. It takes no lock, since finalizers write to it."""
 
 
 def empty(shape: int | tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
@@ -32,7 +38,7 @@ def empty(shape: int | tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     """
     items = math.prod(shape) if isinstance(shape, tuple) else int(shape)
     needed = items * np.dtype(dtype).itemsize
-    if process.is_tuned or needed not in _POOLED_BYTES:
+    if process.is_tuned or not _SMALL < needed <= _SIZES[-1]:
         return np.empty(shape, dtype)
     block = _take_block(needed)
     array = np.frombuffer(block.data, dtype, items)
@@ -41,18 +47,17 @@ def empty(shape: int | tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
 
 
 def _take_block(needed: int) -> Bytes:
-    for key in sorted(_pool):
-        if needed <= key[0] <= 2 * needed and (block := _pool.pop(key, None)) is not None:
-            return block
-    return np.empty(needed + needed // 8, np.uint8)  # Later arrays may be a little larger.
+    first = bisect_left(_SIZES, needed)
+    for blocks in filter(None, _pool[first : first + 4]):
+        with suppress(IndexError):  # Another thread may have been quicker.
+            return blocks.pop()
+    return np.empty(_SIZES[first], np.uint8)
 
 
 def _give_back(block: Bytes) -> None:
-    _pool[len(block), id(block)] = block
-    kept = 0
-    for key in reversed(list(_pool)):
-        if (kept := kept + key[0]) > _POOL_BYTES:
-            _pool.pop(key, None)
+    _pool[bisect_left(_SIZES, len(block))].append(block)
+    while sum(totals := list(map(mul, _SIZES, map(len, _pool)))) > _POOL_BYTES:
+        del _pool[totals.index(max(totals))][:1]
 
 
 def grown(array: A, size: int, used: int) -> A:

@@ -91,6 +91,7 @@ def test_icus_c_api_cuts_as_icu4py_does(text, split_hyphens):
 
 def test_memory_is_reused_only_once_no_view_of_it_is_left(monkeypatch):
     monkeypatch.setattr(memory.process, "is_tuned", False)
+    monkeypatch.setattr(memory, "_pool", [[] for _ in memory._pool])
     view = memory.empty((2, 100_000), np.int64)[0][:5].view(np.uint8)
     address = view.ctypes.data
     other = memory.empty(200_000, np.int64)
@@ -99,4 +100,4 @@ def test_memory_is_reused_only_once_no_view_of_it_is_left(monkeypatch):
     assert memory.empty(400_000, np.int32).ctypes.data == address
     held = [memory.empty(30 << 20, np.uint8) for _ in range(8)]
     del held
-    assert sum(map(len, memory._pool.values())) <= 96 << 20
+    assert 0 < sum(len(block) for blocks in memory._pool for block in blocks) <= 96 << 20
