@@ -6,7 +6,7 @@ from typing import Self
 from mapreduce.options import Options
 from mapreduce.progress import Progress
 from mapreduce.settings import Settings
-from mapreduce.sources.spool import Spool
+from mapreduce.spool import Spool
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from mapreduce.pipeline import Corpus, Source
 from mapreduce.progress import Progress
 from mapreduce.settings import Settings
 from mapreduce.sources.files import list_texts
-from mapreduce.sources.spool import Spool
+from mapreduce.spool import Spool
 
 if TYPE_CHECKING:
     from mapreduce.views.result import Result

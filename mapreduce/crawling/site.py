@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mapreduce.documents import Upload
-from mapreduce.sources.spool import Spool
+from mapreduce.spool import Spool
 
 
 @dataclass(frozen=True)

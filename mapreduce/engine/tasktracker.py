@@ -173,7 +173,7 @@ class ReduceTask(Generic[P]):
     ) -> list[Batches[P]]:
         """Share the pairs out again, on disk, into parts with no key in common."""
         parts = defaultdict[int, Batches[P]](list)
-        # Small batches are joined first, or each would be cut into crumbs.
+        # Small batches are joined first, or each would be cut into tiny pieces.
         ends = list(accumulate(batch.nbytes for batch in batches))
         for _, group in groupby(range(len(batches)), lambda i: ends[i] * count // (ends[-1] + 1)):
             progress.check()

@@ -13,7 +13,7 @@ from mapreduce.context import Context
 from mapreduce.documents import Document
 from mapreduce.pipeline import Corpus, accounted
 from mapreduce.sources.keeping import read_inputs
-from mapreduce.sources.spool import Spool
+from mapreduce.spool import Spool
 from mapreduce.userjobs.chain import Chain, Commands
 
 if TYPE_CHECKING:

@@ -27,7 +27,7 @@ from mapreduce.queue.job import Claim, Columns, JobRecord
 from mapreduce.results import store
 from mapreduce.settings import Settings
 from mapreduce.sources.sample import sample_text
-from mapreduce.sources.spool import Spool
+from mapreduce.spool import Spool
 from mapreduce.userjobs.chain import Chain
 from mapreduce.userjobs.mistakes import JobError
 from mapreduce.views import scans

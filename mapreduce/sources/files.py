@@ -33,10 +33,10 @@ from mapreduce.sources import folders
 from mapreduce.sources.fields import FileFields
 from mapreduce.sources.keeping import keep, read_inputs
 from mapreduce.sources.reader import Reader
-from mapreduce.sources.spool import Spool
 from mapreduce.sources.streams import Budget
 from mapreduce.sources.tables import TableStream
 from mapreduce.sources.unpacking import unread
+from mapreduce.spool import Spool
 
 Source = str | Path | Upload | Text
 

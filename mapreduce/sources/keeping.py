@@ -9,8 +9,8 @@ from mapreduce.settings import KIB
 from mapreduce.sources.blocks import Stream
 from mapreduce.sources.inputs import Range, packed_size, splittable
 from mapreduce.sources.reader import Reader
-from mapreduce.sources.spool import Spool
 from mapreduce.sources.unpacking import Found
+from mapreduce.spool import Spool
 
 # Larger batches live long enough to set off full garbage collections, which cost more than writes.
 _BATCH = 128 * KIB

@@ -19,7 +19,7 @@ from mapreduce.counts import Integers
 from mapreduce.documents import NO_GROUP, Document, Extent
 from mapreduce.settings import MIB
 from mapreduce.sources.blocks import Block, Labels, Stream, fill_from_memory
-from mapreduce.sources.spool import Spool
+from mapreduce.spool import Spool
 
 if TYPE_CHECKING:  # It loads Arrow, which a view of kept text does without.
     from mapreduce.readers.records.batch import Batch

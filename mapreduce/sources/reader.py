@@ -10,9 +10,9 @@ from mapreduce.documents import DistinctNames, Document, Extent
 from mapreduce.options import usable_cores
 from mapreduce.readers.parsed import Parsed, UnreadableError
 from mapreduce.sources.blocks import Stream
-from mapreduce.sources.spool import Spool
 from mapreduce.sources.streams import Budget
 from mapreduce.sources.unpacking import Found, Unpacker, Unparsed, unread
+from mapreduce.spool import Spool
 
 if TYPE_CHECKING:
     from concurrent.futures import Future, ThreadPoolExecutor

@@ -18,9 +18,9 @@ from mapreduce.sources.blocks import Stream
 from mapreduce.sources.fields import FileFields
 from mapreduce.sources.plain_text import TextStream, text_document
 from mapreduce.sources.ranges import FileBytes
-from mapreduce.sources.spool import Spool
 from mapreduce.sources.streams import Budget, damage_reported, prefetched, watched
 from mapreduce.sources.tables import TableStream, batches_of
+from mapreduce.spool import Spool
 
 if TYPE_CHECKING:
     from mapreduce.sources.archives import Member

@@ -14,7 +14,7 @@ from mapreduce.context import Context
 from mapreduce.crawling import Seed, crawl
 from mapreduce.errors import InputError
 from mapreduce.settings import Settings
-from mapreduce.sources.spool import Spool
+from mapreduce.spool import Spool
 from tests.crawling.sites import answer, endless, page
 
 TEXT = "".join(f"whale w{number}\n" for number in range(50_000)).encode()

@@ -14,7 +14,7 @@ from mapreduce.crawling.seeds import checked_url
 from mapreduce.errors import OptionError
 from mapreduce.options import Options
 from mapreduce.settings import Settings
-from mapreduce.sources.spool import Spool
+from mapreduce.spool import Spool
 from tests.crawling.sites import page, redirect, report_of, rules
 
 NOT_PUBLIC = """

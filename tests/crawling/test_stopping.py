@@ -10,7 +10,7 @@ import mapreduce
 from mapreduce.context import Context
 from mapreduce.crawling import Seed, crawl, requester, scope
 from mapreduce.progress import Progress
-from mapreduce.sources.spool import Spool
+from mapreduce.spool import Spool
 from tests.crawling.sites import after, answer, by_cookie, hang, page, redirect
 
 

@@ -14,7 +14,7 @@ from mapreduce.progress import Progress
 from mapreduce.rules import words
 from mapreduce.settings import Settings
 from mapreduce.sources.files import read_files
-from mapreduce.sources.spool import Spool
+from mapreduce.spool import Spool
 
 PNG = bytes.fromhex(
     "89504e470d0a1a0a0000000d49484452000000010000000108000000003a7e9b55"

@@ -100,7 +100,7 @@ from mapreduce.progress import Progress
 from mapreduce.settings import Settings
 from mapreduce.context import Context
 from mapreduce.sources.files import read_files
-from mapreduce.sources.spool import Spool
+from mapreduce.spool import Spool
 import os, sys
 os.chdir("work")
 print(read_files([sys.argv[1]], Context())[0].preview)

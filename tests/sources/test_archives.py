@@ -21,7 +21,7 @@ from mapreduce.errors import InputError, LimitError
 from mapreduce.progress import Progress
 from mapreduce.settings import MIB, Settings
 from mapreduce.sources.files import read_bytes, read_files
-from mapreduce.sources.spool import Spool
+from mapreduce.spool import Spool
 from tests.readers.making import PNG, RUSSIAN, odt, read, read_one, saved, tarred, zipped
 
 MEMBERS = {"a.txt": b"one", "книга/日記.html": b"<p>two", "c.odt": odt("three"), "d.png": PNG}

@@ -11,7 +11,7 @@ from mapreduce.documents import Upload
 from mapreduce.errors import InputError
 from mapreduce.readers.text import Decoder, encoding_of
 from mapreduce.sources.files import read_bytes, read_files, read_list
-from mapreduce.sources.spool import Spool
+from mapreduce.spool import Spool
 from tests.readers.making import FRENCH, PNG, RUSSIAN, bag, read_one, saved
 
 ASCII = "plain old words\n" * 20_000
