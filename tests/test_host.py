@@ -61,6 +61,7 @@ result = mapreduce.count("a.*", by_document=True, sort="word", progress=Comparin
 assert result["cell"] == 20_000 and result["page"] == result["row"] == 1
 for place in ("threads", "processes"):
     assert len(list(mapreduce.run("jobs/job.py", "a.txt", n=2, on=place))) == 1000
+gc.collect()  # A job has its folder in the path until the job is freed.
 compare()
 print(json.dumps(sorted(changed)))
 """
