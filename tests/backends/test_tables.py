@@ -5,16 +5,19 @@ import random
 import re
 import runpy
 from collections import Counter
+from datetime import date
 from itertools import pairwise
 
 import pandas
 import polars
 import pyarrow as pa
 import pyarrow.csv
+import pyarrow.parquet
 import pytest
 
 import mapreduce
 from mapreduce import rules
+from mapreduce.backends import dask_tasks
 from mapreduce.options import WordOptions
 
 ENGLISH = re.split(
@@ -200,3 +203,18 @@ def test_no_view_joins_two_fields(tmp_path):
     assert [row["word"] for row in mapreduce.concordance("mill", path, table="neighbours")] == [
         "old"
     ]
+
+
+def test_rows_reach_a_mapper_on_workers_that_cannot_see_the_file(
+    tmp_path, dask_client, monkeypatch
+):
+    def mapper(name, row):
+        yield row["day"], row["tags"]
+
+    rows = [{"day": date(2020, 1, n), "tags": ["mill", str(n)]} for n in (1, 2)]
+    pyarrow.parquet.write_table(pa.Table.from_pylist(rows), path := tmp_path / "table.parquet")
+    monkeypatch.setattr(dask_tasks, "stamp_of", lambda inputs: None)
+    job = type("Tags", (), {"mapper": staticmethod(mapper)})()
+    for n in 1, 2:  # With two, the file is read ahead.
+        found = mapreduce.run(job, path, n=n, dask=dask_client.scheduler.address)
+        assert list(found) == [("2020-01-01", ["mill", "1"]), ("2020-01-02", ["mill", "2"])]
