@@ -8,16 +8,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from mapreduce import rules
-from mapreduce.counting import wire
 from mapreduce.counting.compiling import is_compiled
+from mapreduce.counting.word_count import SummingJob
 from mapreduce.counts import Counts
 from mapreduce.documents import Input
-from mapreduce.engine.job import Chunk, Counters, Job, Resources
-from mapreduce.options import WordOptions
+from mapreduce.engine.job import Chunk, Counters, Resources
 from mapreduce.progress import Progress
 from mapreduce.rules.cuts import WordCuts
 from mapreduce.settings import MIB
-from mapreduce.trace import Sample
 
 _WORTH_COMPILING = 4 * MIB
 """Python counts this much, in any language, in under a tenth of the time that compiling takes."""
@@ -27,14 +25,11 @@ def is_first_short_count(inputs: Sequence[Input]) -> bool:
     return not is_compiled() and sum(each.size for each in inputs) <= _WORTH_COMPILING
 
 
-class UncompiledWordCount(Job[Counts]):
+class UncompiledWordCount(SummingJob):
     """Gives the same words and counters as `WordCount`. It counts no phrases."""
 
     doing = "Counting"
     prefers_one_thread = True
-
-    def __init__(self, words: WordOptions) -> None:
-        self.words = words
 
     @property
     def cuts(self) -> WordCuts:
@@ -66,18 +61,6 @@ class UncompiledWordCount(Job[Counts]):
 
     def merge(self, left: Counts, right: Counts) -> Counts:
         return self.reduce([left, right])
-
-    def sort_key(self, pairs: Counts, row: int) -> tuple[int, bytes]:
-        return pairs.sort_key(row)
-
-    def pack(self, pairs: Counts) -> bytes:
-        return wire.pack_counts(pairs)
-
-    def unpack(self, message: bytes | memoryview) -> Counts:
-        return wire.unpack_counts(message)
-
-    def sample(self, pairs: Counts, follow: Sequence[str]) -> Sample:
-        return {}
 
     def _documents(self, chunk: Chunk, counters: Counters) -> Iterator[dict[str, int]]:
         """Yield the words of each of the chunk's documents, and note its totals."""

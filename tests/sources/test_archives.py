@@ -212,10 +212,10 @@ def test_the_clutter_of_an_uploaded_folder_is_skipped(tmp_path):
     assert read(upload(tmp_path, b"\0\0\0\1Bud1", "notes/.DS_Store"))[0].status == "skipped"
 
 
-def test_uploads_keep_their_names_even_when_equal(tmp_path):
+def test_uploads_keep_their_names_and_equal_ones_are_numbered(tmp_path):
     names = ["книга.txt", "日記.txt", "日記.txt"]
     sources = [Upload(name, str(saved(tmp_path, str(n), f"w{n}"))) for n, name in enumerate(names)]
-    assert told(read(*sources)) == list(zip(names, ["w0", "w1", "w2"], strict=True))
+    assert told(read(*sources)) == [("книга.txt", "w0"), ("日記.txt", "w1"), ("日記 (2).txt", "w2")]
 
 
 def test_a_hundred_thousand_files_with_progress(tmp_path):
