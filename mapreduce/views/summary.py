@@ -155,7 +155,7 @@ class Summarise(CountByDocument):
             edges = pairwise([0, *chunk.ends.tolist()])
             texts = [str(chunk.text[start:end], "utf-8", "replace") for start, end in edges]
             if not chunk.is_lead:
-                windows = types_in_windows(passage.words, passage.breaks, WINDOW)
+                windows = _windows(passage)
                 ids = chunk.groups if self.by == "group" else None
                 owners, which = np.unique(chunk.documents if ids is None else ids, False, True)
                 for name, amounts in zip(
@@ -164,6 +164,14 @@ class Summarise(CountByDocument):
                     counters.add(name, owners, np.bincount(which, amounts))
             carried, before = passage.carried(WINDOW - 1), texts[-1][-1:] or before
             yield chunk
+
+
+def _windows(passage: Passage) -> list[Integers]:
+    """For each record, its windows' distinct words and their number. None spans two fields."""
+    record_ends = passage.first_new + np.cumsum(passage.record_words)
+    records = record_ends.searchsorted(passage.breaks)
+    by_field = types_in_windows(passage.words, passage.breaks, WINDOW)
+    return [np.bincount(records, x, len(record_ends)).astype(np.int64) for x in by_field]
 
 
 def measure(texts: list[str], before: str = "") -> list[Integers]:

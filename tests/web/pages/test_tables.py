@@ -90,3 +90,10 @@ def test_the_separator_and_the_header_are_offered_once_there_is_a_table(user):
     assert counts(user, started) == {"no": 2, "red": 1, "fox": 1, "den": 1}
     again = Page(user.get(Page(user.get(started.location)).link("Rerun"))).fields()
     assert (again["separator"], again["header"]) == ("^", "none")
+
+
+def test_a_table_with_several_counted_fields_is_summed_up(user):
+    varied, same = " ".join(f"w{n}" for n in range(600)), "red " * 600
+    job = user.job(user.count({"a.csv": f"id,one,two\n1,{varied},{same}\n2,,fox\n"}))
+    assert (job.error, job.stored.total_words) == (None, 1201)
+    assert "1,201" in Page(user.get(f"/jobs/{job.id}/documents")).text(".facts")
