@@ -1,9 +1,12 @@
 """What a reader is asked for, and what it gives back: a file's text, or why there is none."""
 
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Literal, NamedTuple
 
 from mapreduce.documents import Document, Extent
+from mapreduce.formats import FORMATS
 from mapreduce.options import ReadOptions
 from mapreduce.settings import Settings
 
@@ -99,6 +102,11 @@ class NotProseError(UnreadableError):
     """A file has no prose to lose, as a figure has none. The result is whole without it."""
 
     status = "skipped"
+
+
+def reader_of(format: str) -> ModuleType:
+    """The module that reads a format. Each library is loaded only for its own."""
+    return import_module(f"mapreduce.readers.{FORMATS[format].reader}")
 
 
 def preview_of(text: str) -> str:

@@ -27,7 +27,8 @@ BYTE_ORDER_MARKS = tuple(_MARKED)
 _WIDE = "utf-16", "utf-32"
 
 # Colours and cursor moves; links and window titles; the choice of ASCII that ends `tput sgr0`.
-_TERMINAL_CODE = re.compile(rb"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\a\x1b\n]*+(?:\a|\x1b\\)|\(B)")
+TERMINAL_CODE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(?:\a|\x1b\\)|\(B)"
+_TERMINAL_CODE = re.compile(TERMINAL_CODE.encode())
 _CONTROL = re.compile(rb"[\0-\x06\x0e-\x19]")
 _NUL_BLOCK = re.compile(rb"\0{8,}")  # UTF-32 has shorter runs.
 

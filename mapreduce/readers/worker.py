@@ -2,11 +2,9 @@
 
 import faulthandler
 import gc
-from importlib import import_module
 
 from mapreduce import children
-from mapreduce.formats import FORMATS
-from mapreduce.readers.parsed import DAMAGED, Parsed, Request, UnreadableError
+from mapreduce.readers.parsed import DAMAGED, Parsed, Request, UnreadableError, reader_of
 
 
 def _answer_all(message: tuple[list[Request], float]) -> list[Parsed | UnreadableError]:
@@ -20,9 +18,7 @@ def _answer_all(message: tuple[list[Request], float]) -> list[Parsed | Unreadabl
 
 def answer(request: Request) -> Parsed | UnreadableError:
     try:
-        # Each library is loaded only for its own format.
-        reader = import_module(f"mapreduce.readers.{FORMATS[request.format].reader}")
-        parsed: Parsed = reader.read(request)
+        parsed: Parsed = reader_of(request.format).read(request)
         return parsed
     except UnreadableError as error:
         return error

@@ -7,32 +7,32 @@ from typing import Any
 import pyarrow as pa
 
 from mapreduce.readers.records.batch import Batch
-from mapreduce.readers.records.columns import Run, is_string, run_of_table
-from mapreduce.readers.records.scan import Scan
+from mapreduce.readers.records.columns import RawBatch, is_string
+from mapreduce.readers.records.reader import TableReader
 from mapreduce.settings import MIB
 
 _ROWS_AT_A_TIME = 65_536
 
 
-def batches_in(values: Any, scan: Scan) -> Generator[Batch, None, None]:
+def batches_in(values: Any, reader: TableReader) -> Generator[Batch, None, None]:
     """A column is a table whose one field is `text`. A data frame has fields of its own."""
     is_first = True
     for array in _arrays(values):
         if pa.types.is_struct(array.type):
-            run = run_of_table(pa.RecordBatch.from_struct_array(array), scan.query.dicts)
+            raw = RawBatch.of_table(pa.RecordBatch.from_struct_array(array), reader.query.dicts)
         else:
-            run = run_of_table(pa.record_batch({"text": array}))
-            _require_strings(run, array.type)
+            raw = RawBatch.of_table(pa.record_batch({"text": array}))
+            _require_strings(raw, array.type)
         if is_first:
-            scan.choose(run)
-            scan.require()
+            reader.choose(raw)
+            reader.require()
             is_first = False
-        yield scan.batch(run)
+        yield reader.batch(raw)
 
 
-def _require_strings(run: Run, kind: pa.DataType) -> None:
-    column = run.columns["text"]
-    if not is_string(column) and column.null_count < run.rows:
+def _require_strings(raw: RawBatch, kind: pa.DataType) -> None:
+    column = raw.columns["text"]
+    if not is_string(column) and column.null_count < raw.rows:
         raise TypeError(f"count_text takes strings, and this column holds {kind}.")
 
 

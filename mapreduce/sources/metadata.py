@@ -11,7 +11,7 @@ from mapreduce.errors import InputError
 from mapreduce.formats import FORMATS
 from mapreduce.readers.identify import identify
 from mapreduce.readers.parsed import UnreadableError
-from mapreduce.readers.records.scan import RowQuery, Scan
+from mapreduce.readers.records.reader import RowQuery, TableReader
 from mapreduce.readers.text import HEAD
 from mapreduce.sources.archives import open_zip
 from mapreduce.sources.fields import as_key
@@ -20,18 +20,18 @@ from mapreduce.sources.tables import parsed
 
 def read_metadata(path: str, context: Context) -> Metadata:
     """A CSV or a sheet whose first column names files. Raises InputError if it has a fault."""
-    scan = Scan(RowQuery(dicts=True), parse=partial(parsed, context))
+    reader = TableReader(RowQuery(dicts=True), parse=partial(parsed, context))
     columns: list[str] = []
     rows: dict[str, tuple[str, ...]] = {}
     try:
         data = Path(os.path.expanduser(path)).read_bytes()
-        for batch in scan.batches(_format(path, data), io.BytesIO(data)):
+        for batch in reader.batches(_format(path, data), io.BytesIO(data)):
             for row in batch.dicts or ():
                 columns = columns or list(row)
                 name, *values = ("" if row.get(x) is None else str(row[x]).strip() for x in columns)
                 if name and rows.setdefault(as_key(name), tuple(values)) != tuple(values):
                     raise UnreadableError(f"It has two different rows for {name}.")
-        if problem := scan.summary.problem:
+        if problem := reader.summary.problem:
             raise UnreadableError(problem)
         if len(columns) < 2:
             raise UnreadableError("It needs a column of file names, and then one for each field.")

@@ -14,9 +14,9 @@ from mapreduce.sources.ranges import FileBytes
 
 if TYPE_CHECKING:
     from mapreduce.readers.records.batch import Batch
-    from mapreduce.readers.records.scan import Scan
+    from mapreduce.readers.records.reader import TableReader
 
-Batches = Callable[["Scan"], Generator["Batch", None, None]]
+Batches = Callable[["TableReader"], Generator["Batch", None, None]]
 
 
 class TableStream(Stream):
@@ -35,8 +35,8 @@ class TableStream(Stream):
         charset: str | None = None,
         file: FileBytes | None = None,
     ) -> None:
-        """`defaults` are the file's own fields. The rest are as in `RowQuery` and `Scan`."""
-        from mapreduce.readers.records.scan import RowQuery, Scan
+        """`defaults` are the file's own fields. The rest are as in `RowQuery` and `TableReader`."""
+        from mapreduce.readers.records.reader import RowQuery, TableReader
 
         self.name, self._format, self._context = name, format, context
         self._whole_rows, self.is_on_disk = whole_rows, file is not None
@@ -44,8 +44,8 @@ class TableStream(Stream):
         """Hears the size of each piece of text that the table gives."""
         reading = context.options.reading
         query = RowQuery(reading.field, reading.other_fields, part, whole_rows, defaults, first_row)
-        self._scan = Scan(query, name, reading, charset, partial(parsed, context), file)
-        self._batches = batches(self._scan)
+        self._reader = TableReader(query, name, reading, charset, partial(parsed, context), file)
+        self._batches = batches(self._reader)
         self._preview = ""
         self.error: UnreadableError | None = None
 
@@ -76,14 +76,14 @@ class TableStream(Stream):
 
     def document(self) -> Document:
         """That of a part is still to be `finished`."""
-        summary = self._scan.summary
+        summary = self._reader.summary
         if error := self.error:
             fields = tuple(summary.fields)
             return Document(
                 self.name, "failed", None, self._format, None, error.reason, fields=fields
             )
         document = Document(self.name, format=self._format, preview=self._preview, summary=summary)
-        return document if self._scan.query.part else finished(document)
+        return document if self._reader.query.part else finished(document)
 
     def keep(self, context: Context) -> Document:
         from mapreduce.sources.kept_rows import keep_rows
@@ -96,7 +96,7 @@ class TableStream(Stream):
 
     @property
     def row_span(self) -> tuple[int | None, int | None]:
-        return self._scan.rows_start, self._scan.rows_end
+        return self._reader.rows_start, self._reader.rows_end
 
     def close(self) -> None:
         self._batches.close()
@@ -116,9 +116,9 @@ def parsed(context: Context, request: Request) -> Parsed:
 def batches_of(format: str, open: Callable[[], AbstractContextManager[IO[bytes]]]) -> Batches:
     """The batches of a file, which stays open only while they are read."""
 
-    def batches(scan: "Scan") -> Generator["Batch", None, None]:
+    def batches(reader: "TableReader") -> Generator["Batch", None, None]:
         with open() as stream:
-            yield from scan.batches(format, stream)
+            yield from reader.batches(format, stream)
 
     return batches
 

@@ -15,9 +15,10 @@ import pyarrow.parquet
 import pytest
 import xlsxwriter
 
+import mapreduce
 from mapreduce.readers.parsed import UnreadableError
 from mapreduce.readers.records import lines
-from mapreduce.readers.records.scan import RowQuery, Scan
+from mapreduce.readers.records.reader import RowQuery, TableReader
 from tests.readers.making import FRENCH, RUSSIAN, bag, saved
 from tests.readers.saving import converted
 
@@ -31,13 +32,13 @@ ANSWERS = [row["answer"] for row in ROWS]
 
 def scanned(format, data, **query):
     """Each row's text, each row's fields, and the summary."""
-    scan = Scan(RowQuery(**query))
+    reader = TableReader(RowQuery(**query))
     data = data.encode() if isinstance(data, str) else data
     texts, fields = [], []
-    for batch in scan.batches(format, io.BytesIO(data)):
+    for batch in reader.batches(format, io.BytesIO(data)):
         texts += ["\n".join(filter(None, row.values())) for row in batch.texts.to_pylist()]
         fields += batch.dicts or batch.fields.to_pylist()
-    return [text.replace("\r\n", "\n") for text in texts], fields, scan.summary
+    return [text.replace("\r\n", "\n") for text in texts], fields, reader.summary
 
 
 def as_jsonl(rows):
@@ -309,3 +310,11 @@ def test_common_crawls_page_and_its_text_nearly_agree(shared):
 def test_the_survey_among_the_cases(shared):
     texts = scanned("csv", (shared / "cases/files/survey.csv").read_bytes())[0]
     assert bag(" ".join(texts)) == bag("too slow slow and costly")
+
+
+@pytest.mark.parametrize(
+    ("name", "write"), [("a.csv", as_csv), ("a.jsonl", as_jsonl), ("a.parquet", as_parquet)]
+)
+def test_colour_codes_in_cells_are_not_words(tmp_path, name, write):
+    rows = [{"level": "\x1b[1;31mfatal\x1b[0m", "said": "disk \x1b[4mfull\x1b(B\x1b[m"}] * 2
+    assert dict(mapreduce.count(saved(tmp_path, name, write(rows)))) == bag("fatal disk full " * 2)

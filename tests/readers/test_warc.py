@@ -71,3 +71,11 @@ def test_what_is_missing_is_said(tmp_path, archive, reason):
     result = mapreduce.count(saved(tmp_path, "a.warc", archive))
     assert dict(result) == WORDS
     assert any(reason in (document.reason or "") for document in result.documents)
+
+
+@pytest.mark.parametrize("data", [b"WARC/1.0\r\n", b"\r\n\r\n", b"WAR", b"not an archive\n"])
+def test_an_archive_with_no_record_fails(tmp_path, data):
+    result = mapreduce.count([saved(tmp_path, "a.warc", data), saved(tmp_path, "b.warc", record())])
+    assert (dict(result), result.partial) == (WORDS, True)
+    assert result.documents[0].status == "failed"
+    assert "cut short" in result.documents[0].reason

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from mapreduce.counts import Integers
 from mapreduce.documents import NO_GROUP
+from mapreduce.readers.text import TERMINAL_CODE
 
 _JSON_SCALARS = {str, int, float, bool, type(None)}
 
@@ -26,6 +27,8 @@ class Batch(NamedTuple):
     numbers: Integers
     """Their places in the table, from 1."""
     group_by: str | None = None
+    strips_colours: bool = False
+    """Whether `as_text` leaves out a terminal's codes, as is done for a file of plain text."""
 
     @property
     def nbytes(self) -> int:
@@ -39,30 +42,26 @@ class Batch(NamedTuple):
 
     def chosen(self, conditions: Mapping[str, Sequence[str]]) -> "Batch":
         """The rows that have one of the given values in each of these fields."""
-        texts, fields, dicts, numbers, group_by = self
+        texts, fields, dicts, numbers, *_ = self
         for field, values in conditions.items():
             wanted = pc.is_in(fields[field], pa.array(values))
             mask = wanted.to_numpy(zero_copy_only=False)
             texts, fields, numbers = texts.filter(wanted), fields.filter(wanted), numbers[mask]
             dicts = dicts and list(compress(dicts, mask))
-        return Batch(texts, fields, dicts, numbers, group_by)
+        return self._replace(texts=texts, fields=fields, dicts=dicts, numbers=numbers)
 
     def as_text(self) -> tuple[memoryview, Integers, Integers]:
         """The cells with a line feed after each; where each row ends; and where fields meet."""
         columns = self.texts.columns or [pa.nulls(len(self.numbers), pa.string())]
-        kind = columns[0].type if len(columns) == 1 else pa.large_string()
-        cells = [column if column.type == kind else column.cast(kind) for column in columns]
-        nothing, line_feed = pa.scalar("", kind), pa.scalar("\n", kind)
-        rows = pc.binary_join_element_wise(*cells, nothing, line_feed, null_handling="replace")
-        _, offsets, data = rows.buffers()
-        width = np.int32 if kind == pa.string() else np.int64
-        edges = np.frombuffer(offsets, width)[: len(rows) + 1].astype(np.int64)
-        return memoryview(data).cast("B")[: edges[-1]], edges[1:], _field_ends(cells, edges[:-1])
+        joined = _joined(columns)
+        if self.strips_colours and (np.frombuffer(joined[0], np.uint8) == ord("\x1b")).any():
+            return _joined([pc.replace_substring_regex(c, TERMINAL_CODE, "") for c in columns])
+        return joined
 
     def as_json(self) -> tuple[memoryview, Integers, Integers]:
         """The same for whole rows, each of which is one line of JSON."""
-        lines = pa.record_batch({"": list(map(json.dumps, self.whole_rows()))})
-        return self._replace(texts=lines).as_text()
+        lines = pa.array(list(map(json.dumps, self.whole_rows())), pa.large_string())
+        return _joined([lines])
 
     def whole_rows(self) -> list[dict[str, Any]]:
         """The rows with only JSON's types, whatever the format. A date becomes a string."""
@@ -78,6 +77,17 @@ class Batch(NamedTuple):
         groups = self.fields[self.group_by].dictionary_encode()
         ids = [id_of(value or NO_GROUP) for value in groups.dictionary.to_pylist()]
         return np.asarray(np.array(ids, np.int64)[groups.indices.to_numpy()])
+
+
+def _joined(columns: list[pa.Array]) -> tuple[memoryview, Integers, Integers]:
+    kind = columns[0].type if len(columns) == 1 else pa.large_string()
+    cells = [column if column.type == kind else column.cast(kind) for column in columns]
+    nothing, line_feed = pa.scalar("", kind), pa.scalar("\n", kind)
+    rows = pc.binary_join_element_wise(*cells, nothing, line_feed, null_handling="replace")
+    _, offsets, data = rows.buffers()
+    width = np.int32 if kind == pa.string() else np.int64
+    edges = np.frombuffer(offsets, width)[: len(rows) + 1].astype(np.int64)
+    return memoryview(data).cast("B")[: edges[-1]], edges[1:], _field_ends(cells, edges[:-1])
 
 
 def _field_ends(cells: list[pa.Array], row_starts: Integers) -> Integers:

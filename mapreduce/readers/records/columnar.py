@@ -10,30 +10,30 @@ import pyarrow.orc
 import pyarrow.parquet
 
 from mapreduce.readers.parsed import DAMAGED, UnreadableError
-from mapreduce.readers.records.columns import SAMPLE_ROWS, Run, may_hold_text, run_of_table, within
-from mapreduce.readers.records.scan import Scan
+from mapreduce.readers.records.columns import SAMPLE_ROWS, RawBatch, may_hold_text, within
+from mapreduce.readers.records.reader import TableReader
 from mapreduce.settings import MIB
 
-_MOST_ROWS_IN_A_RUN = 8192
+_MOST_ROWS_IN_A_BATCH = 8192
 
 
-def columns(stream: IO[bytes], scan: Scan) -> Iterator[Run]:
+def columns(stream: IO[bytes], reader: TableReader) -> Iterator[RawBatch]:
     # The table of contents is at the end.
     source = stream if stream.seekable() else io.BytesIO(stream.read())
     signature = source.read(4)
     source.seek(0)
     try:
         if signature == b"PAR1":
-            yield from _parquet(source, scan)
-        elif scan.start == 0 < scan.end:
-            yield from _in_runs(_batches(source, signature), scan)
+            yield from _parquet(source, reader)
+        elif reader.start == 0 < reader.end:
+            yield from _in_small_batches(_batches(source, signature), reader)
     except (pa.ArrowException, OSError, UnicodeError) as error:
         if isinstance(error, OSError) and error.errno:  # The disk's trouble, not the file's.
             raise
         raise UnreadableError(f"{DAMAGED} ({str(error)[:200]})") from None
 
 
-def _parquet(source: IO[bytes], scan: Scan) -> Iterator[Run]:
+def _parquet(source: IO[bytes], reader: TableReader) -> Iterator[RawBatch]:
     file = pyarrow.parquet.ParquetFile(
         source,
         buffer_size=MIB,
@@ -41,27 +41,27 @@ def _parquet(source: IO[bytes], scan: Scan) -> Iterator[Run]:
         page_checksum_verification=True,
         coerce_int96_timestamp_unit="us",  # Nanoseconds reach only from 1677 to 2262.
     )
-    empty = run_of_table(pa.RecordBatch.from_pylist([], file.schema_arrow))
-    scan.choose(empty)
-    scan.require()
-    names = _needed(file.schema_arrow, empty, scan)
-    if scan.wanted is None and (first := next(file.iter_batches(SAMPLE_ROWS, None, names), None)):
-        scan.choose(run_of_table(first))
+    empty = RawBatch.of_table(pa.RecordBatch.from_pylist([], file.schema_arrow))
+    reader.choose(empty)
+    reader.require()
+    names = _needed(file.schema_arrow, empty, reader)
+    if reader.wanted is None and (first := next(file.iter_batches(SAMPLE_ROWS, None, names), None)):
+        reader.choose(RawBatch.of_table(first))
     offset = 0  # Near enough to where a group lies, and never past the file's end.
     for number in range(file.num_row_groups):
         group = file.metadata.row_group(number)
-        if scan.start <= offset < scan.end and group.num_rows:
-            rows = _rows_in_a_run(group.num_rows, group.total_byte_size)
+        if reader.start <= offset < reader.end and group.num_rows:
+            rows = _rows_in_a_batch(group.num_rows, group.total_byte_size)
             for batch in file.iter_batches(rows, [number], names, use_threads=False):
-                yield run_of_table(batch, scan.query.dicts)
+                yield RawBatch.of_table(batch, reader.query.dicts)
         offset += sum(group.column(n).total_compressed_size for n in range(group.num_columns))
 
 
-def _needed(schema: pa.Schema, empty: Run, scan: Scan) -> list[str]:
+def _needed(schema: pa.Schema, empty: RawBatch, reader: TableReader) -> list[str]:
     """The top-level columns to read: those that are asked for, or else that could hold text."""
-    leaves = scan.needed(empty.columns)
-    if scan.wanted is None and not scan.query.dicts:
-        asked = {name for field in scan.query.fields for name in within(field, leaves)}
+    leaves = reader.needed(empty.columns)
+    if reader.wanted is None and not reader.query.dicts:
+        asked = {name for field in reader.query.fields for name in within(field, leaves)}
         leaves = [name for name in leaves if name in asked or may_hold_text(empty.columns[name])]
     tops = {name[:end] for name in leaves for end, mark in enumerate(f"{name}.") if mark == "."}
     return [name for name in schema.names if name in tops] or schema.names[:1]
@@ -81,17 +81,17 @@ def _batches(source: IO[bytes], signature: bytes) -> Iterator[pa.RecordBatch]:
         yield from pa.ipc.open_stream(source)
 
 
-def _in_runs(batches: Iterable[pa.RecordBatch], scan: Scan) -> Iterator[Run]:
+def _in_small_batches(batches: Iterable[pa.RecordBatch], reader: TableReader) -> Iterator[RawBatch]:
     for batch in filter(len, batches):
         batch.validate(full=True)  # Arrow trusts the offsets in a file.
-        if not scan.summary.fields:
-            scan.choose(run_of_table(batch.slice(0, SAMPLE_ROWS)))
-            scan.require()
-        rows = _rows_in_a_run(len(batch), batch.get_total_buffer_size())
+        if not reader.summary.fields:
+            reader.choose(RawBatch.of_table(batch.slice(0, SAMPLE_ROWS)))
+            reader.require()
+        rows = _rows_in_a_batch(len(batch), batch.get_total_buffer_size())
         for first in range(0, len(batch), rows):
-            yield run_of_table(batch.slice(first, rows), scan.query.dicts)
+            yield RawBatch.of_table(batch.slice(first, rows), reader.query.dicts)
 
 
-def _rows_in_a_run(rows: int, size: int) -> int:
+def _rows_in_a_batch(rows: int, size: int) -> int:
     """About two megabytes' worth."""
-    return min(max(1, 2 * MIB * rows // (size + 1)), _MOST_ROWS_IN_A_RUN)
+    return min(max(1, 2 * MIB * rows // (size + 1)), _MOST_ROWS_IN_A_BATCH)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -22,8 +22,8 @@ _NOT_TEXT = (
 )
 
 
-class Run(NamedTuple):
-    """Rows that follow each other, as a reader found them."""
+class RawBatch(NamedTuple):
+    """Rows that follow each other, as the file has them, before any field or row is chosen."""
 
     rows: int
     columns: dict[str, pa.Array]
@@ -31,21 +31,21 @@ class Run(NamedTuple):
     dicts: list[dict[str, Any]] | None = None
     """The rows themselves, if they were asked for and the columns do not say all."""
 
+    @classmethod
+    def of_table(cls, table: pa.Table | pa.RecordBatch, with_dicts: bool = False) -> Self:
+        """Arrow's rows, with nested columns made flat."""
+        columns: dict[str, pa.Array] = {}
+        for name, column in zip(table.schema.names, table.columns, strict=True):
+            if isinstance(column, pa.ChunkedArray):
+                column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+            columns.update(_flat(name, column))
+        return cls(table.num_rows, columns, table.to_pylist() if with_dicts else None)
 
-def run_of_table(table: pa.Table | pa.RecordBatch, with_dicts: bool = False) -> Run:
-    """Arrow's rows, with nested columns made flat."""
-    columns: dict[str, pa.Array] = {}
-    for name, column in zip(table.schema.names, table.columns, strict=True):
-        if isinstance(column, pa.ChunkedArray):
-            column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-        columns.update(_flat(name, column))
-    return Run(table.num_rows, columns, table.to_pylist() if with_dicts else None)
-
-
-def run_of_cells(names: Sequence[str], rows: Sequence[Sequence[str]]) -> Run:
-    """Rows of strings, each as long as `names`."""
-    columns = (pa.array(cells, pa.string()) for cells in zip(*rows, strict=True))
-    return Run(len(rows), dict(zip(names, columns, strict=False)))
+    @classmethod
+    def of_cells(cls, names: Sequence[str], rows: Sequence[Sequence[str]]) -> Self:
+        """Rows of strings, each as long as `names`."""
+        columns = (pa.array(cells, pa.string()) for cells in zip(*rows, strict=True))
+        return cls(len(rows), dict(zip(names, columns, strict=False)))
 
 
 def _flat(name: str, column: pa.Array) -> Iterator[tuple[str, pa.Array]]:

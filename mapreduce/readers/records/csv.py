@@ -11,46 +11,47 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from mapreduce.readers.records.columns import Run, run_of_cells, run_of_table
+from mapreduce.readers.records.columns import RawBatch
 from mapreduce.readers.records.header import reach
 from mapreduce.readers.records.layout import Layout, bare_row, layout_of, quoted_row
 from mapreduce.readers.records.lines import LONGEST_ROW, TextBlocks, count_of
-from mapreduce.readers.records.scan import Scan
+from mapreduce.readers.records.reader import TableReader
 
 _QUOTES = re.compile(rb'"+')
 _REST_OF_ROW = re.compile(rb'[^"]*+"(?:[^"\n]++|"[^"]*+")*+\n')
 """From inside a quoted cell."""
 
 
-def columns(stream: IO[bytes], scan: Scan) -> Iterator[Run]:
-    lines = TextBlocks(stream, scan)
-    if layout := layout_of(lines.head_lines(), scan):
-        yield from _Table(layout, lines, scan).runs(layout.lines_above if scan.start == 0 else 0)
+def columns(stream: IO[bytes], reader: TableReader) -> Iterator[RawBatch]:
+    lines = TextBlocks(stream, reader)
+    if layout := layout_of(lines.head_lines(), reader):
+        yield from _Table(layout, lines, reader).batches(
+            layout.lines_above if reader.start == 0 else 0
+        )
 
 
 class _Table:
     """Arrow reads the blocks in which all is in order. Python reads the others, row by row."""
 
-    def __init__(self, layout: Layout, lines: TextBlocks, scan: Scan) -> None:
-        names, separator, is_bare = layout.names, layout.separator, layout.is_bare
+    def __init__(self, layout: Layout, lines: TextBlocks, reader: TableReader) -> None:
+        names, separator = layout.names, layout.separator
         self._layout = layout
-        self._names = names
-        self._separator = separator
-        self._is_bare = is_bare
         self._lines = lines
-        self._scan = scan
+        self._reader = reader
         self._passed = 0
         self._parsing = pyarrow.csv.ParseOptions(
-            delimiter=separator, quote_char=False if is_bare else '"', newlines_in_values=True
+            delimiter=separator,
+            quote_char=False if layout.is_bare else '"',
+            newlines_in_values=True,
         )
         self._converting = pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()), include_columns=scan.needed(names)
+            column_types=dict.fromkeys(names, pa.string()), include_columns=reader.needed(names)
         )
         self._empty_row = re.compile(rb"\n%b++\r?\n" % re.escape(separator).encode())
         self._cell_edges = f"{separator}\r\n".encode()
 
-    def runs(self, lines_above: int) -> Iterator[Run]:
-        lines, has_quotes = self._lines, not self._is_bare and b'"' in self._lines.head
+    def batches(self, lines_above: int) -> Iterator[RawBatch]:
+        lines, has_quotes = self._lines, not self._layout.is_bare and b'"' in self._lines.head
         for block in lines.blocks(self._row_start if has_quotes else None):
             if self._passed < lines_above:
                 above = io.BytesIO(block)
@@ -60,19 +61,19 @@ class _Table:
                 lines.give_back([rest] if (rest := above.read()) else [])
                 continue
             block = self._layout.standard(block)
-            cut = block.rfind(b"\n") + 1 if self._is_bare else _end_of_rows(block)
-            if cut and (run := self._by_arrow(memoryview(block)[:cut])):
+            cut = block.rfind(b"\n") + 1 if self._layout.is_bare else _end_of_rows(block)
+            if cut and (raw := self._by_arrow(memoryview(block)[:cut])):
                 self._passed += count_of(b"\n", memoryview(block)[:cut])
                 lines.give_back([block[cut:]])
-                yield run
+                yield raw
             else:
                 yield self._by_python(block)
 
-    def _by_arrow(self, block: memoryview) -> Run | None:
-        if not self._is_bare and self._has_stray_quotes(block):
+    def _by_arrow(self, block: memoryview) -> RawBatch | None:
+        if not self._layout.is_bare and self._has_stray_quotes(block):
             return None
         at_once = pyarrow.csv.ReadOptions(
-            use_threads=False, block_size=len(block) + 1, column_names=self._names
+            use_threads=False, block_size=len(block) + 1, column_names=self._layout.names
         )
         with suppress(pa.ArrowInvalid):
             table = pyarrow.csv.read_csv(
@@ -80,22 +81,20 @@ class _Table:
             )
             # A spreadsheet saves an empty row as separators alone, which Arrow takes for a row.
             has_gaps = pc.min(pc.binary_length(table[0])).as_py() == 0
-            return None if has_gaps and self._has_empty_row(block) else run_of_table(table)
+            if not (has_gaps and self._empty_row.search(b"\n" + block)):
+                return RawBatch.of_table(table)
         return None
 
     def _has_stray_quotes(self, block: memoryview) -> bool:
         """Whether Arrow, which forgives any use of quotes, might read it other than Python does."""
         data = np.frombuffer(block, np.uint8)
         quotes = np.flatnonzero(data == ord('"'))
-        edges = np.frombuffer(f'{self._separator}"\r\n'.encode(), np.uint8)
+        edges = np.frombuffer(f'{self._layout.separator}"\r\n'.encode(), np.uint8)
         # Before the block's first byte comes its last, a line feed.
         beside = np.concatenate([data[quotes[::2] - 1], data[quotes[1::2] + 1]])
         return not np.isin(beside, edges, kind="table").all()
 
-    def _has_empty_row(self, block: memoryview) -> bool:
-        return bool(self._empty_row.search(b"\n" + block))
-
-    def _by_python(self, block: bytes) -> Run:
+    def _by_python(self, block: bytes) -> RawBatch:
         """The rows that start in the block. The last may go on for any number of lines."""
         # `splitlines` would also cut at a form feed, and at others.
         lines = io.StringIO(self._lines.decoded(block), newline="\n").readlines()
@@ -116,36 +115,36 @@ class _Table:
 
         while at < in_block:
             cells: list[str] | None
-            cells, height, is_unclosed = bare_row(lines[at], self._separator), 1, False
-            if '"' in lines[at] and not (self._is_bare and self._fits(cells)):
-                cells, height = quoted_row(lines_from(at), self._separator)
+            cells, height, is_unclosed = bare_row(lines[at], self._layout.separator), 1, False
+            if '"' in lines[at] and not (self._layout.is_bare and self._fits(cells)):
+                cells, height = quoted_row(lines_from(at), self._layout.separator)
             if cells and self._layout.is_ragged and lines[at + height - 1].endswith("\n"):
-                cells += [""] * (len(self._names) - len(cells))
+                cells += [""] * (len(self._layout.names) - len(cells))
             if cells is None or not self._fits(cells):
                 cells, height = self._mended(lines[at], cells, height, is_unclosed, at)
             if reach(cells):
-                rows.append(cells[: len(self._names)])
+                rows.append(cells[: len(self._layout.names)])
             at += height
         self._passed += at
         self._lines.decoded(b"".join(taken[: at - in_block]))  # To count their faults.
         self._lines.give_back(taken[at - in_block :])
-        return run_of_cells(self._names, rows)
+        return RawBatch.of_cells(self._layout.names, rows)
 
     def _fits(self, cells: list[str]) -> bool:
-        return not reach(cells) or reach(cells) <= len(self._names) <= len(cells)
+        return not reach(cells) or reach(cells) <= len(self._layout.names) <= len(cells)
 
     def _mended(
         self, line: str, cells: list[str] | None, height: int, is_unclosed: bool, at: int
     ) -> tuple[list[str], int]:
         """A row's cells if its quotes are only part of its text, or else none, and its height."""
-        bare = bare_row(line, self._separator)
-        if self._fits(bare) and (self._separator == "\t" or not is_unclosed):
+        bare = bare_row(line, self._layout.separator)
+        if self._fits(bare) and (self._layout.separator == "\t" or not is_unclosed):
             return bare, 1
         if cells is None:
             fault, height = "has a quotation mark that is not closed", 1
         else:
-            fault = f"has {len(cells)} fields, not {len(self._names)}"
-        self._scan.bad_row(self._lines.place(self._passed + at + 1), fault)
+            fault = f"has {len(cells)} fields, not {len(self._layout.names)}"
+        self._reader.bad_row(self._lines.place(self._passed + at + 1), fault)
         return [], height
 
     def _row_start(self, window: bytes) -> int | None:

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from mapreduce.readers.parsed import UnreadableError
-from mapreduce.readers.records.columns import run_of_cells
-from mapreduce.readers.records.scan import Scan
+from mapreduce.readers.records.columns import RawBatch
+from mapreduce.readers.records.reader import TableReader
 
 MOST_ROWS_OF_NOTES = 20
 _CELLS_TO_JUDGE_BY = 2000
@@ -27,22 +27,22 @@ class Header(NamedTuple):
     """The number of rows that come before the data."""
 
 
-def header_of(rows: Sequence[Row], scan: Scan) -> Header:
-    """Find the header among a table's first rows, and let the scan choose its fields."""
-    given = scan.reading.header_row
+def header_of(rows: Sequence[Row], reader: TableReader) -> Header:
+    """Find the header among a table's first rows, and let the reader choose its fields."""
+    given = reader.reading.header_row
     if given and not any(map(reach, rows[given - 1 : given])):
         raise UnreadableError(f"Its row {given} is empty, so that cannot be the header.")
     place = _place(rows) if given is None else max(given - 1, 0)
     top, below = [" ".join(cell.split()) for cell in rows[place]], rows[place + 1 :]
     lengths = Counter(len(row) for row in rows[place:] if reach(row))
     if title := " ".join(" ".join(cell for row in rows[:place] for cell in row).split()):
-        scan.remark(f"What stands above the header was left out: {title[:100]}.")
+        reader.remark(f"What stands above the header was left out: {title[:100]}.")
     if given == 0 or (given is None and _is_data(top, below)):
-        scan.remark("It has no header, so its columns are named by their numbers.")
+        reader.remark("It has no header, so its columns are named by their numbers.")
         top, first_row = [""] * (max(lengths) if given == 0 else len(top)), place
     else:
         if given is None and not _is_plainly_header(top, below):
-            scan.remark(
+            reader.remark(
                 f"Its first row was taken for the fields' names: {', '.join(top)[:100]}."
                 " To count it, use `header=none`."
             )
@@ -54,7 +54,7 @@ def header_of(rows: Sequence[Row], scan: Scan) -> Header:
         raise UnreadableError(f"It has more than {_MOST_COLUMNS:,} columns. Read it as text.")
     names, empty = _distinct(top), [""] * len(top)
     sample = [[*row, *empty][: len(top)] for row in rows[first_row:]]
-    scan.choose(run_of_cells(names, sample or [empty]))
+    reader.choose(RawBatch.of_cells(names, sample or [empty]))
     return Header(names, first_row)
 
 

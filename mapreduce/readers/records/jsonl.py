@@ -15,16 +15,16 @@ import pyarrow.json
 
 from mapreduce.formats import BY_ENDING
 from mapreduce.readers.identify import ending_of, wraps_rows
-from mapreduce.readers.records.columns import SAMPLE_ROWS, Run, plain_number, run_of_table, within
+from mapreduce.readers.records.columns import SAMPLE_ROWS, RawBatch, plain_number, within
 from mapreduce.readers.records.lines import LONGEST_ROW, TextBlocks, count_of, too_long
-from mapreduce.readers.records.scan import Scan
+from mapreduce.readers.records.reader import TableReader
 
 Row = dict[str, Any]
 
 _DECODER = json.JSONDecoder(strict=False)
 _NOT_BY_LINE = re.compile(rb"\s*+(?:\[\s*+[{\]]|\{\s*?\n)")
 _BETWEEN_VALUES = re.compile(r"[\s,:]*+")
-_ROWS_IN_A_RUN = 2000
+_ROWS_IN_A_BATCH = 2000
 _LONGEST_LABEL = 200
 """A longer string beside a list of rows is prose, and not a label such as a version."""
 # Where keys are data, as in {"user1": ..., "user2": ...}, a column for each would fill the memory.
@@ -32,34 +32,34 @@ _MOST_COLUMNS = 256
 _OTHER_KEYS = "other keys"
 
 
-def columns(stream: IO[bytes], scan: Scan) -> Iterator[Run]:
-    lines = TextBlocks(stream, scan)
-    is_said_to_be_lines = "jsonl" in (scan.reading.as_, BY_ENDING.get(ending_of(scan.name)))
+def columns(stream: IO[bytes], reader: TableReader) -> Iterator[RawBatch]:
+    lines = TextBlocks(stream, reader)
+    is_said_to_be_lines = "jsonl" in (reader.reading.as_, BY_ENDING.get(ending_of(reader.name)))
     is_wrapped = not is_said_to_be_lines and wraps_rows(lines.head)
     if is_wrapped or _NOT_BY_LINE.match(lines.head):
-        return _by_value(lines, scan, is_wrapped)
-    return _by_line(lines, scan)
+        return _by_value(lines, reader, is_wrapped)
+    return _by_line(lines, reader)
 
 
-def _by_line(lines: TextBlocks, scan: Scan) -> Iterator[Run]:
+def _by_line(lines: TextBlocks, reader: TableReader) -> Iterator[RawBatch]:
     """Arrow reads the blocks that fit the rows seen so far. Python reads the others."""
     sample = _first_rows(lines)
-    scan.choose(_run_of(sample, scan))
-    options, passed = _options_for(sample, scan), 0
+    reader.choose(_batch_of(sample, reader))
+    options, passed = _options_for(sample, reader), 0
     for block in lines.blocks():
         count = count_of(b"\n", block) + (not block.endswith(b"\n"))
         table = options and _table(block, options)
-        if table is not None and table.num_rows == count and not scan.query.dicts:
-            yield run_of_table(table)
+        if table is not None and table.num_rows == count and not reader.query.dicts:
+            yield RawBatch.of_table(table)
         else:
             rows = []
             for number, line in enumerate(lines.decoded(block).split("\n"), passed + 1):
                 if (row := _row(line)) is not None:
                     rows.append(row)
                 elif line.strip(" \t\r\0\x1a"):
-                    scan.bad_row(lines.place(number), "is not a whole JSON object")
-            yield _run_of(rows, scan)
-            options = _options_for(sample + rows, scan)
+                    reader.bad_row(lines.place(number), "is not a whole JSON object")
+            yield _batch_of(rows, reader)
+            options = _options_for(sample + rows, reader)
         passed += count
 
 
@@ -76,15 +76,15 @@ def _row(line: str) -> Row | None:
     return value if isinstance(value, dict) else None
 
 
-def _options_for(rows: list[Row], scan: Scan) -> pyarrow.json.ParseOptions | None:
+def _options_for(rows: list[Row], reader: TableReader) -> pyarrow.json.ParseOptions | None:
     """A schema is always given: left to infer one, Arrow rewrites the strings that are dates."""
-    names = scan.summary.fields
+    names = reader.summary.fields
     if not rows or len(names) > _MOST_COLUMNS:
         return None
     # Other keys can be passed over if each wanted field is one column, which has been seen.
-    narrow = scan.wanted is not None and all(name in names for name in scan.wanted)
+    narrow = reader.wanted is not None and all(name in names for name in reader.wanted)
     if narrow:
-        needed = scan.needed(names)
+        needed = reader.needed(names)
         keys = {*needed, *(name.partition(".")[0] for name in needed)}
         rows = [{key: row[key] for key in keys if key in row} for row in rows]
     try:
@@ -104,7 +104,7 @@ def _table(block: bytes, options: pyarrow.json.ParseOptions) -> pa.Table | None:
     return None
 
 
-def _by_value(lines: TextBlocks, scan: Scan, is_wrapped: bool) -> Iterator[Run]:
+def _by_value(lines: TextBlocks, reader: TableReader, is_wrapped: bool) -> Iterator[RawBatch]:
     """Rows that are spread over lines, or share one. These give no place to resume or to cut.
 
     Each list that lies under a key is a table of its own, as a sheet is.
@@ -113,26 +113,26 @@ def _by_value(lines: TextBlocks, scan: Scan, is_wrapped: bool) -> Iterator[Run]:
     beside: Row = {}
     for prefix, found in groupby(values.rows(beside if is_wrapped else None), itemgetter(0)):
         rows, is_first = map(itemgetter(1), found), True
-        while some := list(islice(rows, SAMPLE_ROWS if is_first else _ROWS_IN_A_RUN)):
-            run = _run_of(some, scan, prefix)
+        while some := list(islice(rows, SAMPLE_ROWS if is_first else _ROWS_IN_A_BATCH)):
+            raw = _batch_of(some, reader, prefix)
             if is_first:
-                scan.choose(run, prefix)
+                reader.choose(raw, prefix)
                 is_first = False
-            for name in (name for field in scan.query.fields for name in within(field, beside)):
-                for leaf, cell in _run_of([{name: beside[name]}], scan).columns.items():
-                    run.columns[leaf] = pa.repeat(cell[0], run.rows)
-            yield run
+            for name in (name for field in reader.query.fields for name in within(field, beside)):
+                for leaf, cell in _batch_of([{name: beside[name]}], reader).columns.items():
+                    raw.columns[leaf] = pa.repeat(cell[0], raw.rows)
+            yield raw
     if beside:
-        run = _run_of([beside], scan)
+        raw = _batch_of([beside], reader)
         strings = (value or "" for _, value in _leaves(beside, ()))
         if "text" in beside or any(len(string) > _LONGEST_LABEL for string in strings):
-            scan.choose(run)
-        scan.saw(run.columns)
-        if scan.has_text(run):
-            yield run
+            reader.choose(raw)
+        reader.saw(raw.columns)
+        if reader.has_text(raw):
+            yield raw
     if values.is_damaged:
         fault = "is cut short or is not JSON, and nothing after it was read"
-        scan.bad_row(lines.place(values.line), fault)
+        reader.bad_row(lines.place(values.line), fault)
 
 
 class _Values:
@@ -216,10 +216,10 @@ class _Values:
         self._text, self._at = rest + self._decoder.decode(more, self._has_ended), 0
 
 
-def _run_of(rows: list[Row], scan: Scan, prefix: str = "") -> Run:
+def _batch_of(rows: list[Row], reader: TableReader, prefix: str = "") -> RawBatch:
     """Rows of any shape, as columns of strings."""
     cells: defaultdict[str, dict[int, list[str]]] = defaultdict(dict)
-    named = *scan.query.text, *scan.query.fields, f"{prefix}text"
+    named = *reader.query.text, *reader.query.fields, f"{prefix}text"
     asked = tuple(f"{name}.".casefold() for name in named)
     for number, row in enumerate(rows):
         for name, value in _leaves(row, asked, prefix):
@@ -230,7 +230,7 @@ def _run_of(rows: list[Row], scan: Scan, prefix: str = "") -> Run:
             if value is not None:
                 cell.setdefault(number, []).append(value)
     flat = {_sound(name): _column(column, len(rows)) for name, column in cells.items()}
-    return Run(len(rows), flat, rows if scan.query.dicts else None)
+    return RawBatch(len(rows), flat, rows if reader.query.dicts else None)
 
 
 def _leaves(row: Row, asked: tuple[str, ...], prefix: str = "") -> Iterator[tuple[str, str | None]]:

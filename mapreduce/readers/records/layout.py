@@ -17,7 +17,7 @@ from mapreduce.readers.records.header import (
     names_text,
     reach,
 )
-from mapreduce.readers.records.scan import Scan
+from mapreduce.readers.records.reader import TableReader
 
 _SAMPLE_CHARACTERS = 256 * 1024
 _FEWEST_SAMPLE_ROWS = 6
@@ -60,16 +60,16 @@ class Layout(NamedTuple):
         )
 
 
-def layout_of(lines: Iterable[str], scan: Scan) -> Layout | None:
+def layout_of(lines: Iterable[str], reader: TableReader) -> Layout | None:
     """Judge a file by as many of its first lines as it takes. None if it has no filled cell."""
-    head = _Head(lines, above=max((scan.reading.header_row or 0) - 1, 0))
-    separator = scan.reading.delimiter or _separator(head)
+    head = _Head(lines, above=max((reader.reading.header_row or 0) - 1, 0))
+    separator = reader.reading.delimiter or _separator(head)
     sample = head.rows(separator)
     rows, heights = [cells for cells, _ in sample], [height for _, height in sample]
     if not any(map(reach, rows)):
         return None
-    header = header_of(rows, scan)
-    scan.require()
+    header = header_of(rows, reader)
+    reader.require()
     text = head.text(sum(heights))
     # Where quotation marks are doubled, a single one is followed by the end of its cell.
     escaped = rf'\\"(?![{re.escape(separator)}"\r\n]|\Z)'
@@ -85,7 +85,7 @@ def layout_of(lines: Iterable[str], scan: Scan) -> Layout | None:
         lines_above=sum(heights[: header.first_row]),
         is_bare=is_bare,
         # One short row is a fault. Several among the first are the writer's habit.
-        is_ragged=short_rows > 2 or scan.reading.header_row == 0,
+        is_ragged=short_rows > 2 or reader.reading.header_row == 0,
         has_backslashes=has_backslashes and not is_bare,
     )
 

@@ -14,7 +14,7 @@ from typing import IO
 import numpy as np
 
 from mapreduce.readers.parsed import UnreadableError
-from mapreduce.readers.records.scan import Scan
+from mapreduce.readers.records.reader import TableReader
 from mapreduce.readers.text import HEAD, Decoder
 from mapreduce.settings import MIB, format_size
 
@@ -43,14 +43,16 @@ def too_long() -> UnreadableError:
 class TextBlocks:
     """Reads a stream's head at once, and its blocks on demand."""
 
-    def __init__(self, stream: IO[bytes], scan: Scan) -> None:
-        self._stream, self._scan = stream, scan
+    def __init__(self, stream: IO[bytes], reader: TableReader) -> None:
+        self._stream, self._reader = stream, reader
         raw = stream.read(HEAD)
         while len(raw) < HEAD and (more := stream.read(HEAD)):
             raw += more
         self._is_whole = len(raw) < HEAD
         """The head is all there is."""
-        self._decoder = Decoder(raw, scan.reading.encoding_for(scan.name), scan.charset, scan.file)
+        self._decoder = Decoder(
+            raw, reader.reading.encoding_for(reader.name), reader.charset, reader.file
+        )
         self._old_mac = False
         self.head = self._converted(raw, is_last=self._is_whole)
         """The file's start, whatever the part. It may end inside a line."""
@@ -85,7 +87,7 @@ class TextBlocks:
 
     def pieces(self) -> Iterator[bytes]:
         """All of the file, cut anywhere, for the part at its start. Other parts get nothing."""
-        if self._scan.start == 0 < self._scan.end:
+        if self._reader.start == 0 < self._reader.end:
             yield self.head
             while not self._is_whole and (raw := self._stream.read(BLOCK)):
                 yield self._converted(raw)
@@ -96,7 +98,7 @@ class TextBlocks:
         """The lines that start in the part. Without a `guess`, each is taken to start a row."""
         # Where a byte 10 need not end a line, or a line depends on those before, there is no cut.
         is_stateful = self._decoder.encoding.name.startswith(("utf-16", "utf-32", "iso2022"))
-        is_range = bool(self._scan.query.part) and not (self._old_mac or is_stateful)
+        is_range = bool(self._reader.query.part) and not (self._old_mac or is_stateful)
         self._blocks = _whole_lines(self._range(guess) if is_range else self.pieces())
         while True:
             block = self._held.read(BLOCK) + self._held.readline()
@@ -106,7 +108,7 @@ class TextBlocks:
                 break
             yield block
         if is_range:
-            self._scan.rows_end = self._stream.tell()
+            self._reader.rows_end = self._stream.tell()
         self._report()
 
     def next_line(self) -> bytes:
@@ -114,7 +116,7 @@ class TextBlocks:
         if line := self._held.readline():
             return line
         self._held = io.BytesIO(next(self._blocks, b""))
-        if (line := self._held.readline()) or self._scan.rows_start is None:
+        if (line := self._held.readline()) or self._reader.rows_start is None:
             return line
         if raw := self._stream.readline(LONGEST_ROW):
             self._overrun.append(len(raw))
@@ -150,20 +152,20 @@ class TextBlocks:
         return lines
 
     def _range(self, guess: Guess | None) -> Iterator[bytes]:
-        scan, stream = self._scan, self._stream
-        start = scan.query.first_row
+        reader, stream = self._reader, self._stream
+        start = reader.query.first_row
         if start is None:
-            start = self._guessed_start(guess) if scan.start else 0
-        self._start = scan.rows_start = stream.seek(start)
+            start = self._guessed_start(guess) if reader.start else 0
+        self._start = reader.rows_start = stream.seek(start)
         self._decoder.restart(at_start=not start)
-        while (left := scan.end - stream.tell()) > 0 and (raw := stream.read(min(left, BLOCK))):
+        while (left := reader.end - stream.tell()) > 0 and (raw := stream.read(min(left, BLOCK))):
             if len(raw) == left and not raw.endswith(b"\n"):
                 raw += stream.readline(LONGEST_ROW + 1)
             yield self._converted(raw)
 
     def _guessed_start(self, guess: Guess | None) -> int:
-        self._stream.seek(self._scan.start - 1)
-        line_start = self._scan.start - 1 + len(self._stream.readline(LONGEST_ROW))
+        self._stream.seek(self._reader.start - 1)
+        line_start = self._reader.start - 1 + len(self._stream.readline(LONGEST_ROW))
         window = b""
         for size in _WINDOWS:
             if guess is None:
@@ -183,10 +185,10 @@ class TextBlocks:
         return block.replace(b"\r", b"\n") if self._old_mac else block
 
     def _report(self) -> None:
-        summary, encoding = self._scan.summary, self._decoder.encoding
+        summary, encoding = self._reader.summary, self._decoder.encoding
         summary.encoding, summary.guessed = encoding.name, encoding.guessed
         summary.undecodable = self._decoder.undecodable
-        self._scan.remark(encoding.note)
+        self._reader.remark(encoding.note)
 
 
 def _whole_lines(pieces: Iterator[bytes]) -> Iterator[bytes]:

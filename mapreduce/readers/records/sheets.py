@@ -9,27 +9,27 @@ from typing import IO
 import python_calamine as calamine
 
 from mapreduce.readers.parsed import DAMAGED, ENCRYPTED, Parsed, Request, UnreadableError
-from mapreduce.readers.records.columns import SAMPLE_ROWS, Run, plain_number, run_of_cells
+from mapreduce.readers.records.columns import SAMPLE_ROWS, RawBatch, plain_number
 from mapreduce.readers.records.header import header_of, reach
-from mapreduce.readers.records.scan import Scan
+from mapreduce.readers.records.reader import TableReader
 
-_ROWS_IN_A_RUN = 10_000
+_ROWS_IN_A_BATCH = 10_000
 
 
-def columns(stream: IO[bytes], scan: Scan) -> Iterator[Run]:
-    if not scan.start == 0 < scan.end:
+def columns(stream: IO[bytes], reader: TableReader) -> Iterator[RawBatch]:
+    if not reader.start == 0 < reader.end:
         return
     # A small file with one far cell can make the library ask for more memory than there is.
-    book = scan.parse(Request("xlsx", stream.read()))
-    scan.remark(book.note)
+    book = reader.parse(Request("xlsx", stream.read()))
+    reader.remark(book.note)
     for sheet in io.BytesIO(book.text):
         rows = json.loads(sheet)
         filled = [number for number, row in enumerate(rows) if row]
-        last = filled[: SAMPLE_ROWS + (scan.reading.header_row or 0)][-1]
-        header = header_of(rows[: last + 1], scan)
+        last = filled[: SAMPLE_ROWS + (reader.reading.header_row or 0)][-1]
+        header = header_of(rows[: last + 1], reader)
         rows = list(filter(None, rows[header.first_row :]))
-        for first in range(0, len(rows), _ROWS_IN_A_RUN):
-            yield run_of_cells(header.names, rows[first : first + _ROWS_IN_A_RUN])
+        for first in range(0, len(rows), _ROWS_IN_A_BATCH):
+            yield RawBatch.of_cells(header.names, rows[first : first + _ROWS_IN_A_BATCH])
 
 
 def read(request: Request) -> Parsed:

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
+from mapreduce.printable import plural
+
 NAMED_VALUES = 8
 _NAMED_BAD_ROWS = 5
 _NAMED_FIELDS = 30
@@ -31,15 +33,15 @@ class Summary:
 
     def __add__(self, other: "Summary") -> "Summary":
         both = self.fields | other.fields
+        knows_less = self.encoding in (None, "utf-8")
+        encoding = other.encoding if knows_less and other.encoding else self.encoding
         total = Summary(
             self.rows + other.rows,
             self.bad_rows + other.bad_rows,
             (self.first_bad + other.first_bad)[:_NAMED_BAD_ROWS],
             {name: counted or self.fields.get(name, False) for name, counted in both.items()},
             list(dict.fromkeys(self.remarks + other.remarks)),
-            other.encoding
-            if self.encoding in (None, "utf-8") and other.encoding
-            else self.encoding,
+            encoding,
             self.guessed or other.guessed,
             self.undecodable + other.undecodable,
             self.not_chosen + other.not_chosen,
@@ -50,9 +52,8 @@ class Summary:
         return total
 
     def add_values(self, name: str, values: Iterable[str]) -> None:
-        self.values[name] = list(dict.fromkeys([*self.values.get(name, ()), *values]))[
-            :NAMED_VALUES
-        ]
+        distinct = dict.fromkeys([*self.values.get(name, ()), *values])
+        self.values[name] = list(distinct)[:NAMED_VALUES]
 
     def add_bad_row(self, place: str, fault: str) -> None:
         self.bad_rows += 1
@@ -82,9 +83,10 @@ class Summary:
         """Why the result is partial, if it is."""
         if not self.bad_rows:
             return None
-        rows = "1 row" if self.bad_rows == 1 else f"{self.bad_rows:,} rows"
         more = "; and others" if self.bad_rows > len(self.first_bad) else ""
-        return f"{rows} could not be read: {'; '.join(self.first_bad)}{more}."
+        return (
+            f"{plural(self.bad_rows, 'row')} could not be read: {'; '.join(self.first_bad)}{more}."
+        )
 
 
 def listed(names: Collection[str]) -> str:

@@ -9,10 +9,10 @@ from fastwarc.warc import ArchiveIterator, WarcRecord, WarcRecordType
 from mapreduce.formats import BY_MEDIA_TYPE
 from mapreduce.readers import html
 from mapreduce.readers.decoded import Decoded
-from mapreduce.readers.parsed import Request, UnreadableError
-from mapreduce.readers.records.columns import Run, run_of_cells
+from mapreduce.readers.parsed import DAMAGED, Request, UnreadableError
+from mapreduce.readers.records.columns import RawBatch
 from mapreduce.readers.records.lines import BLOCK, LONGEST_ROW
-from mapreduce.readers.records.scan import Scan
+from mapreduce.readers.records.reader import TableReader
 
 _HEADERS = {
     "url": "WARC-Target-URI",
@@ -30,68 +30,74 @@ _NOT_PAGES = ("metadata:", "urn:")
 """Under such addresses crawlers keep their logs and settings, and second copies of pages."""
 
 
-def columns(stream: IO[bytes], scan: Scan) -> Iterator[Run]:
-    if not scan.start == 0 < scan.end:
+def columns(stream: IO[bytes], reader: TableReader) -> Iterator[RawBatch]:
+    if not reader.start == 0 < reader.end:
         return
-    scan.choose(run_of_cells(_NAMES, [[""] * len(_NAMES)]))
-    scan.require()
+    reader.choose(RawBatch.of_cells(_NAMES, [[""] * len(_NAMES)]))
+    reader.require()
     rows, size = [], 0
-    for row in _rows(stream, scan):
+    for row in _rows(stream, reader):
         rows.append(row)
         if (size := size + len(row[-1]) + 200) >= BLOCK:
-            yield run_of_cells(_NAMES, rows)
+            yield RawBatch.of_cells(_NAMES, rows)
             rows, size = [], 0
-    yield run_of_cells(_NAMES, rows)
+    yield RawBatch.of_cells(_NAMES, rows)
 
 
-def _rows(stream: IO[bytes], scan: Scan) -> Iterator[list[str]]:
+def _rows(stream: IO[bytes], reader: TableReader) -> Iterator[list[str]]:
     others = truncated = 0
-    for place, record in _whole_records(stream, scan):
+    for place, record in _whole_records(stream, reader):
         if record.record_type not in _WITH_CONTENT:
             continue
         fields = [(record.headers.get(name) or "").strip("<>") for name in _HEADERS.values()]
         if fields[0].startswith(_NOT_PAGES):
             continue
         try:
-            text = _text(record, scan)
+            text = _text(record, reader)
         except (UnreadableError, OSError) as error:
-            scan.bad_row(place, f"({fields[0][:200]}) is unreadable: {str(error).rstrip('.')}")
+            reader.bad_row(place, f"({fields[0][:200]}) is unreadable: {str(error).rstrip('.')}")
             continue
         if text is None:
             others += 1
         else:
             truncated += "WARC-Truncated" in record.headers
             if "WARC-Segment-Number" in record.headers:
-                scan.bad_row(place, f"({fields[0][:200]}) goes on in records that were not read")
+                reader.bad_row(place, f"({fields[0][:200]}) goes on in records that were not read")
             yield [*fields, text]
     if truncated:
-        scan.remark(f"Pages of which the crawler saved only the start: {truncated:,}.")
+        reader.remark(f"Pages of which the crawler saved only the start: {truncated:,}.")
     if others:
-        scan.remark(f"Responses that are errors, redirects or not pages were left out: {others:,}.")
+        reader.remark(
+            f"Responses that are errors, redirects or not pages were left out: {others:,}."
+        )
 
 
-def _whole_records(stream: IO[bytes], scan: Scan) -> Iterator[tuple[str, WarcRecord]]:
+def _whole_records(stream: IO[bytes], reader: TableReader) -> Iterator[tuple[str, WarcRecord]]:
     """FastWARC raises nothing at a cut, so each record's length is checked."""
     number = 1
     try:
         for record in ArchiveIterator(stream, parse_http=False):
             place, number = f"record {number:,}", number + 1
             if record.content_length > LONGEST_ROW:
-                scan.bad_row(place, "is too large to read")
+                reader.bad_row(place, "is too large to read")
                 continue
             record.freeze()
             declared = record.headers.get("Content-Length") or ""
             if declared.isdecimal() and int(declared) == record.content_length:
                 yield place, record
             else:
-                scan.bad_row(place, "is cut short")
+                reader.bad_row(place, "is cut short")
     except OSError as error:
         if error.errno:  # The disk's trouble, not the file's.
             raise
-        scan.bad_row(f"record {number:,}", "is cut short or damaged, and nothing after it was read")
+        reader.bad_row(
+            f"record {number:,}", "is cut short or damaged, and nothing after it was read"
+        )
+    if number == 1 and not reader.summary.bad_rows:
+        raise UnreadableError(f"It holds no WARC record. {DAMAGED}")
 
 
-def _text(record: WarcRecord, scan: Scan) -> str | None:
+def _text(record: WarcRecord, reader: TableReader) -> str | None:
     kind, charset = record.headers.get("Content-Type") or "", None
     if record.is_http:
         record.parse_http(auto_decode="none")
@@ -105,13 +111,13 @@ def _text(record: WarcRecord, scan: Scan) -> str | None:
         raise UnreadableError("it unpacks to more than a row may hold")
     if record.record_type == WarcRecordType.conversion:
         charset = "utf-8"
-    page = Request(format, content, scan.reading, scan.name, charset)
+    page = Request(format, content, reader.reading, reader.name, charset)
     if format == "html":
         parsed = html.read(page)
-        scan.summary.undecodable += parsed.undecodable
+        reader.summary.undecodable += parsed.undecodable
         return parsed.text.decode()
     decoded = Decoded.of(page)
-    scan.summary.undecodable += decoded.undecodable
+    reader.summary.undecodable += decoded.undecodable
     return decoded.text
 
 

@@ -1,21 +1,19 @@
 """One pass over a file of rows: what is asked, which fields are counted, and what was found."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from importlib import import_module
 from types import MappingProxyType
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mapreduce.formats import FORMATS
 from mapreduce.options import ReadOptions
 from mapreduce.readers.identify import partition_fields
-from mapreduce.readers.parsed import Parsed, Request, UnreadableError
+from mapreduce.readers.parsed import Parsed, Request, UnreadableError, reader_of
 from mapreduce.readers.records.batch import Batch
 from mapreduce.readers.records.columns import (
-    Run,
+    RawBatch,
     as_labels,
     as_strings,
     cells_with_words,
@@ -44,8 +42,8 @@ class RowQuery(NamedTuple):
     """Where the part's first row starts, if that is known."""
 
 
-class Scan:
-    """One pass over one file. A reader tells it of the fields and the bad rows that it meets.
+class TableReader:
+    """One pass over one file. Its format's module tells it of fields and bad rows.
 
     `charset` is what a server or a mail said that the file's encoding is. `parse` has a request
     answered where a crash can do no harm. By default that is here.
@@ -60,7 +58,7 @@ class Scan:
         parse: Callable[[Request], Parsed] | None = None,
         file: Reopenable | None = None,
     ) -> None:
-        self.parse = parse or (lambda request: _reader(request.format).read(request))
+        self.parse = parse or (lambda request: reader_of(request.format).read(request))
         self.query = query
         self.name = name
         self.reading = reading
@@ -70,7 +68,7 @@ class Scan:
         self.start, self.end = query.part or (0, 2**62)
         self.rows_start: int | None = None
         self.rows_end: int | None = None
-        """The bytes that were really read, by a reader that had to find a part's rows."""
+        """The bytes that were really read, by a format that had to find a part's rows."""
         self._text: tuple[str, ...] = ()
         self._prose: set[str] = set()
         self._uncounted: tuple[str, ...] = ()
@@ -82,9 +80,9 @@ class Scan:
         Raises UnreadableError if the file is damaged beyond its rows, or lacks a field asked for.
         """
         self.remark(self.reading.unused_on(format))
-        for run in _reader(format).columns(stream, self):
-            if run.rows:
-                yield self.batch(run)
+        for raw in reader_of(format).columns(stream, self):
+            if raw.rows:
+                yield self.batch(raw)._replace(strips_colours=self.reading.as_ != "text")
         self.require()
 
     def require(self) -> None:
@@ -97,7 +95,7 @@ class Scan:
                     f"It has no field called {name!r}. Its fields are: {listed(known)}."
                 )
 
-    def choose(self, sample: Run, prefix: str = "") -> None:
+    def choose(self, sample: RawBatch, prefix: str = "") -> None:
         """Decide what is counted, from a table's first rows, which every part of it sees alike.
 
         `prefix` is what all the names begin with, if the rows lie under one key.
@@ -125,19 +123,19 @@ class Scan:
 
     @property
     def wanted(self) -> tuple[str, ...] | None:
-        """The only fields that a reader needs to give. None if it must give all."""
+        """The only fields that a format needs to give. None if it must give all."""
         return self._text + self.query.fields if self._text and not self.query.dicts else None
 
     def needed(self, names: Collection[str]) -> list[str]:
-        """Those of a table's columns that a reader needs to give, and at least one."""
+        """Those of a table's columns that a format needs to give, and at least one."""
         if self.wanted is None:
             return list(names)
         found = {name for wanted in self.wanted for name in within(wanted, names)}
         return [name for name in names if name in found] or list(names)[:1]
 
-    def has_text(self, run: Run) -> bool:
+    def has_text(self, raw: RawBatch) -> bool:
         """Whether anything in these rows would be counted."""
-        return bool(self._texts(run.columns))
+        return bool(self._texts(raw.columns))
 
     def bad_row(self, place: str, fault: str) -> None:
         self.summary.add_bad_row(place, fault)
@@ -146,31 +144,31 @@ class Scan:
         if sentence and sentence not in self.summary.remarks:
             self.summary.remarks.append(sentence)
 
-    def batch(self, run: Run) -> Batch:
+    def batch(self, raw: RawBatch) -> Batch:
         """What the query wants of these rows."""
         constants = {
-            name: pa.repeat(value, run.rows)
+            name: pa.repeat(value, raw.rows)
             for name, value in self._partition.items()
-            if not within(name, run.columns)
+            if not within(name, raw.columns)
         }
-        texts = self._texts(constants | run.columns if self.query.text else run.columns)
-        self.saw(run.columns)
+        texts = self._texts(constants | raw.columns if self.query.text else raw.columns)
+        self.saw(raw.columns)
         self.summary.fields.update(dict.fromkeys(texts, True))
-        self.summary.rows += run.rows
-        columns = constants | run.columns
-        fields = {name: self._values(name, columns, run.rows) for name in self.query.fields}
+        self.summary.rows += raw.rows
+        columns = constants | raw.columns
+        fields = {name: self._values(name, columns, raw.rows) for name in self.query.fields}
         for name in self.reading.conditions.keys() & fields.keys():
             if len(self.summary.values.get(name, ())) < NAMED_VALUES:
                 self.summary.add_values(name, fields[name].unique()[:NAMED_VALUES].to_pylist())
-        dicts = run.dicts
+        dicts = raw.dicts
         if self.query.dicts and dicts is None:
-            dicts = _record_batch(run.columns, run.rows).to_pylist()
+            dicts = _record_batch(raw.columns, raw.rows).to_pylist()
         if dicts and constants:
             dicts = [{name: self._partition[name] for name in constants} | row for row in dicts]
-        numbers = np.arange(self.summary.rows - run.rows, self.summary.rows) + 1
-        cells = _record_batch(texts, run.rows), _record_batch(fields, run.rows)
+        numbers = np.arange(self.summary.rows - raw.rows, self.summary.rows) + 1
+        cells = _record_batch(texts, raw.rows), _record_batch(fields, raw.rows)
         batch = Batch(*cells, dicts, numbers, self.reading.group_by).chosen(self.reading.conditions)
-        self.summary.not_chosen += run.rows - len(batch.numbers)
+        self.summary.not_chosen += raw.rows - len(batch.numbers)
         return batch
 
     def _values(self, field: str, columns: dict[str, pa.Array], rows: int) -> pa.Array:
@@ -191,10 +189,6 @@ class Scan:
         others = columns.keys() - left_out - self._prose
         texts |= cells_with_words({name: columns[name] for name in others})
         return {name: texts[name] for name in columns if name in texts}
-
-
-def _reader(format: str) -> Any:
-    return import_module(f"mapreduce.readers.{FORMATS[format].reader}")
 
 
 def _record_batch(columns: dict[str, pa.Array], rows: int) -> pa.RecordBatch:
