@@ -12,8 +12,14 @@ from mapreduce.exports.output import refuse_existing
 from mapreduce.results.columns import gathered, take
 
 
-def write_folder(folder: AnyPath, chunks: Iterable[bytes], parts: int) -> None:
-    """Share out chunks of whole lines by key, which is a line's text before its first tab."""
+def write_folder(
+    folder: AnyPath, batches: Iterable[tuple[bytes, Counts | None]], parts: int
+) -> None:
+    """Share out batches of whole lines by key.
+
+    Words come beside their lines, where a tab or a line end in one is escaped. Without them, a
+    line's key is its text before the first tab.
+    """
     refuse_existing(folder)
     Path(folder).parent.mkdir(parents=True, exist_ok=True)
     with drafting(folder) as draft:
@@ -21,20 +27,24 @@ def write_folder(folder: AnyPath, chunks: Iterable[bytes], parts: int) -> None:
         paths = [draft / f"part-r-{part:05}" for part in range(parts)]
         for path in (*paths, draft / "_SUCCESS"):
             path.touch()
-        for chunk in filter(None, chunks):
-            for part, lines in _shares(chunk, parts) if parts > 1 else [(0, chunk)]:
+        for chunk, words in batches:
+            shares = _shares(chunk, words, parts) if chunk and parts > 1 else [(0, chunk)]
+            for part, lines in shares:
                 with paths[part].open("ab") as file:
                     file.write(lines)
 
 
-def _shares(chunk: bytes, parts: int) -> Iterator[tuple[int, bytes]]:
+def _shares(chunk: bytes, words: Counts | None, parts: int) -> Iterator[tuple[int, bytes]]:
     data = np.frombuffer(chunk, np.uint8)
     breaks = np.flatnonzero((data == ord("\t")) | (data == ord("\n")))
     is_end = data[breaks] == ord("\n")
     edges = np.append(0, breaks[is_end] + 1)
-    key_ends = breaks[np.append(True, is_end[:-1])]
-    key_edges, places = gathered(edges[:-1], key_ends - edges[:-1])
-    owners = partition(data[places], key_edges, parts)
+    if words is None:
+        key_ends = breaks[np.append(True, is_end[:-1])]
+        key_edges, places = gathered(edges[:-1], key_ends - edges[:-1])
+        owners = partition(data[places], key_edges, parts)
+    else:
+        owners = partition(words.word_bytes, words.offsets - words.offsets[0], parts)
     lines = take(Counts(data, edges, owners), np.argsort(owners.astype(np.uint16), kind="stable"))
     for part, (start, stop) in enumerate(pairwise(lines.counts.searchsorted(range(parts + 1)))):
         if start < stop:

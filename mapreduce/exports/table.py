@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from html import escape
+from itertools import repeat
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Self, overload
 
@@ -13,7 +14,7 @@ from mapreduce.counts import Counts
 from mapreduce.drafts import AnyPath, write_whole
 from mapreduce.errors import OptionError
 from mapreduce.exports.aligned import aligned, cells
-from mapreduce.exports.formats import find_format, format_for
+from mapreduce.exports.formats import WORDS, find_format, format_for
 from mapreduce.exports.hadoop import write_folder
 from mapreduce.exports.output import refuse_inputs
 from mapreduce.results.columns import arrow_array, batch_slices, to_arrow
@@ -89,14 +90,8 @@ class Table:
     def of(cls, name: str, columns: dict[str, Column], methods: str, **about: Any) -> Self:
         """A table whose columns are all in memory."""
         length = len(next(iter(columns.values())))
-        return cls(
-            name,
-            tuple(columns),
-            partial(_slices, list(columns.values())),
-            range(length),
-            methods,
-            about,
-        )
+        read = partial(_slices, list(columns.values()))
+        return cls(name, tuple(columns), read, range(length), methods, about)
 
     def loaded(self) -> Self:
         """The same rows, made now, so that they outlive what they were read from."""
@@ -185,7 +180,8 @@ class Table:
         if not chosen.folder:
             write_whole(path, self.chunks(chosen.name))
         elif self.parts:
-            write_folder(path, self.chunks(chosen.name), self.parts)
+            words = (word for word, _ in self.batches()) if self.columns == WORDS else repeat(None)
+            write_folder(path, zip(self.chunks(chosen.name), words, strict=False), self.parts)
         else:
             raise OptionError("format", f"The {format} format sorts its rows: save the result.")
 

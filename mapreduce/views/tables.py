@@ -50,7 +50,7 @@ def plain_words(result: Filtered, in_byte_order: bool = False) -> Table:
 
     def read(span: range) -> Iterator[Batch]:
         listing = by_bytes() if in_byte_order else result.listing
-        return ((batch, batch.counts) for batch, _ in listing.batches(span))
+        yield from ((batch, batch.counts) for batch, _ in listing.batches(span))
 
     # One part unless more are asked for, so that the files do not depend on N.
     parts = (result.options.engine.reducers or 1) if in_byte_order else 0
@@ -152,36 +152,24 @@ def terms(result: Filtered) -> Table:
 
 
 def documents(result: Filtered) -> Table:
-    """What became of each document; when counted by document, also its commonest words."""
-    if result.counted.groups is not None:
-        return _groups(result)
-    ranked = ("distinct_words", "top_words") if result.counted.knows_documents else ()
-    described = ("status", "format", "encoding", "reason")
+    """Each group's or document's size and commonest words, and what became of each document."""
+    counted, is_grouped = result.counted, result.counted.groups is not None
+    ranked = ("distinct_words", "top_words") if counted.knows_documents else ()
+    described = () if is_grouped else ("status", "format", "encoding", "reason")
 
     def read(span: range) -> Iterator[Batch]:
-        listed = result.documents[span.start : span.stop]
+        rows = slice(span.start, span.stop)
+        listed = () if is_grouped else result.documents[rows]
         texts = ([getattr(document, name) for document in listed] for name in described)
         yield [
-            list(result.counted.names[span.start : span.stop]),
-            np.array([document.words for document in listed], np.int64),
+            list(counted.labels[rows]),
+            counted.sizes[rows] if is_grouped else np.array([x.words for x in listed], np.int64),
             *(_top_words(result, span) if ranked else ()),
             *([text and valid_unicode(text) for text in column] for column in texts),
         ]
 
     columns = ("document", "words", *ranked, *described)
-    return Table("documents", columns, read, range(len(result.documents)), result.methods)
-
-
-def _groups(result: Filtered) -> Table:
-    """The same for groups, which have no status or format."""
-    labels, sizes = result.counted.labels, result.counted.sizes
-
-    def read(span: range) -> Iterator[Batch]:
-        rows = slice(span.start, span.stop)
-        yield list(labels[rows]), sizes[rows], *_top_words(result, span)
-
-    columns = ("document", "words", "distinct_words", "top_words")
-    return Table("documents", columns, read, range(len(labels)), result.methods)
+    return Table("documents", columns, read, range(len(counted.labels)), result.methods)
 
 
 def _top_words(result: Filtered, span: range) -> Batch:

@@ -33,6 +33,16 @@ def test_each_part_is_in_byte_order(tmp_path, reducers):
     assert found == expected | {"_SUCCESS": ""}
 
 
+def test_a_word_with_a_tab_picks_its_part_as_itself_and_not_as_it_is_written(tmp_path):
+    written = {"a\tb": r"a\tb", r"a\tb": r"a\tb", "c\td\te": r"c\td\te", "f": "f"}
+    result = mapreduce.count_text(",".join(written), pattern="[^,]+", reducers=7)
+    result.save(tmp_path / "out", "hadoop")
+    expected = [""] * 7
+    for word in sorted(written):
+        expected[reducer_of(word, 7)] += f"{written[word]}\t1\n"
+    assert [path.read_text() for path in sorted(tmp_path.glob("out/part-*"))] == expected
+
+
 def test_an_existing_folder_is_refused(tmp_path):
     with pytest.raises(mapreduce.InputError, match="already exists"):
         mapreduce.count_text("a").save(tmp_path, "hadoop")
