@@ -13,7 +13,6 @@ from mapreduce.progress import Progress
 from mapreduce.views.catalog import VIEWS, find_view
 
 if TYPE_CHECKING:
-    from mapreduce.context import Context
     from mapreduce.exports.table import Table
     from mapreduce.results.filtering import Filtered
     from mapreduce.views.result import Result
@@ -33,21 +32,27 @@ def concordance(
     """
     if any(map(_is_result, sources)):
         raise InputError("A concordance reads the text. Give it the sources, and not their count.")
-    arguments = find_view(table, "word").take_arguments(options, word=word)
-    # A query is cut into the text's single words, so those are what is counted.
-    with session(options | {"ngram": None}, progress) as job:
-        rows = about_word(result=job.count(sources), context=job.context, table=table, **arguments)
-        return rows[:limit].loaded()
+    rows, _ = look_up(word, sources, table, options, progress)
+    return rows[:limit].loaded()
 
 
-def about_word(
-    word: str, result: Result, context: Context, table: str = "lines", **arguments: Any
-) -> Table:
-    """A view of a word. Its lines are made as they are read, so the text must still be there."""
+def look_up(
+    word: str,
+    sources: Sequence[Sources],
+    table: str,
+    options: dict[str, Any],
+    progress: Progress | None,
+) -> tuple[Table, Result]:
+    """A view of a word, whose lines are made as they are read, and the count that it took."""
     from mapreduce.views.concordance import Concordance
 
-    rows = VIEWS[table].build(Concordance(word, result, context), **arguments)
-    return replace(rows, inputs=result.counted.paths)
+    view = find_view(table, "word")
+    arguments = view.take_arguments(options, word=word)
+    # A query is cut into the text's single words, so those are what is counted.
+    with session(options | {"ngram": None}, progress) as job:
+        result = job.count(sources)
+        rows = view.build(Concordance(arguments.pop("word"), result, job.context), **arguments)
+    return replace(rows, inputs=result.counted.paths), result
 
 
 def keywords(

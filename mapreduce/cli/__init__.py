@@ -1,4 +1,4 @@
-"""The `lexmill` command. Each subcommand has a module here, loaded only when it is needed."""
+"""The `lexmill` command. A subcommand imports its heavy libraries only when it runs."""
 
 import atexit
 import gc
@@ -6,12 +6,12 @@ import io
 import os
 import signal
 import sys
-from importlib import import_module
 from typing import Any
 
 import click
 
 from mapreduce import __version__
+from mapreduce.cli import count, crawl, explore, jobs, run, serve, timing
 from mapreduce.errors import LexmillError, OptionError
 from mapreduce.options.wording import for_command
 from mapreduce.printable import printable
@@ -19,32 +19,26 @@ from mapreduce.process import tune_process
 from mapreduce.userjobs.mistakes import JobError
 
 COMMANDS = (
-    "serve",
-    "count",
-    "run",
-    "stream",
-    "timing",
-    "frequencies",
-    "crawl",
-    "concordance",
-    "keywords",
-    "merge",
-    "worker",
-    "jobs",
+    serve.serve,
+    count.count,
+    run.run,
+    run.stream,
+    timing.timing,
+    count.frequencies,
+    crawl.crawl,
+    explore.concordance,
+    explore.keywords,
+    count.merge,
+    serve.worker,
+    jobs.jobs,
 )
 
 
 class Lexmill(click.Group):
-    """Finds subcommands by module name, and turns our errors into messages and exit statuses."""
+    """Keeps the subcommands' order, and turns our errors into messages and exit statuses."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        command: click.Command = import_module(f"{__name__}.{cmd_name}").command
-        return command
+        return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -60,7 +54,9 @@ class Lexmill(click.Group):
             raise click.ClickException("\n".join(map(printable, lines))) from None
 
 
-@click.group(cls=Lexmill, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=Lexmill, commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(__version__, prog_name="lexmill")
 def lexmill() -> None:
     """Count words the way Hadoop does: split, map, reduce, combine.

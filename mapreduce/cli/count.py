@@ -1,34 +1,31 @@
-"""`lexmill count`."""
+"""The commands that write words and their counts: `count`, `frequencies` and `merge`."""
 
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import click
 
-from mapreduce.cli import tables
-from mapreduce.cli.arguments import job_options
-from mapreduce.cli.terminal import finish, showing_progress
+import mapreduce
+from mapreduce.cli.arguments import job_options, view_options
+from mapreduce.cli.output import Output, output_options, take_output
+from mapreduce.cli.terminal import finish, finish_unfiltered, showing_progress
 from mapreduce.exports.formats import FORMATS, WORDS
-from mapreduce.options import GROUPS
+from mapreduce.options import GROUPS, Filters, ReadOptions
 from mapreduce.views.catalog import VIEWS, views_of
 
 
-@click.command("count")
+@click.command()
 @click.argument("sources", metavar="SOURCE...", nargs=-1)
-@tables.table_output(WORDS)
+@output_options(WORDS)
 @click.option(
     "--table",
     type=click.Choice(tuple(views_of("count"))),
     help="Which table to write. dispersion and terms need --by-document.",
 )
-@tables.view_options("count")
+@view_options("count")
 @job_options(*GROUPS.values())
-def command(
-    sources: tuple[str, ...],
-    format: str | None,
-    output: str | None,
-    table: str | None,
-    **options: Any,
-) -> None:
+def count(sources: tuple[str, ...], table: str | None, **options: Any) -> None:
     """Count the words of files, folders, archives, URLs or standard input (-).
 
     \b
@@ -40,17 +37,58 @@ def command(
 
     if not (sources or options["urls"]):
         raise click.UsageError("Missing argument 'SOURCE...'.")
-    view, chosen = VIEWS[table or "words"], tables.chosen_format(format, output)
+    view = VIEWS[table or "words"]
     arguments = view.take_arguments(options)
-    tables.check_output(format, output, sources, options, WORDS if view.name == "words" else ())
-    if options["range"] and FORMATS[chosen].only:
+    output = take_output(options, sources, WORDS if view.name == "words" else ())
+    if options["range"] and output.format.only:
         raise click.UsageError("This format has no place for --range: choose another.")
     with showing_progress() as progress, api.session(options, progress) as job:
         result = job.count(sources, keep_text=view.reads_text)
-        rows = result.table_for(chosen, table, job.context, **arguments)
-        if output:
+        rows = result.table_for(output.format.name, table, job.context, **arguments)
+        if output.path:
             progress.begin("Writing")
-            rows.save(output, chosen)
-    if not output:
-        tables.write_table(rows, format, output)
-    (finish if view.filters else tables.finish_unfiltered)(result)
+            output.write(rows)
+    if not output.path:
+        output.write(rows)
+    (finish if view.filters else finish_unfiltered)(result)
+
+
+# Unknown options pass as arguments, so that a MIN_COUNT of -1 is answered with its range.
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("file")
+@click.argument("ignore_list", type=Path)
+@click.argument("min_count")
+@job_options(ReadOptions)
+def frequencies(file: str, ignore_list: Path, min_count: str, **options: Any) -> None:
+    """List, in alphabetical order, the words that occur at least MIN_COUNT times.
+
+    A word is a run of letters and digits. Those in IGNORE_LIST are left out.
+
+    \b
+    lexmill frequencies page.html ignore.txt 3
+    """
+    options |= {"rule": "alnum", "ignore": ignore_list, "min_count": min_count, "sort": "word"}
+    with showing_progress() as progress:
+        result = mapreduce.count(file, progress=progress, **options)
+    Output(FORMATS["table"], None).write(replace(result.table(), footer=""))
+    finish(result)
+
+
+@click.command()
+@click.argument("paths", metavar="COUNTS...", nargs=-1, required=True)
+@output_options(WORDS)
+@job_options(Filters)
+def merge(paths: tuple[str, ...], **options: Any) -> None:
+    """Add up saved counts: exports, FileForOutput.txt, or Hadoop's folders and part files.
+
+    \b
+    lexmill merge monday.json tuesday.json -o week.json
+    lexmill merge hadoop-output/ --top 20
+    """
+    from mapreduce.results.merging import added
+    from mapreduce.views.result import Result
+
+    output = take_output(options, paths, WORDS)
+    result = Result(added([mapreduce.load(path) for path in paths])).filtered(**options)
+    output.write(result.table_for(output.format.name))
+    finish(result)

@@ -29,7 +29,7 @@ TIMELINE_COLUMNS = 60
 MAX_INDENT = 20
 
 
-@click.command("crawl")
+@click.command()
 @click.argument("seeds", nargs=-1, metavar="SEED...")
 @job_options(EngineOptions, only=("n",))
 @job_options(CrawlOptions, WordOptions, ReadOptions, Filters)
@@ -41,7 +41,7 @@ MAX_INDENT = 20
     metavar="DIR",
     help="Also write FileForOutput.txt, crawl.txt and results.txt to this folder.",
 )
-def command(seeds: tuple[str, ...], format_: str, folder: Path | None, **options: Any) -> None:
+def crawl(seeds: tuple[str, ...], format_: str, folder: Path | None, **options: Any) -> None:
     """Crawl a site, count its words and report on its links.
 
     SEED is a URL, a sitemap's URL, a saved site (a folder or a zip) or a JSON graph of pages and

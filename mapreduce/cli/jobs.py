@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from mapreduce.queue.table import JobTable
 
 
-@click.group("jobs")
-def command() -> None:
+@click.group()
+def jobs() -> None:
     """List and delete the web app's jobs. The server may be running.
 
     \b
@@ -26,34 +26,34 @@ def command() -> None:
     """
 
 
-@command.command("list")
+@jobs.command("list")
 @data_dir_option
 @click.option("--format", type=click.Choice(["table", "json"]), default="table")
 def list_jobs(data_dir: Path | None, format: str) -> None:
     """List everybody's jobs, newest first."""
-    jobs = _open(data_dir).newest()
+    newest = _open(data_dir).newest()
     if format == "json":
         names = ("id", "name", "state", "error", "kind", "created", "size", "total_words")
-        click.echo(json.dumps([{name: getattr(job, name) for name in names} for job in jobs]))
+        click.echo(json.dumps([{name: getattr(job, name) for name in names} for job in newest]))
         return
     click.echo(f"{'ID':32}  {'STATE':9}  {'CREATED':16}  {'SIZE':>10}  NAME")
-    for job in jobs:
+    for job in newest:
         created = f"{datetime.fromtimestamp(job.created):%Y-%m-%d %H:%M}"
         size = format_size(job.size)
         click.echo(f"{job.id}  {job.state:9}  {created}  {size:>10}  {printable(job.name)}")
 
 
-@command.command("delete")
+@jobs.command("delete")
 @data_dir_option
 @click.argument("ids", metavar="ID...", nargs=-1, required=True)
 def delete_jobs(data_dir: Path | None, ids: tuple[str, ...]) -> None:
     """Delete jobs, with their uploads and results. A running job is stopped first."""
-    jobs = _open(data_dir)
-    found = {job_id: job for job_id in ids if (job := jobs.get(printable(job_id)))}
+    table = _open(data_dir)
+    found = {job_id: job for job_id in ids if (job := table.get(printable(job_id)))}
     if missing := [job_id for job_id in ids if job_id not in found]:
-        raise InputError(f"There is no job {missing[0]} in {jobs.folder.root}. None was deleted.")
+        raise InputError(f"There is no job {missing[0]} in {table.folder.root}. None was deleted.")
     for job in found.values():
-        jobs.delete(job)
+        table.delete(job)
         click.echo(f"Deleted {job.id}  {printable(job.name)}")
 
 

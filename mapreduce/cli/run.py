@@ -1,59 +1,40 @@
-"""`lexmill run`, and what it shares with `lexmill stream`."""
-
-from __future__ import annotations
+"""The commands for a user's job: `run`, and `stream` for one that is made of programs."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import redirect_stdout
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from mapreduce.cli.arguments import job_options
-from mapreduce.cli.tables import check_output, chosen_format, table_output, write_table
+import mapreduce
+from mapreduce.cli.arguments import job_options, stacked
+from mapreduce.cli.output import output_options, take_output
 from mapreduce.cli.terminal import finish_reading, showing_progress, warn
 from mapreduce.exports.formats import PAIRS
-from mapreduce.options import (
-    CrawlOptions,
-    EngineOptions,
-    JobOptions,
-    ReadOptions,
-    WordOptions,
-    specs,
-)
+from mapreduce.options import CrawlOptions, EngineOptions, JobOptions, ReadOptions, WordOptions
 from mapreduce.printable import plural
 from mapreduce.settings import format_size
-
-if TYPE_CHECKING:
-    from mapreduce.trace import Trace
+from mapreduce.trace import Trace
 
 _LESSONS = ("no_combiner", "fail_one_map", "slow_one_map")
+_shared_options = stacked(
+    click.argument("sources", metavar="SOURCE...", nargs=-1),
+    click.option("--then", metavar="JOB", multiple=True, help="Run this job on the pairs so far."),
+    output_options(PAIRS, default="tsv"),
+    click.option("--explain", is_flag=True, help="Tell of each task on standard error."),
+    job_options(JobOptions),
+    job_options(EngineOptions, without="workers"),
+    job_options(ReadOptions, without="group_by"),
+    job_options(CrawlOptions),
+)
 
 
-def shared_options(function: Callable[..., Any]) -> Callable[..., Any]:
-    decorators = [
-        click.argument("sources", metavar="SOURCE...", nargs=-1),
-        click.option(
-            "--then", metavar="JOB", multiple=True, help="Run this job on the pairs so far."
-        ),
-        table_output(PAIRS, default="tsv"),
-        click.option("--explain", is_flag=True, help="Tell of each task on standard error."),
-        job_options(JobOptions),
-        job_options(EngineOptions, only=tuple(specs(EngineOptions).keys() - {"workers"})),
-        job_options(ReadOptions, only=tuple(specs(ReadOptions).keys() - {"group_by"})),
-        job_options(CrawlOptions),
-    ]
-    for decorate in reversed(decorators):
-        function = decorate(function)
-    return function
-
-
-@click.command("run")
+@click.command()
 @click.argument("job")
-@shared_options
+@_shared_options
 @job_options(WordOptions)
-def command(job: str, **arguments: Any) -> None:
+def run(job: str, **arguments: Any) -> None:
     """Run your own mapper and reducer.
 
     JOB is a Python file, or word_count, inverted_index or character_count.
@@ -63,29 +44,38 @@ def command(job: str, **arguments: Any) -> None:
     lexmill run lengths.py book.txt --then top_ten.py -o top.tsv
     lexmill run word_count book.txt -n 4 --no-combiner
     """
-    run_job(job, **arguments)
+    _run_job(job, **arguments)
 
 
-def run_job(
-    job: Any,
-    sources: tuple[str, ...],
-    then: tuple[str, ...],
-    format: str | None,
-    output: str | None,
-    explain: bool,
-    **options: Any,
+@click.command()
+@click.option(
+    "--mapper", metavar="CMD", required=True, help="Reads lines, and writes key, tab, value lines."
+)
+@click.option("--reducer", metavar="CMD", help="Reads those lines, sorted by key.")
+@_shared_options
+def stream(mapper: str, reducer: str | None, **arguments: Any) -> None:
+    """Run a mapper and a reducer in any language, as Hadoop Streaming does.
+
+    \b
+    lexmill stream --mapper "tr -s ' ' '\\n'" --reducer "uniq -c" book.txt
+    lexmill stream --mapper ./map.rb --reducer ./reduce.rb logs/ -n 4
+    """
+    from mapreduce.userjobs.chain import Commands
+
+    _run_job(Commands(mapper, reducer), **arguments)
+
+
+def _run_job(
+    job: object, sources: tuple[str, ...], then: tuple[str, ...], explain: bool, **options: Any
 ) -> None:
-    from mapreduce.api.run import run
-
     if not (sources or options["urls"]):
         raise click.UsageError("Missing argument 'SOURCE...'.")
-    format = chosen_format(format, output, default="tsv")
-    files = tuple(Path(step) for step in (job, *then) if isinstance(step, str))
-    check_output(format, output, sources, options | {"job": files}, PAIRS)
+    files = [step for step in (job, *then) if isinstance(step, str)]
+    output = take_output(options, [*sources, *files], PAIRS, default="tsv")
     explain = explain or any(options[name] for name in _LESSONS)
     with showing_progress() as progress, redirect_stdout(sys.stderr):
-        result = run([job, *then], sources, explain=explain, progress=progress, **options)
-    write_table(result.table(), format, output)
+        result = mapreduce.run([job, *then], sources, explain=explain, progress=progress, **options)
+    output.write(result.table())
     for number, trace in enumerate(result.traces if explain else (), 1):
         if then:
             warn(f"Step {number}")

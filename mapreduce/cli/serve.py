@@ -1,4 +1,4 @@
-"""`lexmill serve`: the web app, on a server that runs on every system."""
+"""The commands that listen: `serve` for the web app, and `worker` for a count's tasks."""
 
 import signal
 import time
@@ -18,7 +18,7 @@ data_dir_option = click.option(
 )
 
 
-@click.command("serve")
+@click.command()
 @click.option("--host", help="The address to listen on. Default: 127.0.0.1, this machine only.")
 @click.option("--port", type=click.IntRange(0, 65535), help="Default: 8000. 0 picks a free one.")
 @data_dir_option
@@ -39,7 +39,7 @@ data_dir_option = click.option(
 @click.option(
     "--allow-private-urls", is_flag=True, help="Let visitors crawl loopback and private addresses."
 )
-def command(port: int | None, **flags: Any) -> None:
+def serve(port: int | None, **flags: Any) -> None:
     """Serve the web app and its JSON API until Ctrl-C.
 
     Every setting can also be given as a variable, such as LEXMILL_MAX_UPLOAD=5GiB.
@@ -63,3 +63,41 @@ def command(port: int | None, **flags: Any) -> None:
             click.echo(f"Visitors need the access token in {jobs.folder.root / 'access-token'}")
         while True:
             time.sleep(60)
+
+
+@click.command()
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="The address to listen on. Any but loopback needs LEXMILL_WORKER_TOKEN.",
+)
+@click.option(
+    "--port",
+    default=8100,
+    show_default=True,
+    type=click.IntRange(0, 65535),
+    help="0 picks a free one.",
+)
+@click.option("--end-with-parent", is_flag=True, hidden=True)
+def worker(host: str, port: int, end_with_parent: bool) -> None:
+    """Serve /map, /reduce and /combine until Ctrl-C.
+
+    \b
+    lexmill worker
+    curl -H 'Content-Type: text/plain' -d 'to be or not to be' http://127.0.0.1:8100/map
+    lexmill count book.txt --workers http://127.0.0.1:8100
+    """
+    from mapreduce import children
+    from mapreduce.service.app import listen  # `lexmill --help` need not load the kernel.
+
+    if end_with_parent:
+        children.end_with_parent()
+    server = listen(host, port, Settings.from_environment())
+    name = f"[{host}]" if ":" in host else host
+    try:
+        click.echo(f"A Lexmill worker is at http://{name}:{server.bind_addr[1]}")
+        with suppress(KeyboardInterrupt):
+            server.serve()
+    finally:
+        server.stop()

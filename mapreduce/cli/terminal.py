@@ -6,18 +6,19 @@ import sys
 import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 import click
 
+from mapreduce.documents import Document
+from mapreduce.options import Filters, specs
 from mapreduce.options.wording import for_command
-from mapreduce.printable import printable
+from mapreduce.printable import plural, printable
 from mapreduce.progress import COMPILING, Progress
 from mapreduce.settings import format_size
 
 if TYPE_CHECKING:
-    from mapreduce.documents import Document
     from mapreduce.results.filtering import Filtered
 
 PARTIAL = 3
@@ -45,6 +46,13 @@ def finish(result: Filtered) -> None:
     finish_reading(documents, [*result.notes, *filter(None, [result.removed_note])])
 
 
+def finish_unfiltered(*results: Filtered) -> None:
+    """Warn of what each count met. The table was not its words, so its filters go unmentioned."""
+    with ExitStack() as each:  # The first partial result must not silence the next.
+        for result in reversed(results):
+            each.callback(finish, result.filtered(**dict.fromkeys(specs(Filters))))
+
+
 def finish_reading(documents: Sequence[Document], notes: Iterable[str]) -> None:
     """Warn of what the reading met, and exit with 3 if a file or a row was not read.
 
@@ -55,9 +63,9 @@ def finish_reading(documents: Sequence[Document], notes: Iterable[str]) -> None:
         if document.reason:
             names_by_warning[document.status, document.reason].append(document.name)
         if document.undecodable:
-            unit = "byte" if document.undecodable == 1 else "bytes"
-            lost = f"{document.undecodable:,} {unit} could not be read as {document.encoding}."
-            names_by_warning["counted", lost].append(document.name)
+            lost = plural(document.undecodable, "byte")
+            warning = f"{lost} could not be read as {document.encoding}."
+            names_by_warning["counted", warning].append(document.name)
     for (status, reason), names in names_by_warning.items():
         more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
         label = {"counted": "Note on", "skipped": "Skipped", "failed": "Could not read"}[status]
@@ -65,7 +73,7 @@ def finish_reading(documents: Sequence[Document], notes: Iterable[str]) -> None:
     for note in notes:
         warn(note)
     if bad := sum(document.bad_rows for document in documents):
-        warn(f"The result is partial: {bad:,} {'row' if bad == 1 else 'rows'} could not be read.")
+        warn(f"The result is partial: {plural(bad, 'row')} could not be read.")
     if bad or any(document.status == "failed" for document in documents):
         raise click.exceptions.Exit(PARTIAL)
 

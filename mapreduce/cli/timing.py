@@ -2,13 +2,12 @@
 
 import sys
 from contextlib import redirect_stdout
-from pathlib import Path
 from typing import Any
 
 import click
 
 from mapreduce.cli.arguments import job_options
-from mapreduce.cli.tables import check_output, chosen_format, table_output, write_table
+from mapreduce.cli.output import output_options, take_output
 from mapreduce.cli.terminal import finish_reading, showing_progress
 from mapreduce.options import (
     CountOptions,
@@ -21,7 +20,7 @@ from mapreduce.options import (
 )
 
 
-@click.command("timing")
+@click.command()
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 @click.option(
     "-n",
@@ -33,17 +32,15 @@ from mapreduce.options import (
 @click.option(
     "--gil", is_flag=True, help="Count in Python on threads, on processes, and with the kernel."
 )
-@table_output(default="table")
+@output_options(default="table")
 @job_options(EngineOptions, only=("reducers", "on"))
 @job_options(JobOptions, WordOptions, ReadOptions, CountOptions)
-def command(
+def timing(
     sources: tuple[str, ...],
     thread_counts: str | None,
     job: str | None,
     gil: bool,
     no_combiner: bool,
-    format: str | None,
-    output: str | None,
     **options: Any,
 ) -> None:
     """Time the same job on one thread and on N.
@@ -64,8 +61,7 @@ def command(
     numbers = sorted({Options.parse(n=each).engine.threads for each in typed})
     if gil and (job or options["on"] or no_combiner or numbers[1:]):
         raise click.UsageError("--gil takes one N, and chooses its own jobs and where they run.")
-    format = chosen_format(format, output, default="table")
-    check_output(format, output, sources, options | {"job": job and Path(job)})
+    output = take_output(options, [*sources, job] if job else sources, default="table")
     with (
         showing_progress() as progress,
         redirect_stdout(sys.stderr),
@@ -77,5 +73,5 @@ def command(
         corpus = call.gather(sources)
         timer = Timer(jobs.read(chain, corpus, call.context), call.context, chain)
         timings = timer.gil() if gil else {f"N = {x.threads}": x for x in timer.sweep(numbers)}
-    write_table(report.written(timings, gil, "pairs" if job else "words"), format, output)
+    output.write(report.written(timings, gil, "pairs" if job else "words"))
     finish_reading(timer.documents, corpus.notes)

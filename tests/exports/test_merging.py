@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 import mapreduce
 from mapreduce import load, rules
-from mapreduce.cli.merge import command as merge
+from mapreduce.cli.count import merge
 from mapreduce.documents import Text
 from mapreduce.exports.loading import saved_count
 from mapreduce.views.result import Result

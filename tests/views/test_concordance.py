@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 import mapreduce
 from mapreduce import rules
 from mapreduce.api import session
-from mapreduce.api.explore import about_word
 from mapreduce.context import Context
 from mapreduce.documents import Text
 from mapreduce.options import Options
+from mapreduce.views.catalog import VIEWS
 from mapreduce.views.concordance import Concordance
 from mapreduce.views.lines import read_lines
 
@@ -41,6 +41,10 @@ def count_kept():
     """Count a file, and keep its text until the test ends."""
     with ExitStack() as stack:
         yield lambda path, **options: stack.enter_context(session(options)).count([path])
+
+
+def about_word(word, result, context, table="lines", **arguments):
+    return VIEWS[table].build(Concordance(word, result, context), **arguments)
 
 
 def lines(word, *texts, **options):

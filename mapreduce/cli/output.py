@@ -1,0 +1,66 @@
+"""Where a command writes its table, and in which format: the flags, checks and writing."""
+
+import os
+import sys
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import click
+
+from mapreduce.cli.arguments import Decorator, stacked
+from mapreduce.exports.formats import Columns, OutputFormat, find_format, format_for, formats_of
+from mapreduce.exports.output import refuse_existing, refuse_inputs, send
+
+if TYPE_CHECKING:
+    from mapreduce.exports.table import Table
+
+
+class Output(NamedTuple):
+    format: OutputFormat
+    path: str | None
+    """None for standard output."""
+
+    def write(self, table: "Table") -> None:
+        if self.path:
+            table.save(self.path, self.format.name)
+        else:
+            send(table.chunks(self.format.name), sys.stdout.buffer)
+
+
+def output_options(columns: Columns = (), default: str = "") -> Decorator:
+    """Give a command -o, and --format with the formats that can hold these columns."""
+    otherwise = default or "table on a terminal and tsv in a pipe"
+    help = "Write to this file, or folder for hadoop." if columns else "Write to this file."
+    format = click.option(
+        "--format",
+        type=click.Choice(formats_of(columns)),
+        help=f"Default: by the ending of -o, or {otherwise}.",
+    )
+    return stacked(format, click.option("-o", "--output", metavar="PATH", help=help))
+
+
+def take_output(
+    options: dict[str, Any], inputs: Iterable[str], columns: Columns = (), default: str = ""
+) -> Output:
+    """Take those two out of a command's options.
+
+    Refuse now what would destroy an input, or would fail only after a long count.
+    """
+    name, path = options.pop("format"), options.pop("output")
+    default = default or ("table" if sys.stdout.isatty() and not path else "tsv")
+    format = find_format(name or format_for(path or "", default), columns)
+    if not path:
+        if format.folder or (format.binary and sys.stdout.isatty()):
+            raise click.UsageError(f"The {name} format needs a place to write to: add -o PATH.")
+    elif format.folder:
+        refuse_existing(path)
+    elif os.path.isdir(path):
+        raise click.ClickException(f"Cannot write {path!r}: it is a folder.")
+    elif not Path(path).parent.is_dir():
+        raise click.ClickException(f"Cannot write {path!r}: its folder does not exist.")
+    else:
+        values = chain(*(x if isinstance(x, tuple) else [x] for x in options.values()))
+        refuse_inputs(path, [*inputs, *(value for value in values if isinstance(value, Path))])
+    return Output(format, path)
