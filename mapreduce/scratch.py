@@ -6,6 +6,7 @@ array releases its pages after each batch.
 
 import mmap
 from collections.abc import Iterable, Iterator
+from tempfile import TemporaryFile
 from typing import IO, Any
 
 import numpy as np
@@ -67,8 +68,6 @@ class ArrayWriter:
         self._file: IO[bytes] | None = None
 
     def add(self, items: Any) -> None:
-        from tempfile import TemporaryFile
-
         self._held.append(np.ascontiguousarray(items, self._dtype))
         self._budget -= self._held[-1].nbytes
         if self._budget < 0:

@@ -1,7 +1,6 @@
 """Rows lined up for a terminal."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import repeat
 from operator import sub
 from typing import Any
 
@@ -41,9 +40,7 @@ def aligned(names: Sequence[str], batches: Callable[[], Iterable[Columns]]) -> I
         texts = cells(column)
         if index == len(names) - 1 and not to_right[index]:
             return texts
-        lengths: Iterable[int] = repeat(widths[index])
-        if not "".join(texts).isascii():
-            lengths = map(sub, lengths, map(sub, _widths(texts), map(len, texts)))
+        lengths = (widths[index] - extra for extra in map(sub, _widths(texts), map(len, texts)))
         return map(str.rjust if to_right[index] else str.ljust, texts, lengths)
 
     def lines(batch: Columns) -> str:

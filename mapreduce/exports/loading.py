@@ -93,7 +93,7 @@ def _file(path: Path, empty_is_count: bool) -> _Saved | None:
     if re.match(r'\s*\{\s*"', text) and '"total_words"' in text and '"distinct_words"' in text:
         return _json(path)
     if not text.strip():
-        return _Saved(_no_rows()) if empty_is_count else None
+        return _Saved(_table([])) if empty_is_count else None
     return _delimited(path, text, encoding, whole=len(head) < _HEAD_BYTES)
 
 
@@ -113,14 +113,14 @@ def _delimited(path: Path, head: str, encoding: str, whole: bool) -> _Saved | No
         about, skip = {"total_words": int(totals[1]), "distinct_words": int(totals[2])}, 3
     lines = re.split(r"\r\n?|\n", head)[skip : None if whole else -1]
     if not (lines := [line for line in lines if line]):
-        return _Saved(_no_rows(), about) if totals else None
+        return _Saved(_table([]), about) if totals else None
     between = next((sign for sign in "\t,;" if sign in lines[0]), "\t")
     heading = [name.strip(' "').lower() for name in lines[0].split(between)]
     has_heading = not totals and _lists_every_word(heading)
     if not (names := heading if has_heading else _columns_of(lines[:20])):
         return None
     if has_heading and len(lines) == 1:
-        return _Saved(_no_rows())
+        return _Saved(_table([]))
     rows = csv.read_csv(
         pa.input_stream(path, compression=None),
         csv.ReadOptions(
@@ -235,10 +235,6 @@ def _table(rows: list[dict[str, Any]]) -> pa.Table:
     return pa.table({x: pa.array([row[x] for row in rows]).cast(_TYPES[x]) for x in names})
 
 
-def _no_rows() -> pa.Table:
-    return _table([])
-
-
 def _counted(saved: _Saved, name: str) -> Counted:
     def column(name: str) -> pa.Array:
         return saved.rows[name].cast(_TYPES[name]).combine_chunks()
@@ -289,7 +285,7 @@ def _owners(
 ) -> tuple[list[Document], Integers]:
     """The documents, and which of them, or of the groups, each row is from."""
     if documents:
-        known = pa.array(groups or distinct_names(documents), pa.large_string())
+        known = pa.array(groups or distinct_names(x.name for x in documents), pa.large_string())
         return documents, pc.index_in(names, known).to_numpy()
     coded = names.dictionary_encode()
     sizes = np.bincount(owners := coded.indices.to_numpy(), counts).astype(np.int64)

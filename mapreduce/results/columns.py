@@ -21,7 +21,9 @@ Selection = range | Integers
 """Row numbers. A range costs nothing, however many rows it has."""
 
 FEW_ROWS = 20_000
-"""Up to this many rows, plain Python takes less time than importing Arrow."""
+"""Up to this many rows, plain Python takes less time than importing Arrow, which adds a third to
+the command on a book. On a million words Arrow applies a stop list and exports ten times as fast.
+"""
 BATCH_ROWS = 32_768
 BATCH_BYTES = MIB
 _PADDING = np.zeros(PADDING, np.uint8)
@@ -84,10 +86,6 @@ def gathered(starts: Integers, lengths: Integers) -> tuple[Integers, Integers]:
     """For rows of varying length put end to end: their new offsets, and each item's old place."""
     edges = np.concatenate([[0], np.cumsum(lengths)])
     return edges, np.repeat(starts - edges[:-1], lengths) + np.arange(edges[-1])
-
-
-def as_array(rows: Selection) -> Integers:
-    return np.arange(rows.start, rows.stop) if isinstance(rows, range) else rows
 
 
 def joined(parts: Sequence[Counts]) -> Counts:

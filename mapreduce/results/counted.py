@@ -13,6 +13,7 @@ from mapreduce.counts import Counts, Integers, Postings
 from mapreduce.documents import Document, File, Input
 from mapreduce.errors import OptionError
 from mapreduce.options import Options
+from mapreduce.printable import plural
 from mapreduce.results import methods
 from mapreduce.results.columns import BATCH_ROWS, valid_unicode
 from mapreduce.scratch import in_slices
@@ -109,12 +110,12 @@ class Counted:
 
     @cached_property
     def names(self) -> Sequence[str]:
-        return distinct_names(self.documents)
+        return distinct_names(document.name for document in self.documents)
 
     @cached_property
     def labels(self) -> Sequence[str]:
         """The names of what the postings count in: the groups, or else the documents."""
-        return self.names if self.groups is None else _distinct(self.groups)
+        return self.names if self.groups is None else distinct_names(self.groups)
 
     @cached_property
     def sizes(self) -> Integers:
@@ -151,14 +152,13 @@ def _reading_caveats(documents: Iterable[Document]) -> Iterator[Caveat]:
     if failed := [x for x in odd if x.status == "failed"]:
         yield Caveat("failed", f"The counts are partial: {_subject(failed)} could not be read.")
     if damaged := [x for x in odd if x.bad_rows]:
-        bad = sum(document.bad_rows for document in damaged)
-        rows = f"{bad:,} {'row' if bad == 1 else 'rows'} of {_subject(damaged)}"
+        rows = f"{plural(sum(x.bad_rows for x in damaged), 'row')} of {_subject(damaged)}"
         yield Caveat("rows", f"The counts are partial: {rows} could not be read.")
     if garbled := [x for x in odd if x.undecodable]:
-        lost = sum(document.undecodable for document in garbled)
+        lost = plural(sum(document.undecodable for document in garbled), "byte")
         yield Caveat(
             "undecodable",
-            f"{lost:,} {'byte' if lost == 1 else 'bytes'} of {_subject(garbled)} could not be read"
+            f"{lost} of {_subject(garbled)} could not be read"
             f" as {_encodings(garbled)}, so words may be cut or missing.",
         )
     if guessed := [x for x in odd if x.guessed]:
@@ -170,11 +170,8 @@ def _reading_caveats(documents: Iterable[Document]) -> Iterator[Caveat]:
 
 
 def _subject(documents: list[Document]) -> str:
-    return (
-        _shortened(documents[0].name, 80)
-        if len(documents) == 1
-        else f"{len(documents):,} documents"
-    )
+    first, *others = documents
+    return plural(len(documents), "document") if others else _shortened(first.name, 80)
 
 
 def _encodings(documents: list[Document]) -> str:
@@ -186,12 +183,8 @@ def _shortened(name: str, most: int) -> str:
     return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-most // 2 :]}"
 
 
-def distinct_names(documents: Iterable[Document]) -> list[str]:
-    """Names that tell the documents apart, as valid Unicode: a second x.txt is `x.txt (2)`."""
-    return _distinct(document.name for document in documents)
-
-
-def _distinct(names: Iterable[str]) -> list[str]:
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """Names that can be told apart, as valid Unicode: a second x.txt is `x.txt (2)`."""
     labels = [_shortened(name, LONGEST_NAME) for name in names]
     taken = set(labels)
     if len(taken) < len(labels):

@@ -15,7 +15,7 @@ from mapreduce.counts import Counts, Integers
 from mapreduce.errors import OptionError
 from mapreduce.options import Filters, Options, specs
 from mapreduce.progress import Progress
-from mapreduce.results.columns import Selection, as_array, batch_slices, in_batches, take
+from mapreduce.results.columns import Selection, batch_slices, in_batches, take
 from mapreduce.results.counted import Caveat, Counted
 from mapreduce.results.methods import Provenance, methods_line
 from mapreduce.results.ordering import KeyMaker, Ranked, collation_keys, in_order
@@ -76,7 +76,8 @@ class Listing:
         return len(self.shown)
 
     def ranks_at(self, places: Selection) -> Integers:
-        return as_array(places) if isinstance(self.ranks, range) else self.ranks[as_array(places)]
+        rows = np.arange(places.start, places.stop) if isinstance(places, range) else places
+        return rows if isinstance(self.ranks, range) else self.ranks[rows]
 
     def batches(self, span: range | None = None) -> Iterator[Ranked]:
         """The words that are shown, or a span of those."""
@@ -92,7 +93,7 @@ class Listing:
         """The words that are shown, in the byte order of their keys."""
         budget = memory_budget(options)
         words, ranks = CountsWriter(budget), ArrayWriter(np.int64, budget)
-        for batch, batch_ranks in in_order(_checking(self.batches(), progress), keys, budget):
+        for batch, batch_ranks in in_order(self.batches(), keys, budget, progress):
             progress.check()
             words.add(batch)
             ranks.add(batch_ranks)
@@ -102,12 +103,6 @@ class Listing:
         """The same in the order of the language's dictionaries."""
         keys = partial(collation_keys, language=options.words.language_code)
         return self.sorted_by(keys, options, progress)
-
-
-def _checking(batches: Iterator[Ranked], progress: Progress) -> Iterator[Ranked]:
-    for batch in batches:
-        progress.check()
-        yield batch
 
 
 class Filtered:

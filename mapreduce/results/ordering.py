@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from mapreduce.counts import Counts, Integers
-from mapreduce.results import columns
-from mapreduce.results.columns import joined, take
+from mapreduce.progress import Progress
+from mapreduce.results.columns import in_batches, joined, take
 from mapreduce.scratch import CountsWriter, release
 
 Ranked = tuple[Counts, Integers]
@@ -21,10 +21,12 @@ _SAMPLED = 128
 
 def dictionary_order(words: Counts, language: str) -> Integers:
     """The rows in the order of that language's dictionaries, or in Unicode's common order."""
-    return _order(joined([collation_keys(x, language) for x in columns.in_batches(words)]))
+    return _order(joined([collation_keys(x, language) for x in in_batches(words)]))
 
 
-def in_order(batches: Iterable[Ranked], keys_of: KeyMaker, budget: int) -> Iterator[Ranked]:
+def in_order(
+    batches: Iterable[Ranked], keys_of: KeyMaker, budget: int, progress: Progress
+) -> Iterator[Ranked]:
     """Sort any number of words while holding about `budget` bytes of them. Ties keep their order.
 
     Blocks of that size are sorted and spilled. A sample of the keys then says where to cut all
@@ -32,7 +34,7 @@ def in_order(batches: Iterable[Ranked], keys_of: KeyMaker, budget: int) -> Itera
     """
     key_writer, word_writer, edges = CountsWriter(budget), CountsWriter(budget), [0]
     sample: list[bytes] = []
-    for keys, words, is_last in _blocks(batches, keys_of, budget):
+    for keys, words, is_last in _blocks(batches, keys_of, budget, progress):
         order = _order(keys)
         if is_last and not sample:
             yield take(words, order), keys.counts[order]
@@ -58,12 +60,13 @@ def in_order(batches: Iterable[Ranked], keys_of: KeyMaker, budget: int) -> Itera
 
 
 def _blocks(
-    batches: Iterable[Ranked], keys_of: KeyMaker, budget: int
+    batches: Iterable[Ranked], keys_of: KeyMaker, budget: int, progress: Progress
 ) -> Iterator[tuple[Counts, Counts, bool]]:
     """Keys and their words, a budget at a time, and whether each is the last. Keys hold ranks."""
     keys: list[Counts] = []
     words: list[Counts] = []
     for batch, ranks in batches:
+        progress.check()
         if sum(part.nbytes for part in keys + words) > budget:
             yield joined(keys), joined(words), False
             keys, words = [], []

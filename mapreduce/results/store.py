@@ -31,8 +31,6 @@ from mapreduce.scratch import in_slices
 from mapreduce.trace import Trace
 
 FORMAT_VERSION = 2
-COUNTS = ("data", "offsets", "counts")
-_POSTINGS = ("starts", "documents", "counts")
 
 
 def save(result: Filtered, folder: Path) -> None:
@@ -57,7 +55,7 @@ def index(folder: Path, progress: Progress) -> None:
         counted = read(folder)
         every = range(len(counted.counts))
         ordered = Listing(counted.counts, every, every).alphabetical(counted.options, progress)
-        _write_columns(folder, "alphabetical", ordered.words, COUNTS)
+        _write_columns(folder, "alphabetical", ordered.words)
         _write_array(folder / "alphabetical-rows.npy", np.asarray(ordered.ranks))
 
 
@@ -84,13 +82,13 @@ def _write(result: Filtered, draft: Path, folder: Path) -> None:
             parts["crawl"] = each_list(counted.crawl.to_stored(), partial(write_list, file=lists))
     for name, part in parts.items():
         write_json(draft, name, part)
-    _write_columns(draft, "ranked", result.counts, COUNTS)
+    _write_columns(draft, "ranked", result.counts)
     if result.postings is not None:
-        _write_columns(draft, "postings", result.postings, _POSTINGS)
+        _write_columns(draft, "postings", result.postings)
     if counted.ranges is not None:
         _write_array(draft / "ranges.npy", counted.ranges)
     if counted.forms:
-        _write_columns(draft, "forms", counted.forms.words, COUNTS)
+        _write_columns(draft, "forms", counted.forms.words)
         _write_array(draft / "forms-starts.npy", counted.forms.starts)
     _write_array(draft / "sizes.npy", counted.sizes)
     _write_array(draft / "statuses.npy", statuses)
@@ -117,9 +115,9 @@ def _placing(draft: Path, folder: Path) -> Callable[[Document], Document]:
     return placed
 
 
-def _write_columns(folder: Path, group: str, columns: object, names: Sequence[str]) -> None:
-    for name in names:
-        _write_array(folder / f"{group}-{name}.npy", getattr(columns, name))
+def _write_columns(folder: Path, group: str, columns: Counts | Postings) -> None:
+    for name, array in vars(columns).items():
+        _write_array(folder / f"{group}-{name}.npy", array)
 
 
 def _write_array(path: Path, array: NDArray[Any]) -> None:
@@ -144,12 +142,8 @@ def read_array(folder: Path, name: str) -> NDArray[Any]:
     return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
 
 
-def _read_columns(folder: Path, group: str, names: Sequence[str]) -> list[NDArray[Any]]:
-    return [read_array(folder, f"{group}-{name}") for name in names]
-
-
 def read_counts(folder: Path, group: str) -> Counts:
-    return Counts(*_read_columns(folder, group, COUNTS))
+    return Counts(*(read_array(folder, f"{group}-{x}") for x in ("data", "offsets", "counts")))
 
 
 def _document(folder: Path, fields: Sequence[str], row: Sequence[Any]) -> Document:
@@ -186,18 +180,20 @@ def read(folder: Path) -> Counted:
         documents = read_list(summary["documents"], lists, made)
         known["names"] = read_list(summary["names"], lists)
         known["caveats"] = tuple(Caveat(*caveat) for caveat in summary["caveats"])
-    groups = forms = None
+    groups = forms = postings = None
     if summary.get("groups"):
         groups = known["labels"] = read_list(summary["groups"], lists)
     if has_array(folder, "forms-starts"):
         forms = Forms(read_counts(folder, "forms"), read_array(folder, "forms-starts"))
-    by_document = has_array(folder, "postings-starts")
+    if has_array(folder, "postings-starts"):
+        columns = ("postings-starts", "postings-documents", "postings-counts")
+        postings = Postings(*(read_array(folder, name) for name in columns))
     counted = Counted(
         read_counts(folder, "ranked"),
         documents,
         Options.parse(**summary["options"]),
         Trace.from_dict(read_json(folder, "trace")),
-        Postings(*_read_columns(folder, "postings", _POSTINGS)) if by_document else None,
+        postings,
         summary["notes"],
         versions={"rule": "1"} | summary["versions"],
         ranges=read_array(folder, "ranges") if has_array(folder, "ranges") else None,

@@ -178,10 +178,7 @@ def measure(texts: list[str], before: str = "") -> list[Integers]:
     """The MEASURES of texts that follow one another, and the character `before` them."""
     texts = [text if text.isascii() else rules.nfc(text) for text in texts]
     whole = "".join([before or " ", *texts])
-    if whole.isascii():
-        classes = np.frombuffer(whole.encode().translate(_classes()[:256].tobytes()), np.uint8)
-    else:
-        classes = _classes().take(np.frombuffer(whole.encode("utf-32-le"), np.uint32))
+    classes = _classes().take(np.frombuffer(whole.encode("utf-32-le"), np.uint32))
     is_letter, classes = classes == _LETTER, classes[1:]
     starts_word = (classes == _IDEOGRAPH) | (is_letter[1:] > is_letter[:-1])
     edges = np.cumsum([0, *map(len, texts)]).tolist()
