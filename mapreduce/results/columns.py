@@ -21,9 +21,8 @@ Selection = range | Integers
 """Row numbers. A range costs nothing, however many rows it has."""
 
 FEW_ROWS = 20_000
-"""Up to this many rows, plain Python takes less time than importing Arrow, which adds a third to
-the command on a book. On a million words Arrow applies a stop list and exports ten times as fast.
-"""
+"""Up to this many rows, plain Python takes less time than importing Arrow, which is about 60 ms.
+On a million words, Arrow applies a stop list seven times as fast."""
 BATCH_ROWS = 32_768
 BATCH_BYTES = MIB
 _PADDING = np.zeros(PADDING, np.uint8)

@@ -36,7 +36,7 @@ def in_order(
     sample: list[bytes] = []
     for keys, words, is_last in _blocks(batches, keys_of, budget, progress):
         order = _order(keys)
-        if is_last and not sample:
+        if is_last and not sample:  # A lone block needs no second sort, which saves a third.
             yield take(words, order), keys.counts[order]
             return
         key_writer.add(keys := take(keys, order))
