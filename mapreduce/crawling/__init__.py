@@ -34,8 +34,7 @@ def crawl(seeds: Sequence[Seed], context: Context) -> tuple[list[Document], Craw
     from mapreduce.crawling.visitor import Visitor
 
     began = perf_counter()
-    with (
-        closing(open_site(seeds, context)) as site,
-        closing(Visitor(site, began, context)) as visitor,
-    ):
-        return Crawler(site, visitor, context).run()
+    with closing(open_site(seeds, context)) as site:
+        visitor = Visitor(site, began, context)
+        with closing(visitor.journal):
+            return Crawler(site, visitor, context).run()

@@ -92,11 +92,8 @@ class Crawler:
 
     def _stop_reason(self) -> str | None:
         """The first rule that applies, or None to go on. `report.STOP_REASONS` words each."""
-        options, progress, requester = (
-            self._options,
-            self._context.progress,
-            self._visitor.requester,
-        )
+        options, progress = self._options, self._context.progress
+        requester = self._visitor.requester
         rules = {
             "cancelled": progress.enough.is_set() or progress.cancelled.is_set(),
             "max-words": self._has_enough_words(),

@@ -92,12 +92,9 @@ class Cookies:
         # A cookie that names no domain goes back to its own host alone.
         policy = DefaultCookiePolicy(strict_ns_domain=DefaultCookiePolicy.DomainStrictNonDomain)
         self._jar = CookieJar(policy)
-        self._has_any = False
         self._lock = threading.Lock()
 
     def header_for(self, url: str) -> bytes | None:
-        if not self._has_any:
-            return None
         with self._lock:
             self._jar.add_cookie_header(request := Request(url))
         return request.get_header("Cookie", "").encode("latin-1") or None
@@ -110,6 +107,5 @@ class Cookies:
             headers["Set-Cookie"] = ";".join([pair, *known])
         response = cast(HTTPResponse, SimpleNamespace(info=lambda: headers))
         with self._lock:
-            self._has_any = True
             if len(self._jar) < MAX_COOKIES:
                 self._jar.extract_cookies(response, Request(url))

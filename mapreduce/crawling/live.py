@@ -1,18 +1,18 @@
 """A site on the network, fetched with libcurl."""
 
 import math
+import os
 import socket
 import ssl
 import threading
 from collections.abc import Sequence
 from contextlib import closing
 from http import HTTPStatus
-from typing import Protocol
+from typing import BinaryIO, Protocol
 
 import pycurl
 
 from mapreduce import __version__
-from mapreduce.crawling.body import Body
 from mapreduce.crawling.guard import Guard
 from mapreduce.crawling.headers import Cookies, Headers
 from mapreduce.crawling.robots import AGENT
@@ -27,7 +27,7 @@ from mapreduce.crawling.urls import (
     without_tracking,
 )
 from mapreduce.errors import CancelledError
-from mapreduce.settings import KIB, Settings
+from mapreduce.settings import KIB, Settings, format_size
 
 USER_AGENT = f"{AGENT}/{__version__} (a crawler that counts words)"
 HANDSHAKE_SECONDS = 3.0
@@ -106,7 +106,6 @@ class Client:
         self._guard = guard
         self._seconds = seconds
         self._refusal: str | None = None
-        self._trusts_authorities = False
         self._host = ""
         self._header_lines: list[bytes] = []
         self._multi = pycurl.CurlMulti()
@@ -128,6 +127,9 @@ class Client:
             pycurl.SSL_OPTIONS: pycurl.SSLOPT_NATIVE_CA,
         }.items():
             self._curl.setopt(option, value)
+        # Python's store, which SSL_CERT_FILE can name. Without one, libcurl has the system's.
+        if authorities := ssl.get_default_verify_paths().cafile:
+            self._curl.setopt(pycurl.CAINFO, authorities)
 
     def connects(self, url: str) -> bool:
         """Whether a connection can be made, with a certificate that we trust. Sends no request."""
@@ -206,11 +208,6 @@ class Client:
     def _aim(self, url: str) -> None:
         self._refusal, self._host = None, host_of(url)
         self._curl.setopt(pycurl.URL, url)
-        if url.startswith("https:") and not self._trusts_authorities:
-            # Python's store, which SSL_CERT_FILE can name. Without one, libcurl has the system's.
-            if authorities := ssl.get_default_verify_paths().cafile:
-                self._curl.setopt(pycurl.CAINFO, authorities)
-            self._trusts_authorities = True
 
     def _open_socket(self, purpose: int, address: SocketAddress) -> socket.socket | int:
         if refusal := self._guard.refusal(address.addr[0], self._host):
@@ -250,3 +247,58 @@ class Client:
             transient=status in TRANSIENT_STATUSES,
             retry_after=headers.retry_after,
         )
+
+
+class Body:
+    """A response's body so far: in memory, and for a large data file on the disk.
+
+    Closing it removes a file that no response has taken.
+    """
+
+    def __init__(self, accept: Accept) -> None:
+        self.start = bytearray()
+        """All of it, or a little more than the limit."""
+        self.size = 0
+        self._accept = accept
+        self._file: BinaryIO | None = None
+        self._path: str | None = None
+        self._error: OSError | None = None
+
+    @property
+    def is_too_large(self) -> bool:
+        return self.size > max(self._accept.limit, self._accept.spool_limit)
+
+    def write(self, data: bytes) -> int | None:
+        """libcurl's callback. 0 ends the transfer."""
+        self.size += len(data)
+        try:
+            if self._file:
+                self._file.write(data)
+            else:
+                self.start += data
+                if self.size > self._accept.limit and self._accept.spool:
+                    self._file, self._path = self._accept.spool.new_file()
+                    self._file.write(self.start)
+        except OSError as error:  # An exception cannot pass through libcurl.
+            self._error = error
+        return 0 if self._error or self.is_too_large else None
+
+    def check(self) -> None:
+        if self._error:
+            raise self._error
+
+    def after(self, head: Response, as_file: bool) -> Response:
+        """The response with this body."""
+        if as_file and self.is_too_large:
+            size = format_size(self._accept.spool_limit)
+            return head._replace(problem=f"too large: over {size} (LEXMILL_MAX_UNPACKED)")
+        path = self._path if as_file else None
+        self._path = None if path else self._path
+        return head._replace(body=bytes(self.start), path=path)
+
+    def close(self) -> None:
+        self.start.clear()  # libcurl holds on to this object until its next request.
+        if self._file:
+            self._file.close()
+        if self._path:
+            os.unlink(self._path)

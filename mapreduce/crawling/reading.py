@@ -101,16 +101,9 @@ class PageReader:
         """Read several HTML pages together."""
         settings, progress = self._context.settings, self._context.progress
         depth = settings.max_html_depth
+        html = Request("html", b"", self._reading, max_html_depth=depth, with_links=True)
         requests = [
-            Request(
-                "html",
-                page.body or b"",
-                self._reading,
-                url,
-                charset_of(page.content_type),
-                depth,
-                True,
-            )
+            html._replace(name=url, content=page.body or b"", charset=charset_of(page.content_type))
             for url, page in pages
         ]
         if sum(len(request.content) for request in requests) < LITTLE_HTML:
@@ -172,8 +165,7 @@ class PageReader:
 
     def _page(self, url: str, response: Response, parsed: Parsed | UnreadableError) -> Visit:
         if isinstance(parsed, UnreadableError):
-            self._context.progress.check()
-            return Visit(url, "error", str(parsed))
+            raise parsed
         body, links = response.body or b"", parsed.links
         assert links
         if len(links.targets) > MAX_LINKS_PER_PAGE:

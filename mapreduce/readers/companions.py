@@ -31,7 +31,8 @@ def reviewed_documents(
     given = {_stem(document.name) for document in documents}.union(_OF_TEX)
     for name, wanted in inputs.items():
         for path in wanted:
-            missing = posixpath.join(_folder(name), path if "." in _stem(path) else _tex(path))
+            file = path if "." in _stem(path) else path.removesuffix(".tex") + ".tex"
+            missing = posixpath.join(_folder(name), file)
             if _stem(path) not in given and reading.wants(missing):
                 given.add(_stem(path))
                 reason = (
@@ -74,7 +75,3 @@ def _folder(name: str) -> str:
 
 def _stem(name: str) -> str:
     return re.split(r"[/\\]", name)[-1].removesuffix(".tex")
-
-
-def _tex(path: str) -> str:
-    return path.removesuffix(".tex") + ".tex"

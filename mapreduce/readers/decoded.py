@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from mapreduce.readers.parsed import Parsed, Request, preview_of
+from mapreduce.readers.parsed import Parsed, Request
 from mapreduce.readers.text import Decoder, Encoding, without_colours
 
 
@@ -27,8 +27,5 @@ class Decoded(NamedTuple):
         """The reader's answer, given the prose that it found."""
         notes = " ".join(filter(None, (self.encoding.note, note))) or None
         text = without_colours(prose.encode(errors="replace"))  # JSON can spell a lone surrogate.
-        preview = preview_of(text.lstrip()[:4000].decode(errors="ignore"))
         name, guessed, _ = self.encoding
-        return Parsed(
-            text, self.format, preview, name, notes, self.undecodable, lost, guessed=guessed
-        )
+        return Parsed(text, self.format, name, notes, self.undecodable, lost, guessed=guessed)

@@ -32,7 +32,7 @@ _VALUE_SIZES = (1, 1, 2, 4, 2, 2, None, 3)
 
 _FIELD_MARK = re.compile("([\x13\x14\x15])")
 _RUBY = re.compile(r"\s*EQ .*?\\s\\up ?\d+\([^()]*\)[,;](.*)\)")
-_NO_ROOM = re.compile("[\x05\x1f]")  # A comment's anchor, and a soft hyphen.
+_INVISIBLE = re.compile("[\x05\x1f]")  # A comment's anchor, and a soft hyphen.
 _BREAK = re.compile("[\0-\x08\x0b-\x1d]")
 
 
@@ -58,7 +58,7 @@ def text_of(data: bytes) -> str:
         _without_field_codes("".join(_story(main, pieces, marked, *stories[number])))
         for number in _COUNTED_STORIES
     )
-    return _BREAK.sub("\n", _NO_ROOM.sub("", text)).replace("\x1e", "-")
+    return _BREAK.sub("\n", _INVISIBLE.sub("", text)).replace("\x1e", "-")
 
 
 def _number(data: bytes, place: int, size: int = 4) -> int:

@@ -15,7 +15,7 @@ from xml.etree import ElementTree
 
 from mapreduce.options import ReadOptions
 from mapreduce.readers import html
-from mapreduce.readers.parsed import Parsed, Request, UnreadableError, preview_of
+from mapreduce.readers.parsed import Parsed, Request, UnreadableError
 
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 _UTF8_NAME = 0x800
@@ -63,7 +63,6 @@ def read(request: Request) -> Parsed:
     return Parsed(
         text,
         "epub",
-        preview_of(" ".join(part.preview for part in parts)),
         note=parts[0].note if parts and not text.strip() else None,
         undecodable=sum(part.undecodable for part in parts),
         lost=(", ".join(lost), _LOST) if lost else None,

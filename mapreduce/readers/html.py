@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from mapreduce.readers.html_tree import tree_of
 from mapreduce.readers.note_marks import END, LINKED, MARK, RAISED, without_note_marks
-from mapreduce.readers.parsed import Links, Parsed, Request, preview_of
+from mapreduce.readers.parsed import Links, Parsed, Request
 from mapreduce.readers.text import HEAD, Decoder, without_mark
 
 # fmt: off
@@ -22,7 +22,7 @@ _SEPARATE = frozenset({
     "search", "section", "select", "summary", "svg", "table", "td", "text", "textarea", "th",
     "ul", "xmp",
 })
-# Elements that take room on the page, and whose content is only for browsers that lack them.
+# Elements that take up space on the page, and whose content is only for browsers that lack them.
 _REPLACED = frozenset({"audio", "canvas", "iframe", "video"})
 _UNSEEN = frozenset({
     "annotation", "annotation-xml", "datalist", "defs", "desc", "metadata", "noembed", "noframes",
@@ -65,8 +65,9 @@ def read(request: Request, xhtml: bool = False) -> Parsed:
     label = request.charset or _declared_charset(data)
     decoder = Decoder(data, reading.encoding_for(request.name), label)
     encoding = decoder.encoding
-    is_ready = encoding.name == "utf-8" and _is_sound_utf8(data)
-    markup = without_mark(data) if is_ready else decoder.text(data).encode(errors="replace")
+    source = decoder.text(data)
+    is_sound = encoding.name == "utf-8" and not decoder.undecodable
+    markup = without_mark(data) if is_sound else source.encode(errors="replace")
     tree = tree_of(markup, request.max_html_depth, xhtml or request.name.endswith(".xhtml"))
     # The links come first, as the text takes the tree apart.
     links = _links_of(tree) if request.with_links else None
@@ -79,24 +80,9 @@ def read(request: Request, xhtml: bool = False) -> Parsed:
         text = without_note_marks(text)
         if reading.select and not parts:
             note = f"Nothing that it shows matches the selector {reading.select}."
-    return Parsed(
-        text.encode(),
-        "html",
-        preview_of(text),
-        encoding.name,
-        note,
-        decoder.undecodable,
-        links=links,
-        guessed=encoding.guessed,
-    )
-
-
-def _is_sound_utf8(data: bytes) -> bool:
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        return False
-    return True
+    name, guessed, _ = encoding
+    faults = decoder.undecodable
+    return Parsed(text.encode(), "html", name, note, faults, links=links, guessed=guessed)
 
 
 def text_of_html(markup: str, within: Request) -> str:

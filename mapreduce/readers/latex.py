@@ -83,7 +83,7 @@ class _Document:
         """For each open formula or drawing: how many pieces came before it, and where it began."""
         self._place = 0
         try:
-            self._scan(text)
+            self._read(text)
         except UnclosedError:
             self.unclosed_at = self._place
         if self._hidden:
@@ -93,7 +93,7 @@ class _Document:
     def prose(self) -> str:
         return "".join(self._pieces)
 
-    def _scan(self, text: str) -> None:
+    def _read(self, text: str) -> None:
         cursor, pieces = Cursor(text), self._pieces
         closers: list[str] = []  # What each open group leaves in the text as it closes.
         apart = -1  # Where a group would be an argument that stands apart from the words around.
@@ -303,7 +303,7 @@ class _Document:
     def _expand(self, text: str) -> None:
         self._spend(len(text) + 1)
         self._depth += 1
-        self._scan(text)
+        self._read(text)
         self._depth -= 1
 
     def _spend(self, characters: int) -> None:

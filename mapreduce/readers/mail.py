@@ -12,14 +12,7 @@ from typing import cast
 from mapreduce.formats import MBOX_SEPARATOR
 from mapreduce.readers import html
 from mapreduce.readers.decoded import Decoded
-from mapreduce.readers.parsed import (
-    DAMAGED,
-    Attachment,
-    Parsed,
-    Request,
-    UnreadableError,
-    preview_of,
-)
+from mapreduce.readers.parsed import DAMAGED, Attachment, Parsed, Request, UnreadableError
 from mapreduce.readers.text import BYTE_ORDER_MARKS, without_mark
 
 _SEPARATOR = re.compile(rb"\n" + MBOX_SEPARATOR + rb"(?=[\w-]+:)")
@@ -152,7 +145,6 @@ class _Mailbox:
         return Parsed(
             text,
             self._request.format,
-            preview_of(text.lstrip()[:4000].decode(errors="ignore")),
             encodings.pop() if len(encodings) == 1 else None,
             " ".join(notes) or None,
             sum(body.undecodable for body in self._bodies),

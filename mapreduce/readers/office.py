@@ -18,7 +18,6 @@ from mapreduce.readers.parsed import (
     Parsed,
     Request,
     UnreadableError,
-    preview_of,
 )
 from mapreduce.readers.respelling import respelled
 
@@ -43,7 +42,7 @@ def read(request: Request) -> Parsed:
     if has_pictures and not (pages or attachments):
         raise UnreadableError("It holds pictures and no text. Run them through OCR first.")
     text = "\n".join([without_note_marks(text), *pages])
-    return Parsed(text.encode(), format, preview_of(text), attachments=tuple(attachments))
+    return Parsed(text.encode(), format, attachments=tuple(attachments))
 
 
 def _document(data: bytes, format: str) -> anydoc.Document:
@@ -112,7 +111,7 @@ def _line(inlines: list[anydoc.Inline]) -> str:
                 parts.append(inline.text or "")
             case "link":
                 parts.append(_line(inline.content or []))
-            case "anchor":  # A bookmark takes no room, and Word leaves them inside words.
+            case "anchor":  # A bookmark is invisible, and Word leaves them inside words.
                 pass
             case _:
                 parts.append("\n")

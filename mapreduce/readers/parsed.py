@@ -61,7 +61,6 @@ class Parsed(NamedTuple):
 
     text: bytes
     format: str
-    preview: str
     encoding: str | None = None
     note: str | None = None
     """What the user should know about how it was read."""
@@ -76,11 +75,18 @@ class Parsed(NamedTuple):
     guessed: bool = False
     """Its encoding is only a guess."""
 
+    @property
+    def preview(self) -> str:
+        """The start of the text. It is empty only if all of the text is blank."""
+        start = preview_of(self.text.lstrip()[:4000].decode(errors="ignore"))
+        return start or preview_of(self.text.decode())
+
     def document(self, name: str, text: Extent) -> Document:
         """The record of this file, once its text has a place."""
-        _, format, preview, encoding, note, undecodable, *_ = self
-        document = Document(name, "counted", text, format, encoding, note, preview, 0, undecodable)
-        return document._replace(guessed=True) if self.guessed else document
+        about = self.format, self.encoding, self.note, self.preview
+        return Document(
+            name, "counted", text, *about, undecodable=self.undecodable, guessed=self.guessed
+        )
 
 
 class UnreadableError(Exception):
@@ -112,7 +118,4 @@ def reader_of(format: str) -> ModuleType:
 def preview_of(text: str) -> str:
     """The start of a text, on one line."""
     start = text.removeprefix("\ufeff").lstrip()[: 5 * PREVIEW_LENGTH]
-    line = " ".join(start[: 3 * PREVIEW_LENGTH // 2].split())  # This is nearly always enough.
-    if len(line) < PREVIEW_LENGTH < len(start):
-        line = " ".join(start.split())
-    return line[:PREVIEW_LENGTH]
+    return " ".join(start.split())[:PREVIEW_LENGTH]

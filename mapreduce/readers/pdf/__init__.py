@@ -22,7 +22,6 @@ from mapreduce.readers.parsed import (
     Parsed,
     Request,
     UnreadableError,
-    preview_of,
 )
 from mapreduce.readers.pdf.glyphs import Drawing
 from mapreduce.readers.pdf.margins import Margin, margins_of, running
@@ -90,9 +89,7 @@ def read(request: Request) -> Parsed:
         reasons = ", or ".join(dict.fromkeys(faults.values()))
         lost = _page_list(list(faults)), f"That part {reasons}. {_OCR}"
     note = " ".join(notes) or None
-    return Parsed(
-        text.encode(), "pdf", preview_of(text), note=note, lost=lost, attachments=attachments
-    )
+    return Parsed(text.encode(), "pdf", note=note, lost=lost, attachments=attachments)
 
 
 def _read_page(document: pdfium.PdfDocument, number: int) -> PageText:

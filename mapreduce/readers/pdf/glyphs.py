@@ -3,7 +3,6 @@
 import ctypes
 import math
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -27,6 +26,7 @@ _SHAPED = re.compile("[\u05b0-\u05bd\u0621-\u06d3\u0900-\u109f\u1780-\u17ff]")
 _STRAY_SPACE = re.compile(" (?<=[가-힣] )[.,)]")
 _RARE = re.compile("[^\t\n\r -\u052f\u1e00-\u2bff]")
 _JOINERS = ("\u200c", "\u200d")
+_DEEPEST_FORM = 100  # Forms may hold forms. The default of 15 is less than PDFium draws.
 # Bitmap fonts may give a size in units of their own.
 _SMALLEST, _USUAL_SIZE = 2.0, 10.0
 _WIDE_FROM = 0.72  # Ems. In most fonts fi is under 0.65 wide, and ffi over 0.8.
@@ -219,8 +219,8 @@ class Drawing:
 
     @cached_property
     def _text_objects(self) -> list[Item]:
-        count = raw.FPDFPage_CountObjects(page := self._page.raw)
-        return list(_texts_among([raw.FPDFPage_GetObject(page, n) for n in range(count)]))
+        found = self._page.get_objects([raw.FPDF_PAGEOBJ_TEXT], max_depth=_DEEPEST_FORM)
+        return [item.raw for item in found]
 
     @cached_property
     def _order(self) -> dict[bytes, tuple[int, float | None]]:
@@ -251,16 +251,6 @@ def _without_stray_words(glyphs: list[Glyph]) -> list[Glyph]:
         return glyphs
     latin = {g.left for g in glyphs if g.text.isascii() and g.text.isalpha()}
     return [g for g in glyphs if not (g.left in latin and g in words)]
-
-
-def _texts_among(items: list[Item]) -> Iterator[Item]:
-    for item in items:
-        kind = raw.FPDFPageObj_GetType(item)
-        if kind == raw.FPDF_PAGEOBJ_TEXT:
-            yield item
-        elif kind == raw.FPDF_PAGEOBJ_FORM:
-            count = raw.FPDFFormObj_CountObjects(item)
-            yield from _texts_among([raw.FPDFFormObj_GetObject(item, n) for n in range(count)])
 
 
 def _bounds(item: Item) -> tuple[float, float, float, float]:

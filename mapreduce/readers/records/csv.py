@@ -25,9 +25,7 @@ _REST_OF_ROW = re.compile(rb'[^"]*+"(?:[^"\n]++|"[^"]*+")*+\n')
 def columns(stream: IO[bytes], reader: TableReader) -> Iterator[RawBatch]:
     lines = TextBlocks(stream, reader)
     if layout := layout_of(lines.head_lines(), reader):
-        yield from _Table(layout, lines, reader).batches(
-            layout.lines_above if reader.start == 0 else 0
-        )
+        yield from _Table(layout, lines, reader).batches()
 
 
 class _Table:
@@ -50,7 +48,8 @@ class _Table:
         self._empty_row = re.compile(rb"\n%b++\r?\n" % re.escape(separator).encode())
         self._cell_edges = f"{separator}\r\n".encode()
 
-    def batches(self, lines_above: int) -> Iterator[RawBatch]:
+    def batches(self) -> Iterator[RawBatch]:
+        lines_above = self._layout.lines_above if self._reader.start == 0 else 0
         lines, has_quotes = self._lines, not self._layout.is_bare and b'"' in self._lines.head
         for block in lines.blocks(self._row_start if has_quotes else None):
             if self._passed < lines_above:

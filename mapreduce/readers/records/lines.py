@@ -166,10 +166,10 @@ class TextBlocks:
     def _guessed_start(self, guess: Guess | None) -> int:
         self._stream.seek(self._reader.start - 1)
         line_start = self._reader.start - 1 + len(self._stream.readline(LONGEST_ROW))
+        if guess is None:
+            return line_start
         window = b""
         for size in _WINDOWS:
-            if guess is None:
-                break
             window += self._stream.read(size - len(window))
             if (found := guess(window)) is not None:
                 return line_start + found

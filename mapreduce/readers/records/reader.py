@@ -19,7 +19,7 @@ from mapreduce.readers.records.columns import (
     cells_with_words,
     within,
 )
-from mapreduce.readers.records.summary import NAMED_VALUES, Summary, listed
+from mapreduce.readers.records.summary import NAMED_BAD_ROWS, NAMED_VALUES, Summary, listed
 from mapreduce.readers.text import Reopenable
 
 _PANDAS_INDEX = tuple(f"__index_level_{level}__" for level in range(4))
@@ -138,7 +138,9 @@ class TableReader:
         return bool(self._texts(raw.columns))
 
     def bad_row(self, place: str, fault: str) -> None:
-        self.summary.add_bad_row(place, fault)
+        self.summary.bad_rows += 1
+        if len(self.summary.first_bad) < NAMED_BAD_ROWS:
+            self.summary.first_bad.append(f"{place} {fault}")
 
     def remark(self, sentence: str | None) -> None:
         if sentence and sentence not in self.summary.remarks:

@@ -50,7 +50,7 @@ def read(request: Request) -> Parsed:
         too_wide = "Its filled cells lie too far apart. Delete the stray ones, or save it as CSV."
         raise UnreadableError(too_wide if "Cell limit" in str(error) else DAMAGED) from None
     text = "\n".join(json.dumps(rows) for rows in sheets if any(rows))
-    return Parsed(text.encode(), request.format, "", note=" ".join(hidden))
+    return Parsed(text.encode(), request.format, note=" ".join(hidden))
 
 
 def _rows(sheet: calamine.CalamineSheet) -> list[list[str]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from mapreduce.printable import plural
 
 NAMED_VALUES = 8
-_NAMED_BAD_ROWS = 5
+NAMED_BAD_ROWS = 5
 _NAMED_FIELDS = 30
 
 
@@ -38,7 +38,7 @@ class Summary:
         total = Summary(
             self.rows + other.rows,
             self.bad_rows + other.bad_rows,
-            (self.first_bad + other.first_bad)[:_NAMED_BAD_ROWS],
+            (self.first_bad + other.first_bad)[:NAMED_BAD_ROWS],
             {name: counted or self.fields.get(name, False) for name, counted in both.items()},
             list(dict.fromkeys(self.remarks + other.remarks)),
             encoding,
@@ -54,11 +54,6 @@ class Summary:
     def add_values(self, name: str, values: Iterable[str]) -> None:
         distinct = dict.fromkeys([*self.values.get(name, ()), *values])
         self.values[name] = list(distinct)[:NAMED_VALUES]
-
-    def add_bad_row(self, place: str, fault: str) -> None:
-        self.bad_rows += 1
-        if len(self.first_bad) < _NAMED_BAD_ROWS:
-            self.first_bad.append(f"{place} {fault}")
 
     @property
     def note(self) -> str:
