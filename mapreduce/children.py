@@ -110,16 +110,21 @@ class Child(Generic[Request, Answer]):
                 pipe.close()
 
 
-def kill_family(pid: int) -> None:
-    """Kill a process, first so that it starts no more, and its descendants. Spare the caller."""
+def kill_family(pid: int, wait: float = 0) -> None:
+    """Kill a process, first so that it starts no more, and its descendants. Spare the caller.
+
+    Then wait up to so many seconds for them to end.
+    """
     import psutil  # A command that kills nothing starts quicker without it.
 
     with suppress(psutil.Error):
         parent = psutil.Process(pid)
-        for process in [parent, *parent.children(recursive=True)]:
-            if process.pid != os.getpid():
-                with suppress(psutil.Error):
-                    process.kill()
+        family = [x for x in [parent, *parent.children(recursive=True)] if x.pid != os.getpid()]
+        for process in family:
+            with suppress(psutil.Error):
+                process.kill()
+        if wait:
+            psutil.wait_procs(family, wait)
 
 
 def serve(
@@ -127,19 +132,12 @@ def serve(
 ) -> NoReturn:
     """In a `Child`: answer requests until the parent's pipe closes, even in the middle of one."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C ends.
-    requests, pipe, answers = SimpleQueue[bytes](), take_stdin(), os.fdopen(os.dup(1), "wb")
+    requests, answers = SimpleQueue[bytes](), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What is printed must not land among the answers.
     sys.stdout = sys.stderr
     if hasattr(os, "register_at_fork"):  # A fork that kept the pipe would hide this one's death.
         os.register_at_fork(after_in_child=lambda: os.dup2(2, answers.fileno(), False))
-
-    def listen() -> None:
-        with open(pipe, "rb") as messages, suppress(EOFError, pickle.UnpicklingError):
-            while True:
-                requests.put(pickle.load(messages))
-        _end(clean_up)
-
-    threading.Thread(target=listen, daemon=True).start()
+    end_with_parent(clean_up, requests.put)
     try:
         while True:
             answers.write(_reply(answer, requests.get()))
@@ -167,13 +165,17 @@ def take_stdin() -> int:
     return pipe
 
 
-def end_with_parent(clean_up: Callable[[], object] = lambda: None) -> None:
+def end_with_parent(
+    clean_up: Callable[[], object] = lambda: None,
+    receive: Callable[[bytes], object] = lambda message: None,
+) -> None:
     """In a child: end once the parent's pipe closes, as it does even if the parent is killed."""
     pipe = take_stdin()
 
     def watch() -> None:
-        with suppress(OSError):
-            os.read(pipe, 1)
+        with open(pipe, "rb") as messages, suppress(OSError, EOFError, pickle.UnpicklingError):
+            while True:
+                receive(pickle.load(messages))
         _end(clean_up)
 
     threading.Thread(target=watch, daemon=True).start()

@@ -21,6 +21,8 @@ from mapreduce.settings import KIB
 
 TOPIC = "lexmill"
 _BEAT_SECONDS = 0.5
+Stamp = list[tuple[tuple[int, int], int]]
+"""For each of some files: its size and time, and a checksum of its start."""
 
 
 class NotSharedError(Exception):
@@ -61,7 +63,7 @@ class Heartbeat(Progress):
         return Effort(self._worker.address, *spent)
 
 
-def stamp_of(inputs: Sequence[Input]) -> list[Any] | None:
+def stamp_of(inputs: Sequence[Input]) -> Stamp | None:
     """What tells these inputs from another machine's at the same paths, beyond their listing.
 
     It is empty if all are in a store that any machine can reach, and None if some are in no file.
@@ -77,7 +79,7 @@ def stamp_of(inputs: Sequence[Input]) -> list[Any] | None:
         return None
 
 
-def sees(inputs: Sequence[Input], stamp: list[Any]) -> bool:
+def sees(inputs: Sequence[Input], stamp: Stamp) -> bool:
     """Whether this machine has the very inputs that the coordinator stamped."""
     try:
         listed = all(_listing(x.path) == (x.size, x.modified) for x in _local_files(inputs))
@@ -86,7 +88,7 @@ def sees(inputs: Sequence[Input], stamp: list[Any]) -> bool:
     return listed and stamp_of(inputs) == stamp
 
 
-def map_shared(task: MapTask[Any], stamp: list[Any]) -> list[Any]:
+def map_shared(task: MapTask[Any], stamp: Stamp) -> list[Any]:
     """Read and map a split.
 
     Gives a message for each reducer, and last a tuple: the report, their totals and the Effort.
@@ -99,7 +101,7 @@ def map_shared(task: MapTask[Any], stamp: list[Any]) -> list[Any]:
 
 def map_sent(job: Job[Any], sent: SentChunk, text: bytes) -> tuple[bytes, Effort]:
     heartbeat = Heartbeat(job)
-    return sent.map(job, Extent(text, 0, len(text))), heartbeat.effort
+    return sent.map(job, text), heartbeat.effort
 
 
 def share_out(

@@ -16,7 +16,7 @@ from mapreduce.engine.frames import require
 from mapreduce.engine.job import NO_INTEGERS, UNLIMITED, Chunk, Counters, Cuts, Job, P, Resources
 from mapreduce.engine.namenode import lead_start
 from mapreduce.engine.scheduler import TaskError
-from mapreduce.sources.blocks import Block, Labels, Row, fill_from
+from mapreduce.sources.blocks import Block, Labels, Row, fill_from_memory
 
 
 @dataclass(frozen=True)
@@ -61,14 +61,12 @@ class SentChunk:
         given_groups = groups if len(groups) else None
         return cls(size, ends, documents, offset, bytes(lead), labels, given_groups, field_ends)
 
-    def map(self, job: Job[P], text: Extent) -> bytes:
+    def map(self, job: Job[P], text: bytes | memoryview) -> bytes:
         """Run the job's map function on the text, and give the answer that `mapped` reads."""
-        require(text.size == self.size, "the text is not as long as stated")
+        require(len(text) == self.size, "the text is not as long as stated")
         is_open = bool(self.ends[-1] > self.size)
-        lead = Block(
-            fill_from([Extent(self.lead, 0, len(self.lead))]), self.documents[:1], (), True
-        )
-        fill = fill_from([text._replace(end=text.end - (not is_open))])
+        lead = Block(fill_from_memory(self.lead), self.documents[:1], (), True)
+        fill = fill_from_memory(memoryview(text)[: self.size - (not is_open)])
         own = Block(
             fill, self.documents, self.ends[:-1], is_open, self.groups, self.field_ends, self.rows
         )

@@ -28,7 +28,6 @@ class CountByDocument(KernelJob[Index]):
     by: By = "document"
     range: bool = False
     only_sums: ClassVar[bool] = True
-    doing: ClassVar[str] = WordCount.doing
 
     @property
     def cuts(self) -> WordCuts:

@@ -11,13 +11,10 @@ from mapreduce.counts import Counts, Index, Integers
 from mapreduce.engine.job import Chunk, Counters, P, Resources
 from mapreduce.kernel.columns import take
 from mapreduce.kernel.phrases import Phrases
-from mapreduce.kernel.skim import count_line_ends
+from mapreduce.kernel.scan import count_line_ends
 from mapreduce.kernel.tokenizer import Tokenizer
 from mapreduce.kernel.vocabulary import Vocabulary
 from mapreduce.options import WordOptions
-
-PHRASE_BYTES = 96
-"""A phrase's row in its table and, later, its spelling."""
 
 
 class Mapper:
@@ -61,7 +58,7 @@ class Mapper:
 
     def _is_full(self) -> bool:
         # A table needs room for a copy as it grows, and for another as it is partitioned.
-        size = self._tokenizer.nbytes + PHRASE_BYTES * self._distinct_phrases
+        size = self._tokenizer.nbytes + (self._phrases.nbytes if self._phrases else 0)
         if self._indexer:
             size = 0 if self._indexer.is_in_row else size + self._indexer.nbytes
         return size > self._resources.memory // 4
@@ -92,7 +89,6 @@ class Mapper:
         self._tokenizer = Tokenizer(self._options, self._resources.size, cache_bytes)
         self._phrases = Phrases(self._length) if self._length > 1 else None
         self._indexer = self._new_indexer() if self._new_indexer else None
-        self._distinct_phrases = 0
         self._unordered: int | None = None
         """The document whose words are being counted without being listed."""
         self._accounted = np.zeros(3, np.int64)
@@ -139,7 +135,6 @@ class Mapper:
         if self._phrases:
             firsts = passage.phrase_starts(self._length)
             rows = self._phrases.add(passage.words, firsts, self._tokenizer.share_read())
-            self._distinct_phrases = max(self._distinct_phrases, int(rows.max(initial=0)))
             if self._indexer:
                 sizes = np.bincount(passage.records[firsts], minlength=len(sizes))
         if self._indexer:

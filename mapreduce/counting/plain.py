@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 
 import numpy as np
 
+from mapreduce import rules
 from mapreduce.counts import Counts, Index, Integers, Postings
 from mapreduce.engine.frames import MAX_COUNT, FormError, require
 from mapreduce.engine.job import Counters
@@ -45,14 +46,13 @@ class PlainForm:
             record = text[start : end - is_whole]
             lines = record.count(b"\n") + record.count(b"\r") - record.count(b"\r\n")
             lines += is_whole and record[-1:] not in (b"", b"\n", b"\r")
-            words = Counts.from_pairs([])
-            if record:
-                words = unpack_counts(post(query, record.decode(errors="replace").encode()))
+            decoded, undecodable = rules.decoded(record)
+            words = (
+                unpack_counts(post(query, decoded.encode())) if record else Counts.from_pairs([])
+            )
             counters.totals["map_input_records"] += lines
             counters.add("words", [id], [words.total])
-            counters.add(
-                "undecodable", [id], [len(record) - len(record.decode(errors="ignore").encode())]
-            )
+            counters.add("undecodable", [id], [undecodable])
             postings = Postings(np.arange(len(words) + 1), np.full(len(words), id), words.counts)
             yield Index(words, postings) if self.by_document else words
 

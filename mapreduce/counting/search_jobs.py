@@ -6,17 +6,16 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from mapreduce.counting.mapper import PHRASE_BYTES
 from mapreduce.counting.passages import Carried, Passage, cache_bytes_for, text_of
 from mapreduce.counting.word_count import KernelJob, SummingJob
 from mapreduce.counts import Counts, Integers, Rows
 from mapreduce.engine import frames
-from mapreduce.engine.job import UNLIMITED, Chunk, Counters, Resources
+from mapreduce.engine.job import UNLIMITED, Chunk, Counters, P, Resources
 from mapreduce.kernel import matching
 from mapreduce.kernel.columns import take
 from mapreduce.kernel.memory import extended, grown
 from mapreduce.kernel.phrases import Phrases
-from mapreduce.kernel.skim import may_contain
+from mapreduce.kernel.scan import may_contain
 from mapreduce.kernel.tokenizer import Tokenizer
 from mapreduce.lemmas import lemmas_of, rule_for_forms
 from mapreduce.options import WordOptions
@@ -48,16 +47,21 @@ class Places:
 
 
 @dataclass(frozen=True)
-class Search(KernelJob[Places]):
-    """Finds each occurrence as (document, start, end, skip), in the order of the text."""
+class QueryJob(KernelJob[P]):
+    """A job that looks for a word or a phrase."""
 
     terms: Sequence[Term]
     doing: ClassVar[str] = "Searching"
-    columns: ClassVar[int] = 4
 
     @property
     def cuts(self) -> WordCuts:
         return WordCuts(self.words, len(self.terms) - 1)
+
+
+class Search(QueryJob[Places]):
+    """Finds each occurrence as (document, start, end, skip), in the order of the text."""
+
+    columns: ClassVar[int] = 4
 
     def map(
         self, chunks: Iterator[Chunk], resources: Resources, counters: Counters
@@ -122,36 +126,26 @@ class Survey(Search):
         return rows[: matching.gather(places, np.array(self.parts, np.int64), rows)].copy()
 
 
-@dataclass(frozen=True)
-class Matches(SummingJob):
+class Matches(QueryJob[Counts], SummingJob):
     """Counts the words or phrases that the query matches."""
-
-    terms: Sequence[Term]
-    doing: ClassVar[str] = Search.doing
-
-    @property
-    def cuts(self) -> WordCuts:
-        return WordCuts(self.words, len(self.terms) - 1)
 
     def map(
         self, chunks: Iterator[Chunk], resources: Resources, counters: Counters
     ) -> Iterator[Counts]:
         finder, phrases = _Finder(self.words, self.terms, resources), Phrases(len(self.terms))
         for passage, hits in finder.occurrences(chunks):
-            rows = phrases.add(passage.words, hits)
-            if rows.max(initial=0) * PHRASE_BYTES > resources.memory // 4:
+            phrases.add(passage.words, hits)
+            if phrases.nbytes > resources.memory // 4:
                 yield phrases.spelled(finder.tokenizer.words.contents())
                 phrases = Phrases(len(self.terms))
         yield phrases.spelled(finder.tokenizer.words.contents())
 
 
 @dataclass(frozen=True)
-class Neighbours(SummingJob):
+class Neighbours(QueryJob[Counts], SummingJob):
     """Counts the words near each occurrence."""
 
-    terms: Sequence[Term]
     window: int
-    doing: ClassVar[str] = Search.doing
 
     @property
     def cuts(self) -> WordCuts:

@@ -8,13 +8,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from mapreduce import rules
-from mapreduce.counting.compiling import is_compiled
-from mapreduce.counting.word_count import SummingJob
+from mapreduce.counting.word_count import WordCount, is_compiled
 from mapreduce.counts import Counts
 from mapreduce.documents import Input
 from mapreduce.engine.job import Chunk, Counters, Resources
 from mapreduce.progress import Progress
-from mapreduce.rules.cuts import WordCuts
 from mapreduce.settings import MIB
 
 _WORTH_COMPILING = 4 * MIB
@@ -25,15 +23,10 @@ def is_first_short_count(inputs: Sequence[Input]) -> bool:
     return not is_compiled() and sum(each.size for each in inputs) <= _WORTH_COMPILING
 
 
-class UncompiledWordCount(SummingJob):
+class UncompiledWordCount(WordCount):
     """Gives the same words and counters as `WordCount`. It counts no phrases."""
 
-    doing = "Counting"
     prefers_one_thread = True
-
-    @property
-    def cuts(self) -> WordCuts:
-        return WordCuts(self.words)
 
     def prepare(self, progress: Progress) -> None:
         """Nothing is compiled."""

@@ -1,25 +1,33 @@
 """Word count as the kernel does it. `jobs/word_count.py` is the same job in plain Python."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from mapreduce.counting import plain, wire
-from mapreduce.counting.compiling import compile_once
 from mapreduce.counting.mapper import Mapper
 from mapreduce.counts import Counts
 from mapreduce.engine.chunks import read_chunks
 from mapreduce.engine.job import Chunk, Counters, Job, P, Resources
 from mapreduce.kernel.columns import partition, row_of
+from mapreduce.kernel.loader.compiler import CACHE_FOLDER
 from mapreduce.kernel.ranking import merge, rank
 from mapreduce.kernel.table import summed
 from mapreduce.options import WordOptions
-from mapreduce.progress import Progress
+from mapreduce.progress import COMPILING, Progress
 from mapreduce.rules.cuts import WordCuts
 from mapreduce.sources.blocks import Block, Labels, fill_from_memory
 from mapreduce.trace import Sample
 
 SAMPLE_SIZE = 8
+_COMPILED_MARK = CACHE_FOLDER / "compiled"
+_is_loaded = False
+
+
+def is_compiled() -> bool:
+    """Whether the kernel has been compiled on this machine."""
+    return _is_loaded or _COMPILED_MARK.exists()
 
 
 @dataclass(frozen=True)
@@ -27,9 +35,23 @@ class KernelJob(Job[P]):
     """A job that has the kernel cut its text into words."""
 
     words: WordOptions
+    doing: ClassVar[str] = "Counting"
 
     def prepare(self, progress: Progress) -> None:
-        compile_once(progress, rehearse)
+        """Compile the kernel, and say so, unless this machine has done it before."""
+        global _is_loaded
+        if not is_compiled():
+            from filelock import FileLock  # Slow to load, and wanted only once.
+
+            progress.begin(COMPILING)
+            # Where nothing can be written, each process compiles for itself.
+            with ExitStack() as held:
+                with suppress(OSError):
+                    held.enter_context(FileLock(CACHE_FOLDER / "lock"))
+                rehearse()
+                with suppress(OSError):
+                    _COMPILED_MARK.touch()
+        _is_loaded = True
 
 
 class SummingJob(KernelJob[Counts]):
@@ -69,7 +91,6 @@ class WordCount(SummingJob):
     """Counts words, or phrases of `ngram` words. The commonest come first."""
 
     ngram: int = 1
-    doing: ClassVar[str] = "Counting"
 
     @property
     def cuts(self) -> WordCuts:

@@ -28,7 +28,7 @@ def take(words: Counts, rows: Integers | Rows) -> Counts:
     offsets, counts = empty(len(rows) + 1, np.int64), empty(len(rows), np.int64)
     # A guess at the size. Long words, or rows that repeat, can outgrow it.
     data = empty(min(len(words.word_bytes), 64 * len(rows)) + PADDING, np.uint8)
-    while not _take(words.data, words.offsets, words.counts, rows, data, offsets, counts):
+    while not _take(columns_of(words), rows, (data, offsets, counts)):
         data = empty(4 * len(data), np.uint8)
     return Counts(data, offsets, counts)
 
@@ -50,15 +50,8 @@ def partition(words: Counts, parts: int) -> list[Counts]:
 
 
 @compiled
-def _take(
-    source: Bytes,
-    edges: Integers,
-    source_counts: Integers,
-    rows: Rows,
-    data: Bytes,
-    offsets: Integers,
-    counts: Integers,
-) -> bool:
+def _take(words: Columns, rows: Rows, taken: Columns) -> bool:
+    (source, edges, source_counts), (data, offsets, counts) = words, taken
     offsets[0] = end = 0
     for i in range(len(rows)):
         if i + 2 * _AHEAD < len(rows):

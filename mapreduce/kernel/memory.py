@@ -33,7 +33,7 @@ _pool: list[list[Bytes]] = [[] for _ in _SIZES]
 def empty(shape: int | tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     """As `np.empty`, but in memory that an earlier array has used, if there is some.
 
-    Page faults on fresh memory would take a fifth of a count's time. In a process of our own,
+    Page faults on fresh memory would add about 15% to a count's time. In a process of our own,
     the allocator is tuned to keep freed memory instead.
     """
     items = math.prod(shape) if isinstance(shape, tuple) else int(shape)

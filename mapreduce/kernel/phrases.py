@@ -7,6 +7,9 @@ from mapreduce.kernel.loader.compiler import compiled
 from mapreduce.kernel.memory import U, copy_word, empty
 from mapreduce.kernel.table import BATCH, Arrays, HashTable, has_capacity, look_up
 
+_PHRASE_BYTES = 96
+"""A phrase's row in its table and, later, its spelling."""
+
 
 class Phrases:
     """The phrases of `length` words that one map task has seen."""
@@ -14,6 +17,10 @@ class Phrases:
     def __init__(self, length: int) -> None:
         self._length = length
         self._table = HashTable()
+
+    @property
+    def nbytes(self) -> int:
+        return _PHRASE_BYTES * len(self._table)
 
     def add(self, words: Rows, firsts: Integers, share: float = 1) -> Rows:
         """Count the phrase that starts at each of `firsts`, and give its row.
@@ -33,7 +40,7 @@ class Phrases:
         """Each row's words, joined by one space."""
         phrases = self._table.contents()
         numbers = phrases.word_bytes.view(np.int32)
-        size = _spelled_size(numbers, words.offsets)
+        size = len(numbers) + int(np.diff(words.offsets).astype(np.int32)[numbers].sum())
         data, offsets = empty(size + PADDING, np.uint8), empty(len(phrases) + 1, np.int64)
         _spell(numbers, self._length, words.data, words.offsets, data, offsets)
         return Counts(data, offsets, phrases.counts)
@@ -49,7 +56,10 @@ def _count(
     edges: Integers,
     rows: Rows,
 ) -> int:
-    """Count the phrases of `size` bytes from `done` on until the table is full. Say how far."""
+    """Count the phrases of `size` bytes from `done` on until the table is full. Say how far.
+
+    Gathering them with NumPy for `HashTable.add` would add about 15% to a count of phrases.
+    """
     while done < len(rows) and has_capacity(table, BATCH, BATCH * size):
         batch = rows[done : done + BATCH]
         for i in range(len(batch)):
@@ -60,14 +70,6 @@ def _count(
             table.counts[U(batch[i])] += 1
         done += len(batch)
     return done
-
-
-@compiled
-def _spelled_size(numbers: Rows, edges: Integers) -> int:
-    size = len(numbers)
-    for word in numbers:
-        size += edges[U(word + 1)] - edges[U(word)]
-    return size
 
 
 @compiled

@@ -27,20 +27,27 @@ class DocumentIndexer:
     def nbytes(self) -> int:
         return _ENTRY_BYTES * self._size
 
-    def add(self, rows: Rows, ids: Integers, sizes: Integers) -> None:
+    def add(
+        self, rows: Rows, ids: Integers, sizes: Integers, order: Integers | slice = slice(None)
+    ) -> None:
         """Count the first `sizes[0]` rows under `ids[0]`, the next under the second, and so on.
 
-        Those under a negative id are passed over.
+        They are taken in `order`, and those under a negative id are passed over.
         """
         self._latest = extended(self._latest, int(rows.max(initial=0)) + 1, -1)
         self._rows = grown(self._rows, self._size + len(rows), self._size)
         self._documents = grown(self._documents, self._size + len(rows), self._size)
         self._counts = grown(self._counts, self._size + len(rows), self._size)
+        records = ids[order], np.cumsum(sizes)[order], sizes[order]
         entries = self._documents, self._counts
-        self._size = _enter(rows, ids, sizes, self._latest, self._rows, entries, self._size)
+        self._size = _enter(rows, records, self._latest, self._rows, entries, self._size)
+
+    def entries(self) -> tuple[Rows, Integers, Integers]:
+        """Each distinct pair of a row and a document, with its count."""
+        return self._rows[: self._size], self._documents[: self._size], self._counts[: self._size]
 
     def postings(self, words: int) -> Postings:
-        return _by_row(self._rows[: self._size], self._documents, self._counts, words)
+        return _by_row(*self.entries(), words)
 
 
 class GroupIndexer:
@@ -57,12 +64,13 @@ class GroupIndexer:
     def add(self, rows: Rows, ids: Integers, sizes: Integers) -> None:
         distinct, places = np.unique(ids, return_inverse=True)
         codes = [self._codes.setdefault(id, len(self._codes)) for id in distinct.tolist()]
-        records = np.array(codes, np.int64)[places], np.cumsum(sizes), sizes, _stable_order(places)
-        latest = np.full(int(rows.max(initial=0)) + 1, -1, np.int32)
-        pairs, counts = empty((len(rows) + PADDING, 2), np.int32), empty(len(rows), np.int64)
-        size = _sum_pairs(rows, records, latest, pairs, counts)
+        batch = DocumentIndexer()
+        batch.add(rows, np.array(codes, np.int64)[places], sizes, _stable_order(places))
+        rows, groups, counts = batch.entries()
+        pairs = empty((len(rows) + PADDING, 2), np.int32)
+        pairs[: len(rows), 0], pairs[: len(rows), 1] = rows, groups
         data = pairs.view(np.uint8).ravel()
-        self._table.add(Counts(data, np.arange(0, 8 * size + 1, 8), counts[:size]))
+        self._table.add(Counts(data, np.arange(0, 8 * len(rows) + 1, 8), counts))
 
     def postings(self, words: int) -> Postings:
         pairs, ids = self._table.contents(), np.array(list(self._codes), np.int64)
@@ -96,10 +104,8 @@ class RangeCounter:
 def reordered(postings: Postings) -> Postings:
     """Put each word's entries in order again, after their documents have been renumbered."""
     lengths, documents, counts = postings.columns()
-    rows, order = (
-        np.repeat(np.arange(len(lengths), dtype=np.int32), lengths),
-        _stable_order(documents),
-    )
+    rows = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
+    order = _stable_order(documents)
     return _by_row(rows[order], documents[order].astype(np.int64), counts[order], len(lengths))
 
 
@@ -124,7 +130,7 @@ def gathered(parts: Sequence[tuple[Integers, Postings]], words: int) -> Postings
     """
     starts = np.zeros(words + 1, np.int64)
     for rows, part in parts:
-        _measure(rows, part.starts, starts)
+        np.add.at(starts[1:], rows, np.diff(part.starts))
     np.cumsum(starts, out=starts)
     entries, ends = (empty(starts[-1], np.int64), empty(starts[-1], np.int64)), starts.copy()
     for rows, part in parts:
@@ -138,17 +144,15 @@ def gathered(parts: Sequence[tuple[Integers, Postings]], words: int) -> Postings
 @compiled
 def _enter(
     rows: Rows,
-    documents: Integers,
-    sizes: Integers,
+    records: tuple[Integers, Integers, Integers],
     latest: Integers,
     entry_rows: Rows,
     entries: Entries,
     size: int,
 ) -> int:
-    entry_documents, counts = entries
-    end = 0
+    (documents, ends, sizes), (entry_documents, counts) = records, entries
     for number in range(len(documents)):
-        document, start, end = documents[number], end, end + sizes[number]
+        document, start, end = documents[number], ends[number] - sizes[number], ends[number]
         for i in range(start, end if document >= 0 else start):
             row = U(rows[U(i)])
             entry = latest[row]
@@ -157,32 +161,6 @@ def _enter(
                 entry_rows[U(size)], entry_documents[U(size)], counts[U(size)] = row, document, 0
                 size += 1
             counts[U(entry)] += 1
-    return size
-
-
-@compiled
-def _sum_pairs(
-    rows: Rows,
-    records: tuple[Integers, Integers, Integers, Integers],
-    latest: Rows,
-    pairs: Rows,
-    counts: Integers,
-) -> int:
-    """List each distinct (row, group) with its count, taking the records a group at a time."""
-    groups, ends, sizes, order = records
-    size, first, group = 0, 0, -1
-    for record in order:
-        if groups[record] != group:
-            first, group = size, groups[record]
-        for i in range(ends[record] - sizes[record], ends[record]):
-            row = rows[U(i)]
-            entry = latest[U(row)]
-            # Written without a branch, which would be mispredicted for a third of the words.
-            is_new = entry < first
-            pairs[U(size), 0], pairs[U(size), 1], counts[U(size)] = row, group, 0
-            latest[U(row)] = entry = entry + is_new * (size - entry)
-            counts[U(entry)] += 1
-            size += is_new
     return size
 
 
@@ -209,12 +187,6 @@ def _sort_by_row(rows: Rows, source: Entries, starts: Integers, entries: Entries
         at = U(starts[U(rows[i] + 1)])
         entries[0][at], entries[1][at] = source[0][i], source[1][i]
         starts[U(rows[i] + 1)] += 1
-
-
-@compiled
-def _measure(rows: Integers, edges: Integers, lengths: Integers) -> None:
-    for i in range(len(rows)):
-        lengths[U(rows[i] + 1)] += edges[i + 1] - edges[i]
 
 
 @compiled

@@ -1,4 +1,4 @@
-"""The pass over every byte: cut text into runs where a cut is certain, and count the runs."""
+"""The passes over every byte: to count a text's runs or its lines, and to look for a word."""
 
 from typing import NamedTuple, Self
 
@@ -7,7 +7,7 @@ import numpy as np
 from mapreduce import rules
 from mapreduce.counts import Bytes, Rows
 from mapreduce.kernel.loader.compiler import compiled, inlined
-from mapreduce.kernel.machine import add8, bit_count, bits_between, copy16
+from mapreduce.kernel.machine import add8, bit_count, bits_between, copy16, trailing_zeros
 from mapreduce.kernel.memory import U
 from mapreduce.kernel.table import BATCH, Arrays, has_capacity, look_up
 from mapreduce.options import WordOptions
@@ -167,3 +167,46 @@ def scan(
         for moved in range(0, begun if open_from else 0, 16):
             copy16(blanked, open_from + moved, blanked, moved)
     return at, seen
+
+
+@compiled
+def count_line_ends(text: Bytes, size: int) -> int:
+    """Count LF, CR and CR LF in `text[1:size + 1]`, as Hadoop's line reader does."""
+    ends = after_return = 0
+    for base in range(1, size + 1, 64):
+        inside = -1 if size + 1 - base >= 64 else (1 << size + 1 - base) - 1
+        returns, feeds = bits_between(text, base, 13, 13), bits_between(text, base, 10, 10)
+        ends += bit_count((returns | feeds & ~(returns << 1 | after_return)) & inside)
+        after_return = returns >> 63 & 1
+    return ends
+
+
+@compiled
+def may_contain(text: Bytes, size: int, word: Bytes) -> bool:
+    """False if the chunk is all ASCII and lacks the word in any case, so that no rule finds it.
+
+    Skipping such chunks takes a quarter off the concordance of a rare word.
+    """
+    if len(word) == 0:
+        return True
+    last = len(word) - 1
+    for base in range(1, size + 1, 64):
+        if bits_between(text, base, 128, 255):
+            return True
+        if base + last > size:
+            continue
+        hits = _either_case(text, base, word[0]) & _either_case(text, base + last, word[last])
+        while hits:
+            start, same = base + trailing_zeros(hits), 0
+            while same <= last and text[start + same] | 32 == word[same] | 32:
+                same += 1
+            if same > last:
+                return True
+            hits &= hits - 1
+    return False
+
+
+@inlined
+def _either_case(text: Bytes, at: int, byte: int) -> int:
+    bits: int = bits_between(text, at, byte, byte) | bits_between(text, at, byte ^ 32, byte ^ 32)
+    return bits

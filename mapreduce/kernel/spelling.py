@@ -1,8 +1,5 @@
 """Reads runs a character at a time, and writes their words as the alphabet says."""
 
-import numpy as np
-from numpy.typing import NDArray
-
 from mapreduce.counts import Bytes, Integers, Rows
 from mapreduce.kernel import alphabet as a
 from mapreduce.kernel import utf8
@@ -20,17 +17,6 @@ Runs = tuple[Bytes, Integers, Rows]
 """A table's data and offsets, and some of its rows."""
 Written = tuple[Bytes, Integers]
 """Space for words end to end, and for their offsets."""
-
-
-@compiled
-def note_characters(runs: Runs, present: NDArray[np.bool_]) -> None:
-    source, edges, run_rows = runs
-    for row in run_rows:
-        at, stop = edges[U(row)], edges[U(row + 1)]
-        while at < stop:
-            code, at = utf8.decode(source, at, stop)
-            if code < a.SIZE:
-                present[U(code)] = True
 
 
 @compiled

@@ -87,7 +87,10 @@ class HashTable:
         return rows
 
     def reserve_for_rest(self, share: float, more_rows: int, more_bytes: int) -> None:
-        """Also reserve for the rest of a text, of which `share` is read. Growing is a full copy."""
+        """Also reserve for the rest of a text, of which `share` is read.
+
+        Growing is a full copy, which would add over a tenth to the count of a million words.
+        """
         # A twentieth to spare keeps it from growing again for the last few rows.
         times, rows = min(max(1.05 / share - 1, 0), _MOST_GROWTH), len(self)
         size = int(self.arrays.offsets[rows])

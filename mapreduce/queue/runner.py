@@ -16,10 +16,9 @@ import time
 from contextlib import suppress
 from typing import NoReturn
 
-import psutil
 from filelock import Timeout
 
-from mapreduce.children import take_stdin
+from mapreduce.children import kill_family, take_stdin
 from mapreduce.errors import CancelledError
 from mapreduce.process import tune_process
 from mapreduce.progress import COMPILING, Progress
@@ -28,7 +27,6 @@ from mapreduce.queue.errors import log_to_stderr, reason_for
 from mapreduce.queue.job import Claim, State, Step
 from mapreduce.queue.kinds import KINDS
 from mapreduce.queue.lane import Lane
-from mapreduce.queue.supervisor import kill_children
 from mapreduce.queue.table import JobTable
 from mapreduce.settings import Settings
 
@@ -157,7 +155,7 @@ class Runner:
     def _exit(self, crashed: bool) -> NoReturn:
         try:
             self._table_lock.acquire()
-            kill_children(psutil.Process())
+            kill_family(os.getpid(), wait=1)
             self._lane.recover(crashed=crashed and not self._stopping)
             shutil.rmtree(self._scratch, ignore_errors=True)
         finally:

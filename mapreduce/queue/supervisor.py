@@ -27,14 +27,6 @@ log = logging.getLogger(__name__)
 _between_forks = fork_safe_lock()
 
 
-def kill_children(parent: psutil.Process) -> None:
-    descendants = parent.children(recursive=True)
-    for child in descendants:
-        with suppress(psutil.NoSuchProcess):
-            child.kill()
-    psutil.wait_procs(descendants, timeout=1)
-
-
 class Supervisor:
     """Keeps a runner in the counting lane, so that its kernel is warm, and starts crawl runners."""
 
@@ -93,10 +85,8 @@ class Supervisor:
         for pid, lane in overdue:
             # It may be another web process's runner; or gone, and its number given to a stranger.
             with suppress(psutil.Error):
-                runner = psutil.Process(pid)
-                if runner.cmdline()[-2:] == [RUNNER, lane]:
-                    kill_children(runner)
-                    runner.kill()
+                if psutil.Process(pid).cmdline()[-2:] == [RUNNER, lane]:
+                    children.kill_family(pid)
 
     def _start_runner(self, lane: str) -> subprocess.Popen[bytes]:
         variables = self._jobs.settings.to_environment()

@@ -17,7 +17,6 @@ from mapreduce.counting import plain
 from mapreduce.counting.count import warm
 from mapreduce.counting.word_count import WordCount
 from mapreduce.counts import Counts
-from mapreduce.documents import Extent
 from mapreduce.engine.frames import COMPACT, MAX_COUNT, first_frame, require
 from mapreduce.engine.job import Counters
 from mapreduce.errors import LexmillError, OptionError
@@ -75,12 +74,11 @@ def _map() -> Response:
     if request.mimetype != COMPACT:
         job, whole = _plain_job(), _plain_text(body)
         sent = SentChunk(len(whole), np.array([len(whole)]), np.array([0]), 0, b"")
-        answer = sent.map(job, Extent(whole, 0, len(whole)))
+        answer = sent.map(job, whole)
         return _answer_plainly([mapped(job, answer, sent.documents, Counters())])
     sections, text = first_frame(body)
     require(len(sections) == 2, "it must have a job and a chunk")
-    rest = Extent(body, len(body) - len(text), len(body))
-    return _answer(SentChunk.unpack(sections[1]).map(job_from(sections[0]), rest), COMPACT)
+    return _answer(SentChunk.unpack(sections[1]).map(job_from(sections[0]), text), COMPACT)
 
 
 def _sum() -> Response:

@@ -11,7 +11,6 @@ from mapreduce.backends.sent_chunks import SentChunk, mapped
 from mapreduce.counting import wire
 from mapreduce.counting.by_document import CountByDocument
 from mapreduce.counts import PADDING, Counts
-from mapreduce.documents import Extent
 from mapreduce.engine.frames import FormError, first_frame, frame
 from mapreduce.engine.job import Counters
 from mapreduce.options import WordOptions
@@ -21,7 +20,7 @@ from tests.backends import processes
 TEXT = "one two one\n猫 été a-very-long-word-indeed\nx y z x y ".encode()
 JOB = CountByDocument(WordOptions(), ngram=2)
 SENT = SentChunk(len(TEXT), np.array([12, 46, len(TEXT) + 1]), np.arange(3), 9, b"lead ")
-ANSWER = SENT.map(JOB, Extent(TEXT, 0, len(TEXT)))
+ANSWER = SENT.map(JOB, TEXT)
 INDEX = mapped(JOB, ANSWER, SENT.documents, Counters())
 WORDS = wire.pack_counts(INDEX.words)
 
@@ -116,7 +115,7 @@ def test_forged_pairs_are_refused_or_sound(message):
 def test_a_forged_portion_is_refused_or_runs(message, text):
     try:
         sent = SentChunk.unpack(message)
-        answer = sent.map(JOB, Extent(text, 0, len(text)))
+        answer = sent.map(JOB, text)
     except FormError:
         return
     assert_sound(mapped(JOB, answer, sent.documents, Counters()).words)
