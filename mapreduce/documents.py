@@ -33,9 +33,12 @@ class Extent(NamedTuple):
 
     def read(self, offset: int = 0, size: int | None = None) -> bytes:
         """Read up to `size` bytes from `offset` into the range, and none past its end."""
-        left = max(self.size - offset, 0)
-        with self._replace(start=self.start + offset).open() as file:
-            return file.read(left if size is None else min(size, left))
+        start = min(self.start + offset, self.end)
+        end = self.end if size is None else min(start + size, self.end)
+        if isinstance(self.source, bytes):
+            return self.source[start:end]
+        with Extent(self.source, start, end).open() as file:
+            return file.read(end - start)
 
 
 class Document(NamedTuple):
@@ -78,9 +81,15 @@ class Document(NamedTuple):
     def size(self) -> int:
         return self.text.size if self.text else 0
 
+    # These two are called for every file, where `_replace` would be felt.
+    def with_text(self, text: Extent | None) -> "Document":
+        """This document with its text somewhere else, or nowhere."""
+        return tuple.__new__(Document, (*self[:2], text, *self[3:]))
+
     def with_totals(self, words: int, more_undecodable: int) -> "Document":
         """This document as counted."""
-        return self._replace(words=words, undecodable=self.undecodable + more_undecodable)
+        undecodable = self.undecodable + more_undecodable
+        return tuple.__new__(Document, (*self[:7], words, undecodable, *self[9:]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +111,10 @@ class File(NamedTuple):
     """In nanoseconds."""
     metadata: Metadata | None = None
     """The job's. It travels with the files, as a worker may not have its path."""
+    cut_as: Literal["text", "table"] | None = None
+    """Set once a look at its head has shown that several tasks can share it."""
+    checksum: int | None = None
+    """Of its head at that time. It shows whether the file has been replaced since."""
 
     @property
     def is_remote(self) -> bool:
@@ -153,12 +166,14 @@ class Text:
 class DistinctNames:
     """Numbers a name that has been given before, as a file manager does: `notes (2).txt`."""
 
-    def __init__(self) -> None:
+    def __init__(self, to_come: Iterable[str] = ()) -> None:
+        """A name that is still `to_come` is kept for its owner."""
         self._uses: dict[str, int] = {}
+        self._to_come = set(to_come)
 
     def __call__(self, name: str) -> str:
         distinct = name
-        while distinct in self._uses:
+        while distinct in self._uses or (distinct != name and distinct in self._to_come):
             self._uses[name] += 1
             # The endings stay last, since they tell the format.
             distinct = re.sub(r"(\.\w+)*$", rf" ({self._uses[name]})\g<0>", name, count=1)

@@ -47,3 +47,7 @@ class CancelledError(LexmillError):
 
     def __str__(self) -> str:
         return "The job was cancelled."
+
+
+class PassingError(LexmillError):
+    """A store could not be read just now. Another try may succeed."""

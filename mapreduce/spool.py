@@ -1,6 +1,8 @@
 """Where text waits for the count when it cannot be read where it lies."""
 
 import os
+import shutil
+import tempfile
 import threading
 import weakref
 from collections.abc import Iterable
@@ -35,29 +37,18 @@ class Spool:
 
     def add(self, text: bytes) -> Extent:
         """Keep one document's text."""
-        return self.add_many([text])[0]
-
-    def add_many(self, texts: list[bytes]) -> list[Extent]:
-        """Keep several documents' text with one write."""
-        joined = b"\n".join(texts)
-        source: str | bytes = joined
         with self._lock:
-            if len(joined) < self._memory_left:
-                self._memory_left -= len(joined)
-                start = 0
-            else:
-                if not self._shared:
-                    self._shared = self.new_file()
-                    self._cleanup.enter_context(self._shared[0])
-                file, source = self._shared
-                file.writelines((joined, b"\n"))
-                file.flush()
-                start, self._end = self._end, self._end + len(joined) + 1
-        extents = []
-        for text in texts:
-            extents.append(Extent(source, start, start + len(text)))
-            start += len(text) + 1
-        return extents
+            if len(text) < self._memory_left:
+                self._memory_left -= len(text)
+                return Extent(text, 0, len(text))
+            if not self._shared:
+                self._shared = self.new_file()
+                self._cleanup.enter_context(self._shared[0])
+            file, path = self._shared
+            file.writelines((text, b"\n"))
+            file.flush()
+            start, self._end = self._end, self._end + len(text) + 1
+        return Extent(path, start, start + len(text))
 
     def add_stream(self, blocks: Iterable[bytes | memoryview]) -> Extent:
         """Keep one large document's text in a file of its own, without holding it."""
@@ -72,9 +63,6 @@ class Spool:
 
     def new_file(self) -> tuple[BinaryIO, str]:
         """Open a new file that lasts as long as the spooled text, and give its path."""
-        import shutil
-        import tempfile
-
         with self._lock:
             if self._folder is None:
                 self._folder = Path(tempfile.mkdtemp(prefix="lexmill-"))

@@ -90,7 +90,7 @@ class Dask(Backend):
         return MapOutput(report, [[(remote, reducer)] for reducer in range(task.reducers)])
 
     def _map_shared(self, task: MapTask[Any], session: DaskTry) -> Future[Any] | None:
-        stamp = dask_tasks.stamp_of([each.input for each in task.split.inputs])
+        stamp = dask_tasks.stamp_of(task.split.inputs)
         if stamp is None or (stamp and not self._sees_files):
             return None
         try:

@@ -93,7 +93,7 @@ def map_shared(task: MapTask[Any], stamp: Stamp) -> list[Any]:
 
     Gives a message for each reducer, and last a tuple: the report, their totals and the Effort.
     """
-    if not sees([each.input for each in task.split.inputs], stamp):
+    if not sees(task.split.inputs, stamp):
         raise NotSharedError
     heartbeat = Heartbeat(task.job)
     return _packed(task.job, task.run(heartbeat)[0], heartbeat)

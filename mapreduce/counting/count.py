@@ -62,8 +62,7 @@ def count(inputs: Sequence[Input], context: Context, explain: bool = False) -> C
         in_python = is_simple and is_first_short_count(inputs)
         job: Job[Any] = UncompiledWordCount(options.words) if in_python else job_for(options)
         outcome = run(job, inputs, context, backend, follow=follow)
-    totals = (outcome.by_document(name).tolist() for name in ("words", "undecodable"))
-    documents = list(map(Document.with_totals, outcome.documents, *totals))
+    documents = outcome.documents
     notes = _too_long_note(int(outcome.by_document("too_long").sum())) + outcome.notes
     if not _keeps_postings(options):
         return Count(documents, outcome.trace, notes, counts_of(outcome))

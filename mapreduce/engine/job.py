@@ -101,11 +101,6 @@ class Counters:
         pair = np.asarray(documents, np.int64), np.asarray(amounts, np.int64)
         self.by_document.setdefault(name, []).append(pair)
 
-    def update(self, other: "Counters") -> None:
-        self.totals.update(other.totals)
-        for name, pairs in other.by_document.items():
-            self.by_document.setdefault(name, []).extend(pairs)
-
 
 class Pairs(Protocol):
     """A batch of keys with their values, in whatever form suits the job."""

@@ -9,7 +9,7 @@ from functools import cache, partial
 from typing import Any, Generic, Self
 
 from mapreduce.context import Context
-from mapreduce.documents import Document, File, Input
+from mapreduce.documents import Document, File, Input, Pipe
 from mapreduce.engine.combiner import MergeTask, combine
 from mapreduce.engine.job import Job, P, Resources
 from mapreduce.engine.namenode import NameNode
@@ -17,10 +17,10 @@ from mapreduce.engine.outcome import Outcome, reduce_record, trace_of
 from mapreduce.engine.scheduler import Scheduler, TaskError, Try
 from mapreduce.engine.shuffle import Batches
 from mapreduce.engine.tasktracker import Backend, MapOutput, MapReport, MapTask, ReduceTask, Threads
-from mapreduce.errors import CancelledError, InputError, LexmillError
+from mapreduce.errors import CancelledError, InputError, LexmillError, PassingError
 from mapreduce.options import Options, usable_cores
 from mapreduce.settings import KIB, MIB
-from mapreduce.sources.splits import Budget, PassingError, Split
+from mapreduce.sources.splits import Split, check_limits
 from mapreduce.trace import ReduceRecord
 
 SHORT_TEXT = 128 * KIB
@@ -85,7 +85,8 @@ class JobTracker(Generic[P]):
         first = self._scheduler.run("map", self._first_try, self._tasks)
         outputs = self._without_late_failures(self._with_starts_checked(first))
         self._reports: list[MapReport] = [output.report for output in outputs]
-        self._check_limits()
+        packed = self._namenode.packed if self._namenode.knows_size else None
+        check_limits([report.findings for report in self._reports], self._context, packed)
         return [output.shares for output in outputs]
 
     def reduce(self, shuffled: Sequence[Sequence[Any]]) -> list[Batches[P]]:
@@ -106,18 +107,15 @@ class JobTracker(Generic[P]):
             return self._scheduler.run("combine", self._backend.launch, tasks)
 
         output = combine(MergeTask(self._job, reduced, self._memory(1)), merge)
-        maps = [
-            (task.split, report) for task, report in zip(self._tasks, self._reports, strict=True)
-        ]
+        maps = list(zip((task.split for task in self._tasks), self._reports, strict=True))
         trace = trace_of(self._scheduler, self._backend.name, maps, self._reduces, self._follow)
-        trace = replace(trace, cpu_seconds=self._scheduler.cpu_seconds())
         return Outcome(output, trace, self._namenode.inputs, self._reports, self._backend.notes())
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *exception: object) -> None:
-        self._scheduler.__exit__(*exception)
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self._scheduler.close(error)
 
     def _slots(self, inputs: Sequence[Input]) -> int:
         """As in Hadoop, only so many tasks run at once. More would only fill the memory."""
@@ -189,7 +187,7 @@ class JobTracker(Generic[P]):
             skipped = skipped | failed
             found = (output.report.findings.documents for output in outputs)
             numbers = [i for i, documents in enumerate(found) if failed.keys() & documents.keys()]
-            if not all(x.can_be_read_twice for i in numbers for x in self._tasks[i].split.inputs):
+            if any(isinstance(x, Pipe) for i in numbers for x in self._tasks[i].split.inputs):
                 raise InputError(" ".join(f"{x.name}: {x.reason}" for x in failed.values()))
             again = self._map_again(numbers, skipped=skipped)
             for number, output in zip(numbers, again, strict=True):
@@ -202,14 +200,6 @@ class JobTracker(Generic[P]):
         tasks = [self._tasks[number] for number in numbers]
         self._context.progress.advance(-sum(task.split.size for task in tasks))
         return self._scheduler.run("map", self._backend.launch, tasks, numbers)
-
-    def _check_limits(self) -> None:
-        """Each task holds itself to the limits. Here they are held to them together."""
-        findings = [report.findings for report in self._reports]
-        budget = Budget(self._context.silenced(), self._namenode.packed)
-        budget.expect_documents(len(set[int]().union(*(each.documents for each in findings))))
-        if self._namenode.knows_size:
-            budget.add_unpacked("all its files", sum(each.unpacked for each in findings))
 
     def _memory(self, tasks: int) -> int:
         """Each of so many tasks' share of the `memory` option."""

@@ -2,27 +2,28 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from itertools import accumulate, pairwise
 from typing import Any
 
 from mapreduce.context import Context
-from mapreduce.documents import Extent, Input
+from mapreduce.documents import File, Input, Pipe
 from mapreduce.engine.job import UNLIMITED, Cuts, Job
 from mapreduce.settings import MIB
-from mapreduce.sources.splits import (
-    FileBytes,
-    Split,
-    Splittable,
-    UnreadableError,
+from mapreduce.sources.inputs import (
+    PlainText,
+    boundary_near,
+    examined,
+    length_of,
     packed_size,
+    peek,
+    plain_text_of,
     read_inputs,
-    splittable,
 )
+from mapreduce.sources.splits import Split
 
 
 class NameNode:
-    """Sees the inputs end to end. Each says where it can be cut; in plain text, the job does."""
+    """Sees the inputs end to end. In plain text, the job says where they can be cut."""
 
     def __init__(
         self,
@@ -38,11 +39,11 @@ class NameNode:
         self._job, self._context, self._n = job, context, n
         self._rereads, self._workers_see = rereads, workers_see
         self.packed = packed_size(inputs)
-        self.inputs = list(self._ready(list(map(splittable, inputs))))
-        self.starts = [0, *accumulate(each.size for each in self.inputs)]
+        self.inputs = list(self._ready(inputs))
+        self.starts = [0, *accumulate(map(length_of, self.inputs))]
         """Where each input starts, and where the last ends."""
         self.size = self.starts[-1]
-        self.knows_size = all(each.can_be_read_twice for each in self.inputs)
+        self.knows_size = not any(isinstance(each, Pipe) for each in self.inputs)
 
     def split(self, n: int) -> list[Split]:
         """Make `n` splits. Some are empty if there are too few places to cut."""
@@ -51,27 +52,26 @@ class NameNode:
             cuts.append(max(self._cut_near(target, floor), cuts[-1]))
         return [self._split(start, end) for start, end in pairwise([*cuts, self.size])]
 
-    def _ready(self, inputs: list[Splittable]) -> Iterator[Splittable]:
-        large = sum(each.size for each in inputs) // self._n // 2 if self._n > 1 else UNLIMITED
+    def _ready(self, inputs: Sequence[Input]) -> Iterator[Input]:
+        large = sum(map(length_of, inputs)) // self._n // 2 if self._n > 1 else UNLIMITED
         for input in inputs:
-            if input.size <= large and input.can_be_read_twice:
-                yield input
-            elif self._reads_ahead(input := input.examined(self._context)):
-                context, whole_rows = self._context.silenced(), self._job.wants_rows
-                yield from map(splittable, read_inputs([input.input], context, whole_rows))
+            if (is_large := input.size >= large) and isinstance(input, File):
+                input = examined(input, self._context)
+            if (is_large or isinstance(input, Pipe)) and self._reads_ahead(input):
+                yield from read_inputs([input], self._context.silenced(), self._job.wants_rows)
             else:
                 yield input
 
-    def _reads_ahead(self, input: Splittable) -> bool:
+    def _reads_ahead(self, input: Input) -> bool:
         """The one rule for reading a pipe, or an input of over half a task's share, before the map.
 
         That is done where it would go whole to one task and leave the others idle, and the job
         finds it worth the wait. A pipe must also be kept if its task may run twice.
         """
-        is_worth_it = input.size <= self._job.read_ahead_bytes
-        if not input.can_be_read_twice:
-            return is_worth_it or self._rereads
-        return is_worth_it and not input.can_be_cut and not self._workers_see(input.input)
+        is_worth_it = input.size < self._job.read_ahead_bytes
+        if isinstance(input, File):
+            return is_worth_it and not input.cut_as and not self._workers_see(input)
+        return isinstance(input, Pipe) and (is_worth_it or self._rereads)
 
     def _cut_near(self, target: int, floor: int) -> int:
         """The last safe cut from `floor` to `target`, or 0; or an uncut input's nearer edge."""
@@ -79,10 +79,11 @@ class NameNode:
             return 0
         number = bisect_right(self.starts, target) - 1
         base = self.starts[number]
-        input = self.inputs[number] = self.inputs[number].examined(self._context)
-        if input.text is None:
-            return base + input.boundary_near(target - base)
-        cut = _cut_before(input.text, target - base, max(floor - base, 0), self._job.cuts)
+        if isinstance(input := self.inputs[number], File):
+            input = self.inputs[number] = examined(input, self._context)
+        if (text := plain_text_of(input)) is None:
+            return base + boundary_near(input, target - base)
+        cut = _cut_before(text, target - base, max(floor - base, 0), self._job.cuts)
         return base + cut if cut or base >= floor else 0
 
     def _split(self, start: int, end: int) -> Split:
@@ -92,29 +93,29 @@ class NameNode:
         last = bisect_left(self.starts, end)
         skip = start - self.starts[first]
         stop = end - self.starts[last - 1] if end < self.starts[last] else None
-        text = self.inputs[first].text
+        text = plain_text_of(self.inputs[first])
         lead = skip - lead_start(text, skip, self._job.cuts) if text else 0
         return Split(start, end, first, self.inputs[first:last], skip, stop, lead)
 
 
-def lead_start(text: Extent | FileBytes, cut: int, cuts: Cuts) -> int:
+def lead_start(text: PlainText, cut: int, cuts: Cuts) -> int:
     """Where a map task that begins at `cut` must start to read, to look back as far as it needs."""
     units, step = 0, 128
     while cut and units < cuts.reach:
         cut, end = _cut_before(text, max(cut - step, 0), 0, cuts), cut
-        with suppress(OSError, UnreadableError):
-            units += cuts.units(text.read(cut, min(end - cut, MIB)))
+        units += cuts.units(peek(text, cut, min(end - cut, MIB)))
         step = min(4 * step, MIB)
     return cut
 
 
-def _cut_before(text: Extent | FileBytes, target: int, floor: int, cuts: Cuts) -> int:
+def _cut_before(text: PlainText, target: int, floor: int, cuts: Cuts) -> int:
     end, window = target, 64
-    with suppress(OSError, UnreadableError):  # The task that gets the file will say so.
-        while end > floor:
-            # One byte more than is needed shows whether a word goes on at the window's end.
-            start = max(end - window, floor)
-            if cut := cuts.last(text.read(start, end - start + (end < target))):
-                return start + cut
-            end, window = start, min(16 * window, MIB)
+    while end > floor:
+        # One byte more than is needed shows whether a word goes on at the window's end.
+        start = max(end - window, floor)
+        if not (some := peek(text, start, end - start + (end < target))):
+            break
+        if cut := cuts.last(some):
+            return start + cut
+        end, window = start, min(16 * window, MIB)
     return 0

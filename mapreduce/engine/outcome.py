@@ -9,12 +9,12 @@ from typing import Generic
 import numpy as np
 
 from mapreduce.counts import Integers
-from mapreduce.documents import Document
+from mapreduce.documents import Document, Input
 from mapreduce.engine.job import Job, P
 from mapreduce.engine.scheduler import Scheduler
 from mapreduce.engine.shuffle import Batches, Spilled, loaded
 from mapreduce.engine.tasktracker import MapReport, ReduceOutput
-from mapreduce.sources.splits import MEMBER_BITS, Split, Splittable, all_documents
+from mapreduce.sources.splits import MEMBER_BITS, Split, all_documents
 from mapreduce.trace import PHASES, MapRecord, ReduceRecord, Sample, Trace
 
 
@@ -22,7 +22,7 @@ from mapreduce.trace import PHASES, MapRecord, ReduceRecord, Sample, Trace
 class Outcome(Generic[P]):
     batches: Batches[P]
     trace: Trace
-    inputs: Sequence[Splittable]
+    inputs: Sequence[Input]
     reports: list[MapReport]
     notes: list[str]
 
@@ -51,9 +51,12 @@ class Outcome(Generic[P]):
     def _found(self) -> dict[int, Document]:
         return all_documents(self.inputs, (report.findings for report in self.reports))
 
-    @property
+    @cached_property
     def documents(self) -> list[Document]:
-        """Every document, in the order of the input."""
+        """Every document, in the order of the input, with what the job counted in it."""
+        totals = (self.by_document(name).tolist() for name in ("words", "undecodable"))
+        for (id, document), words, undecodable in zip(self._found.items(), *totals, strict=True):
+            self._found[id] = document.with_totals(words, undecodable)
         return list(self._found.values())
 
     def numbers(self, ids: Integers) -> Integers:
@@ -99,6 +102,7 @@ def trace_of(
         threads=scheduler.threads,
         backend=backend,
         seconds=scheduler.now(),
+        cpu_seconds=scheduler.cpu_seconds(),
         phase_seconds={phase: scheduler.phase_seconds.get(phase, 0.0) for phase in PHASES},
         attempts=scheduler.attempts,
         maps=[

@@ -6,19 +6,16 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import Any, TypeVar
 
 from mapreduce.engine.usage import Usage
-from mapreduce.errors import CancelledError, LexmillError
+from mapreduce.errors import CancelledError, LexmillError, PassingError
 from mapreduce.progress import Progress
-from mapreduce.sources.splits import PassingError
 from mapreduce.trace import Attempt, Phase
-
-if TYPE_CHECKING:
-    from concurrent.futures import ThreadPoolExecutor
 
 T = TypeVar("T")
 Output = TypeVar("Output")
@@ -31,7 +28,7 @@ _LEAST_PATIENCE = 1.0
 """Seconds. A backup for a shorter task would cost more than it could save."""
 _THREAD_NAME = "TaskTracker"
 # A job's threads are kept for the next, since starting them takes longer than a short count.
-_idle: dict[int, "ThreadPoolExecutor"] = {}
+_idle: dict[int, ThreadPoolExecutor] = {}
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_idle.clear)  # A child has none of its parent's threads.
 
@@ -156,8 +153,6 @@ class Scheduler:
             self._try(task)
 
     def _run_together(self, tasks: list[_Task], backups: bool) -> None:
-        from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-
         pool = self._pool or _idle.pop(self.slots, None)
         self._pool = pool = pool or ThreadPoolExecutor(self.slots, _THREAD_NAME)
         pending = {pool.submit(self.perform, task) for task in tasks}
@@ -205,10 +200,8 @@ class Scheduler:
             return "main thread"
         return f"thread {self._numbers.setdefault(threading.get_ident(), len(self._numbers) + 1)}"
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, error: object, *_: object) -> None:
+    def close(self, error: BaseException | None) -> None:
+        """End the job's tasks. Unless it failed, its threads are kept for the next job."""
         self.is_stopping = True
         if self._pool and error:
             self._pool.shutdown(cancel_futures=True)

@@ -1,5 +1,6 @@
 """The shuffle: pairs wait between tasks in memory or, when that runs short, on disk."""
 
+import tempfile
 import threading
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
@@ -42,8 +43,6 @@ class SpillFile(Generic[P]):
         return self._job.unpack(message)
 
     def _new_file(self) -> Any:
-        import tempfile
-
         if self.shared_folder:
             return tempfile.NamedTemporaryFile(dir=self.shared_folder, delete=False)
         return tempfile.TemporaryFile(prefix="lexmill-")

@@ -96,7 +96,7 @@ class MapTask(Generic[P]):
 
     def _chunks(self, reader: SplitReader, report: MapReport, size: int) -> Iterator[Chunk]:
         split, usual = self.split, chunk_bytes_for(self.resources.threads, self.resources.memory)
-        is_read = all(each.document for each in split.inputs)
+        is_read = all(isinstance(each, Document) for each in split.inputs)
         size = min(size or usual, split.size + 1 if is_read else max(8 * split.size, usual))
         texts = reader.lead(), split.lead, reader.blocks()
         for chunk in with_lead(*texts, self.job.cuts, size, split.skip, reader.labels):

@@ -18,7 +18,7 @@ from mapreduce.errors import InputError, NothingReadError
 from mapreduce.options import EngineOptions, Options
 from mapreduce.readers.companions import reviewed_documents
 from mapreduce.sources.files import list_inputs, with_fields
-from mapreduce.sources.keeping import read_inputs
+from mapreduce.sources.inputs import read_inputs
 from mapreduce.trace import Trace
 
 if TYPE_CHECKING:
@@ -138,10 +138,6 @@ def _is_site(source: Source) -> bool:
     return isinstance(source, str) and is_url(source) and not source.startswith("s3://")
 
 
-def _was_chosen(document: Document) -> bool:
-    return document.status == "counted" and document.rows != 0
-
-
 def _nothing_matches(documents: list[Document], where: tuple[str, ...]) -> str:
     """The first few different reasons, which name the values that the fields do have."""
     reasons: dict[str, str] = {}
@@ -154,11 +150,12 @@ def _nothing_matches(documents: list[Document], where: tuple[str, ...]) -> str:
 def _why_no_words(documents: list[Document], options: Options) -> str:
     first = documents[0]
     subject = first.name if len(documents) == 1 else f"{len(documents):,} documents"
-    if options.reading.conditions and not any(map(_was_chosen, documents)):
+    counted = [document for document in documents if document.status == "counted"]
+    if options.reading.conditions and all(document.rows == 0 for document in counted):
         return _nothing_matches(documents, options.reading.where)
     if any(document.words for document in documents):
         return f"No phrases in {subject}: each needs {options.counting.ngram} words."
-    if not any(document.status == "counted" for document in documents):
+    if not counted:
         return f"No words in {subject}: {first.reason}"
     if options.words.pattern is not None:
         return f"No words in {subject}: nothing matches the pattern."

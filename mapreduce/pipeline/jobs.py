@@ -12,7 +12,7 @@ from mapreduce.backends import opened
 from mapreduce.context import Context
 from mapreduce.documents import Document
 from mapreduce.pipeline import Corpus, accounted
-from mapreduce.sources.keeping import read_inputs
+from mapreduce.sources.inputs import read_inputs
 from mapreduce.spool import Spool
 from mapreduce.userjobs.chain import Chain, Commands
 
@@ -31,14 +31,12 @@ def run(chain: Chain, corpus: Corpus, context: Context, explain: bool = False) -
         first, *rest = chain.jobs(context.options)
         follow = () if explain else None
         outcome = run(first, corpus.inputs, context, backend, follow=follow)
-        lost = outcome.by_document("undecodable").tolist()
-        documents = [x.with_totals(0, n) for x, n in zip(outcome.documents, lost, strict=True)]
         notes = [*chain.notes(), *outcome.notes, *corpus.notes]
         notes += corpus.crawl.warnings if corpus.crawl else []
         result = JobResult(
             outcome.batches,
             [outcome.trace],
-            accounted(documents, corpus, context),
+            accounted(outcome.documents, corpus, context),
             notes,
             parts=parts,
             paths=corpus.paths,

@@ -75,13 +75,18 @@ class Encoding(NamedTuple):
 UTF8 = Encoding("utf-8")
 
 
+def is_plain_ascii(data: bytes, chosen: str | None) -> bool:
+    """Whether the bytes need no guess and no Decoder. A job may have 200,000 such files."""
+    return not chosen and data.isascii() and 0 not in data and _ESCAPE not in data
+
+
 def encoding_of(data: bytes, chosen: str | None = None, label: str | None = None) -> Encoding:
     """What the bytes plainly are, else the user's choice, else a web label's, else chardet's guess.
 
     `data` is a whole file or a sample of one. Raises UnreadableError if it is not text.
     """
-    if not chosen and data.isascii() and 0 not in data and _ESCAPE not in data:
-        return UTF8  # A job may have 200,000 such files.
+    if is_plain_ascii(data, chosen):
+        return UTF8
     insisted, chosen = isinstance(chosen, Insisted), chosen and _name(chosen)
     given = chosen or (label and named_by(label))
     plain = next((name for mark, name in _MARKED.items() if data.startswith(mark)), None)

@@ -31,7 +31,7 @@ from mapreduce.readers.parsed import Attachment, UnreadableError, preview_of
 from mapreduce.settings import Settings, format_size
 from mapreduce.sources import folders
 from mapreduce.sources.fields import FileFields
-from mapreduce.sources.keeping import keep, read_inputs
+from mapreduce.sources.inputs import keep, read_inputs
 from mapreduce.sources.reader import Reader
 from mapreduce.sources.streams import Budget
 from mapreduce.sources.tables import TableStream
@@ -146,7 +146,7 @@ def _distinctly_named(inputs: list[Input]) -> list[Input]:
     """Two uploads may have one name, and options and jobs must be able to tell them apart."""
     if len({each.name for each in inputs}) == len(inputs):
         return inputs
-    distinct = DistinctNames()
+    distinct = DistinctNames(each.name for each in inputs)
     return [
         replace(x, name=distinct(x.name))
         if isinstance(x, Pipe)

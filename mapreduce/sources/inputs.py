@@ -1,8 +1,8 @@
-"""The kinds of input. Each knows its size, where it can be cut, and how to read a range of it."""
+"""What a job asks of an input: its size, where it can be cut, and a range of it or all of it."""
 
 import zlib
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, suppress
 from typing import NamedTuple
 
 from mapreduce.context import Context
@@ -11,12 +11,16 @@ from mapreduce.formats import FORMATS
 from mapreduce.readers.identify import identify
 from mapreduce.readers.parsed import UnreadableError
 from mapreduce.readers.text import HEAD, Decoder
+from mapreduce.sources.blocks import Stream
 from mapreduce.sources.fields import FileFields
-from mapreduce.sources.ranges import FileBytes
+from mapreduce.sources.ranges import FileBytes, head_of
+from mapreduce.sources.reader import Reader
 from mapreduce.sources.tables import TableStream, batches_of
 from mapreduce.sources.unpacking import Found, Unpacker
 
 _TABLES_READ_BY_RANGE = ("jsonl", "csv", "tsv", "parquet")
+
+PlainText = Extent | FileBytes
 
 
 class Range(NamedTuple):
@@ -28,152 +32,110 @@ class Range(NamedTuple):
     """Where the range's first row starts, if that is known. Otherwise a table's reader guesses."""
 
 
-class Splittable:
-    """An input as the NameNode and the map tasks see it. Unless its kind says so, it is not cut."""
+def length_of(input: Input) -> int:
+    """Its size, with the line feed that follows it. Of a pipe, that is only its start's."""
+    return 0 if isinstance(input, Document) and not input.text else input.size + 1
 
-    can_be_cut = False
-    can_be_read_twice = True
-    guesses_first_row = False
-    text: Extent | FileBytes | None = None
+
+def examined(file: File, context: Context) -> File:
+    """The file, marked as one that can be cut if a look at its start allows that.
+
+    As in Hadoop, what is compressed or must be parsed goes whole to one task.
+    """
+    reading = context.options.reading
+    if file.cut_as or not reading.wants(file.name):
+        return file
+    fields = FileFields(reading, file.metadata)
+    with suppress(OSError, UnreadableError):  # The task that gets it will say so.
+        if not (head := head_of(file)[: file.size]):
+            return file
+        format = identify(file.name, head, reading.as_)
+        if format in _TABLES_READ_BY_RANGE:
+            table = file._replace(cut_as="table", checksum=zlib.crc32(head))
+            if file.size > HEAD and _shows_its_fields(FileBytes(table), format, fields, context):
+                return table
+        elif format in FORMATS and not FORMATS[format].reader:
+            fields.check(file.name)
+            if Decoder(head, reading.encoding_for(file.name)).can_start_anywhere:
+                return file._replace(cut_as="text", checksum=zlib.crc32(head))
+    return file
+
+
+def plain_text_of(input: Input) -> PlainText | None:
     """Its bytes, if they are plain text, in which the job says where to cut."""
-    document: Document | None = None
-    """Its record, if it has been read already."""
-
-    def __init__(self, input: Input) -> None:
-        self.input = input
-        self.size = input.size + 1
-        """With the line feed that follows it."""
-
-    def examined(self, context: Context) -> "Splittable":
-        """This input, as a kind that can be cut if a look at its start allows that."""
-        return self
-
-    def boundary_near(self, offset: int) -> int:
-        """Where to cut an input that has no `text`."""
-        return 0 if 2 * offset < self.size else self.size
-
-    def open(self, unpacker: Unpacker, range: Range) -> Iterable[Found]:
-        raise NotImplementedError
+    if isinstance(input, Document):
+        return input.text if input.row_index is None else None
+    return FileBytes(input) if isinstance(input, File) and input.cut_as == "text" else None
 
 
-class WholeFile(Splittable):
-    """As in Hadoop, what is compressed or must be parsed goes whole to one task."""
-
-    input: File
-
-    def examined(self, context: Context) -> Splittable:
-        file, reading = self.input, context.options.reading
-        fields = FileFields(reading, file.metadata)
-        with suppress(OSError, UnreadableError):  # The task that gets it will say so.
-            if not reading.wants(file.name) or not (head := FileBytes(file).head()[: file.size]):
-                return self
-            format = identify(file.name, head, reading.as_)
-            content = FileBytes(file, zlib.crc32(head))
-            if format in _TABLES_READ_BY_RANGE:
-                if file.size > HEAD and _shows_its_fields(content, format, fields, context):
-                    return TableFile(content)
-            elif format in FORMATS and not FORMATS[format].reader:
-                fields.check(file.name)
-                if Decoder(head, reading.encoding_for(file.name)).can_start_anywhere:
-                    return TextFile(content)
-        return self
-
-    def open(self, unpacker: Unpacker, range: Range) -> Iterable[Found]:
-        return unpacker.file(self.input)
+def peek(text: PlainText, offset: int, size: int) -> bytes:
+    """Some of a text, or nothing if it cannot be read. The task that gets it will say why."""
+    with suppress(OSError, UnreadableError):
+        return text.read(offset, size)
+    return b""
 
 
-class TextFile(Splittable):
-    """Plain text on a disk or on S3."""
-
-    can_be_cut = True
-    text: FileBytes
-
-    def __init__(self, content: FileBytes) -> None:
-        super().__init__(content.file)
-        self.text = content
-
-    def open(self, unpacker: Unpacker, range: Range) -> Iterable[Found]:
-        return [unpacker.part(self.text, *range)]
-
-
-class TableFile(Splittable):
-    """A table can be cut at any byte: each row belongs to the range in which it starts."""
-
-    can_be_cut = True
-    guesses_first_row = True
-
-    def __init__(self, content: FileBytes) -> None:
-        super().__init__(content.file)
-        self._content = content
-
-    def boundary_near(self, offset: int) -> int:
-        return offset
-
-    def open(self, unpacker: Unpacker, range: Range) -> Iterable[Found]:
-        return [unpacker.part(self._content, *range)]
-
-
-class Piped(Splittable):
-    """Its size is only that of its start."""
-
-    input: Pipe
-    can_be_read_twice = False
-
-    def open(self, unpacker: Unpacker, range: Range) -> Iterable[Found]:
-        return unpacker.pipe(self.input)
-
-
-class KeptText(Splittable):
-    """A document that has been read: a paste, a crawled page, or a file that was read ahead."""
-
-    can_be_cut = True
-    document: Document
-
-    def __init__(self, document: Document) -> None:
-        self.input = self.document = document
-        self.text = text = document.text
-        self.size = text.end - text.start + 1 if text else 0
-
-    def open(self, unpacker: Unpacker, range: Range) -> Iterable[Found]:
-        return (self._within(range),)
-
-    def _within(self, range: Range) -> Document:
-        if not self.document.text or (not range.start and range.stop is None):
-            return self.document
-        source, base, end = self.document.text
-        end = end if range.stop is None else base + range.stop
-        return self.document._replace(text=Extent(source, base + range.start, end))
-
-
-class KeptTable(KeptText):
-    """A table that has been read. Its index says where each row starts."""
-
-    def __init__(self, document: Document) -> None:
-        super().__init__(document)
-        self.text = None
-
-    def boundary_near(self, offset: int) -> int:
+def boundary_near(input: Input, offset: int) -> int:
+    """Where to cut an input that is no plain text: in a table, or else at its nearer edge."""
+    if isinstance(input, Document):
         from mapreduce.sources.kept_rows import KeptRows  # It loads NumPy.
 
-        return KeptRows(self.document).row_start(offset)
-
-    def open(self, unpacker: Unpacker, range: Range) -> Iterable[Found]:
-        from mapreduce.sources.kept_rows import KeptRows
-
-        is_grouped = bool(unpacker.reading.group_by)
-        return [KeptRows(self._within(range), unpacker.whole_rows, is_grouped)]
+        return KeptRows(input).row_start(offset)
+    if isinstance(input, File) and input.cut_as:
+        return offset  # Any byte will do: each row belongs to the range in which it starts.
+    return 0 if 2 * offset < length_of(input) else length_of(input)
 
 
-def splittable(input: Input) -> Splittable:
-    """The one place that asks what kind an input is."""
-    if isinstance(input, Document):
-        return KeptText(input) if input.row_index is None else KeptTable(input)
-    return WholeFile(input) if isinstance(input, File) else Piped(input)
+def opened(input: Input, unpacker: Unpacker, range: Range) -> Iterable[Found]:
+    """The documents in a range of an input."""
+    if isinstance(input, File):
+        return [unpacker.part(input, *range)] if input.cut_as else unpacker.file(input)
+    if isinstance(input, Pipe):
+        return unpacker.pipe(input)
+    if input.text and (range.start or range.stop is not None):
+        source, base, end = input.text
+        end = end if range.stop is None else base + range.stop
+        input = input.with_text(Extent(source, base + range.start, end))
+    if input.row_index is None:
+        return [input]
+    from mapreduce.sources.kept_rows import KeptRows
+
+    return [KeptRows(input, unpacker.whole_rows, bool(unpacker.reading.group_by))]
 
 
 def packed_size(inputs: Iterable[Input]) -> int:
     """The size of a job's files, by which the limits on unpacking are reckoned."""
     return sum(each.size for each in inputs if isinstance(each, File))
+
+
+def read_inputs(
+    inputs: Sequence[Input], context: Context, whole_rows: bool = False
+) -> list[Document]:
+    """Read inputs ahead of a job: a document for each file, member or paste, with its text kept.
+
+    A limit on the whole job raises LimitError. Any other trouble is told in one document.
+    """
+    context.progress.begin("Reading", len(inputs), "files")
+    with closing(Reader(context, packed_size(inputs), whole_rows)) as reader:
+
+        def found() -> Iterator[Iterable[Found]]:
+            for each in inputs:
+                yield opened(each, reader.unpack, Range())
+                context.progress.advance()
+
+        return keep(reader, found(), context)
+
+
+def keep(reader: Reader, found: Iterable[Iterable[Found]], context: Context) -> list[Document]:
+    """Finish reading what was found, and put its text into the context's spool."""
+    documents: list[Document] = []
+    for _, item in reader.read(enumerate(found)):
+        if isinstance(item, Stream):
+            item = item.keep(context)
+        elif item.text and isinstance(item.text.source, bytes):
+            item = item.with_text(context.spool.add(item.text.read()))
+        documents.append(item)
+    return documents
 
 
 def _shows_its_fields(

@@ -16,23 +16,6 @@ class FileBytes(NamedTuple):
     """A file's content. Tasks that share one read it as it was when the NameNode looked."""
 
     file: File
-    checksum: int | None = None
-    """Of its head at that time. It shows whether the file has been replaced."""
-
-    def head(self) -> bytes:
-        """A small file whole, or a large one's start, with half the system calls of `open`."""
-        if self.file.is_remote:
-            return self.read(0, HEAD)
-        descriptor = os.open(self.file.path, _FLAGS)
-        try:
-            head = os.read(descriptor, HEAD)
-            while self.file.size != len(head) < HEAD:
-                if not (more := os.read(descriptor, HEAD - len(head))):
-                    break
-                head += more
-            return head
-        finally:
-            os.close(descriptor)
 
     def open(self, start: int = 0, stop: int | None = None) -> IO[bytes]:
         """Some of its bytes, or all from `start`."""
@@ -40,28 +23,41 @@ class FileBytes(NamedTuple):
             from mapreduce.sources.s3 import open_object  # It loads Arrow.
 
             return open_object(self.file, start, stop)
-        return io.BufferedReader(_Range(self, start, stop))
+        return io.BufferedReader(_Range(self.file, start, stop))
 
     def read(self, offset: int, size: int) -> bytes:
         with self.open(offset, min(offset + size, self.file.size)) as stream:
             return stream.read(size)
 
 
+def head_of(file: File) -> bytes:
+    """A small file whole, or a large one's start, with half the system calls of `open`."""
+    if file.is_remote:
+        return FileBytes(file).read(0, HEAD)
+    descriptor = os.open(file.path, _FLAGS)
+    try:
+        head = os.read(descriptor, min(file.size + 1, HEAD))
+        while file.size != len(head) < HEAD and (more := os.read(descriptor, HEAD - len(head))):
+            head += more
+        return head
+    finally:
+        os.close(descriptor)
+
+
 class _Range(io.RawIOBase):
-    def __init__(self, content: FileBytes, start: int, stop: int | None) -> None:
-        file, checksum = content
+    def __init__(self, file: File, start: int, stop: int | None) -> None:
         try:
             self._raw = io.FileIO(file.path)
         except OSError:
             raise UnreadableError(CHANGED) from None
         self._at = start
-        if checksum is None:  # A file that one task has to itself is read as it is now.
+        if file.checksum is None:  # A file that one task has to itself is read as it is now.
             size = os.fstat(self._raw.fileno()).st_size
         else:
             size, stop = file.size, file.size if stop is None else stop
         self._head_size, self._stop = min(size, HEAD), stop
         self._least = size if stop is None else stop
-        self._checksum = self._head_checksum() if checksum is None else checksum
+        self._checksum = self._head_checksum() if file.checksum is None else file.checksum
         self._raw.seek(start)
 
     def readable(self) -> bool:

@@ -3,7 +3,8 @@
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, TypeVar
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
 
 from mapreduce.context import Context
 from mapreduce.documents import DistinctNames, Document, Extent
@@ -13,9 +14,6 @@ from mapreduce.sources.blocks import Stream
 from mapreduce.sources.streams import Budget
 from mapreduce.sources.unpacking import Found, Unpacker, Unparsed, unread
 from mapreduce.spool import Spool
-
-if TYPE_CHECKING:
-    from concurrent.futures import Future, ThreadPoolExecutor
 
 Tag = TypeVar("Tag")
 Read = Document | Stream
@@ -34,14 +32,12 @@ class Reader:
         self.unpack = Unpacker(context, self.budget, self._scratch, whole_rows)
         self._threads: ThreadPoolExecutor | None = None
         self._closed = False
-        self._documents = 0
 
     def read(self, found: Iterable[tuple[Tag, Iterable[Found]]]) -> Iterator[tuple[Tag, Read]]:
         """Parse what `unpack` finds in each input, and yield each document with its input's tag."""
         fields = self.unpack.fields
-        for tag, item in self._parsed(found):
-            self._documents += 1
-            self.budget.expect_documents(self._documents)
+        for count, (tag, item) in enumerate(self._parsed(found), 1):
+            self.budget.expect_documents(count)
             if fields.in_use and isinstance(item, Document):
                 item = fields.described(item)
             yield tag, item
@@ -66,14 +62,14 @@ class Reader:
 
         for tag, items in found:
             for item in items:
-                if isinstance(item, Stream):
+                if isinstance(item, Document) and not waiting:
+                    yield tag, item
+                elif isinstance(item, Stream):
                     try:
                         yield from oldest(0)
                         yield tag, item
                     finally:
                         item.close()
-                elif isinstance(item, Document) and not waiting:
-                    yield tag, item
                 else:
                     parsing = self._parse(item) if isinstance(item, Unparsed) else None
                     waiting.append((tag, item, parsing))
@@ -81,9 +77,7 @@ class Reader:
                     yield from oldest(4 * usable_cores())
         yield from oldest(0)
 
-    def _parse(self, file: Unparsed) -> "Future[Parsed | UnreadableError]":
-        from concurrent.futures import ThreadPoolExecutor
-
+    def _parse(self, file: Unparsed) -> Future[Parsed | UnreadableError]:
         from mapreduce.readers.processes import parse
 
         def stopped() -> bool:

@@ -11,11 +11,10 @@ from typing import IO, Any
 from pyarrow import fs
 
 from mapreduce.documents import Document, File
-from mapreduce.errors import InputError
+from mapreduce.errors import InputError, PassingError
 from mapreduce.readers.parsed import CHANGED, UnreadableError
 from mapreduce.settings import MIB
 from mapreduce.sources import folders
-from mapreduce.sources.streams import PassingError
 
 SCHEME = "s3://"
 _SMALLEST_REQUEST, _LARGEST_REQUEST = MIB // 2, 8 * MIB

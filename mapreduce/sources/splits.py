@@ -1,45 +1,27 @@
-"""Splits, and how a map task reads one. The engine imports nothing else of the reading code."""
+"""Splits, and how a map task reads one. Map tasks import nothing else of the reading code."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
 from mapreduce.context import Context
-from mapreduce.documents import NO_GROUP, Document, Extent
-from mapreduce.readers.parsed import UnreadableError
+from mapreduce.documents import NO_GROUP, Document, Extent, File, Input
 from mapreduce.settings import KIB
-from mapreduce.sources.blocks import Block, Fill, Labels, Row, Stream, fill_from
-from mapreduce.sources.inputs import Range, Splittable, packed_size, splittable
-from mapreduce.sources.keeping import read_inputs
-from mapreduce.sources.ranges import FileBytes
+from mapreduce.sources.blocks import Block, Fill, Labels, Stream, fill_from
+from mapreduce.sources.inputs import Range, opened, plain_text_of
 from mapreduce.sources.reader import Reader
-from mapreduce.sources.streams import Budget, PassingError
+from mapreduce.sources.streams import Budget
 from mapreduce.sources.tables import finished, joined
 from mapreduce.sources.unpacking import Found
 
-__all__ = [
-    "MEMBER_BITS",
-    "Block",
-    "Budget",
-    "FileBytes",
-    "Findings",
-    "Labels",
-    "PassingError",
-    "Row",
-    "Split",
-    "SplitReader",
-    "Splittable",
-    "UnreadableError",
-    "all_documents",
-    "packed_size",
-    "read_inputs",
-    "splittable",
-]
+__all__ = ["Block", "Labels"]
 
 MEMBER_BITS = 32
 """A document's id is its input's number in the job, shifted left by this, plus its place among
 that input's documents. So no task needs to know what the others find in their archives."""
 _BATCH = 128 * KIB
+_PER_DOCUMENT = KIB
+"""What each text adds to a batch. Thousands that waited would set off garbage collections."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +33,7 @@ class Split:
     """Offsets through all the inputs, with one byte between them."""
     first: int
     """The number of its first input in the job's list."""
-    inputs: Sequence[Splittable]
+    inputs: Sequence[Input]
     skip: int = 0
     """The bytes of the first input that earlier splits have."""
     stop: int | None = None
@@ -67,12 +49,8 @@ class Split:
 
     @property
     def starts_inside_table(self) -> bool:
-        return bool(self.skip) and self.inputs[0].guesses_first_row
-
-    def range_in(self, place: int) -> Range:
-        """Its range of the input at this place in its list."""
-        stop = self.stop if place == len(self.inputs) - 1 else None
-        return Range(0, stop) if place else Range(self.skip, stop, self.first_row)
+        first = self.inputs[0] if self.skip else None
+        return isinstance(first, File) and first.cut_as == "table"
 
 
 @dataclass
@@ -117,36 +95,37 @@ class SplitReader:
         if not split.lead or id in self._skipped:
             return
         before = Range(split.skip - split.lead, split.skip)
-        for item in split.inputs[0].open(self._reader.unpack, before):
-            self.labels.names[id] = split.inputs[0].input.name
+        for item in opened(split.inputs[0], self._reader.unpack, before):
+            self.labels.names[id] = split.inputs[0].name
             if isinstance(item, Stream):
                 yield from (block._replace(is_open=True) for block in item.blocks(id, self.labels))
                 item.close()
             elif isinstance(item, Document) and item.text:
-                yield from self._joined([(id, item.text, item.group)], is_open=True)
+                yield self._joined({id: item}, is_open=True)
 
     def blocks(self) -> Iterator[Block]:
         split = self._split
-        waiting: list[tuple[int, Extent, str | None]] = []  # Small texts share a block.
-        id = size = -1
+        waiting: dict[int, Document] = {}  # Small texts share a block.
+        id, size, last = -1, 0, Extent(b"", 0, 0)
         for place, item in self._reader.read(self._opened()):
             id = max(id + 1, split.first + place << MEMBER_BITS)
             is_open = split.stop is not None and place == len(split.inputs) - 1
             self.labels.names[id] = item.name
-            if isinstance(item, Stream) or size > _BATCH:
-                yield from self._joined(waiting)
-                waiting, size = [], 0
+            if waiting and (isinstance(item, Stream) or size > _BATCH or _apart(last, item.text)):
+                yield self._joined(waiting)
+                waiting, size = {}, 0
             if isinstance(item, Stream):
                 yield from self._streamed(id, item, place, is_open)
                 continue
             self._report(id, item, place)
-            if text := item.text:
-                waiting.append((id, text, item.group))
-                size += text.end - text.start + 100
+            if item.text:
+                waiting[id], last = item, item.text
+                size += last.end - last.start + _PER_DOCUMENT
                 if is_open:
-                    yield from self._joined(waiting, is_open)
-                    waiting = []
-        yield from self._joined(waiting)
+                    yield self._joined(waiting, is_open)
+                    waiting = {}
+        if waiting:
+            yield self._joined(waiting)
         self._finished = split.size
         self._tell()
 
@@ -155,17 +134,19 @@ class SplitReader:
         self._reader.close()
 
     def _opened(self) -> Iterator[tuple[int, Iterable[Found]]]:
-        unpacker, last, whole = self._reader.unpack, len(self._split.inputs) - 1, Range()
-        for place, input in enumerate(self._split.inputs):
-            range = whole if 0 < place < last else self._split.range_in(place)
-            yield place, input.open(unpacker, range)
-            self._finished += (range.stop or input.size) - range.start
+        split, unpacker, whole = self._split, self._reader.unpack, Range()
+        for place, input in enumerate(split.inputs):
+            range = whole if place else Range(split.skip, None, split.first_row)
+            if place == len(split.inputs) - 1:
+                range = range._replace(stop=split.stop)
+            yield place, opened(input, unpacker, range)
+            self._finished += (range.stop or input.size + 1) - range.start
             self._within, self._packed_before = 0, unpacker.packed_read
 
     def _streamed(self, id: int, stream: Stream, place: int, is_open: bool) -> Iterator[Block]:
         if id not in self._skipped:
             # A table's range ends with a whole row, and a text's in the middle of its record.
-            is_open = is_open and self._split.inputs[place].text is not None
+            is_open = is_open and plain_text_of(self._split.inputs[place]) is not None
             for block in stream.blocks(id, self.labels):
                 self._tell(stream)
                 yield block._replace(fill=self._telling(block.fill, stream), is_open=is_open)
@@ -176,36 +157,26 @@ class SplitReader:
 
     def _report(self, id: int, document: Document, place: int, is_mapped: bool = False) -> None:
         input = self._split.inputs[place]
-        if input.document:
+        if isinstance(input, Document):
             return
         if id in self._skipped:
             self.findings.documents[id] = self._skipped[id]
             return
-        self.findings.documents[id] = document._replace(text=None)
+        self.findings.documents[id] = document.with_text(None)
         # Other tasks may have mapped their ranges of an input that was cut.
-        if document.status == "failed" and (is_mapped or input.can_be_cut):
+        if document.status == "failed" and (
+            is_mapped or (isinstance(input, File) and input.cut_as)
+        ):
             self.findings.failed_late[id] = document
 
-    def _joined(
-        self, texts: list[tuple[int, Extent, str | None]], is_open: bool = False
-    ) -> Iterator[Block]:
-        """One block for all the texts that are in memory, or that lie side by side in a file."""
-        first = 0
-        for last, (_, (source, _, end), _) in enumerate(texts, 1):
-            if last < len(texts):
-                following, start, _ = texts[last][1]
-                if isinstance(source, bytes) and isinstance(following, bytes):
-                    continue
-                if start == end + 1 and source == following:
-                    continue
-            ids, extents, values = zip(*texts[first:last], strict=True)
-            ends = list(accumulate(end - start + 1 for _, start, end in extents[:-1]))
-            groups = None
-            if self._is_grouped:
-                groups = [self.labels.group(value or NO_GROUP) for value in values]
-            fill = self._telling(fill_from(list(extents)))
-            yield Block(fill, ids, ends, is_open and last == len(texts), groups)
-            first = last
+    def _joined(self, documents: dict[int, Document], is_open: bool = False) -> Block:
+        """One block for texts that are all in memory, or that lie side by side in a file."""
+        texts = [document.text for document in documents.values() if document.text]
+        ends = list(accumulate(text.end - text.start + 1 for text in texts[:-1]))
+        groups = None
+        if self._is_grouped:
+            groups = [self.labels.group(each.group or NO_GROUP) for each in documents.values()]
+        return Block(self._telling(fill_from(texts)), list(documents), ends, is_open, groups)
 
     def _telling(self, fill: Fill, stream: Stream | None = None) -> Fill:
         """Have the progress move while one large input is read."""
@@ -226,12 +197,29 @@ class SplitReader:
         self._told = done
 
 
-def all_documents(
-    inputs: Sequence[Splittable], findings: Iterable[Findings]
-) -> dict[int, Document]:
-    """A job's documents by id, in order. One that several tasks shared gets one record."""
-    found = {i << MEMBER_BITS: x.document for i, x in enumerate(inputs) if x.document}
+def _apart(before: Extent, text: Extent | None) -> bool:
+    """Whether a text cannot be read in one go with the one before it."""
+    if not text or (isinstance(before.source, bytes) and isinstance(text.source, bytes)):
+        return False
+    return text.start != before.end + 1 or text.source != before.source
+
+
+def check_limits(findings: Sequence[Findings], context: Context, packed: int | None) -> None:
+    """Hold all tasks together to the limits that each has kept. A pipe has no `packed` size."""
+    budget = Budget(context.silenced(), packed or 0)
+    budget.expect_documents(len(set[int]().union(*(each.documents for each in findings))))
+    if packed is not None:
+        budget.add_unpacked("all its files", sum(each.unpacked for each in findings))
+
+
+def all_documents(inputs: Sequence[Input], findings: Iterable[Findings]) -> dict[int, Document]:
+    """A job's documents by id, in order. One that several tasks shared gets one record.
+
+    They are taken out of the findings, so that a job of many files holds each only once.
+    """
+    found = {i << MEMBER_BITS: x for i, x in enumerate(inputs) if isinstance(x, Document)}
     for each in findings:
         for id, document in each.documents.items():
             found[id] = joined(found[id], document) if id in found else document
+        each.documents.clear()
     return {id: finished(found[id]) for id in sorted(found)}

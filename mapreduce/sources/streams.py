@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import IO, Any
 
@@ -10,10 +11,6 @@ from mapreduce.errors import LexmillError, LimitError
 from mapreduce.readers.parsed import DAMAGED, UnreadableError
 from mapreduce.readers.text import HEAD
 from mapreduce.settings import MIB, format_size
-
-
-class PassingError(LexmillError):
-    """A store could not be read just now. Another try may succeed."""
 
 
 @contextmanager
@@ -57,8 +54,6 @@ def watched(
 
 class _Prefetched(io.RawIOBase):
     def __init__(self, start: bytes, rest: IO[bytes]) -> None:
-        from concurrent.futures import ThreadPoolExecutor
-
         self._block, self._rest = io.BytesIO(start), rest
         self._thread = ThreadPoolExecutor(1, "unpack")
         self._coming = self._thread.submit(rest.read, MIB)

@@ -1,8 +1,9 @@
 """Sends each file its format's way: unpacked, handed to a parser, or taken as plain text."""
 
 import io
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
@@ -11,13 +12,13 @@ from mapreduce.documents import DistinctNames, Document, Extent, File, Pipe
 from mapreduce.formats import FORMATS
 from mapreduce.readers.identify import identify
 from mapreduce.readers.parsed import CHANGED, Attachment, Request, UnreadableError
-from mapreduce.readers.text import HEAD, Decoder
+from mapreduce.readers.text import HEAD, UTF8, Decoder, is_plain_ascii
 from mapreduce.settings import MIB
 from mapreduce.sources import folders
 from mapreduce.sources.blocks import Stream
 from mapreduce.sources.fields import FileFields
 from mapreduce.sources.plain_text import TextStream, text_document
-from mapreduce.sources.ranges import FileBytes
+from mapreduce.sources.ranges import FileBytes, head_of
 from mapreduce.sources.streams import Budget, damage_reported, prefetched, watched
 from mapreduce.sources.tables import TableStream, batches_of
 from mapreduce.spool import Spool
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
 _HELD_IN_MEMORY = 2 * MIB
 _TABLES = {name for name, format in FORMATS.items() if format.has_rows}
 _INDEXED_AT_END = "parquet", "arrow", "orc"
-_NOT_WANTED = "It was left out by the choice of documents."
 
 
 class Unparsed(NamedTuple):
@@ -47,7 +47,8 @@ A stream is good only until the next is asked for.
 """
 
 
-class _Entry(NamedTuple):
+@dataclass(slots=True)
+class _Entry:
     """A file on its way in."""
 
     name: str
@@ -66,6 +67,15 @@ class _Entry(NamedTuple):
     def path(self) -> str | None:
         """Where it lies on this machine's disk, if it does."""
         return self.file.file.path if self.file and not self.file.file.is_remote else None
+
+    def open(self) -> IO[bytes]:
+        if self.file:
+            return self.file.open()
+        if not self.stream:
+            return io.BytesIO(self.head)
+        # Most damage shows here, before any of the text has been counted.
+        start = self.stream.read(_HELD_IN_MEMORY)
+        return io.BytesIO(start) if len(start) < _HELD_IN_MEMORY else prefetched(start, self.stream)
 
 
 def unread(name: str, error: UnreadableError, format: str | None = None) -> Document:
@@ -86,23 +96,22 @@ class Unpacker:
 
     def file(self, file: File) -> Iterable[Found]:
         """The documents of a file on a disk or on S3."""
-        self.fields.metadata, content = file.metadata, FileBytes(file)
+        self.fields.metadata = file.metadata
         try:
-            head = content.head()
+            head = head_of(file)
         except OSError as error:
             return [folders.unopened(file.name, error)]
         except UnreadableError as error:
             return [unread(file.name, error)]
-        return self._take(_Entry(file.name, head, None, content if len(head) >= HEAD else None))
+        content = FileBytes(file) if len(head) >= HEAD else None
+        return self._take(_Entry(file.name, head, None, content))
 
-    def part(
-        self, content: FileBytes, start: int, stop: int | None, first_row: int | None
-    ) -> Document | Stream:
+    def part(self, file: File, start: int, stop: int | None, first_row: int | None) -> Found:
         """A range of a plain text or of a table, which several tasks share."""
-        file = content.file
+        content = FileBytes(file)
         self.fields.metadata, stop = file.metadata, file.size if stop is None else stop
         try:
-            entry = _Entry(file.name, content.head(), None, content)
+            entry = _Entry(file.name, head_of(file), None, content)
             if (format := identify(file.name, entry.head, self.reading.as_)) in _TABLES:
                 return self._table(entry, format, part=(start, stop), first_row=first_row)
             decoder = self._decoder(entry)
@@ -142,27 +151,23 @@ class Unpacker:
             head = stream.peek()
         except UnreadableError as error:
             return [unread(entry.name, error)]
-        return self._take(entry._replace(head=head, stream=stream if len(head) >= HEAD else None))
+        entry.head, entry.stream = head, stream if len(head) >= HEAD else None
+        return self._take(entry)
 
     def _take(self, entry: _Entry) -> Iterator[Found]:
         name, reading, format = entry.name, self.reading, None
         try:
             if reading.exclude and reading.excludes(name):
-                raise _NotWantedError
-            if not entry.head:
+                yield _not_wanted(name)
+            elif not entry.head:
                 yield Document(name, "skipped", reason="It is empty.")
-                return
-            format = identify(name, entry.head, reading.as_, entry.media_type)
-            if format in FORMATS:
+            elif (format := identify(name, entry.head, reading.as_, entry.media_type)) in FORMATS:
                 yield self._document(entry, format)
             else:
                 yield from self._unpack(entry, format)
-        except _NotWantedError:
-            yield Document(name, "skipped", reason=_NOT_WANTED)
         except UnreadableError as error:
             is_wanted = (format and format not in FORMATS) or reading.wants(name)
-            skipped = Document(name, "skipped", reason=_NOT_WANTED)
-            yield unread(name, error, format) if is_wanted else skipped
+            yield unread(name, error, format) if is_wanted else _not_wanted(name)
         except OSError as error:
             if not entry.path or error.filename != entry.path:
                 raise
@@ -171,7 +176,7 @@ class Unpacker:
     def _document(self, entry: _Entry, format: str, content: bytes | str | None = None) -> Found:
         name, head, reading = entry.name, entry.head, self.reading
         if reading.include and not reading.wants(name):
-            raise _NotWantedError
+            return _not_wanted(name)
         if format == "json" and reading.field and not reading.as_:
             format = "jsonl"  # One object is then a table of one row.
         if format in _TABLES:
@@ -183,9 +188,12 @@ class Unpacker:
             request = Request(format, content, reading, name, entry.charset, depth)
             is_copy = isinstance(content, str) and content != entry.path
             return Unparsed(request, entry.depth, is_copy)
-        decoder = self._decoder(entry)
         if entry.file or entry.stream:
-            return TextStream(name, decoder, self._opener(entry), self.fields, entry.path)
+            return TextStream(name, self._decoder(entry), entry.open, self.fields, entry.path)
+        if is_plain_ascii(head, reading.encoding_for(name)):
+            extent = Extent(head, 0, len(head))
+            return Document(name, "counted", extent, "text", UTF8.name, None, UTF8.preview(head))
+        decoder = self._decoder(entry)
         text = decoder.convert(head)
         return text_document(name, decoder, Extent(text, 0, len(text)))
 
@@ -207,7 +215,7 @@ class Unpacker:
         def opened() -> IO[bytes]:
             if content:
                 return io.BytesIO(content) if isinstance(content, bytes) else open(content, "rb")
-            return self._opener(entry)() if entry.file or entry.stream else io.BytesIO(entry.head)
+            return entry.open()
 
         table = TableStream(
             entry.name,
@@ -225,26 +233,13 @@ class Unpacker:
             table.on_text = partial(self._budget.add_unpacked, entry.name)
         return table
 
-    def _opener(self, entry: _Entry) -> Callable[[], IO[bytes]]:
-        if entry.file:
-            return entry.file.open
-
-        def open() -> IO[bytes]:
-            # Most damage shows here, before any of the text has been counted.
-            assert entry.stream
-            start = entry.stream.read(_HELD_IN_MEMORY)
-            is_whole = len(start) < _HELD_IN_MEMORY
-            return io.BytesIO(start) if is_whole else prefetched(start, entry.stream)
-
-        return open
-
     def _content(self, entry: _Entry) -> bytes | str:
         """All of a file: its bytes, or its path if it is large, which a stream is copied to."""
         if entry.path:
             return entry.path
         if entry.file:
             with entry.file.open() as stream:
-                return self._content(entry._replace(file=None, stream=stream))
+                return self._content(replace(entry, file=None, stream=stream))
         start = entry.stream.read(_HELD_IN_MEMORY) if entry.stream else entry.head
         if not entry.stream or len(start) < _HELD_IN_MEMORY:
             return start
@@ -274,7 +269,7 @@ class Unpacker:
                 return
             # Compression is no level of its own, as in tar.gz, unless it wraps more compression.
             depth = self.deeper(entry.depth) if entry.unpacked else entry.depth
-            inside = entry._replace(file=None, depth=depth, unpacked=True, media_type=None)
+            inside = replace(entry, file=None, depth=depth, unpacked=True, media_type=None)
             stream = self._budget.metered(archives.decompressed(format, packed), entry.name)
             yield from self._take_stream(inside, stream)
 
@@ -311,5 +306,6 @@ class Unpacker:
             yield Document(archive.name, "skipped", reason="It holds no files.")
 
 
-class _NotWantedError(Exception):
-    """The options `include` and `exclude` leave this document out."""
+def _not_wanted(name: str) -> Document:
+    """The record of a document that the options `include` and `exclude` leave out."""
+    return Document(name, "skipped", reason="It was left out by the choice of documents.")

@@ -15,7 +15,7 @@ from mapreduce.documents import File
 from mapreduce.engine import namenode
 from mapreduce.engine.job import Resources
 from mapreduce.engine.tasktracker import MapTask
-from mapreduce.sources.splits import Split, splittable
+from mapreduce.sources.splits import Split
 from tests.backends import processes
 
 
@@ -48,7 +48,7 @@ def test_another_file_at_the_same_path_is_not_taken_for_ours(tmp_path):
     path.write_text("our words")
     ours = [File("book.txt", str(path), 9, modified := path.stat().st_mtime_ns)]
     stamp = dask_tasks.stamp_of(ours)
-    task = MapTask(None, Split(0, 10, 0, list(map(splittable, ours))), Resources(10))
+    task = MapTask(None, Split(0, 10, 0, ours), Resources(10))
     path.write_text("not ours!")
     os.utime(path, ns=(modified, modified))
     with pytest.raises(dask_tasks.NotSharedError):
