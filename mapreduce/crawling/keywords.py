@@ -1,4 +1,7 @@
-"""Finds keywords and phrases in pages, by the job's own word rule and ignoring case."""
+"""Finds keywords and phrases in pages, by the job's own word rule and ignoring case.
+
+NumPy loads only for a crawl that has keywords, so that no other waits for it to begin.
+"""
 
 from __future__ import annotations
 
@@ -11,6 +14,7 @@ from mapreduce.context import Context
 from mapreduce.documents import Document
 from mapreduce.errors import OptionError
 from mapreduce.options import EngineOptions, Options, usable_cores
+from mapreduce.rules import words
 
 if TYPE_CHECKING:
     from mapreduce.terms import Term
@@ -26,7 +30,6 @@ def phrases(options: Options) -> dict[str, Sequence[Term]]:
 
 
 def _terms(keyword: str, options: Options) -> Sequence[Term]:
-    from mapreduce.rules import words
     from mapreduce.terms import MAX_TERMS, Term
 
     if not 0 < len(phrase := words(keyword, options.words)) <= MAX_TERMS:

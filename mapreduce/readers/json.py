@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
-from mapreduce.readers.decoded import Decoded
 from mapreduce.readers.parsed import Parsed, Request, UnreadableError
+from mapreduce.readers.text import Decoded
 
 # Numbers are not wanted, and float takes any length of digits, as int does not.
 _DECODER = json.JSONDecoder(strict=False, parse_int=float)

@@ -6,9 +6,9 @@ import unicodedata
 from pathlib import Path
 
 from mapreduce.readers import latex_commands as known
-from mapreduce.readers.decoded import Decoded
 from mapreduce.readers.latex_cursor import OPTIONS, SPACE, SPACED_OPTIONS, Cursor, UnclosedError
 from mapreduce.readers.parsed import Parsed, Request, UnreadableError
+from mapreduce.readers.text import Decoded
 
 _TOKEN = re.compile(
     r"\\(?:[a-zA-Z@]++|.)|\{|\}|%[^\n]*+(?:\n[ \t]*+(?!\n))?"

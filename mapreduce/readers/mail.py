@@ -11,9 +11,8 @@ from typing import cast
 
 from mapreduce.formats import MBOX_SEPARATOR
 from mapreduce.readers import html
-from mapreduce.readers.decoded import Decoded
 from mapreduce.readers.parsed import DAMAGED, Attachment, Parsed, Request, UnreadableError
-from mapreduce.readers.text import BYTE_ORDER_MARKS, without_mark
+from mapreduce.readers.text import BYTE_ORDER_MARKS, Decoded, without_mark
 
 _SEPARATOR = re.compile(rb"\n" + MBOX_SEPARATOR + rb"(?=[\w-]+:)")
 _MAX_DEPTH = 30

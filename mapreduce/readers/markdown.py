@@ -7,9 +7,9 @@ import pyromark
 from pyromark import Options
 
 from mapreduce.printable import plural
-from mapreduce.readers.decoded import Decoded
 from mapreduce.readers.html import text_of_html
 from mapreduce.readers.parsed import Parsed, Request
+from mapreduce.readers.text import Decoded
 
 _DIALECT = (
     Options.ENABLE_TABLES

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from mapreduce.readers.decoded import Decoded
 from mapreduce.readers.parsed import Parsed, Request
+from mapreduce.readers.text import Decoded
 
 _TIME = r"\d++:\d++(?::\d++)?+(?:[,.]\d++)?+"
 # SRT's number and times, or SBV's times. All else is spoken, also after a stray blank line.

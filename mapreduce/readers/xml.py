@@ -10,9 +10,9 @@ from xml.parsers import expat
 
 import cssselect2
 
-from mapreduce.readers.decoded import Decoded
 from mapreduce.readers.html import text_of_html
 from mapreduce.readers.parsed import Parsed, Request, UnreadableError
+from mapreduce.readers.text import Decoded
 
 
 class _Dialect(NamedTuple):

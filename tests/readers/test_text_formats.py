@@ -168,7 +168,7 @@ def test_a_selector_chooses_elements_of_xml_and_counts_each_once(tmp_path, selec
 def test_a_selector_that_cannot_apply_is_refused():
     for options in {"select": "a >> ["}, {"select": "p", "as_": "text"}:
         with pytest.raises(OptionError):
-            ReadOptions(**options)
+            mapreduce.count_text("<p>a</p>", **options)
 
 
 def test_xml_is_read_in_the_encoding_that_it_declares(tmp_path):

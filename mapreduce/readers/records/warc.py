@@ -8,11 +8,11 @@ from fastwarc.warc import ArchiveIterator, WarcRecord, WarcRecordType
 
 from mapreduce.formats import BY_MEDIA_TYPE
 from mapreduce.readers import html
-from mapreduce.readers.decoded import Decoded
 from mapreduce.readers.parsed import DAMAGED, Request, UnreadableError
 from mapreduce.readers.records.columns import RawBatch
 from mapreduce.readers.records.lines import BLOCK, LONGEST_ROW
 from mapreduce.readers.records.reader import TableReader
+from mapreduce.readers.text import Decoded
 
 _HEADERS = {
     "url": "WARC-Target-URI",
