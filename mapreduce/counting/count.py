@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from mapreduce import rules
@@ -9,7 +10,11 @@ from mapreduce.backends import opened
 from mapreduce.context import Context
 from mapreduce.counting.by_document import CountByDocument
 from mapreduce.counting.indexing import Numbering, owners_under
-from mapreduce.counting.uncompiled import UncompiledWordCount, is_first_short_count
+from mapreduce.counting.uncompiled import (
+    UncompiledWordCount,
+    WorthCompilingError,
+    is_first_short_count,
+)
 from mapreduce.counting.word_count import WordCount, rehearse
 from mapreduce.counts import Counts, Integers, Postings
 from mapreduce.documents import Document, Input
@@ -59,9 +64,11 @@ def count(inputs: Sequence[Input], context: Context, explain: bool = False) -> C
         is_simple = not (
             backend or explain or _keeps_postings(options) or options.counting.ngram > 1
         )
-        in_python = is_simple and is_first_short_count(inputs)
-        job: Job[Any] = UncompiledWordCount(options.words) if in_python else job_for(options)
-        outcome = run(job, inputs, context, backend, follow=follow)
+        outcome: Outcome[Any] | None = None
+        if is_simple and is_first_short_count(inputs):
+            with suppress(WorthCompilingError):  # A pipe that is so short is held whole.
+                outcome = run(UncompiledWordCount(options.words), inputs, context)
+        outcome = outcome or run(job_for(options), inputs, context, backend, follow=follow)
     documents = outcome.documents
     notes = _too_long_note(int(outcome.by_document("too_long").sum())) + outcome.notes
     if not _keeps_postings(options):

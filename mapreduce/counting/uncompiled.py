@@ -4,6 +4,7 @@ import itertools
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -17,16 +18,25 @@ from mapreduce.settings import MIB
 
 _WORTH_COMPILING = 4 * MIB
 """Python counts this much, in any language, in under a tenth of the time that compiling takes."""
+_MOST_TEXT = 3 * _WORTH_COMPILING
+"""What a plain text of that size can grow to as UTF-8."""
+
+
+class WorthCompilingError(Exception):
+    """The inputs were small, but they unpack to more text than Python should count."""
 
 
 def is_first_short_count(inputs: Sequence[Input]) -> bool:
     return not is_compiled() and sum(each.size for each in inputs) <= _WORTH_COMPILING
 
 
+@dataclass(frozen=True)
 class UncompiledWordCount(WordCount):
     """Gives the same words and counters as `WordCount`. It counts no phrases."""
 
     prefers_one_thread = True
+    _chunk_sizes: list[int] = field(default_factory=list, compare=False)
+    """Those of all its map tasks so far."""
 
     def prepare(self, progress: Progress) -> None:
         """Nothing is compiled."""
@@ -36,6 +46,9 @@ class UncompiledWordCount(WordCount):
     ) -> Iterator[Counts]:
         sums = Counter[str]()
         for chunk in chunks:
+            self._chunk_sizes.append(chunk.size)
+            if sum(self._chunk_sizes) > _MOST_TEXT:
+                raise WorthCompilingError
             for counts in self._documents(chunk, counters):
                 sums.update(counts)
         yield Counts.from_pairs(sums.items())

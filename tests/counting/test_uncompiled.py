@@ -1,5 +1,7 @@
 """The count that a short text gets before the kernel has been compiled."""
 
+import gzip
+import io
 import os
 import subprocess
 import sys
@@ -10,8 +12,11 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from mapreduce.context import Context
+from mapreduce.counting import uncompiled
+from mapreduce.counting.count import count
 from mapreduce.counting.uncompiled import UncompiledWordCount
 from mapreduce.counting.word_count import WordCount
+from mapreduce.documents import File, Pipe
 from mapreduce.engine.run import run
 from mapreduce.options import Options
 from mapreduce.progress import Progress
@@ -42,6 +47,20 @@ def test_the_first_count_of_a_short_text_compiles_nothing(tmp_path, source):
     printed = subprocess.check_output(command, env=environment, cwd=tmp_path, input=text, text=True)
     assert printed == "one\t2\nmap\t1\nreduce\t1\n"
     assert not (tmp_path / "cache").exists()
+
+
+@pytest.mark.parametrize(("is_piped", "n"), [(False, None), (False, 8), (True, None)])
+def test_a_small_file_that_unpacks_far_goes_to_the_kernel(tmp_path, monkeypatch, is_piped, n):
+    monkeypatch.setattr(uncompiled, "is_compiled", lambda: False)
+    times = 14_000
+    packed = gzip.compress((b"map" + b" " * 1000) * times)
+    (path := tmp_path / "a.gz").write_bytes(packed)
+    input = Pipe("a.gz", io.BytesIO(packed)) if is_piped else File("a.gz", str(path), len(packed))
+    prepared, prepare = [], WordCount.prepare
+    monkeypatch.setattr(WordCount, "prepare", lambda *given: prepared.append(prepare(*given)))
+    found = count([input], Context(Options.parse(n=n)))
+    assert list(found.counts) == [("map", times)]
+    assert prepared
 
 
 def test_once_the_kernel_is_compiled_it_counts_short_texts_too():
