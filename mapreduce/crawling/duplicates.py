@@ -8,7 +8,7 @@ from itertools import chain, islice, pairwise
 from operator import ne
 
 from mapreduce.crawling.reading import Visit
-from mapreduce.rules.scripts import UNSPACED
+from mapreduce.rules.segmentation import UNSPACED
 from mapreduce.settings import MIB
 
 MOST_ADDED = 0.15

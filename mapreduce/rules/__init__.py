@@ -6,7 +6,7 @@ says where a text may be divided.
 """
 
 from mapreduce.options import WordOptions
-from mapreduce.rules.cuts import forced_cut, last_cut
+from mapreduce.rules.cuts import last_cut
 from mapreduce.rules.normalization import decoded, nfc, normalize, normalizes
 from mapreduce.rules.patterns import ends_at_spaces
 from mapreduce.rules.places import spans
@@ -19,7 +19,6 @@ __all__ = [
     "decoded",
     "ends_at_spaces",
     "finish",
-    "forced_cut",
     "is_too_long",
     "last_cut",
     "nfc",

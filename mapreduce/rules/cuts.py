@@ -22,7 +22,27 @@ class WordCuts(NamedTuple):
         return last_cut(text, self.options)
 
     def forced(self, text: bytes | bytearray) -> tuple[int, bool]:
-        return forced_cut(text, self.options)
+        """Where to cut a megabyte or so that has no `last_cut`, and whether that is in a word.
+
+        The cut is between two segments near the middle. Failing that, it is inside a word so long
+        that both parts are still too long to count. A pattern that looks around allows none: 0.
+        """
+        options = self.options
+        if options.pattern is not None and not is_local(options.pattern):
+            return 0, False
+        written, (readable, _) = text.decode(errors="surrogateescape"), decoded(text)
+        middle = len(written) // 2
+
+        def in_bytes(at: int) -> int:
+            return len(written[:at].encode(errors="surrogateescape"))
+
+        # A pattern's matches depend on where the search began, so it must see all the text.
+        for start in [0] if options.pattern is not None else [middle - _NEAR, 0]:
+            probe = readable[start : len(readable) - start]
+            if edge := _edge_near_middle(probe, options):
+                return in_bytes(start + edge), False
+        halves = probe[:middle], probe[middle:]
+        return in_bytes(middle), all(finish(half, options) for half in halves)
 
     def units(self, text: bytes) -> int:
         return len(words(text.decode(errors="replace"), self.options))
@@ -44,29 +64,6 @@ def last_cut(text: bytes | bytearray, options: WordOptions) -> int:
         if _separates(*joint.groups(), options):
             return len(written[: joint.end()].encode(errors="surrogateescape"))
     return 0
-
-
-def forced_cut(text: bytes | bytearray, options: WordOptions) -> tuple[int, bool]:
-    """Where to cut a megabyte or so that has no `last_cut`, and whether that is in a word.
-
-    The cut is between two segments near the middle. Failing that, it is inside a word so long that
-    both parts are still too long to count. A pattern that looks around it allows none: 0.
-    """
-    if options.pattern is not None and not is_local(options.pattern):
-        return 0, False
-    written, (readable, _) = text.decode(errors="surrogateescape"), decoded(text)
-    middle = len(written) // 2
-
-    def in_bytes(at: int) -> int:
-        return len(written[:at].encode(errors="surrogateescape"))
-
-    # A pattern's matches depend on where the search began, so it must see all the text.
-    for start in [0] if options.pattern is not None else [middle - _NEAR, 0]:
-        probe = readable[start : len(readable) - start]
-        if edge := _edge_near_middle(probe, options):
-            return in_bytes(start + edge), False
-    halves = probe[:middle], probe[middle:]
-    return in_bytes(middle), all(finish(half, options) for half in halves)
 
 
 def _edge_near_middle(text: str, options: WordOptions) -> int:

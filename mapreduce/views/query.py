@@ -15,7 +15,7 @@ from mapreduce.options import Options, WordOptions
 from mapreduce.results.columns import BATCH_ROWS, take, valid_unicode
 from mapreduce.results.search import containing, count_of
 from mapreduce.results.wordlists import respelled
-from mapreduce.rules.scripts import UNSPACED
+from mapreduce.rules.segmentation import UNSPACED
 from mapreduce.terms import MAX_TERMS, Term, matching
 
 MAX_PATTERN = 1000

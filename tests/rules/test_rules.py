@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import mapreduce
 from mapreduce import rules
 from mapreduce.options import WordOptions
+from mapreduce.rules.cuts import WordCuts
 from mapreduce.rules.segmentation import segmented
 from tests.engine.texts import any_text, ranked, word_options
 
@@ -97,7 +98,7 @@ def test_the_short_cut_is_right_for_every_european_letter_and_sign(options):
 )
 def test_a_forced_cut_changes_no_word(unit, options):
     text, options = (unit * (30_000 // len(unit))).encode(), WordOptions(**options)
-    cut, in_word = rules.forced_cut(text, options)
+    cut, in_word = WordCuts(options).forced(text)
     left, right = (rules.words(part.decode(), options) for part in (text[:cut], text[cut:]))
     assert left
     assert right
@@ -108,11 +109,11 @@ def test_a_forced_cut_changes_no_word(unit, options):
     ("unit", "in_word"), [(b"ACGT", True), (b"____", False), (b"\xff" * 4, False)]
 )
 def test_a_forced_cut_halves_what_has_no_word_to_count(unit, in_word):
-    assert rules.forced_cut(unit * 5000, WordOptions()) == (10_000, in_word)
+    assert WordCuts(WordOptions()).forced(unit * 5000) == (10_000, in_word)
 
 
 def test_no_cut_is_forced_on_a_pattern_that_looks_around():
-    assert rules.forced_cut(b"ACGT" * 5000, WordOptions(pattern="^A")) == (0, False)
+    assert WordCuts(WordOptions(pattern="^A")).forced(b"ACGT" * 5000) == (0, False)
 
 
 def test_the_kernel_sees_the_case_of_every_letter_around_a_stop():

@@ -9,7 +9,7 @@ from operator import attrgetter
 
 from mapreduce.readers.note_marks import END, RAISED
 from mapreduce.readers.pdf.glyphs import RIGHT_TO_LEFT, Glyph
-from mapreduce.rules.scripts import CHINESE_AND_JAPANESE
+from mapreduce.rules.segmentation import CHINESE_AND_JAPANESE
 
 DROP_CAP = "\ufdd3"
 """Follows a large initial, which may be a word or the start of one."""
