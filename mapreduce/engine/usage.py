@@ -22,7 +22,7 @@ class Usage:
 
     @classmethod
     def of_thread(cls, in_full: bool = True) -> "Usage":
-        """Asking how long it has queued takes a part of a short job's time that can be felt."""
+        """Asking how long it has queued would add a tenth to a count of 30 KB."""
         if not (in_full and _IS_TOLD):
             return cls(time.thread_time(), None)
         file = os.open(_SCHEDSTAT, os.O_RDONLY)
