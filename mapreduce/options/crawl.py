@@ -59,11 +59,8 @@ class CrawlOptions:
     @property
     def chosen(self) -> list[str]:
         """The labels of the options that differ from their defaults."""
-        return [
-            spec.label
-            for name, spec in specs(CrawlOptions).items()
-            if getattr(self, name) != getattr(CrawlOptions, name)
-        ]
+        declared = specs(CrawlOptions).items()
+        return [spec.label for name, spec in declared if getattr(self, name) != spec.default]
 
     @property
     def notes_if_unused(self) -> list[str]:

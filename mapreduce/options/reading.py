@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -123,7 +124,7 @@ class ReadOptions:
 
     def excludes(self, name: str) -> bool:
         """Whether `exclude` names it. This is all to ask of an archive, before its members."""
-        return _matches(name, self.exclude)
+        return bool(self.exclude) and _matches(name, self.exclude)
 
     @cached_property
     def document_encodings(self) -> dict[str, str]:
@@ -135,11 +136,18 @@ class ReadOptions:
         own = self.document_encodings.get(name)
         return Insisted(own) if own else self.encoding
 
+    def notes_if_unused(self, names: Iterable[str]) -> list[str]:
+        """A note for each document that has an encoding chosen, but is none of these."""
+        unknown = self.document_encodings.keys() - names
+        return [
+            f"No document is called {name!r}, so its `document_encoding` had no effect."
+            " Give the whole name, as the list of documents shows it."
+            for name in sorted(unknown)
+        ]
+
 
 def _matches(name: str, globs: tuple[str, ...]) -> bool:
     """A glob may fit the whole name or what follows any slash in it, so `notes.txt` is enough."""
-    if not globs:
-        return False
     name = "/" + name.replace(os.sep, "/")
     return any(
         name.endswith(f"/{glob}") or fnmatchcase(name, f"*/{glob.removeprefix('./')}")

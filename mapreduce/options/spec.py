@@ -28,6 +28,7 @@ class Spec:
     high: float = 2**53
     local: bool = False
     as_text: Callable[[Any], str] = str
+    default: Any = None
 
     def parse(self, name: str, value: object) -> Any:
         """As `convert`, but a bad value is an OptionError about the option with this name."""
@@ -70,7 +71,8 @@ class Spec:
 
 
 def option(default: T, kind: Kind, label: str, help: str, **details: Any) -> T:
-    return field(default=default, metadata={"spec": Spec(kind, label, help, **details)})
+    spec = Spec(kind, label, help, default=default, **details)
+    return field(default=default, metadata={"spec": spec})
 
 
 @cache

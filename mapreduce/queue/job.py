@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from mapreduce.documents import Document
 from mapreduce.options import Options
@@ -16,9 +16,7 @@ from mapreduce.queue.inputs import InputKind, Inputs
 from mapreduce.queue.programs import StoredPairs
 from mapreduce.timings.record import CurvePoint, Timing
 from mapreduce.trace import Trace
-
-if TYPE_CHECKING:
-    from mapreduce.views.stored import Stored
+from mapreduce.views.stored import Stored
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 
@@ -139,20 +137,18 @@ class JobRecord:
     @cached_property
     def options(self) -> Options:
         """What the user chose. The operator's back-end addresses are never among them."""
-        return Options.parse(**self._read("options"))
+        return Options.parse(**json.loads((self.folder / "options.json").read_bytes()))
 
     @cached_property
-    def stored(self) -> "Stored":
+    def stored(self) -> Stored:
         """The result. Raises WrongStateError unless the job is done."""
-        from mapreduce.views.stored import Stored
-
         self.require_done()
         return Stored(self.folder / "result")
 
     @cached_property
     def columns(self) -> Columns | None:
         """Known once the job has read a table, also if it then failed for want of a column."""
-        return Columns(**self._read("columns")) if self._has("columns") else None
+        return Columns(**saved) if (saved := self._saved("columns")) else None
 
     @cached_property
     def pairs(self) -> StoredPairs:
@@ -166,27 +162,22 @@ class JobRecord:
     @cached_property
     def timing(self) -> Timing | None:
         """A measurement's figures stay until a later one has ended well."""
-        return Timing.from_dict(self._read("timing")) if self._has("timing") else None
+        return Timing.from_dict(saved) if (saved := self._saved("timing")) else None
 
     @cached_property
-    def curve(self) -> list[CurvePoint] | None:
-        return [CurvePoint(**row) for row in self._read("curve")] if self._has("curve") else None
+    def curve(self) -> list[CurvePoint]:
+        return [CurvePoint(**row) for row in self._saved("curve") or ()]
 
     @cached_property
-    def backends(self) -> list[Trace] | None:
-        if not self._has("backends"):
-            return None
-        return [Trace.from_dict(row) for row in self._read("backends")]
+    def backends(self) -> list[Trace]:
+        return [Trace.from_dict(row) for row in self._saved("backends") or ()]
 
     @cached_property
-    def gil(self) -> dict[str, Timing] | None:
+    def gil(self) -> dict[str, Timing]:
         """The same text counted in three ways, by their names."""
-        if not self._has("gil"):
-            return None
-        return {way: Timing.from_dict(timing) for way, timing in self._read("gil").items()}
+        return {way: Timing.from_dict(timing) for way, timing in (self._saved("gil") or {}).items()}
 
-    def _has(self, name: str) -> bool:
-        return (self.folder / f"{name}.json").exists()
-
-    def _read(self, name: str) -> Any:
-        return json.loads((self.folder / f"{name}.json").read_bytes())
+    def _saved(self, name: str) -> Any:
+        """What a runner has stored under this name. None if it has not."""
+        path = self.folder / f"{name}.json"
+        return json.loads(path.read_bytes()) if path.exists() else None

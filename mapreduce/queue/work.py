@@ -17,7 +17,6 @@ from mapreduce.context import Context
 from mapreduce.crawling import Seed
 from mapreduce.documents import Document, Text, Upload
 from mapreduce.errors import InputError, NothingReadError
-from mapreduce.options import Options
 from mapreduce.pipeline import Corpus, Source, jobs
 from mapreduce.progress import Progress
 from mapreduce.queue import programs
@@ -54,7 +53,17 @@ def count_a_line(settings: Settings) -> None:
 
 
 def context_for(job: JobRecord, settings: Settings, progress: Progress) -> Context:
-    return Context(_options(job, settings), settings, progress=progress, trusted=False)
+    """It has the user's options, and the addresses that only the operator may give."""
+    options = job.options
+    if job.backend == "services":
+        options = options.replace(workers=settings.workers or "local")
+    elif job.backend == "dask":
+        options = options.replace(dask=settings.dask or "local")
+    if job.inputs.url or job.inputs.listed:
+        # No visitor holds a crawl lane for longer than the operator allows.
+        longest = max(1, round(settings.crawl_seconds * 1000))
+        options = options.replace(timeout_ms=min(options.crawl.timeout_ms or longest, longest))
+    return Context(options, settings, progress=progress, trusted=False)
 
 
 def count(job: JobRecord, claim: Claim, context: Context) -> int:
@@ -163,20 +172,6 @@ def _keep_columns(folder: Path, documents: Sequence[Document]) -> None:
     if names:
         columns = Columns([*dict.fromkeys([*list(names)[:MAX_COLUMNS], *counted])], list(counted))
         store_text(folder / "columns.json", json.dumps(asdict(columns)))
-
-
-def _options(job: JobRecord, settings: Settings) -> Options:
-    """The user's options, with the addresses that only the operator may give."""
-    options = job.options
-    if job.backend == "services":
-        options = options.replace(workers=settings.workers or "local")
-    elif job.backend == "dask":
-        options = options.replace(dask=settings.dask or "local")
-    if job.inputs.url or job.inputs.listed:
-        # No visitor holds a crawl lane for longer than the operator allows.
-        longest = max(1, round(settings.crawl_seconds * 1000))
-        options = options.replace(timeout_ms=min(options.crawl.timeout_ms or longest, longest))
-    return options
 
 
 def _with_metadata(job: JobRecord, context: Context) -> Context:

@@ -61,11 +61,8 @@ class FunctionJob(GroupingJob):
             # Break ties between equal output keys by their input key, whichever reducer had it.
             ranks = list(zip(map(keys.rank, found), map(keys.rank, origins), strict=True))
         order = keys.sorting(ranks or found)
-        found, texts, ranks = (
-            taken(found, order),
-            taken(texts, order),
-            ranks and taken(ranks, order),
-        )
+        found, texts = taken(found, order), taken(texts, order)
+        ranks = ranks and taken(ranks, order)
         counters = Counter(reduce_input_groups=len(groups))
         return Reduced(found, texts, ranks, sum(map(len, batches)), counters, busiest(groups))
 

@@ -36,13 +36,7 @@ def sorting(keys: Sequence[Key]) -> list[int]:
 
 def hashes(keys: Collection[Key]) -> list[int]:
     """Python's own hash of a string differs from one process to the next. These do not."""
-    kinds = set(map(type, keys))
-    # For strings and tuples of them this equals `_spelled`, without a Python call for each key.
-    texts = keys if kinds <= {str} else map("\0".join if kinds == {tuple} else _spelled, keys)
-    try:
-        return list(map(crc32, map(str.encode, texts)))
-    except (TypeError, UnicodeEncodeError):
-        return [crc32(_spelled(key).encode(errors="surrogatepass")) for key in keys]
+    return [crc32(_spelled(key).encode(errors="surrogatepass")) for key in keys]
 
 
 def _spelled(key: Key) -> str:

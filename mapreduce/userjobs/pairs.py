@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from heapq import nlargest
-from itertools import compress, islice
+from itertools import islice
 from typing import Any
 
 import cloudpickle
@@ -81,11 +81,8 @@ def grouped(shares: Iterable[Share]) -> Groups:
 
 def busiest(groups: Groups) -> Sample:
     """The few keys with the most values, and how many each has."""
-    sizes = list(map(len, groups.values()))
-    least = min(nlargest(SAMPLE_SIZE, sizes), default=0)
-    found = compress(zip(groups, sizes, strict=True), map(least.__le__, sizes))
-    most = dict(nlargest(SAMPLE_SIZE, found, lambda pair: pair[1]))
-    return dict(zip(keys.written(list(most)), most.values(), strict=True))
+    most = nlargest(SAMPLE_SIZE, groups, key=lambda key: len(groups[key]))
+    return {text: len(groups[key]) for text, key in zip(keys.written(most), most, strict=True)}
 
 
 @dataclass(frozen=True)
@@ -94,7 +91,7 @@ class Reduced:
 
     keys: list[Key]
     values: list[str]
-    ranks: list[Any] | None = None
+    ranks: list[Any] | None = field(default=None, compare=False)
     """What the pairs are sorted by, if their keys alone do not decide the order."""
     total: int = field(default=0, compare=False)
     counters: Counter[str] = field(default_factory=Counter, compare=False)
@@ -108,9 +105,6 @@ class Reduced:
         ranks = self.ranks and self.ranks[rows]
         total = self.total if len(self) and 0 in range(len(self))[rows] else 0
         return Reduced(self.keys[rows], self.values[rows], ranks, total, busiest=self.busiest)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Reduced) and (self.keys, self.values) == (other.keys, other.values)
 
     @property
     def nbytes(self) -> int:

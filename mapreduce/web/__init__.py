@@ -14,17 +14,7 @@ from mapreduce.queue.errors import log_to_stderr
 from mapreduce.queue.supervisor import Supervisor
 from mapreduce.queue.table import JobTable
 from mapreduce.settings import Settings
-from mapreduce.web import (
-    access,
-    crawl,
-    explore,
-    json_api,
-    pages,
-    refusals,
-    scans,
-    security,
-    uploads,
-)
+from mapreduce.web import access, crawl, explore, json_api, pages, refusals, security, uploads
 
 
 def create_app(settings: Settings | None = None) -> Flask:
@@ -35,12 +25,9 @@ def create_app(settings: Settings | None = None) -> Flask:
     secret = jobs.folder.secret("secret")
 
     # Windows' registry may call these plain text, and a browser then refuses to use them.
-    for ending, kind in {
-        ".js": "text/javascript",
-        ".css": "text/css",
-        ".svg": "image/svg+xml",
-    }.items():
-        mimetypes.add_type(kind, ending)
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
+    mimetypes.add_type("image/svg+xml", ".svg")
 
     app = Flask(__name__, root_path=str(_root()))
     app.config.update(
@@ -72,7 +59,6 @@ def create_app(settings: Settings | None = None) -> Flask:
     for blueprint in (*json_api.blueprints, crawl.api, explore.api):
         api.register_blueprint(csrf.exempt(blueprint))
     refusals.init_app(app)
-    scans.init_app(app)
 
     app.extensions["supervisor"] = Supervisor(jobs)
     app.extensions["supervisor"].start()

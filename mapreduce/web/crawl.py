@@ -10,6 +10,8 @@ from flask import Blueprint, Response, abort, render_template, request
 from mapreduce.crawling.report import FILES, MAPS, MISSES, CrawlReport, Fetch, Page
 from mapreduce.queue.job import JobRecord
 from mapreduce.web.context import find_job
+from mapreduce.web.downloads import streamed
+from mapreduce.web.json_api.schemas import answers_as
 from mapreduce.web.pages.charts import Chart, Span, timeline
 from mapreduce.web.pages.links import page_number
 
@@ -59,13 +61,11 @@ def report(job_id: str) -> str:
 @blueprint.get(f"/jobs/<job_id>/{_FILE_NAME}")
 def download(job_id: str, name: str) -> Response:
     pages = _stored_report(find_job(job_id))["pages"]
-    response = Response((FILES[name](Page(**row)) for row in pages), mimetype="text/plain")
-    response.headers.set("Content-Disposition", "attachment", filename=name)
-    return response
+    return streamed((FILES[name](Page(**row)) for row in pages), name, "text/plain")
 
 
 @api.get("/api/jobs/<job_id>/crawl")
-@api.doc(responses={"200": {"description": "OK", "content": {"application/json": {}}}})
+@api.doc(responses=answers_as("application/json"))
 def api_report(job_id: str) -> Response:
     """Read a crawl's report
 
@@ -81,7 +81,7 @@ def api_report(job_id: str) -> Response:
 
 
 @api.get(f"/api/jobs/<job_id>/{_FILE_NAME}")
-@api.doc(responses={"200": {"description": "OK", "content": {"text/plain": {}}}})
+@api.doc(responses=answers_as("text/plain"))
 def api_download(job_id: str, name: str) -> Response:
     """Download crawl.txt or results.txt"""
     return download(job_id, name)

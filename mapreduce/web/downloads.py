@@ -1,5 +1,7 @@
 """Tables as downloads, for the pages and the API alike."""
 
+from collections.abc import Iterable
+
 from flask import Response, abort
 
 from mapreduce.exports.formats import media_types
@@ -15,7 +17,7 @@ def attachment(table: Table, name: str, format: str) -> Response:
         abort(404, f"A table comes as {', '.join(media_types())}.")
     if format not in table.own_writers:
         list(table[-1:])  # If the rows need a runner's pass, that must show before the first byte.
-    return _streamed(table, format, f"{name}.{format}")
+    return streamed(table.chunks(format), f"{name}.{format}", media_types()[format])
 
 
 def counts_attachment(result: Result, format: str) -> Response:
@@ -23,10 +25,10 @@ def counts_attachment(result: Result, format: str) -> Response:
     if format not in COUNTS_TYPES:
         abort(404, f"The counts come as {', '.join(media_types())}.")
     name = "FileForOutput.txt" if format == "report" else f"counts.{format}"
-    return _streamed(result.table_for(format, "words"), format, name)
+    return streamed(result.table_for(format, "words").chunks(format), name, COUNTS_TYPES[format])
 
 
-def _streamed(table: Table, format: str, name: str) -> Response:
-    response = Response(table.chunks(format), mimetype=COUNTS_TYPES[format])
+def streamed(chunks: Iterable[bytes] | Iterable[str], name: str, media_type: str) -> Response:
+    response = Response(chunks, mimetype=media_type)
     response.headers.set("Content-Disposition", "attachment", filename=name)
     return response

@@ -1,10 +1,10 @@
 """Hands a pass over a large text to a runner, and answers for the view until it is done."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from flask import Flask, render_template
+from flask import abort, make_response, render_template
 from flask.typing import ResponseReturnValue
 
 from mapreduce.queue.job import JobRecord
@@ -12,29 +12,18 @@ from mapreduce.queue.table import scan_name
 from mapreduce.web.context import client, find_job, in_api, jobs
 
 
-@dataclass
-class _NoAnswerError(Exception):
-    job: JobRecord
-    name: str
-
-
 def kept_answer(job: JobRecord, question: dict[str, Any], kind: str = "scan") -> Path:
     """The folder with this question's answer. If there is none yet, the view ends here."""
     name = scan_name(question, kind)
     work = job.work.get(name)
-    if work and work.state == "done" and (job.folder / name).exists():
-        return job.folder / name
-    if not work or work.state == "done":
+    if not work or (work.state == "done" and not (job.folder / name).exists()):
         jobs().scan(job, question, client(), kind)
-    raise _NoAnswerError(find_job(job.id), name)
+    elif work.state == "done":
+        return job.folder / name
+    return abort(make_response(_progress(find_job(job.id), name)))
 
 
-def init_app(app: Flask) -> None:
-    app.register_error_handler(_NoAnswerError, _show_progress)
-
-
-def _show_progress(asked: _NoAnswerError) -> ResponseReturnValue:
-    job, name = asked.job, asked.name
+def _progress(job: JobRecord, name: str) -> ResponseReturnValue:
     work = job.work[name]
     ended = work.state in ("failed", "cancelled")
     status, headers = (409, {}) if ended else (202, {"Retry-After": "1"})

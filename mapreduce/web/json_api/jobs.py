@@ -1,12 +1,10 @@
 """The API's routes that start, show and change jobs."""
 
 import re
-from typing import Any
 
-from flask import Response, abort, url_for
+from flask import abort, url_for
 from flask_smorest import Blueprint
 
-from mapreduce.exports.formats import media_types
 from mapreduce.options import Options, Spec
 from mapreduce.options.openapi import described, query_arguments
 from mapreduce.queue.job import JobRecord
@@ -22,12 +20,9 @@ from mapreduce.web.context import (
 )
 from mapreduce.web.json_api import schemas
 from mapreduce.web.json_api.arguments import arguments, paging
-from mapreduce.web.json_api.schemas import FILE_INPUTS, JOB_FIELDS, KEY, PAGING, TEXT_INPUTS
-from mapreduce.web.pages import pairs
+from mapreduce.web.json_api.schemas import FILE_INPUTS, JOB_FIELDS, KEY, PAGING, TEXT_INPUTS, Json
 
 api = Blueprint("api_jobs", __name__, url_prefix="/api/jobs", description="Jobs")
-
-Json = dict[str, Any]
 
 _CHOICES = submission.VISITOR_OPTIONS | JOB_FIELDS
 _RERUN = _CHOICES | {"url": TEXT_INPUTS["url"]}
@@ -74,45 +69,6 @@ def index() -> Json:
 def show(job_id: str) -> Json:
     """Read a job's state, its progress and, once it is done, its totals"""
     return schemas.detailed(find_job(job_id))
-
-
-@api.get("/<job_id>/failures")
-@api.doc(parameters=query_arguments(PAGING))
-@api.response(200, schemas.DocumentsSchema)
-def failures(job_id: str) -> Json:
-    """List the documents of a job that failed because none could be counted"""
-    documents, total = find_job(job_id).failures(*paging(arguments(PAGING)))
-    return {"documents": [document._asdict() for document in documents], "total": total}
-
-
-@api.get("/<job_id>/pairs")
-@api.doc(parameters=query_arguments(PAGING))
-@api.response(200, schemas.PairsSchema)
-def list_pairs(job_id: str) -> Json:
-    """Page through the output of the job's program"""
-    stored = pairs.pairs_of(find_job(job_id))
-    rows = stored.page(*paging(arguments(PAGING)))
-    return {"pairs": [row._asdict() for row in rows], "total": len(stored)}
-
-
-@api.get(f"/<job_id>/pairs.<any({', '.join(media_types())}):format>")
-@api.doc(
-    responses={"200": {"description": "OK", "content": {x: {} for x in media_types().values()}}}
-)
-def download_pairs(job_id: str, format: str) -> Response:
-    """Download the output of the job's program"""
-    return pairs.download(job_id, format)
-
-
-@api.get("/<job_id>/gil")
-@api.response(200, schemas.GilSchema)
-@api.alt_response(202, schema=schemas.WorkSchema, description="Not yet measured", success=True)
-def gil(job_id: str) -> tuple[Json, int]:
-    """Compare Python on threads, Python on processes and the kernel"""
-    job = find_job(job_id)
-    work = job.work.get("gil") or abort(404, "This has not been measured. POST here to ask for it.")
-    ways = {way: timing.summary() for way, timing in (job.gil or {}).items()}
-    return vars(work) | {"ways": ways}, 202 if work.active else 200
 
 
 @api.patch("/<job_id>")

@@ -1,11 +1,11 @@
 """The API's routes that read a job's result and its timings."""
 
 from dataclasses import asdict
-from typing import Any
 
 from flask import Response, abort
 from flask_smorest import Blueprint
 
+from mapreduce.exports.formats import media_types
 from mapreduce.options import Filters, Spec, specs
 from mapreduce.options.openapi import query_arguments
 from mapreduce.queue.job import JobRecord
@@ -15,25 +15,17 @@ from mapreduce.web.downloads import COUNTS_TYPES, counts_attachment
 from mapreduce.web.filters import filtered
 from mapreduce.web.json_api import schemas
 from mapreduce.web.json_api.arguments import arguments, paging, value
-from mapreduce.web.json_api.schemas import PAGING
+from mapreduce.web.json_api.schemas import PAGING, Json, answers_as
+from mapreduce.web.pages import pairs
 
 api = Blueprint("api_results", __name__, url_prefix="/api/jobs/<job_id>", description="Results")
-
-Json = dict[str, Any]
 
 _FORMAT = Spec(
     "text", "Format", "Default: report, as FileForOutput.txt.", choices=tuple(COUNTS_TYPES)
 )
 _DOWNLOAD = {"format": _FORMAT} | specs(Filters)
-_SEARCH = (
-    {
-        "q": Spec(
-            "text", "Search", "Only words that contain this, or that match it if it has *, ? or |."
-        )
-    }
-    | PAGING
-    | specs(Filters)
-)
+_Q = Spec("text", "Search", "Only words that contain this, or that match it if it has *, ? or |.")
+_SEARCH = {"q": _Q} | PAGING | specs(Filters)
 
 
 @api.get("/words")
@@ -63,12 +55,7 @@ def words(job_id: str) -> Json:
 
 
 @api.get("/download")
-@api.doc(
-    parameters=query_arguments(_DOWNLOAD),
-    responses={
-        "200": {"description": "OK", "content": {kind: {} for kind in COUNTS_TYPES.values()}}
-    },
-)
+@api.doc(parameters=query_arguments(_DOWNLOAD), responses=answers_as(*COUNTS_TYPES.values()))
 def download(job_id: str) -> Response:
     """Download all the words"""
     values = arguments(_DOWNLOAD)
@@ -84,6 +71,32 @@ def documents(job_id: str) -> Json:
     offset, limit = paging(arguments(PAGING))
     rows = find_job(job_id).stored.documents
     return {"documents": [x._asdict() for x in rows[offset : offset + limit]], "total": len(rows)}
+
+
+@api.get("/failures")
+@api.doc(parameters=query_arguments(PAGING))
+@api.response(200, schemas.DocumentsSchema)
+def failures(job_id: str) -> Json:
+    """List the documents of a job that failed because none could be counted"""
+    documents, total = find_job(job_id).failures(*paging(arguments(PAGING)))
+    return {"documents": [document._asdict() for document in documents], "total": total}
+
+
+@api.get("/pairs")
+@api.doc(parameters=query_arguments(PAGING))
+@api.response(200, schemas.PairsSchema)
+def list_pairs(job_id: str) -> Json:
+    """Page through the output of the job's program"""
+    stored = pairs.pairs_of(find_job(job_id))
+    rows = stored.page(*paging(arguments(PAGING)))
+    return {"pairs": [row._asdict() for row in rows], "total": len(stored)}
+
+
+@api.get(f"/pairs.<any({', '.join(media_types())}):format>")
+@api.doc(responses=answers_as(*media_types().values()))
+def download_pairs(job_id: str, format: str) -> Response:
+    """Download the output of the job's program"""
+    return pairs.download(job_id, format)
 
 
 @api.get("/trace")
@@ -111,7 +124,7 @@ def timing(job_id: str) -> tuple[Json, int]:
 def curve(job_id: str) -> tuple[Json, int]:
     """Read the speed-up over 1 to N threads"""
     job = find_job(job_id)
-    return _measured(job, "curve", {"points": job.curve or []})
+    return _measured(job, "curve", {"points": job.curve})
 
 
 @api.get("/backends")
@@ -120,7 +133,17 @@ def curve(job_id: str) -> tuple[Json, int]:
 def backends(job_id: str) -> tuple[Json, int]:
     """Compare threads, services and Dask"""
     job = find_job(job_id)
-    return _measured(job, "backends", {"runs": [asdict(run) for run in job.backends or []]})
+    return _measured(job, "backends", {"runs": [asdict(run) for run in job.backends]})
+
+
+@api.get("/gil")
+@api.response(200, schemas.GilSchema)
+@api.alt_response(202, schema=schemas.WorkSchema, description="Not yet measured", success=True)
+def gil(job_id: str) -> tuple[Json, int]:
+    """Compare Python on threads, Python on processes and the kernel"""
+    job = find_job(job_id)
+    ways = {way: timing.summary() for way, timing in job.gil.items()}
+    return _measured(job, "gil", {"ways": ways})
 
 
 @api.post(f"/<any({', '.join(MEASUREMENTS)}):measure>")
@@ -134,6 +157,6 @@ def ask(job_id: str, measure: str) -> Json:
 
 def _measured(job: JobRecord, kind: str, figures: Json) -> tuple[Json, int]:
     job.require_done()
-    if not (task := job.work.get(kind)):
+    if not (work := job.work.get(kind)):
         abort(404, "This has not been measured. POST to the same address to ask for it.")
-    return vars(task) | figures, 202 if task.active else 200
+    return vars(work) | figures, 202 if work.active else 200

@@ -8,12 +8,14 @@ from marshmallow import INCLUDE, Schema, fields
 from marshmallow.validate import OneOf
 
 from mapreduce import backends
-from mapreduce.options import Spec
+from mapreduce.options import JobOptions, Spec, specs
 from mapreduce.options.openapi import field_name
 from mapreduce.queue.job import JobRecord, State
 from mapreduce.timings.record import Cause
 from mapreduce.web.context import KEY_HEADER
-from mapreduce.web.submission import NO_COMBINER, SAMPLE
+from mapreduce.web.submission import SAMPLE
+
+Json = dict[str, Any]
 
 MAX_ROWS = 10_000
 KEY_PATTERN = r"^[A-Za-z0-9_-]{32,200}$"
@@ -31,7 +33,7 @@ PAGING = {
 JOB_FIELDS = {
     "name": Spec("text", "Name", "What to call the job."),
     "job": Spec("text", "Job", "A program that the server offers, such as inverted_index."),
-    "no_combiner": NO_COMBINER,
+    **specs(JobOptions),
     "backend": Spec("text", "Back end", "Where the tasks run.", choices=backends.available()),
 }
 TEXT_INPUTS = {
@@ -47,6 +49,11 @@ FILE_INPUTS = {
     "metadata": _FILE | {"description": "A table that names files, and gives them fields."},
     "ignore_file": _FILE | {"description": "A list of words to leave out."},
 }
+
+
+def answers_as(*media_types: str) -> Json:
+    """The responses of a route whose answer is a file, and so has no schema."""
+    return {"200": {"description": "OK", "content": {kind: {} for kind in media_types}}}
 
 
 class Moment(fields.DateTime):
@@ -114,12 +121,12 @@ class AcceptedSchema(JobSchema):
     key = fields.String(required=True, metadata={"description": "Keep it: it is shown only once."})
 
 
-def listed(job: JobRecord) -> dict[str, Any]:
+def listed(job: JobRecord) -> Json:
     page = f"{request.script_root}/jobs/{job.id}"
     return vars(job.count) | vars(job) | {"page": page, "no_combiner": bool(job.no_combiner)}
 
 
-def detailed(job: JobRecord) -> dict[str, Any]:
+def detailed(job: JobRecord) -> Json:
     chosen = {field_name(name): value for name, value in job.options.chosen().items()}
     about = listed(job) | {"options": chosen}
     if job.columns:

@@ -2,8 +2,8 @@
 
 from flask import Blueprint
 
-from mapreduce.web.pages import columns, counts, documents, form, frame, how, jobs, pairs, timing
+from mapreduce.web.pages import counts, documents, form, frame, how, jobs, pairs, timing
 
 blueprint = Blueprint("pages", __name__)
-for _module in (frame, form, jobs, pairs, counts, timing, how, documents, columns):
+for _module in (frame, form, jobs, pairs, counts, timing, how, documents):
     blueprint.register_blueprint(_module.blueprint)

@@ -1,7 +1,8 @@
-"""What became of each document of a job, and a recount in another encoding or layout."""
+"""What became of each document of a job, and recounts by another encoding, layout or column."""
 
-from flask import Blueprint, render_template, request
+from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
+from werkzeug.datastructures import MultiDict
 
 from mapreduce.documents import Document
 from mapreduce.errors import OptionError
@@ -44,6 +45,30 @@ def index(job_id: str) -> ResponseReturnValue:
         status=status,
         documents=shown,
         paging=(page, PAGE_SIZE, len(documents)),
+    )
+    return html, 400 if problem else 200
+
+
+@blueprint.route("/jobs/<job_id>/columns", methods=["GET", "POST"])
+def choose_columns(job_id: str) -> ResponseReturnValue:
+    job = own_job(job_id)
+    columns = job.columns or abort(404, "This job has no table, so there are no columns.")
+    form = build_form(["group_by", "where", "range"], request.form or values_of(job.options))
+    counted, problem = request.form.getlist("field") if request.form else columns.counted, None
+    if request.method == "POST":
+        try:
+            if not counted:
+                raise OptionError("field", "Tick at least one column to count.")
+            values = MultiDict(request.form)
+            values.setdefault("range", "")  # A box that is not ticked sends nothing.
+            if not job.options.reading.field and set(counted) == set(columns.counted):
+                del values["field"]  # Nobody chose these, so a field to group by drops out.
+            return to_job(submission.rerun(job, values, in_force(job)))
+        except OptionError as error:
+            blame(form, error)
+            problem = error.message
+    html = render_template(
+        "pages/choose_columns.html", job=job, form=form, counted=counted, problem=problem
     )
     return html, 400 if problem else 200
 

@@ -59,7 +59,6 @@ def values_of(options: Options) -> Values:
 
 
 def _field(name: str, spec: Spec) -> Any:
-    default = _defaults()[name]
     if spec.kind == "switch":
         return BooleanField(spec.label, description=spec.help)
     if spec.kind == "texts":
@@ -73,24 +72,18 @@ def _field(name: str, spec: Spec) -> Any:
         return SelectField(spec.label, description=spec.help, choices=_stop_lists())
     if spec.choices:
         labels = _CHOICE_LABELS.get(name, {})
-        values = spec.choices if default else ("", *spec.choices)
+        values = spec.choices if spec.default else ("", *spec.choices)
         choices = [SelectChoice(value, labels.get(value, value)) for value in values]
         return SelectField(spec.label, description=spec.help, choices=choices)
     # A number field would swallow "abc" in silence; a text field lets the server say what is wrong.
     hints = {
         "inputmode": _KEYBOARDS.get(spec.kind, False),
-        "placeholder": False if default is None else f"{default:g}",
+        "placeholder": False if spec.default is None else f"{spec.default:g}",
         "list": name == "encoding" and "encodings",
         "autocapitalize": "none",
     }
     label = f"{spec.label} (K)" if " K " in spec.help else spec.label
     return StringField(label, description=spec.help, render_kw=hints)
-
-
-@cache
-def _defaults() -> dict[str, Any]:
-    groups = vars(Options()).values()
-    return {name: value for group in groups for name, value in vars(group).items()}
 
 
 @cache

@@ -1,6 +1,5 @@
 """What every template can use: filters, links, a job's tabs and Plotly's script."""
 
-from functools import cache
 from importlib.metadata import version
 from importlib.resources import files
 
@@ -18,6 +17,7 @@ from mapreduce.web.pages.links import filters_to_carry, here, word_url
 blueprint = Blueprint("frame", __name__)
 
 _YEAR = 365 * 86_400
+_PLOTLY_VERSION = version("plotly")
 _TABS = (
     ("pairs", "Result", "pages.pairs.show"),
     ("counts", "Counts", "pages.counts.show"),
@@ -70,12 +70,7 @@ def may_change(job: JobRecord) -> bool:
 
 def plotly_url() -> str:
     """The script's address. It names the version, so that browsers can keep the script for good."""
-    return url_for("pages.frame.plotly_script", v=_plotly_version())
-
-
-@cache
-def _plotly_version() -> str:
-    return version("plotly")
+    return url_for("pages.frame.plotly_script", v=_PLOTLY_VERSION)
 
 
 @blueprint.get("/plotly.min.js")

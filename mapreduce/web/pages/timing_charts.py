@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from mapreduce.printable import plural
 from mapreduce.timings.record import CurvePoint, Timing
 from mapreduce.trace import PHASES, Attempt, Trace
-from mapreduce.web.pages.charts import Chart, Json, Span, row_axis, time_unit, timeline
+from mapreduce.web.pages.charts import Chart, Json, Span, bar_chart, row_axis, time_unit, timeline
 
 _COLOURS = {phase.title(): f"--{phase}" for phase in PHASES} | {
     "Failed attempt": "--failed",
@@ -78,16 +78,8 @@ def backend_chart(traces: Sequence[Trace]) -> Chart:
 
 
 def gil_chart(ways: dict[str, Timing]) -> Chart:
-    data = {
-        "type": "bar",
-        "orientation": "h",
-        "x": [timing.speedup for timing in ways.values()],
-        "y": list(range(len(ways))),
-        "marker": {"color": "--map"},
-        "hovertemplate": "%{x:.2f} times<extra></extra>",
-    }
-    layout = {"xaxis": {"title": {"text": "Speed-up"}}, "yaxis": row_axis(list(ways))}
-    return Chart("Speed-up of each way", [data], layout | {"bargap": 0.35}, 130 + 45 * len(ways))
+    rows = [(way, round(timing.speedup, 2)) for way, timing in ways.items()]
+    return bar_chart("Speed-up of each way", rows, "Speed-up")
 
 
 def _stacked(title: str, rows: list[str], parts: list[tuple[str, str, list[float]]]) -> Chart:
