@@ -2,7 +2,9 @@
 
 import json
 import re
+from collections import Counter
 from io import BytesIO
+from itertools import islice
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -89,6 +91,26 @@ def check_queries(rows_of, oracle, views=("lines", "matches", "trend", "position
         for view in views:
             found = sum(row.get("count", 1) for row in rows_of(view, query))
             assert found == count, (view, query)
+
+
+def check_neighbours(rows_of, oracle):
+    for word, _ in islice(oracle.queries(), 1):
+        found = {row["word"]: row["together"] for row in rows_of("neighbours", word)}
+        assert found == oracle.neighbours(word)
+
+
+def check_keywords(rows_of, oracle):
+    """Compare one document or group with the rest, if two of them have words."""
+    sizes = Counter(oracle.label(x) for x in oracle.records for _ in oracle.phrases(x))
+    if len(sizes) < 2 or not oracle.shown():
+        return
+    group = rows_of("terms")[0]["document"]
+    rows, label = rows_of("keywords", group=group), Path(group).name
+    found = {row["word"]: (row["count"], row["reference_count"]) for row in rows}
+    expected, here, rest = oracle.keywords(label), sizes[label], sizes.total() - sizes[label]
+    sides = Counter(a * rest >= b * here for a, b in expected.values())
+    assert found.items() <= expected.items()
+    assert len(found) == sum(min(n, oracle.case.get("top", n)) for n in sides.values())
 
 
 def check_combiner(counters, case):
@@ -279,9 +301,9 @@ class Api(Web):
         return answer.json["id"]
 
     def check_job(self, job, oracle):
-        def rows_of(view, word=None):
+        def rows_of(view, word=None, **more):
             address = {"lines": "concordance", "documents": "by-document"}.get(view, view)
-            arguments = {"limit": 1000} | ({"word": word} if word else {})
+            arguments = {"limit": 1000} | ({"word": word} if word else {}) | more
             answer = self.user.get(f"/api/jobs/{job.id}/{address}", query_string=arguments)
             assert answer.status_code == 200, answer.text
             tables = [x for name, x in answer.json.items() if isinstance(x, list)]
@@ -289,6 +311,8 @@ class Api(Web):
 
         check_views(rows_of, oracle)
         check_queries(rows_of, oracle)
+        check_neighbours(rows_of, oracle)
+        check_keywords(rows_of, oracle)
 
     def named(self, answer, case):
         assert not re.search(FLAG, answer.json["message"])

@@ -250,34 +250,58 @@ class Oracle:
     def phrases(self, record):
         return list(map(" ".join, self.sequences(record, self.case.get("ngram", 1))))
 
-    def shown(self):
-        """The words that the filters keep, commonest first."""
+    def listed(self):
+        """The words on the case's ignore list and stop list."""
         listed = {*self.case.get("ignore", ()), *map(self.lemma, self.case.get("ignore", ()))}
         if "stopwords" in self.case:
             stop = (files("mapreduce.results") / "stoplists/en.txt").read_text().split()
             stop += [word.capitalize() for word in stop]
             listed |= {*stop, *rules.words("\n".join(stop), self.rule)}
-        length = self.case.get("ngram", 1)
+        return listed
+
+    def unlisted(self):
+        """The counts that those lists leave."""
+        listed, length = self.listed(), self.case.get("ngram", 1)
         hidden = {
             " ".join(words)
             for record in self.records
             for words in self.sequences(record, length)
             if {words[0], words[-1]} & listed
         }
-        ranked = sorted(self.counts.items(), key=lambda pair: (-pair[1], pair[0]))
+        return {word: count for word, count in self.counts.items() if word not in hidden}
+
+    def shown(self):
+        """The words that the filters keep, commonest first."""
+        ranked = sorted(self.unlisted().items(), key=lambda pair: (-pair[1], pair[0]))
         least = self.case.get("min_count", 1)
-        return [x for x in ranked if x[1] >= least and x[0] not in hidden][: self.case.get("top")]
+        return [x for x in ranked if x[1] >= least][: self.case.get("top")]
 
     def ranges(self):
         having = Counter(x for record in self.records for x in set(self.phrases(record)))
         return {word: having[word] for word, _ in self.shown()}
 
+    def label(self, record):
+        return (record.year or "(none)") if "group_by" in self.case else record.document
+
+    def keywords(self, label):
+        """Each word's counts in one document or group and in the rest, before `top` cuts them."""
+        records = [record for record in self.records if self.label(record) == label]
+        here = Counter(x for record in records for x in self.phrases(record))
+        sides = {x: (here[x], count - here[x]) for x, count in self.unlisted().items()}
+        return {x: both for x, both in sides.items() if max(both) >= self.case.get("min_count", 1)}
+
+    def neighbours(self, query):
+        """How often each word that is on no list stands within five words of a single word."""
+        near, listed = Counter(), self.listed()
+        for words in (x for record in self.records for x in self.word_lists(record)):
+            for at in (at for at, word in enumerate(words) if word == query):
+                near.update(words[max(at - 5, 0) : at] + words[at + 1 : at + 6])
+        return {word: count for word, count in near.items() if word not in listed}
+
     def terms(self):
         """Each word's count in each document or group."""
         cells = Counter(
-            ((record.year or "(none)") if "group_by" in self.case else record.document, phrase)
-            for record in self.records
-            for phrase in self.phrases(record)
+            (self.label(record), x) for record in self.records for x in self.phrases(record)
         )
         labels = {label for label, _ in cells}
         return {x: cells[x] for x in product(labels, dict(self.shown())) if cells[x]}

@@ -63,6 +63,21 @@ def test_words_are_paged_searched_and_filtered(live_server, job, query, words):
     assert list(counts(live_server, job, **query)) == words
 
 
+@pytest.mark.parametrize(
+    ("layout", "word"),
+    [
+        ({}, "ship"),
+        ({"separator": ";"}, "sea"),
+        ({"header": 2}, "whale"),
+        ({"separator": ";", "header": 2}, "squid"),
+    ],
+)
+def test_a_separator_and_a_header_overrule_the_guesses(live_server, layout, word):
+    rows = "text,a,b,;text;c\n,text,b,;;text\nship,whale,1,;sea;squid\n"
+    job = live_server.submit({"rows.csv": rows}, field="text", **layout)
+    assert counts(live_server, job) == {word: 1}
+
+
 def test_the_description_has_the_arguments_of_the_words(http):
     route = http.get("/api/openapi.json").json()["paths"]["/api/jobs/{job_id}/words"]["get"]
     assert {"q", "limit", "offset", "top"} < {each["name"] for each in route["parameters"]}
