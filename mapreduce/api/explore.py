@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from mapreduce.api.session import Session, Sources, session
 from mapreduce.errors import InputError, OptionError
-from mapreduce.options import Filters, specs
+from mapreduce.options import Filters, Options, specs
 from mapreduce.progress import Progress
 from mapreduce.views.catalog import VIEWS, find_view
 
@@ -109,9 +109,19 @@ def compare(
             counts = [_counted(job, sources)]
             asked["reference"] = rest_of(counts[0], here)
             asked["names"] = ", ".join(where), "the rest"
+    _drop_notes_on_the_other_side(counts, chosen)
     filters = {name: x for name, x in chosen.chosen().items() if name in specs(Filters)}
     table = VIEWS["keywords"].build(here.filtered(**filters), **asked)
     return replace(table, inputs=[x for result in counts for x in result.counted.paths]), counts
+
+
+def _drop_notes_on_the_other_side(counts: Sequence[Filtered], options: Options) -> None:
+    """An encoding for one document is in use if either side has that document."""
+    notes_if_unused = options.reading.notes_if_unused
+    names = [document.name for result in counts for document in result.documents]
+    untrue = {*notes_if_unused([])} - {*notes_if_unused(names)}
+    for result in counts:
+        result.notes = [note for note in result.notes if note not in untrue]
 
 
 def _counted(job: Session, given: Sequence[Any]) -> Filtered:

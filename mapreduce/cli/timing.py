@@ -74,4 +74,4 @@ def timing(
         timer = Timer(jobs.read(chain, corpus, call.context), call.context, chain)
         timings = timer.gil() if gil else {f"N = {x.threads}": x for x in timer.sweep(numbers)}
     output.write(report.written(timings, gil, "pairs" if job else "words"))
-    finish_reading(timer.documents, corpus.notes)
+    finish_reading(timer.documents, corpus.notes_on(timer.documents, call.context.options))

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -136,7 +136,7 @@ class ReadOptions:
         own = self.document_encodings.get(name)
         return Insisted(own) if own else self.encoding
 
-    def notes_if_unused(self, names: Iterable[str]) -> list[str]:
+    def notes_if_unused(self, names: Collection[str]) -> list[str]:
         """A note for each document that has an encoding chosen, but is none of these."""
         unknown = self.document_encodings.keys() - names
         return [

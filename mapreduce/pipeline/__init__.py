@@ -43,6 +43,10 @@ class Corpus:
         """Those that have been read already."""
         return [each for each in self.inputs if isinstance(each, Document)]
 
+    def notes_on(self, documents: Sequence[Document], options: Options) -> list[str]:
+        """Its notes, once the documents are known: an archive's are not until it has been read."""
+        return [*self.notes, *options.reading.notes_if_unused([each.name for each in documents])]
+
 
 def gather(sources: Sequence[Source], context: Context) -> Corpus:
     """List the files, which the map tasks will read, and crawl the sites."""
@@ -91,7 +95,8 @@ def count(corpus: Corpus, context: Context, explain: bool = False) -> Result:
     found = count(corpus.inputs, context.with_options(_for_forms(context.options)), explain)
     documents = accounted(found.documents, corpus, context)
     report = corpus.crawl and corpus.crawl.with_counts(documents, context)
-    notes = [*found.notes, *corpus.notes, *(report.warnings if report else ())]
+    notes = [*found.notes, *corpus.notes_on(documents, context.options)]
+    notes += report.warnings if report else []
     if not report and not len(found.counts):
         notes.append(_why_no_words(documents, context.options))
     counted = Counted(

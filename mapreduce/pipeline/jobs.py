@@ -31,7 +31,11 @@ def run(chain: Chain, corpus: Corpus, context: Context, explain: bool = False) -
         first, *rest = chain.jobs(context.options)
         follow = () if explain else None
         outcome = run(first, corpus.inputs, context, backend, follow=follow)
-        notes = [*chain.notes(), *outcome.notes, *corpus.notes]
+        notes = [
+            *chain.notes(),
+            *outcome.notes,
+            *corpus.notes_on(outcome.documents, context.options),
+        ]
         notes += corpus.crawl.warnings if corpus.crawl else []
         result = JobResult(
             outcome.batches,

@@ -200,3 +200,19 @@ def test_a_label_means_what_it_means_to_a_browser(label, data, text):
 def test_a_choice_for_one_document_holds_even_against_what_could_be_utf8(tmp_path):
     choice = f"{tmp_path / 'a'}=gbk"
     assert read_one(tmp_path, "a", "模式".encode("gbk"), document_encoding=choice).text == "模式"
+
+
+@pytest.mark.parametrize("call", ["count", "run", "keywords"])
+def test_a_choice_for_a_document_that_is_not_there_gets_a_note(tmp_path, call):
+    one, other = tmp_path / "one.txt", tmp_path / "other.txt"
+    one.write_text("whale")
+    other.write_text("ship")
+    options = {"document_encoding": [f"{name}=cp1252" for name in (one, other, "typo.txt")]}
+    if call == "keywords":
+        notes = mapreduce.keywords(one, reference=other, **options).about["notes"]
+    elif call == "run":
+        notes = " ".join(mapreduce.run("word_count", [one, other], on="threads", **options).notes)
+    else:
+        notes = " ".join(mapreduce.count([one, other], **options).notes)
+    assert notes.count("No document is called") == 1
+    assert "'typo.txt'" in notes
