@@ -8,6 +8,7 @@ run: $(VENV)/has-app
 	$(BIN)/lexmill serve $(ARGS)
 
 test: $(VENV)/has-test
+	@$(BIN)/python -m compileall -q mapreduce
 	$(BIN)/pytest --numprocesses auto --dist worksteal $(if $(THOROUGH),,-m "not thorough") $(ARGS)
 
 lint: $(VENV)/has-test $(VENV)/has-lint

@@ -10,18 +10,19 @@ from typing import TYPE_CHECKING, Any
 
 from mapreduce import progress
 from mapreduce.errors import CancelledError, InputError, LexmillError, LimitError, OptionError
+from mapreduce.version import __version__
 
 if TYPE_CHECKING:
     from mapreduce.api import concordance, count, count_text, crawl, keywords, load
     from mapreduce.api.run import run, timing
 
-__version__ = "0.2.0"
 __all__ = [
     "CancelledError",
     "InputError",
     "LexmillError",
     "LimitError",
     "OptionError",
+    "__version__",
     "concordance",
     "count",
     "count_text",

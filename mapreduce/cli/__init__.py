@@ -10,13 +10,13 @@ from typing import Any
 
 import click
 
-from mapreduce import __version__
 from mapreduce.cli import count, crawl, explore, jobs, run, serve, timing
 from mapreduce.errors import LexmillError, OptionError
 from mapreduce.options.wording import for_command
 from mapreduce.printable import printable
 from mapreduce.process import tune_process
 from mapreduce.userjobs.mistakes import JobError
+from mapreduce.version import __version__
 
 COMMANDS = (
     serve.serve,

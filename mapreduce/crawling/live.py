@@ -12,7 +12,6 @@ from typing import BinaryIO, Protocol
 
 import pycurl
 
-from mapreduce import __version__
 from mapreduce.crawling.guard import Guard
 from mapreduce.crawling.headers import Cookies, Headers
 from mapreduce.crawling.robots import AGENT
@@ -28,6 +27,7 @@ from mapreduce.crawling.urls import (
 )
 from mapreduce.errors import CancelledError
 from mapreduce.settings import KIB, Settings, format_size
+from mapreduce.version import __version__
 
 USER_AGENT = f"{AGENT}/{__version__} (a crawler that counts words)"
 HANDSHAKE_SECONDS = 3.0

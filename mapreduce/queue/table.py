@@ -9,7 +9,7 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
-from mapreduce import __version__, backends
+from mapreduce import backends
 from mapreduce.documents import Upload
 from mapreduce.errors import OptionError
 from mapreduce.options import Options
@@ -21,6 +21,7 @@ from mapreduce.queue.inputs import Inputs, Staging
 from mapreduce.queue.job import JobRecord, Step, Work, owner_of
 from mapreduce.queue.kinds import KINDS
 from mapreduce.settings import Settings, format_size
+from mapreduce.version import __version__
 
 MAX_NAME = 200
 DOUBLE_CLICK_SECONDS = 5

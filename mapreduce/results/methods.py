@@ -4,8 +4,9 @@ import re
 import unicodedata
 from typing import Any, NamedTuple
 
-from mapreduce import __version__, rules
+from mapreduce import rules
 from mapreduce.options import Filters, Options, WordOptions, specs
+from mapreduce.version import __version__
 
 _RULES = {
     "words": "at Unicode word boundaries (UAX #29)",

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from mapreduce import __version__
 from mapreduce.engine.frames import COMPACT, MAX_COUNT
 from mapreduce.options import CountOptions, WordOptions, specs
 from mapreduce.options.openapi import query_arguments
+from mapreduce.version import __version__
 
 Json = dict[str, Any]
 

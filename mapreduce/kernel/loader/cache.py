@@ -19,7 +19,7 @@ import numpy as np
 from llvmlite import binding
 from platformdirs import user_cache_path
 
-from mapreduce import __version__
+from mapreduce.version import __version__
 
 Names = tuple[str, ...]
 """The globals and attributes that some code uses. Only those of a module can be compiled in."""

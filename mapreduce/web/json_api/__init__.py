@@ -3,7 +3,7 @@
 from flask import Flask
 from flask_smorest import Api
 
-from mapreduce import __version__
+from mapreduce.version import __version__
 from mapreduce.web.context import KEY_HEADER
 from mapreduce.web.json_api import jobs, results
 
