@@ -45,6 +45,8 @@ def reviewed_documents(
 
 def _noted_if_unknown(document: Document) -> Document:
     """Say so if a file was read as plain text only because its ending means nothing to us."""
+    if document.name.endswith(".txt"):  # The usual case, of which a job may have 200,000.
+        return document
     ending = ending_of(document.name)
     if ending in BY_ENDING or not ending.isalnum() or ending.isdigit():
         return document

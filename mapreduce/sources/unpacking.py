@@ -11,8 +11,8 @@ from mapreduce.context import Context
 from mapreduce.documents import DistinctNames, Document, Extent, File, Pipe
 from mapreduce.formats import FORMATS
 from mapreduce.readers.identify import identify
-from mapreduce.readers.parsed import CHANGED, Attachment, Request, UnreadableError
-from mapreduce.readers.text import HEAD, UTF8, Decoder, is_plain_ascii
+from mapreduce.readers.parsed import CHANGED, Attachment, Request, UnreadableError, preview_of
+from mapreduce.readers.text import HEAD, Decoder, is_plain_ascii
 from mapreduce.settings import MIB
 from mapreduce.sources import folders
 from mapreduce.sources.blocks import Stream
@@ -191,8 +191,8 @@ class Unpacker:
         if entry.file or entry.stream:
             return TextStream(name, self._decoder(entry), entry.open, self.fields, entry.path)
         if is_plain_ascii(head, reading.encoding_for(name)):
-            extent = Extent(head, 0, len(head))
-            return Document(name, "counted", extent, "text", UTF8.name, None, UTF8.preview(head))
+            extent, preview = Extent(head, 0, len(head)), preview_of(head[:1000].decode())
+            return Document(name, "counted", extent, "text", "utf-8", None, preview)
         decoder = self._decoder(entry)
         text = decoder.convert(head)
         return text_document(name, decoder, Extent(text, 0, len(text)))
