@@ -24,9 +24,17 @@ class Output(NamedTuple):
 
     def write(self, table: "Table") -> None:
         if self.path:
-            table.save(self.path, self.format.name)
+            table.save(self.path, self.format.ending)
         else:
-            send(table.chunks(self.format.name), sys.stdout.buffer)
+            send(table.chunks(self.format.ending), sys.stdout.buffer)
+
+
+class _Format(click.Choice):  # type: ignore[type-arg]
+    """One of the choices, perhaps with a compression after it."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        plain, dot, compression = value.partition(".")
+        return f"{super().convert(plain, param, ctx)}{dot}{compression}"
 
 
 def output_options(columns: Columns = (), default: str = "") -> Decorator:
@@ -35,8 +43,8 @@ def output_options(columns: Columns = (), default: str = "") -> Decorator:
     help = "Write to this file, or folder for hadoop." if columns else "Write to this file."
     format = click.option(
         "--format",
-        type=click.Choice(formats_of(columns)),
-        help=f"Default: by the ending of -o, or {otherwise}.",
+        type=_Format(formats_of(columns)),
+        help=f"Add .gz or .zst to compress. Default: by the ending of -o, or {otherwise}.",
     )
     return stacked(format, click.option("-o", "--output", metavar="PATH", help=help))
 
@@ -50,9 +58,9 @@ def take_output(
     """
     name, path = options.pop("format"), options.pop("output")
     default = default or ("table" if sys.stdout.isatty() and not path else "tsv")
-    format = find_format(name or format_for(path or "", default), columns)
+    format = find_format(format_for(path or "", default, name), columns)
     if not path:
-        if format.folder or (format.binary and sys.stdout.isatty()):
+        if format.folder or ((format.binary or format.compression) and sys.stdout.isatty()):
             raise click.UsageError(f"The {name} format needs a place to write to: add -o PATH.")
     elif format.folder:
         refuse_existing(path)

@@ -16,8 +16,8 @@ _HEADINGS = {"count": "FREQUENCY", "reference_count": "REFERENCE"}
 
 def cells(column: list[Any]) -> list[str]:
     """Values of one kind as text that cannot act on a terminal."""
-    if (kind := _kind(column)) is int:
-        return list(map(str, column))
+    if (kind := _kind(column)) in (int, bool):
+        return ["" if number is None else str(number) for number in column]
     if kind is float:
         return ["" if number is None else f"{number:.3f}" for number in column]
     texts = [text or "" for text in column]
@@ -26,7 +26,7 @@ def cells(column: list[Any]) -> list[str]:
 
 def aligned(names: Sequence[str], batches: Callable[[], Iterable[Columns]]) -> Iterator[str]:
     """Yield a heading, then the rows, with numbers to the right. The rows are read twice."""
-    headings = [[_HEADINGS.get(name, name.upper().replace("_", " "))] for name in names]
+    headings = [[_HEADINGS.get(name, printable(name.upper().replace("_", " ")))] for name in names]
     widths = [len(heading) for [heading] in headings]
     # A concordance's left context leans on its word, however wide it is.
     to_right = [name == "left" for name in names]

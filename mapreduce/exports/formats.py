@@ -3,6 +3,7 @@
 Writers are named, not imported, so that `--help` can list the formats without loading NumPy.
 """
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from mapreduce.errors import OptionError
 Columns = tuple[str, ...]
 WORDS: Columns = ("word", "count")
 PAIRS: Columns = ("key", "value")
+COMPRESSIONS = ("gz", "zst")
 
 
 class OutputFormat(NamedTuple):
@@ -27,6 +29,12 @@ class OutputFormat(NamedTuple):
     """Its lines are shared out among the part files of a new folder."""
     only: tuple[Columns, ...] = ()
     """The columns of the tables that it can hold, if it cannot hold every table."""
+    compression: str = ""
+
+    @property
+    def ending(self) -> str:
+        """Its name with its compression, such as `jsonl.gz`."""
+        return f"{self.name}.{self.compression}" if self.compression else self.name
 
 
 _IN = "mapreduce.exports.writers"
@@ -40,6 +48,7 @@ FORMATS = {
         OutputFormat("csv", f"{_IN}:csv", "CSV", "text/csv"),
         OutputFormat("tsv", f"{_IN}:tsv", "TSV", "text/tab-separated-values"),
         OutputFormat("json", f"{_IN}:json_object", "JSON", "application/json"),
+        OutputFormat("jsonl", f"{_IN}:json_lines", "JSON lines", "application/x-ndjson"),
         OutputFormat("parquet", f"{_IN}:parquet", "Parquet", _PARQUET, binary=True),
         OutputFormat("report", f"{_IN}:report", only=(WORDS,)),
         OutputFormat("hadoop", f"{_IN}:tsv", folder=True, only=(WORDS, PAIRS)),
@@ -56,19 +65,42 @@ def media_types() -> dict[str, str]:
     return {name: each.media_type for name, each in FORMATS.items() if each.media_type}
 
 
-def format_for(path: AnyPath, default: str = "tsv") -> str:
-    """The format that a file's name implies, if it implies one."""
-    if Path(path).name == "FileForOutput.txt":
-        return "report"
-    ending = Path(path).suffix.lower().removeprefix(".")
-    return ending if ending in media_types() else default
+def format_for(path: AnyPath, default: str = "tsv", chosen: str | None = None) -> str:
+    """The format that was chosen, or else the one that a file's name implies.
+
+    A name that ends in .gz or .zst is compressed, whichever it is.
+    """
+    file = Path("" if is_folder(path) else path)
+    compression = _ending(file) if _ending(file) in COMPRESSIONS else ""
+    file = file.with_suffix("") if compression else file
+    if file.name == "FileForOutput.txt":
+        default = "report"
+    name = chosen or (_ending(file) if _ending(file) in media_types() else default)
+    if not compression or name.endswith(f".{compression}") or name == "hadoop":
+        return name
+    if "." in name:
+        raise OptionError("format", f"Format is {name!r}, but the output ends in .{compression}.")
+    return f"{name}.{compression}"
 
 
 def find_format(name: str, columns: Columns = ()) -> OutputFormat:
     """The format. Raises OptionError unless it can hold a table with these columns."""
-    if name not in (choices := formats_of(columns)):
-        why = " It holds only words and their counts." if name in FORMATS else ""
+    plain, dot, compression = name.partition(".")
+    if plain not in (choices := formats_of(columns)):
+        why = " It holds only words and their counts." if plain in FORMATS else ""
         raise OptionError(
             "format", f"Format is {name!r}: this table comes as {', '.join(choices)}.{why}"
         )
-    return FORMATS[name]
+    if dot and (compression not in COMPRESSIONS or FORMATS[plain].folder):
+        message = f"Format is {name!r}: only .gz or .zst may follow a format, and not hadoop."
+        raise OptionError("format", message)
+    return FORMATS[plain]._replace(compression=compression)
+
+
+def is_folder(path: AnyPath) -> bool:
+    """A slash at the end of an output asks for part files."""
+    return os.fspath(path).endswith(("/", os.sep))
+
+
+def _ending(file: Path) -> str:
+    return file.suffix.lower().removeprefix(".")

@@ -83,12 +83,12 @@ def delimited(batch: "pa.RecordBatch", escaping: Escaping, between: str, end: st
     return _bytes(_joined(*pieces[:-1], end))
 
 
-def json_objects(batch: "pa.RecordBatch") -> bytes:
-    """Each row as an object, after a comma."""
+def json_objects(batch: "pa.RecordBatch", before: str, after: str) -> bytes:
+    """Each row as an object, between these texts."""
     pieces: list[str | pa.Array] = []
     for name, column in zip(batch.schema.names, batch.columns, strict=True):
-        pieces += [f', "{name}": ' if pieces else f',\n{{"{name}": ', _json_cells(column)]
-    return _bytes(_joined(*pieces, "}"))
+        pieces += [f', "{name}": ' if pieces else f'{before}{{"{name}": ', _json_cells(column)]
+    return _bytes(_joined(*pieces, "}" + after))
 
 
 def _json_cells(column: "pa.Array") -> "pa.Array":

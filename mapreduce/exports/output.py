@@ -10,6 +10,9 @@ from mapreduce.drafts import AnyPath
 from mapreduce.errors import InputError
 from mapreduce.printable import printable
 
+_GZIP = 31
+"""The window bits that ask for gzip's header."""
+
 
 def refuse_inputs(output: AnyPath, inputs: Iterable[AnyPath]) -> None:
     """Raise InputError if the output is an input, under any name, or lies in a folder that is."""
@@ -43,6 +46,17 @@ def refuse_existing(folder: AnyPath) -> None:
             f"{folder} already exists. As in Hadoop, the output folder must be new:"
             " remove it or choose another."
         )
+
+
+def compressed(chunks: Iterable[bytes], compression: str) -> Iterator[bytes]:
+    """As one stream of gz or zst."""
+    from isal import isal_zlib
+
+    from mapreduce.sources.archives import zstd
+
+    packer = isal_zlib.compressobj(wbits=_GZIP) if compression == "gz" else zstd.ZstdCompressor()
+    yield from map(packer.compress, chunks)
+    yield packer.flush()
 
 
 def send(chunks: Iterable[bytes], stream: BinaryIO) -> None:

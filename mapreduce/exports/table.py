@@ -16,7 +16,7 @@ from mapreduce.errors import OptionError
 from mapreduce.exports.aligned import aligned, cells
 from mapreduce.exports.formats import WORDS, find_format, format_for
 from mapreduce.exports.hadoop import write_folder
-from mapreduce.exports.output import refuse_inputs
+from mapreduce.exports.output import compressed, refuse_inputs
 from mapreduce.results.columns import arrow_array, batch_slices, to_arrow
 
 if TYPE_CHECKING:
@@ -171,14 +171,15 @@ class Table:
     def chunks(self, format: str) -> Iterator[bytes]:
         """Yield the table's bytes, holding no more than a batch of rows at a time."""
         chosen = find_format(format, self.columns)
-        return (self.own_writers.get(format) or resolve_name(chosen.writer))(self)
+        chunks = (self.own_writers.get(chosen.name) or resolve_name(chosen.writer))(self)
+        return compressed(chunks, chosen.compression) if chosen.compression else chunks
 
     def save(self, path: AnyPath, format: str | None = None) -> None:
         """Write every row to a file, in the format that its ending implies."""
-        chosen = find_format(format or format_for(path), self.columns)
+        chosen = find_format(format_for(path, chosen=format), self.columns)
         refuse_inputs(path, self.inputs)
         if not chosen.folder:
-            write_whole(path, self.chunks(chosen.name))
+            write_whole(path, self.chunks(chosen.ending))
         elif self.parts:
             words = (word for word, _ in self.batches()) if self.columns == WORDS else repeat(None)
             write_folder(path, zip(self.chunks(chosen.name), words, strict=False), self.parts)

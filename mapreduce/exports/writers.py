@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mapreduce.counts import Counts
+from mapreduce.errors import LimitError
 from mapreduce.exports import lines
 from mapreduce.exports.aligned import aligned
 from mapreduce.exports.formats import WORDS
@@ -14,6 +15,7 @@ from mapreduce.exports.table import Table
 from mapreduce.results import columns
 
 SHEET_ROWS = 1_048_576
+SHEET_COLUMNS = 16_384
 CELL_CHARACTERS = 32_767
 
 
@@ -35,7 +37,7 @@ def tsv(table: Table) -> Iterator[bytes]:
 
 def csv(table: Table) -> Iterator[bytes]:
     # Without the byte order mark Excel reads the file in the local code page.
-    yield f"\ufeff{','.join(table.columns)}\r\n".encode()
+    yield f"\ufeff{','.join(map(lines.CSV.escape, table.columns))}\r\n".encode()
     yield from _delimited(table, lines.CSV, ",", "\r\n")
 
 
@@ -49,22 +51,26 @@ def _delimited(table: Table, escaping: lines.Escaping, between: str, end: str) -
 def json_object(table: Table) -> Iterator[bytes]:
     about = json.dumps(table.about | {"methods": table.methods}, ensure_ascii=False)
     yield f'{about[:-1]}, "{table.name}": ['.encode(errors="backslashreplace")
-    batches = filter(None, _json_rows(table))
+    batches = filter(None, _json_rows(table, ",\n", ""))
     yield next(batches, b"").removeprefix(b",")
     yield from batches
     yield b"\n]}\n"
 
 
-def _json_rows(table: Table) -> Iterator[bytes]:
+def json_lines(table: Table) -> Iterator[bytes]:
+    return _json_rows(table, "", "\n")
+
+
+def _json_rows(table: Table, before: str, after: str) -> Iterator[bytes]:
     if _is_words(table):
-        yield from _words(table, lines.JSON, (',\n{"word": "', '", "count": ', "}"))
+        yield from _words(table, lines.JSON, (before + '{"word": "', '", "count": ', "}" + after))
     elif len(table) <= columns.FEW_ROWS:
         encode = json.JSONEncoder(ensure_ascii=False).encode
         for batch in table.lists():
             rows = (dict(zip(table.columns, row, strict=True)) for row in zip(*batch, strict=True))
-            yield "".join(f",\n{encode(row)}" for row in rows).encode()
+            yield "".join(f"{before}{encode(row)}{after}" for row in rows).encode()
     else:
-        yield from map(lines.json_objects, table.arrow_batches())
+        yield from (lines.json_objects(batch, before, after) for batch in table.arrow_batches())
 
 
 def _words(table: Table, escaping: lines.Escaping, form: tuple[str, str, str]) -> Iterator[bytes]:
@@ -97,6 +103,9 @@ def parquet(table: Table) -> Iterator[bytes]:
 def xlsx(table: Table) -> Iterator[bytes]:
     import xlsxwriter
 
+    if len(table.columns) > SHEET_COLUMNS:
+        raise LimitError(f"A sheet holds {SHEET_COLUMNS:,} columns. Choose another format.")
+
     with tempfile.TemporaryDirectory(prefix="lexmill-") as folder:
         path = Path(folder, "table.xlsx")
         settings = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
@@ -109,11 +118,14 @@ def xlsx(table: Table) -> Iterator[bytes]:
                 sheet = book.add_worksheet(table.name if part == 1 else f"{table.name} {part}")
                 sheet.set_column(0, len(table.columns) - 1, 20)
                 sheet.freeze_panes(1, 0)
-                sheet.write_row(0, 0, table.columns, bold)
+                for place, name in enumerate(table.columns):
+                    sheet.write_string(0, place, _fit_cell(name), bold)
                 for number, row in zip(range(1, SHEET_ROWS), rows, strict=False):
                     for place, value in enumerate(row):
                         if isinstance(value, str):
                             sheet.write_string(number, place, _fit_cell(value))
+                        elif isinstance(value, bool):
+                            sheet.write_boolean(number, place, value)
                         elif value is not None:
                             sheet.write_number(number, place, value)
         with path.open("rb") as file:
