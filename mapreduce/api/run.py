@@ -9,6 +9,7 @@ from mapreduce.pipeline import jobs
 from mapreduce.progress import Progress
 from mapreduce.userjobs.chain import Chain
 from mapreduce.userjobs.mistakes import JobError
+from mapreduce.userjobs.supplies import Supplies
 
 if TYPE_CHECKING:
     from mapreduce.timings.record import Timing
@@ -28,9 +29,10 @@ def run(
     `job` is a file's path, the name of a job that ships, or a module or object that has those
     functions. A list of jobs is a chain.
     """
+    supplies = Supplies.take(options)
     try:
-        with session(options, progress) as call:
-            chain = Chain.load(job, call.context.options, no_combiner)
+        with session(options, progress, is_count=False) as call:
+            chain = Chain.load(job, call.context.options, no_combiner, supplies)
             return jobs.run(chain, call.gather(sources), call.context, explain)
     except JobError as error:
         mistake = JobError(*error.args)
@@ -47,7 +49,8 @@ def timing(
     """Time the count, or a job, on one thread or process and on `n`."""
     from mapreduce.timings.timer import Timer
 
-    with session(options, progress) as call:
-        chain = Chain.to_time(job, call.context.options, no_combiner)
+    supplies = Supplies.take(options)
+    with session(options, progress, is_count=job is None) as call:
+        chain = Chain.to_time(job, call.context.options, no_combiner, supplies)
         documents = jobs.read(chain, call.gather(sources), call.context)
         return Timer(documents, call.context, chain).timing()

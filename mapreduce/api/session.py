@@ -47,12 +47,16 @@ class Session:
 
 
 @contextmanager
-def session(options: dict[str, Any], progress: Progress | None = None) -> Iterator[Session]:
+def session(
+    options: dict[str, Any], progress: Progress | None = None, is_count: bool = True
+) -> Iterator[Session]:
     """Check the options, and give the call a context."""
     notes: list[str] = []
     lists = {name: list_texts(options.get(name), notes) for name in ("ignore", "urls")}
     parsed = Options.parse(**options | lists)
     conflicts.check(parsed)
+    if is_count:
+        conflicts.check_count(parsed)
     if parsed.filters.stopwords:
         from mapreduce.results.wordlists import ignored_words
 

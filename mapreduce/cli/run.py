@@ -12,7 +12,14 @@ from mapreduce.cli.arguments import job_options, stacked
 from mapreduce.cli.output import output_options, take_output
 from mapreduce.cli.terminal import finish_reading, showing_progress, warn
 from mapreduce.exports.formats import PAIRS
-from mapreduce.options import CrawlOptions, EngineOptions, JobOptions, ReadOptions, WordOptions
+from mapreduce.options import (
+    CrawlOptions,
+    EngineOptions,
+    JobOptions,
+    ReadOptions,
+    SupplyOptions,
+    WordOptions,
+)
 from mapreduce.printable import plural
 from mapreduce.settings import format_size
 from mapreduce.trace import Trace
@@ -23,7 +30,7 @@ _shared_options = stacked(
     click.option("--then", metavar="JOB", multiple=True, help="Run this job on the pairs so far."),
     output_options(PAIRS, default="tsv"),
     click.option("--explain", is_flag=True, help="Tell of each task on standard error."),
-    job_options(JobOptions),
+    job_options(JobOptions, SupplyOptions),
     job_options(EngineOptions, without="workers"),
     job_options(ReadOptions, without="group_by"),
     job_options(CrawlOptions),
@@ -71,7 +78,7 @@ def _run_job(
     if not (sources or options["urls"]):
         raise click.UsageError("Missing argument 'SOURCE...'.")
     files = [step for step in (job, *then) if isinstance(step, str)]
-    output = take_output(options, [*sources, *files], PAIRS, default="tsv")
+    output = take_output(options, [*sources, *files, *options["file"]], PAIRS, default="tsv")
     explain = explain or any(options[name] for name in _LESSONS)
     with showing_progress() as progress, redirect_stdout(sys.stderr):
         result = mapreduce.run([job, *then], sources, explain=explain, progress=progress, **options)

@@ -15,6 +15,7 @@ from mapreduce.options import (
     JobOptions,
     Options,
     ReadOptions,
+    SupplyOptions,
     WordOptions,
     conflicts,
 )
@@ -34,7 +35,7 @@ from mapreduce.options import (
 )
 @output_options(default="table")
 @job_options(EngineOptions, only=("reducers", "on"))
-@job_options(JobOptions, WordOptions, ReadOptions, CountOptions)
+@job_options(JobOptions, SupplyOptions, WordOptions, ReadOptions, CountOptions)
 def timing(
     sources: tuple[str, ...],
     thread_counts: str | None,
@@ -56,7 +57,9 @@ def timing(
     from mapreduce.timings import report
     from mapreduce.timings.timer import Timer
     from mapreduce.userjobs.chain import Chain
+    from mapreduce.userjobs.supplies import Supplies
 
+    supplies = Supplies.take(options)
     typed = [None] if thread_counts is None else thread_counts.split(",")
     numbers = sorted({Options.parse(n=each).engine.threads for each in typed})
     if gil and (job or options["on"] or no_combiner or numbers[1:]):
@@ -65,9 +68,9 @@ def timing(
     with (
         showing_progress() as progress,
         redirect_stdout(sys.stderr),
-        api.session(options | {"n": numbers[-1]}, progress) as call,
+        api.session(options | {"n": numbers[-1]}, progress, is_count=not job) as call,
     ):
-        chain = Chain.to_time(job, call.context.options, no_combiner)
+        chain = Chain.to_time(job, call.context.options, no_combiner, supplies)
         if gil:  # Two of its three ways are a job in Python.
             conflicts.check_job(call.context.options.replace(by_document=None))
         corpus = call.gather(sources)

@@ -1,14 +1,18 @@
 """The Combiner: it merges the reducers' sorted outputs into one."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from typing import Generic
 
 from mapreduce.engine.job import Job, P
 from mapreduce.engine.shuffle import Batches, Spilled, SpillFile, loaded, size_of
 from mapreduce.progress import Progress
 from mapreduce.settings import KIB, MIB
+
+_PARKED_BYTES = 64 * KIB
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,25 @@ def combine(
     return outputs[0]
 
 
+def sorted_runs(job: Job[P], batches: Iterator[P], disk: SpillFile[P]) -> list[Batches[P]]:
+    """Join sorted batches that follow on from each other. Unless there is one, they go to disk."""
+    first, second = next(batches), next(batches, None)
+    if second is None:
+        return [[first]]
+    batches = chain(iter([first, second]), batches)
+    del first, second  # Or they would stay in memory to the end.
+    runs: list[Batches[P]] = [[]]
+    last = None
+    for pairs in batches:
+        if len(pairs):
+            if last is not None and job.sort_key(pairs, 0) < last:
+                runs.append([])
+            last = job.sort_key(pairs, len(pairs) - 1)
+        # A merge holds a batch of every run at once, so they are small.
+        runs[-1] += map(disk.put, _sliced([pairs], _PARKED_BYTES) if len(pairs) else [pairs])
+    return runs
+
+
 def merge_on_disk(
     job: Job[P], outputs: Iterable[Batches[P]], count: int, memory: int, progress: Progress
 ) -> tuple[Batches[P], int]:
@@ -66,26 +89,27 @@ def merge_on_disk(
 
 
 def _merged(job: Job[P], streams: Sequence[Iterator[P]], size: int) -> Iterator[P]:
-    """Merge sorted streams that come in batches, none of them empty."""
+    """Merge sorted streams that come in batches, none of them empty. Ties keep their order."""
     if len(streams) == 1:
         yield from streams[0]
         return
-    left, right = _merged(job, streams[0::2], size), _merged(job, streams[1::2], size)
+    half = len(streams) // 2
+    left, right = _merged(job, streams[:half], size), _merged(job, streams[half:], size)
     a, b = next(left, None), next(right, None)
     while a and b:
-        if job.sort_key(a, len(a) - 1) > job.sort_key(b, len(b) - 1):
-            a, b, left, right = b, a, right, left
-        # All of a can go now, and with it as much of b as comes before a's end.
-        ready = _rows_up_to(job, b, job.sort_key(a, len(a) - 1))
-        yield from _sliced([job.merge(a, b[:ready])], 2 * size)
-        a, b = next(left, None), b[ready:] or next(right, None)
+        # The batch that ends first can go now, and with it what comes before its end in the other.
+        a_end, b_end = job.sort_key(a, len(a) - 1), job.sort_key(b, len(b) - 1)
+        if a_end <= b_end:
+            ready = bisect_left(range(len(b)), a_end, key=partial(job.sort_key, b))
+            yield from _sliced([job.merge(a, b[:ready])], 2 * size)
+            a, b = next(left, None), b[ready:]
+        else:
+            ready = bisect_right(range(len(a)), b_end, key=partial(job.sort_key, a))
+            yield from _sliced([job.merge(a[:ready], b)], 2 * size)
+            a, b = a[ready:], next(right, None)
     yield from filter(None, (a, b))
     yield from left
     yield from right
-
-
-def _rows_up_to(job: Job[P], pairs: P, key: object) -> int:
-    return bisect_right(range(len(pairs)), key, key=lambda row: job.sort_key(pairs, row))  # type: ignore[call-overload,no-any-return]
 
 
 def _sliced(batches: Iterable[P], size: int) -> Iterator[P]:

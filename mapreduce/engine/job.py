@@ -155,8 +155,13 @@ class Job(Protocol[P]):
         return False
 
     @property
+    def is_map_only(self) -> bool:
+        """Whether its map tasks' pairs are its output, in the order of the input."""
+        return False
+
+    @property
     def reduces_in_one_pass(self) -> bool:
-        """Whether pairs that went to disk must go through `sort` and then `reduce_sorted`."""
+        """Whether a reduce task's pairs go through `sort` and `reduce_sorted`, and not `reduce`."""
         return False
 
     @property
@@ -201,6 +206,9 @@ class Job(Protocol[P]):
         """Make one sorted batch of some of a reducer's input. It may be reduced on the way."""
         return self.reduce(batches)
 
-    def reduce_sorted(self, batches: Iterable[P]) -> Iterator[P]:
-        """Finish reducing all of a task's input, which `sort` has put in order."""
+    def reduce_sorted(self, batches: Iterable[P], memory: int) -> Iterator[P]:
+        """Reduce all of a task's input, which `sort` has put in order.
+
+        Yield the output in batches that fit in so much memory, each of them sorted.
+        """
         return iter(batches)

@@ -47,6 +47,8 @@ class JobTracker(Generic[P]):
         )
         # More reducers than can run at once would only lengthen the Combiner's work.
         self._reducers = engine.reducers or min(self._n, max(usable_cores(), 4))
+        if job.is_map_only:
+            self._reducers = 1  # A map task keeps its pairs together.
         self._fails_one, self._slows_one = engine.fail_one_map, engine.slow_one_map
         self._may_repeat = not isinstance(self._backend, Threads) or self._slows_one
         backups = self._may_repeat and not engine.no_backups
@@ -102,11 +104,20 @@ class JobTracker(Generic[P]):
         ]
         return [output.batches for output in outputs]
 
+    def collect(self, mapped: Sequence[Sequence[Any]]) -> list[Batches[P]]:
+        """With no reducers: fetch each map task's pairs from where it left them."""
+        tasks = [ReduceTask(self._job, shares, 1, self._memory(len(mapped))) for shares in mapped]
+        self._reduces = []
+        return [x.batches for x in self._scheduler.run("combine", self._backend.launch, tasks)]
+
     def combine(self, reduced: list[Batches[P]]) -> Outcome[P]:
         def merge(tasks: list[MergeTask[P]]) -> list[Batches[P]]:
             return self._scheduler.run("combine", self._backend.launch, tasks)
 
-        output = combine(MergeTask(self._job, reduced, self._memory(1)), merge)
+        if self._job.is_map_only:
+            output = [batch for batches in reduced for batch in batches]
+        else:
+            output = combine(MergeTask(self._job, reduced, self._memory(1)), merge)
         maps = list(zip((task.split for task in self._tasks), self._reports, strict=True))
         trace = trace_of(self._scheduler, self._backend.name, maps, self._reduces, self._follow)
         return Outcome(output, trace, self._namenode.inputs, self._reports, self._backend.notes())

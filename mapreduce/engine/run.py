@@ -26,6 +26,8 @@ def run(
     with JobTracker(job, context, backend, threads, follow) as tracker:
         splits = tracker.split(inputs)
         mapped = tracker.map(splits)
+        if job.is_map_only:
+            return tracker.combine(tracker.collect(mapped))
         shuffled = shuffle(mapped)
         reduced = tracker.reduce(shuffled)
         return tracker.combine(reduced)

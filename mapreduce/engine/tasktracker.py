@@ -13,7 +13,7 @@ from typing import Any, Generic, Protocol
 from mapreduce.context import Context
 from mapreduce.documents import Document, Input
 from mapreduce.engine.chunks import chunk_bytes_for, with_lead
-from mapreduce.engine.combiner import MergeTask, merge_on_disk
+from mapreduce.engine.combiner import MergeTask, merge_on_disk, sorted_runs
 from mapreduce.engine.job import Chunk, Counters, Job, P, Resources
 from mapreduce.engine.scheduler import Try
 from mapreduce.engine.shuffle import Batches, SpillFile, loaded, size_of
@@ -148,25 +148,31 @@ class ReduceTask(Generic[P]):
         job, batches = self.job, [batch for share in self.shares for batch in share]
         reduce, counters = reduce or job.reduce, Counter[str]()
 
-        def counted(pairs: P) -> list[Any]:
+        def counted(pairs: P) -> P:
             counters.update(job.counters_of(pairs))
-            return [pairs]
+            return pairs
 
-        count = 1 + REDUCE_FACTOR * size_of(batches) // self.memory
-        if count == 1:
-            return ReduceOutput(counted(reduce(list(loaded(batches)))), counters), 0
-        disk = SpillFile(job)
-        parts = (list(loaded(part)) for part in self._divided(batches, count, disk, progress))
+        if job.is_map_only:
+            return ReduceOutput(batches, counters), 0
+        disk, count = SpillFile(job), 1 + REDUCE_FACTOR * size_of(batches) // self.memory
+        divided = [batches] if count == 1 else self._divided(batches, count, disk, progress)
+        parts = (list(loaded(part)) for part in divided)
         if job.reduces_in_one_pass:
-            sorted_parts: Iterator[Batches[P]] = ([job.sort(part)] for part in parts)
-            ordered, spilled = merge_on_disk(job, sorted_parts, count, self.memory, progress)
-            output: Batches[P] = []
-            for pairs in job.reduce_sorted(loaded(ordered)):
-                output += map(disk.put, filter(None, counted(pairs)))
+            ordered, spilled = self._merged(([job.sort(part)] for part in parts), count, progress)
+            pieces = job.reduce_sorted(loaded(ordered), self.memory // REDUCE_FACTOR)
+            runs = sorted_runs(job, map(counted, pieces), disk)
+            output, spilled_again = self._merged(iter(runs), len(runs), progress)
+            spilled += spilled_again
         else:
-            outputs = (counted(reduce(part)) for part in parts)
-            output, spilled = merge_on_disk(job, outputs, count, self.memory, progress)
+            output, spilled = self._merged(([counted(reduce(x))] for x in parts), count, progress)
         return ReduceOutput(output, counters), spilled + disk.records
+
+    def _merged(
+        self, outputs: Iterator[Batches[P]], count: int, progress: Progress
+    ) -> tuple[Batches[P], int]:
+        if count == 1:
+            return next(outputs), 0
+        return merge_on_disk(self.job, outputs, count, self.memory, progress)
 
     def _divided(
         self, batches: Batches[P], count: int, disk: SpillFile[P], progress: Progress

@@ -9,6 +9,7 @@ from mapreduce.options.crawl import CrawlOptions
 from mapreduce.options.reading import ReadOptions
 from mapreduce.options.running import MAX_THREADS, EngineOptions, JobOptions, usable_cores
 from mapreduce.options.spec import Spec, specs
+from mapreduce.options.supplies import SupplyOptions
 from mapreduce.options.words import MAX_WORD_BYTES, WordOptions
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "Options",
     "ReadOptions",
     "Spec",
+    "SupplyOptions",
     "WordOptions",
     "specs",
     "usable_cores",

@@ -33,6 +33,13 @@ def check(options: Options, has_rows: bool = False) -> None:
         raise OptionError("metadata", message)
 
 
+def check_count(options: Options) -> None:
+    """Raise OptionError for an option that only a user's job can take."""
+    if options.engine.reducers == 0:
+        message = "`reducers=0` is for a job of your own: a count needs a reducer to add up."
+        raise OptionError("reducers", message)
+
+
 def check_job(options: Options, wants_rows: bool = False, takes_word_options: bool = True) -> None:
     """Raise OptionError for an option that a user's job would ignore.
 

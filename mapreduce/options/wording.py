@@ -6,10 +6,12 @@ Python and the JSON API show it so. The command shows its flag, and a page its f
 
 import re
 
-from mapreduce.options import GROUPS, JobOptions, specs
+from mapreduce.options import GROUPS, JobOptions, SupplyOptions, specs
 
 _LABELS = {
-    name: spec.label for x in (*GROUPS.values(), JobOptions) for name, spec in specs(x).items()
+    name: spec.label
+    for x in (*GROUPS.values(), JobOptions, SupplyOptions)
+    for name, spec in specs(x).items()
 } | {"job": "Job", "reference": "Reference", "group": "Group", "table": "Table", "gil": "GIL"}
 _MENTION = re.compile(rf"`({'|'.join(_LABELS)})(?:=([^`]+))?`")
 

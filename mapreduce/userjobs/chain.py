@@ -6,12 +6,13 @@ The adapters load the engine, so they are imported only once the worker processe
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from mapreduce.errors import OptionError
 from mapreduce.options import Options, conflicts
 from mapreduce.userjobs.program import Program
+from mapreduce.userjobs.supplies import Supplies
 
 if TYPE_CHECKING:
     from mapreduce.engine.job import Job
@@ -31,14 +32,22 @@ class Chain:
 
     steps: Sequence[Program | Commands]
     no_combiner: bool = False
+    supplies: Supplies = field(default_factory=Supplies)
 
     @classmethod
-    def load(cls, job: object, options: Options, no_combiner: bool = False) -> Chain:
+    def load(
+        cls,
+        job: object,
+        options: Options,
+        no_combiner: bool = False,
+        supplies: Supplies | None = None,
+    ) -> Chain:
         """Load a job or a list of them. Raises OptionError for an option that none can honour."""
         given = list(job) if isinstance(job, list | tuple) else [job]
         if not given:
             raise OptionError("job", "A chain needs at least one job.")
-        chain = cls([x if isinstance(x, Commands) else Program(x) for x in given], no_combiner)
+        steps = [x if isinstance(x, Commands) else Program(x) for x in given]
+        chain = cls(steps, no_combiner, supplies or Supplies())
         conflicts.check_job(options, chain.wants_rows(options), chain.takes_word_options)
         if options.engine.on != "threads":
             for program in chain._programs:
@@ -46,14 +55,18 @@ class Chain:
         return chain
 
     @classmethod
-    def to_time(cls, job: object, options: Options, no_combiner: bool) -> Chain | None:
+    def to_time(
+        cls, job: object, options: Options, no_combiner: bool, supplies: Supplies
+    ) -> Chain | None:
         """Load the one job that a timing names. None, for the built-in count, stays None."""
         conflicts.check_timing(options)
         if isinstance(job, list | tuple):
             raise OptionError("job", "A timing is of one job, and not of a chain.")
         if no_combiner and job is None:
             raise OptionError("no_combiner", "The kernel always combines. Add `job=word_count`.")
-        return None if job is None else cls.load(job, options, no_combiner)
+        if job is None and (supplies.params or supplies.files):
+            raise OptionError("job", "`param` and `file` are for a job of your own. Add `job`.")
+        return None if job is None else cls.load(job, options, no_combiner, supplies)
 
     @property
     def takes_word_options(self) -> bool:
@@ -70,19 +83,22 @@ class Chain:
         """The options, with what a user's job does where they are silent."""
         if not (options.engine.on or options.engine.dask):
             options = options.replace(on="processes")
-        if isinstance(self.steps[0], Commands):
+        if isinstance(self.steps[0], Commands) and options.engine.reducers is None:
             # As in Hadoop. A command sees all its task's keys, so more may change its output.
-            options = options.replace(reducers=options.engine.reducers or 1)
+            options = options.replace(reducers=1)
         return options
 
     def jobs(self, options: Options) -> list[Job[Any]]:
         from mapreduce.userjobs.job import FunctionJob
         from mapreduce.userjobs.streaming import StreamJob
 
+        shared: dict[str, Any] = {"supplies": self.supplies, "reducers": options.engine.reducers}
         return [
-            StreamJob(step.mapper, step.reducer, self.wants_rows(options))
+            StreamJob(step.mapper, step.reducer, self.wants_rows(options), **shared)
             if isinstance(step, Commands)
-            else FunctionJob(step, options.words, not self.no_combiner, follows=number > 0)
+            else FunctionJob(
+                step, options.words, not self.no_combiner, follows=number > 0, **shared
+            )
             for number, step in enumerate(self.steps)
         ]
 

@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -9,7 +10,8 @@ import cloudpickle
 from mapreduce.engine.job import UNLIMITED, Chunk, Counters, Job
 from mapreduce.progress import Progress
 from mapreduce.trace import Sample
-from mapreduce.userjobs.pairs import Mapped, Reduced, Share, busiest, grouped, partitioned
+from mapreduce.userjobs.pairs import Mapped, Reduced, Share, busiest, grouped, joined, partitioned
+from mapreduce.userjobs.supplies import Supplies
 
 KEY_BYTES = 250
 """What a key takes in a map task: itself, its list and its place in the dict."""
@@ -73,24 +75,45 @@ def _decoded(text: memoryview, document: int, counters: Counters) -> str:
         return str(text, "utf-8", "replace")
 
 
+@dataclass(frozen=True, kw_only=True)
 class GroupingJob(Job[Any]):
-    """A map task's pairs are Mapped, then Shares, and at last Reduced."""
+    """A map task's pairs are Mapped, then Shares, and at last Reduced.
+
+    With no reducers they are Reduced from the start.
+    """
+
+    supplies: Supplies = field(default_factory=Supplies)
+    reducers: int | None = None
+    """None leaves their number to the engine."""
 
     doing = "Running"
     cuts = LineCuts()
     read_ahead_bytes = UNLIMITED
     """Reading is quick beside a mapper in Python."""
 
+    @property
+    def is_map_only(self) -> bool:
+        return self.reducers == 0
+
     def prepare(self, progress: Progress) -> None:
         """Nothing is compiled."""
 
-    def partition(self, pairs: Mapped | Share, parts: int) -> list[Share]:
+    def partition(self, pairs: Mapped | Share | Reduced, parts: int) -> list[Any]:
+        if isinstance(pairs, Reduced):
+            return [pairs]
         groups = pairs.groups if isinstance(pairs, Mapped) else grouped([pairs])
         return partitioned(groups, parts)
 
-    def aggregate(self, batches: Sequence[Share]) -> Share:
+    def aggregate(self, batches: Sequence[Any]) -> Share | Reduced:
+        if self.is_map_only:
+            return next(joined(batches, UNLIMITED))
         groups = grouped(batches)
         return Share.of(list(groups), list(groups.values()))
+
+    def reduce(self, batches: Sequence[Any]) -> Any:
+        if self.is_map_only:
+            return self.aggregate(batches)
+        return next(self.reduce_sorted([self.sort(batches)], UNLIMITED))
 
     def merge(self, left: Reduced, right: Reduced) -> Reduced:
         return left.merged(right)

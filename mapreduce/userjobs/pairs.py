@@ -2,7 +2,7 @@
 
 import pickle
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from heapq import nlargest
 from itertools import islice
@@ -124,6 +124,31 @@ class Reduced:
         sample = dict(Counter(self.busiest | other.busiest).most_common(SAMPLE_SIZE))
         total = self.total + other.total
         return Reduced(*columns, ranks and taken(ranks, order), total, busiest=sample)
+
+
+def joined(batches: Iterable[Reduced], memory: int) -> Iterator[Reduced]:
+    """The same pairs in the same order, in as few batches as fit in so much memory, or one."""
+    held: list[Reduced] = []
+    size = 0
+    for pairs in batches:
+        if size > memory and pairs:
+            yield _end_to_end(held)
+            held, size = [], 0
+        held.append(pairs)
+        size += pairs.nbytes
+    yield _end_to_end(held)
+
+
+def _end_to_end(batches: list[Reduced]) -> Reduced:
+    found = [key for pairs in batches for key in pairs.keys]
+    values = [value for pairs in batches for value in pairs.values]
+    ranks, counters, sample = None, Counter[str](), {}
+    if any(pairs.ranks for pairs in batches):
+        ranks = [pairs.rank(row) for pairs in batches for row in range(len(pairs))]
+    for pairs in batches:
+        counters.update(pairs.counters)
+        sample |= pairs.busiest
+    return Reduced(found, values, ranks, sum(x.total for x in batches), counters, sample)
 
 
 def taken(column: Sequence[Any], places: Iterable[int]) -> list[Any]:

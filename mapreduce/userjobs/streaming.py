@@ -20,7 +20,7 @@ from mapreduce.settings import KIB
 from mapreduce.userjobs import keys
 from mapreduce.userjobs.grouping import KEY_BYTES, GroupingJob, lines_of
 from mapreduce.userjobs.mistakes import JobError
-from mapreduce.userjobs.pairs import Groups, Mapped, Reduced, Share, busiest, grouped
+from mapreduce.userjobs.pairs import Groups, Mapped, Reduced, Share, busiest, grouped, joined
 
 _BLOCK = 64 * KIB
 _COUNTER = re.compile(r"reporter:counter:([^,]*),([^,]*),(-?\d+)")
@@ -38,7 +38,7 @@ class StreamJob(GroupingJob):
 
     def map(
         self, chunks: Iterator[Chunk], resources: Resources, counters: Counters
-    ) -> Iterator[Mapped]:
+    ) -> Iterator[Mapped | Reduced]:
         """As in Hadoop, the mapper is started anew for each document, and is told its name."""
         groups: Groups = defaultdict(list)
         total = size = 0
@@ -46,6 +46,9 @@ class StreamJob(GroupingJob):
             text = ("\n".join([*each.lines, *map(json.dumps, each.rows), ""]) for each in some)
             command = _Command("mapper", self.mapper, name, counters.totals)
             for lines in command.run(text, mapreduce_map_input_file=name, map_input_file=name):
+                if self.is_map_only:
+                    yield Reduced(*_cut_at_tabs(lines), total=len(lines))
+                    continue
                 for line in lines:
                     key, tab, value = line.partition("\t")
                     groups[key].append(tab + value)
@@ -53,15 +56,7 @@ class StreamJob(GroupingJob):
                 if size + 64 * total + KEY_BYTES * len(groups) > resources.memory // 3:
                     yield Mapped(groups, total)
                     groups, total, size = defaultdict(list), 0, 0
-        yield Mapped(groups, total)
-
-    def reduce(self, batches: Sequence[Share]) -> Reduced:
-        pieces = list(self.reduce_sorted([self.sort(batches)]))
-        found = [key for piece in pieces for key in piece.keys]
-        values = [value for piece in pieces for value in piece.values]
-        ranks = [rank for piece in pieces for rank in piece.ranks or ()]
-        last = pieces[-1]
-        return Reduced(found, values, ranks or None, last.total, last.counters, last.busiest)
+        yield Reduced([], []) if self.is_map_only else Mapped(groups, total)
 
     def sort(self, batches: Sequence[Share]) -> Reduced:
         groups = grouped(batches)
@@ -70,7 +65,10 @@ class StreamJob(GroupingJob):
         values = [value for key in order for value in groups[key]]
         return Reduced(found, values, None, len(found), busiest=busiest(groups))
 
-    def reduce_sorted(self, batches: Iterable[Reduced]) -> Iterator[Reduced]:
+    def reduce_sorted(self, batches: Iterable[Reduced], memory: int) -> Iterator[Reduced]:
+        return joined(self._reduced(batches), memory)
+
+    def _reduced(self, batches: Iterable[Reduced]) -> Iterator[Reduced]:
         """One run of the reducer sees all of a task's pairs, even if they had to go to disk.
 
         The last batch is empty, and carries the figures of the input.
@@ -92,13 +90,17 @@ class StreamJob(GroupingJob):
             text = ("\n".join([*map(str.__add__, x.keys, x.values), ""]) for x in counted())
             highest = ""
             for lines in _Command("reducer", self.reducer, "its input", counters).run(text):
-                found = [line.partition("\t")[0] for line in lines]
-                values = [line[len(key) :] for key, line in zip(found, lines, strict=True)]
+                found, values = _cut_at_tabs(lines)
                 # Ranked by the highest key so far, lines keep the order that the reducer chose.
                 _, *so_far = accumulate(found, max, initial=highest)
                 highest = so_far[-1]
                 yield Reduced(found, values, [(keys.rank(key),) * 2 for key in so_far])
         yield Reduced([], [], None, total, counters, dict(sizes.most_common(8)))
+
+
+def _cut_at_tabs(lines: list[str]) -> tuple[list[str], list[str]]:
+    found = [line.partition("\t")[0] for line in lines]
+    return found, [line[len(key) :] for key, line in zip(found, lines, strict=True)]
 
 
 @dataclass(frozen=True)

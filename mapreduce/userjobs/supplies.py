@@ -1,0 +1,66 @@
+"""What a job is given beside its input: parameters and files."""
+
+import os
+import secrets
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from mapreduce.errors import OptionError
+from mapreduce.options import SupplyOptions, specs
+from mapreduce.userjobs.values import NOT_JSON, captured
+
+ARRIVED: dict[str, Path] = {}
+"""On a cluster's worker: the folder that has each running job's files, by the job's token."""
+
+
+@dataclass(frozen=True)
+class Supplies:
+    params: Mapping[str, Any] = field(default_factory=dict)
+    files: Mapping[str, Path] = field(default_factory=dict)
+    """Where each lies on the coordinator's machine, by its last part."""
+    token: str = field(default_factory=secrets.token_hex)
+
+    @classmethod
+    def take(cls, options: dict[str, Any]) -> Self:
+        """Remove `param` and `file` from a call's options, and Python's `params` and `files`."""
+        declared = specs(SupplyOptions)
+        typed = declared["param"].parse("param", options.pop("param", None) or ())
+        given = (options.pop(name, None) or () for name in ("file", "files"))
+        paths = [path for each in given for path in declared["file"].parse("file", each)]
+        return cls(_typed_params(typed) | _checked(options.pop("params", None)), _files(paths))
+
+    def path(self, name: str) -> Path:
+        """Where this file lies on the machine that asks."""
+        return ARRIVED[self.token] / name if self.token in ARRIVED else self.files[name]
+
+
+def _typed_params(typed: Iterable[str]) -> dict[str, Any]:
+    params = {}
+    for each in typed:
+        key, equals, params[key] = each.partition("=")
+        if not (key and equals):
+            raise OptionError("param", f"`param` is {each!r}: it must be KEY=VALUE.")
+    return params
+
+
+def _checked(params: object) -> dict[str, Any]:
+    if not isinstance(params, Mapping | None):
+        raise OptionError("param", f"params must be a dict, and not {type(params).__name__}.")
+    try:
+        return dict(captured(dict(params or {}))[0])
+    except NOT_JSON as error:
+        raise OptionError("param", f"params must be what JSON can hold: {error}.") from None
+
+
+def _files(paths: Iterable[str]) -> dict[str, Path]:
+    files: dict[str, Path] = {}
+    for given in paths:
+        path = Path(os.path.abspath(os.path.expanduser(given)))
+        if not (path.is_file() and os.access(path, os.R_OK)):
+            raise OptionError("file", f"`file` is {given}: that is no file that can be read.")
+        if files.setdefault(path.name, path) != path:
+            message = f"`file` names two files called {path.name}. A task knows a file by its name."
+            raise OptionError("file", message)
+    return files
