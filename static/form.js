@@ -29,6 +29,7 @@ function showRefusal({ response: page, status, statusText }) {
   if (!reason) return showProblem(`The server refused this: ${status} ${statusText}`);
   for (const control of page.querySelectorAll("#count [aria-describedby]")) {
     const [mine, help] = [form.elements[control.name], `#${control.id}-help`];
+    if (!mine) continue;
     const invalid = control.classList.contains("is-invalid");
     form.querySelector(help).replaceWith(page.querySelector(help));
     mine.classList.toggle("is-invalid", invalid);
@@ -93,5 +94,23 @@ form.addEventListener("submit", async (event) => {
     send(data, files);
   }
 });
+
+// The crawl's options appear once there is a site. They then stay, so none is ever set unseen.
+const crawling = form.querySelector("[data-awaits-site]");
+function offerCrawling() {
+  const fields = [form.elements.url, ...crawling.querySelectorAll("input, textarea, select")];
+  const isSet = (field) => (field.type === "checkbox" ? field.checked : field.selectedIndex ?? field.value);
+  if (fields.filter(Boolean).some(isSet)) delete crawling.dataset.awaitsSite;
+}
+if (crawling) {
+  offerCrawling();
+  addEventListener("pageshow", offerCrawling);
+  form.elements.url?.addEventListener("input", offerCrawling);
+  form.querySelector("#other-sites").addEventListener("click", () => {
+    delete crawling.dataset.awaitsSite;
+    crawling.open = true;
+    form.elements.site.focus();
+  });
+}
 addEventListener("pageshow", () => (sending.hidden = true));
 sending.querySelector("button").addEventListener("click", () => upload.abort());

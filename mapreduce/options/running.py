@@ -22,7 +22,7 @@ class EngineOptions:
 
     n: int | None = option(
         None, "integer", "N",
-        "Splits, and threads to work them. Default: the usable cores; 1 for a short text, and 4"
+        "Splits, and threads to work them. Default: one for each core; 1 for a short text, and 4"
         " for a crawl.",
         metavar="N", low=1, high=MAX_THREADS)
     reducers: int | None = option(
@@ -34,7 +34,7 @@ class EngineOptions:
     on: str | None = option(
         None, "text", "Run on",
         "Where this machine runs the tasks. Default: threads for a count, processes for a job.",
-        choices=("threads", "processes"), local=True)
+        choices=("threads", "processes"))
     workers: tuple[str, ...] = option(
         (), "list", "Workers", "Run the tasks on these `lexmill worker` services, or: local.",
         metavar="URL[,URL...]", local=True)

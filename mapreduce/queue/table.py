@@ -84,6 +84,10 @@ class JobTable:
         if backend not in self.backends:
             offered = ", ".join(self.backends)
             raise OptionError("backend", f"Back end is {backend!r}: it must be one of {offered}.")
+        if options.engine.on and backend != "threads":
+            raise OptionError(
+                "backend", f"Choose `on` or the back end {backend}: each says where the tasks run."
+            )
         if program:
             programs.check(programs.find(program, self.settings), options)
             if backend == "services":

@@ -12,6 +12,13 @@ from mapreduce.trace import Attempt, Trace
 
 Cause = Literal["none", "too-short", "gil", "busy-machine", "more-threads-than-cores", "too-close"]
 
+_REMARKS: dict[Cause, str] = {
+    "too-short": "The text is too short to gain much.",
+    "gil": "The threads waited for Python's lock.",
+    "busy-machine": "Other programs were using the cores.",
+    "more-threads-than-cores": "N is more than the cores.",
+    "too-close": "It is too close to call.",
+}
 _GOOD_SHARE = 0.75
 """A speed-up of this share of the ideal, or more, needs no explanation."""
 _SHORT_SECONDS = {"threads": 0.05, "processes": 0.1}
@@ -64,12 +71,19 @@ class Timing:
         """The main reason why N gained less than it could have."""
         return next(iter(causes(self)), "none")
 
-    def verdict(self) -> str:
-        """Say which side won, and why."""
+    def verdict(self, advise: bool = True) -> str:
+        """Say which side won, and why. Where the text's size is fixed, `advise` should be off."""
         if self.threads == 1:
             return "With N = 1 both sides are the same run, so any difference is noise."
         reasons = [text for text in causes(self).values() if text] or _other_losses(self)
+        if advise and self.too_small:
+            reasons.append("A larger text would show more.")
         return " ".join([_outcome(self), *reasons])
+
+    @property
+    def remark(self) -> str:
+        """The cause in a few words, to stand beside the figures. Empty if there is none."""
+        return _REMARKS.get(self.cause, "")
 
     @property
     def too_small(self) -> bool:
@@ -149,7 +163,7 @@ def _measured_causes(timing: Timing) -> dict[Cause, str]:
     if is_poor and not found and work < _SHORT_SECONDS[timing.unit]:
         found["too-short"] = (
             f"The tasks have only {_time(work)} of work, and waking {timing.unit} and handing"
-            " it out takes much of what sharing it can save. A larger text would show more."
+            " it out takes much of what sharing it can save."
         )
     return found
 

@@ -24,6 +24,7 @@ from mapreduce.results.merging import check_lemma_ranges
 from mapreduce.results.wordlists import ignored_words
 from mapreduce.settings import format_size
 from mapreduce.sources.files import read_list
+from mapreduce.sources.folders import clutter
 from mapreduce.web.context import client, in_api, jobs, key_for_new_job
 from mapreduce.web.uploads import limits, upload_request
 
@@ -97,7 +98,8 @@ def default_name(inputs: Inputs, options: Options) -> str:
     if inputs.sample_bytes:
         return f"Sample of {format_size(inputs.sample_bytes)}"
     addresses = filter(None, (inputs.url, *options.crawl.urls))
-    first, *others = [file.name.strip() or "Upload" for file in inputs.received] or addresses
+    names = [file.name.strip() or "Upload" for file in inputs.received]
+    first, *others = [name for name in names if not clutter(name)] or names or addresses
     more = f" and {len(others):,} more" if others else ""
     return " ".join(first[: MAX_NAME - len(more)].split()) + more
 

@@ -11,7 +11,7 @@ from mapreduce.options import Filters, specs
 from mapreduce.printable import printable
 from mapreduce.queue.job import JobRecord
 from mapreduce.readers.parsed import preview_of
-from mapreduce.results.methods import rule_in_words
+from mapreduce.results.wordlists import fitting_stop_list
 from mapreduce.web.context import find_job, finished_job
 from mapreduce.web.downloads import counts_attachment
 from mapreduce.web.filters import filter_faults, filtered, filters_in_query
@@ -55,7 +55,7 @@ def show(job_id: str) -> ResponseReturnValue:
         job=job,
         result=result,
         unit=unit,
-        rule=rule_in_words(job.options),
+        offered_list=not result.options.filters.stopwords and fitting_stop_list(result.counts[:30]),
         filter_form=filter_form(job),
         filters=filters_in_query(),
         query=query,
@@ -66,6 +66,16 @@ def show(job_id: str) -> ResponseReturnValue:
         and bar_chart(f"Commonest {unit}s", top, "Count", [word_url(job, w) for w, _ in top]),
     )
     return html, 400 if filter_faults() else 200
+
+
+@blueprint.get("/times")
+def times(job_id: str) -> ResponseReturnValue:
+    """What static/times.js polls."""
+    job = find_job(job_id)
+    job.require_done()
+    if (work := job.work.get("timing")) and work.active:
+        return "", 202
+    return render_template("pages/times.html", job=job)
 
 
 @blueprint.get("/FileForOutput.txt", endpoint="report", defaults={"format": "report"})

@@ -75,8 +75,11 @@ def choose_columns(job_id: str) -> ResponseReturnValue:
 
 def _has_encoding(document: Document) -> bool:
     """Whether another encoding could help. Text that failed may have done so for want of one."""
-    binary = document.format in FORMATS and FORMATS[document.format].binary
-    return bool(document.encoding) or (document.status == "failed" and not binary)
+    if document.format in FORMATS and FORMATS[document.format].binary:
+        return False
+    if document.encoding:  # Bytes in another encoding are hardly ever valid UTF-8.
+        return not document.encoding.startswith("utf-8") or bool(document.undecodable)
+    return document.status == "failed"
 
 
 def _has_layout(document: Document) -> bool:

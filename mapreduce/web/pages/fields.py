@@ -3,7 +3,7 @@
 They only show values and errors. `Options.parse` checks them, as it does for every interface.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any
 
@@ -17,12 +17,19 @@ from mapreduce.options.openapi import field_name
 from mapreduce.results.wordlists import stop_list_codes
 from mapreduce.web.submission import VISITOR_OPTIONS, Values
 
-_CHOICE_LABELS = {
+CHOICE_LABELS = {
     "as_": {"": "What each file is", "text": "Plain text"},
     "order": {"bfs": "Breadth-first", "dfs": "Depth-first"},
+    "rule": {
+        "words": "Words, as Unicode defines them",
+        "alnum": "Runs of letters and digits",
+        "whitespace": "All between spaces, as in Hadoop",
+    },
     "scope": {"folder": "The seed's folder", "host": "The seed's host"},
     "sort": {"count": "Commonest first", "word": "As in a dictionary"},
 }
+_HELP = {"rule": "Where one word ends and the next begins."}
+"""In place of help that names an option's values as a command spells them."""
 _KEYBOARDS = {"integer": "numeric", "number": "decimal"}
 
 
@@ -42,10 +49,12 @@ def build_form(options: Iterable[str], values: Values, **others: Any) -> BaseFor
     return form
 
 
-def blame(form: BaseForm, error: LexmillError) -> None:
-    """Show an error at the field that caused it, if one did."""
-    if isinstance(error, OptionError) and field_name(error.option) in form:
-        form[field_name(error.option)].errors = [error.message]
+def blame(form: BaseForm, error: LexmillError, set_by: Mapping[str, str] = {}) -> None:
+    """Show an error at the field that caused it: the option's own, or the one it was `set_by`."""
+    if isinstance(error, OptionError):
+        name = set_by.get(error.option, field_name(error.option))
+        if name in form:
+            form[name].errors = [error.message]
 
 
 def values_of(options: Options) -> Values:
@@ -71,10 +80,10 @@ def _field(name: str, spec: Spec) -> Any:
     if name == "stopwords":
         return SelectField(spec.label, description=spec.help, choices=_stop_lists())
     if spec.choices:
-        labels = _CHOICE_LABELS.get(name, {})
+        labels = CHOICE_LABELS.get(name, {})
         values = spec.choices if spec.default else ("", *spec.choices)
         choices = [SelectChoice(value, labels.get(value, value)) for value in values]
-        return SelectField(spec.label, description=spec.help, choices=choices)
+        return SelectField(spec.label, description=_HELP.get(name, spec.help), choices=choices)
     # A number field would swallow "abc" in silence; a text field lets the server say what is wrong.
     hints = {
         "inputmode": _KEYBOARDS.get(spec.kind, False),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 from flask import Blueprint, Response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -10,6 +11,7 @@ from werkzeug.datastructures import MultiDict
 from werkzeug.exceptions import BadRequest, HTTPException, RequestEntityTooLarge
 from wtforms import (
     BooleanField,
+    Field,
     FileField,
     MultipleFileField,
     SelectChoice,
@@ -27,6 +29,7 @@ from mapreduce.options import (
     CrawlOptions,
     EngineOptions,
     Filters,
+    JobOptions,
     ReadOptions,
     WordOptions,
     specs,
@@ -38,6 +41,7 @@ from mapreduce.queue.job import JobRecord
 from mapreduce.web import submission
 from mapreduce.web.context import jobs, own_job, remember_browser
 from mapreduce.web.filters import in_force
+from mapreduce.web.pages import shortcuts
 from mapreduce.web.pages.fields import blame, build_form, values_of
 from mapreduce.web.refusals import http_error
 from mapreduce.web.submission import NO_COMBINER, VISITOR_OPTIONS, Values
@@ -51,37 +55,44 @@ SAMPLES = {
     "100 MiB": "100MiB",
     "1 GiB": "1GiB",
 }
-_BACKENDS = {"threads": "Threads", "services": "REST services", "dask": "Dask"}
 _EXPIRED = (
     "This form had expired, so nothing was counted. Send it again. Lexmill needs a cookie to tell"
     " your jobs from other people's."
 )
 
 
-_TABLES = ["field", "group_by", "where", "range", "metadata", "separator", "header"]
-# The server counts by document whenever there are several.
-_PLACED_APART = ("n", "by_document", *_TABLES)
-
-
 def _names(*groups: type) -> list[str]:
     names = (name for group in groups for name in specs(group) if name in VISITOR_OPTIONS)
-    return [field_name(name) for name in names if name not in _PLACED_APART]
+    return [field_name(name) for name in names]
 
 
-FOLDS = {
+_GROUPS = {
+    "Language": ["language", *shortcuts.BOXES.values(), *shortcuts.BOXES],
     "Words and phrases": _names(WordOptions, CountOptions),
-    "Filters": [*_names(Filters)[:1], "ignore_file", *_names(Filters)[1:]],
+    "Filters": ["ignore", "ignore_file", *_names(Filters)],
+    "Tables": ["field", "group_by", "where", "metadata", "separator", "header"],
     "Reading files": _names(ReadOptions),
-    "Tables": _TABLES,
     "Crawling": ["site", *_names(CrawlOptions)],
-    "Running": ["job", "backend", *_names(EngineOptions), "no_combiner", "name"],
+    "Running": ["job", "backend", *_names(EngineOptions, JobOptions), "name"],
 }
+"""A field goes into the first group that names it, so a new option finds its place by itself."""
+_UNFOLDED = ("n", "on", "by_document")
+"""N stands beside Count, Back end has `on`, and several documents are always counted apart."""
+_AFTER_A_COUNT = ("as", "encoding", "separator", "header", "range", "name")
+"""Most of these overrule a guess, so they wait until there has been one."""
+_ELSEWHERE = (
+    *shortcuts.BOXES,
+    *("min_count", "top", "sort"),  # Counts
+    "document_encoding",  # Documents
+    *("fail_one_map", "slow_one_map", "no_backups", "no_combiner"),  # Timing
+)
+"""Another control or page sets these. The form shows those that are set, so they can be unset."""
 
 
 @blueprint.route("/", methods=["GET", "POST"])
 def new() -> ResponseReturnValue:
     if request.method == "POST":
-        return to_job(submission.submit(request.form))
+        return to_job(submission.submit(shortcuts.expanded(request.form)))
     remember_browser()
     return _page(_form(MultiDict()))
 
@@ -90,29 +101,29 @@ def new() -> ResponseReturnValue:
 def rerun(job_id: str) -> ResponseReturnValue:
     job = own_job(job_id)
     if request.method == "POST":
-        values = request.form.copy()
+        values = shortcuts.expanded(request.form)
         if not any(map(upload_request().received, ("files", "site"))):
             return to_job(submission.rerun(job, values))
         if submission.has_default_name(job, values.get("name", "")):
             del values["name"]
         return to_job(submission.submit(values))
-    values = values_of(in_force(job))
-    values.update({"name": job.name, "backend": job.backend, "url": job.inputs.url or ""})
+    values = shortcuts.collapsed(values_of(in_force(job)), job.backend)
+    values.update({"name": job.name, "url": job.inputs.url or ""})
     values["job"] = job.program or ""
     values["no_combiner"] = "y" if job.no_combiner else ""
     return _page(_form(values, job), job)
 
 
 @blueprint.app_template_global()
-def first_page(job: JobRecord) -> str:
+def first_page(job: JobRecord, **filters: Any) -> str:
     """Where a job opens. A graph has no words, so it opens on its crawl report."""
     if job.program:
-        return url_for("pages.pairs.show", job_id=job.id)
+        return url_for("pages.pairs.show", job_id=job.id, **filters)
     with suppress(FileNotFoundError):
         site = job.inputs.site if job.kind == "crawl" else None
         if site and stored_kind(site.within(job.folder), job.options.crawl) == "graph":
-            return url_for("crawl.report", job_id=job.id)
-    return url_for("pages.counts.show", job_id=job.id)
+            return url_for("crawl.report", job_id=job.id, **filters)
+    return url_for("pages.counts.show", job_id=job.id, **filters)
 
 
 def to_job(job: JobRecord) -> ResponseReturnValue:
@@ -133,7 +144,7 @@ def _refused(error: LexmillError | HTTPException) -> Response:
     job = jobs().get((request.view_args or {}).get("job_id", ""))
     form = _form(values, job)
     if isinstance(error, LexmillError):
-        blame(form, error)
+        blame(form, error, {x: box for x, box in shortcuts.BOXES.items() if values.get(box)})
         error = http_error(error)
     elif isinstance(error, CSRFError):
         error = BadRequest(_EXPIRED)
@@ -165,12 +176,8 @@ def _form(values: Values, job: JobRecord | None = None) -> BaseForm:
             choices=[SelectChoice("", "Count words"), *_programs()],
         ),
         no_combiner=BooleanField(NO_COMBINER.label, description=NO_COMBINER.help),
-        backend=SelectField(
-            "Back end",
-            description="Where the map and reduce tasks run. The counts are the same.",
-            choices=[SelectChoice(name, _BACKENDS[name]) for name in jobs().backends],
-        ),
         name=StringField("Name", description="What the list of your jobs calls this one."),
+        **shortcuts.controls(),
     )
 
 
@@ -179,27 +186,42 @@ def _programs() -> Iterator[SelectChoice]:
         yield SelectChoice(name, ": ".join(filter(None, [name, programs.summary_of(path)])))
 
 
+def _is_set(field: Field) -> bool:
+    return bool(field.errors or any(field.raw_data or ()))
+
+
+def _folds(form: BaseForm, job: JobRecord | None, fetches: bool) -> dict[str, list[Field]]:
+    left_out = {*_UNFOLDED, *(name for name in _ELSEWHERE if not _is_set(form[name]))}
+    left_out |= {box for name, box in shortcuts.BOXES.items() if name not in left_out}
+    if not fetches:
+        left_out.add("urls")
+    if not job:
+        left_out |= {name for name in _AFTER_A_COUNT if not _is_set(form[name])}
+    elif job.kind != "crawl":
+        left_out |= set(_GROUPS["Crawling"])
+    elif not (job.state == "failed" and job.inputs.site):
+        left_out.add("site")
+    folds = {}
+    for title, names in _GROUPS.items():
+        folds[title] = [form[name] for name in dict.fromkeys(names) if name not in left_out]
+        left_out.update(names)
+    return {title: fields for title, fields in folds.items() if fields}
+
+
 def _page(form: BaseForm, job: JobRecord | None = None, problem: str | None = None) -> str:
     settings = jobs().settings
     fetches = settings.allow_urls and not (job and (job.inputs.site or job.kind != "crawl"))
     # A job that failed can be given other files, and keeps its options.
     failed = job is not None and job.state == "failed"
-    offered = {"urls": fetches, "site": not job or (failed and job.inputs.site)}
-    # These overrule guesses, so they wait until there has been one.
-    offered |= dict.fromkeys(("separator", "header"), job is not None)
-    folds = {
-        title: [form[name] for name in names if offered.get(name, True)]
-        for title, names in FOLDS.items()
-        if not (job and title == "Crawling" and job.kind != "crawl")
-    }
+    chosen = [field.name for field in form if job and _is_set(field) and field.name != "name"]
     return render_template(
         "pages/form.html",
         form=form,
-        folds=folds,
+        folds=_folds(form, job, fetches),
         job=job,
         fetches=fetches,
         takes_files=not job or (failed and job.kind == "files"),
-        chosen=[*values_of(in_force(job)), *(["job"] if job.program else [])] if job else (),
+        chosen=chosen,
         problem=problem,
         samples=SAMPLES,
         cores=usable_cores(),

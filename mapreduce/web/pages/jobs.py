@@ -13,8 +13,9 @@ from mapreduce.errors import OptionError
 from mapreduce.queue.job import JobRecord
 from mapreduce.queue.kinds import MEASUREMENTS
 from mapreduce.web.context import back, cancel_work, find_job, jobs, may_cancel, my_jobs, own_job
-from mapreduce.web.pages.fields import blame, build_form
-from mapreduce.web.pages.form import first_page, to_job
+from mapreduce.web.filters import filters_in_query
+from mapreduce.web.pages.fields import CHOICE_LABELS, blame, build_form
+from mapreduce.web.pages.form import first_page
 from mapreduce.web.pages.links import page_number
 from mapreduce.web.pages.wording import shorten, status_of
 from mapreduce.web.submission import VISITOR_OPTIONS
@@ -23,6 +24,7 @@ blueprint = Blueprint("jobs", __name__, url_prefix="/jobs")
 
 for _function in (may_cancel, page_number, status_of):
     blueprint.add_app_template_global(_function)
+blueprint.add_app_template_global(MEASUREMENTS.__contains__, "is_measurement")
 
 PAGE_SIZE = 50
 
@@ -51,6 +53,7 @@ def _marks(job: JobRecord) -> Iterator[str]:
         for name, value in job.options.chosen().items():
             label = VISITOR_OPTIONS[name].label
             text = ", ".join(value[:30]) if isinstance(value, tuple) else str(value)
+            text = CHOICE_LABELS.get(name, {}).get(text, text)
             yield (
                 label if value is True else f"{label}: {shorten(' '.join(text[:200].split()), 40)}"
             )
@@ -88,7 +91,7 @@ def manage(job_id: str) -> ResponseReturnValue:
     if request.method == "POST":
         try:
             jobs().rename(job, values.get("name", ""))
-            return to_job(job)
+            return redirect(first_page(job, **filters_in_query()), 303)
         except OptionError as error:
             blame(form, error)
     return render_template("pages/manage.html", job=job, form=form), 400 if form.errors else 200

@@ -5,6 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from mapreduce.web.pages.wording import seconds
 from tests.web.pages.reading import Page
 from tests.web_support import User
 
@@ -176,3 +177,26 @@ def test_a_word_too_long_for_an_address_is_shown_cut_and_without_a_link(user):
     response = user.get(f"/jobs/{job}")
     assert Page(response).words() == [("x" * 99 + "…", 1)]
     assert "x" * 200 not in response.text + user.get(f"/jobs/{job}/how").text
+
+
+def test_the_first_page_has_the_measured_times_and_says_the_rule_once(user):
+    job = user.count(text="the mill and the wheel", n="2")
+    timing = user.wait(job, "timing").timing
+    page = Page(user.get(f"/jobs/{job}"))
+    shown = [seconds(timing.single_seconds), seconds(timing.multi_seconds)]
+    assert page.texts(".times dd") == [*shown, f"{timing.speedup:.2f}×"]
+    assert page.tree.css_first(".times a").attributes["href"] == f"/jobs/{job}/timing"
+    assert page.text().count("lower-cased") == 1
+
+
+def test_one_click_leaves_out_function_words_and_another_puts_them_back(user):
+    page = Page(user.get(f"/jobs/{user.count(text='die Mühle und das Rad der Mühle')}"))
+    without = Page(user.get(page.link("Leave out function words")))
+    assert without.words() == [("mühle", 2), ("rad", 1)]
+    assert Page(user.get(without.link("Put the function words back"))).words() == page.words()
+
+
+def test_renaming_keeps_the_filters(user):
+    url = f"/jobs/{user.count(text='a a b')}"
+    manage = Page(user.get(f"{url}?min_count=2")).link("Rename or delete")
+    assert user.post(manage, name="New").location == f"{url}?min_count=2"

@@ -3,6 +3,7 @@
 from tests.web.pages.reading import Page
 from tests.web_support import User, job_id_in
 
+NAMES = ".documents tbody th"
 RUSSIAN = "Мельница мелет слова, а мельник считает мешки с мукой. "
 
 
@@ -16,13 +17,13 @@ def test_each_document_is_accounted_for_and_a_failure_marks_the_result(user):
     assert "This result is partial" in counts.text(".notice.warning")
 
     page = Page(user.get(counts.link("Documents")))
-    assert page.texts(".documents h3") == list(files)
+    assert page.texts(NAMES) == list(files)
     assert page.texts(".documents .state") == ["Counted", "Failed", "Skipped"]
-    assert "9 words Format: text Encoding: utf-8" in page.text(".facts")
+    assert page.rows("Documents")[0][2:4] == ["9", "text, utf-8"]
     assert page.text("blockquote") == RUSSIAN.strip()
 
     failed = Page(user.get(counts.link("1 document could not be read.")))
-    assert failed.texts(".documents h3") == ["broken.pdf"]
+    assert failed.texts(NAMES) == ["broken.pdf"]
     assert "damaged" in failed.text(".documents p")
 
 
@@ -30,7 +31,7 @@ def test_many_documents_come_a_page_at_a_time(user):
     job = user.count({f"{i}.txt": "a b" for i in range(30)})
     first = Page(user.get(f"/jobs/{job}/documents"))
     second = Page(user.get(first.link("Next")))
-    assert first.texts("h3") + second.texts("h3") == [f"{i}.txt" for i in range(30)]
+    assert first.texts(NAMES) + second.texts(NAMES) == [f"{i}.txt" for i in range(30)]
 
 
 def test_a_recount_changes_the_encoding_of_one_document_and_keeps_the_other_options(user):
@@ -39,6 +40,7 @@ def test_a_recount_changes_the_encoding_of_one_document_and_keeps_the_other_opti
     url = f"/jobs/{job}/documents"
     page = Page(user.get(url))
     assert page.texts("blockquote") == ["Мельница", "Ìóêà"]
+    assert page.fields().keys() == {"encoding-1"}  # UTF-8 is not garbled.
     assert "nothing to recount" in Page(user.post(url, **page.fields()), 400).text(".notice")
 
     refused = Page(user.post(url, **page.fields() | {"encoding-1": "klingon"}), 400)
@@ -69,6 +71,6 @@ def test_two_uploads_of_one_name_are_recounted_apart(user):
     flour = "Мука".encode("cp1251")
     job = user.count([("notes.txt", flour), ("notes.txt", flour)], encoding="cp1252")
     page = Page(user.get(url := f"/jobs/{job}/documents"))
-    assert page.texts("h3") == ["notes.txt", "notes (2).txt"]
+    assert page.texts(NAMES) == ["notes.txt", "notes (2).txt"]
     address = user.post(url, **page.fields() | {"encoding-1": "cp1251"}).location
     assert dict(user.wait(job_id_in(address)).stored) == {"ìóêà": 1, "мука": 1}

@@ -61,7 +61,6 @@ def test_the_form_and_every_view_of_a_job(open_page, screen):
     page.get_by_role("alert").wait_for()
     faults = faults_of(page)
     page.fill("#n", "2")
-    page.get_by_label("Fail one map task").check()
     job = count(page)
     page.goto(f"{job}/timing")
     settle(page)

@@ -12,15 +12,61 @@ from tests.web.pages.reading import Page, number
 from tests.web_support import User, job_id_in
 
 
-def test_it_has_a_field_for_every_option_that_a_visitor_may_set(user):
-    names = {x.attributes["name"] for x in Page(user.get("/")).tree.css("form [name]")}
+def test_every_option_that_a_visitor_may_set_is_on_the_form_or_on_a_page_of_the_job(user):
+    def names(address):
+        return {x.attributes["name"] for x in Page(user.get(address)).tree.css("form [name]")}
+
+    job = user.count(text="a b")
+    first, later = names("/"), names(f"/jobs/{job}") | names(f"/jobs/{job}/rerun")
     declared = {name.rstrip("_"): spec for g in GROUPS.values() for name, spec in specs(g).items()}
+    under_other_names = {"lemmas", "on", "document_encoding"}
+    lessons = {"fail_one_map", "slow_one_map", "no_backups"}
     # The server counts by document whenever there are several.
-    later = {"by_document", "separator", "header"}  # Documents and a rerun offer the last two.
-    assert {name for name, spec in declared.items() if not spec.local} - names == later
+    missing = {name for name, spec in declared.items() if not spec.local} - first - later
+    assert missing == {"by_document"} | under_other_names | lessons
     # A table of metadata is an upload here, and never a path.
-    assert {name for name, spec in declared.items() if spec.local} & names == {"metadata"}
-    assert {"files", "text", "url", "site", "ignore_file", "backend", "csrf_token"} <= names
+    assert {name for name, spec in declared.items() if spec.local} & (first | later) == {"metadata"}
+    assert {"files", "text", "url", "site", "ignore_file", "backend", "csrf_token"} <= first
+
+
+def test_one_language_serves_lemmas_and_stop_words_and_comes_back_in_a_rerun(user):
+    boxes = {"use_lemmas": "y", "use_stopwords": "y"}
+    job = user.count(text="Les moulins et l'eau du moulin", language="fr", **boxes)
+    assert dict(user.job(job).stored) == {"moulin": 2, "eau": 1}
+    fields = Page(user.get(f"/jobs/{job}/rerun")).fields()
+    assert {"language", *boxes} == fields.keys() & {"language", "lemmas", "stopwords", *boxes}
+    del fields["use_lemmas"]
+    again = user.wait(job_id_in(user.post(f"/jobs/{job}/rerun", **fields).location))
+    assert again.options.chosen() == {"language": "fr", "stopwords": "fr"}
+
+
+@pytest.mark.parametrize(
+    ("language", "field", "cause"),
+    [("", "language", "Choose the text's language"), ("th", "use_lemmas", "no lemmas for 'th'")],
+)
+def test_a_box_without_a_language_that_serves_it_is_refused(user, language, field, cause):
+    page = Page(user.post("/", text="a", language=language, use_lemmas="y"), 400)
+    assert cause in page.text(f"#{field}-help")
+
+
+@pytest.mark.parametrize(
+    ("choice", "program", "ran_on"),
+    [
+        ("", "", "threads"),
+        ("", "word_count", "processes"),
+        ("threads", "word_count", "threads"),
+        ("processes", "", "processes"),
+    ],
+)
+def test_the_back_end_that_is_chosen_is_the_one_that_runs(user, choice, program, ran_on):
+    job = user.wait(user.submit(text="a b", backend=choice, job=program))
+    assert job.trace.backend == ran_on
+    assert Page(user.get(f"/jobs/{job.id}/rerun")).fields()["backend"] == choice
+
+
+def test_a_job_is_not_named_after_a_file_of_the_system(user):
+    job = user.count({"notes/.DS_Store": b"\0\0\0\1", "notes/a.txt": "a", "notes/b.txt": "b"})
+    assert user.job(job).name == "notes/a.txt and 1 more"
 
 
 def test_an_untouched_form_chooses_no_option(user):

@@ -83,6 +83,28 @@ def test_a_dropped_file_and_folder_survive_a_refusal(page, tmp_path):
     expect(page.locator(".figures dd")).to_have_text(["4", "2", "2"])
 
 
+def test_the_form_stays_short_for_files_and_count_stays_in_sight(page):
+    page.goto("/")
+    page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+    page.set_input_files("#files", [upload(f"{number}.csv", "a,b") for number in range(30)])
+    expect(page.locator("#chosen li")).to_have_count(30)
+    assert page.locator("#count :is(input, select, textarea):visible").count() <= 25
+    for width in (1280, 340):
+        page.set_viewport_size({"width": width, "height": 600})
+        expect(page.get_by_role("button", name="Count", exact=True)).to_be_in_viewport(ratio=1)
+
+    page.get_by_role("button", name="Crawl a saved site").click()
+    expect(page.get_by_label("Saved site")).to_be_focused()
+
+
+def test_the_timings_arrive_on_the_first_page_without_a_reload(page):
+    page.goto("/")
+    page.get_by_role("button", name="10 MiB").click()
+    page.get_by_role("searchbox").fill("typed meanwhile")
+    expect(page.locator(".times dd").last).to_contain_text("×")
+    expect(page.get_by_role("searchbox")).to_have_value("typed meanwhile")
+
+
 def test_picking_and_dropping_add_each_file_once_and_one_can_be_removed(page, tmp_path):
     (tmp_path / "other").mkdir()
     for name, text in {"a.txt": "one", "other/a.txt": "two", "b.txt": "b", "c.txt": "c"}.items():
