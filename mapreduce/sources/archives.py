@@ -21,9 +21,9 @@ from mapreduce.sources.folders import VERSIONED, versioned_tables
 from mapreduce.sources.streams import damage_reported, watched
 
 if sys.version_info >= (3, 14):
-    from compression import zstd
+    from compression import zstd as zstd
 else:
-    from backports import zstd
+    from backports import zstd as zstd
 
 _UTF8_NAME = 0x800
 _ENCRYPTED = 0x1
