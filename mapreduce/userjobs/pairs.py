@@ -26,6 +26,8 @@ class Mapped:
     groups: Groups
     total: int
     """How many the mapper yielded, which a combiner may have made fewer."""
+    uncombined: Groups | None = None
+    """The pairs before the combiner, if one has run."""
 
     def __len__(self) -> int:
         return sum(map(len, self.groups.values()))
@@ -142,7 +144,8 @@ def joined(batches: Iterable[Reduced], memory: int) -> Iterator[Reduced]:
 def _end_to_end(batches: list[Reduced]) -> Reduced:
     found = [key for pairs in batches for key in pairs.keys]
     values = [value for pairs in batches for value in pairs.values]
-    ranks, counters, sample = None, Counter[str](), {}
+    ranks, counters = None, Counter[str]()
+    sample: Sample = {}
     if any(pairs.ranks for pairs in batches):
         ranks = [pairs.rank(row) for pairs in batches for row in range(len(pairs))]
     for pairs in batches:
