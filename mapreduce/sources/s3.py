@@ -33,7 +33,7 @@ def listed(url: str) -> list[File | Document]:
             "AWS_SECRET_ACCESS_KEY, or in ~/.aws."
         )
     try:
-        with _errors_sorted(url):
+        with errors_sorted(url):
             found = sorted(_found(path), key=lambda entry: entry.path)
     except UnreadableError as error:
         raise InputError(f"{url} cannot be listed. {error.reason}") from None
@@ -43,17 +43,17 @@ def listed(url: str) -> list[File | Document]:
 
 
 def _found(path: str) -> list[fs.FileInfo]:
-    store = _store(path)
+    objects = store(path)
     folder, depth, pattern = path.rstrip("/"), 0, ".*"
     if wildcard := _WILDCARD.search(path):
         folder = path[: wildcard.start()].rpartition("/")[0]
         depth, pattern = path.count("/") - folder.count("/"), _as_pattern(path)
-    elif (entry := store.get_file_info(folder)).is_file:
+    elif (entry := objects.get_file_info(folder)).is_file:
         return [entry]
     elif entry.type == fs.FileType.NotFound:  # To S3, a prefix need not end at a slash.
         folder, pattern = folder.rpartition("/")[0] or folder, re.escape(path) + ".*"
     selector = fs.FileSelector(folder, allow_not_found=True, recursive=depth != 1 or "**" in path)
-    entries = store.get_file_info(selector)
+    entries = objects.get_file_info(selector)
     return [entry for entry in entries if entry.is_file and re.fullmatch(pattern, entry.path, re.S)]
 
 
@@ -87,8 +87,8 @@ class _Object(io.RawIOBase):
         self._size, self._stop = file.size, file.size if stop is None else min(stop, file.size)
         self._held, self._held_at = memoryview(b""), 0
         path = file.path[len(SCHEME) :]
-        with _errors_sorted(self._url):
-            self._source = _store(path).open_input_file(path)
+        with errors_sorted(self._url):
+            self._source = store(path).open_input_file(path)
         if self._source.size() != file.size:
             raise UnreadableError(CHANGED)
 
@@ -115,14 +115,14 @@ class _Object(io.RawIOBase):
         return len(some)
 
     def _fetch(self, size: int) -> None:
-        with _errors_sorted(self._url):
+        with errors_sorted(self._url):
             self._held, self._held_at = memoryview(self._source.read_at(size, self._at)), self._at
         if len(self._held) < size:
             raise PassingError(f"{self._url} stopped coming before its end.")
 
 
 @contextmanager
-def _errors_sorted(url: str) -> Iterator[None]:
+def errors_sorted(url: str) -> Iterator[None]:
     """Tell what another try may cure from what it will not. A server's own words may name a key."""
     try:
         yield
@@ -137,7 +137,7 @@ def _errors_sorted(url: str) -> Iterator[None]:
         ) from None
 
 
-def _store(path: str) -> fs.S3FileSystem:
+def store(path: str) -> fs.S3FileSystem:
     settings = tuple(sorted(item for item in os.environ.items() if item[0].startswith("AWS_")))
     return _connected(path.partition("/")[0], settings)
 
