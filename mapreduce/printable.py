@@ -1,4 +1,4 @@
-"""Text that is fit to show: made safe for a terminal or a log, or put in the plural."""
+"""Text that is fit to show: made safe for a terminal or a log, shortened, or made of a number."""
 
 import re
 
@@ -15,3 +15,20 @@ def printable(text: str) -> str:
 def plural(count: int, noun: str) -> str:
     """1 page; 1,200 pages."""
     return f"{count:,} {noun}{'' if count == 1 else 'es' if noun[-1] == 's' else 's'}"
+
+
+def number(value: float) -> str:
+    return f"{value:,}"
+
+
+def seconds(value: float) -> str:
+    """A duration to three figures, in the unit that suits it."""
+    if value >= 100:
+        return f"{value:,.0f} s"
+    if value >= 0.9995:
+        return f"{value:.3g} s"
+    return f"{value * 1000:.3g} ms" if value >= 0.001 else f"{value * 1000:.3f} ms"
+
+
+def shorten(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 Phase = Literal["split", "map", "reduce", "combine"]
 PHASES: tuple[Phase, ...] = ("split", "map", "reduce", "combine")
 Sample = dict[str, int]
+VALUES_SHOWN = 6
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,38 @@ class Attempt:
 
 
 @dataclass(frozen=True)
+class InputRecord:
+    """One input, or `count` neighbours under the first one's name. Offsets are as a split's."""
+
+    name: str
+    count: int
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Trail:
+    """What one task of a user's job did with one key: how many values, and the first as text."""
+
+    made: int = 0
+    first_made: list[str] = field(default_factory=list)
+    """By the mapper, or by the reducer."""
+    sent: int = 0
+    first_sent: list[str] = field(default_factory=list)
+    """Into the shuffle, after any combiner."""
+    reducer: int | None = None
+
+    def __add__(self, later: "Trail") -> "Trail":
+        return Trail(
+            self.made + later.made,
+            (self.first_made + later.first_made)[:VALUES_SHOWN],
+            self.sent + later.sent,
+            (self.first_sent + later.first_sent)[:VALUES_SHOWN],
+            self.reducer if self.sent else later.reducer,
+        )
+
+
+@dataclass(frozen=True)
 class MapRecord:
     """One split and what its map task made of it. Offsets run through all documents in order."""
 
@@ -42,6 +75,9 @@ class MapRecord:
     first_words: str = ""
     sample: Sample = field(default_factory=dict)
     """The followed words that the split has, then a few of its other pairs."""
+    shares: list[int] = field(default_factory=list)
+    """Its pairs for each reducer. Lexmill 0.2 did not record them."""
+    trails: dict[str, Trail] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -54,6 +90,7 @@ class ReduceRecord:
     sample: Sample = field(default_factory=dict)
     """The followed words that belong to this reducer, then its commonest."""
     counters: dict[str, int] = field(default_factory=dict)
+    trails: dict[str, Trail] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -71,15 +108,25 @@ class Trace:
     counters: dict[str, int]
     """Under Hadoop's names, in lower case: map_output_records and so on."""
     followed: Sample = field(default_factory=dict)
-    """A few words that every sample includes, with the Combiner's total for each."""
+    """A few words that every sample includes, with the Combiner's total for each.
+
+    For a user's job: the keys whose trails are whole, with the number of pairs mapped for each.
+    """
     cpu_seconds: float | None = None
     """The coordinator's, and the tasks' wherever they ran."""
+    inputs: list[InputRecord] = field(default_factory=list)
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:
         """Undo `dataclasses.asdict`."""
-        kinds = {"attempts": Attempt, "maps": MapRecord, "reduces": ReduceRecord}
-        values = saved.copy()
-        for name, kind in kinds.items():
-            values[name] = [kind(**row) for row in saved[name]]
-        return cls(**values)
+        lists: dict[str, Any] = {
+            "attempts": [Attempt(**row) for row in saved["attempts"]],
+            "maps": [MapRecord(**row | _trails(row)) for row in saved["maps"]],
+            "reduces": [ReduceRecord(**row | _trails(row)) for row in saved["reduces"]],
+            "inputs": [InputRecord(**row) for row in saved.get("inputs", ())],
+        }
+        return cls(**saved | lists)
+
+
+def _trails(record: dict[str, Any]) -> dict[str, Any]:
+    return {"trails": {key: Trail(**row) for key, row in record.get("trails", {}).items()}}

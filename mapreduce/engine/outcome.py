@@ -113,6 +113,7 @@ def trace_of(
                 sum(report.pairs),
                 report.first_words,
                 report.sample,
+                report.pairs,
             )
             for split, report in maps
         ],

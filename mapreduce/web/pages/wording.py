@@ -4,8 +4,11 @@ import time
 from dataclasses import dataclass
 
 from mapreduce.options.wording import for_page
+from mapreduce.printable import number as number
 from mapreduce.printable import plural as plural
 from mapreduce.printable import printable
+from mapreduce.printable import seconds as seconds
+from mapreduce.printable import shorten as shorten
 from mapreduce.queue.job import Step, Work
 from mapreduce.settings import format_size
 
@@ -15,21 +18,8 @@ def message(text: str) -> str:
     return printable(for_page(text))
 
 
-def number(value: float) -> str:
-    return f"{value:,}"
-
-
 def percent(share: float) -> str:
     return f"{share:.2%}" if share >= 0.0001 else "<0.01%"
-
-
-def seconds(value: float) -> str:
-    """A duration to three figures, in the unit that suits it."""
-    if value >= 100:
-        return f"{value:,.0f} s"
-    if value >= 0.9995:
-        return f"{value:.3g} s"
-    return f"{value * 1000:.3g} ms" if value >= 0.001 else f"{value * 1000:.3f} ms"
 
 
 def ago(moment: float) -> str:
@@ -39,10 +29,6 @@ def ago(moment: float) -> str:
         if passed >= length:
             return f"{plural(int(passed // length), unit)} ago"
     return "just now"
-
-
-def shorten(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
 
 
 @dataclass(frozen=True)
