@@ -10,7 +10,7 @@ import numpy as np
 from mapreduce.counts import Integers
 from mapreduce.progress import Progress
 from mapreduce.settings import MIB
-from mapreduce.trace import Sample
+from mapreduce.trace import Sample, Trail
 
 UNLIMITED = 1 << 62
 MARGIN = 128
@@ -197,6 +197,10 @@ class Job(Protocol[P]):
 
     def sample(self, pairs: P, follow: Sequence[str]) -> Sample:
         """A few pairs to show how the job went: those of the keys to follow, then some others."""
+
+    def trails(self, pairs: P, keys: Iterable[str], reducers: int = 1) -> dict[str, Trail]:
+        """The values that these keys have here, if they are more than counts to be summed."""
+        return {}
 
     def counters_of(self, reduced: P) -> Mapping[str, int]:
         """What a reducer counted in making this output."""
