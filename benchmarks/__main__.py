@@ -28,6 +28,7 @@ AREAS = (
     "explore",
     "cluster",
     "server",
+    "demonstration",
 )
 HEADING = (
     "| Measure | Through | Input | Lexmill | Beside | Its figure | Ratio | Target |\n"

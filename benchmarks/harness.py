@@ -31,7 +31,7 @@ class Row:
     peer: float | None = None
     at_least: float | None = None
     at_most: float | None = None
-    unit: Literal["s", "MB"] = "s"
+    unit: Literal["s", "MB", "tries"] = "s"
 
 
 @dataclass(frozen=True)

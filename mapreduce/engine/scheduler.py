@@ -12,10 +12,10 @@ from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
-from mapreduce.engine.usage import Usage
+from mapreduce.engine.usage import Usage, measured
 from mapreduce.errors import CancelledError, LexmillError, PassingError
 from mapreduce.progress import Progress
-from mapreduce.trace import Attempt, Phase
+from mapreduce.trace import PHASES, Attempt, Phase
 
 T = TypeVar("T")
 Output = TypeVar("Output")
@@ -112,7 +112,7 @@ class Scheduler:
         self.spills: list[int] = []
         """The pairs that each successful try wrote to disk."""
         self.attempts: list[Attempt] = []
-        self.phase_seconds: dict[str, float] = {}
+        self.phase_seconds: dict[str, float] = dict.fromkeys(PHASES, 0.0)
 
     def run(
         self,
@@ -122,7 +122,6 @@ class Scheduler:
         numbers: Iterable[int] | None = None,
     ) -> list[Output]:
         """Do `work` on every task, and give each one's output exactly once, in order."""
-        start = self.now()
         if numbers is None:
             numbers = range(self._launched[phase], self._launched[phase] + len(tasks))
             self._launched[phase] += len(tasks)
@@ -132,15 +131,16 @@ class Scheduler:
         else:
             for task in states:
                 self.perform(task)
-        self.phase_seconds[phase] = self.phase_seconds.get(phase, 0) + self.now() - start
+        # A phase begins where the last one ended, so that they add up to the whole run.
+        self.phase_seconds[phase] += self.now() - sum(self.phase_seconds.values())
         return [task.outputs.pop() for task in states]
 
     def now(self) -> float:
         return time.perf_counter() - self._began
 
-    def cpu_seconds(self) -> float:
+    def cpu_seconds(self) -> float | None:
         """This process's CPU time since the job began, and its tasks' in other processes."""
-        return time.process_time() - self._cpu_before + self._cpu_elsewhere
+        return measured(time.process_time() - self._cpu_before + self._cpu_elsewhere)
 
     def perform(self, task: _Task) -> None:
         """Try a task until it has an output."""
@@ -192,7 +192,7 @@ class Scheduler:
         which = task.phase, task.number, this.worker, this.start, self.now()
         with self._lock:
             self._cpu_elsewhere += this.elsewhere.cpu
-            cost = this.transfer_seconds, used.cpu, used.queued
+            cost = this.transfer_seconds, measured(used.cpu), used.queued
             self.attempts.append(Attempt(*which, error, *cost, this.is_backup, killed))
 
     def _name(self) -> str:

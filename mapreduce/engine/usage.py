@@ -10,6 +10,12 @@ from typing import Self
 _NAP = 0.001
 _SCHEDSTAT = "/proc/thread-self/schedstat"
 _IS_TOLD = os.path.exists(_SCHEDSTAT)
+_CPU_TICK = 1 / 64 if sys.platform == "win32" else 0
+
+
+def measured(cpu_seconds: float) -> float | None:
+    """A CPU time, or None if it is only a few ticks of a coarse clock, and so mostly error."""
+    return cpu_seconds if cpu_seconds >= 4 * _CPU_TICK else None
 
 
 @dataclass(slots=True)

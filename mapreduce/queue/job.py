@@ -70,6 +70,8 @@ class Claim:
     """What it is called within its job: the kind, unless a job can have several of that."""
     arguments: dict[str, Any]
     client: str
+    is_last: bool = False
+    """Nothing waited behind it, so it can take its time."""
 
 
 @dataclass(frozen=True)

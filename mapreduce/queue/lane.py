@@ -9,7 +9,7 @@ import os
 import shutil
 import sqlite3
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Literal
 
 from mapreduce.queue.folder import size_of
@@ -70,19 +70,19 @@ class Lane:
         """Take the next work. An idle runner asks often, so it looks before it takes a lock."""
         following = (
             "SELECT * FROM work WHERE state = 'queued' AND queue = ?"
-            " ORDER BY priority, number LIMIT 1"
+            " ORDER BY priority, number LIMIT 2"
         )
         if not polling.execute(following, (self.queue,)).fetchall():
             return None
         with self._database.writing(durable=False) as connection:
-            if not (row := connection.execute(following, (self.queue,)).fetchone()):
+            if not (rows := connection.execute(following, (self.queue,)).fetchall()):
                 return None
             connection.execute(
                 "UPDATE work SET state = 'running', lane = ?, pid = ?, tries = tries + 1,"
                 " started = ?, progress = NULL WHERE number = ?",
-                (self.name, os.getpid(), time.time(), row["number"]),
+                (self.name, os.getpid(), time.time(), rows[0]["number"]),
             )
-        return _claim(row)
+        return replace(_claim(rows[0]), is_last=len(rows) == 1)
 
     def report(self, claim: Claim, step: Step) -> Literal["go on", "finish", "stop"]:
         """Publish the work's progress, and learn what is wanted of it."""

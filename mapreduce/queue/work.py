@@ -25,7 +25,7 @@ from mapreduce.queue.inputs import InputFile
 from mapreduce.queue.job import Claim, Columns, JobRecord
 from mapreduce.results import store
 from mapreduce.settings import Settings
-from mapreduce.sources.sample import sample_text
+from mapreduce.sources.sample import sample_documents
 from mapreduce.spool import Spool
 from mapreduce.userjobs.chain import Chain
 from mapreduce.userjobs.mistakes import JobError
@@ -35,6 +35,8 @@ from mapreduce.views.stored import Stored
 
 MAX_COLUMNS = 150
 """How many a page offers. Records whose keys are their data have millions."""
+_PAGE_SECONDS = 8
+"""How long a browser on this machine may need to draw a result, just as its timing begins."""
 
 
 def warm() -> None:
@@ -150,7 +152,9 @@ def measure(job: JobRecord, claim: Claim, context: Context) -> None:
     with _program(job, context) as program:
         # The GIL lesson and the comparison of the back ends are always of the word count.
         timed = program if claim.kind in ("timing", "curve") else None
-        figures = getattr(Timer(_text_for(job, timed, context), context, timed), claim.kind)()
+        patience = _PAGE_SECONDS if claim.is_last else 0
+        timer = Timer(_text_for(job, timed, context), context, timed, patience)
+        figures = getattr(timer, claim.kind)()
     store_text(job.folder / f"{claim.name}.json", json.dumps(figures, default=asdict))
 
 
@@ -187,7 +191,7 @@ def _sources(job: JobRecord, spool: Spool, progress: Progress) -> Sequence[Sourc
     if inputs.site:
         return [Seed(_upload(job, inputs.site))]
     if inputs.sample_bytes:
-        return [_sample(inputs.sample_bytes, spool, progress)]
+        return list(_sample(inputs.sample_bytes, spool, progress))
     sources: list[Upload | Text] = [_upload(job, file) for file in inputs.files]
     if inputs.paste:
         paste = Path(_upload(job, inputs.paste).path).read_bytes().decode()
@@ -206,10 +210,11 @@ def _upload(job: JobRecord, received: InputFile) -> Upload:
     return upload
 
 
-def _sample(size: int, spool: Spool, progress: Progress) -> Upload:
+def _sample(size: int, spool: Spool, progress: Progress) -> Iterator[Upload]:
     progress.begin("Writing the sample", size, "bytes")
-    file, path = spool.new_file()
-    with file:
-        for block in sample_text(size):
-            progress.advance(file.write(block))
-    return Upload("sample.txt", path)
+    for name, blocks in sample_documents(size):
+        file, path = spool.new_file()
+        with file:
+            file.writelines(blocks)
+            progress.advance(file.tell())
+        yield Upload(name, path)

@@ -4,11 +4,13 @@ The verdict rests on what the tasks of the two median runs measured. A task is o
 for one, or asleep. Other programs make it queue even when there are enough cores for all tasks.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 from typing import Any, Literal, NamedTuple, Self
 
-from mapreduce.trace import Attempt, Trace
+from mapreduce.options import usable_cores
+from mapreduce.trace import Trace
 
 Cause = Literal["none", "too-short", "gil", "busy-machine", "more-threads-than-cores", "too-close"]
 
@@ -43,6 +45,8 @@ class Timing:
     """Each side's trace is that of its median run, which exists since their number is odd."""
     gil_share: float | None = None
     """The share of the coordinator's CPU time in which it held the GIL, in a run on one thread."""
+    runs_set_aside: int = 0
+    """Runs that are in no figure, since a task of their round had to wait for a core."""
 
     @property
     def single_seconds(self) -> float:
@@ -78,6 +82,11 @@ class Timing:
         reasons = [text for text in causes(self).values() if text] or _other_losses(self)
         if advise and self.too_small:
             reasons.append("A larger text would show more.")
+        if self.runs_set_aside:
+            reasons.append(
+                f"{self.runs_set_aside} runs were set aside and repeated, since tasks waited for a"
+                " core in their rounds."
+            )
         return " ".join([_outcome(self), *reasons])
 
     @property
@@ -99,6 +108,7 @@ class Timing:
             "multi_phase_seconds": self.multi_trace.phase_seconds,
             "single_cpu_seconds": self.single_trace.cpu_seconds,
             "multi_cpu_seconds": self.multi_trace.cpu_seconds,
+            "runs_set_aside": self.runs_set_aside,
             "on": self.unit,
             "verdict": self.verdict(),
             "cause": self.cause,
@@ -132,14 +142,24 @@ class _Spent(NamedTuple):
     """How long those two phases took."""
 
 
+def was_disturbed(runs: Sequence[Trace]) -> bool:
+    """Whether other programs kept the kernel's tasks from a core, in any of these runs."""
+    if _spent(runs[0]).cpu < _MEASURABLE_SECONDS / 2:
+        return False
+    # Where the system does not tell of queueing, every wait passes for that, so more is allowed.
+    allowed = 0.2 if runs[0].attempts[0].queued_seconds is None else 0.05
+    with_a_core_each = (_spent(run) for run in runs if run.threads <= usable_cores())
+    return any(spent.queued > allowed * spent.wall for spent in with_a_core_each)
+
+
 def causes(timing: Timing) -> dict[Cause, str]:
     """Every cause that shows, the chief one first, each with its evidence in words."""
     if timing.threads == 1:
         return {"too-close": ""}
-    found = _measured_causes(timing) if timing.single_trace.cpu_seconds is not None else {}
+    found = _measured_causes(timing)
     if timing.threads > timing.cores:
         found["more-threads-than-cores"] = (
-            f"There are more {timing.unit} than usable cores ({timing.cores}), so they take turns."
+            f"There are more {timing.unit} than cores ({timing.cores}), so they take turns."
         )
     return found if _is_clear(timing) else found | {"too-close": ""}
 
@@ -153,7 +173,8 @@ def _measured_causes(timing: Timing) -> dict[Cause, str]:
     work = max(single.wall - single.queued, single.cpu, 1e-9)
     held = (timing.gil_share or 0) * min(single.cpu / work, 1)
     could_share = timing.unit == "threads" and timing.cores > 1
-    if is_poor and could_share and held > 0.6 and single.cpu > _MEASURABLE_SECONDS:
+    is_measured = (timing.single_trace.cpu_seconds or 0) > _MEASURABLE_SECONDS
+    if is_poor and could_share and held > 0.6 and is_measured:
         found["gil"] = (
             f"For {held:.0%} of their work the tasks hold Python's global interpreter lock"
             " (the GIL), which only one thread can have at a time."
@@ -165,12 +186,18 @@ def _measured_causes(timing: Timing) -> dict[Cause, str]:
             f"The tasks have only {_time(work)} of work, and waking {timing.unit} and handing"
             " it out takes much of what sharing it can save."
         )
+    sides = (single, multi) if timing.threads <= timing.cores else (single,)
+    waited = max(side.queued / side.wall for side in sides)
+    if work <= _MEASURABLE_SECONDS and waited > 0.2:
+        found["busy-machine"] = f"The tasks waited for a core for up to {waited:.0%} of their time."
     return found
 
 
 def _crowding(single: _Spent, multi: _Spent, timing: Timing) -> str | None:
     """The evidence, if tasks queued for cores that no other task had."""
-    wanted, got = (multi.cpu + multi.queued) / multi.span, multi.cpu / multi.span
+    # A task in another process is also charged for the thread that serves it, but needs one core.
+    wanted = min((multi.cpu + multi.queued) / multi.span, timing.threads)
+    got = multi.cpu / multi.span
     # More tasks than cores queue behind each other, even while another core stands idle.
     if timing.threads <= timing.cores and got < 0.8 * wanted and wanted - got > 0.2:
         return f"the tasks were ready to use {wanted:.1f} and got {got:.1f}"
@@ -224,10 +251,11 @@ def _gained_well(timing: Timing) -> bool:
 
 
 def _spent(trace: Trace, alone: _Spent | None = None) -> _Spent:
-    tasks: list[Attempt] = [each for each in trace.attempts if each.phase in ("map", "reduce")]
+    tasks = [each for each in trace.attempts if each.phase in ("map", "reduce")]
     wall = sum(each.end - each.start for each in tasks)
-    cpu = sum(each.cpu_seconds or 0 for each in tasks)
-    queued = sum(each.queued_seconds or 0 for each in tasks)
+    # A task that was too short for the clock is taken to have had a core throughout.
+    cpu = sum(x.end - x.start if x.cpu_seconds is None else x.cpu_seconds for x in tasks)
+    queued = min(sum(each.queued_seconds or 0 for each in tasks), wall)
     if any(each.queued_seconds is None for each in tasks):
         # Where the system does not tell, a task that runs alone is taken never to sleep, and
         # one among others to queue as much for each second of its work.

@@ -55,10 +55,7 @@ def _side_by_side(timings: Mapping[str, Timing]) -> str:
     width = max(map(len, timings))
     first = next(iter(timings.values()))
     splits = len(first.multi_trace.maps)
-    lines = [
-        f"{format_size(first.bytes)} of text. Splits: {splits}. Usable cores: {first.cores}.",
-        "",
-    ]
+    lines = [f"{format_size(first.bytes)} of text. Splits: {splits}. Cores: {first.cores}.", ""]
     lines += [f"{'':{width}}{'One':>14}{'N':>14}{'Speed-up':>10}{'Efficiency':>12}"]
     for name, timing in timings.items():
         times = _ms(timing.single_seconds) + _ms(timing.multi_seconds)
@@ -77,7 +74,7 @@ def _in_detail(timing: Timing, unit: str) -> str:
             (f"  {x}", single.phase_seconds[x], multi.phase_seconds[x])
             for x in single.phase_seconds
         ),
-        ("CPU time", single.cpu_seconds or 0, multi.cpu_seconds or 0),
+        ("CPU time", single.cpu_seconds, multi.cpu_seconds),
         ("Fastest", min(timing.single_runs), min(timing.multi_runs)),
         ("Slowest", max(timing.single_runs), max(timing.multi_runs)),
     ]
@@ -85,7 +82,7 @@ def _in_detail(timing: Timing, unit: str) -> str:
     lines = [
         f"{timing.total_words:,} {unit} in {format_size(timing.bytes)}."
         f" Splits: {timing.threads}. Runs on each side: {len(timing.single_runs)}."
-        f" Usable cores: {timing.cores}.",
+        f" Cores: {timing.cores}.",
         "",
         f"{'':10}{one:>14}{f'N = {timing.threads}':>14}",
         *(f"{name:10}{_ms(a)}{_ms(b)}" for name, a, b in times),
@@ -97,5 +94,5 @@ def _in_detail(timing: Timing, unit: str) -> str:
     return "\n".join(lines)
 
 
-def _ms(seconds: float) -> str:
-    return f"{1e3 * seconds:>11,.2f} ms"
+def _ms(seconds: float | None) -> str:
+    return f"{'not measured':>14}" if seconds is None else f"{1e3 * seconds:>11,.2f} ms"

@@ -1,5 +1,6 @@
 """Times a job on text that has been read already, so that no figure includes parsing."""
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -16,7 +17,7 @@ from mapreduce.errors import LexmillError
 from mapreduce.options import EngineOptions, Options, usable_cores
 from mapreduce.settings import MIB
 from mapreduce.sources.kept_rows import KeptRows
-from mapreduce.timings.record import CurvePoint, Timing
+from mapreduce.timings.record import CurvePoint, Timing, was_disturbed
 from mapreduce.trace import Trace
 from mapreduce.userjobs.chain import Chain
 
@@ -24,6 +25,7 @@ GIL_LESSON_BYTES = 4 * MIB
 """Enough for the kernel's threads to gain, and little enough for Python to count many times."""
 _BUDGET_SECONDS = 0.5
 _CURVE_POINTS = 12
+_PAUSE_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Timer:
     context: Context
     chain: Chain | None = None
     """A user's job of one step. None means the built-in count."""
+    patience: float = 0
+    """For so many seconds, a round of the built-in count is repeated if it waited for a core."""
 
     def timing(self) -> Timing:
         """One thread, or process, against N."""
@@ -54,7 +58,7 @@ class Timer:
         if self.chain:
             options = self.chain.with_defaults(options)
         with opened(self.context.with_options(options)) as (backend, context):
-            traces, equal, gil_share = self._alternate(sides, context, backend)
+            traces, equal, gil_share, set_aside = self._alternate(sides, context, backend)
         by_threads = dict(zip(sides, traces, strict=True))
         return [
             Timing(
@@ -68,6 +72,7 @@ class Timer:
                 single_trace=_median_run(traces[0]),
                 multi_trace=_median_run(by_threads[threads]),
                 gil_share=gil_share,
+                runs_set_aside=set_aside,
             )
             for threads in thread_counts
         ]
@@ -133,11 +138,11 @@ class Timer:
 
     def _alternate(
         self, sides: Sequence[int], context: Context, backend: Backend | None
-    ) -> tuple[list[list[Trace]], bool, float]:
+    ) -> tuple[list[list[Trace]], bool, float, int]:
         """Run each number of threads in turn, for several rounds.
 
-        Returns each side's runs, whether all gave the same pairs, and the share of the work that
-        held the GIL.
+        Returns each side's runs, whether all gave the same pairs, the share of the work that held
+        the GIL, and how many runs were set aside.
         """
         job, progress, quiet = self._job(), context.progress, context.silenced()
         # Two runs are not timed. The first compiles, starts the workers and fills the file cache.
@@ -152,15 +157,24 @@ class Timer:
 
         progress.begin("Timing", rounds * len(sides), "runs")
         traces: list[list[Trace]] = [[] for _ in sides]
-        equal, order = True, list(range(len(sides)))
-        for _ in range(rounds):
+        equal, set_aside, order = True, 0, list(range(len(sides)))
+        # Processes, and threads that share the GIL, also wait for a core because of each other.
+        give_up = time.monotonic() + (0 if self.chain or backend else self.patience)
+        while len(traces[0]) < rounds:
             for side in order:
                 outcome = run(job, self.documents, quiet, backend, sides[side])
                 traces[side].append(outcome.trace)
                 equal &= outcome.has_pairs_of(expected)
                 progress.advance()
-            order.reverse()
-        return traces, equal, probe.share
+            if time.monotonic() < give_up and was_disturbed([runs[-1] for runs in traces]):
+                # The whole round goes, whoever won it, so that neither side is favoured.
+                traces = [runs[:-1] for runs in traces]
+                set_aside += len(sides)
+                progress.advance(-len(sides))
+                time.sleep(_PAUSE_SECONDS)
+            else:
+                order.reverse()
+        return traces, equal, probe.share, set_aside
 
 
 def _median_run(traces: list[Trace]) -> Trace:

@@ -13,8 +13,10 @@ from types import SimpleNamespace
 import pytest
 
 from mapreduce.context import Context
+from mapreduce.engine import usage
 from mapreduce.options import Options, usable_cores
-from mapreduce.timings.record import Timing, causes
+from mapreduce.timings import report, timer
+from mapreduce.timings.record import Timing, causes, was_disturbed
 from mapreduce.timings.timer import Timer
 from mapreduce.trace import Attempt, Trace
 from mapreduce.userjobs.chain import Chain
@@ -77,7 +79,7 @@ def test_python_on_processes_does_not_and_their_cpu_time_is_counted():
     timing = timed(spin, on="processes")
     assert "gil" not in causes(timing)
     assert "processes" in timing.verdict().lower()
-    assert sum(each.cpu_seconds for each in timing.multi_trace.attempts) >= 0.16
+    assert sum(each.cpu_seconds or 0 for each in timing.multi_trace.attempts) >= 0.16
     assert timing.multi_trace.cpu_seconds >= 0.16
 
 
@@ -115,7 +117,7 @@ def test_more_workers_than_cores_take_turns():
     with on_one_core():
         timing = timed(spin, n=3, on="processes")
     assert next(x for x in causes(timing) if x != "busy-machine") == "more-threads-than-cores"
-    assert "more processes than usable cores (1)" in timing.verdict()
+    assert "more processes than cores (1)" in timing.verdict()
 
 
 def test_one_thread_against_one_is_too_close():
@@ -161,6 +163,70 @@ def test_a_side_wins_only_by_more_than_the_runs_differ(single, multi, cause, sai
     summary = recorded(single, multi).summary()
     assert summary["cause"] == cause
     assert summary["verdict"].startswith(said)
+
+
+def waiting(trace, share):
+    """The same run, had its tasks spent this share of their time waiting for a core."""
+    tasks = [
+        replace(x, cpu_seconds=x.end * (1 - share), queued_seconds=x.end * share)
+        for x in trace.attempts
+    ]
+    return replace(trace, attempts=tasks)
+
+
+def test_a_short_text_on_a_busy_machine_is_said_to_have_waited():
+    timing = recorded([0.002] * 3, [0.004] * 3)
+    assert "waited" not in timing.verdict()
+    timing = replace(timing, multi_trace=waiting(timing.multi_trace, 0.75))
+    assert timing.cause == "too-short"
+    assert "waited for a core for up to 75% of their time" in timing.verdict()
+
+
+def test_two_workers_are_never_ready_to_use_more_than_two_cores():
+    timing = recorded([1.0] * 3, [1.0] * 3)
+    tasks = [replace(x, cpu_seconds=0.5, queued_seconds=0.56) for x in timing.multi_trace.attempts]
+    timing = replace(timing, multi_trace=replace(timing.multi_trace, attempts=tasks))
+    assert "ready to use 2.0 and got 1.0" in timing.verdict()
+
+
+def test_the_phases_add_up_to_the_whole_run():
+    timing = timed(None, "the cat sat " * 20)
+    for trace in (timing.single_trace, timing.multi_trace):
+        assert trace.attempts[-1].end <= sum(trace.phase_seconds.values()) <= trace.seconds
+
+
+@pytest.mark.skipif(usable_cores() < 2, reason="on one core, two threads always wait")
+@pytest.mark.parametrize(
+    ("seconds", "share", "disturbed"), [(0.1, 0.3, True), (0.1, 0.01, False), (0.002, 0.3, False)]
+)
+def test_a_round_is_disturbed_if_measurable_work_waited_for_a_core(seconds, share, disturbed):
+    timing = recorded([2 * seconds] * 3, [seconds] * 3)
+    assert was_disturbed([timing.single_trace, waiting(timing.multi_trace, share)]) == disturbed
+
+
+def test_disturbed_rounds_are_set_aside_whole_and_the_verdict_says_so(monkeypatch):
+    rounds = []
+    monkeypatch.setattr(timer, "was_disturbed", lambda runs: rounds.append(runs) or len(rounds) < 3)
+    timing = Timer(documents_of("a b"), Context(Options.parse(n=2)), patience=600).timing()
+    assert timing.single_runs == [single.seconds for single, _ in rounds[2:]]
+    assert timing.multi_runs == [multi.seconds for _, multi in rounds[2:]]
+    assert timing.summary()["runs_set_aside"] == 4
+    assert "4 runs were set aside" in timing.verdict()
+
+
+def test_on_a_machine_that_stays_busy_the_runs_count_in_the_end(monkeypatch):
+    monkeypatch.setattr(timer, "was_disturbed", lambda runs: True)
+    timing = Timer(documents_of("a b"), Context(Options.parse(n=2)), patience=0.1).timing()
+    assert len(timing.single_runs) == len(timing.multi_runs) >= 3
+
+
+def test_a_few_ticks_of_a_coarse_clock_are_not_given_as_a_cpu_time(monkeypatch):
+    monkeypatch.setattr(usage, "_CPU_TICK", 1)
+    timing = timed(None, "the cat sat " * 20)
+    assert {each.cpu_seconds for each in timing.multi_trace.attempts} == {None}
+    assert timing.cause == "too-short"
+    text = b"".join(report.written({"N = 2": timing}, False, "words").chunks("table")).decode()
+    assert "CPU time    not measured  not measured" in text
 
 
 def test_a_timing_stored_without_cpu_time_opens_and_guesses_no_cause():

@@ -201,6 +201,7 @@ class TimingSchema(_StateSchema):
     on = fields.String(metadata={"description": "What there were N of: threads or processes."})
     single_cpu_seconds = fields.Float(allow_none=True)
     multi_cpu_seconds = fields.Float(allow_none=True)
+    runs_set_aside = fields.Integer()
     single_runs = fields.List(fields.Float())
     multi_runs = fields.List(fields.Float())
     single_phase_seconds = fields.Dict(values=fields.Float())
