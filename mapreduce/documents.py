@@ -74,6 +74,8 @@ class Document(NamedTuple):
     counted_fields: tuple[str, ...] = ()
     row_index: int | None = None
     """For a table whose text is kept, where in that file the index of its rows starts."""
+    uncounted: tuple[int, ...] = ()
+    """What list labels and note marks add to each of `rules.measures.MEASURES`."""
     summary: Any = None
     """What one task saw of a table that several share. No result has it."""
 

@@ -19,6 +19,8 @@ class Term(NamedTuple):
     wild: bool = False
     lemmas: str | None = None
     """A language, if it is to match a word's lemma in that, and not the word itself."""
+    as_written: bool = False
+    """It matches one form of a lemma. The text is still cut as for lemmas."""
 
     @property
     def clue(self) -> str:

@@ -201,9 +201,9 @@ class _Finder:
     def _hits_in(self, words: Rows) -> Integers:
         if len(new := self.tokenizer.words.contents(judged := len(self.bits))):
             self.bits = extended(self.bits, judged + len(new), 0)
-            if self._language:
-                new = lemmas_of(new, self._language, self._options)
+            lemmas = lemmas_of(new, self._language, self._options) if self._language else new
             for bit, term in enumerate(self._terms):
-                self.bits[judged:] |= term.matches(new).astype(np.int32) << bit
+                matches = term.matches(new if term.as_written else lemmas)
+                self.bits[judged:] |= matches.astype(np.int32) << bit
         self._hits = grown(self._hits, len(words) + 1, 0)
         return self._hits[: matching.find(words, self.bits, len(self._terms), self._hits)]

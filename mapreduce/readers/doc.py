@@ -13,12 +13,12 @@ from itertools import accumulate, pairwise
 
 import olefile
 
-from mapreduce.readers.note_marks import END, RAISED
+from mapreduce.readers.note_marks import END, NOTE, RAISED
 from mapreduce.readers.parsed import DAMAGED, ENCRYPTED, UnreadableError
 
 # Places in the file's first block, the FIB.
 _VERSION, _FLAGS, _STORY_LENGTHS = 0x02, 0x0A, 0x4C
-_CHARACTER_PAGES, _PARAGRAPH_PAGES, _PIECES = 0xFA, 0x102, 0x1A2
+_STYLES, _CHARACTER_PAGES, _PARAGRAPH_PAGES, _PIECES = 0xA2, 0xFA, 0x102, 0x1A2
 _WORD_97 = 0xC0
 _LOCKED, _SECOND_TABLE = 0x100, 0x200
 # The text is eight stories in a row. These are the body, footnotes, endnotes and text boxes.
@@ -28,6 +28,7 @@ _PAGE_NUMBER_BITS = (1 << 22) - 1  # The other ten of the 32 may hold anything.
 _ONE_BYTE_TEXT = 1 << 30
 # Properties. The top three bits of each give the size of its value.
 _DELETED, _HIDDEN, _POSITION, _DROP_CAP = 0x0800, 0x083C, 0x2A48, 0x442C
+_LIST = 0x460B
 _VALUE_SIZES = (1, 1, 2, 4, 2, 2, None, 3)
 
 _FIELD_MARK = re.compile("([\x13\x14\x15])")
@@ -36,8 +37,11 @@ _INVISIBLE = re.compile("[\x05\x1f]")  # A comment's anchor, and a soft hyphen.
 _BREAK = re.compile("[\0-\x08\x0b-\x1d]")
 
 
-def text_of(data: bytes) -> str:
-    """The text, with tracked changes accepted, and what is raised bracketed for `note_marks`."""
+def text_and_labels(data: bytes) -> tuple[str, list[str]]:
+    """The text, with tracked changes accepted and marked for `note_marks`, and its list labels.
+
+    What a label says is not worked out: each is a bullet.
+    """
     with olefile.OleFileIO(io.BytesIO(data)) as file:
         main = file.openstream("WordDocument").read()
         if _number(main, _VERSION, 2) < _WORD_97:
@@ -54,11 +58,34 @@ def text_of(data: bytes) -> str:
     pieces = list(_pieces(part(_PIECES)))
     marked = _marked(main, part(_CHARACTER_PAGES), part(_PARAGRAPH_PAGES))
     stories = list(pairwise(accumulate(struct.unpack_from("<8I", main, _STORY_LENGTHS), initial=0)))
-    text = "\n".join(
+    body, *others = (
         _without_field_codes("".join(_story(main, pieces, marked, *stories[number])))
         for number in _COUNTED_STORIES
     )
-    return _BREAK.sub("\n", _INVISIBLE.sub("", text)).replace("\x1e", "-")
+    text = "\n".join([body.replace("\x02", NOTE), *others])
+    labels = ["•"] * sum(_in_lists(main, part(_PARAGRAPH_PAGES), part(_STYLES)))
+    return _BREAK.sub("\n", _INVISIBLE.sub("", text)).replace("\x1e", "-"), labels
+
+
+def _in_lists(main: bytes, paragraphs: bytes, styles: bytes) -> Iterator[bool]:
+    """For each paragraph, whether it or else its style puts it in a list."""
+    listed, place = [], 2 + _number(styles, 0, 2)
+    while place < len(styles):
+        start, place = place + 2, place + 2 + _number(styles, place, 2)
+        found = styles.find(_LIST.to_bytes(2, "little"), start, place)
+        listed.append(found >= 0 and _number(styles, found + 2, 2) > 0)
+    for page in _pages(main, paragraphs):
+        for _, _, style, properties in _paragraphs(page):
+            yield bool(properties.get(_LIST, style < len(listed) and listed[style]))
+
+
+def _paragraphs(page: bytes) -> Iterator[tuple[int, int, int, dict[int, int]]]:
+    """Each paragraph's range of bytes, its style and its own properties."""
+    for start, end, place in _entries(page, 13):
+        place += not page[place]
+        # The length is in pairs of bytes, and the first pair is the style.
+        properties = _properties(page[place + 3 : place + 1 + 2 * page[place]])
+        yield start, end, _number(page, place + 1, 2), properties
 
 
 def _number(data: bytes, place: int, size: int = 4) -> int:
@@ -89,10 +116,8 @@ def _marked(main: bytes, characters: bytes, paragraphs: bytes) -> list[tuple[int
     for page in _pages(main, paragraphs):
         if _DROP_CAP.to_bytes(2, "little") not in page:
             continue
-        for start, end, place in _entries(page, 13):
-            place += not page[place]
-            # The length is in pairs of bytes, and the first pair is the style.
-            if _properties(page[place + 3 : place + 1 + 2 * page[place]]).get(_DROP_CAP, 0) & 7:
+        for start, end, _, properties in _paragraphs(page):
+            if properties.get(_DROP_CAP, 0) & 7:
                 found.append((start, end, "drop cap"))
     return sorted(found)
 

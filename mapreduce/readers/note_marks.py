@@ -5,9 +5,12 @@ text, where the words on both sides can be seen.
 """
 
 import re
+from itertools import count
 
 # Unicode keeps these code points for a program's own use, so no document holds them.
 RAISED, LINKED, END = "\ufdd0", "\ufdd1", "\ufdd2"
+NOTE = "\ufdd3"
+"""Where an office program draws a note's number."""
 
 MARK = re.compile(r"[\d\s*†‡§¶,;()\[\]\u2013\u2212-]+|\s*\[[^\[\]]{1,30}\]\s*")
 
@@ -30,6 +33,13 @@ def without_note_marks(text: str) -> str:
     # Word processors cut one superscript into several at will.
     text = _BRACKETED.sub(_unless_a_mark, text.replace(END + RAISED, ""))
     return text.replace(RAISED, "").replace(LINKED, "").replace(END, "")
+
+
+def with_note_marks(text: str) -> str:
+    """The text as an office program shows it, with its notes numbered."""
+    numbers = count(1)
+    text = text.replace(f"{RAISED} {END}{NOTE}", NOTE).replace(RAISED, "").replace(END, "")
+    return re.sub(NOTE, lambda _: str(next(numbers)), text)
 
 
 def _unless_a_mark(bracketed: re.Match[str]) -> str:

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import anydoc
 
 from mapreduce.readers import doc, html
-from mapreduce.readers.note_marks import without_note_marks
+from mapreduce.readers.note_marks import NOTE, with_note_marks, without_note_marks
 from mapreduce.readers.parsed import (
     DAMAGED,
     ENCRYPTED,
@@ -31,18 +31,30 @@ def read(request: Request) -> Parsed:
         raise UnreadableError("It is an old spreadsheet. Save it as .xlsx or CSV.", "office")
     if format == "rtf" and _is_cut_short(data):
         raise UnreadableError(DAMAGED)
+    labels: list[str] = []
     if format == "doc":
-        text, has_pictures = doc.text_of(data), False
+        (marked, labels), has_pictures = doc.text_and_labels(data), False
     else:
         document = _document(data, format)
         notes = [block for note in document.notes for block in note.blocks]
-        text = "\n".join(_paragraphs(document.blocks + notes))
-        has_pictures = not text.strip() and bool(document.assets)
+        marked = "\n".join(_paragraphs(document.blocks + notes, labels))
+        has_pictures = not marked.strip() and bool(document.assets)
     pages, attachments = _embedded(data, request) if format == "docx" else ([], [])
     if has_pictures and not (pages or attachments):
         raise UnreadableError("It holds pictures and no text. Run them through OCR first.")
-    text = "\n".join([without_note_marks(text), *pages])
-    return Parsed(text.encode(), format, attachments=tuple(attachments))
+    text = without_note_marks(marked.replace(NOTE, "\n"))
+    uncounted = _difference("\n".join([with_note_marks(marked), *labels]), text)
+    text = "\n".join([text, *pages])
+    return Parsed(text.encode(), format, attachments=tuple(attachments), uncounted=uncounted)
+
+
+def _difference(shown: str, counted: str) -> tuple[int, ...]:
+    """By how much the text that an office program shows is the longer, in each measure."""
+    if shown == counted:
+        return ()
+    from mapreduce.rules.measures import measure  # It loads NumPy.
+
+    return tuple(int(more - less) for more, less in measure([shown + "\n", counted]))
 
 
 def _document(data: bytes, format: str) -> anydoc.Document:
@@ -84,7 +96,8 @@ def _is_cut_short(rtf: bytes) -> bool:
     return rtf.count(b"{") > rtf.count(b"}") and not rtf.rstrip(b"\0\x1a\t\r\n ").endswith(b"}")
 
 
-def _paragraphs(blocks: list[anydoc.Block]) -> Iterator[str]:
+def _paragraphs(blocks: list[anydoc.Block], labels: list[str]) -> Iterator[str]:
+    """Yield the paragraphs, and add the labels of their lists to `labels`."""
     for block in blocks:
         match block.kind:
             case "paragraph" | "heading":
@@ -92,15 +105,19 @@ def _paragraphs(blocks: list[anydoc.Block]) -> Iterator[str]:
             case "code_block":
                 yield block.text or ""
             case "block_quote":
-                yield from _paragraphs(block.blocks or [])
+                yield from _paragraphs(block.blocks or [], labels)
             case "list" if bullets := block.list:
-                for item in bullets.items:
-                    yield from _paragraphs(item.blocks)
+                for number, item in enumerate(bullets.items, bullets.start):
+                    # An item that only holds a deeper list has no label.
+                    if not (item.blocks and item.blocks[0].kind == "list"):
+                        usual = "•" if bullets.marker == "bullet" else f"{number}."
+                        labels.append(item.marker_label or usual)
+                    yield from _paragraphs(item.blocks, labels)
             case "table" if table := block.table:
                 for row in table.grid:
                     for slot in row:
                         if cell := slot.cell:
-                            yield from _paragraphs(cell.blocks)
+                            yield from _paragraphs(cell.blocks, labels)
 
 
 def _line(inlines: list[anydoc.Inline]) -> str:
@@ -111,6 +128,8 @@ def _line(inlines: list[anydoc.Inline]) -> str:
                 parts.append(inline.text or "")
             case "link":
                 parts.append(_line(inline.content or []))
+            case "note_ref":
+                parts.append(NOTE)
             case "anchor":  # A bookmark is invisible, and Word leaves them inside words.
                 pass
             case _:

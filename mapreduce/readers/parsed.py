@@ -74,6 +74,8 @@ class Parsed(NamedTuple):
     """The files that it pulls in, as it names them. Each should be a document of the job."""
     guessed: bool = False
     """Its encoding is only a guess."""
+    uncounted: tuple[int, ...] = ()
+    """As in Document."""
 
     @property
     def preview(self) -> str:
@@ -85,8 +87,9 @@ class Parsed(NamedTuple):
         """The record of this file, once its text has a place."""
         about = self.format, self.encoding, self.note, self.preview
         return Document(
-            name, "counted", text, *about, undecodable=self.undecodable, guessed=self.guessed
-        )
+            name, "counted", text, *about, undecodable=self.undecodable, guessed=self.guessed,
+            uncounted=self.uncounted,
+        )  # fmt: skip
 
 
 class UnreadableError(Exception):

@@ -28,8 +28,8 @@ def job_from(description: memoryview) -> Job[Any]:
         require(all(0 <= index(x) < UNLIMITED for x in fields.get("parts", ())), "bad parts")
         if "terms" in fields:
             fields["terms"] = [
-                Term(str(text), bool(wild), Options.parse(lemmas=lemmas).counting.lemmas)
-                for text, wild, lemmas in fields["terms"]
+                Term(str(text), bool(wild), Options.parse(lemmas=code).counting.lemmas, bool(form))
+                for text, wild, code, form in fields["terms"]
             ]
             require(0 < len(fields["terms"]) <= MAX_TERMS, "too few or too many terms")
         job: Job[Any] = JOBS[name](**fields | {"words": options.words})

@@ -34,7 +34,8 @@ class Concordance:
     def __init__(self, typed: str, result: Filtered, context: Context) -> None:
         self.typed, self.result = typed, result
         self.context = scans.searching(result, context)
-        self.query = parse_query(typed, result.counts, result.options)
+        forms = result.counted.forms
+        self.query = parse_query(typed, result.counts, result.options, forms and forms.words)
         given = result.options
         self.options = Options(given.words, given.reading).replace(lemmas=given.counting.lemmas)
         """What decides the tables, as their methods line states it."""
@@ -60,9 +61,10 @@ class Concordance:
     def matched(self) -> Counts:
         """The words or phrases that the query matches, commonest first."""
         result = self.result
-        if result.same_rule and len(self.query.terms) == result.options.counting.ngram:
+        is_listed = len(self.query.terms) == result.options.counting.ngram
+        if result.same_rule and is_listed and not self.query.as_written:
             return self.query.among(result.counts)
-        if self.query.wild:
+        if self.query.wild or self.query.as_written:
             return scans.counts_in(self.scan("matches"))
         total = int(self.survey["count"].sum())
         return Counts.from_pairs([(str(self.query), total)] if total else [])

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from mapreduce import rules
 from mapreduce.counts import Counts, Integers
 from mapreduce.errors import OptionError
-from mapreduce.lemmas import lemmas_of
+from mapreduce.lemmas import lemmas_of, rule_for_forms
 from mapreduce.options import Options, WordOptions
 from mapreduce.results.columns import BATCH_ROWS, take, valid_unicode
 from mapreduce.results.search import containing, count_of
@@ -25,6 +25,7 @@ _UNBROKEN = re.compile(r"[^ \t\n\r\f]+")
 _SPECIAL = re.compile(r"[*?|]")
 # While the rule cuts a query, two letters that have no case stand in for the wildcards.
 _AS_LETTERS, _AS_WILDCARDS = str.maketrans("*?", "ǂǁ"), str.maketrans("ǂǁ", "*?")
+_MARKED = re.compile(r'(["“”„][^"“”„]+["“”]|\[[^\[\]]+\])')
 _UNSPACED = f"[{UNSPACED}]{{2,24}}"
 
 
@@ -33,9 +34,15 @@ class Query:
     """Terms that must follow one another."""
 
     terms: tuple[Term, ...]
+    text: str
+    """In the text's spelling. Typed again, it is the same query."""
 
     def __str__(self) -> str:
-        return " ".join(term.text for term in self.terms)
+        return self.text
+
+    @property
+    def as_written(self) -> bool:
+        return any(term.as_written for term in self.terms)
 
     @property
     def wild(self) -> bool:
@@ -53,19 +60,61 @@ class Query:
     def among(self, counts: Counts) -> Counts:
         """The matching rows themselves."""
         if not self.wild:
-            count = count_of(counts, str(self))
-            return Counts.from_pairs([(str(self), count)] if count else [])
+            count = count_of(counts, phrase := _joined(self.terms))
+            return Counts.from_pairs([(phrase, count)] if count else [])
         return take(counts, np.concatenate([np.empty(0, np.int64), *self.rows(counts)]))
 
 
-def parse_query(typed: str, counts: Counts, options: Options) -> Query:
+def parse_query(typed: str, counts: Counts, options: Options, forms: Counts | None = None) -> Query:
     """Cut what was typed as the text was cut. Raises OptionError if it is no query.
 
     What the count lists is taken as it stands, since out of its context the rule may make
     something else of it: of l' without the next letter, or of a lower-cased match of [A-Z]+.
+    If the count is of lemmas, `forms` are the words as they were written.
     """
-    terms = _terms(valid_unicode(typed), counts, options)
-    return Query(tuple(term._replace(lemmas=options.counting.lemmas) for term in terms))
+    typed = valid_unicode(typed)
+    if _SPECIAL.search(typed) and len(typed) > MAX_PATTERN and not count_of(counts, typed):
+        raise OptionError("word", f"A query with *, ? or | can have {MAX_PATTERN:,} characters.")
+    terms: list[Term] = []
+    texts = []
+    for piece in _MARKED.split(typed) if options.counting.lemmas else [typed]:
+        if options.counting.lemmas:
+            some, text = _lemma_terms(piece, counts, options, counts if forms is None else forms)
+        else:
+            text = _joined(some := _terms(piece, counts, options))
+        terms += some
+        texts += [text] if some else []
+        if len(terms) > MAX_TERMS:
+            raise OptionError("word", f"A phrase to look for can have at most {MAX_TERMS} words.")
+    if not terms:
+        raise OptionError("word", f"There is no word in {typed!r} to look for.")
+    language = options.counting.lemmas
+    return Query(tuple(term._replace(lemmas=language) for term in terms), " ".join(texts))
+
+
+def query_for(row: str, options: Options) -> str:
+    """The query that finds just what a row of a count stands for."""
+    return f"[{row}]" if options.counting.lemmas and _lemma(row, options) != row else row
+
+
+def _joined(terms: Sequence[Term]) -> str:
+    return " ".join(term.text for term in terms)
+
+
+def _lemma_terms(
+    piece: str, lemmas: Counts, options: Options, forms: Counts
+) -> tuple[list[Term], str]:
+    """The terms and the text of "a form" in quotes, of [a lemma] in brackets, or of bare words."""
+    if not _MARKED.fullmatch(piece):
+        known = partial(_known, lemmas, options), partial(_known, forms, options)
+        terms = [_as_lemmas(term, options, *known) for term in _terms(piece, lemmas, options)]
+        return terms, _joined(terms)
+    if piece.startswith("["):
+        terms = _terms(piece[1:-1], lemmas, options)
+        return terms, f"[{_joined(terms)}]"
+    rule = rule_for_forms(options.counting.lemmas, options.words)
+    terms = _terms(piece[1:-1], forms, replace(options, words=rule))
+    return [term._replace(as_written=True) for term in terms], f'"{_joined(terms)}"'
 
 
 def _terms(typed: str, counts: Counts, options: Options) -> list[Term]:
@@ -73,9 +122,7 @@ def _terms(typed: str, counts: Counts, options: Options) -> list[Term]:
     for row in dict.fromkeys([typed, respelled(typed, rule)]):
         if row and count_of(counts, row):
             return list(map(Term, row.split(" ") if phrases else [row]))
-    if _SPECIAL.search(typed) and len(typed) > MAX_PATTERN:
-        raise OptionError("word", f"A query with *, ? or | can have {MAX_PATTERN:,} characters.")
-    known = cache(partial(_in_phrases if phrases else count_of, counts))
+    known = cache(partial(_known, counts, options))
     terms: list[Term] = []
     for token in _tokens(typed, rule, known):
         if _SPECIAL.search(token):
@@ -83,10 +130,8 @@ def _terms(typed: str, counts: Counts, options: Options) -> list[Term]:
         else:
             terms += map(Term, _words(token, rule, known))
         if len(terms) > MAX_TERMS:
-            raise OptionError("word", f"A phrase to look for can have at most {MAX_TERMS} words.")
-    if not terms:
-        raise OptionError("word", f"There is no word in {typed!r} to look for.")
-    return [_as_lemma(term, options, known) for term in terms] if options.counting.lemmas else terms
+            break
+    return terms
 
 
 def _tokens(typed: str, rule: WordOptions, known: Callable[[str], object]) -> list[str]:
@@ -111,21 +156,35 @@ def _fewest(pieces: Sequence[str], between: str, known: Callable[[str], object])
     return fewest.get(len(pieces), [])
 
 
-def _as_lemma(term: Term, options: Options, known: Callable[[str], object]) -> Term:
-    """In a count of lemmas, went stands for go. A pattern is matched with the lemmas as it is."""
+def _as_lemmas(
+    term: Term, options: Options, is_lemma: Callable[[str], bool], is_form: Callable[[str], bool]
+) -> Term:
+    """Went stands for go. Found is a form of find and the lemma of founded, so it stands for both.
 
-    def lemma(word: str) -> str:
-        if known(word) or (term.wild and _SPECIAL.search(word)):
-            return word
-        one = Counts.from_pairs([(word, 1)])
-        return lemmas_of(one, options.counting.lemmas or "", options.words).words()[0]
+    A pattern is matched with the lemmas as it is.
+    """
 
-    return term._replace(
-        text="|".join(map(lemma, term.text.split("|") if term.wild else [term.text]))
-    )
+    def lemmas(word: str) -> list[str]:
+        if term.wild and _SPECIAL.search(word):
+            return [word]
+        if not is_lemma(word):
+            return [_lemma(word, options)]
+        return [_lemma(word, options), word] if is_form(word) else [word]
+
+    words = term.text.split("|") if term.wild else [term.text]
+    choices = dict.fromkeys(lemma for word in words for lemma in lemmas(word))
+    return Term("|".join(choices), term.wild or len(choices) > 1)
 
 
-def _in_phrases(counts: Counts, word: str) -> bool:
+def _lemma(word: str, options: Options) -> str:
+    one = Counts.from_pairs([(word, 1)])
+    return lemmas_of(one, options.counting.lemmas or "", options.words).words()[0]
+
+
+def _known(counts: Counts, options: Options, word: str) -> bool:
+    """Whether the count has the word, alone or in a phrase."""
+    if options.counting.ngram == 1:
+        return bool(count_of(counts, word))
     phrases = (phrase for rows in containing(counts, word) for phrase, _ in take(counts, rows))
     return any(word in phrase.split(" ") for phrase in phrases)
 

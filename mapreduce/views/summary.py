@@ -6,18 +6,17 @@ A plain count measures no characters, so this takes another pass over the text w
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from itertools import pairwise, product
 
 import numpy as np
 
-from mapreduce import rules
 from mapreduce.context import Context
 from mapreduce.counting.by_document import CountByDocument
 from mapreduce.counting.indexing import By, Numbering
 from mapreduce.counting.passages import Carried, Passage
-from mapreduce.counts import Bytes, Index, Integers
-from mapreduce.documents import Document, File, Input, Pipe
+from mapreduce.counts import Index, Integers
+from mapreduce.documents import NO_GROUP, Document, File, Input, Pipe
 from mapreduce.engine.job import Chunk, Counters, Resources
 from mapreduce.engine.outcome import Outcome
 from mapreduce.engine.run import run
@@ -31,25 +30,12 @@ from mapreduce.results.counted import Counted
 from mapreduce.results.filtering import Filtered
 from mapreduce.results.methods import methods_line
 from mapreduce.rules.cuts import WordCuts
+from mapreduce.rules.measures import MEASURES, measure
 from mapreduce.settings import MIB, Settings
 
-MEASURES = ("characters", "characters_without_spaces", "office_words")
 WINDOW = 50
 """Words in a window of the moving-average type-token ratio, MATTR."""
 _COUNTERS = (*MEASURES, "types", "windows")
-
-_LETTER, _IDEOGRAPH, _DASH, _SPACE, _LINE_END = range(5)
-_CLASSES = {
-    # Chinese and Japanese, with their punctuation and the full-width forms. Korean has spaces.
-    _IDEOGRAPH: [
-        *((0x2E80, 0x312F), (0x3190, 0xA4CF), (0xF900, 0xFAFF), (0xFE30, 0xFE4F)),
-        *((0xFF00, 0xFF9F), (0xFFE0, 0xFFEF), (0x1AFF0, 0x1B16F), (0x20000, 0x3FFFF)),
-    ],
-    # LibreOffice ends a word at an en or em dash, and takes neither for a word.
-    _DASH: [(0x2013, 0x2014)],
-    _SPACE: [(code, code) for code in range(0x3001) if chr(code).isspace()],
-    _LINE_END: [(0x0A, 0x0D), (0x85, 0x85), (0x2028, 0x2029)],
-}
 
 
 def summary(result: Filtered, context: Context | None = None) -> Table:
@@ -63,6 +49,7 @@ def summary(result: Filtered, context: Context | None = None) -> Table:
         Summarise(options.words, by=by), _text_of(result.counted), context.with_options(options)
     )
     figures = _figures(outcome, Numbering(outcome, by, range=False), len(labels))
+    _add_uncounted(figures, result.counted)
     if by == "document":
         # These are what the count found, even under an earlier word rule.
         figures["words"] = np.array([document.words for document in result.documents], np.int64)
@@ -75,7 +62,8 @@ def summary(result: Filtered, context: Context | None = None) -> Table:
     methods = (
         f"{methods_line(options, result.versions)} Characters are code points after NFC, without"
         " line ends. Office words lie between spaces or dashes, and each Chinese or Japanese"
-        " character is one. MATTR is the mean share of distinct words in every run of"
+        " character is one. Both include the list labels and note marks of office files."
+        " MATTR is the mean share of distinct words in every run of"
         f" {WINDOW} words within a document or row; a shorter text has none."
     )
     if result.options.counting.lemmas:
@@ -97,6 +85,16 @@ def _figures(outcome: Outcome[Index], numbering: Numbering, rows: int) -> dict[s
             owners = [places[id] for id in ids.tolist()] if by_group else outcome.numbers(ids)
             np.add.at(figures[name], owners, amounts)
     return figures
+
+
+def _add_uncounted(figures: dict[str, Integers], counted: Counted) -> None:
+    """An office program also counts list labels and note marks, which the text does not have."""
+    groups = {group: row for row, group in enumerate(counted.groups or ())}
+    for number, document in enumerate(counted.documents):
+        if document.uncounted and document.status == "counted":
+            row = groups[document.group or NO_GROUP] if groups else number
+            for name, amount in zip(MEASURES, document.uncounted, strict=True):
+                figures[name][row] += amount
 
 
 def _text_of(counted: Counted) -> Sequence[Input]:
@@ -172,26 +170,3 @@ def _windows(passage: Passage) -> list[Integers]:
     records = record_ends.searchsorted(passage.breaks)
     by_field = types_in_windows(passage.words, passage.breaks, WINDOW)
     return [np.bincount(records, x, len(record_ends)).astype(np.int64) for x in by_field]
-
-
-def measure(texts: list[str], before: str = "") -> list[Integers]:
-    """The MEASURES of texts that follow one another, and the character `before` them."""
-    texts = [text if text.isascii() else rules.nfc(text) for text in texts]
-    whole = "".join([before or " ", *texts])
-    classes = _classes().take(np.frombuffer(whole.encode("utf-32-le"), np.uint32))
-    is_letter, classes = classes == _LETTER, classes[1:]
-    starts_word = (classes == _IDEOGRAPH) | (is_letter[1:] > is_letter[:-1])
-    edges = np.cumsum([0, *map(len, texts)]).tolist()
-    return [
-        np.array([np.count_nonzero(marks[start:end]) for start, end in pairwise(edges)], np.int64)
-        for marks in (classes < _LINE_END, classes < _SPACE, starts_word)
-    ]
-
-
-@cache
-def _classes() -> Bytes:
-    classes = np.full(0x110000, _LETTER, np.uint8)
-    for kind, ranges in _CLASSES.items():
-        for first, last in ranges:
-            classes[first : last + 1] = kind
-    return classes

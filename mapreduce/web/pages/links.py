@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 from flask import request, url_for
 
 from mapreduce.queue.job import JobRecord
+from mapreduce.views.query import query_for
 from mapreduce.web.filters import filters_in_query
 
 _LAST_PAGE = 10**9
@@ -20,9 +21,13 @@ def here(**changes: Any) -> str:
     return request.script_root + request.path + (f"?{urlencode(kept, doseq=True)}" if kept else "")
 
 
-def word_url(job: JobRecord, word: str) -> str:
-    """Where a word or phrase is shown in context; empty if it is too long for an address."""
-    url = url_for("explore.concordance", job_id=job.id, word=word, **filters_to_carry())
+def word_url(job: JobRecord, word: str, as_written: bool = False, **more: Any) -> str:
+    """Where a row of a count, or one form of a lemma, is shown in context. `more` are arguments.
+
+    It is empty if that is too long for an address.
+    """
+    query = f'"{word}"' if as_written else query_for(word, job.options)
+    url = url_for("explore.concordance", job_id=job.id, word=query, **filters_to_carry() | more)
     return url if len(url) <= _LONGEST_URL else ""
 
 
