@@ -19,18 +19,26 @@ _FUNCTION_WORDS = ("a", "i", "he", "she", "it", "we", "you", "they", "this", "th
 """The lexicon has only nouns, verbs, adjectives and adverbs."""
 _OLD_SPELLINGS = {
     "develope": "develop", "mimick": "mimic", "gell": "gel", "currie": "curry", "orgie": "orgy",
-    "tarre": "tar", "aliene": "alien",
+    "tarre": "tar", "aliene": "alien", "lense": "lens", "annexe": "annex", "dinge": "ding",
+    "coiffe": "coif", "biggy": "biggie", "veggy": "veggie", "stymy": "stymie", "eery": "eerie",
+    "dopy": "dopey", "homy": "homey", "stoney": "stony", "TRUE": "true",
 }  # fmt: skip
-"""The lemmas in an old spelling that pass both libraries."""
+"""The lemmas in an old or odd spelling that pass both libraries."""
+_LIKELIER = {
+    "worse": "bad", "stranger": "stranger", "weed": "weed", "maria": "maria", "oops": "oops",
+    "thieves": "thief", "halves": "half", "calves": "calf", "shelves": "shelf",
+    "programmed": "program", "gangling": "gangling",
+}  # fmt: skip
+"""Both libraries allow another lemma, which is seldom meant."""
 _REGULAR = re.compile(
     # A form, a space and its lemma. Unsigned is no form of unsign, and ls is no plural.
-    r"(.{3,})(?:'?s|es) \1|(.{3,})ies \2y|(?!un)(.{3,}?)(.)\4?(?:ed|ing) \3\4e?"
+    r"(.{3,})e?s \1|(.{3,})ies \2y|(?!un)(.{3,}?)(.)\4?(?:ed|ing) \3\4e?"
 )
 
 
 def checked(word: str, proposed: str) -> str:
     """The lemma of a word, given simplemma's. Where there is no good one, the word itself."""
-    lemma = _allowed(word, proposed)
+    lemma = _LIKELIER.get(word) or _allowed(word, proposed)
     return _OLD_SPELLINGS.get(lemma, lemma)
 
 
@@ -38,6 +46,8 @@ def _allowed(word: str, proposed: str) -> str:
     form, lemma = word.lower().replace("’", "'"), proposed.lower()
     if _CONTRACTION.fullmatch(form):
         return word
+    if form[1:].endswith("'s"):
+        return checked(word[:-2], word[:-2])
     start, hyphen, last = form.rpartition("-")
     if start and lemma.startswith(start + hyphen):
         cut = len(form) - len(last)
@@ -52,6 +62,10 @@ def _allowed(word: str, proposed: str) -> str:
         return next((each for each in possible if each != form), word)
     is_known = lemma in headwords and len(lemma) <= len(form)
     return proposed if is_known or _REGULAR.fullmatch(f"{form} {lemma}") else word
+
+
+def forms() -> list[str]:
+    return list(_lexicon()[0])
 
 
 @cache
