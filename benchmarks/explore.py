@@ -58,6 +58,10 @@ def lemmas(bench: Bench) -> Iterator[Row]:
     count = partial(mapreduce.count, bench.text("kjv100"), n=2)
     ours, plain = race(partial(count, lemmas="en"), count)
     yield Row("Lemmas", "Python", "kjv100", ours, "plain count", plain, at_most=2)
+    count = partial(mapreduce.count, bench.text("german"), n=2)
+    ours, plain = race(partial(count, lemmas="de"), count)
+    what = "Lemmas of 760,000 distinct words"
+    yield Row(what, "Python", "german", ours, "plain count", plain, at_most=10)
 
 
 def by_document(bench: Bench) -> Iterator[Row]:

@@ -3,14 +3,22 @@
 A lemma here depends on the word alone, so each distinct word is looked up once, after the count.
 """
 
+import re
+from collections.abc import Callable
 from dataclasses import replace
 from functools import _lru_cache_wrapper, lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mapreduce import english, rules
 from mapreduce.counts import PADDING, Counts, end_to_end
 from mapreduce.options import WordOptions
+from mapreduce.terms import flags_of, matching, strings_of
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _LONGEST = 100
 """No dictionary has a longer word, and simplemma would try to take it apart."""
@@ -18,6 +26,8 @@ _CAPITAL_NOUNS = ("de", "lb")
 """Only its capital tells Haus from a form of the verb hausen."""
 _REMEMBERED = 1 << 17
 """Lemmas that are kept, since every task of a search asks for much the same words."""
+_ALWAYS_ASKED = "[-_'’ʼ ]|^[ßıﬀ-ﬆ]"
+"""Words that have parts, or whose first letter has a capital of another spelling."""
 
 
 def rule_for_forms(language: str | None, rule: WordOptions) -> WordOptions:
@@ -35,7 +45,7 @@ def lemmas_of(words: Counts, language: str, rule: WordOptions) -> Counts:
     """
     data = words.word_bytes
     if not len(spaces := np.flatnonzero(data == ord(" "))):
-        return Counts(*end_to_end(_lemmas(words.words(), language, rule)), words.counts)
+        return _lemmas(words, language, rule)
     from mapreduce.kernel.columns import take
     from mapreduce.kernel.table import summed
 
@@ -46,25 +56,85 @@ def lemmas_of(words: Counts, language: str, rule: WordOptions) -> Counts:
     edges = np.flatnonzero(is_edge)
     padded = np.append(data, np.zeros(PADDING, np.uint8))
     pieces, [rows] = summed([Counts(padded, edges, np.ones(len(edges) - 1, np.int64))])
-    written = pieces.words()
-    bare = list({x.removesuffix(" ") for x in written})  # Most come with a space and without.
-    lemmas = dict(zip(bare, _lemmas(bare, language, rule), strict=True))
-    spelled = [lemmas[x[:-1]] + " " if x.endswith(" ") else lemmas[x] for x in written]
-    whole = take(Counts(*end_to_end(spelled), pieces.counts), rows)
+    whole = take(_lemmas(pieces, language, rule), rows)
     return Counts(whole.data, whole.offsets[edges.searchsorted(starts)], words.counts)
 
 
-def _lemmas(words: list[str], language: str, rule: WordOptions) -> list[str]:
+def _lemmas(words: Counts, language: str, rule: WordOptions) -> Counts:
+    """The lemmas of single words. A space after a word stays after its lemma."""
     lemma = _lemmatizer(language, rule.keep_case)
-    found = list(map(lemma if len(words) <= _REMEMBERED else lemma.__wrapped__, words))
-    is_spelled = rule_for_forms(language, rule).keep_case == rule.keep_case
-    rows = [i for i, word in enumerate(words) if not is_spelled or found[i] != word]
-    # All are spelled in one call, parted by a byte that no UTF-8 text holds.
-    text = rules.normalize("\udcff".join([found[row] for row in rows]), rule)
-    text = "".join(rules.finish(text, replace(rule, rule="whitespace", pattern=None)))
-    for row, spelled in zip(rows, text.split("\udcff"), strict=False):
-        found[row] = spelled or words[row]
-    return found
+    if len(words) <= _REMEMBERED:
+        return _cased(_looked_up(words, lemma, rule), rule)
+    from mapreduce.kernel.columns import take
+
+    rows = np.flatnonzero(_may_have_lemmas(words, language))
+    found = _looked_up(take(words, rows), lemma.__wrapped__, rule)
+    # The lemmas go after the words, and each row is then taken from the one or the other.
+    starts = words.offsets - words.offsets[0]
+    both = Counts(
+        np.append(words.word_bytes, found.data),
+        np.append(starts[:-1], starts[-1] + found.offsets),
+        np.append(words.counts, found.counts),
+    )
+    places = np.arange(len(words))
+    places[rows] = len(words) + np.arange(len(rows))
+    return _cased(take(both, places), rule)
+
+
+def _looked_up(words: Counts, lemma: Callable[[str], str], rule: WordOptions) -> Counts:
+    found = [lemma(x[:-1]) + " " if x.endswith(" ") else lemma(x) for x in words.words()]
+    return _respelled(
+        Counts(*end_to_end(found), words.counts), lambda text: rules.normalize(text, rule)
+    )
+
+
+def _cased(words: Counts, rule: WordOptions) -> Counts:
+    uncut = replace(rule, rule="whitespace", pattern=None)
+    return _respelled(words, lambda text: "".join(rules.finish(text, uncut)))
+
+
+def _respelled(words: Counts, spell: Callable[[str], str]) -> Counts:
+    """Spell all the words in one call, each followed by a byte that no UTF-8 text holds."""
+    parted = np.insert(words.word_bytes, words.offsets[1:] - words.offsets[0], 0xFF)
+    text = spell(parted.tobytes().decode(errors="surrogateescape"))
+    data = np.frombuffer(text.encode(errors="surrogateescape") + bytes(PADDING), np.uint8)
+    ends = np.flatnonzero(data == 0xFF) - np.arange(len(words))
+    return Counts(data[data != 0xFF], np.append(0, ends), words.counts)
+
+
+def _may_have_lemmas(words: Counts, language: str) -> NDArray[np.bool_]:
+    """False for words that simplemma can neither find nor guess: most of a large vocabulary."""
+    if not (guessed := _guessed(language)):
+        return np.ones(len(words), np.bool_)
+    import pyarrow.compute as pc
+
+    listed = pc.is_in(pc.utf8_lower(strings_of(words)), _listed(language))
+    return flags_of(listed) | matching(words, f".*(?i:{guessed}).*")
+
+
+def _guessed(language: str) -> str:
+    """What a word must match for simplemma to take it apart, in the languages where we know."""
+    from simplemma.strategies.defaultprefixes import DEFAULT_KNOWN_PREFIXES
+    from simplemma.strategies.defaultrules import de
+
+    if language == "en":
+        return f"{_ALWAYS_ASKED}|s$|ed$"
+    if language == "de":
+        endings = [x.pattern for x in vars(de).values() if isinstance(x, re.Pattern)]
+        prefixes, _, _ = DEFAULT_KNOWN_PREFIXES["de"].pattern.partition("(?!")
+        return "|".join([_ALWAYS_ASKED, prefixes, *endings])
+    return ""
+
+
+@lru_cache(maxsize=2)
+def _listed(language: str) -> "pa.Array":
+    """The dictionary's forms, in lower case."""
+    import pyarrow.compute as pc
+    from simplemma.strategies import DEFAULT_DICTIONARY_FACTORY
+
+    forms = list(DEFAULT_DICTIONARY_FACTORY.get_dictionary(language))
+    forms += english.forms() if language == "en" else []
+    return pc.utf8_lower(strings_of(Counts(*end_to_end(forms), np.ones(len(forms), np.int64))))
 
 
 @lru_cache(maxsize=4)

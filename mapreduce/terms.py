@@ -1,12 +1,15 @@
 """One word of a query, and the words that it matches."""
 
 import re
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mapreduce.counts import Counts
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 MAX_TERMS = 20
 """In one query. A search gives each a bit of a 32-bit number."""
@@ -47,10 +50,19 @@ class Term(NamedTuple):
 
 def matching(words: Counts, expression: str) -> NDArray[np.bool_]:
     """Whether each whole word matches. Arrow's RE2 never backtracks, and lets go of the GIL."""
-    import pyarrow as pa
     import pyarrow.compute as pc
 
+    return flags_of(pc.match_substring_regex(strings_of(words), f"(?s)^{expression}$"))
+
+
+def strings_of(words: Counts) -> "pa.LargeStringArray":
+    import pyarrow as pa
+
     buffers = pa.py_buffer(words.offsets), pa.py_buffer(words.data)
-    strings = pa.LargeStringArray.from_buffers(len(words), *buffers)
-    _, bits = pc.match_substring_regex(strings, f"(?s)^{expression}$").buffers()
-    return np.unpackbits(np.frombuffer(bits, np.uint8), count=len(words), bitorder="little") > 0
+    return pa.LargeStringArray.from_buffers(len(words), *buffers)
+
+
+def flags_of(booleans: "pa.BooleanArray") -> NDArray[np.bool_]:
+    """Arrow's own `to_numpy` would load pandas, wherever that is installed."""
+    bits = np.frombuffer(booleans.buffers()[1], np.uint8)
+    return np.unpackbits(bits, count=len(booleans), bitorder="little") > 0

@@ -21,6 +21,9 @@ from mapreduce.readers.parsed import (
 )
 from mapreduce.readers.respelling import respelled
 
+_UNSEEN = "\ufdd4"
+"""In an .odt, LibreOffice counts a bullet for an item's later paragraphs too, but draws none."""
+
 
 def read(request: Request) -> Parsed:
     """The body or slides, tables, text boxes and notes, with tracked changes accepted."""
@@ -43,6 +46,7 @@ def read(request: Request) -> Parsed:
     if has_pictures and not (pages or attachments):
         raise UnreadableError("It holds pictures and no text. Run them through OCR first.")
     text = without_note_marks(marked.replace(NOTE, "\n"))
+    labels = [label for label in labels if label != _UNSEEN or format == "odt"]
     uncounted = _difference("\n".join([with_note_marks(marked), *labels]), text)
     text = "\n".join([text, *pages])
     return Parsed(text.encode(), format, attachments=tuple(attachments), uncounted=uncounted)
@@ -112,6 +116,8 @@ def _paragraphs(blocks: list[anydoc.Block], labels: list[str]) -> Iterator[str]:
                     if not (item.blocks and item.blocks[0].kind == "list"):
                         usual = "•" if bullets.marker == "bullet" else f"{number}."
                         labels.append(item.marker_label or usual)
+                    if bullets.marker == "bullet":
+                        labels += (_UNSEEN for x in item.blocks[1:] if x.kind == "paragraph")
                     yield from _paragraphs(item.blocks, labels)
             case "table" if table := block.table:
                 for row in table.grid:

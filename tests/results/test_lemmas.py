@@ -1,9 +1,11 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
 import mapreduce
+import mapreduce.lemmas
 from mapreduce.documents import Text
 
 
@@ -85,3 +87,56 @@ def test_a_form_on_an_ignore_list_removes_its_lemma():
 def test_an_elided_article_is_a_word_of_its_own():
     result = mapreduce.count_text("L'homme et les hommes", lemmas="fr")
     assert (result["homme"], result.total_words) == (2, 5)
+
+
+def lemmas_by_form(words, language="en", **options):
+    rows = count(" ".join(words), lemmas=language, **options).table("forms")
+    return {form: row["word"] for row in rows for form in row["forms"]}
+
+
+def lines_of(path):
+    if not Path(path).exists():
+        pytest.skip(f"needs {path}")
+    return Path(path).read_text("utf-8").splitlines()
+
+
+def test_english_lemmas_are_todays_words():
+    expected = {
+        **{"gone": "go", "playing": "play", "growing": "grow", "developed": "develop"},
+        **{"it's": "it's", "its": "its", "darcy's": "darcy", "children's": "child", "cf": "cf"},
+        **{"hoping": "hope", "hopping": "hop", "singing": "sing", "unsigned": "unsigned"},
+    }
+    assert lemmas_by_form(expected) == expected
+
+
+def test_no_common_english_form_gets_a_lemma_that_the_dictionary_lacks():
+    common = [x for x in lines_of("/usr/share/dict/american-english-small") if x.islower()]
+    known = {x.lower() for x in lines_of("/usr/share/dict/american-english-large")}
+    assert len(common) > 50_000
+    # These are words too, though the list has only their inflected forms or American spelling.
+    known |= {"breakpoint", "oversample", "paralyse", "reprogramme"}
+    assert set(lemmas_by_form(common).values()) - known == set()
+
+
+def test_irregular_english_verbs_have_the_lemmas_of_wordnet():
+    common = set(lines_of("/usr/share/dict/american-english-small"))
+    rows = map(str.split, lines_of("/usr/share/wordnet/verb.exc"))
+    irregular = {form: lemmas for form, *lemmas in rows if form in common}
+    found = lemmas_by_form(irregular)
+    # Most of the others, such as left and building, are also words in their own right.
+    assert sum(found[form] in irregular[form] for form in irregular) > 0.93 * len(irregular) > 1000
+
+
+@pytest.mark.parametrize("language", ["en", "de", "fr"])
+@pytest.mark.parametrize("keep_case", [False, True])
+def test_a_large_vocabulary_has_the_lemmas_of_a_small_one(language, keep_case, monkeypatch):
+    text = """Xyzzq xyzzq Went MICE ran Häuser HÄUSER häuser ging Xyzzqungen XYZZQUNGEN Xyzzqikern
+    xyzzqartigem umgexyzzqtes xyzzqendem Xyzzqerinnen XyzzqerInnen rumgingst Xyzzq-Häuser
+    xyzzq_mice xyzzqisms xyzzqized xyzzqacies Darcy’s biggest ﬁshing İstanbul ΟΔΟΣ
+    12 chevaux"""
+    words = text.split()
+    expected = lemmas_by_form(words, language, keep_case=keep_case)
+    phrases = count(text, lemmas=language, ngram=2)
+    monkeypatch.setattr(mapreduce.lemmas, "_REMEMBERED", 2)
+    assert lemmas_by_form(words, language, keep_case=keep_case) == expected
+    assert count(text, lemmas=language, ngram=2) == phrases
