@@ -5,6 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from mapreduce.api.session import Sources, session
+from mapreduce.drafts import AnyPath
+from mapreduce.errors import OptionError
+from mapreduce.exports.formats import PAIRS, output_format
 from mapreduce.pipeline import jobs
 from mapreduce.progress import Progress
 from mapreduce.userjobs.chain import Chain
@@ -13,6 +16,7 @@ from mapreduce.userjobs.supplies import Supplies
 
 if TYPE_CHECKING:
     from mapreduce.timings.record import Timing
+    from mapreduce.views.job_parts import Parts
     from mapreduce.views.job_result import JobResult
 
 
@@ -21,22 +25,42 @@ def run(
     *sources: Sources,
     no_combiner: bool = False,
     explain: bool = False,
+    output: AnyPath | None = None,
+    format: str | None = None,
+    values: bool = False,
     progress: Progress | None = None,
     **options: Any,
 ) -> JobResult:
     """Run a mapper, and a combiner and a reducer if there are any, over the sources.
 
     `job` is a file's path, the name of a job that ships, or a module or object that has those
-    functions. A list of jobs is a chain.
+    functions. A list of jobs is a chain. `output` is a file to save the pairs or their `values`
+    in. If it is a folder, the tasks write its parts, and the result holds no pairs.
     """
+    parts = _parts(output, format, values)
     supplies = Supplies.take(options)
     try:
         with session(options, progress, is_count=False) as call:
             chain = Chain.load(job, call.context.options, no_combiner, supplies)
-            return jobs.run(chain, call.gather(sources), call.context, explain)
+            result = jobs.run(chain, call.gather(sources), call.context, explain, parts)
+        if output and not parts:
+            result.save(output, format, values)
+        return result
     except JobError as error:
         mistake = JobError(*error.args)
     raise mistake  # Raised anew, so that the traceback shows none of our frames.
+
+
+def _parts(output: AnyPath | None, format: str | None, values: bool) -> Parts | None:
+    """Check the output before any work. Give the parts for the tasks to write, if it has any."""
+    if not output and (format or values):
+        raise OptionError("output", "`format` and `values` say how to write: add `output`.")
+    if not output or not (chosen := output_format(output, format, PAIRS)).folder:
+        return None
+    from mapreduce.exports.folder import Folder
+    from mapreduce.views.job_parts import Parts
+
+    return Parts(Folder(output), chosen, values)
 
 
 def timing(

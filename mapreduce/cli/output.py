@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from mapreduce.cli.arguments import Decorator, stacked
-from mapreduce.exports.formats import Columns, OutputFormat, find_format, format_for, formats_of
-from mapreduce.exports.output import refuse_existing, refuse_inputs, send
+from mapreduce.exports.formats import Columns, OutputFormat, formats_of, output_format
+from mapreduce.exports.output import refuse_inputs, send
 
 if TYPE_CHECKING:
     from mapreduce.exports.table import Table
@@ -40,13 +40,15 @@ class _Format(click.Choice):  # type: ignore[type-arg]
 def output_options(columns: Columns = (), default: str = "") -> Decorator:
     """Give a command -o, and --format with the formats that can hold these columns."""
     otherwise = default or "table on a terminal and tsv in a pipe"
-    help = "Write to this file, or folder for hadoop." if columns else "Write to this file."
+    parts = " DIR/ or s3://bucket/prefix/ gets part files." if columns else ""
     format = click.option(
         "--format",
         type=_Format(formats_of(columns)),
         help=f"Add .gz or .zst to compress. Default: by the ending of -o, or {otherwise}.",
     )
-    return stacked(format, click.option("-o", "--output", metavar="PATH", help=help))
+    return stacked(
+        format, click.option("-o", "--output", metavar="PATH", help=f"Write to this file.{parts}")
+    )
 
 
 def take_output(
@@ -58,14 +60,18 @@ def take_output(
     """
     name, path = options.pop("format"), options.pop("output")
     default = default or ("table" if sys.stdout.isatty() and not path else "tsv")
-    format = find_format(format_for(path or "", default, name), columns)
+    format = output_format(path or "", name, columns, default)
     if not path:
         if format.folder or ((format.binary or format.compression) and sys.stdout.isatty()):
             raise click.UsageError(f"The {name} format needs a place to write to: add -o PATH.")
     elif format.folder:
-        refuse_existing(path)
+        from mapreduce.exports.folder import Folder  # It loads Arrow.
+
+        Folder(path)  # It must be new.
     elif os.path.isdir(path):
-        raise click.ClickException(f"Cannot write {path!r}: it is a folder.")
+        raise click.ClickException(
+            f"Cannot write {path!r}: it is a folder. For part files, name a new one, with a slash."
+        )
     elif not Path(path).parent.is_dir():
         raise click.ClickException(f"Cannot write {path!r}: its folder does not exist.")
     else:

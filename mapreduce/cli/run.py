@@ -29,6 +29,7 @@ _shared_options = stacked(
     click.argument("sources", metavar="SOURCE...", nargs=-1),
     click.option("--then", metavar="JOB", multiple=True, help="Run this job on the pairs so far."),
     output_options(PAIRS, default="tsv"),
+    click.option("--values", is_flag=True, help="Write only the values. Dicts become rows."),
     click.option("--explain", is_flag=True, help="Tell of each task on standard error."),
     job_options(JobOptions, SupplyOptions),
     job_options(EngineOptions, without="workers"),
@@ -49,6 +50,7 @@ def run(job: str, **arguments: Any) -> None:
     \b
     lexmill run inverted_index essays/
     lexmill run lengths.py book.txt --then top_ten.py -o top.tsv
+    lexmill run keep.py shards/ --reducers 0 --values --format jsonl.gz -o kept/
     lexmill run word_count book.txt -n 4 --no-combiner
     """
     _run_job(job, **arguments)
@@ -59,8 +61,9 @@ def run(job: str, **arguments: Any) -> None:
     "--mapper", metavar="CMD", required=True, help="Reads lines, and writes key, tab, value lines."
 )
 @click.option("--reducer", metavar="CMD", help="Reads those lines, sorted by key.")
+@click.option("--combiner", metavar="CMD", help="Shrinks each map task's lines, sorted by key.")
 @_shared_options
-def stream(mapper: str, reducer: str | None, **arguments: Any) -> None:
+def stream(mapper: str, reducer: str | None, combiner: str | None, **arguments: Any) -> None:
     """Run a mapper and a reducer in any language, as Hadoop Streaming does.
 
     \b
@@ -69,20 +72,28 @@ def stream(mapper: str, reducer: str | None, **arguments: Any) -> None:
     """
     from mapreduce.userjobs.chain import Commands
 
-    _run_job(Commands(mapper, reducer), **arguments)
+    _run_job(Commands(mapper, reducer, combiner), **arguments)
 
 
 def _run_job(
-    job: object, sources: tuple[str, ...], then: tuple[str, ...], explain: bool, **options: Any
+    job: object,
+    sources: tuple[str, ...],
+    then: tuple[str, ...],
+    explain: bool,
+    values: bool,
+    **options: Any,
 ) -> None:
     if not (sources or options["urls"]):
         raise click.UsageError("Missing argument 'SOURCE...'.")
     files = [step for step in (job, *then) if isinstance(step, str)]
     output = take_output(options, [*sources, *files, *options["file"]], PAIRS, default="tsv")
     explain = explain or any(options[name] for name in _LESSONS)
+    if output.path:
+        options |= {"output": output.path, "format": output.format.ending, "values": values}
     with showing_progress() as progress, redirect_stdout(sys.stderr):
         result = mapreduce.run([job, *then], sources, explain=explain, progress=progress, **options)
-    output.write(result.table())
+    if not output.path:
+        output.write(result.table(values))
     for number, trace in enumerate(result.traces if explain else (), 1):
         if then:
             warn(f"Step {number}")

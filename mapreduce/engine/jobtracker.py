@@ -11,12 +11,21 @@ from typing import Any, Generic, Self
 from mapreduce.context import Context
 from mapreduce.documents import Document, File, Input, Pipe
 from mapreduce.engine.combiner import MergeTask, combine
+from mapreduce.engine.delivery import NOT_SHARED, Delivery, Destination
 from mapreduce.engine.job import Job, P, Resources
 from mapreduce.engine.namenode import NameNode
 from mapreduce.engine.outcome import Outcome, reduce_record, trace_of
 from mapreduce.engine.scheduler import Scheduler, TaskError, Try
 from mapreduce.engine.shuffle import Batches
-from mapreduce.engine.tasktracker import Backend, MapOutput, MapReport, MapTask, ReduceTask, Threads
+from mapreduce.engine.tasktracker import (
+    Backend,
+    MapOutput,
+    MapReport,
+    MapTask,
+    ReduceOutput,
+    ReduceTask,
+    Threads,
+)
 from mapreduce.errors import CancelledError, InputError, LexmillError, PassingError
 from mapreduce.options import Options, usable_cores
 from mapreduce.settings import KIB, MIB
@@ -38,9 +47,11 @@ class JobTracker(Generic[P]):
         backend: Backend | None = None,
         threads: int | None = None,
         follow: tuple[str, ...] | None = None,
+        destination: Destination | None = None,
     ) -> None:
         engine = context.options.engine
         self._job, self._context, self._follow = job, context, follow
+        self._destination, self._notes = destination, set[str]()
         self._backend, self._n = backend or Threads(), engine.threads
         self._chooses_threads = follow is None and not (
             threads or engine.n or backend or engine.slow_one_map
@@ -92,35 +103,36 @@ class JobTracker(Generic[P]):
         return [output.shares for output in outputs]
 
     def reduce(self, shuffled: Sequence[Sequence[Any]]) -> list[Batches[P]]:
-        memory = self._memory(self._reducers)
-        tasks = [ReduceTask(self._job, shares, self._reducers, memory) for shares in shuffled]
-        outputs = self._scheduler.run("reduce", self._backend.launch, tasks)
+        """With no reducers, each task only fetches one map task's pairs from where it left them."""
+        self._shuffled, everyone = shuffled, list(range(len(shuffled)))
+        outputs = self._reduced(everyone, self._destination)
+        if self._destination:
+            revised, numbers = self._destination.revised([output.receipt for output in outputs])
+            for number, output in zip(numbers, self._reduced(numbers, revised), strict=True):
+                outputs[number] = output
         for shares in shuffled:
             for share in shares:
                 share.clear()  # The Combiner needs the memory.
+        self._receipts = [output.receipt for output in outputs if output.record]
         self._reduces: list[ReduceRecord] = [
-            reduce_record(self._job, output, sum(x.pairs[i] for x in self._reports), self._follow)
-            for i, output in enumerate(outputs)
+            output.record or reduce_record(self._job, output, self._pairs_in(i), self._follow)
+            for i, output in enumerate(() if self._job.is_map_only else outputs)
         ]
         return [output.batches for output in outputs]
-
-    def collect(self, mapped: Sequence[Sequence[Any]]) -> list[Batches[P]]:
-        """With no reducers: fetch each map task's pairs from where it left them."""
-        tasks = [ReduceTask(self._job, shares, 1, self._memory(len(mapped))) for shares in mapped]
-        self._reduces = []
-        return [x.batches for x in self._scheduler.run("combine", self._backend.launch, tasks)]
 
     def combine(self, reduced: list[Batches[P]]) -> Outcome[P]:
         def merge(tasks: list[MergeTask[P]]) -> list[Batches[P]]:
             return self._scheduler.run("combine", self._backend.launch, tasks)
 
-        if self._job.is_map_only:
+        if self._job.is_map_only or self._destination:
             output = [batch for batches in reduced for batch in batches]
         else:
             output = combine(MergeTask(self._job, reduced, self._memory(1)), merge)
         maps = list(zip((task.split for task in self._tasks), self._reports, strict=True))
         trace = trace_of(self._scheduler, self._backend.name, maps, self._reduces, self._follow)
-        return Outcome(output, trace, self._namenode.inputs, self._reports, self._backend.notes())
+        notes = [*self._backend.notes(), *self._notes]
+        parts = self._receipts or ([] if self._job.only_sums else reduced)
+        return Outcome(output, trace, self._namenode.inputs, self._reports, notes, parts)
 
     def __enter__(self) -> Self:
         return self
@@ -211,6 +223,29 @@ class JobTracker(Generic[P]):
         tasks = [self._tasks[number] for number in numbers]
         self._context.progress.advance(-sum(task.split.size for task in tasks))
         return self._scheduler.run("map", self._backend.launch, tasks, numbers)
+
+    def _reduced(self, numbers: list[int], destination: Destination | None) -> list[ReduceOutput]:
+        job, memory = self._job, self._memory(len(self._shuffled))
+
+        def work(number: int, attempt: Try) -> tuple[ReduceOutput, int]:
+            task = ReduceTask(job, self._shuffled[number], self._reducers, memory)
+            if not destination:
+                return self._backend.launch(task, attempt)
+            deliver = Delivery(destination, job, self._pairs_in(number), self._follow)
+            output, spilled = self._backend.launch(replace(task, deliver=deliver), attempt)
+            if not output.record:
+                self._notes.add(NOT_SHARED)
+                output = deliver(output, attempt)
+            if not output.record:
+                raise LexmillError("The output folder was removed while the job ran.")
+            return output, spilled
+
+        return self._scheduler.run(
+            "combine" if job.is_map_only else "reduce", work, numbers, numbers
+        )
+
+    def _pairs_in(self, reducer: int) -> int:
+        return 0 if self._job.is_map_only else sum(x.pairs[reducer] for x in self._reports)
 
     def _memory(self, tasks: int) -> int:
         """Each of so many tasks' share of the `memory` option."""

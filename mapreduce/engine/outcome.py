@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Generic
+from typing import Any, Generic
 
 import numpy as np
 
@@ -25,6 +25,8 @@ class Outcome(Generic[P]):
     inputs: Sequence[Input]
     reports: list[MapReport]
     notes: list[str]
+    parts: Sequence[Any] = ()
+    """Each last task's own output, or its receipt if it wrote that down. A count keeps none."""
 
     def __iter__(self) -> Iterator[P]:
         """Yield the sorted output: in one batch, unless it had to go to disk."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from mapreduce.context import Context
 from mapreduce.documents import Input
+from mapreduce.engine.delivery import Destination
 from mapreduce.engine.job import Job, P
 from mapreduce.engine.jobtracker import JobTracker
 from mapreduce.engine.outcome import Outcome
@@ -18,16 +19,16 @@ def run(
     backend: Backend | None = None,
     threads: int | None = None,
     follow: tuple[str, ...] | None = None,
+    destination: Destination | None = None,
 ) -> Outcome[P]:
     """Run the job on N splits. `threads` works the same splits with another number of threads.
 
     With `follow`, each task's record gets a sample of its pairs, and of these keys above all.
+    With a `destination`, the tasks write the output there, and the outcome has their receipts.
     """
-    with JobTracker(job, context, backend, threads, follow) as tracker:
+    with JobTracker(job, context, backend, threads, follow, destination) as tracker:
         splits = tracker.split(inputs)
         mapped = tracker.map(splits)
-        if job.is_map_only:
-            return tracker.combine(tracker.collect(mapped))
-        shuffled = shuffle(mapped)
+        shuffled = mapped if job.is_map_only else shuffle(mapped)
         reduced = tracker.reduce(shuffled)
         return tracker.combine(reduced)

@@ -22,7 +22,7 @@ from mapreduce.options import Options
 from mapreduce.progress import Progress
 from mapreduce.settings import Settings
 from mapreduce.sources.splits import Findings, Split, SplitReader
-from mapreduce.trace import Sample
+from mapreduce.trace import ReduceRecord, Sample
 
 MapFunction = Callable[[Iterator[Chunk], Resources, Counters], Iterator[P]]
 
@@ -128,6 +128,9 @@ class MapTask(Generic[P]):
 class ReduceOutput:
     batches: Batches[Any]
     counters: Counter[str]
+    receipt: Any = None
+    record: ReduceRecord | None = None
+    """These two stand for the batches, once the task has delivered them."""
 
 
 @dataclass(frozen=True)
@@ -137,6 +140,8 @@ class ReduceTask(Generic[P]):
     """One from each map task, in order."""
     reducers: int
     memory: int
+    deliver: Callable[[ReduceOutput, Progress], ReduceOutput] | None = None
+    """Writes the output down where the task runs."""
 
     def run(
         self, progress: Progress, reduce: Callable[[Sequence[P]], P] | None = None
@@ -153,7 +158,7 @@ class ReduceTask(Generic[P]):
             return pairs
 
         if job.is_map_only:
-            return ReduceOutput(batches, counters), 0
+            return self.delivered(ReduceOutput(batches, counters), progress), 0
         disk, count = SpillFile(job), 1 + REDUCE_FACTOR * size_of(batches) // self.memory
         divided = [batches] if count == 1 else self._divided(batches, count, disk, progress)
         parts = (list(loaded(part)) for part in divided)
@@ -165,7 +170,10 @@ class ReduceTask(Generic[P]):
             spilled += spilled_again
         else:
             output, spilled = self._merged(([counted(reduce(x))] for x in parts), count, progress)
-        return ReduceOutput(output, counters), spilled + disk.records
+        return self.delivered(ReduceOutput(output, counters), progress), spilled + disk.records
+
+    def delivered(self, output: ReduceOutput, progress: Progress) -> ReduceOutput:
+        return self.deliver(output, progress) if self.deliver else output
 
     def _merged(
         self, outputs: Iterator[Batches[P]], count: int, progress: Progress

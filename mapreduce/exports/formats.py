@@ -4,6 +4,7 @@ Writers are named, not imported, so that `--help` can list the formats without l
 """
 
 import os
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,7 +27,7 @@ class OutputFormat(NamedTuple):
     """Formats that have one can be downloaded, and are implied by a file's ending."""
     binary: bool = False
     folder: bool = False
-    """Its lines are shared out among the part files of a new folder."""
+    """Its rows are shared out among the part files of a new folder."""
     only: tuple[Columns, ...] = ()
     """The columns of the tables that it can hold, if it cannot hold every table."""
     compression: str = ""
@@ -35,6 +36,11 @@ class OutputFormat(NamedTuple):
     def ending(self) -> str:
         """Its name with its compression, such as `jsonl.gz`."""
         return f"{self.name}.{self.compression}" if self.compression else self.name
+
+    def part_ending(self, has_header: bool = False) -> str:
+        """What follows `part-r-00000`. As in Hadoop, plain lines have no ending."""
+        is_plain = self.name in ("tsv", "hadoop", "table", "report") and not has_header
+        return f".{self.ending}".removeprefix(f".{self.name}" if is_plain else "")
 
 
 _IN = "mapreduce.exports.writers"
@@ -95,6 +101,18 @@ def find_format(name: str, columns: Columns = ()) -> OutputFormat:
         message = f"Format is {name!r}: only .gz or .zst may follow a format, and not hadoop."
         raise OptionError("format", message)
     return FORMATS[plain]._replace(compression=compression)
+
+
+def output_format(
+    path: AnyPath, chosen: str | None, columns: Columns, default: str = "tsv"
+) -> OutputFormat:
+    """The format in which a table with these columns is written to this file or folder."""
+    format = find_format(format_for(path, default, chosen), columns)
+    if os.fspath(path).startswith("s3://") and not (format.folder or is_folder(path)):
+        raise OptionError("output", "Output to S3 is a folder of parts: end it with a slash.")
+    if re.match(r"(?!s3:)[a-zA-Z]\w+://", os.fspath(path)):
+        raise OptionError("output", "Output goes to a path, or to s3://bucket/prefix/.")
+    return format._replace(folder=True) if is_folder(path) else format
 
 
 def is_folder(path: AnyPath) -> bool:

@@ -40,14 +40,6 @@ def _files_of(source: str) -> Iterator[str]:
             yield from (os.path.join(folder, name) for name in names)
 
 
-def refuse_existing(folder: AnyPath) -> None:
-    if os.path.lexists(folder):
-        raise InputError(
-            f"{folder} already exists. As in Hadoop, the output folder must be new:"
-            " remove it or choose another."
-        )
-
-
 def compressed(chunks: Iterable[bytes], compression: str) -> Iterator[bytes]:
     """As one stream of gz or zst."""
     from isal import isal_zlib

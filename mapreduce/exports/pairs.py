@@ -52,7 +52,6 @@ def pairs_table(
 
     own: dict[str, Writer] = {
         "tsv": lines,
-        "hadoop": lines,
         "json": partial(_json, partial(written, "[{}, {}]")),
         "jsonl": partial(_lines, partial(written, '{{"key": {}, "value": {}}}')),
     }
@@ -118,7 +117,7 @@ def shape_of(batches: Iterable[tuple[list[str], list[str]]], values: bool = Fals
         elif shape[_VALUE] == {dict}:
             seen = dict.fromkeys((name, _type_of(x)) for row in found for name, x in row.items())
             for name, kind in seen:
-                shape.setdefault(("value", name), set()).add(kind)
+                shape.setdefault(("value", name), set()).update({kind} - {type(None)})
     return shape
 
 
@@ -164,7 +163,6 @@ def _field(cells: list[Any], types: set[type]) -> Column:
     """One field of some rows. A row that lacks it, or has None there, leaves a gap."""
     import pyarrow as pa
 
-    types = types - {type(None)}
     if types == {bool}:
         return pa.array(cells, pa.bool_())
     if types and types <= {int, float}:

@@ -1,10 +1,11 @@
 """A table that is made a batch at a time: what every export, page and data frame starts from."""
 
+import pickle
+import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from html import escape
-from itertools import repeat
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Self, overload
 
@@ -12,12 +13,12 @@ import numpy as np
 
 from mapreduce.counts import Counts
 from mapreduce.drafts import AnyPath, write_whole
+from mapreduce.engine.partitioner import text_hashes
 from mapreduce.errors import OptionError
 from mapreduce.exports.aligned import aligned, cells
-from mapreduce.exports.formats import WORDS, find_format, format_for
-from mapreduce.exports.hadoop import write_folder
+from mapreduce.exports.formats import find_format, output_format
 from mapreduce.exports.output import compressed, refuse_inputs
-from mapreduce.results.columns import arrow_array, batch_slices, to_arrow
+from mapreduce.results.columns import arrow_array, batch_slices, buffers, to_arrow
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -82,7 +83,7 @@ class Table:
     provenance: dict[str, Any] = field(default_factory=dict)
     """The word rule and the filters as data, for formats that have a place for them."""
     parts: int = 0
-    """How many files Hadoop's folder has, if the rows are in the order that it needs."""
+    """How many files a folder of it has, if it is a result's whole output."""
     own_writers: Mapping[str, Writer] = field(default_factory=dict)
     """By format, where these rows have a form of their own in place of the common one."""
 
@@ -175,16 +176,45 @@ class Table:
         return compressed(chunks, chosen.compression) if chosen.compression else chunks
 
     def save(self, path: AnyPath, format: str | None = None) -> None:
-        """Write every row to a file, in the format that its ending implies."""
-        chosen = find_format(format_for(path, chosen=format), self.columns)
+        """Write every row to a file, in the format that its ending implies, or to a folder."""
+        chosen = output_format(path, format, self.columns)
         refuse_inputs(path, self.inputs)
         if not chosen.folder:
             write_whole(path, self.chunks(chosen.ending))
-        elif self.parts:
-            words = (word for word, _ in self.batches()) if self.columns == WORDS else repeat(None)
-            write_folder(path, zip(self.chunks(chosen.name), words, strict=False), self.parts)
-        else:
+        elif chosen.name == "hadoop" and not self.parts:
             raise OptionError("format", f"The {format} format sorts its rows: save the result.")
+        else:
+            from mapreduce.exports.folder import Folder  # It loads Arrow.
+
+            with Folder(path) as folder:
+                is_shared = self.parts > 1 and "word" in self.columns
+                parts = self._shared_out() if is_shared else [self]
+                drafts = [folder.draft(part.chunks(chosen.ending)) for part in parts]
+                folder.commit(drafts, chosen.part_ending())
+
+    def _shared_out(self) -> Iterator[Self]:
+        """The rows of each part, chosen by their words as in Hadoop. They wait on the disk."""
+        places: list[list[int]] = [[] for _ in range(self.parts)]
+        lengths, no_rows = [0] * self.parts, next(self[:0].arrow_batches()).columns
+
+        def read(part: int, span: range) -> Iterator[Batch]:
+            """A writer asks for all the rows, or for none."""
+            for place in places[part] if span else ():
+                file.seek(place)
+                yield pickle.load(file)
+            if not span:
+                yield no_rows
+
+        with tempfile.TemporaryFile(prefix="lexmill-") as file:
+            for batch in filter(len, self.arrow_batches()):
+                owners = text_hashes(*buffers(batch["word"])) % self.parts
+                for part in np.unique(owners):
+                    rows = batch.take(arrow_array(np.flatnonzero(owners == part)))
+                    places[part].append(file.tell())
+                    pickle.dump(rows.columns, file)
+                    lengths[part] += len(rows)
+            for part, length in enumerate(lengths):
+                yield replace(self, read=partial(read, part), span=range(length))
 
     def _extent(self) -> str:
         return f"{min(PREVIEW_ROWS, len(self))} of {len(self):,} rows"

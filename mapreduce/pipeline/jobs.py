@@ -5,6 +5,7 @@ The engine is imported once the worker processes have started, so that they load
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -17,20 +18,38 @@ from mapreduce.spool import Spool
 from mapreduce.userjobs.chain import Chain, Commands
 
 if TYPE_CHECKING:
+    from mapreduce.views.job_parts import Parts
     from mapreduce.views.job_result import JobResult
 
 
-def run(chain: Chain, corpus: Corpus, context: Context, explain: bool = False) -> JobResult:
-    """Run each step on the output of the one before. `explain` samples each task's busiest keys."""
-    parts = context.options.engine.reducers or 1
+def run(
+    chain: Chain,
+    corpus: Corpus,
+    context: Context,
+    explain: bool = False,
+    parts: Parts | None = None,
+) -> JobResult:
+    """Run each step on the output of the one before. `explain` samples each task's busiest keys.
+
+    With `parts`, the last step's tasks write the output.
+    """
+    chose_reducers = context.options.engine.reducers is not None
+    if parts and parts.format.name == "hadoop" and not chose_reducers:
+        context = context.with_options(context.options.replace(reducers=1))
     context = context.with_options(chain.with_defaults(context.options))
-    with opened(context) as (backend, context), Spool() as between:
+    with (
+        opened(context) as (backend, context),
+        Spool() as between,
+        parts.folder if parts else nullcontext(),
+    ):
         from mapreduce.engine.run import run
         from mapreduce.views.job_result import JobResult
 
         first, *rest = chain.jobs(context.options)
         follow = () if explain else None
-        outcome = run(first, corpus.inputs, context, backend, follow=follow)
+        is_text = isinstance(chain.steps[-1], Commands)
+        parts = parts and replace(parts, is_text=is_text)
+        outcome = run(first, corpus.inputs, context, backend, None, follow, None if rest else parts)
         notes = [
             *chain.notes(),
             *outcome.notes,
@@ -42,17 +61,24 @@ def run(chain: Chain, corpus: Corpus, context: Context, explain: bool = False) -
             [outcome.trace],
             accounted(outcome.documents, corpus, context),
             notes,
-            parts=parts,
+            chose_reducers=chose_reducers,
             paths=corpus.paths,
             is_text=isinstance(chain.steps[0], Commands),
         )
         no_faults = context.options.replace(fail_one_map=None, slow_one_map=None)
         for number, job in enumerate(rest, 1):
             pairs = Document(f"step {number}", text=between.add_stream(result.json_lines()))
-            outcome = run(job, [pairs], context.with_options(no_faults), backend, follow=follow)
+            its_parts = parts if number == len(rest) else None
+            outcome = run(
+                job, [pairs], context.with_options(no_faults), backend, None, follow, its_parts
+            )
+            notes += (note for note in outcome.notes if note not in notes)
             traces = [*result.traces, outcome.trace]
             result = replace(result, batches=outcome.batches, traces=traces, is_text=False)
-        return result
+        if not parts:
+            return replace(result, parts=outcome.parts)
+        parts.commit(outcome.parts, first.is_map_only)
+        return replace(result, written=(parts.folder.address, sum(x.pairs for x in outcome.parts)))
 
 
 def read(chain: Chain | None, corpus: Corpus, context: Context) -> list[Document]:

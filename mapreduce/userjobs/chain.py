@@ -24,6 +24,7 @@ class Commands:
 
     mapper: str
     reducer: str | None = None
+    combiner: str | None = None
 
 
 @dataclass(frozen=True)
@@ -90,11 +91,20 @@ class Chain:
 
     def jobs(self, options: Options) -> list[Job[Any]]:
         from mapreduce.userjobs.job import FunctionJob
+        from mapreduce.userjobs.shell import Shell
         from mapreduce.userjobs.streaming import StreamJob
 
         shared: dict[str, Any] = {"supplies": self.supplies, "reducers": options.engine.reducers}
         return [
-            StreamJob(step.mapper, step.reducer, self.wants_rows(options), **shared)
+            StreamJob(
+                step.mapper,
+                step.reducer,
+                step.combiner if step.reducer and not self.no_combiner else None,
+                self.wants_rows(options),
+                # A cluster's machines have their own folders, and are told no secrets.
+                Shell() if options.engine.dask in (None, "local") else None,
+                **shared,
+            )
             if isinstance(step, Commands)
             else FunctionJob(
                 step, options.words, not self.no_combiner, follows=number > 0, **shared
@@ -103,10 +113,12 @@ class Chain:
         ]
 
     def notes(self) -> list[str]:
+        parts = {x.name: x.functions for x in self._programs}
+        commands = {f"`{x.mapper}`": x for x in self.steps if isinstance(x, Commands)}
         return [
-            f"The combiner of {each.name} was not run: there is no reducer to finish its work."
-            for each in self._programs
-            if each.functions.combiner and not each.functions.reducer
+            f"The combiner of {name} was not run: there is no reducer to finish its work."
+            for name, each in (commands | parts).items()
+            if each.combiner and not each.reducer
         ]
 
     @property

@@ -9,14 +9,15 @@ from typing import Any
 from mapreduce.documents import Document
 from mapreduce.drafts import AnyPath
 from mapreduce.engine.shuffle import Batches, loaded
-from mapreduce.exports.pairs import encoded, pairs_table, parsed, values_table
+from mapreduce.errors import InputError
+from mapreduce.exports.formats import PAIRS, output_format
+from mapreduce.exports.pairs import encoded
 from mapreduce.exports.table import Table
 from mapreduce.trace import Trace
 from mapreduce.userjobs import keys
-from mapreduce.userjobs.keys import Key, to_json
+from mapreduce.userjobs.keys import Key
 from mapreduce.userjobs.pairs import Reduced
-
-_ROWS = 20_000
+from mapreduce.views.job_pairs import JobPairs
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,19 +29,30 @@ class JobResult:
     """One for each step of the chain."""
     documents: list[Document]
     notes: list[str]
-    parts: int = 1
-    """How many files Hadoop's format has."""
+    parts: Sequence[Batches[Reduced]] = ()
+    """The same pairs, by the task that gave them."""
+    chose_reducers: bool = False
+    written: tuple[str, int] | None = None
+    """Where the tasks wrote the pairs, and how many, if they did not bring them here."""
     paths: Sequence[str] = ()
     """The inputs, which are never written over."""
     is_text: bool = False
     """The values are the rest of a command's lines, and not JSON."""
 
     def __iter__(self) -> Iterator[tuple[Key, Any]]:
-        for pairs in self._slices(range(len(self))):
-            yield from zip(pairs.keys, parsed(self._values(pairs)), strict=True)
+        return iter(self._pairs)
 
     def __len__(self) -> int:
-        return sum(map(len, self.batches))
+        return self.written[1] if self.written else len(self._pairs)
+
+    @property
+    def _pairs(self) -> JobPairs:
+        if self.written:
+            raise InputError(
+                f"The tasks wrote this job's pairs to {self.written[0]}, so they are not here."
+                " Give that folder to a job with `as_=pairs`, or leave out `output`."
+            )
+        return JobPairs(self.batches, self.is_text)
 
     def __getitem__(self, key: Key) -> Any:
         """The value of a key that has one. Raises KeyError for one with none, or with several."""
@@ -83,11 +95,12 @@ class JobResult:
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self.table().__arrow_c_stream__(requested_schema)
 
-    def _repr_html_(self) -> str:
-        return self.table()._repr_html_()
+    def _repr_html_(self) -> str | None:
+        return None if self.written else self.table()._repr_html_()
 
     def __repr__(self) -> str:
-        return f"<JobResult: {len(self):,} pairs>"
+        where = f", written to {self.written[0]}" if self.written else ""
+        return f"<JobResult: {len(self):,} pairs{where}>"
 
     @property
     def trace(self) -> Trace:
@@ -109,7 +122,8 @@ class JobResult:
 
     def __getstate__(self) -> dict[str, Any]:
         """Pairs that were spilled go along, since their file ends with this process."""
-        return vars(self) | {"batches": list(loaded(self.batches))}
+        parts = [list(loaded(part)) for part in self.parts]
+        return vars(self) | {"batches": list(loaded(self.batches)), "parts": parts}
 
     def table(self, values: bool = False) -> Table:
         """The pairs under the columns `key` and `value`, or only their `values`."""
@@ -119,38 +133,22 @@ class JobResult:
             "partial": self.partial,
             "notes": self.notes,
         }
-        if values:
-            return values_table(len(self), self._as_json, about=about, inputs=self.paths)
-        return pairs_table(
-            len(self), self._as_json, self._lines, about=about, inputs=self.paths, parts=self.parts
-        )
+        return self._pairs.table(values, about=about, inputs=self.paths)
 
     def save(self, path: AnyPath, format: str | None = None, values: bool = False) -> None:
-        """Write a file, in the format that its ending implies, or Hadoop's folder."""
-        self.table(values).save(path, format)
+        """Write a file, in the format that its ending implies, or a folder of parts."""
+        chosen = output_format(path, format, PAIRS)
+        if not chosen.folder:
+            self.table(values).save(path, format)
+            return
+        from mapreduce.exports.folder import Folder  # It loads Arrow.
+        from mapreduce.views.job_parts import Parts
+
+        is_one = chosen.name == "hadoop" and not self.chose_reducers
+        parts = [self._pairs.batches] if is_one or self.written else self.parts
+        Parts(Folder(path), chosen, values, self.is_text).save(parts, not self.traces[-1].reduces)
 
     def json_lines(self) -> Iterator[bytes]:
         """Each pair on a line, as the next step of a chain reads them."""
-        for batch in self._as_json(range(len(self))):
+        for batch in self._pairs.as_json(range(len(self))):
             yield encoded("".join(map("[{}, {}]\n".format, *batch)))
-
-    def _slices(self, span: range) -> Iterator[Reduced]:
-        first = 0
-        for pairs in loaded(self.batches):
-            stop = min(span.stop - first, len(pairs))
-            for row in range(max(span.start - first, 0), stop, _ROWS):
-                yield pairs[row : min(row + _ROWS, stop)]
-            first += len(pairs)
-
-    def _lines(self, span: range) -> Iterator[bytes]:
-        for pairs in self._slices(span):
-            written, tab = (pairs.keys, "") if self.is_text else (keys.written(pairs.keys), "\t")
-            yield encoded("\n".join([*map(tab.join, zip(written, pairs.values, strict=True)), ""]))
-
-    def _values(self, pairs: Reduced) -> list[str]:
-        return [to_json(rest[1:]) for rest in pairs.values] if self.is_text else pairs.values
-
-    def _as_json(self, span: range) -> Iterator[tuple[list[str], list[str]]]:
-        return (
-            (list(map(to_json, pairs.keys)), self._values(pairs)) for pairs in self._slices(span)
-        )

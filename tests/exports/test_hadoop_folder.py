@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 import mapreduce
 from mapreduce.counts import Counts
-from mapreduce.exports.hadoop import partition
+from mapreduce.engine.partitioner import text_hashes
 
 
 def reducer_of(word, reducers):
@@ -17,7 +17,7 @@ def reducer_of(word, reducers):
 @given(st.lists(st.text(max_size=30)), st.integers(1, 256))
 def test_words_are_partitioned_as_hash_partitioner_does(words, reducers):
     counts = Counts.from_pairs((word, 1) for word in words)
-    owners = partition(counts.word_bytes, counts.offsets, reducers)
+    owners = text_hashes(counts.data, counts.offsets) % reducers
     assert owners.tolist() == [reducer_of(word, reducers) for word in words]
 
 

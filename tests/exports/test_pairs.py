@@ -10,7 +10,7 @@ import mapreduce
 from mapreduce.documents import Text
 from mapreduce.exports.formats import PAIRS, formats_of
 from mapreduce.exports.pairs import table_of_lines
-from mapreduce.views import job_result
+from mapreduce.views import job_pairs
 
 
 def giving(pairs, **options):
@@ -42,7 +42,7 @@ def test_a_column_keeps_its_type_if_it_has_one_and_else_holds_json(tmp_path, pai
 
 @pytest.mark.parametrize("rows", [slice(None), slice(3, 17), slice(19, None), slice(5, 5)])
 def test_pairs_are_sliced_alike_in_memory_and_in_a_file(tmp_path, monkeypatch, rows):
-    monkeypatch.setattr(job_result, "_ROWS", 4)
+    monkeypatch.setattr(job_pairs, "_ROWS", 4)
     monkeypatch.setattr("mapreduce.exports.pairs.BATCH_BYTES", 20)
     pairs = [(f"k{number:02}", number) for number in range(20)]
     (result := giving(pairs)).save(tmp_path / "pairs.tsv")
