@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 AnyPath = str | os.PathLike[str]
+_IN_USE = "Cannot replace the file. If Excel or another program has it open, close it there"
 
 
 @contextmanager
@@ -23,7 +24,11 @@ def drafting(path: AnyPath) -> Iterator[Path]:
     except OSError as error:
         # The draft's name would mean nothing to the user, and a full disk comes with none.
         if error.errno and str(error.filename or draft).startswith(str(draft)):
-            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+            # Windows does not let a file be replaced while it is open.
+            is_in_use = os.name == "nt" and error.errno == errno.EACCES and final.is_file()
+            raise OSError(
+                error.errno, _IN_USE if is_in_use else error.strerror, os.fspath(path)
+            ) from None
         raise
     finally:
         shutil.rmtree(draft, ignore_errors=True)

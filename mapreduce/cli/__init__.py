@@ -1,10 +1,12 @@
 """The `lexmill` command. A subcommand imports its heavy libraries only when it runs."""
 
 import atexit
+import errno
 import gc
 import io
 import os
 import signal
+import stat
 import sys
 from typing import Any
 
@@ -45,13 +47,21 @@ class Lexmill(click.Group):
             return super().invoke(ctx)
         except OptionError as error:
             raise click.UsageError(printable(for_command(str(error)))) from None
-        except BrokenPipeError:
-            raise  # Click ends quietly, as `lexmill count x | head` should.
         except (LexmillError, OSError) as error:
+            if isinstance(error, OSError) and _is_closed_pipe(error):
+                # Click then ends quietly, as `lexmill count x | head` should.
+                raise BrokenPipeError(errno.EPIPE, error.strerror) from None
             lines = (
                 str(error).split("\n") if isinstance(error, JobError) else [for_command(str(error))]
             )
             raise click.ClickException("\n".join(map(printable, lines))) from None
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """Windows calls a write to a closed pipe an invalid argument."""
+    if sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename:
+        return stat.S_ISFIFO(os.fstat(1).st_mode)
+    return isinstance(error, BrokenPipeError)
 
 
 @click.group(
@@ -70,8 +80,9 @@ def lexmill() -> None:
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     # NumPy would start a thread for each core, for algebra that we never do, and they spin a while.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     tune_process()

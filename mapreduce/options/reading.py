@@ -151,7 +151,7 @@ def _matches(name: str, globs: tuple[str, ...]) -> bool:
     name = "/" + name.replace(os.sep, "/")
     return any(
         name.endswith(f"/{glob}") or fnmatchcase(name, f"*/{glob.removeprefix('./')}")
-        for glob in globs
+        for glob in (typed.replace(os.sep, "/") for typed in globs)
     )
 
 

@@ -116,3 +116,24 @@ def test_help_loads_no_heavy_library():
     loaded = {line.rpartition("|")[2].strip() for line in outcome.stderr.splitlines()}
     assert "click" in loaded
     assert not loaded & {"numba", "numpy", "flask"}
+
+
+def test_messages_are_utf8_in_any_locale(tmp_path):
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    command = [*LEXMILL, "count", tmp_path / "éж.txt"]
+    assert "éж.txt".encode() in subprocess.run(command, env=environment, capture_output=True).stderr
+
+
+@pytest.mark.parametrize("glob", ["sub/*", os.path.join("sub", "*"), os.path.join(".", "in", "s*")])
+def test_a_pattern_may_use_the_systems_own_separator(run, tmp_path, glob):
+    (tmp_path / "in/sub").mkdir(parents=True)
+    (tmp_path / "in/sub/a.txt").write_text("out")
+    (tmp_path / "in/b.txt").write_text("kept")
+    assert run("count", "in", "--exclude", glob).stdout == "kept\t1\n"
+
+
+def test_an_output_that_another_program_has_open_is_replaced_or_says_so(run, tmp_path):
+    with open(tmp_path / "counts.csv", "w"):
+        answer = run("count", "x.txt", "-o", "counts.csv")
+    expected = (1, True) if os.name == "nt" else (0, False)
+    assert (answer.exit_code, "has it open, close it" in answer.stderr) == expected
