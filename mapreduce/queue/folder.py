@@ -48,6 +48,11 @@ class DataFolder:
         """A lock that the system frees when its holder dies."""
         return FileLock(self.run / f"{name}.lock", poll_interval=0.01)
 
+    def remove_lock(self, name: str) -> None:
+        """On Windows this fails while the sweeper has the file open, and the sweeper does it."""
+        with suppress(OSError):
+            os.unlink(self.lock(name).lock_file)
+
     def secret(self, name: str) -> str:
         """A random value that is made once and that every process of the server shares."""
         path = self.root / name
@@ -59,8 +64,12 @@ class DataFolder:
     def free_bytes(self) -> int:
         return shutil.disk_usage(self.root).free
 
+    def room_for_jobs(self) -> int:
+        """The free bytes, less those that a spent reserve gave to the job table."""
+        return max(self.free_bytes() - 2 * RESERVE, 0)
+
     def keep_reserve(self) -> None:
-        if not self._reserve.exists() and self.free_bytes() > 2 * RESERVE:
+        if not self._reserve.exists() and self.room_for_jobs():
             self._reserve.write_bytes(os.urandom(RESERVE))  # Zeros could be compressed away.
 
     def spend_reserve_if_full(self) -> None:

@@ -84,9 +84,8 @@ class Staging:
         self.input = self.folder / "input"
         self._files = 0
         self._cleanup = ExitStack()
-        lock = data.lock(self.id)
-        self._cleanup.callback(Path(lock.lock_file).unlink, missing_ok=True)
-        self._cleanup.enter_context(lock)
+        self._cleanup.callback(data.remove_lock, self.id)
+        self._cleanup.enter_context(data.lock(self.id))
         self._cleanup.callback(shutil.rmtree, self.folder, ignore_errors=True)
         self.input.mkdir(parents=True)
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import shutil
 import sqlite3
 import time
@@ -35,6 +36,8 @@ ACTIVE = "state IN ('queued', 'running')"
 _CACHED = ", ".join(f"'{name}'" for name, kind in KINDS.items() if kind.cached)
 _JOB_ID = "[0-9a-f]" * 32
 
+log = logging.getLogger(__name__)
+
 
 class JobTable:
     """The jobs of one data folder. Any number of threads and processes may use them at once."""
@@ -60,7 +63,7 @@ class JobTable:
         with self.database.reading() as connection:
             self._check_queue(connection, client)
             self._check_quota(connection, size)
-        if size > (free := self.folder.free_bytes()):
+        if size > (free := self.folder.room_for_jobs()):
             raise NoRoomError(
                 f"The server's disk is full: this job needs {format_size(size)} and"
                 f" {format_size(free)} is free. Delete some jobs, then try again."
@@ -201,7 +204,9 @@ class JobTable:
             if lane and is_held(self.folder.lock(lane)):
                 continue  # Its runner is still stopping it, and will come here afterwards.
             shutil.rmtree(self.folder.jobs / job_id, ignore_errors=True)
-            if not (self.folder.jobs / job_id).exists():
+            if (self.folder.jobs / job_id).exists():
+                log.warning("Job %s is deleted, but its files are still in use.", job_id[:8])
+            else:
                 with self.database.writing(durable=False) as connection:
                     connection.execute("DELETE FROM jobs WHERE id = ?", (job_id,))
 
@@ -229,7 +234,7 @@ class JobTable:
                 # A folder with a result had a row once, which an older backup of the table lacks.
                 if not (self.get(upload.name) or (upload / "result").exists()):
                     shutil.rmtree(upload, ignore_errors=True)
-                (self.folder.run / f"{upload.name}.lock").unlink(missing_ok=True)
+                self.folder.remove_lock(upload.name)
 
     def _select(self, clause: str, *values: object) -> list[JobRecord]:
         with self.database.reading() as connection:

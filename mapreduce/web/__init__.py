@@ -14,7 +14,17 @@ from mapreduce.queue.errors import log_to_stderr
 from mapreduce.queue.supervisor import Supervisor
 from mapreduce.queue.table import JobTable
 from mapreduce.settings import Settings
-from mapreduce.web import access, crawl, explore, json_api, pages, refusals, security, uploads
+from mapreduce.web import (
+    access,
+    contexts,
+    crawl,
+    explore,
+    json_api,
+    pages,
+    refusals,
+    security,
+    uploads,
+)
 
 
 def create_app(settings: Settings | None = None) -> Flask:
@@ -51,6 +61,7 @@ def create_app(settings: Settings | None = None) -> Flask:
     security.init_app(app, settings)
     access.init_app(app, jobs)
     uploads.init_app(app, settings)
+    contexts.init_app(app)
     csrf = CSRFProtect(app)
     Bootstrap5(app)
     for blueprint in (pages.blueprint, crawl.blueprint, explore.blueprint):

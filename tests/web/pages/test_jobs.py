@@ -1,5 +1,9 @@
 """The job list, progress, and what an owner can do to a job."""
 
+import gc
+import re
+
+import psutil
 import pytest
 
 from mapreduce.queue.job import Step, Work
@@ -81,6 +85,23 @@ def test_a_job_can_be_renamed_and_deleted(user):
     )
     assert "no jobs" in Page(user.get(user.post(f"{url}/delete").location)).text()
     assert "no such job" in Page(user.get(url), 404).text()
+
+
+@pytest.mark.skipif(not hasattr(psutil.Process, "memory_maps"), reason="cannot list mapped files")
+def test_no_page_keeps_a_deleted_jobs_words_on_the_disk(user):
+    job = user.wait(user.count({"a.txt": "the old mill", "b.txt": "the new mill"}), "timing")
+    pages = [f"/jobs/{job.id}"]
+    gc.disable()
+    try:
+        for page in pages:
+            links = re.findall(f'href="({pages[0]}/[^"?#.]*)"', user.get(page).text)
+            pages += set(links) - set(pages)
+        user.post(f"{pages[0]}/delete")
+        assert not [file.path for file in psutil.Process().memory_maps() if job.id in file.path]
+    finally:
+        gc.enable()
+    assert len(pages) > 8
+    assert not job.folder.exists()
 
 
 def test_a_rerun_starts_from_the_jobs_options_and_leaves_the_job_as_it_was(user):
