@@ -18,6 +18,8 @@ settings.load_profile("seeded")
 def pytest_runtest_setup(item):
     if item.get_closest_marker("outside") and not SHARED.is_dir():
         pytest.skip("needs the public test files in ../shared")
+    if (marker := item.get_closest_marker("posix")) and os.name == "nt":
+        pytest.skip(f"Windows has no {marker.args[0]}")
     for marker in item.iter_markers("needs"):
         for program in marker.args:
             if not shutil.which(program):

@@ -5,12 +5,14 @@ Take the fixtures with `from tests.web_support import *` in a conftest.py.
 
 import os
 import re
+import secrets
 import socket
 import subprocess
 import sys
 import time
 from contextlib import ExitStack, closing, suppress
 from io import BytesIO
+from itertools import product
 from pathlib import Path
 
 import httpx
@@ -83,12 +85,15 @@ class User:
 
 
 class Server:
-    """gunicorn, or `lexmill serve`, on a free loopback port, in a process group of its own."""
+    """gunicorn, or `lexmill serve`, on a free loopback port. Windows has only the second."""
 
     def __init__(self, data_dir, *, workers=2, serve=False, arguments=(), env=None, **settings):
         self.data_dir = Path(data_dir)
         self.log = self.data_dir.with_name(f"{self.data_dir.name}.log")
+        serve = serve or os.name == "nt"
+        self._mark = secrets.token_hex()  # All its descendants inherit it.
         variables = Settings(data_dir=self.data_dir, **settings).to_environment()
+        variables["SERVER_UNDER_TEST"] = self._mark
         # gunicorn takes over a socket that is already listening; for `serve`, it finds a port.
         with socket.create_server(("127.0.0.1", 0)) as listener, open(self.log, "ab") as log:
             self.port = listener.getsockname()[1]
@@ -139,7 +144,7 @@ class Server:
         found = []
         for process in psutil.process_iter():
             with suppress(psutil.Error, OSError):
-                if os.getsid(process.pid) == self.process.pid and process.status() != "zombie":
+                if process.environ().get("SERVER_UNDER_TEST") == self._mark:
                     found.append(process)
         return found
 
@@ -158,12 +163,12 @@ class Server:
     def close(self):
         """Kill it all at once, as `kill -9` does."""
         self.http.close()
-        with suppress(ProcessLookupError):
-            os.killpg(self.process.pid, 9)
+        while processes := self.processes():
+            # Suspended first, so that none can answer the end of another.
+            for stop, process in product((psutil.Process.suspend, psutil.Process.kill), processes):
+                with suppress(psutil.Error):
+                    stop(process)
         self.process.wait()
-        for process in self.processes():
-            with suppress(psutil.Error):
-                process.kill()
 
 
 @pytest.fixture(scope="module")

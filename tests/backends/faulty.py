@@ -7,14 +7,15 @@ Of several workers with the same MARK, only the first to make that file has the 
 
 import os
 import runpy
-import signal
 import sys
 from contextlib import suppress
+
+import psutil
 
 from mapreduce.counting.count import warm
 from mapreduce.counting.word_count import SummingJob
 
-SIGNALS = {"kill": signal.SIGKILL, "stall": signal.SIGSTOP}
+STOPS = {"kill": psutil.Process.kill, "stall": psutil.Process.suspend}
 GARBAGE = {
     "map": lambda message: message[:-1] + bytes([message[-1] ^ 1]),
     "reduce": lambda words: words[1:],
@@ -34,8 +35,8 @@ def main(mark, program, phase, fault):
             os.symlink(str(os.getpid()), mark)
         if os.readlink(mark) != str(os.getpid()):
             return answer
-        if fault in SIGNALS:
-            os.kill(os.getpid(), SIGNALS[fault])
+        if fault in STOPS:
+            STOPS[fault](psutil.Process())
         return GARBAGE[phase](answer)
 
     warm()
