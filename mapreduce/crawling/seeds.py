@@ -9,7 +9,7 @@ from pathlib import Path
 from time import perf_counter
 from urllib.parse import unquote_to_bytes
 
-from ada_url import URL, HostType
+from upa_url import URL
 
 from mapreduce.context import Context
 from mapreduce.crawling.graph import GraphSite
@@ -22,6 +22,7 @@ from mapreduce.crawling.urls import (
     folder_of,
     host_of,
     is_web,
+    parse,
     root_of,
     without_password,
 )
@@ -35,6 +36,7 @@ _BARE_HOST = re.compile(
     r"([^/@\s]*@)?(localhost|[\w-]+(\.[\w-]+)+\.?|\[[0-9a-f:.]+\]|[\w-]+(?=:\d))(:\d+)?([/?#].*)?",
     re.IGNORECASE,
 )
+_NEEDS_NO_LOOK_UP = re.compile(r"localhost|\d+(\.\d+){3}|\[.+\]")
 _GRAPH = re.compile(rb'.{0,3}\s*\{.*?"pages"\s*:.*?"(?:address|links)"', re.DOTALL)
 _PAGE_ENDINGS = tuple(f".{ending}" for ending in FORMATS["html"].endings)
 _FILE_ENDINGS = (".zip", ".json", *_PAGE_ENDINGS)
@@ -48,7 +50,7 @@ def checked_url(text: str, options: Options, settings: Settings) -> str:
     url = _parse(text, "url")
     phrases(options)
     _root_url(options.crawl)
-    if url.hostname == "localhost" or url.host_type != HostType.DEFAULT:
+    if _NEEDS_NO_LOOK_UP.fullmatch(url.hostname):
         address = url.hostname.replace("localhost", "127.0.0.1").strip("[]")
         if refusal := Guard(settings, trusted=False).refusal(address, url.host):
             raise OptionError("url", f"{url.hostname} is {refusal}.")
@@ -92,13 +94,10 @@ def _is_path(text: str) -> bool:
 
 def _parse(text: str, option: str) -> URL:
     text = text.strip()
-    try:
-        if is_url(text) or _BARE_HOST.fullmatch(text):
-            url = URL(text if is_url(text) else f"http://{text}")
-            if is_web(canonical(url.href)) and url.username != "mailto":
-                return url
-    except ValueError:
-        pass
+    if is_url(text) or _BARE_HOST.fullmatch(text):
+        url = parse(text if is_url(text) else f"http://{text}")
+        if url and is_web(canonical(url.href)) and url.username != "mailto":
+            return url
     raise OptionError(
         option,
         f"{without_password(text)[:200]!r} is not a legal URL to crawl: it must be an http or"

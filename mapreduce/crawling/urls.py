@@ -3,7 +3,7 @@
 import re
 from string import ascii_letters, digits
 
-from ada_url import URL
+from upa_url import URL
 
 from mapreduce.printable import printable
 
@@ -26,11 +26,17 @@ _TRACKING = re.compile(
 _SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*", re.IGNORECASE)
 
 
-def canonical(link: str, base: str | None = None) -> str:
-    """Resolve a link as browsers do, and drop its fragment, user name and password."""
+def parse(link: str, base: str | None = None) -> URL | None:
+    """Resolve a link as browsers do, or give None if it is no URL."""
     try:
-        parsed = URL(link.partition("#")[0], base)
-    except ValueError:
+        return URL.parse(link, base)
+    except TypeError:  # It holds a byte that was no character.
+        return None
+
+
+def canonical(link: str, base: str | None = None) -> str:
+    """Resolve a link, and drop its fragment, user name and password."""
+    if not (parsed := parse(link.partition("#")[0], base)):
         return INVALID + printable(without_password(link)[:200])
     url: str = parsed.href
     if "@" in url and (parsed.username or parsed.password):
