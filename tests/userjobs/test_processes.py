@@ -84,7 +84,8 @@ def test_cancelling_kills_a_mapper_that_never_returns(tmp_path):
 @pytest.mark.parametrize(
     "job", [["run", "spin.py"], ["stream", "--mapper", "echo >began; sleep 600"]]
 )
-@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
+@pytest.mark.posix("signals")
+@pytest.mark.parametrize("ending", ["SIGKILL", "SIGTERM", "SIGINT"])
 def test_nothing_outlives_the_command(tmp_path, ending, job):
     (temporary := tmp_path / "tmp").mkdir()
     (tmp_path / "in.txt").write_text("a\nb\n")
@@ -101,7 +102,7 @@ def test_nothing_outlives_the_command(tmp_path, ending, job):
         while not (tmp_path / "began").exists():
             time.sleep(0.02)
         children = psutil.Process(command.pid).children(recursive=True)
-        command.send_signal(ending)
+        command.send_signal(signal.Signals[ending])
         said = command.stderr.read()  # It ends once every process that has the pipe is gone.
     for child in children:
         with suppress(psutil.NoSuchProcess):
