@@ -6,30 +6,36 @@ import json
 import os
 import re
 import zipfile
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from xml.etree import ElementTree
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
+from pyarrow import json as arrow_json
 
 from mapreduce.counts import Integers
 from mapreduce.documents import Document
 from mapreduce.drafts import AnyPath
 from mapreduce.errors import InputError
-from mapreduce.exports.formats import WORDS
-from mapreduce.options import Options
+from mapreduce.exports.formats import PAIRS, WORDS
+from mapreduce.options import CountOptions, Options, specs
+from mapreduce.readers.parsed import UnreadableError
 from mapreduce.results.columns import from_arrow
 from mapreduce.results.counted import Caveat, Counted, distinct_names
 from mapreduce.results.merging import Sums
 from mapreduce.results.methods import Provenance, older_provenance
 from mapreduce.settings import KIB, MIB
+from mapreduce.sources import s3
 
 _HEAD_BYTES = 256 * KIB
+_CODECS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
+_LONGEST_PHRASE = specs(CountOptions)["ngram"].high or 1
 _TOTALS = re.compile(r"Total words: (\d+)\r?\nDistinct words: (\d+)\r?\n\r?\n")
 _TERMS = ("document", "word", "count", "per_million")
 _DISPERSION = ("word", "count", "per_million", "documents", "dp")
@@ -50,13 +56,42 @@ class _Saved:
     """Whatever else it states, under the keys of the JSON format."""
 
 
+@dataclass(frozen=True)
+class _Source:
+    """A file on a disk or on S3, perhaps compressed."""
+
+    raw: Callable[[], IO[bytes]]
+    is_count: bool = True
+    """The user says so. It may then also be empty, or a job's keys and values."""
+
+    @cached_property
+    def _codec(self) -> str | None:
+        with self.raw() as file:
+            start = file.read(4)
+        return next((codec for mark, codec in _CODECS.items() if start.startswith(mark)), None)
+
+    def stream(self) -> Any:
+        return pa.input_stream(self.raw(), compression=self._codec)
+
+    def seekable(self) -> IO[bytes]:
+        return io.BytesIO(self.read()) if self._codec else self.raw()
+
+    def read(self, size: int | None = None) -> bytes:
+        with self.stream() as stream:
+            return bytes(stream.read(size))
+
+    def names(self, columns: Iterable[str]) -> list[str]:
+        found = tuple(columns)
+        return list(WORDS if self.is_count and found == PAIRS else found)
+
+
 def load(path: AnyPath) -> Counted:
     """Read a saved count. Raises InputError if the file is anything else."""
-    result = _opened(path, empty_is_count=True)
+    result = _opened(os.fspath(path), is_count=True)
     if result is None:
         raise InputError(
-            f"{os.fspath(path)} is not a saved count. These are: tsv, csv, json, xlsx and parquet"
-            " exports of the words, FileForOutput.txt, and Hadoop's folder or part files."
+            f"{os.fspath(path)} is not a saved count. These are: tsv, csv, json, jsonl, xlsx and"
+            " parquet exports of the words, FileForOutput.txt, and a folder of parts or its files."
         )
     return result
 
@@ -64,14 +99,16 @@ def load(path: AnyPath) -> Counted:
 def saved_count(path: AnyPath) -> Counted | None:
     """The same, but None if the start of the file shows that it is something else."""
     is_on_disk = os.path.isfile(path) or os.path.isdir(path)
-    return _opened(path, empty_is_count=False) if is_on_disk else None
+    return _opened(os.fspath(path), is_count=False) if is_on_disk else None
 
 
-def _opened(path: AnyPath, empty_is_count: bool) -> Counted | None:
-    name, path = os.fspath(path), Path(path)
+def _opened(name: str, is_count: bool) -> Counted | None:
     try:
-        saved = _parts(path) if path.is_dir() else _file(path, empty_is_count)
+        files = _files_at(name)
+        saved = _file(_Source(files[""], is_count)) if "" in files else _parts(name, files, is_count)
         return None if saved is None else _counted(saved, name)
+    except UnreadableError as error:
+        raise InputError(f"{name} cannot be read. {error.reason}") from None
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror or error}.") from None
     except (ValueError, KeyError, TypeError, OverflowError, pa.ArrowException) as error:
@@ -81,33 +118,58 @@ def _opened(path: AnyPath, empty_is_count: bool) -> Counted | None:
         ) from None
 
 
-def _file(path: Path, empty_is_count: bool) -> _Saved | None:
-    with path.open("rb") as file:
-        head = file.read(_HEAD_BYTES)
+def _files_at(name: str) -> dict[str, Callable[[], Any]]:
+    """A way to open each of a folder's files, by its name. A file that is named alone has none."""
+    if not name.startswith(s3.SCHEME):
+        paths = {x: Path(name, x) for x in os.listdir(name)} if os.path.isdir(name) else {"": name}
+        return {inner: partial(open, path, "rb") for inner, path in paths.items()}
+    found = {x.name.removeprefix(name.rstrip("/")): x for x in s3.listed(name)}
+    return {inner.removeprefix("/"): partial(_object, x) for inner, x in found.items()}
+
+
+def _object(file: Any) -> IO[bytes]:
+    return s3.open_object(file, 0, None)
+
+
+def _file(source: _Source) -> _Saved | None:
+    try:
+        head = source.read(_HEAD_BYTES)
+    except OSError as error:
+        if source.is_count or error.errno:
+            raise
+        return None  # It is packed in some way that only the readers of text know.
     if head.startswith(b"PAR1"):
-        return _parquet(path)
+        return _parquet(source)
     if head.startswith(b"PK"):
-        return _sheets(path)
+        return _sheets(source)
     encoding = "utf-16" if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
     text = head.decode(encoding, "replace").removeprefix("\ufeff")
     if re.match(r'\s*\{\s*"', text) and '"total_words"' in text and '"distinct_words"' in text:
-        return _json(path)
+        return _json(json.loads(source.read()))
+    if source.is_count and text.startswith('{"pairs": ['):
+        pairs = json.loads(source.read())["pairs"]
+        return _Saved(_table([dict(zip(WORDS, pair, strict=True)) for pair in pairs]))
+    if re.match(r'\{"(?:document|word|key)": .*"(?:count|value)": \d', text):
+        return _json_lines(source, json.loads(text.partition("\n")[0]))
     if not text.strip():
-        return _Saved(_table([])) if empty_is_count else None
-    return _delimited(path, text, encoding, whole=len(head) < _HEAD_BYTES)
+        return _Saved(_table([])) if source.is_count else None
+    return _delimited(source, text, encoding, whole=len(head) < _HEAD_BYTES)
 
 
-def _parts(folder: Path) -> _Saved | None:
-    parts = [_file(path, empty_is_count=True) for path in sorted(folder.glob("part-*"))]
+def _parts(folder: str, files: dict[str, Callable[[], Any]], is_count: bool) -> _Saved | None:
+    sources = [_Source(files[x], is_count) for x in sorted(files) if x.startswith("part-")]
+    parts = [_file(x) if x.read(1) else _Saved(_table([])) for x in sources]
     if not parts or None in parts:
         return None
-    unfinished = f"{folder} has no _SUCCESS, so the job that wrote it may not have finished."
-    notes = [] if (folder / "_SUCCESS").exists() else [unfinished]
-    rows = pa.concat_tables(part.rows.select(WORDS) for part in parts if part)
-    return _Saved(rows, {"notes": notes})
+    filled = [part for part in parts if part and len(part.rows)] or [_Saved(_table([]))]
+    about = dict(filled[0].about)  # Each part states what is true of the whole.
+    if "_SUCCESS" not in files:
+        unfinished = f"{folder} has no _SUCCESS, so the job that wrote it may not have finished."
+        about["notes"] = [*about.get("notes", ()), unfinished]
+    return _Saved(pa.concat_tables((x.rows for x in filled), promote_options="permissive"), about)
 
 
-def _delimited(path: Path, head: str, encoding: str, whole: bool) -> _Saved | None:
+def _delimited(source: _Source, head: str, encoding: str, whole: bool) -> _Saved | None:
     about, skip = {}, 0
     if totals := _TOTALS.match(head):
         about, skip = {"total_words": int(totals[1]), "distinct_words": int(totals[2])}, 3
@@ -115,14 +177,14 @@ def _delimited(path: Path, head: str, encoding: str, whole: bool) -> _Saved | No
     if not (lines := [line for line in lines if line]):
         return _Saved(_table([]), about) if totals else None
     between = next((sign for sign in "\t,;" if sign in lines[0]), "\t")
-    heading = [name.strip(' "').lower() for name in lines[0].split(between)]
+    heading = source.names(name.strip(' "').lower() for name in lines[0].split(between))
     has_heading = not totals and _lists_every_word(heading)
     if not (names := heading if has_heading else _columns_of(lines[:20])):
         return None
     if has_heading and len(lines) == 1:
         return _Saved(_table([]))
     rows = csv.read_csv(
-        pa.input_stream(path, compression=None),
+        source.stream(),
         csv.ReadOptions(
             skip_rows=skip + has_heading, column_names=names, encoding=encoding, block_size=16 * MIB
         ),
@@ -175,8 +237,17 @@ def _columns_of(lines: list[str]) -> tuple[str, ...]:
     return next(fitting, ())
 
 
-def _json(path: Path) -> _Saved:
-    about = json.loads(path.read_bytes())
+def _json_lines(source: _Source, first: dict[str, Any]) -> _Saved | None:
+    if not _lists_every_word(names := source.names(first)):
+        return None
+    own = dict(zip(names, first, strict=True))
+    schema = pa.schema({own[name]: _TYPES[name] for name in _wanted(names)})
+    options = arrow_json.ParseOptions(schema, unexpected_field_behavior="ignore")
+    rows = arrow_json.read_json(source.stream(), parse_options=options)
+    return _Saved(rows.rename_columns(_wanted(names)))
+
+
+def _json(about: dict[str, Any]) -> _Saved:
     listed = about.pop("words")
     if listed and "per_document" in listed[0]:
         ranged = "range" in about.get("options", ())
@@ -189,28 +260,29 @@ def _json(path: Path) -> _Saved:
     return _Saved(_table(listed), about)
 
 
-def _parquet(path: Path) -> _Saved | None:
+def _parquet(source: _Source) -> _Saved | None:
     import pyarrow.parquet as pq
 
-    with pq.ParquetFile(path) as file:
+    with source.seekable() as raw, pq.ParquetFile(raw) as file:
         schema = file.schema_arrow
-        if not _lists_every_word(schema.names):
+        if not _lists_every_word(names := source.names(schema.names)):
             return None
         stated = schema.metadata or {}
         about = _stated(stated.get(b"methods", b"").decode(), stated.get(b"provenance"))
-        return _Saved(file.read(_wanted(schema.names)), about)
+        rows = file.read(_wanted(schema.names) or None)
+        return _Saved(rows.rename_columns(_wanted(names)), about)
 
 
-def _sheets(path: Path) -> _Saved | None:
+def _sheets(source: _Source) -> _Saved | None:
     """Our workbooks say so in their description, which also spares other archives a parse."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with zipfile.ZipFile(path) as archive, archive.open("docProps/core.xml") as file:
+        with source.seekable() as raw, zipfile.ZipFile(raw).open("docProps/core.xml") as file:
             properties = ElementTree.fromstring(file.read(MIB))
         if "Lexmill" not in (methods := properties.findtext("{*}description") or ""):
             return None
-        book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(source.read()))
         sheets = [
             book.get_sheet_by_name(name, load_merged_cells=False).to_python()
             for name in book.sheet_names
@@ -247,7 +319,7 @@ def _counted(saved: _Saved, name: str) -> Counted:
     stated, methods = about.get("provenance"), about.get("methods", "")
     options, versions, filters = Provenance(**stated) if stated else older_provenance(methods)
     if not versions and len(words):
-        options["ngram"] = min(words[0].as_py().count(" ") + 1, 5)
+        options["ngram"] = min(words[0].as_py().count(" ") + 1, _LONGEST_PHRASE)
     documents = [
         Document(**{key: x for key, x in row.items() if key in Document._fields and key != "text"})
         for row in about.get("documents", ())
@@ -272,7 +344,7 @@ def _counted(saved: _Saved, name: str) -> Counted:
         Options.parse(**options, by_document=postings is not None, range=ranges is not None),
         postings=postings,
         notes=notes,
-        sources=[os.path.abspath(name)],
+        sources=[name if name.startswith(s3.SCHEME) else os.path.abspath(name)],
         versions=versions,
         ranges=ranges,
         groups=groups if postings else None,

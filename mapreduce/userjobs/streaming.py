@@ -77,7 +77,7 @@ class StreamJob(GroupingJob):
         text = (_as_input([key] * len(groups[key]), groups[key]) for key in sorted(groups))
         for lines in Command("combiner", self.combiner, shell, counters.totals).run(text):
             _add(lines, combined)
-        mapped = Mapped(combined, total)
+        mapped = Mapped(combined, total, uncombined=groups)
         counters.totals.update(combine_input_records=total, combine_output_records=len(mapped))
         return mapped
 
