@@ -105,7 +105,9 @@ def saved_count(path: AnyPath) -> Counted | None:
 def _opened(name: str, is_count: bool) -> Counted | None:
     try:
         files = _files_at(name)
-        saved = _file(_Source(files[""], is_count)) if "" in files else _parts(name, files, is_count)
+        saved = (
+            _file(_Source(files[""], is_count)) if "" in files else _parts(name, files, is_count)
+        )
         return None if saved is None else _counted(saved, name)
     except UnreadableError as error:
         raise InputError(f"{name} cannot be read. {error.reason}") from None

@@ -26,8 +26,9 @@ class EngineOptions:
         " for a crawl.",
         metavar="N", low=1, high=MAX_THREADS)
     reducers: int | None = option(
-        None, "integer", "Reducers", "Reduce tasks, each with its own share of the words.",
-        metavar="R", low=1, high=MAX_THREADS)
+        None, "integer", "Reducers",
+        "Reduce tasks, each with its own share of the keys. With 0, a job of your own only maps.",
+        metavar="R", low=0, high=MAX_THREADS)
     memory: int | None = option(
         None, "size", "Memory", "Spill map output to disk to stay under this size.",
         metavar="SIZE", low=MIB, local=True)

@@ -48,6 +48,10 @@ class Timing:
     runs_set_aside: int = 0
     """Runs that are in no figure, since a task of their round had to wait for a core."""
 
+    def __repr__(self) -> str:
+        times = f"{_time(self.single_seconds)} on 1, {_time(self.multi_seconds)} on {self.threads}"
+        return f"<Timing: {times} {self.unit}, speed-up {self.speedup:.2f}>"
+
     @property
     def single_seconds(self) -> float:
         return median(self.single_runs)

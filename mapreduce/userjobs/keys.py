@@ -4,7 +4,6 @@ import json
 import math
 from collections.abc import Collection, Sequence
 from typing import Any
-from zlib import crc32
 
 Key = Any
 """A string, a number, or a tuple of keys."""
@@ -35,8 +34,14 @@ def sorting(keys: Sequence[Key]) -> list[int]:
 
 
 def hashes(keys: Collection[Key]) -> list[int]:
-    """Python's own hash of a string differs from one process to the next. These do not."""
-    return [crc32(_spelled(key).encode(errors="surrogatepass")) for key in keys]
+    """Hadoop's, since Python's own hash of a string differs from one process to the next."""
+    import numpy as np  # A job's processes are started before this is loaded.
+
+    from mapreduce.engine.partitioner import text_hashes
+
+    texts = [(x if type(x) is str else _spelled(x)).encode("utf-8", "surrogatepass") for x in keys]
+    edges = np.cumsum([0, *map(len, texts)])
+    return list(text_hashes(np.frombuffer(b"".join(texts), np.uint8), edges).tolist())
 
 
 def _spelled(key: Key) -> str:
