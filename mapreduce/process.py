@@ -1,4 +1,4 @@
-"""What concerns a whole process: its tuning, if it is ours, and its forks."""
+"""What concerns a whole process: its tuning, if it is ours, its modules and its forks."""
 
 import gc
 import os
@@ -7,6 +7,7 @@ import threading
 from mapreduce.settings import KIB, MIB
 
 is_tuned = False
+_INSTALLED = tuple(os.path.join(os.path.dirname(file), "") for file in (os.__file__, __file__))
 
 
 def tune_process(collect_after: int = 200_000) -> None:
@@ -21,6 +22,14 @@ def tune_process(collect_after: int = 200_000) -> None:
     # page faults to get it again. Once it has seen a block this large freed, it keeps up to twice
     # as much for each thread. The block is never touched, so it costs nothing elsewhere.
     bytes(32 * MIB - 64 * KIB)
+
+
+def is_installed(module: object) -> bool:
+    """Whether it is Python's, ours or a library's, and so not one that the user is editing."""
+    file = getattr(module, "__dict__", {}).get("__file__")
+    if not isinstance(file, str) or file.startswith(_INSTALLED):
+        return True
+    return any(folder in file for folder in ("site-packages", "dist-packages", "DLLs"))
 
 
 def fork_safe_lock() -> threading.Lock:

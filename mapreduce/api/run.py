@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from mapreduce.api.session import Sources, session
 from mapreduce.drafts import AnyPath
-from mapreduce.errors import OptionError
+from mapreduce.errors import InputError, OptionError
 from mapreduce.exports.formats import PAIRS, output_format
 from mapreduce.pipeline import jobs
 from mapreduce.progress import Progress
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 def run(
     job: object,
     *sources: Sources,
+    pairs: Iterable[Any] | None = None,
     no_combiner: bool = False,
     explain: bool = False,
     output: AnyPath | None = None,
@@ -33,22 +35,35 @@ def run(
 ) -> JobResult:
     """Run a mapper, and a combiner and a reducer if there are any, over the sources.
 
-    `job` is a file's path, the name of a job that ships, or a module or object that has those
-    functions. A list of jobs is a chain. `output` is a file to save the pairs or their `values`
+    `job` is a file's path, the name of a job that ships, or a module, class or object that has
+    those functions. A list of jobs is a chain. Its input may also be pairs: an earlier result as a
+    source, or any iterable as `pairs`. `output` is a file to save the pairs or their `values`
     in. If it is a folder, the tasks write its parts, and the result holds no pairs.
     """
     parts = _parts(output, format, values)
     supplies = Supplies.take(options)
     try:
         with session(options, progress, is_count=False) as call:
-            chain = Chain.load(job, call.context.options, no_combiner, supplies)
-            result = jobs.run(chain, call.gather(sources), call.context, explain, parts)
+            given = _pairs_among(sources, pairs)
+            chain = Chain.load(job, call.context.options, no_combiner, supplies, bool(given))
+            corpus = jobs.spooled(given, call.context) if given else call.gather(sources)
+            result = jobs.run(chain, corpus, call.context, explain, parts)
         if output and not parts:
             result.save(output, format, values)
         return result
     except JobError as error:
         mistake = JobError(*error.args)
     raise mistake  # Raised anew, so that the traceback shows none of our frames.
+
+
+def _pairs_among(sources: Iterable[Any], pairs: Iterable[Any] | None) -> list[Any]:
+    """The results among the sources, of jobs or of counts, and then the other pairs."""
+    listed = [x for each in sources for x in (each if isinstance(each, list | tuple) else [each])]
+    results = [x for x in listed if hasattr(x, "documents")]
+    given = [getattr(x, "counts", x) for x in results] + ([] if pairs is None else [pairs])
+    if given and len(results) < len(listed):
+        raise InputError("A job takes pairs or text, not both. Run a first job on the text.")
+    return given
 
 
 def _parts(output: AnyPath | None, format: str | None, values: bool) -> Parts | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
@@ -32,10 +32,10 @@ def opened(context: Context) -> Iterator[tuple[Backend | None, Context]]:
     """
     engine, settings = context.options.engine, context.settings
     if engine.on == "processes":
-        from mapreduce.backends.processes import Processes
+        from mapreduce.backends.processes import processes
 
-        with closing(Processes(engine.threads)) as processes:
-            yield processes, context
+        with processes(engine.threads) as workers:
+            yield workers, context
         return
     if not (engine.workers or engine.dask):
         yield None, context

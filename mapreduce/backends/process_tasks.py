@@ -13,7 +13,7 @@ from mapreduce import children
 from mapreduce.engine.shuffle import SpillFile
 from mapreduce.engine.tasktracker import Task
 from mapreduce.engine.usage import Usage
-from mapreduce.process import tune_process
+from mapreduce.process import is_installed, tune_process
 from mapreduce.progress import Progress
 
 
@@ -31,8 +31,19 @@ def main(folder: str, caller: str) -> None:
     # as Python does by default would take longer than the task.
     tune_process(collect_after=1_000_000)
     gc.freeze()
+    surroundings, modules = _surroundings(), set(sys.modules)
+
+    def is_spoiled() -> bool:
+        """Whether another job could notice that this process is not new."""
+        imported = (sys.modules.get(name) for name in set(sys.modules) - modules)
+        return _surroundings() != surroundings or not all(map(is_installed, imported))
+
     # An empty request only asks whether the process is ready.
-    children.serve(lambda request: request and _run(*request), clean_up)
+    children.serve(lambda request: request and (*_run(*request), is_spoiled()), clean_up)
+
+
+def _surroundings() -> str:
+    return repr([sys.path, os.environ, os.path.isdir(".") and os.stat(".").st_ino])
 
 
 def _run(task: Task, gauge: Path) -> tuple[tuple[Any, int], float, Usage]:

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import atexit
 import json
 import os
 import shutil
 import sys
 import tempfile
+import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,17 +25,64 @@ if TYPE_CHECKING:
     from mapreduce.engine.tasktracker import Task
     from mapreduce.engine.usage import Usage
 
-    Worker = Child[tuple[Task, Path] | None, tuple[tuple[Any, int], float, Usage]]
+    Worker = Child[tuple[Task, Path] | None, tuple[tuple[Any, int], float, Usage, bool]]
+
+IDLE_SECONDS = 30
+"""How long a job's workers wait for another, such as the next round of an iteration."""
+_idle: dict[object, tuple[Processes, threading.Timer]] = {}
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle.clear)  # They are the parent's.
+
+
+@contextmanager
+def processes(n: int) -> Iterator[Processes]:
+    """Workers for one job: those of the last, if new ones would be no different."""
+    count = min(n, max(8, 2 * usable_cores()))  # As many as threads have slots.
+    setting = count, _inherited()
+    kept, timer = _idle.pop(setting, (None, None))
+    if timer:
+        timer.cancel()
+    _dismiss()
+    workers = kept or Processes(count)
+    try:
+        yield workers
+    except BaseException:
+        workers.close()
+        raise
+    workers.tidy()
+    _dismiss()
+    timer = threading.Timer(IDLE_SECONDS, _dismiss)
+    timer.daemon = True
+    _idle[setting] = workers, timer
+    timer.start()
+
+
+def _inherited() -> str:
+    """What a new process would take over from this one."""
+    try:
+        places = os.getcwd(), os.stat(".").st_ino, os.fstat(2)[1:3]
+    except OSError:
+        return repr(time.perf_counter_ns())  # It is not known, so nothing is the same.
+    return repr([places, sys.path, os.environ, tempfile.gettempdir()])
+
+
+@atexit.register
+def _dismiss() -> None:
+    with suppress(KeyError):
+        while True:
+            _, (workers, timer) = _idle.popitem()
+            timer.cancel()
+            workers.close()
 
 
 class Processes:
-    """One job's workers. They start at once, and last no longer, so edited code is never stale."""
+    """Workers for one job at a time. They start at once."""
 
     name = "processes"
 
-    def __init__(self, n: int) -> None:
+    def __init__(self, count: int) -> None:
         self._folder = Path(tempfile.mkdtemp(prefix="lexmill-"))
-        count = min(n, max(8, 2 * usable_cores()))  # As many as threads have slots.
+        self._spoiled: set[str] = set()
         self._workers = {f"process {i + 1}": self._start() for i in range(count)}
         self._roster = Roster(dict.fromkeys(self._workers, 1), are_replaced=True)
 
@@ -52,6 +103,14 @@ class Processes:
 
     def notes(self) -> list[str]:
         return []
+
+    def tidy(self) -> None:
+        """Leave nothing of a job for the next: no file, and no worker that its code has changed."""
+        while self._spoiled:
+            self._workers[self._spoiled.pop()].kill()
+        for path in self._folder.iterdir():
+            with suppress(OSError):  # Windows keeps a file that the result has open.
+                path.unlink()
 
     def close(self) -> None:
         for worker in self._workers.values():
@@ -78,7 +137,9 @@ class Processes:
         gauge.write_bytes(bytes(8))
         attempt.begin_on(name)
         began = time.perf_counter()
-        output, seconds, attempt.elsewhere = worker.ask((task, gauge), follow)
+        output, seconds, attempt.elsewhere, is_spoiled = worker.ask((task, gauge), follow)
+        if is_spoiled:
+            self._spoiled.add(name)
         attempt.transfer_seconds = max(time.perf_counter() - began - seconds, 0)
         follow()
         return output

@@ -155,6 +155,11 @@ class Job(Protocol[P]):
         return False
 
     @property
+    def may_never_return(self) -> bool:
+        """Whether it calls a user's Python, which does not look out for Cancel."""
+        return False
+
+    @property
     def is_map_only(self) -> bool:
         """Whether its map tasks' pairs are its output, in the order of the input."""
         return False

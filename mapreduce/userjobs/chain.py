@@ -5,12 +5,13 @@ The adapters load the engine, so they are imported only once the worker processe
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from mapreduce.errors import OptionError
 from mapreduce.options import Options, conflicts
+from mapreduce.userjobs.mistakes import JobError
 from mapreduce.userjobs.program import Program
 from mapreduce.userjobs.supplies import Supplies
 
@@ -26,6 +27,14 @@ class Commands:
     reducer: str | None = None
     combiner: str | None = None
 
+    @property
+    def name(self) -> str:
+        return f"`{self.mapper}`"
+
+    @property
+    def roles(self) -> frozenset[str]:
+        return frozenset(role for role, command in vars(self).items() if command)
+
 
 @dataclass(frozen=True)
 class Chain:
@@ -34,6 +43,10 @@ class Chain:
     steps: Sequence[Program | Commands]
     no_combiner: bool = False
     supplies: Supplies = field(default_factory=Supplies)
+    takes_pairs: bool = False
+    """The first step's input is pairs too."""
+    keys_are_text: bool = False
+    """In that input, if it is tsv, a key such as 7 is a string."""
 
     @classmethod
     def load(
@@ -42,17 +55,25 @@ class Chain:
         options: Options,
         no_combiner: bool = False,
         supplies: Supplies | None = None,
+        has_pairs: bool = False,
     ) -> Chain:
         """Load a job or a list of them. Raises OptionError for an option that none can honour."""
         given = list(job) if isinstance(job, list | tuple) else [job]
         if not given:
             raise OptionError("job", "A chain needs at least one job.")
         steps = [x if isinstance(x, Commands) else Program(x) for x in given]
-        chain = cls(steps, no_combiner, supplies or Supplies())
+        takes_pairs = has_pairs or options.reading.as_ == "pairs"
+        chain = cls(steps, no_combiner, supplies or Supplies(), takes_pairs)
         conflicts.check_job(options, chain.wants_rows(options), chain.takes_word_options)
+        first = steps[0]
+        if not takes_pairs and "mapper" not in first.roles:
+            raise JobError(
+                f"The job {first.name} has no mapper. It needs: def mapper(name, line)."
+                " Only a step that takes pairs, after --then or with --as pairs, can do without."
+            )
         if options.engine.on != "threads":
             for program in chain._programs:
-                program.pack()
+                program.check_sendable()
         return chain
 
     @classmethod
@@ -71,20 +92,22 @@ class Chain:
 
     @property
     def takes_word_options(self) -> bool:
-        return any(each.functions.takes_word_options for each in self._programs)
+        return any(each.takes_word_options for each in self._programs)
 
     def wants_rows(self, options: Options) -> bool:
         """Whether the first mapper gets a table's rows, and not the lines of its text."""
         first = self.steps[0]
-        return (
-            first.functions.wants_rows if isinstance(first, Program) else not options.reading.field
-        )
+        return first.wants_rows if isinstance(first, Program) else not options.reading.field
 
     def with_defaults(self, options: Options) -> Options:
         """The options, with what a user's job does where they are silent."""
+        first = self.steps[0]
+        reads_lines = isinstance(first, Program) and first.is_mrjob and not options.reading.as_
+        if self.takes_pairs or reads_lines:
+            options = options.replace(as_="text")
         if not (options.engine.on or options.engine.dask):
             options = options.replace(on="processes")
-        if isinstance(self.steps[0], Commands) and options.engine.reducers is None:
+        if isinstance(first, Commands) and options.engine.reducers is None:
             # As in Hadoop. A command sees all its task's keys, so more may change its output.
             options = options.replace(reducers=1)
         return options
@@ -107,19 +130,26 @@ class Chain:
             )
             if isinstance(step, Commands)
             else FunctionJob(
-                step, options.words, not self.no_combiner, follows=number > 0, **shared
+                step,
+                options.words,
+                combines=not self.no_combiner,
+                follows=number > 0 or self.takes_pairs,
+                keys_are_text=self.keys_are_text,
+                **shared,
             )
             for number, step in enumerate(self.steps)
         ]
 
-    def notes(self) -> list[str]:
-        parts = {x.name: x.functions for x in self._programs}
-        commands = {f"`{x.mapper}`": x for x in self.steps if isinstance(x, Commands)}
-        return [
-            f"The combiner of {name} was not run: there is no reducer to finish its work."
-            for name, each in (commands | parts).items()
-            if each.combiner and not each.reducer
-        ]
+    def notes(self, options: Options) -> Iterator[str]:
+        for step in self.steps:
+            if isinstance(step, Program) and step.unsendable:
+                yield f"The tasks had to share the state of {step.name}: {step.unsendable}."
+            if options.engine.reducers == 0:
+                if unused := [x for x in ("reducer", "combiner", "partitioner") if x in step.roles]:
+                    yield f"With `reducers=0`, the {unused[0]} of {step.name} was not run."
+            elif "combiner" in step.roles and "reducer" not in step.roles:
+                why = "there is no reducer to finish its work"
+                yield f"The combiner of {step.name} was not run: {why}."
 
     @property
     def _programs(self) -> list[Program]:

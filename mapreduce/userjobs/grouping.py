@@ -101,8 +101,9 @@ class GroupingJob(Job[Any]):
     def partition(self, pairs: Mapped | Share | Reduced, parts: int) -> list[Any]:
         if isinstance(pairs, Reduced):
             return [pairs]
-        groups = pairs.groups if isinstance(pairs, Mapped) else grouped([pairs])
-        return partitioned(groups, parts)
+        if isinstance(pairs, Mapped):
+            return partitioned(pairs.groups, parts, pairs.partitioner)
+        return partitioned(grouped([pairs]), parts)
 
     def aggregate(self, batches: Sequence[Any]) -> Share | Reduced:
         if self.is_map_only:

@@ -1,28 +1,45 @@
-"""The adapter from a user's mapper, combiner and reducer to the engine's Job.
+"""The adapter from a user's functions to the engine's Job.
 
 The loops here run once for each pair, so they call nothing that they need not.
 """
 
-import json
-import sys
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain, islice, repeat
+from itertools import chain, groupby, repeat
+from operator import index, itemgetter
 from typing import Any
 
-from mapreduce.engine.job import Chunk, Counters, Resources
+from mapreduce.engine.job import UNLIMITED, Chunk, Counters, Resources
 from mapreduce.options import WordOptions
-from mapreduce.userjobs import keys
+from mapreduce.userjobs import keys, saved
 from mapreduce.userjobs.grouping import KEY_BYTES, GroupingJob, Lines, lines_of
-from mapreduce.userjobs.keys import NOT_JSON, Key, to_json
-from mapreduce.userjobs.mistakes import brief, check_keys, failure, value_as_json
-from mapreduce.userjobs.pairs import Groups, Mapped, Reduced, Share, busiest, grouped, taken
-from mapreduce.userjobs.program import Function, Program
+from mapreduce.userjobs.hooks import ARGUMENTS, Function, supplied
+from mapreduce.userjobs.keys import Key
+from mapreduce.userjobs.mistakes import JobError, brief, failure, raised
+from mapreduce.userjobs.pairs import (
+    SAMPLE_SIZE,
+    Groups,
+    Mapped,
+    Reduced,
+    Share,
+    Sorted,
+    busiest,
+    grouped,
+    taken,
+)
+from mapreduce.userjobs.program import Program
+from mapreduce.userjobs.supplies import TaskContext
+from mapreduce.userjobs.values import NUMBER_BYTES, STRING_BYTES, as_json, captured
 
-_WEIGH_EVERY = 2048
+Call = tuple[Any, Any]
+Stage = tuple[str, Function, Iterable[Call]]
+"""One of the user's functions: its name, itself, and the arguments of each call."""
+
 _NO_PAIR = ("", None)
+_ROW_BYTES = 400
+"""What a pair of the output takes besides its text, until it has been sorted."""
 
 
 @dataclass(frozen=True)
@@ -31,141 +48,226 @@ class FunctionJob(GroupingJob):
     words: WordOptions = field(default_factory=WordOptions)
     combines: bool = True
     follows: bool = False
-    """Its input is an earlier step's output: a key and a value on each line, as JSON."""
+    """Its input is pairs: an earlier step's, or a saved output's."""
+    keys_are_text: bool = False
+    """In the lines of a saved `tsv`, a key such as 7 is a string."""
+
+    reduces_in_one_pass = True
+    may_never_return = True
 
     @property
     def wants_rows(self) -> bool:
-        return self.program.functions.wants_rows
+        return self.follows or self.program.wants_rows
 
     def map(
         self, chunks: Iterator[Chunk], resources: Resources, counters: Counters
-    ) -> Iterator[Mapped]:
-        mapper = self.program.functions.mapper
-        if self.program.functions.takes_word_options:
-            mapper = partial(mapper, word_options=self.words)
+    ) -> Iterator[Mapped | Reduced]:
+        hooks = self._hooks(counters.totals)
         calls = chain.from_iterable(map(self._arguments, lines_of(chunks, counters)))
-        is_full = True
-        while is_full:
-            groups, total, is_full = self._mapped(mapper, calls, resources.memory // 3)
-            yield self._combined(_checked("mapper", groups, total), counters)
-            del groups  # Or they would stay in memory while the next are mapped.
+        stages = _stages("mapper", hooks.get("mapper", _same), calls, hooks)
+        if self.is_map_only:
+            for found, texts, _ in self._written(stages, resources.memory // 8):
+                yield Reduced(found, texts, total=len(found))
+            return
+        # With no reducer to finish its work, a combiner would make the output depend on N.
+        combiner = hooks.get("combiner") if self.combines and "reducer" in hooks else None
+        partitioner = partial(_reducers, hooks["partitioner"]) if "partitioner" in hooks else None
+        for groups in self._grouped(stages, resources.memory // 4):
+            total, uncombined = sum(map(len, groups.values())), None
+            if combiner:
+                stage = "combiner", combiner, self._with_values(groups.items())
+                uncombined, [groups] = groups, self._grouped([stage], UNLIMITED)
+                counters.totals["combine_input_records"] += total
+                counters.totals["combine_output_records"] += sum(map(len, groups.values()))
+            yield Mapped(groups, total, uncombined, partitioner)
+            del groups, uncombined  # Or they would stay in memory while the next are mapped.
 
-    def reduce(self, batches: Sequence[Share]) -> Reduced:
-        groups = grouped(batches)
-        reducer = self.program.functions.reducer or _all
-        # The groups are taken as they lie in memory, which is quicker than in key order.
-        found, values, origins = _called("reducer", reducer, groups.items())
-        check_keys("reducer", found)
-        texts, ranks = list(map(value_as_json, repeat("reducer"), found, values)), None
-        if found != origins:
-            # Break ties between equal output keys by their input key, whichever reducer had it.
-            ranks = list(zip(map(keys.rank, found), map(keys.rank, origins), strict=True))
-        order = keys.sorting(ranks or found)
-        found, texts = taken(found, order), taken(texts, order)
-        ranks = ranks and taken(ranks, order)
-        counters = Counter(reduce_input_groups=len(groups))
-        return Reduced(found, texts, ranks, sum(map(len, batches)), counters, busiest(groups))
+    def sort(self, batches: Sequence[Share]) -> Sorted:
+        return Sorted.of(grouped(batches))
 
-    def _arguments(self, some: Lines) -> Iterable[tuple[Any, Any]]:
+    def reduce_sorted(self, batches: Iterable[Sorted], memory: int) -> Iterator[Reduced]:
+        """Each batch carries the figures of the input that was read since the one before."""
+        counters, sizes, total = Counter(reduce_input_groups=0), Counter[str](), 0
+
+        def rows() -> Iterator[Iterable[Call]]:
+            nonlocal sizes, total
+            last: object = _NO_PAIR  # Compared by identity first, since any key could equal it.
+            for pairs in filter(None, batches):
+                goes_on = last is not _NO_PAIR and last == pairs.keys[0]
+                counters["reduce_input_groups"] += len(pairs.keys) - goes_on
+                total, last = total + len(pairs), pairs.keys[-1]
+                sizes.update(busiest(pairs.groups))
+                sizes = Counter(dict(sizes.most_common(SAMPLE_SIZE)))
+                yield pairs.groups.items()
+
+        hooks = self._hooks(counters)
+        calls = self._with_values(_joined(chain.from_iterable(rows())))
+        stages = _stages("reducer", hooks.get("reducer", _all), calls, hooks)
+        for found, texts, origins in self._written(stages, memory):
+            ranks = None
+            if found != origins:
+                # Break ties between equal output keys by their input key, whichever reducer had it.
+                ranks = list(zip(map(keys.rank, found), map(keys.rank, origins), strict=True))
+                order = keys.sorting(ranks)
+                found, texts, ranks = taken(found, order), taken(texts, order), taken(ranks, order)
+            output = Reduced(found, texts, ranks, total, counters.copy(), dict(sizes))
+            counters.clear()
+            total = 0
+            yield output
+
+    def _hooks(self, counters: Counter[str]) -> dict[str, Function]:
+        """One task's own copy of the job's functions."""
+        found, context = self.program.fresh(), TaskContext(self.supplies, counters)
+        if mrjob := found.get("mrjob"):
+            mrjob.increment_counter = lambda group, counter, amount=1: context.count(
+                f"{group}.{counter}", amount
+            )
+        return {
+            role: supplied(found[role], context=context, word_options=self.words)
+            for role in ARGUMENTS.keys() & found.keys()
+        }
+
+    def _arguments(self, some: Lines) -> Iterable[Call]:
         if self.follows:
-            pairs = json.loads(f"[{','.join(some.lines)}]")
-            return [(keys.from_json(key), value) for key, value in pairs]
-        return zip(repeat(some.name), some.rows or some.lines)
+            return saved.pairs_in(some, self.keys_are_text)
+        return zip(repeat(None if self.program.is_mrjob else some.name), some.rows or some.lines)
 
-    def _mapped(
-        self, mapper: Function, calls: Iterator[tuple[Any, Any]], memory: int
-    ) -> tuple[Groups, int, bool]:
-        """Map until the memory is full. Return the pairs, their number, and whether it is."""
-        groups: Groups = defaultdict(list)
-        total = weighed = size = 0
-        weigh_at = 1
+    def _with_values(self, groups: Iterable[Call]) -> Iterator[Call]:
+        if self.program.sorts_values:
+            return ((key, iter(keys.in_order(list(values)))) for key, values in groups)
+        return ((key, iter(values)) for key, values in groups)
+
+    def _grouped(self, stages: Iterable[Stage], memory: int) -> Iterator[Groups]:
+        """Call the functions. Yield their pairs by key whenever those fill the memory, and last."""
+        groups: Groups = {}
+        size = 0
         pair: Any = _NO_PAIR
         pairs: Any = ()
-        for name, line in calls:
-            try:
-                pairs = mapper(name, line)
-                for pair in () if pairs is None else pairs:
-                    # A string of two letters would pass for a pair.
-                    key, value = pair if type(pair) is tuple or type(pair) is list else _named(pair)
-                    groups[key].append(value)
-                    total += 1
-            except (Exception, SystemExit) as error:
-                given = f"the line {brief(line)} of {name}"
-                if self.follows:
-                    given = f"the key {brief(name)} with the value {brief(line)}"
-                elif isinstance(line, dict):
-                    given = f"the row {brief(line)} of {name}"
-                raise failure("mapper", given, error, pairs, pair) from None
-            if total >= weigh_at:
-                size += (total - weighed) * _weight(value)
-                weighed, weigh_at = total, total + min(total, _WEIGH_EVERY)
-                if size + (KEY_BYTES + _weight(key)) * len(groups) > memory:
-                    return groups, total, True
-        return groups, total, False
+        for role, function, calls in stages:
+            for first, second in calls:
+                try:
+                    pairs = function(first, second)
+                    for pair in () if pairs is None else pairs:
+                        # A string of two letters would pass for a pair.
+                        key, value = pair if type(pair) is tuple else _as_pair(pair)
+                        kind = type(value)
+                        if kind is str:
+                            size += STRING_BYTES + len(value)
+                        elif kind is int or (kind is float and value - value == 0):
+                            size += NUMBER_BYTES
+                        else:
+                            value, weight = captured(value)
+                            size += weight
+                        if values := groups.get(key):
+                            values.append(value)
+                        elif type(key) is str:
+                            groups[key] = [value]
+                            size += KEY_BYTES + len(key)
+                        else:
+                            key, weight = keys.captured(key)
+                            groups[key] = [value]
+                            size += KEY_BYTES + weight
+                        if size > memory:
+                            yield groups
+                            groups, size = {}, 0
+                except (Exception, SystemExit) as error:
+                    given = self._given(role, first, second)
+                    raise failure(role, given, error, pairs, pair) from None
+        yield groups
 
-    def _combined(self, mapped: Mapped, counters: Counters) -> Mapped:
-        _, combiner, reducer, _ = self.program.functions
-        # With no reducer to finish its work, a combiner would make the output depend on N.
-        if not (combiner and reducer and self.combines):
-            return mapped
-        found, values, _ = _called("combiner", combiner, mapped.groups.items())
-        check_keys("combiner", found)
-        combined: Groups = defaultdict(list)
-        for key, value in zip(found, values, strict=True):
-            combined[key].append(value)
-        counters.totals.update(
-            combine_input_records=mapped.total, combine_output_records=len(found)
-        )
-        return _checked("combiner", combined, mapped.total)
+    def _written(
+        self, stages: Iterable[Stage], memory: int
+    ) -> Iterator[tuple[list[Key], list[str], list[Any]]]:
+        """Likewise for pairs that are output: keys, values as JSON, and the keys they came of."""
+        found: list[Key] = []
+        texts: list[str] = []
+        origins: list[Any] = []
+        size = 0
+        pair: Any = _NO_PAIR
+        pairs: Any = ()
+        for role, function, calls in stages:
+            for first, second in calls:
+                try:
+                    pairs = function(first, second)
+                    for pair in () if pairs is None else pairs:
+                        key, value = pair if type(pair) is tuple else _as_pair(pair)
+                        if type(key) is str:
+                            size += len(key)
+                        elif type(key) is not int:
+                            key, weight = keys.captured(key)
+                            size += 3 * weight  # It may be ranked, too.
+                        texts.append(text := as_json(value))
+                        found.append(key)
+                        origins.append(first)
+                        size += _ROW_BYTES + len(text)
+                        if size > memory:
+                            yield found, texts, origins
+                            found, texts, origins, size = [], [], [], 0
+                except (Exception, SystemExit) as error:
+                    given = self._given(role, first, second)
+                    raise failure(role, given, error, pairs, pair) from None
+        yield found, texts, origins
+
+    def _given(self, role: str, first: Any, second: Any) -> str:
+        """What a function was called with, for an error's message."""
+        if role in ("combiner", "reducer"):
+            # A list's iterator can tell its list, until it has been used up.
+            values = second.__reduce__()[1][0] if type(second) is type(iter([])) else ()
+            return f"the key {brief(first)}" + (
+                f" with the values {brief(values)}" if values else ""
+            )
+        if role != "mapper":
+            return "its task"
+        if self.follows:
+            return f"the key {brief(first)} with the value {brief(second)}"
+        what = "row" if isinstance(second, dict) else "line"
+        return f"the {what} {brief(second)}" + (f" of {first}" if first else "")
 
 
-def _called(
-    role: str, function: Function, groups: Iterable[tuple[Key, list[Any]]]
-) -> tuple[list[Key], list[Any], list[Key]]:
-    """The keys and values that a combiner or reducer gives, and the input key of each."""
-    found, values, origins = [], [], []
-    pair: Any = _NO_PAIR
-    pairs: Any = ()
-    for origin, group in groups:
+def _stages(
+    role: str, function: Function, calls: Iterable[Call], hooks: dict[str, Function]
+) -> Iterator[Stage]:
+    """A task's calls: its `_init`, its mapper or reducer, and its `_final`."""
+    if init := hooks.get(f"{role}_init"):
+        yield f"{role}_init", lambda *_: init(), [(keys.FIRST, None)]
+    yield role, function, calls
+    if final := hooks.get(f"{role}_final"):
+        yield f"{role}_final", lambda *_: final(), [(keys.LAST, None)]
+
+
+def _joined(rows: Iterable[Call]) -> Iterator[Call]:
+    """Each key once. If its values are spread over batches, they are read as they are used."""
+    for key, group in groupby(rows, itemgetter(0)):
+        pieces = map(itemgetter(1), group)
+        values = next(pieces)
+        if more := next(pieces, None):
+            values = chain(values, more, chain.from_iterable(pieces))
+        yield key, values
+
+
+def _reducers(partitioner: Function, found: Iterable[Key], reducers: int) -> Iterator[int]:
+    """The number of each key's reducer, as the user's partitioner chooses it."""
+    for key in found:
         try:
-            pairs = function(origin, iter(group))
-            for pair in () if pairs is None else pairs:
-                key, value = pair if type(pair) is tuple or type(pair) is list else _named(pair)
-                found.append(key)
-                values.append(value)
-                origins.append(origin)
+            number = partitioner(key, reducers)
         except (Exception, SystemExit) as error:
-            given = f"the key {brief(origin)} with the values {brief(group)}"
-            raise failure(role, given, error, pairs, pair) from None
-    return found, values, origins
+            raise raised(f"The partitioner failed on the key {brief(key)}.", error) from None
+        if not (hasattr(number, "__index__") and 0 <= index(number) < reducers):
+            raise JobError(
+                f"The partitioner gave {brief(number)} for the key {brief(key)}. It must return a"
+                f" whole number from 0 to {reducers - 1}, as the job has {reducers} reducers."
+            )
+        yield index(number)
 
 
-def _named(pair: Any) -> Any:
-    """A named tuple is a pair too. Anything else becomes (), which fails to unpack."""
-    return pair if isinstance(pair, tuple) else ()
+def _as_pair(pair: Any) -> Any:
+    """A list or a named tuple is a pair too. Anything else becomes (), which fails to unpack."""
+    return pair if isinstance(pair, tuple | list) else ()
 
 
-def _all(key: Key, values: Iterator[Any]) -> Iterable[tuple[Key, Any]]:
+def _same(key: Key, value: Any) -> Iterable[Call]:
+    return [(key, value)]
+
+
+def _all(key: Key, values: Iterator[Any]) -> Iterable[Call]:
     return zip(repeat(key), values)
-
-
-def _weight(value: Any, depth: int = 3) -> int:
-    """About how much memory a value takes, with its place in a list."""
-    if isinstance(value, str):
-        return 56 + len(value)
-    if not (isinstance(value, dict | list | tuple) and value and depth):
-        return 32
-    some = list(islice(value.values() if isinstance(value, dict) else value, 8))
-    each = sum(_weight(member, depth - 1) for member in some) // len(some)
-    return sys.getsizeof(value) + each * len(value)
-
-
-def _checked(role: str, groups: Groups, total: int) -> Mapped:
-    check_keys(role, groups)
-    try:
-        to_json(list(groups.values()))
-    except NOT_JSON:  # Only now is it worth looking for the pair that is to blame.
-        for key, values in groups.items():
-            for value in values:
-                value_as_json(role, key, value)
-    return Mapped(groups, total)

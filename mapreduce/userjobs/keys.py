@@ -1,28 +1,61 @@
 """Keys: which are allowed, their order, their reducers, and how they and values are written."""
 
-import json
-import math
 from collections.abc import Collection, Sequence
 from typing import Any
 
-Key = Any
-"""A string, a number, or a tuple of keys."""
+from mapreduce.userjobs.values import NOT_JSON, NUMBER_BYTES, STRING_BYTES, scalar
+from mapreduce.userjobs.values import to_json as to_json
 
-to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
-NOT_JSON = (TypeError, ValueError, RecursionError)
+Key = Any
+"""None, a number, a string, or a tuple of keys."""
+
+FIRST, LAST = object(), object()
+"""Stand for the input key of what `reducer_init` and `reducer_final` yield."""
+
+
+def captured(key: object) -> tuple[Key, int]:
+    """The key with Python's scalars for NumPy's, and its memory. Raises NOT_JSON if it is none."""
+    if not isinstance(key, tuple):
+        key = scalar(key)
+        return key, STRING_BYTES + len(key) if isinstance(key, str) else NUMBER_BYTES
+    size = STRING_BYTES
+    for member in key:
+        if type(member) is str:
+            size += STRING_BYTES + len(member)
+        elif type(member) is int:
+            size += NUMBER_BYTES
+        else:
+            members, sizes = zip(*map(captured, key), strict=True)
+            return getattr(type(key), "_make", tuple)(members), STRING_BYTES + sum(sizes)
+    return key, size
 
 
 def is_key(key: object) -> bool:
-    if isinstance(key, tuple):
-        return all(map(is_key, key))
-    return isinstance(key, str | int) or (isinstance(key, float) and math.isfinite(key))
+    try:
+        captured(key)
+    except NOT_JSON:
+        return False
+    return True
 
 
-def rank(key: Key) -> tuple[int, Any]:
-    """What keys of any kinds are sorted by: numbers come first, then strings, then tuples."""
-    if isinstance(key, tuple):
+def rank(key: Any) -> tuple[int, Any]:
+    """What keys and values of any kinds are sorted by: None, numbers, strings, tuples, dicts."""
+    if isinstance(key, str):
+        return 1, key
+    if isinstance(key, int | float):
+        return 0, key
+    if isinstance(key, tuple | list):
         return 2, tuple(map(rank, key))
-    return isinstance(key, str), key
+    if isinstance(key, dict):
+        return 3, sorted(map(rank, key.items()))
+    return {None: -1, FIRST: -2, LAST: 4}[key], 0
+
+
+def in_order(items: Collection[Any]) -> list[Any]:
+    try:
+        return sorted(items)
+    except TypeError:
+        return sorted(items, key=rank)
 
 
 def sorting(keys: Sequence[Key]) -> list[int]:
@@ -33,21 +66,13 @@ def sorting(keys: Sequence[Key]) -> list[int]:
         return sorted(range(len(keys)), key=lambda place: rank(keys[place]))
 
 
-def hashes(keys: Collection[Key]) -> list[int]:
-    """Hadoop's, since Python's own hash of a string differs from one process to the next."""
-    import numpy as np  # A job's processes are started before this is loaded.
-
-    from mapreduce.engine.partitioner import text_hashes
-
-    texts = [(x if type(x) is str else _spelled(x)).encode("utf-8", "surrogatepass") for x in keys]
-    edges = np.cumsum([0, *map(len, texts)])
-    return list(text_hashes(np.frombuffer(b"".join(texts), np.uint8), edges).tolist())
-
-
-def _spelled(key: Key) -> str:
+def spelled(key: Key) -> str:
+    """What is hashed. Python's own hash of a string differs from one process to the next."""
     if isinstance(key, tuple):
-        return "\0".join(map(_spelled, key))
-    return key if isinstance(key, str) else str(hash(key))  # 1 and 1.0 are one key.
+        return "\0".join(map(spelled, key))
+    if isinstance(key, str):
+        return key
+    return "" if key is None else str(hash(key))  # 1 and 1.0 are one key.
 
 
 def written(keys: list[Key]) -> list[str]:

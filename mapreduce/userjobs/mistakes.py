@@ -1,16 +1,19 @@
 """What users are told of a mistake in their job: their own frames, and the input that showed it."""
 
+import json
+import re
 import reprlib
 import traceback
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from mapreduce.errors import InputError
 from mapreduce.userjobs import keys
-from mapreduce.userjobs.keys import NOT_JSON, Key, to_json
+from mapreduce.userjobs.values import NOT_JSON, captured
 
-_OURS = str(Path(__file__).parent)
+MRJOB_POINTER = 'To run it here, see "From mrjob and Hadoop" in the manual, docs/your-own-job.md.'
+_OURS, _JSON = str(Path(__file__).parent), str(Path(json.__file__).with_name("encoder.py"))
 _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxother = 200
 _brief.maxdict = _brief.maxlist = 12
@@ -35,7 +38,8 @@ class JobError(InputError):
 def raised(what: str, error: BaseException) -> JobError:
     stack = traceback.extract_tb(error.__traceback__)
     frames = [(x.filename, x.lineno, x.name) for x in stack if not x.filename.startswith(_OURS)]
-    return JobError(what, frames, "".join(traceback.format_exception_only(error)))
+    said = "".join(traceback.format_exception_only(error))
+    return JobError(what, frames, re.sub(r"<job \d+>\.", "", said))
 
 
 def failure(role: str, given: str, error: BaseException, pairs: Any, pair: Any) -> JobError:
@@ -43,8 +47,8 @@ def failure(role: str, given: str, error: BaseException, pairs: Any, pair: Any) 
 
     `pair` is the last one that it gave.
     """
-    assert error.__traceback__
-    if error.__traceback__.tb_next is None:  # It was not raised within their function.
+    files = (frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__))
+    if all(file.startswith((_OURS, _JSON)) for file in files):  # Their function did not raise it.
         # A generator is still suspended at the line that yielded.
         frame = getattr(pairs, "gi_frame", None)
         frames = [(frame.f_code.co_filename, frame.f_lineno, frame.f_code.co_name)] if frame else []
@@ -54,30 +58,24 @@ def failure(role: str, given: str, error: BaseException, pairs: Any, pair: Any) 
         if not isinstance(pair, tuple | list) or len(pair) != 2:
             what = f"The {role} gave {brief(pair)} for {given}, and that is not a pair."
             return JobError(f"{what} Write: yield key, value", frames)
-        if not keys.is_key(pair[0]):
-            return JobError(f"{_bad_key(role, pair[0])} It was given {given}.", frames)
+        if fault := fault_in(*pair):
+            return JobError(f"The {role} gave {fault} It was called for {given}.", frames)
     return raised(f"The {role} failed on {given}.", error)
 
 
-def check_keys(role: str, found: Iterable[object]) -> None:
-    for key in found:
-        if not keys.is_key(key):
-            raise JobError(_bad_key(role, key))
-
-
-def value_as_json(role: str, key: Key, value: object) -> str:
+def fault_in(key: object, value: object) -> str | None:
+    """What is wrong with this pair, if anything."""
+    if not keys.is_key(key):
+        return (
+            f"the key {brief(key)}, of type {type(key).__name__}."
+            " A key is a string, a finite number, None or a tuple of those."
+        )
     try:
-        return to_json(value)
+        captured(value)
     except NOT_JSON as error:
-        raise JobError(
-            f"The {role} gave the value {brief(value)} for the key {brief(key)}, and it cannot be"
-            f" stored: {error}. A value is what JSON can hold: a string, a finite number, True,"
-            " False, None, or a list or dict of those."
-        ) from None
-
-
-def _bad_key(role: str, key: Any) -> str:
-    return (
-        f"The {role} gave the key {brief(key)}, of type {type(key).__name__}."
-        " A key is a string, a finite number or a tuple of those."
-    )
+        return (
+            f"the value {brief(value)} for the key {brief(key)}, and it cannot be stored: {error}."
+            " A value is what JSON can hold: a string, a finite number, True, False, None, or a"
+            " list or dict of those."
+        )
+    return None

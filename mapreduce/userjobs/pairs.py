@@ -1,21 +1,27 @@
 """Pairs of Python objects: grouped by key for the shuffle, and sorted once they are reduced."""
 
 import pickle
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from heapq import nlargest
-from itertools import islice
+from itertools import accumulate
 from typing import Any
 
 import cloudpickle
+import numpy as np
 
+from mapreduce.engine.partitioner import text_hashes
 from mapreduce.trace import Sample
 from mapreduce.userjobs import keys
 from mapreduce.userjobs.keys import Key
 
 Groups = dict[Key, list[Any]]
 """Each key's values, in the order of the input."""
+Partitioner = Callable[[Iterable[Key], int], Iterable[int]]
+"""Gives the number of each key's reducer, when there are so many."""
 SAMPLE_SIZE = 8
 
 
@@ -28,24 +34,36 @@ class Mapped:
     """How many the mapper yielded, which a combiner may have made fewer."""
     uncombined: Groups | None = None
     """The pairs before the combiner, if one has run."""
+    partitioner: Partitioner | None = None
 
     def __len__(self) -> int:
         return sum(map(len, self.groups.values()))
 
     @property
     def nbytes(self) -> int:
-        """The size of its Shares, estimated from a sample of its keys."""
-        some = list(islice(self.groups.items(), 0, None, 1 + len(self.groups) // 256))
-        pairs = [values[:8] for _, values in some]
-        key_bytes = len(cloudpickle.dumps([key for key, _ in some])) / max(len(some), 1)
-        value_bytes = len(cloudpickle.dumps(pairs)) / max(sum(map(len, pairs)), 1)
-        return round((key_bytes + 32) * len(self.groups) + (value_bytes + 4) * len(self))
+        """The size of its Shares. A sample would miss the few large values among many small."""
+        return _weight(self.groups)
 
 
-def partitioned(groups: Groups, parts: int) -> list["Share"]:
+def _weight(groups: Groups) -> int:
+    return Share.of(list(groups), list(groups.values())).nbytes
+
+
+def hashes(found: Iterable[Key]) -> list[int]:
+    """Hadoop's, so that a string lands in the same part file here as there."""
+    spelled = (key if type(key) is str else keys.spelled(key) for key in found)
+    texts = [text.encode("utf-8", "surrogatepass") for text in spelled]
+    edges = np.cumsum([0, *map(len, texts)])
+    return list(text_hashes(np.frombuffer(b"".join(texts), np.uint8), edges).tolist())
+
+
+def partitioned(
+    groups: Groups, parts: int, partitioner: Partitioner | None = None
+) -> list["Share"]:
     columns: list[tuple[list[Key], list[Any]]] = [([], []) for _ in range(parts)]
-    for hash, (key, values) in zip(keys.hashes(groups), groups.items(), strict=True):
-        its_keys, its_values = columns[hash % parts]
+    numbers = partitioner(groups, parts) if partitioner else hashes(groups)
+    for number, (key, values) in zip(numbers, groups.items(), strict=True):
+        its_keys, its_values = columns[number % parts]
         its_keys.append(key)
         its_values.append(values)
     return [Share.of(*each) for each in columns]
@@ -83,8 +101,57 @@ def grouped(shares: Iterable[Share]) -> Groups:
 
 def busiest(groups: Groups) -> Sample:
     """The few keys with the most values, and how many each has."""
-    most = nlargest(SAMPLE_SIZE, groups, key=lambda key: len(groups[key]))
+    sizes, found = list(map(len, groups.values())), list(groups)
+    most = taken(found, nlargest(SAMPLE_SIZE, range(len(sizes)), key=sizes.__getitem__))
     return {text: len(groups[key]) for text, key in zip(keys.written(most), most, strict=True)}
+
+
+@dataclass(frozen=True)
+class Sorted:
+    """Some of a reducer's input, in key order. A row is a value, so a key's can be cut up."""
+
+    groups: Groups
+
+    @classmethod
+    def of(cls, groups: Groups) -> "Sorted":
+        return cls({key: groups[key] for key in keys.in_order(groups)})
+
+    @cached_property
+    def keys(self) -> list[Key]:
+        return list(self.groups)
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return list(accumulate(map(len, self.groups.values()), initial=0))
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def __getitem__(self, rows: slice) -> "Sorted":
+        (start, stop, _), starts = rows.indices(len(self)), self._starts
+        first, end = bisect_right(starts, start) - 1, bisect_right(starts, stop - 1)
+        if not (found := self.keys[first:end] if start < stop else []):
+            return Sorted({})
+        groups = {key: self.groups[key] for key in found}
+        groups[found[-1]] = groups[found[-1]][: stop - starts[end - 1]]
+        groups[found[0]] = groups[found[0]][start - starts[first] :]
+        return Sorted(groups)
+
+    @property
+    def total(self) -> int:
+        return len(self)
+
+    @cached_property
+    def nbytes(self) -> int:
+        return _weight(self.groups) + 128 * len(self.groups)
+
+    def rank(self, row: int) -> Any:
+        return keys.rank(self.keys[bisect_right(self._starts, row) - 1])
+
+    def merged(self, other: "Sorted") -> "Sorted":
+        both = self.groups.keys() & other.groups.keys()
+        joined = {key: self.groups[key] + other.groups[key] for key in both}
+        return Sorted.of(self.groups | other.groups | joined)
 
 
 @dataclass(frozen=True)

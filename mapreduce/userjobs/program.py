@@ -1,4 +1,4 @@
-"""Finds a job's functions: in a file, under the name of a job that ships, or on an object."""
+"""A job's code: from a file, under the name of a job that ships, or on an object."""
 
 import inspect
 import io
@@ -7,86 +7,94 @@ import marshal
 import os
 import pickle
 import sys
-import weakref
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, redirect_stdout, suppress
-from functools import cached_property
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
+from enum import Enum
 from pathlib import Path
-from types import CodeType, ModuleType
-from typing import Any, NamedTuple
+from types import CodeType, SimpleNamespace
+from typing import Any
 
 import cloudpickle
 
 from mapreduce import jobs
-from mapreduce.userjobs.mistakes import JobError, raised
-
-Function = Callable[..., Any]
-_ARGUMENTS = {"mapper": "name, line", "combiner": "key, values", "reducer": "key, values"}
-
-
-class Functions(NamedTuple):
-    mapper: Function
-    combiner: Function | None
-    reducer: Function | None
-    wants_rows: bool
-
-    @property
-    def takes_word_options(self) -> bool:
-        return "word_options" in inspect.signature(self.mapper).parameters
+from mapreduce.process import is_installed
+from mapreduce.userjobs import hooks
+from mapreduce.userjobs.mistakes import MRJOB_POINTER, JobError, raised
+from mapreduce.userjobs.modules import Importer, Source, beside
 
 
 class Program:
-    """A job's code. It reaches a worker whole, so the worker need not have the user's file."""
+    """It reaches a worker whole, so the worker needs none of the user's files."""
 
     def __init__(self, job: Any) -> None:
-        self._source = self._pickled = b""
+        self._file: Source | None = None
+        self._beside: dict[str, Source] = {}
+        self._pickled = b""
+        self._shared: object = None
+        self.unsendable = ""
+        """Why no copy can be made of the job, if none can. Its tasks must then share it."""
         if isinstance(job, str | os.PathLike):
-            self.name, self._path = os.fspath(job), Path(job).expanduser().absolute()
+            self.name, path = os.fspath(job), Path(job).expanduser().absolute()
             if job in jobs.SHIPPED:
-                self._path = Path(jobs.__file__).with_name(f"{job}.py")
-            self._source = _read(self._path, self.name) + b"\n"
-            self.functions = self._loaded()
+                path = Path(jobs.__file__).with_name(f"{job}.py")
+            self._file = Source(str(path), _read(path, self.name))
+            self._beside = {} if job in jobs.SHIPPED else beside(self._file)
         else:
             self.name = getattr(job, "__name__", type(job).__name__).rpartition(".")[2]
-            self.functions = _functions_of(job() if isinstance(job, type) else job, self.name)
+        with self._loading():
+            code = []
+            if self._file:
+                job = Importer(self._beside).run(self._file)
+                code = [compile(self._file.text, self._file.path, "exec", dont_inherit=True)]
+            found = hooks.hooks_of(job, self.name)
+            hooks.check(job, found, self.name, code)
+        self.roles = frozenset(found)
+        self.is_mrjob = "mrjob" in found
+        self.wants_rows: bool = bool(found.get("wants_rows", True))
+        self.sorts_values = bool(found.get("sort_values"))
+        self.takes_word_options: bool = any(
+            "word_options" in inspect.signature(found[role]).parameters
+            for role in self.roles & hooks.ARGUMENTS.keys()
+        )
+        if not self._file:
+            self._keep(type(found["mrjob"]) if self.is_mrjob else job, found)
 
-    @cached_property
-    def functions(self) -> Functions:
-        """A worker loads them anew, when it first needs them."""
-        return self._loaded()
+    def fresh(self) -> dict[str, Any]:
+        """The job's hooks, with a state that nothing has used. Each task asks once."""
+        with self._loading():
+            if self._file:
+                return hooks.hooks_of(Importer(self._beside).run(self._file), self.name)
+            return hooks.hooks_of(self._shared or pickle.loads(self._pickled), self.name)
 
-    def _loaded(self) -> Functions:
+    def check_sendable(self) -> None:
+        if self.unsendable:
+            raise JobError(
+                f"The job {self.name} cannot be sent to another process: {self.unsendable}."
+                " Make that object in mapper_init or reducer_init, or run the job on threads."
+            )
+
+    def _keep(self, job: Any, found: dict[str, Any]) -> None:
+        """Of a module or an object, only the hooks are kept, with whatever they refer to."""
+        kept = job if isinstance(job, type) else SimpleNamespace(**found)
+        homes = {getattr(each, "__module__", None) or "" for each in (job, *found.values())}
+        with suppress(Exception), _by_value(homes):
+            self._pickled = _dumps(kept)
         try:
-            if self._pickled:
-                return Functions(*pickle.loads(self._pickled))
-            module = self._executed()
+            self._pickled = self._pickled or _dumps(kept)
+        except Exception as error:
+            self._shared, self.unsendable = kept, str(error)
+
+    @contextmanager
+    def _loading(self) -> Iterator[None]:
+        try:
+            yield
+        except JobError:
+            raise
         except (Exception, SystemExit) as error:
-            raise raised(f"The job {self.name} could not be loaded.", error) from None
-        return _functions_of(module, self.name)
-
-    def _executed(self) -> ModuleType:
-        # Last in the path, the job's neighbours can be imported but hide none of our modules.
-        if self.name not in jobs.SHIPPED:
-            sys.path.append(folder := str(self._path.parent))
-            weakref.finalize(self, _leave_path, folder)
-        module = ModuleType("<job>")
-        module.__file__ = str(self._path)
-        # A dataclass needs its module listed here. Once it is not, it is pickled by value.
-        sys.modules[module.__name__] = module
-        try:
-            exec(compile(self._source, self._path, "exec", dont_inherit=True), vars(module))
-        finally:
-            sys.modules.pop(module.__name__, None)
-        return module
-
-    def pack(self) -> None:
-        """Make it ready for other processes, or say why it cannot go."""
-        if not (self._source or self._pickled):
-            self._pickled = _pickled(tuple(self.functions), self.name)
-
-    def __getstate__(self) -> dict[str, Any]:
-        self.pack()
-        return {name: value for name, value in vars(self).items() if name != "functions"}
+            what = f"The job {self.name} could not be loaded."
+            if self._file and b"mrjob" in self._file.text and isinstance(error, ImportError):
+                what += f" {MRJOB_POINTER}"
+            raise raised(what, error) from None
 
 
 def _read(path: Path, name: str) -> bytes:
@@ -99,48 +107,29 @@ def _read(path: Path, name: str) -> bytes:
         ) from None
 
 
-def _leave_path(folder: str) -> None:
-    """Take back the last entry for a job's folder. An earlier one may be the caller's own."""
-    if folder in sys.path:
-        del sys.path[-1 - sys.path[::-1].index(folder)]
+@contextmanager
+def _by_value(homes: set[str]) -> Iterator[None]:
+    """Have the code of these modules pickled, and that of the modules beside them."""
+    loaded = dict(sys.modules)
+    # A notebook has no file, and imports from its working folder.
+    files = (getattr(loaded[name], "__file__", None) or "." for name in homes & loaded.keys())
+    folders = tuple(os.path.join(os.path.abspath(os.path.dirname(file)), "") for file in files)
+    names = {
+        name
+        for name, module in loaded.items()
+        if name in homes or (not is_installed(module) and str(module.__file__).startswith(folders))
+    }
+    ours = {name for name in names if name.partition(".")[0] in sys.stdlib_module_names}
+    with ExitStack() as registered:
+        for name in names - ours - cloudpickle.list_registry_pickle_by_value():
+            if getattr(loaded[name], "__name__", None) == name:
+                cloudpickle.register_pickle_by_value(loaded[name])
+                registered.callback(cloudpickle.unregister_pickle_by_value, loaded[name])
+        yield
 
 
-def _functions_of(job: Any, name: str) -> Functions:
-    found: dict[str, Any] = {role: getattr(job, role, None) for role in _ARGUMENTS}
-    if not found["mapper"]:
-        raise JobError(f"The job {name} has no mapper. It needs: def mapper(name, line)")
-    for role, function in found.items():
-        try:
-            if function is not None:
-                signature = inspect.signature(function)
-                wanted = role == "mapper" and "word_options" in signature.parameters
-                signature.bind(None, None, **{"word_options": None} if wanted else {})
-        except (TypeError, ValueError):
-            usage = f"def {role}({_ARGUMENTS[role]})"
-            raise JobError(f"The {role} of {name} must take two arguments: {usage}") from None
-    return Functions(**found, wants_rows=bool(getattr(job, "wants_rows", True)))
-
-
-def _pickled(functions: Sequence[Any], job: str) -> bytes:
-    """Pickle functions that have no file, with their modules' code if possible."""
-    names = {getattr(function, "__module__", "") for function in functions}
-    names -= cloudpickle.list_registry_pickle_by_value()
-    with suppress(Exception), ExitStack() as registered:
-        for module in filter(None, map(sys.modules.get, names)):
-            cloudpickle.register_pickle_by_value(module)
-            registered.callback(cloudpickle.unregister_pickle_by_value, module)
-        return _dumps(functions)
-    try:
-        return _dumps(functions)
-    except Exception as error:
-        raise JobError(
-            f"The job {job} cannot be sent to another process: {error}."
-            " Make that object inside the function, or run the job on threads."
-        ) from None
-
-
-def _dumps(functions: Sequence[Any]) -> bytes:
-    _Pickler(file := io.BytesIO()).dump(functions)
+def _dumps(job: object) -> bytes:
+    _Pickler(file := io.BytesIO()).dump(job)
     return file.getvalue()
 
 
@@ -148,11 +137,17 @@ class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, obj: Any) -> Any:
         if isinstance(obj, CodeType):  # cloudpickle drops its file's name, which errors must show.
             return marshal.loads, (marshal.dumps(obj),)
-        return super().reducer_override(obj)
+        reduced = super().reducer_override(obj)
+        is_state = isinstance(obj, type) and not issubclass(obj, tuple | list | dict | Enum)
+        if is_state and reduced is not NotImplemented and len(reduced) > 2:
+            # Given its id, cloudpickle would hand all tasks one class, with one set of attributes.
+            make, (*definition, _, extra), *state = reduced
+            return make, (*definition, None, extra), *state
+        return reduced
 
 
 if __name__ == "__main__":
     # The web process asks this of a job, since it must not load the job's code itself.
     with redirect_stdout(sys.stderr):
-        functions = Program(Path(sys.argv[1])).functions
-    print(json.dumps([functions.wants_rows, functions.takes_word_options]))
+        program = Program(Path(sys.argv[1]))
+    print(json.dumps([program.wants_rows, program.takes_word_options]))

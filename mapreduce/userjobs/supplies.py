@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +12,13 @@ from mapreduce.errors import OptionError
 from mapreduce.options import SupplyOptions, specs
 from mapreduce.userjobs.values import NOT_JSON, captured
 
+ENGINE_COUNTERS = {
+    *(f"{x}_{y}_records" for x in ("map", "combine", "reduce") for y in ("input", "output")),
+    *(f"{x}_{y}_tasks" for x in ("launched", "failed", "killed") for y in ("map", "reduce")),
+    "reduce_input_groups",
+    "reduce_shuffle_bytes",
+    "spilled_records",
+}
 ARRIVED: dict[str, Path] = {}
 """On a cluster's worker: the folder that has each running job's files, by the job's token."""
 
@@ -34,6 +42,29 @@ class Supplies:
     def path(self, name: str) -> Path:
         """Where this file lies on the machine that asks."""
         return ARRIVED[self.token] / name if self.token in ARRIVED else self.files[name]
+
+
+class TaskContext:
+    """What a job's functions get as `context`. Each try at a task has its own."""
+
+    def __init__(self, supplies: Supplies, counters: Counter[str]) -> None:
+        self.params: dict[str, Any] = captured(dict(supplies.params))[0]
+        self._supplies, self._counters = supplies, counters
+
+    def count(self, name: str, amount: int = 1) -> None:
+        """Add a whole number to a counter. Only a task's successful try counts."""
+        if not isinstance(name, str) or name in ENGINE_COUNTERS:
+            raise ValueError(f"{name!r} cannot name a counter: use a string that is not built in")
+        if not hasattr(amount, "__index__"):
+            raise TypeError(f"a counter adds whole numbers, not {amount!r}: scale it and round it")
+        self._counters[name] += amount.__index__()
+
+    def file(self, name: str) -> str:
+        """The path, where this task runs, of a side file."""
+        if (last := os.path.basename(name)) not in self._supplies.files:
+            sent = ", ".join(self._supplies.files) or "none"
+            raise LookupError(f"{name} was not sent with --file or files=. The job has: {sent}")
+        return str(self._supplies.path(last))
 
 
 def _typed_params(typed: Iterable[str]) -> dict[str, Any]:

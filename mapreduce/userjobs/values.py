@@ -73,3 +73,13 @@ def scalar(value: Any) -> Any:
 
 
 to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+
+
+def as_json(value: Any) -> str:
+    """Raises one of NOT_JSON, as `captured` does."""
+    if type(value) is int:
+        return str(value)
+    try:
+        return to_json(value)
+    except TypeError:  # It may only be that some scalars are NumPy's.
+        return to_json(captured(value)[0])

@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 import mapreduce
 from mapreduce.cli import lexmill
 from mapreduce.documents import Text
-from mapreduce.userjobs.keys import hashes
+from mapreduce.userjobs.pairs import hashes
 
 # Its output shows the order of the values, has equal keys from different reducers, and is empty
 # for some keys.
