@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mapreduce.cli.arguments import job_options
+from mapreduce.cli.help import Command
 from mapreduce.cli.terminal import finish, showing_progress
 from mapreduce.drafts import write_whole
 from mapreduce.exports.output import refuse_inputs
@@ -29,7 +30,7 @@ TIMELINE_COLUMNS = 60
 MAX_INDENT = 20
 
 
-@click.command()
+@click.command(cls=Command, common=("n", "keyword", "max_pages", "max_depth"))
 @click.argument("seeds", nargs=-1, metavar="SEED...")
 @job_options(EngineOptions, only=("n",))
 @job_options(CrawlOptions, WordOptions, ReadOptions, Filters)

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from mapreduce.cli.arguments import job_options, view_options
+from mapreduce.cli.help import Command
 from mapreduce.cli.output import output_options, take_output
 from mapreduce.cli.terminal import finish_unfiltered, showing_progress, warn
 from mapreduce.options import (
@@ -22,7 +23,7 @@ _LISTS = ("ignore", "stopwords")
 _text_options = job_options(EngineOptions, WordOptions, ReadOptions, CrawlOptions)
 
 
-@click.command()
+@click.command(cls=Command, common=("sort",))
 @click.argument("word")
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 @output_options()
@@ -61,7 +62,7 @@ def concordance(
     finish_unfiltered(result)
 
 
-@click.command()
+@click.command(cls=Command, common=("top", "stopwords"))
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 @click.option(
     "--reference",

@@ -9,6 +9,7 @@ import click
 
 import mapreduce
 from mapreduce.cli.arguments import job_options, stacked
+from mapreduce.cli.help import Command
 from mapreduce.cli.output import output_options, take_output
 from mapreduce.cli.terminal import finish_reading, showing_progress, warn
 from mapreduce.exports.formats import PAIRS
@@ -38,7 +39,7 @@ _shared_options = stacked(
 )
 
 
-@click.command()
+@click.command(cls=Command, common=("n", "reducers", "param"))
 @click.argument("job")
 @_shared_options
 @job_options(WordOptions)
@@ -56,7 +57,7 @@ def run(job: str, **arguments: Any) -> None:
     _run_job(job, **arguments)
 
 
-@click.command()
+@click.command(cls=Command, common=("n", "reducers", "param"))
 @click.option(
     "--mapper", metavar="CMD", required=True, help="Reads lines, and writes key, tab, value lines."
 )

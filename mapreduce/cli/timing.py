@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from mapreduce.cli.arguments import job_options
+from mapreduce.cli.help import Command
 from mapreduce.cli.output import output_options, take_output
 from mapreduce.cli.terminal import finish_reading, showing_progress
 from mapreduce.options import (
@@ -21,13 +22,13 @@ from mapreduce.options import (
 )
 
 
-@click.command()
+@click.command(cls=Command, common=("on",))
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 @click.option(
     "-n",
     "thread_counts",
     metavar="N[,N...]",
-    help="Splits, and threads to work them. Several make a sweep. Default: the usable cores.",
+    help="Splits, and threads to work them. Several make a sweep. Default: one per core.",
 )
 @click.option("--job", metavar="JOB", help="Time this job, and not the kernel's count.")
 @click.option(

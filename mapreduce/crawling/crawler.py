@@ -233,6 +233,8 @@ class Crawler:
             not findings.visits and reason == "finished" and any(findings.listed_misses().values())
         ):
             reason = "failed"
+        opening = "" if reason == "failed" else "no words were found, because "
+        why = f"{opening}{cause.rstrip('.')}."
         seed = [*self._site.seeds, *self._site.listed][0]
         return CrawlReport(
             seed=seed,
@@ -251,6 +253,6 @@ class Crawler:
             redirects=self._frontier.redirects,
             requests=requester.requests,
             notes=list(self._notes()),
-            if_no_words=f"No words were found, because {cause.rstrip('.')}.",
+            if_no_words=why[0].upper() + why[1:],
             **findings.listed_misses(),  # type: ignore[arg-type]
         )

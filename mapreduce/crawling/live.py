@@ -15,7 +15,7 @@ import pycurl
 from mapreduce.crawling.guard import Guard
 from mapreduce.crawling.headers import Cookies, Headers
 from mapreduce.crawling.robots import AGENT
-from mapreduce.crawling.site import Accept, Response, Site
+from mapreduce.crawling.site import NO_CONNECTION, Accept, Response, Site
 from mapreduce.crawling.urls import (
     canonical,
     folder_of,
@@ -37,7 +37,6 @@ _PHRASES = {status.value: status.phrase for status in HTTPStatus} | {
     401: "Unauthorized (a password in the seed URL is sent only by the command line and Python)"
 }
 TRANSIENT_ERRORS = (
-    pycurl.E_COULDNT_CONNECT,
     pycurl.E_GOT_NOTHING,
     pycurl.E_PARTIAL_FILE,
     pycurl.E_RECV_ERROR,
@@ -223,8 +222,8 @@ class Client:
         return text.decode(errors="replace")
 
     def _failure(self, code: int, message: str) -> Response:
-        if self._refusal and code == pycurl.E_COULDNT_CONNECT:
-            return Response(0, problem=self._refusal)
+        if code == pycurl.E_COULDNT_CONNECT:
+            return Response(0, problem=self._refusal or NO_CONNECTION, transient=not self._refusal)
         if code == pycurl.E_OPERATION_TIMEDOUT:
             message = f"timed out after {self._seconds:g} s (LEXMILL_REQUEST_SECONDS)"
         return Response(0, problem=message, transient=code in TRANSIENT_ERRORS)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from protego import Protego
 
-from mapreduce.crawling.site import Accept, Response
+from mapreduce.crawling.site import NO_CONNECTION, Accept, Response
 from mapreduce.crawling.urls import canonical, is_web
 from mapreduce.settings import KIB
 
@@ -89,7 +89,8 @@ class Robots:
             if response.location and is_web(response.location):
                 response = self._get(response.location, _ACCEPT)
         if response.status == 0:
-            return Bar(f"{response.problem} (while fetching {url})", unreachable=True)
+            where = "" if response.problem == NO_CONNECTION else f" (while fetching {url})"
+            return Bar(f"{response.problem}{where}", unreachable=True)
         if response.status >= 500:
             return Bar(f"barred, because {url} answered {response.problem}")
         if response.body is None:

@@ -11,6 +11,8 @@ from typing import NamedTuple
 from mapreduce.documents import Upload
 from mapreduce.spool import Spool
 
+NO_CONNECTION = "could not connect, as no server answers at that host and port"
+
 
 @dataclass(frozen=True)
 class Seed:

@@ -102,16 +102,17 @@ class StoredPairs:
                 rows.append(PairText(key, value, line.endswith(b"\n")))
         return rows
 
-    def row_of(self, start_of_key: str) -> int | None:
-        """The first pair whose key is this, or else starts with it."""
+    def row_of(self, *spellings: str) -> int | None:
+        """The first pair whose key, or a tuple's first part, is one of these or starts with it."""
         if not len(self):
             return None
-        wanted = start_of_key.encode(errors="replace")
+        forms = ("{}\t", '["{}"', "[{},", "{}", '["{}')
+        starts = [form.format(x).encode(errors="replace") for form in forms for x in spellings]
         with (
             open(self.file, "rb") as file,
             mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text,
         ):
-            for start in (wanted + b"\t", wanted):
+            for start in dict.fromkeys(starts):
                 if text[: len(start)] == start:
                     return 0
                 if (found := text.find(b"\n" + start)) >= 0:

@@ -155,6 +155,8 @@ class Runner:
     def _exit(self, crashed: bool) -> NoReturn:
         try:
             self._table_lock.acquire()
+            if (current := self._current) and not KINDS[current[0].kind].resumable:
+                current[1].cancelled.set()  # Or it would make new files while its old ones go.
             kill_family(os.getpid(), wait=1)
             self._lane.recover(crashed=crashed and not self._stopping)
             shutil.rmtree(self._scratch, ignore_errors=True)

@@ -33,7 +33,7 @@ Values = MultiDict[str, str]
 VISITOR_OPTIONS = {
     name: spec for group in GROUPS.values() for name, spec in specs(group).items() if not spec.local
 }
-SAMPLE = Spec("size", "Sample size", "Count a generated text of this size.", low=1)
+SAMPLE = Spec("size", "Sample size", "Count this much of Python's manual, repeated.", low=1)
 NO_COMBINER = specs(JobOptions)["no_combiner"]
 LIST_FILES = {"ignore_file": "ignore", "urls": "urls"}
 """The fields that take a list as a file, and the option that each adds to."""

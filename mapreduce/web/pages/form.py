@@ -78,8 +78,8 @@ _GROUPS = {
 """A field goes into the first group that names it, so a new option finds its place by itself."""
 _UNFOLDED = ("n", "on", "by_document")
 """N stands beside Count, Back end has `on`, and several documents are always counted apart."""
-_AFTER_A_COUNT = ("as", "encoding", "separator", "header", "range", "name")
-"""Most of these overrule a guess, so they wait until there has been one."""
+_AFTER_A_COUNT = ("as", "encoding", "separator", "header", "group_by", "where", "range", "name")
+"""Most of these overrule a guess or name a field, so they wait until the input has been read."""
 _ELSEWHERE = (
     *shortcuts.BOXES,
     *("min_count", "top", "sort"),  # Counts

@@ -2,11 +2,13 @@
 
 import json
 import mimetypes
+import socket
 import zipfile
 from io import BytesIO
 
 import pytest
 
+from mapreduce.crawling.site import NO_CONNECTION
 from mapreduce.options import GROUPS, specs
 from tests.web.pages.reading import Page, number
 from tests.web_support import User, job_id_in
@@ -228,6 +230,18 @@ def test_a_crawls_address_can_be_corrected_and_a_list_needs_no_seed(make_app, en
     listed = user.job(user.count(urls=(BytesIO(f"{endless_site}a\n{endless_site}b".encode()), "l")))
     assert listed.name == f"{endless_site}a and 1 more"
     assert [page.name for page in listed.stored.documents] == [endless_site + x for x in "ab"]
+
+
+def test_a_crawl_that_stops_early_or_meets_a_closed_port_says_why_once(make_app, endless_site):
+    user = User(make_app(allow_private_urls=True))
+    stopped = Page(user.get(f"/jobs/{user.count(url=endless_site, max_pages=1)}"))
+    assert stopped.text().count("The crawl stopped") == 1
+
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{closed.getsockname()[1]}/"
+        job = user.wait(user.submit(url=url))
+    assert job.error == f"The seed {url} failed: {NO_CONNECTION}."
 
 
 def test_a_server_that_fetches_nothing_takes_no_list_of_addresses(make_app, endless_site):

@@ -23,6 +23,7 @@ def folder(tmp_path_factory):
     (folder / "lengths.py").write_text(LENGTHS)
     (folder / "wrong.py").write_text("import json\ndef mapper(name, line):\n    json.loads(line)\n")
     (folder / "years.py").write_text("def mapper(name, row):\n    yield str(row['year']), 1\n")
+    (folder / "pairs.py").write_text("def mapper(name, line):\n    yield tuple(line.split()), 1\n")
     return folder
 
 
@@ -65,6 +66,18 @@ def test_a_key_is_found_on_its_page(user):
     job = user.count(text="\n".join("x" * n for n in range(1, 121)), job="lengths")
     for key, found in (("1", "1"), ("77", "77"), ("120", "120"), ("999", "")):
         assert Page(user.get(f"/jobs/{job}/pairs?key={key}")).text("mark") == found
+
+
+@pytest.mark.parametrize(
+    ("job", "found"),
+    [
+        ("word_count", {"Alice": "alice", "don’t": "don't", "ALI": "alice", "!": ""}),
+        ("pairs", {"Alice": '["Alice", "don’t"]', "al": '["al", "b"]', "b": ""}),
+    ],
+)
+def test_find_takes_a_word_as_it_is_written_and_a_tuples_first_part(user, job, found):
+    url = "/jobs/" + user.count(text="Alice don’t\nal b", job=job) + "/pairs"
+    assert {x: Page(user.get(url, query_string={"key": x})).text("mark") for x in found} == found
 
 
 def test_a_mapper_gets_a_tables_rows(user):
