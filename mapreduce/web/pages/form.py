@@ -50,7 +50,7 @@ from mapreduce.web.uploads import limits, upload_request
 blueprint = Blueprint("form", __name__)
 
 SAMPLES = {
-    "About 5,000 words": "29KiB",
+    "About 5,000 words": "32KiB",
     "10 MiB": "10MiB",
     "100 MiB": "100MiB",
     "1 GiB": "1GiB",
