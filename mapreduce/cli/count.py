@@ -8,6 +8,7 @@ import click
 
 import mapreduce
 from mapreduce.cli.arguments import job_options, view_options
+from mapreduce.cli.help import Command
 from mapreduce.cli.output import Output, output_options, take_output
 from mapreduce.cli.terminal import finish, finish_unfiltered, showing_progress
 from mapreduce.exports.formats import FORMATS, WORDS
@@ -15,7 +16,7 @@ from mapreduce.options import GROUPS, Filters, ReadOptions
 from mapreduce.views.catalog import VIEWS, views_of
 
 
-@click.command()
+@click.command(cls=Command, common=("n", "top", "stopwords", "language", "ngram"))
 @click.argument("sources", metavar="SOURCE...", nargs=-1)
 @output_options(WORDS)
 @click.option(
@@ -54,7 +55,7 @@ def count(sources: tuple[str, ...], table: str | None, **options: Any) -> None:
 
 
 # Unknown options pass as arguments, so that a MIN_COUNT of -1 is answered with its range.
-@click.command(context_settings={"ignore_unknown_options": True})
+@click.command(cls=Command, context_settings={"ignore_unknown_options": True})
 @click.argument("file")
 @click.argument("ignore_list", type=Path)
 @click.argument("min_count")
@@ -74,7 +75,7 @@ def frequencies(file: str, ignore_list: Path, min_count: str, **options: Any) ->
     finish(result)
 
 
-@click.command()
+@click.command(cls=Command, common=("top",))
 @click.argument("paths", metavar="COUNTS...", nargs=-1, required=True)
 @output_options(WORDS)
 @job_options(Filters)

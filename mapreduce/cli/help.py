@@ -7,7 +7,7 @@ import click
 from mapreduce import options
 
 _COMMON = "Common options"
-_HEADINGS = {
+_HEADINGS: dict[str, list[type]] = {
     "What a word is": [options.WordOptions],
     "What is counted": [options.CountOptions],
     "Filters": [options.Filters],
