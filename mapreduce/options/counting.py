@@ -12,7 +12,7 @@ class CountOptions:
     """What is counted besides single words."""
 
     ngram: int = option(
-        1, "integer", "Phrase length", "Count phrases of K words.", metavar="K", low=1, high=5)
+        1, "integer", "Phrase length", "Count phrases of K words.", metavar="K", low=1, high=13)
     by_document: bool = option(
         False, "switch", "By document", "Also count each word in each document.")
     range: bool = option(

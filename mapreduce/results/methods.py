@@ -106,7 +106,7 @@ class Provenance(NamedTuple):
 _STATED = re.compile(
     r"Counted with Lexmill (?P<lexmill>\S+) \((?:word rule (?P<rule>\d+), )?ICU (?P<icu>\S+),"
     r" Unicode (?P<unicode>[\d.]+)(?:, simplemma (?P<simplemma>\S+))?\):"
-    r" (?:words|phrases of (?P<ngram>\d) words)"
+    r" (?:words|phrases of (?P<ngram>\d+) words)"
     r" (?:matching (?P<pattern>.*)|cut (?P<how>[^;]*)), (?P<case>case kept|lower-cased)"
     r"(?P<hyphens>, split at hyphens)?(?:, hyphenated words kept whole)?"
     r"(?:, language (?P<language>[^;.,]+))?(?P<sentences>, within sentences)?"

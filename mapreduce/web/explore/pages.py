@@ -233,7 +233,7 @@ def phrases(job: JobRecord) -> Shown:
 @blueprint.post("/phrases")
 def count_phrases(job_id: str) -> ResponseReturnValue:
     job, values = own_job(job_id), MultiDict(request.form)
-    name, length = re.sub(r": \d-word phrases$", "", job.name), values.get("ngram", "")
+    name, length = re.sub(r": \d+-word phrases$", "", job.name), values.get("ngram", "")
     ending = "" if length == "1" else f": {length}-word phrases"
     values["name"] = name[: MAX_NAME - len(ending)] + ending
     return to_job(submission.rerun(job, values, in_force(job)))
