@@ -14,9 +14,12 @@ _LINE_FEEDS = b"\n" * MARGIN
 _TAIL = 256
 
 
-def chunk_bytes_for(threads: int, memory: int) -> int:
-    """How much text each of so many tasks reads at a time. Each chunk costs a wait for the GIL."""
-    return min(512 * KIB, 64 * MIB // threads, memory // 64)
+def chunk_bytes_for(threads: int, memory: int, is_compiled: bool = False) -> int:
+    """How much text each of so many tasks reads at a time.
+
+    Each chunk costs some Python, under the GIL. Beside compiled code, that is worth keeping rare.
+    """
+    return min(2 * MIB if is_compiled else 512 * KIB, 64 * MIB // threads, memory // 64)
 
 
 def read_chunks(
@@ -51,10 +54,10 @@ def read_chunks(
         if len(block.field_ends):
             field_ends = np.concatenate([field_ends, np.asarray(block.field_ends) + filled])
         while True:
-            if filled == size:
-                cut = _last_end(ends, size) or _last_cut(buffer, size, cuts)
-                cut, in_unit = (cut, False) if cut else _forced_cut(buffer, size, cuts)
-                rest = buffer[1 + cut : 1 + size]
+            cut, in_unit = _forced_cut(buffer, filled, cuts)
+            if cut or filled == size:
+                cut = cut or _last_end(ends, size) or _last_cut(buffer, 0, size, cuts)
+                rest = buffer[1 + cut : 1 + filled]
                 if cut:
                     yield chunk(cut, in_unit)
                     done = int(ends.searchsorted(cut, "right"))
@@ -63,13 +66,13 @@ def read_chunks(
                     ends, documents, groups = ends[done:] - cut, documents[done:], groups[done:]
                     field_ends = field_ends[field_ends > cut] - cut
                 if not cut or size < min(2 * len(rest), LONGEST_UNCUT):
-                    # Stopping at that size gives unspaced text the same cuts, whatever N is.
-                    size = min(2 * size, LONGEST_UNCUT) if size < LONGEST_UNCUT else 2 * size
+                    size *= 2
                     buffer = _buffer(size)
                 buffer[1 : 1 + len(rest)], filled = rest, len(rest)
-            if not (got := block.fill(buffer, 1 + filled, 1 + size)):
+            elif got := block.fill(buffer, 1 + filled, 1 + size):
+                filled += got
+            else:
                 break
-            filled += got
         if not block.is_open:
             buffer[1 + filled] = 10
             ends[-1] = filled = filled + 1
@@ -114,18 +117,21 @@ def _last_end(ends: Integers, size: int) -> int:
     return int(ends[whole - 1]) if whole and 2 * ends[whole - 1] > size else 0
 
 
-def _last_cut(buffer: bytearray, size: int, cuts: Cuts) -> int:
-    for start in (max(size - _TAIL, 0), 0):
-        if cut := cuts.last(buffer[1 + start : 1 + size]):
+def _last_cut(buffer: bytearray, first: int, end: int, cuts: Cuts) -> int:
+    for start in (max(end - _TAIL, first), first):
+        if cut := cuts.last(buffer[1 + start : 1 + end]):
             return start + cut
     return 0
 
 
 def _forced_cut(buffer: bytearray, size: int, cuts: Cuts) -> tuple[int, bool]:
-    cut, in_unit = 0, False
-    while size - cut >= LONGEST_UNCUT:
-        step, in_unit = cuts.forced(buffer[1 + cut : 1 + cut + LONGEST_UNCUT])
-        if not step:
-            break
-        cut += step
-    return cut, in_unit
+    """Where the first stretch of LONGEST_UNCUT bytes with no cut starts, or else a place in it.
+
+    So unspaced text gets the same cuts whatever the buffer's size. 0 if there is no such stretch.
+    """
+    start = 0
+    while size - start >= LONGEST_UNCUT:
+        if not (cut := _last_cut(buffer, start, start + LONGEST_UNCUT, cuts)):
+            return (start, False) if start else cuts.forced(buffer[1 : 1 + LONGEST_UNCUT])
+        start = cut
+    return 0, False

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mapreduce.counts import PADDING, Counts, Integers, Postings, Rows
+from mapreduce.counts import Integers, Postings, Rows
 from mapreduce.kernel.loader.compiler import compiled, inlined
 from mapreduce.kernel.memory import U, empty, extended, grown
-from mapreduce.kernel.table import HashTable
 
 Entries = tuple[Integers, Integers]
 """Documents, and a count in each."""
 _ENTRY_BYTES = 36
 """A word's count in one document, as it is collected and as it is handed on."""
+_WAITING_WORDS = 1 << 23
 
 
 class DocumentIndexer:
@@ -42,41 +42,42 @@ class DocumentIndexer:
         entries = self._documents, self._counts
         self._size = _enter(rows, records, self._latest, self._rows, entries, self._size)
 
-    def entries(self) -> tuple[Rows, Integers, Integers]:
-        """Each distinct pair of a row and a document, with its count."""
-        return self._rows[: self._size], self._documents[: self._size], self._counts[: self._size]
-
     def postings(self, words: int) -> Postings:
-        return _by_row(*self.entries(), words)
+        used = slice(self._size)
+        return _by_row(self._rows[used], self._documents[used], self._counts[used], words)
 
 
 class GroupIndexer:
-    """The same by group. Groups come in any order, so each batch's sums go into a table."""
+    """The same by group. Groups come in any order, so records wait, and are counted in theirs."""
 
     def __init__(self) -> None:
-        self._table = HashTable()
-        self._codes: dict[int, int] = {}
+        self._waiting: list[tuple[Integers, Integers]] = []
+        self._rows, self._size = np.empty(0, np.int32), 0
+        self._counted = DocumentIndexer().postings(0)
 
     @property
     def nbytes(self) -> int:
-        return self._table.nbytes + _ENTRY_BYTES * len(self._table)
+        return _ENTRY_BYTES * (len(self._counted.counts) + self._size)
 
     def add(self, rows: Rows, ids: Integers, sizes: Integers) -> None:
-        distinct, places = np.unique(ids, return_inverse=True)
-        codes = [self._codes.setdefault(id, len(self._codes)) for id in distinct.tolist()]
-        batch = DocumentIndexer()
-        batch.add(rows, np.array(codes, np.int64)[places], sizes, _stable_order(places))
-        rows, groups, counts = batch.entries()
-        pairs = empty((len(rows) + PADDING, 2), np.int32)
-        pairs[: len(rows), 0], pairs[: len(rows), 1] = rows, groups
-        data = pairs.view(np.uint8).ravel()
-        self._table.add(Counts(data, np.arange(0, 8 * len(rows) + 1, 8), counts))
+        self._rows = grown(self._rows, self._size + len(rows), self._size)
+        self._rows[self._size : self._size + len(rows)] = rows
+        self._waiting.append((ids, sizes))
+        self._size += len(rows)
+        if self._size > max(_WAITING_WORDS, 2 * len(self._counted.counts)):
+            known = len(self._counted.starts) - 1
+            self.postings(max(int(self._rows[: self._size].max()) + 1, known))
 
     def postings(self, words: int) -> Postings:
-        pairs, ids = self._table.contents(), np.array(list(self._codes), np.int64)
-        rows, codes = pairs.word_bytes.view(np.int32).reshape(-1, 2).T
-        order = _stable_order(ids.argsort().argsort()[codes])
-        return _by_row(rows[order], ids[codes[order]], pairs.counts[order], words)
+        batch = DocumentIndexer()
+        if self._waiting:
+            ids, sizes = map(np.concatenate, zip(*self._waiting, strict=True))
+            batch.add(self._rows[: self._size], ids, sizes, ids.argsort())
+        parts = [self._counted, batch.postings(words)]
+        numbered = [(np.arange(len(part.starts) - 1), part) for part in parts]
+        self._counted = gathered(numbered, words) if len(parts[0].counts) else parts[1]
+        self._waiting, self._size = [], 0
+        return self._counted
 
 
 class RangeCounter:

@@ -1,13 +1,12 @@
 """Turns runs into words: in compiled code where that is enough, else by the rule itself."""
 
-from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import partial
 from itertools import chain
 
 import numpy as np
 
 from mapreduce import rules
-from mapreduce.counts import PADDING, Counts, Rows, end_to_end
+from mapreduce.counts import PADDING, Bytes, Counts, Integers, Rows, end_to_end
 from mapreduce.kernel import alphabet, spelling
 from mapreduce.kernel.backtracking import CHOICES, match_runs
 from mapreduce.kernel.columns import take
@@ -15,37 +14,35 @@ from mapreduce.kernel.expression import expression_for
 from mapreduce.kernel.icu import segment
 from mapreduce.kernel.memory import empty
 from mapreduce.kernel.table import HashTable
-from mapreduce.kernel.vocabulary import Lists, Readings
+from mapreduce.kernel.vocabulary import Lists, Readings, Vocabulary
 from mapreduce.options import MAX_WORD_BYTES, WordOptions
 from mapreduce.rules import segmentation
 
 Flaws = dict[int, tuple[int, int]]
 """For the few runs that have any: their undecodable bytes, and their words too long to count."""
-Finish = Callable[[str], list[str]]
 
-_REMEMBERED_SEGMENTS = 1 << 16
-
-
-def finisher(options: WordOptions) -> Finish:
-    """The rule's last step, cached, since it holds the GIL. That saves an eighth on Chinese."""
-    return lru_cache(_REMEMBERED_SEGMENTS)(partial(segmentation.finish, options=options))
+_REMEMBERED_SEGMENTS = 1 << 18
 
 
-def refine(
-    table: HashTable, run_rows: Rows, size: int, options: WordOptions, finish: Finish
-) -> tuple[Lists, Flaws]:
-    """Enter the words of some runs in the runs' table, uncounted, and list each run's rows.
+class Refiner:
+    """Finds the words of a table's runs, and enters them in its vocabulary, uncounted."""
 
-    `size` is how many bytes the runs have together.
-    """
-    firsts, lengths, rows = _ask_compiled_code(table, run_rows, size, options)
-    hard = np.flatnonzero(lengths == spelling.HARD)
-    if not len(hard):
-        return Lists(firsts, lengths, rows), {}
-    more, flaws = _ask_the_rule(take(table.contents(), run_rows[hard]), options, table, finish)
-    firsts[hard], lengths[hard] = more.firsts + len(rows), more.lengths
-    lists = Lists(firsts, lengths, np.concatenate([rows, more.rows]))
-    return lists, {int(run_rows[hard[run]]): flaw for run, flaw in flaws.items()}
+    def __init__(self, table: HashTable, words: Vocabulary, options: WordOptions) -> None:
+        self._table, self._words, self._options = table, words, options
+        self._segments: _Segments | None = None
+
+    def refine(self, run_rows: Rows, size: int) -> tuple[Lists, Flaws]:
+        """List each run's words by their numbers. The runs have `size` bytes together."""
+        firsts, lengths, rows = _ask_compiled_code(self._table, run_rows, size, self._options)
+        numbers, hard = self._words.number(rows), np.flatnonzero(lengths == spelling.HARD)
+        if not len(hard):
+            return Lists(firsts, lengths, numbers), {}
+        if self._segments is None or len(self._segments.table) > _REMEMBERED_SEGMENTS:
+            self._segments = _Segments(self._words, self._options)
+        more, flaws = self._segments.words_of(take(self._table.contents(), run_rows[hard]))
+        firsts[hard], lengths[hard] = more.firsts + len(numbers), more.lengths
+        lists = Lists(firsts, lengths, np.concatenate([numbers, more.rows]))
+        return lists, {int(run_rows[hard[run]]): flaw for run, flaw in flaws.items()}
 
 
 def _ask_compiled_code(table: HashTable, run_rows: Rows, size: int, options: WordOptions) -> Lists:
@@ -73,32 +70,43 @@ def _ask_compiled_code(table: HashTable, run_rows: Rows, size: int, options: Wor
     return lists._replace(rows=rows)
 
 
-def _ask_the_rule(
-    runs: Counts, options: WordOptions, table: HashTable, finish: Finish
-) -> tuple[Lists, Flaws]:
-    """Cut all the runs with one call, a line each, and finish each distinct segment once."""
-    text, flaws = _lines_of(runs)
-    distinct = HashTable()
-    segments = distinct.enter(*segment(rules.normalize(text, options), options))
-    contents = distinct.contents()
-    pieces = contents.words()
-    finished = list(map(finish, pieces))
-    lines = np.cumsum(segments == pieces.index("\n"))
+class _Segments:
+    """What the rule has cut runs into. Its last step holds the GIL, so each takes that once."""
 
-    for row in np.flatnonzero(8 * np.diff(contents.offsets) > MAX_WORD_BYTES).tolist():
-        kept = [word for word in finished[row] if not segmentation.is_too_long(word)]
-        for line in lines[segments == row].tolist():
-            undecodable, too_long = flaws.get(line, (0, 0))
-            flaws[line] = undecodable, too_long + len(finished[row]) - len(kept)
-        finished[row] = kept
+    def __init__(self, words: Vocabulary, options: WordOptions) -> None:
+        self.table, self._words, self._options = HashTable(), words, options
+        self._readings = Readings()
+        self._too_long: dict[int, int] = {}
+        """For the few segments that have any: how many of their words are too long to count."""
+        [self._line_feed] = self._enter(*end_to_end(["\n"]))
 
-    spelled = end_to_end(list(chain.from_iterable(finished)))
-    sizes = np.fromiter(map(len, finished), np.int32, len(finished))
-    readings = Readings()
-    readings.note(np.arange(len(sizes), dtype=np.int32), _lists_of(sizes, table.enter(*spelled)))
-    rows, places = readings.expand(segments)
-    lengths = np.bincount(lines[places], minlength=len(runs)).astype(np.int32)
-    return _lists_of(lengths, rows), flaws
+    def words_of(self, runs: Counts) -> tuple[Lists, Flaws]:
+        """Cut all the runs with one call, a line each."""
+        text, flaws = _lines_of(runs)
+        segments = self._enter(*segment(rules.normalize(text, self._options), self._options))
+        line_ends = np.flatnonzero(segments == self._line_feed).astype(np.int32)
+        for place in np.flatnonzero(np.isin(segments, list(self._too_long))).tolist():
+            undecodable, too_long = flaws.get(line := int(line_ends.searchsorted(place)), (0, 0))
+            flaws[line] = undecodable, too_long + self._too_long[segments[place]]
+        numbers, places = self._readings.expand(segments)
+        lengths = np.diff(places.searchsorted(line_ends), prepend=0).astype(np.int32)
+        return _lists_of(lengths, numbers), flaws
+
+    def _enter(self, data: Bytes, edges: Integers) -> Rows:
+        """Give each segment's row, and find the words of those that are new."""
+        known, rows = len(self.table), self.table.enter(data, edges)
+        new = self.table.contents()[known:]
+        finished = [segmentation.finish(piece, self._options) for piece in new.words()]
+        for row in np.flatnonzero(8 * np.diff(new.offsets) > MAX_WORD_BYTES).tolist():
+            kept = [word for word in finished[row] if not segmentation.is_too_long(word)]
+            if len(kept) < len(finished[row]):
+                self._too_long[known + row], finished[row] = len(finished[row]) - len(kept), kept
+        words = list(chain.from_iterable(finished))
+        spelled = Counts(*end_to_end(words), np.zeros(len(words), np.int64))
+        sizes = np.fromiter(map(len, finished), np.int32, len(finished))
+        lists = _lists_of(sizes, self._words.add(spelled))
+        self._readings.note(np.arange(known, len(self.table), dtype=np.int32), lists)
+        return rows
 
 
 def _lines_of(runs: Counts) -> tuple[str, Flaws]:

@@ -8,7 +8,7 @@ import numpy as np
 from mapreduce.counts import Bytes, Integers, Rows
 from mapreduce.kernel import scan
 from mapreduce.kernel.memory import empty, grown
-from mapreduce.kernel.refine import Flaws, finisher, refine
+from mapreduce.kernel.refine import Flaws, Refiner
 from mapreduce.kernel.table import BATCH, HashTable
 from mapreduce.kernel.vocabulary import Readings, Vocabulary
 from mapreduce.options import WordOptions
@@ -59,8 +59,8 @@ class Tokenizer:
         self._blanked = np.empty(0, np.uint8)
         self._edges = np.empty(scan.BLOCK + 32, np.int32)
         self._rows, self._starts = np.empty(BATCH, np.int32), _NO_ROWS
-        self._finish = finisher(self.options)
         self.words = Vocabulary(self._table)
+        self._refiner = Refiner(self._table, self.words, options)
         self.undecodable = self.too_long = 0
         """Totals of the runs that have been flushed."""
         self._forget_runs()
@@ -144,9 +144,7 @@ class Tokenizer:
         while len(candidates):
             done, found, size = self._readings.claim(candidates, self._table.arrays, runs)
             if found:
-                words, flaws = refine(self._table, runs[:found], size, self.options, self._finish)
-                self._readings.note(
-                    runs[:found], words._replace(rows=self.words.number(words.rows))
-                )
+                words, flaws = self._refiner.refine(runs[:found], size)
+                self._readings.note(runs[:found], words)
                 self._flaws |= flaws
             candidates = candidates[done:]

@@ -192,13 +192,11 @@ class Decoder:
             return False
         if self._is_decided:
             return self.encoding.name == "utf-8"
-        import numpy as np  # As isascii, but quicker, and without the GIL.
-
-        return bool(np.frombuffer(buffer, np.uint8, end - start, start).max() < 0x80)
+        return _is_ascii(memoryview(buffer)[start:end])
 
     def convert(self, block: bytes, rest: IO[bytes] | None = None) -> bytes:
         """The next bytes as UTF-8. Unless they are the last, more may be taken from the `rest`."""
-        if rest and not self._is_decided and not block.isascii():
+        if rest and not self._is_decided and not _is_ascii(block):
             block = self._decide(block, rest)
         if rest and self._strips_colours and (self._at_start or _ESCAPE in block):
             block += rest.readline(HEAD)  # So that no mark and no colour code is cut.
@@ -289,6 +287,13 @@ def without_mark(data: bytes) -> bytes:
 def without_colours(lines: bytes) -> bytes:
     """Whole lines of UTF-8 without a terminal's codes. The same object if they have none."""
     return _TERMINAL_CODE.sub(b"", lines) if _ESCAPE in lines else lines
+
+
+def _is_ascii(block: bytes | memoryview) -> bool:
+    """As `bytes.isascii`, but quicker on a long block, and without the GIL."""
+    import numpy as np
+
+    return bool(np.frombuffer(block, np.uint8).max(initial=0) < 0x80)
 
 
 def _reads_as_ascii(head: bytes, encoding: Encoding) -> bool:

@@ -25,7 +25,10 @@ VIRAMA = 9
 """The combining class of the marks after which a joiner is spelling, as in Malayalam."""
 
 _JOINERS = ("\u200c", "\u200d")
-_STOP = re.compile(r"[.:](?<=\w\w.)(?=\w)")
+# A search for one character is several times as fast as one for any of a set.
+_STOPS = [re.compile(rf"{stop}(?<=[^\W\d]{{2}}.)(?=[^\W\da-z])") for stop in (r"\.", ":")]
+_SPACES = "\t\f\r\x1c\x1d\x1e\x1f \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000"
+_SPACES += "".join(map(chr, range(0x2000, 0x200B)))
 
 # French and Catalan elide a closed set of words, so aujourd'hui stays whole. Italian elides any.
 _ELIDED = {
@@ -136,7 +139,11 @@ def primed(text: str) -> str:
     def parted(stop: re.Match[str]) -> str:
         return "\v" if lacks_space(text[stop.start() - 2 : stop.end() + 1]) else stop[0]
 
-    return "日本\n" + re.sub(r"[^\S\n]", "\v", _STOP.sub(parted, text))
+    for stop in _STOPS:
+        text = stop.sub(parted, text)
+    for space in _SPACES:
+        text = text.replace(space, "\v")
+    return "日本\n" + text
 
 
 def lacks_space(four: str) -> bool:
@@ -155,6 +162,8 @@ def finish(segment: str, options: WordOptions) -> list[str]:
     """The words that one segment stands for: none, one, or more after an elision."""
     if segment == "\n":
         return []
+    if segment.isalnum():  # Nearly all are, and no rule splits or trims those.
+        return [segment if options.keep_case else _lower(segment, options)]
     found = [segment]
     if uses_icu(options):
         found = _split_elisions(_trimmed(segment), options) if _has_alnum(segment) else []

@@ -90,12 +90,14 @@ class Stream:
 
 
 def fill_from_memory(text: bytes | memoryview) -> Fill:
-    rest = memoryview(text)
+    import numpy as np  # It copies without the GIL.
+
+    rest = np.frombuffer(text, np.uint8)
 
     def fill(buffer: bytearray, start: int, end: int) -> int:
         nonlocal rest
         some, rest = rest[: end - start], rest[end - start :]
-        memoryview(buffer)[start : start + len(some)] = some
+        np.frombuffer(buffer, np.uint8)[start : start + len(some)] = some
         return len(some)
 
     return fill

@@ -11,6 +11,9 @@ from mapreduce.errors import LexmillError, LimitError
 from mapreduce.readers.parsed import DAMAGED, UnreadableError
 from mapreduce.readers.text import HEAD
 from mapreduce.settings import MIB, format_size
+from mapreduce.sources.blocks import fill_from_memory
+
+_AHEAD = 2 * MIB
 
 
 @contextmanager
@@ -54,17 +57,17 @@ def watched(
 
 class _Prefetched(io.RawIOBase):
     def __init__(self, start: bytes, rest: IO[bytes]) -> None:
-        self._block, self._rest = io.BytesIO(start), rest
+        self._fill, self._rest = fill_from_memory(start), rest
         self._thread = ThreadPoolExecutor(1, "unpack")
-        self._coming = self._thread.submit(rest.read, MIB)
+        self._coming = self._thread.submit(rest.read, _AHEAD)
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        while not (got := self._block.readinto(buffer)) and (block := self._coming.result()):
-            self._block = io.BytesIO(block)
-            self._coming = self._thread.submit(self._rest.read, MIB)
+        while not (got := self._fill(buffer, 0, len(buffer))) and (block := self._coming.result()):
+            self._fill = fill_from_memory(block)
+            self._coming = self._thread.submit(self._rest.read, _AHEAD)
         return got
 
     def close(self) -> None:

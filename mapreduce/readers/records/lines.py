@@ -18,7 +18,7 @@ from mapreduce.readers.records.reader import TableReader
 from mapreduce.readers.text import HEAD, Decoder
 from mapreduce.settings import MIB, format_size
 
-BLOCK = MIB
+BLOCK = 2 * MIB
 LONGEST_ROW = 256 * MIB
 _LONGEST_HEAD = 16 * MIB
 _WINDOWS = HEAD // 4, 4 * HEAD, 4 * MIB
@@ -89,7 +89,7 @@ class TextBlocks:
         """All of the file, cut anywhere, for the part at its start. Other parts get nothing."""
         if self._reader.start == 0 < self._reader.end:
             yield self.head
-            while not self._is_whole and (raw := self._stream.read(BLOCK)):
+            while not self._is_whole and (raw := self._read(BLOCK, HEAD)):
                 yield self._converted(raw)
             yield self._converted(b"", is_last=True)
             self._report()
@@ -103,7 +103,7 @@ class TextBlocks:
         while True:
             block = self._held.read(BLOCK) + self._held.readline()
             if len(block) < BLOCK:
-                block += next(self._blocks, b"")
+                block = _joined(block, next(self._blocks, b""))
             if not block:
                 break
             yield block
@@ -158,10 +158,15 @@ class TextBlocks:
             start = self._guessed_start(guess) if reader.start else 0
         self._start = reader.rows_start = stream.seek(start)
         self._decoder.restart(at_start=not start)
-        while (left := reader.end - stream.tell()) > 0 and (raw := stream.read(min(left, BLOCK))):
-            if len(raw) == left and not raw.endswith(b"\n"):
-                raw += stream.readline(LONGEST_ROW + 1)
+        while (left := reader.end - stream.tell()) > 0:
+            if not (raw := self._read(min(left, BLOCK), LONGEST_ROW + 1)):
+                break
             yield self._converted(raw)
+
+    def _read(self, size: int, more: int) -> bytes:
+        """So many bytes, and up to `more` to end their last line, which then needs no moving."""
+        raw = self._stream.read(size)
+        return raw if raw.endswith(b"\n") else _joined(raw, self._stream.readline(more))
 
     def _guessed_start(self, guess: Guess | None) -> int:
         self._stream.seek(self._reader.start - 1)
@@ -191,12 +196,17 @@ class TextBlocks:
         self._reader.remark(encoding.note)
 
 
+def _joined(*pieces: bytes) -> bytes:
+    """Unlike +, this lets go of the GIL to copy a megabyte or more. A lone piece is not copied."""
+    return b"".join([piece for piece in pieces if piece])
+
+
 def _whole_lines(pieces: Iterator[bytes]) -> Iterator[bytes]:
     """Blocks that end in a line feed, but for the file's last. None is empty."""
-    waiting: list[bytes | memoryview] = []
+    waiting: list[bytes] = []
     for piece in pieces:
         if cut := piece.rfind(b"\n") + 1:
-            yield b"".join([*waiting, memoryview(piece)[:cut]])
+            yield _joined(*waiting, piece[:cut])
             waiting = []
         waiting.append(piece[cut:])
         if sum(map(len, waiting)) > LONGEST_ROW:
