@@ -116,6 +116,11 @@ class Trace:
     """The coordinator's, and the tasks' wherever they ran."""
     inputs: list[InputRecord] = field(default_factory=list)
 
+    @property
+    def busiest(self) -> str | None:
+        """The followed key that has the most pairs."""
+        return max(self.followed, key=self.followed.__getitem__, default=None)
+
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Self:
         """Undo `dataclasses.asdict`."""

@@ -55,7 +55,14 @@ function template() {
   };
 }
 
+// A chart in a closed lesson has no width until the lesson opens.
+const hidden = new ResizeObserver((entries) =>
+  entries.forEach(({ target }) => target.offsetParent && draw(target)),
+);
+
 async function draw(figure) {
+  if (!figure.offsetParent) return hidden.observe(figure);
+  hidden.unobserve(figure);
   const Plotly = await plotly();
   const plot = figure.querySelector(".plot");
   const { data, layout, name, links } = JSON.parse(figure.dataset.chart, paint);

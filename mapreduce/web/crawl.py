@@ -9,10 +9,10 @@ from flask import Blueprint, Response, abort, render_template, request
 
 from mapreduce.crawling.report import FILES, MAPS, MISSES, CrawlReport, Fetch, Page
 from mapreduce.queue.job import JobRecord
+from mapreduce.views.timeline import Span, rows_of
 from mapreduce.web.context import find_job
 from mapreduce.web.downloads import streamed
 from mapreduce.web.json_api.schemas import answers_as
-from mapreduce.web.pages.charts import Chart, Span, timeline
 from mapreduce.web.pages.links import page_number
 
 blueprint = Blueprint("crawl", __name__)
@@ -24,7 +24,6 @@ MAX_SPANS = 5000
 """A browser draws more bars than this too slowly, and they would be thinner than a pixel."""
 _FILE_NAME = f"<any({', '.join(FILES)}):name>"
 _ONLY_IF_ANY = ("duplicates", "excluded")
-_COLOURS = {"Fetched": "--map", "Redirect or robots.txt": "--split", "Failed": "--failed"}
 
 
 class Section(NamedTuple):
@@ -47,9 +46,9 @@ def report(job_id: str) -> str:
     sections = _sections(crawl)
     shown = {"job": job, "report": crawl, "sections": sections}
     if (name := request.args.get("list")) is None:
-        chart = _timeline(crawl["requests"])
+        fetches = rows_of(_span(Fetch(**row)) for row in crawl["requests"][:MAX_SPANS])
         return render_template(
-            "crawl/report.html", **shown, size=FIRST_ROWS, chart=chart, files=FILES
+            "crawl/report.html", **shown, size=FIRST_ROWS, fetches=fetches, files=FILES
         )
     if name not in sections:
         abort(404, "This crawl has no such list.")
@@ -120,19 +119,9 @@ def _sections(crawl: dict[str, Any]) -> dict[str, Section]:
     return {name: x for name, x in sections.items() if x.rows or name not in _ONLY_IF_ANY}
 
 
-def _timeline(requests: Sequence[dict[str, Any]]) -> Chart:
-    shown = sorted((Fetch(**row) for row in requests[:MAX_SPANS]), key=lambda fetch: fetch.start)
-    spans = [
-        Span(f"Thread {fetch.thread}", fetch.start, fetch.end, _kind(fetch), fetch.url)
-        for fetch in shown
-    ]
-    whole = len(shown) == len(requests)
-    title = "Fetches by thread" if whole else f"The first {MAX_SPANS:,} fetches by thread"
-    return timeline(title, spans, _COLOURS)
-
-
-def _kind(fetch: Fetch) -> str:
+def _span(fetch: Fetch) -> Span:
+    kind = "fetched" if 200 <= fetch.status < 300 else "failed"
     # A site need not have a robots.txt, but it has to answer.
     if 300 <= fetch.status < 400 or (fetch.url.endswith("/robots.txt") and 0 < fetch.status < 500):
-        return "Redirect or robots.txt"
-    return "Fetched" if 200 <= fetch.status < 300 else "Failed"
+        kind = "detour"
+    return Span(f"Thread {fetch.thread}", fetch.start, fetch.end, kind, fetch.url)

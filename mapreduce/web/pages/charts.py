@@ -8,16 +8,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from os.path import commonprefix
-from typing import Any, NamedTuple
+from typing import Any
 
-from mapreduce.printable import printable
-from mapreduce.web.pages.wording import seconds, shorten
+from mapreduce.printable import printable, shorten
 
 Json = dict[str, Any]
 _MARGINS = 70
-_HATCHED = {"shape": "/", "fillmode": "overlay", "fgcolor": "--ink", "fgopacity": 0.4}
-_NAMED = 200
-"""In a timeline with more bars than this, hardly one is wide enough for its name."""
 
 
 @dataclass(frozen=True)
@@ -103,83 +99,3 @@ def bar_chart(
     }
     lines = max((len(_wrapped(name)) for name, _ in rows), default=1)
     return Chart(title, [bars], layout, _MARGINS + (9 + 17 * lines) * len(rows), links)
-
-
-def time_unit(longest: float) -> tuple[int, str]:
-    """What to multiply seconds by on an axis that reaches `longest`, and the axis's title."""
-    return (1000, "Milliseconds") if longest < 2 else (1, "Seconds")
-
-
-class Span(NamedTuple):
-    """A period of one worker's time, in seconds. `kind` sets its colour and its legend entry."""
-
-    lane: str
-    start: float
-    end: float
-    kind: str
-    name: str
-
-
-def timeline(
-    title: str, spans: Iterable[Span], colours: dict[str, str], until: float | None = None
-) -> Chart:
-    """Who did what when: a row for each lane. Timelines with one `until` share a scale."""
-    spans = list(spans)
-    lanes, rows = _rows(spans)
-    until = until or max((span.end for span in spans), default=1)
-    scale, unit = time_unit(until)
-    data = [
-        {
-            "type": "bar",
-            "orientation": "h",
-            "name": kind,
-            "base": [span.start * scale for span in group],
-            "x": [(span.end - span.start) * scale for span in group],
-            "y": [rows[span] for span in group],
-            "hovertext": [f"{label(s.name, 90)}<br>{seconds(s.end - s.start)}" for s in group],
-            "hoverinfo": "text",
-            "text": [label(span.name, 14) for span in group] if len(spans) <= _NAMED else None,
-            "textposition": "inside",
-            "insidetextanchor": "middle",
-            "textangle": 0,
-            "textfont": {"color": "--card"},
-            "width": 0.7,
-            "marker": {
-                "color": colour,
-                # The outline keeps the briefest task visible, and tells neighbours apart.
-                "line": {"color": "--ink", "width": 0.6},
-                "pattern": _HATCHED if colour == "--failed" else {},
-            },
-        }
-        for kind, colour in colours.items()
-        if (group := [span for span in spans if span.kind == kind])
-    ]
-    layout = {
-        "barmode": "overlay",
-        "showlegend": True,
-        "uniformtext": {"minsize": 11, "mode": "hide"},
-        "margin": {"l": 92},
-        "xaxis": {"title": {"text": unit}, "range": [0, until * scale * 1.01]},
-        "yaxis": row_axis(lanes),
-    }
-    return Chart(title, data, layout, _MARGINS + 55 + (32 if len(lanes) <= 16 else 16) * len(lanes))
-
-
-def _rows(spans: list[Span]) -> tuple[list[str], dict[Span, int]]:
-    """The rows' names and each span's row. A lane that did things at once takes several rows."""
-    names: list[str] = []
-    rows = {}
-    in_order = sorted(spans, key=lambda span: (_natural(span.lane), span.start, span.end))
-    for lane, group in groupby(in_order, lambda span: span.lane):
-        busy_until: dict[int, float] = {}
-        for span in group:
-            free = (row for row, end in busy_until.items() if end <= span.start)
-            rows[span] = row = next(free, len(busy_until) + len(names))
-            busy_until[row] = span.end
-        names += [lane] * len(busy_until)
-    return names, rows
-
-
-def _natural(name: str) -> list[str | int]:
-    """A sort key that puts thread 2 before thread 10."""
-    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", name))]

@@ -6,9 +6,8 @@ from importlib.resources import files
 from flask import Blueprint, Response, send_file, url_for
 from flask.blueprints import BlueprintSetupState
 
-from mapreduce.printable import printable
 from mapreduce.queue.job import JobRecord
-from mapreduce.settings import format_size
+from mapreduce.views.how import FILTERS, GLOBALS
 from mapreduce.web.context import current_key
 from mapreduce.web.filters import filters_in_query
 from mapreduce.web.pages import wording
@@ -33,17 +32,12 @@ _TABS = (
 def _equip_templates(state: BlueprintSetupState) -> None:
     jinja = state.app.jinja_env
     jinja.filters.update(
+        FILTERS,
         ago=wording.ago,
-        message=wording.message,
-        number=wording.number,
         percent=wording.percent,
-        plural=wording.plural,
-        printable=printable,
-        seconds=wording.seconds,
-        shorten=wording.shorten,
-        size=format_size,
     )
     jinja.globals.update(
+        GLOBALS,
         filters_in_query=filters_in_query,
         here=here,
         job_tabs=job_tabs,

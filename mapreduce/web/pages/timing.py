@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from flask import Blueprint, abort, redirect, render_template, url_for
+from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import MultiDict
 
-from mapreduce.options import CountOptions, Filters, usable_cores
+from mapreduce.options import CountOptions, Filters
 from mapreduce.queue.kinds import MEASUREMENTS
 from mapreduce.web import submission
 from mapreduce.web.context import client, finished_job, jobs, own_job
@@ -18,7 +18,7 @@ blueprint = Blueprint("timing", __name__, url_prefix="/jobs/<job_id>/timing")
 @blueprint.get("")
 def show(job_id: str) -> str:
     job = finished_job(job_id)
-    return render_template("pages/timing.html", job=job, charts=timing_charts, cores=usable_cores())
+    return render_template("pages/timing.html", job=job, charts=timing_charts)
 
 
 @blueprint.post("/<kind>")
@@ -29,13 +29,17 @@ def measure(job_id: str, kind: str) -> ResponseReturnValue:
     return redirect(url_for(".show", job_id=job_id, _anchor=kind), 303)
 
 
-@blueprint.post("/lessons/straggler")
-def straggler(job_id: str) -> ResponseReturnValue:
+@blueprint.post("/lessons/<any(straggler, failure):fault>")
+def with_fault(job_id: str, fault: str) -> ResponseReturnValue:
     job = own_job(job_id)
-    n = max(job.options.engine.threads, 2)  # A backup needs a worker to run on.
-    options = job.options.replace(n=n, slow_one_map=True, no_backups=None)
+    options = job.options.replace(
+        n=max(job.options.engine.threads, 2),  # A backup needs a worker to run on.
+        slow_one_map=fault == "straggler",
+        fail_one_map=fault == "failure",
+        no_backups="no_backups" in request.form,
+    )
     again = submission.rerun(job, MultiDict(), options)
-    return redirect(url_for(".show", job_id=again.id, _anchor="run"), 303)
+    return redirect(url_for("pages.how.show", job_id=again.id), 303)
 
 
 @blueprint.post("/lessons/no-combiner")
@@ -45,4 +49,4 @@ def no_combiner(job_id: str) -> ResponseReturnValue:
     # With a single reducer, there would be no others for the busiest to stand out from.
     options = options.replace(group_by=None, reducers=max(job.options.engine.reducers or 0, 4))
     again = submission.rerun(job, MultiDict({"no_combiner": "y", "backend": "threads"}), options)
-    return redirect(url_for("pages.how.show", job_id=again.id, _anchor="shuffle"), 303)
+    return redirect(url_for("pages.how.show", job_id=again.id), 303)

@@ -1,62 +1,13 @@
-"""The pictures of the timing page."""
+"""The pictures of the timing page's lessons."""
 
+import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from mapreduce.printable import plural
 from mapreduce.timings.record import CurvePoint, Timing
-from mapreduce.trace import PHASES, Attempt, Trace
-from mapreduce.web.pages.charts import Chart, Json, Span, bar_chart, row_axis, time_unit, timeline
-
-_COLOURS = {phase.title(): f"--{phase}" for phase in PHASES} | {
-    "Failed attempt": "--failed",
-    "Overtaken": "--edge",
-}
-
-
-def task_timeline(title: str, trace: Trace, until: float | None = None) -> Chart:
-    return timeline(title, map(_span, trace.attempts), _COLOURS, until)
-
-
-def task_name(attempt: Attempt) -> str:
-    """Map 0; but just Split, of which there is only one."""
-    numbered = attempt.phase != "split"
-    name = attempt.phase.title() + (f" {attempt.task}" if numbered else "")
-    return f"{name} backup" if attempt.backup else name
-
-
-def workers(timing: Timing, count: int | None = None) -> str:
-    """4 threads; or, with a count of 1, one process."""
-    one = "process" if timing.unit == "processes" else "thread"
-    count = count or timing.threads
-    return f"one {one}" if count == 1 else f"{count} {timing.unit}"
-
-
-def _span(attempt: Attempt) -> Span:
-    kind, name = attempt.phase.title(), task_name(attempt)
-    if attempt.error:
-        kind, name = "Failed attempt", f"{name} failed"
-    elif attempt.killed:
-        kind, name = "Overtaken", f"{name} was overtaken"
-    return Span(attempt.worker.rpartition("://")[2], attempt.start, attempt.end, kind, name)
-
-
-def timelines(timing: Timing) -> list[Chart]:
-    """Both sides' median runs, on one scale."""
-    sides = timing.single_trace, timing.multi_trace
-    until = max(trace.seconds for trace in sides)
-    titles = f"Tasks on {workers(timing, 1)}", f"The same tasks on {workers(timing)}"
-    return [task_timeline(title, trace, until) for title, trace in zip(titles, sides, strict=True)]
-
-
-def phase_chart(timing: Timing) -> Chart:
-    sides = timing.single_trace, timing.multi_trace
-    parts = [
-        (phase.title(), f"--{phase}", [trace.phase_seconds.get(phase, 0) for trace in sides])
-        for phase in PHASES
-    ]
-    return _stacked(
-        "Time per phase", [workers(timing, 1).capitalize(), workers(timing).capitalize()], parts
-    )
+from mapreduce.trace import Trace
+from mapreduce.web.pages.charts import Chart, Json, bar_chart, row_axis
 
 
 def transfer_seconds(trace: Trace) -> float:
@@ -70,11 +21,26 @@ def work_seconds(trace: Trace) -> float:
 
 
 def backend_chart(traces: Sequence[Trace]) -> Chart:
-    parts = [
-        ("Work", "--map", [work_seconds(trace) for trace in traces]),
-        ("Transfer", "--split", [transfer_seconds(trace) for trace in traces]),
+    parts = ("Work", "--map", work_seconds), ("Transfer", "--split", transfer_seconds)
+    data = [
+        {
+            "type": "bar",
+            "orientation": "h",
+            "name": name,
+            "x": [1000 * seconds(trace) for trace in traces],
+            "y": list(range(len(traces))),
+            "marker": {"color": colour},
+            "hovertemplate": f"{name}: %{{x:,.3r}} ms<extra></extra>",
+        }
+        for name, colour, seconds in parts
     ]
-    return _stacked("Time of all tasks together", [t.backend.title() for t in traces], parts)
+    layout = {
+        "barmode": "stack",
+        "bargap": 0.35,
+        "xaxis": {"title": {"text": "Milliseconds"}},
+        "yaxis": row_axis([trace.backend.title() for trace in traces]),
+    }
+    return Chart("Time of all tasks together", data, layout, 130 + 45 * len(traces))
 
 
 def gil_chart(ways: dict[str, Timing]) -> Chart:
@@ -82,42 +48,65 @@ def gil_chart(ways: dict[str, Timing]) -> Chart:
     return bar_chart("Speed-up of each way", rows, "Speed-up")
 
 
-def _stacked(title: str, rows: list[str], parts: list[tuple[str, str, list[float]]]) -> Chart:
-    """A bar for each row, made of the parts: (name, colour, seconds in each row)."""
-    scale, unit = time_unit(max(value for _, _, values in parts for value in values))
-    data = [
-        {
-            "type": "bar",
-            "orientation": "h",
-            "name": name,
-            "x": [value * scale for value in values],
-            "y": list(range(len(rows))),
-            "marker": {"color": colour},
-            "hovertemplate": f"{name}: %{{x:.3r}} {unit.lower()}<extra></extra>",
-        }
-        for name, colour, values in parts
-    ]
-    layout = {"barmode": "stack", "xaxis": {"title": {"text": unit}}, "yaxis": row_axis(rows)}
-    return Chart(title, data, layout | {"bargap": 0.35}, 130 + 45 * len(rows))
+class Amdahl(NamedTuple):
+    """The part of a job that only one core can do at a time, and the speed-ups that it allows."""
+
+    share: float
+    is_gil: bool
+    """The share is that which held the GIL, and not that of the steps that are never shared."""
+    cores: list[int]
+    """Numbers of cores to predict for, beyond those that the machine has."""
+
+    def speedup(self, cores: float) -> float:
+        return 1 / (self.share + (1 - self.share) / cores)
 
 
-def curve_chart(points: Sequence[CurvePoint], cores: int, unit: str) -> Chart:
-    """Measured speed-ups beside the ideal, and a line at the number of cores."""
-    threads = [point.threads for point in points]
-    speedups = [point.speedup for point in points]
-    most = max(threads)
-    # On 256 threads and two cores, an axis as tall as the ideal would flatten what was measured.
-    ceiling = max(min(most, 2 * cores), cores, *speedups) * 1.1
+def amdahl(timing: Timing) -> Amdahl:
+    """Both shares are measured on one thread. They overlap, so the larger stands for both."""
+    alone = timing.single_trace
+    shared = sum(x.end - x.start for x in alone.attempts if x.phase in ("map", "reduce"))
+    unshared = max(1 - shared / alone.seconds, 0)
+    held = (timing.gil_share or 0) if timing.unit == "threads" else 0
+    first = timing.cores.bit_length()
+    cores = [2**power for power in range(first, max(first + 2, 6))]
+    return Amdahl(max(held, unshared), held > unshared, cores)
+
+
+def curve_chart(timing: Timing, points: Sequence[CurvePoint]) -> Chart:
+    """Measured speed-ups, the ideal, and Amdahl's prediction for a machine with more cores."""
+    measured = {x.threads: x.speedup for x in points} or {1: 1, timing.threads: timing.speedup}
+    law = amdahl(timing)
+    most = max(*measured, *law.cores)
+    predicted = sorted({round(law.cores[-1] ** (i / 24)) for i in range(25)} | {*law.cores})
+    speedups = list(map(law.speedup, predicted))
     data = [
-        _line("Measured", threads, speedups, "--map", "solid") | {"mode": "lines+markers"},
+        _line("Measured", list(measured), list(measured.values()), "--map", "solid")
+        | {"mode": "lines+markers", "marker": {"size": 9}},
+        _line("Predicted by Amdahl's law", predicted, speedups, "--combine", "dash"),
         _line("Ideal", [1, most], [1, most], "--edge", "dot"),
-        _line(plural(cores, "usable core"), [1, most], [cores, cores], "--split", "dash"),
     ]
-    layout = {
-        "xaxis": {"title": {"text": unit.title()}, "dtick": 1 if most <= 16 else None},
-        "yaxis": {"title": {"text": "Speed-up"}, "range": [0, ceiling]},
+    doubling = {"type": "log", "tickvals": [2**power for power in range(-3, 11)]}
+    lowest, highest = min(measured.values()) / 1.2, max(*speedups, *measured.values(), 2) * 1.5
+    beyond = {
+        "type": "rect",
+        "x0": timing.cores,
+        "x1": most,
+        "yref": "paper",
+        "y0": 0,
+        "y1": 1,
+        "layer": "below",
+        "fillcolor": "--wash",
+        "line": {"width": 0},
+        "label": {"text": f"Beyond {plural(timing.cores, 'core')}", "textposition": "top right"},
     }
-    return Chart(f"Speed-up by number of {unit}", data, layout)
+    title = {"text": f"{timing.unit.title()}; if predicted, each on a core"}
+    layout = {
+        "xaxis": doubling | {"title": title},
+        "yaxis": doubling
+        | {"title": {"text": "Speed-up"}, "range": [math.log10(lowest), math.log10(highest)]},
+        "shapes": [beyond],
+    }
+    return Chart(f"Speed-up by number of {timing.unit}", data, layout, 360)
 
 
 def _line(name: str, x: Sequence[float], y: Sequence[float], colour: str, dash: str) -> Json:

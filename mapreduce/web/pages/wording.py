@@ -3,7 +3,6 @@
 import time
 from dataclasses import dataclass
 
-from mapreduce.options.wording import for_page
 from mapreduce.printable import number as number
 from mapreduce.printable import plural as plural
 from mapreduce.printable import printable
@@ -11,11 +10,6 @@ from mapreduce.printable import seconds as seconds
 from mapreduce.printable import shorten as shorten
 from mapreduce.queue.job import Step, Work
 from mapreduce.settings import format_size
-
-
-def message(text: str) -> str:
-    """An error, a note or a reason, with each option that it names as the form labels it."""
-    return printable(for_page(text))
 
 
 def percent(share: float) -> str:

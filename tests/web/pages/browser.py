@@ -69,5 +69,6 @@ def settle(page):
     """Wait until the page has no work to follow and no chart left to draw."""
     page.wait_for_function(
         """() => document.readyState === "complete"
-            && !document.querySelector("[data-live], [data-chart]:not([data-drawn])")"""
+            && ![...document.querySelectorAll("[data-live], [data-chart]:not([data-drawn])")]
+                .some(element => element.offsetParent)"""
     )

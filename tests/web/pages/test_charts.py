@@ -1,7 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mapreduce.web.pages.charts import Span, bar_chart, timeline, told_apart
+from mapreduce.views.timeline import Span, rows_of
+from mapreduce.web.pages.charts import bar_chart, told_apart
 
 
 @given(st.sets(st.lists(st.sampled_from(["The History of ", "Volume ", "1", "2"])).map("".join)))
@@ -22,8 +23,4 @@ def test_a_timeline_orders_lanes_by_number_and_never_hides_one_bar_under_another
         Span("worker 2", 1, 3, "Map", "c"),
         Span("worker 2", 2, 4, "Map", "d"),
     ]
-    chart = timeline("Tasks", spans, {"Map": "--map", "Reduce": "--reduce"})
-    names = [name.strip("\u2068\u2069") for name in chart.layout["yaxis"]["ticktext"]]
-    assert names == ["worker 2", "worker 2", "worker 10"]
-    (bars,) = chart.data
-    assert (bars["y"], bars["base"], bars["x"]) == ([2, 0, 1, 0], [0, 0, 1, 2], [1, 2, 2, 2])
+    assert [[span.name for span in row] for row in rows_of(spans)] == [["b", "d"], ["c"], ["a"]]

@@ -1,6 +1,7 @@
 """The main job and the scripts, in Chromium through gunicorn."""
 
 import os
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -41,6 +42,25 @@ def test_upload_read_the_counts_and_the_timing_and_download(page):
     expect(page.get_by_text("Multithread, N = 3")).to_be_visible()
     page.get_by_role("button", name="Measure the curve").click()
     expect(page.get_by_label("Chart: Speed-up by").locator(".point")).to_have_count(3)
+
+
+def test_the_race_plays_unless_motion_is_reduced(page, open_page):
+    page.goto("/")
+    page.fill("#text", "the mill and the wheel " * 100)
+    address = f"{count(page)}/timing"
+    page.goto(address)
+    expect(page.get_by_role("button", name="Pause")).to_be_visible()
+    page.get_by_label("Moment of the race").fill("0")
+    expect(page.locator(".runner.finished")).to_have_count(0)
+    expect(page.locator(".clock").first).to_have_text(re.compile(r"^0\.?0* ms$"))
+    page.get_by_label("Moment of the race").fill("1")
+    expect(page.locator(".runner.finished")).to_have_count(2)
+
+    calm = open_page(reduced_motion="reduce")
+    calm.goto(address)
+    expect(calm.get_by_text("Recorded, and slowed down")).to_be_visible()
+    assert calm.locator(".race button").inner_text() == "Play"
+    assert calm.locator(".runner.finished").count() == 2
 
 
 def test_the_whole_job_works_by_keyboard_without_javascript(open_page):

@@ -59,7 +59,6 @@ def test_a_shipped_job_has_its_result_download_timing_and_working(user):
     assert job.timing.verdict() in timing.text()
     how = Page(user.get(f"/jobs/{job.id}/how"))
     assert sum(number(row[1]) for row in how.rows("Map tasks")) == 202
-    assert "= 101 times" in Page(user.get(how.link("the"))).text(".journey")
 
 
 def test_a_key_is_found_on_its_page(user):
@@ -112,7 +111,7 @@ def test_with_no_combiner_the_shuffle_grows_and_one_reducer_gets_the(user):
     first = user.count(FILES, n="1", stopwords="en")
     address = user.post(f"/jobs/{first}/timing/lessons/no-combiner").location
     assert user.wait(job_id_in(address)).error is None
-    told = Page(user.get(address)).text(".notice")
+    told = Page(user.get(address)).text(".notice, .skew")
     assert "202 pairs went through the shuffle" in told
     assert "“the” alone brought it 101" in told
     assert User(user.app).post(f"/jobs/{first}/timing/lessons/no-combiner").status_code == 403

@@ -2,10 +2,13 @@
 
 import pytest
 
-from mapreduce.web.pages import how
+from mapreduce.timings.record import Timing
+from mapreduce.trace import Attempt, Trace
+from mapreduce.views import following
+from mapreduce.web.pages.timing_charts import amdahl
 from mapreduce.web.pages.wording import seconds
 from tests.web.pages.reading import Page, number
-from tests.web_support import until
+from tests.web_support import job_id_in, until
 
 TEXT = "Hello World Bye World\nHello Hadoop Goodbye Hadoop\n" * 50
 
@@ -34,14 +37,25 @@ def test_the_comparison_shows_the_measured_figures(user):
     sides = timing.single_trace, timing.multi_trace
     assert ["Map", *(seconds(t.phase_seconds["map"]) for t in sides)] in page.rows("Time per phase")
 
-    single, multi = page.chart("Tasks on one thread"), page.chart("The same tasks on 8 threads")
-    assert single["layout"]["xaxis"] == multi["layout"]["xaxis"]
-    assert len(single["layout"]["yaxis"]["ticktext"]) == 1
-    assert [len(bars["x"]) for bars in multi["data"] if bars["name"] == "Map"] == [8]
+    single, multi = page.tree.css(".race .runner")
+    assert [x.css_first(".clock").text() for x in (single, multi)] == [
+        seconds(trace.seconds) for trace in sides
+    ]
+    assert len(single.css(".bars > div")) == 1
+    longest = max(trace.seconds for trace in sides)
+    for runner, trace in zip((single, multi), sides, strict=True):
+        widths = sorted(
+            float(x.attributes["style"].split()[-1][:-1]) for x in runner.css(".bar.map")
+        )
+        times = sorted(
+            100 * (x.end - x.start) / longest for x in trace.attempts if x.phase == "map"
+        )
+        assert widths == pytest.approx(times, abs=0.01)
 
 
 def test_the_curve_is_measured_on_request(user):
     job = user.count(text=TEXT, n="3")
+    user.wait(job, "timing")
     assert not Page(user.get(f"/jobs/{job}/timing")).rows("Speed-up curve")
     address = user.post(f"/jobs/{job}/timing/curve").location
     curve = user.wait(job, "curve").curve
@@ -49,10 +63,24 @@ def test_the_curve_is_measured_on_request(user):
     assert [row[:2] for row in page.rows("Speed-up curve")] == [
         [str(threads), seconds(point.seconds)] for threads, point in enumerate(curve, 1)
     ]
-    measured, ideal, cores = page.chart("Speed-up by number of threads")["data"]
+    measured, predicted, _ = page.chart("Speed-up by number of threads")["data"]
     assert measured["y"] == [point.speedup for point in curve]
-    assert ideal["y"] == [1, 3]
-    assert "usable core" in cores["name"]
+    assert "Predicted" in predicted["name"]
+
+
+@pytest.mark.parametrize(
+    ("gil_share", "backend", "on_sixteen"),
+    [(0.2, "threads", 4), (0.01, "threads", 6.4), (0.9, "processes", 6.4)],
+)
+def test_amdahls_curve_follows_from_the_share_that_was_measured(gil_share, backend, on_sixteen):
+    tasks = [
+        Attempt("map", 0, "thread 1", 0.05, 0.85),
+        Attempt("reduce", 0, "thread 1", 0.85, 0.95),
+    ]
+    trace = Trace(1, backend, 1.0, {}, tasks, [], [], {})
+    law = amdahl(Timing(2, 2, 100, 10, [1.0], [0.6], True, trace, trace, gil_share))
+    assert law.speedup(16) == pytest.approx(on_sixteen)
+    assert law.cores == [4, 8, 16, 32]
 
 
 def test_back_ends_are_compared_with_transfer_apart(user):
@@ -60,18 +88,20 @@ def test_back_ends_are_compared_with_transfer_apart(user):
     address = user.post(f"/jobs/{job}/timing/backends").location
     assert user.wait(job, "backends").work["backends"].error is None
     page = Page(user.get(address))
-    assert "on services" in page.text()
+    assert "on services" in Page(user.get(f"/jobs/{job}/how")).text()
     transfer = {row[0]: row[3] for row in page.rows("Back ends compared")}
     assert transfer["Threads"] == seconds(0) != transfer["Services"]
 
 
 def test_a_failed_attempt_shows_in_the_timeline_and_the_counters(user):
-    job = user.count(text=TEXT, n="2", fail_one_map="y")
+    address = user.post(f"/jobs/{user.count(text=TEXT, n='2')}/timing/lessons/failure").location
+    job = user.wait(job_id_in(address)).id
     counts = Page(user.get(f"/jobs/{job}"))
     assert counts.figures()["Total words"] == "400"
     page = Page(user.get(counts.link("1 attempt failed")))
-    bars = {kind["name"]: len(kind["x"]) for kind in page.chart("Tasks of this job")["data"]}
-    assert (bars["Failed attempt"], bars["Map"]) == (1, 2)
+    assert page.texts(".bar.failed") == ["Map 1 failed"]
+    assert len(page.texts(".bar.map")) == 2
+    assert page.texts(".box.retried b") == ["Map 1"]
     assert [row[-1] for row in page.rows("This timeline as a table")].count("Failed") == 1
     counters = dict(Page(user.get(f"/jobs/{job}/how")).rows("Counters"))
     assert (counters["Failed map tasks"], counters["Launched map tasks"]) == ("1", "3")
@@ -88,6 +118,7 @@ def test_a_word_can_be_followed_from_the_splits_to_its_total(user):
     page = Page(user.get(first.link("hadoop")))
     in_maps = [TEXT[start:end].count("Hadoop") for start, end in edges]
     assert page.texts(".followed") == [f"hadoop {n}" for n in (*in_maps, 100, 100)]
+    assert page.texts(".flow .count span") == list(map(str, (*in_maps, 100, 100, 100)))
     assert " + ".join(map(str, in_maps)) in page.text(".journey")
     (reducer,) = (row[0] for row in page.rows("Reduce tasks") if "hadoop" in row[3])
     assert f"reducer {reducer.split()[1]}" in page.text(".journey")
@@ -100,7 +131,7 @@ def test_any_word_can_be_followed_as_it_is_typed_and_its_whole_sum_is_shown(
     text = "a a b b c c d d e e f f g g h h i i Darcy " * 240
     address = f"/jobs/{user.count(text=text, n='12')}/how"
     if large:
-        monkeypatch.setattr(how, "QUICK_BYTES", 100)
+        monkeypatch.setattr(following, "QUICK_BYTES", 100)
         assert user.get(f"{address}?follow=DARCY").status_code == 202
         until(lambda: user.get(f"{address}?follow=DARCY").status_code != 202)
     page = Page(user.get(f"{address}?follow=DARCY"))
