@@ -10,7 +10,8 @@ import pytest
 
 import mapreduce.jobs
 
-GUIDE = (Path(__file__).parents[2] / "docs" / "your-own-job.md").read_text("utf-8")
+PAGES = "your-own-job.md", "streaming.md", "output.md"
+GUIDE = "".join((Path(__file__).parents[2] / "docs" / x).read_text("utf-8") for x in PAGES)
 
 
 @pytest.fixture(scope="module")

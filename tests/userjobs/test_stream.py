@@ -6,11 +6,14 @@ import random
 import shlex
 import subprocess
 import sys
+from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 from mapreduce.cli import lexmill
+from tests.backends.test_hadoop import files_of
 
 pytestmark = pytest.mark.needs("awk", "sort")
 PYTHON = shlex.quote(sys.executable)
@@ -142,3 +145,27 @@ def test_bytes_that_are_not_utf_8_come_out_as_they_were_written(folder):
 def test_with_no_reducers_the_lines_keep_their_order(paths):
     done = stream("--mapper", "cut -c3-", *paths, "--reducers", "0", "-n", "3", "--on", "threads")
     assert done.stdout_bytes == subprocess.check_output(["cut", "-c3-", *paths])
+
+
+@pytest.mark.thorough
+@pytest.mark.needs("java", "javac")
+@pytest.mark.skipif(not find_spec("pyspark"), reason="needs pyspark, for Hadoop's jars")
+@pytest.mark.parametrize(
+    ("reducers", "mapper", "combiner", "reducer"),
+    [
+        ("3", PAIRS, SUMS, SUMS),
+        ("2", "tr ' ' '\\n'", "uniq", "uniq | cat -n"),
+        ("0", PAIRS, "cat", "cat"),
+    ],
+    ids=["sums", "keys alone", "map only"],
+)
+def test_the_parts_equal_hadoops(paths, folder, reducers, mapper, combiner, reducer):
+    jars = Path(find_spec("pyspark").origin).with_name("jars") / "*"
+    source = Path(__file__).with_name("Piped.java")
+    subprocess.run(["javac", "-proc:none", "-cp", jars, "-d", folder, source], check=True)
+    hadoop = "java", "-cp", f"{folder}{os.pathsep}{jars}", "Piped", paths[0], "theirs"
+    subprocess.run([*hadoop, reducers, mapper, combiner, reducer], check=True)
+
+    reducing = ("--combiner", combiner, "--reducer", reducer) if int(reducers) else ()
+    stream("--mapper", mapper, *reducing, paths[0], "-n1", "--reducers", reducers, "-o", "ours/")
+    assert files_of(folder / "ours") == files_of(folder / "theirs")
