@@ -14,13 +14,6 @@ from mapreduce.trace import Trace
 
 Cause = Literal["none", "too-short", "gil", "busy-machine", "more-threads-than-cores", "too-close"]
 
-_REMARKS: dict[Cause, str] = {
-    "too-short": "The text is too short to gain much.",
-    "gil": "The threads waited for Python's lock.",
-    "busy-machine": "Other programs were using the cores.",
-    "more-threads-than-cores": "N is more than the cores.",
-    "too-close": "It is too close to call.",
-}
 _GOOD_SHARE = 0.75
 """A speed-up of this share of the ideal, or more, needs no explanation."""
 _SHORT_SECONDS = {"threads": 0.05, "processes": 0.1}
@@ -92,11 +85,6 @@ class Timing:
                 " core in their rounds."
             )
         return " ".join([_outcome(self), *reasons])
-
-    @property
-    def remark(self) -> str:
-        """The cause in a few words, to stand beside the figures. Empty if there is none."""
-        return _REMARKS.get(self.cause, "")
 
     @property
     def too_small(self) -> bool:

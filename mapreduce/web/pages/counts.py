@@ -68,16 +68,6 @@ def show(job_id: str) -> ResponseReturnValue:
     return html, 400 if filter_faults() else 200
 
 
-@blueprint.get("/times")
-def times(job_id: str) -> ResponseReturnValue:
-    """What static/times.js polls."""
-    job = find_job(job_id)
-    job.require_done()
-    if (work := job.work.get("timing")) and work.active:
-        return "", 202
-    return render_template("pages/times.html", job=job)
-
-
 @blueprint.get("/FileForOutput.txt", endpoint="report", defaults={"format": "report"})
 @blueprint.get("/counts.<format>")
 def download(job_id: str, format: str) -> Response:
