@@ -6,6 +6,8 @@ from typing import Any, Literal, Self
 Phase = Literal["split", "map", "reduce", "combine"]
 PHASES: tuple[Phase, ...] = ("split", "map", "reduce", "combine")
 Sample = dict[str, int]
+FOLLOWED = 5
+"""How many keys are followed unasked."""
 VALUES_SHOWN = 6
 
 
@@ -61,6 +63,11 @@ class Trail:
             (self.first_sent + later.first_sent)[:VALUES_SHOWN],
             self.reducer if self.sent else later.reducer,
         )
+
+
+def added(earlier: dict[str, Trail], later: dict[str, Trail]) -> dict[str, Trail]:
+    """The same keys' trails over two batches of a task's pairs."""
+    return {key: earlier.get(key, Trail()) + trail for key, trail in later.items()}
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,9 @@ from mapreduce.sources.inputs import (
     read_inputs,
 )
 from mapreduce.sources.splits import Split
+from mapreduce.trace import InputRecord
+
+_DRAWN = 12
 
 
 class NameNode:
@@ -51,6 +54,18 @@ class NameNode:
         for floor, target in pairwise(self.size * i // n for i in range(n)):
             cuts.append(max(self._cut_near(target, floor), cuts[-1]))
         return [self._split(start, end) for start, end in pairwise([*cuts, self.size])]
+
+    def records(self) -> list[InputRecord]:
+        """The inputs, for a picture: each by itself, or many in groups of about equal size."""
+        edges = list(range(len(self.inputs) + 1))
+        if len(self.inputs) > _DRAWN:
+            marks = (self.size * i // _DRAWN for i in range(_DRAWN))
+            edges = sorted({len(self.inputs), *(bisect_left(self.starts, x) for x in marks)})
+        return [
+            InputRecord(self.inputs[first].name, end - first, start, self.starts[end] - 1)
+            for first, end in pairwise(edges)
+            if (start := self.starts[first]) < self.starts[end]
+        ]
 
     def _ready(self, inputs: Sequence[Input]) -> Iterator[Input]:
         large = sum(map(length_of, inputs)) // self._n // 2 if self._n > 1 else UNLIMITED

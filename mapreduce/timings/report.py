@@ -18,7 +18,7 @@ def written(timings: Mapping[str, Timing], gil: bool, unit: str) -> Table:
     rows, last = table(timings, named=gil), list(timings.values())[-1]
 
     def as_text(_: Table) -> Iterator[bytes]:
-        text = _side_by_side(timings) if len(timings) > 1 else _in_detail(last, unit)
+        text = _side_by_side(timings, gil) if len(timings) > 1 else _in_detail(last, unit)
         yield f"{text}\n".encode()
 
     def as_json(_: Table) -> Iterator[bytes]:
@@ -51,7 +51,7 @@ def table(timings: Mapping[str, Timing], named: bool) -> Table:
     return Table.of("timings", ways | columns if named else columns, _METHODS)
 
 
-def _side_by_side(timings: Mapping[str, Timing]) -> str:
+def _side_by_side(timings: Mapping[str, Timing], gil: bool) -> str:
     width = max(map(len, timings))
     first = next(iter(timings.values()))
     splits = len(first.multi_trace.maps)
@@ -60,7 +60,8 @@ def _side_by_side(timings: Mapping[str, Timing]) -> str:
     for name, timing in timings.items():
         times = _ms(timing.single_seconds) + _ms(timing.multi_seconds)
         lines.append(f"{name:{width}}{times}{timing.speedup:>10.2f}{timing.efficiency:>12.0%}")
-    verdicts = [f"{name}: {x.verdict()}" for name, x in timings.items() if x.threads > 1]
+    # The GIL lesson reads only the start of a text, so a larger one would show no more.
+    verdicts = [f"{name}: {x.verdict(not gil)}" for name, x in timings.items() if x.threads > 1]
     if not all(timing.counts_equal for timing in timings.values()):
         verdicts.append("The counts are NOT equal.")
     return "\n".join([*lines, "", *verdicts])

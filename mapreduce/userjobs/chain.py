@@ -32,6 +32,11 @@ class Commands:
         return f"`{self.mapper}`"
 
     @property
+    def code(self) -> str:
+        roles = (role for role in ("mapper", "combiner", "reducer") if role in self.roles)
+        return "\n".join(f"{role}: {getattr(self, role)}" for role in roles)
+
+    @property
     def roles(self) -> frozenset[str]:
         return frozenset(role for role, command in vars(self).items() if command)
 

@@ -1,7 +1,7 @@
 """What jobs of functions and of commands share: input as lines, and pairs grouped by key."""
 
 import pickle
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -9,9 +9,11 @@ import cloudpickle
 
 from mapreduce.engine.job import UNLIMITED, Chunk, Counters, Job
 from mapreduce.progress import Progress
-from mapreduce.trace import Sample
+from mapreduce.trace import Sample, Trail
+from mapreduce.userjobs.mistakes import brief
 from mapreduce.userjobs.pairs import Mapped, Reduced, Share, busiest, grouped, joined, partitioned
 from mapreduce.userjobs.supplies import Supplies
+from mapreduce.userjobs.trails import mapped_trail, output_trail
 
 KEY_BYTES = 250
 """What a key takes in a map task: itself, its list and its place in the dict."""
@@ -132,5 +134,18 @@ class GroupingJob(Job[Any]):
         return reduced.counters
 
     def sample(self, pairs: Mapped | Reduced, follow: Sequence[str]) -> Sample:
-        """The keys with the most pairs in the shuffle, and how many each has."""
-        return pairs.busiest if isinstance(pairs, Reduced) else busiest(pairs.groups)
+        """The keys with the most pairs, from the mapper or into the reducer, and how many."""
+        if isinstance(pairs, Reduced):
+            return pairs.busiest
+        return busiest(pairs.uncombined or pairs.groups)
+
+    def trails(
+        self, pairs: Mapped | Reduced, keys: Iterable[str], reducers: int = 1
+    ) -> dict[str, Trail]:
+        if isinstance(pairs, Reduced):
+            return {key: output_trail(pairs, key) for key in keys}
+        return {key: mapped_trail(pairs, key, reducers, self.shown) for key in keys}
+
+    def shown(self, value: Any) -> str:
+        """A value on its way to a reducer, as a page writes it."""
+        return brief(value)

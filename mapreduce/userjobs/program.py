@@ -10,7 +10,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from enum import Enum
+from importlib.util import decode_source
 from pathlib import Path
+from textwrap import dedent
 from types import CodeType, SimpleNamespace
 from typing import Any
 
@@ -56,6 +58,7 @@ class Program:
             "word_options" in inspect.signature(found[role]).parameters
             for role in self.roles & hooks.ARGUMENTS.keys()
         )
+        self.code = decode_source(self._file.text) if self._file else _code_of(job, found)
         if not self._file:
             self._keep(type(found["mrjob"]) if self.is_mrjob else job, found)
 
@@ -95,6 +98,18 @@ class Program:
             if self._file and b"mrjob" in self._file.text and isinstance(error, ImportError):
                 what += f" {MRJOB_POINTER}"
             raise raised(what, error) from None
+
+
+def _code_of(job: Any, found: dict[str, Any]) -> str:
+    """The text of a job's class, or of its functions, as far as Python still has it."""
+    with suppress(OSError, TypeError):
+        if inspect.isclass(job) or inspect.ismodule(job):
+            return dedent(inspect.getsource(job))
+    texts = []
+    for hook in filter(callable, found.values()):
+        with suppress(OSError, TypeError):
+            texts.append(dedent(inspect.getsource(hook)))
+    return "\n".join(dict.fromkeys(texts))
 
 
 def _read(path: Path, name: str) -> bytes:

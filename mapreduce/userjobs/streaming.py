@@ -58,6 +58,9 @@ class StreamJob(GroupingJob):
         with self._shell() as shell:
             yield from joined(self._reduced(batches, shell), memory)
 
+    def shown(self, value: str) -> str:
+        return value.removeprefix("\t")
+
     def _shell(self) -> AbstractContextManager[Shell]:
         return (self.shell or Shell()).supplied(self.supplies)
 

@@ -117,6 +117,8 @@ def title_of(documents: Sequence[Document]) -> str:
 
 def with_samples(trace: Trace, again: Trace) -> Trace:
     """A run's own tries and times, with the samples of a second run that followed another key."""
+    if len(again.maps) != len(trace.maps):  # A cluster may cut the text in another way.
+        return again
     return replace(trace, maps=again.maps, reduces=again.reduces, followed=again.followed)
 
 

@@ -3,7 +3,6 @@
 import hashlib
 import mimetypes
 from datetime import timedelta
-from pathlib import Path
 
 from flask import Flask
 from flask_bootstrap import Bootstrap5
@@ -14,6 +13,7 @@ from mapreduce.queue.errors import log_to_stderr
 from mapreduce.queue.supervisor import Supervisor
 from mapreduce.queue.table import JobTable
 from mapreduce.settings import Settings
+from mapreduce.views.how import PAGES_ROOT
 from mapreduce.web import (
     access,
     contexts,
@@ -39,7 +39,7 @@ def create_app(settings: Settings | None = None) -> Flask:
     mimetypes.add_type("text/css", ".css")
     mimetypes.add_type("image/svg+xml", ".svg")
 
-    app = Flask(__name__, root_path=str(_root()))
+    app = Flask(__name__, root_path=str(PAGES_ROOT))
     app.config.update(
         DEBUG=False,  # Whatever FLASK_DEBUG says.
         SECRET_KEY=secret,
@@ -74,9 +74,3 @@ def create_app(settings: Settings | None = None) -> Flask:
     app.extensions["supervisor"] = Supervisor(jobs)
     app.extensions["supervisor"].start()
     return app
-
-
-def _root() -> Path:
-    """Where templates/ and static/ are: in this package when installed, on top in a checkout."""
-    here = Path(__file__).parent
-    return here if (here / "templates").is_dir() else here.parents[1]
