@@ -117,6 +117,8 @@ class File(NamedTuple):
     """Set once a look at its head has shown that several tasks can share it."""
     checksum: int | None = None
     """Of its head at that time. It shows whether the file has been replaced since."""
+    content: bytes | None = None
+    """Its bytes, if its task has fetched them from S3 ahead of their turn."""
 
     @property
     def is_remote(self) -> bool:

@@ -1,9 +1,13 @@
 """How far a job is, and the way to stop it."""
 
 import threading
+from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
+from typing import TypeVar
 
 from mapreduce.errors import CancelledError
 
+T = TypeVar("T")
 COMPILING = "Compiling the kernel (first use only, about ten seconds)"
 
 
@@ -46,3 +50,25 @@ class Progress:
         """Raise CancelledError if the work should stop."""
         if self.should_stop():
             raise CancelledError
+
+
+heartbeat = ContextVar[Progress | None]("heartbeat", default=None)
+"""The progress of the task on this thread, where a task that is silent is taken for stalled."""
+
+
+def beat() -> None:
+    """Show that this thread's task is alive. Raises CancelledError if it is no longer wanted."""
+    if progress := heartbeat.get():
+        progress.check()
+
+
+def beating(items: Iterable[T]) -> Iterable[T]:
+    """The items, with a `beat` for each. It costs nothing where nobody listens."""
+
+    def each(progress: Progress) -> Iterator[T]:
+        for item in items:
+            if progress.should_stop():
+                raise CancelledError
+            yield item
+
+    return each(progress) if (progress := heartbeat.get()) else items

@@ -45,13 +45,13 @@ def opened(context: Context) -> Iterator[tuple[Backend | None, Context]]:
         from mapreduce.backends.services import Services
 
         tokens = _tokens(engine.workers, settings)
-        yield Services(tokens, settings), _to_suit(context, len(tokens), len(tokens))
+        yield Services(tokens, settings), _to_suit(context, len(tokens))
         return
     with _dask_client(engine.dask or "local") as client:
         from mapreduce.backends.dask import Dask
 
-        backend = Dask(client, settings)
-        yield backend, _to_suit(context, sum(backend.threads), len(backend.threads))
+        backend = Dask(client, settings, chooses_splits=engine.n is None)
+        yield backend, _to_suit(context, backend.threads)
 
 
 def _tokens(workers: tuple[str, ...], settings: Settings) -> dict[str, str | None]:
@@ -86,8 +86,8 @@ def _dask_client(address: str) -> Any:
         raise LexmillError(f"No Dask scheduler answers at {address}: {error}") from None
 
 
-def _to_suit(context: Context, threads: int, machines: int) -> Context:
+def _to_suit(context: Context, threads: int) -> Context:
     options = context.options
     n = options.engine.n or min(max(threads, usable_cores()), MAX_THREADS)
-    reducers = options.engine.reducers or min(n, max(machines, 4))
+    reducers = options.engine.reducers or min(n, max(threads, 4))
     return context.with_options(options.replace(n=n, reducers=reducers))

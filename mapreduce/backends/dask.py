@@ -2,151 +2,221 @@
 
 from __future__ import annotations
 
+import io
+import pickle
 import threading
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from functools import partial
-from operator import itemgetter
+from itertools import accumulate, groupby
 from typing import Any
 
 import numpy as np
-from distributed import Client, Future
+from distributed import Client
 
 from mapreduce.backends import dask_tasks
 from mapreduce.backends.dask_cluster import Cluster, DaskTry
-from mapreduce.backends.sent_chunks import checked, chunks_to_send
-from mapreduce.documents import Input
-from mapreduce.engine.combiner import merge_on_disk
-from mapreduce.engine.job import UNLIMITED, Chunk
-from mapreduce.engine.scheduler import Try
+from mapreduce.backends.dask_shelf import LostError, Place, RemoteFile, Span
+from mapreduce.documents import Document, Input
+from mapreduce.engine.job import MARGIN, Chunk, Job
+from mapreduce.engine.scheduler import TRIES, TaskError, Try
+from mapreduce.engine.shuffle import Batches, SpillFile, size_of
 from mapreduce.engine.tasktracker import (
-    Backend,
+    REDUCE_FACTOR,
+    ClusterBackend,
     MapOutput,
-    MapReport,
     MapTask,
     ReduceOutput,
     ReduceTask,
     Task,
 )
-from mapreduce.settings import MIB, Settings
+from mapreduce.errors import LexmillError
+from mapreduce.readers.parsed import REFUSED
+from mapreduce.settings import KIB, MIB, Settings
 
-SENT_BYTES = 16 * MIB
-"""Text for one Dask task, where the worker cannot read it itself."""
+SENT_BYTES = 8 * MIB
+"""About the most that one Dask task takes from the coordinator, or gives to it."""
+LARGEST_SPLIT = 128 * MIB
 _SENT_AT_ONCE = 4
+_SPLITS_PER_THREAD = 4
 
 
 @dataclass
 class RemoteOutput:
     """A map task's output, which stays on the cluster."""
 
-    shares: Future[Any]
-    totals: list[int]
-    again: Callable[[], MapOutput]
-    lock: threading.Lock = field(default_factory=threading.Lock)
+    place: Place
+    shares: list[Batches[Any]]
+    again: Callable[[str], MapOutput]
 
 
-class Dask(Backend):
+class Dask(ClusterBackend):
     name = "dask"
 
-    def __init__(self, client: Client, settings: Settings) -> None:
-        self._cluster = Cluster(client, settings.task_seconds)
-        self.threads = [worker["nthreads"] for worker in self._cluster.workers().values()]
-        """Of each worker."""
-        # A task that waited in Dask's queue would seem slow, and in the end stalled.
-        self._slots = threading.Semaphore(sum(self.threads))
-        self._sending = threading.Semaphore(_SENT_AT_ONCE)
+    def __init__(self, client: Client, settings: Settings, chooses_splits: bool) -> None:
+        self._cluster, self._chooses_splits = Cluster(client, settings.task_seconds), chooses_splits
+        self.threads = sum(self._cluster.slots.values())
+        self.slots = max(2 * self.threads, 64)  # Workers may join while the job runs.
+        self._sending, self._mending = threading.Semaphore(_SENT_AT_ONCE), threading.Lock()
         self._sees_files = True
+        self._notes: dict[str, str] = {}
 
     def launch(self, task: Task, attempt: Try) -> tuple[Any, int]:
         if isinstance(task, MapTask):
-            return self._map(task, attempt), 0
+            return self._map(task, attempt)
         if isinstance(task, ReduceTask):
             return self._reduce(task, attempt)
         return task.run(attempt)  # The result is wanted here, so sending it away gains nothing.
 
-    def workers_see(self, input: Input, attempt: Try) -> bool:
+    def notes(self) -> list[str]:
+        return list(self._notes.values())
+
+    def split_bytes(self, job: Job[Any], size: int) -> int | None:
+        """Several splits for each thread, if each is then still worth its round trip."""
+        if not self._chooses_splits:
+            return None
+        smallest = 32 * MIB if job.only_sums else 16 * KIB
+        return min(max(size // (_SPLITS_PER_THREAD * self.threads), smallest), LARGEST_SPLIT)
+
+    def workers_see(self, job: Job[Any], input: Input, attempt: Try) -> bool:
         stamp = dask_tasks.stamp_of([input])
         if stamp and self._sees_files:
-            with self._cluster.session(attempt) as session:
-                asked = session.submit(partial(dask_tasks.sees, [input], stamp))
-                self._sees_files = session.result(asked)
+            with self._cluster.session(attempt, job) as session:
+                self._sees_files = session.call(partial(dask_tasks.look, input, stamp))
+        if stamp and not self._sees_files:
+            self._note_sent(input)
         return stamp is not None and (not stamp or self._sees_files)
 
-    def _map(self, task: MapTask[Any], attempt: Try) -> MapOutput:
+    def _map(self, task: MapTask[Any], attempt: Try) -> tuple[MapOutput, int]:
         """Have a worker read the split if they see the same files, and else send the text."""
-        task = replace(task, resources=task.resources._replace(memory=UNLIMITED, threads=1))
-        with self._slots, self._cluster.session(attempt) as session:
-            output, read_here = self._map_shared(task, session), None
-            if output is None:
-                output, read_here = self._map_sent(task, session, attempt)
-            report, totals, work = session.result(session.submit(itemgetter(-1), output))
-            session.worked(work)
-        if read_here:
-            mapped = {"pairs": report.pairs, "counters": report.counters, "sample": report.sample}
-            report = replace(read_here, **mapped)
+        with self._cluster.session(attempt, task.job) as session:
+            answer = self._map_shared(task, session, attempt)
+            output, spilled = answer or self._map_sent(task, session, attempt)
         attempt.advance(task.split.size - attempt.done)
-        remote = RemoteOutput(output, totals, attempt.again)
-        return MapOutput(report, [[(remote, reducer)] for reducer in range(task.reducers)])
+        file = RemoteFile(task.job, session.place, self._cluster.seconds)
+        shares = [[replace(each, file=file) for each in share] for share in output.shares]
+        remote = RemoteOutput(session.place, shares, attempt.again)
+        return MapOutput(output.report, [[(remote, i)] for i in range(task.reducers)]), spilled
 
-    def _map_shared(self, task: MapTask[Any], session: DaskTry) -> Future[Any] | None:
+    def _map_shared(
+        self, task: MapTask[Any], session: DaskTry, attempt: Try
+    ) -> tuple[MapOutput, int] | None:
         stamp = dask_tasks.stamp_of(task.split.inputs)
         if stamp is None or (stamp and not self._sees_files):
             return None
         try:
-            return session.finish(session.submit(partial(dask_tasks.map_shared, task, stamp)))
+            output, spilled = session.call(partial(dask_tasks.map_shared, task, stamp))
         except dask_tasks.NotSharedError:
             self._sees_files = False
             return None
+        self._check_access(output, attempt)
+        return output, spilled
+
+    def _check_access(self, output: MapOutput, attempt: Try) -> None:
+        """What S3 refuses one worker, it may give another."""
+        findings, tried = output.report.findings, {*attempt.failed_on, attempt.worker}
+        refused = {id: x for id, x in findings.documents.items() if x.reason == REFUSED}
+        if not refused:
+            return
+        if self._cluster.slots.keys() - tried and len(attempt.failed_on) < TRIES - 1:
+            self._notes[attempt.worker] = reason = _refusal([attempt.worker])
+            raise TaskError(reason)
+        for worker in tried:  # So it is the object that is closed, and they are not at fault.
+            self._cluster.failed.discard(worker)
+            self._notes.pop(worker, None)
+        for id, document in refused.items():
+            findings.documents[id] = document._replace(reason=_refusal(tried))
+            if id in findings.failed_late:
+                findings.failed_late[id] = findings.documents[id]
 
     def _map_sent(
         self, task: MapTask[Any], session: DaskTry, attempt: Try
-    ) -> tuple[Future[Any], MapReport]:
-        documents: list[Any] = []
-        answers: list[Future[Any]] = []
+    ) -> tuple[MapOutput, int]:
+        spans: list[Span] = []
 
         def send(chunks: Iterator[Chunk], *_: object) -> Iterator[Any]:
-            for sent, text in chunks_to_send(chunks, task.job.cuts):
+            for message in _messages(chunks):
                 with self._sending:
-                    there = session.scatter(bytes(text))
-                work = partial(dask_tasks.map_sent, task.job, sent)
-                answers.append(session.finish(session.submit(work, there)))
-                documents.append(np.unique(sent.documents))
+                    spans.append(session.call(dask_tasks.put, message))
             return iter(())
 
-        report = task.run(attempt, send, SENT_BYTES)[0].report
+        read_here = task.run(attempt, send)[0].report
+        inputs = task.split.inputs
+        if spans and (task.split.size > MIB or not all(isinstance(x, Document) for x in inputs)):
+            self._note_sent(inputs[0])
         bare = replace(task, split=replace(task.split, inputs=()))
-        share_out = partial(dask_tasks.share_out, bare, documents)
-        return session.submit(share_out, answers), report
+        output, spilled = session.call(partial(dask_tasks.map_sent, bare, spans))
+        output.report.findings, output.report.first_words = (
+            read_here.findings,
+            read_here.first_words,
+        )
+        return output, spilled
 
-    def _reduce(self, task: ReduceTask[Any], attempt: Try) -> tuple[Any, int]:
-        outputs, reducer = [remote for [(remote, _)] in task.shares], task.shares[0][0][1]
-        holders = self._holders(outputs, attempt)
-        with self._slots, self._cluster.session(attempt) as session:
-            # Each worker hands on one reducer's share of all its map outputs, and keeps the rest.
-            pick = partial(dask_tasks.pick, reducer)
-            inputs = [session.submit(pick, held, at=worker) for worker, held in holders.items()]
-            reduced = session.submit(partial(dask_tasks.reduce, task.job), inputs)
-            message, work = session.result(reduced)
-            session.worked(work)
-            total = sum(remote.totals[reducer] for remote in outputs)
-            pairs = checked(task.job, session.wait(partial(task.job.unpack, message)), total)
-        batches, spilled = [pairs], 0
-        if 8 * pairs.nbytes > task.memory:
-            batches, spilled = merge_on_disk(task.job, [batches], 1, task.memory, attempt)
-        return ReduceOutput(batches, Counter(task.job.counters_of(pairs))), spilled
+    def _note_sent(self, input: Input) -> None:
+        note = (
+            f"The workers cannot read {input.name} themselves, so the input went through the"
+            " coordinator. Put it on S3, or in a folder that all of them see at the same path."
+        )
+        self._notes.setdefault("sent", note)
 
-    def _holders(self, outputs: list[RemoteOutput], attempt: Try) -> dict[str, dict[int, Any]]:
-        """The map outputs on each worker. As in Hadoop, a task whose output is lost runs again."""
-        holders = defaultdict[str, dict[int, Any]](dict)
-        places = self._cluster.holders([remote.shares for remote in outputs])
-        for number, remote in enumerate(outputs):
-            with remote.lock:
-                while not places.get(remote.shares.key):
-                    attempt.check()
-                    places |= self._cluster.holders([remote.shares])
-                    if not places.get(remote.shares.key):
-                        [(new, _)] = remote.again().shares[0]
-                        remote.shares = new.shares
-                holders[min(places[remote.shares.key])][number] = remote.shares
-        return holders
+    def _reduce(self, task: ReduceTask[Any], attempt: Try) -> tuple[ReduceOutput, int]:
+        outputs = [remote for [(remote, _)] in task.shares]
+        for _ in range(TRIES):
+            self._mend(outputs)
+            shares = [remote.shares[reducer] for [(remote, reducer)] in task.shares]
+            near = outputs[0].place.worker if len(outputs) == 1 else ""
+            try:
+                with self._cluster.session(attempt, task.job, near) as session:
+                    work = partial(dask_tasks.reduce, replace(task, shares=shares))
+                    output, spilled = session.call(work)
+                    return replace(output, batches=_brought(output.batches, task, session)), spilled
+            except LostError as error:
+                place, reason = error.args
+                self._cluster.failed.add(place.worker)
+                self._cluster.lose(place.worker, reason)
+                self._cluster.lost.setdefault(place, reason)
+        raise LexmillError(f"Map output was lost {TRIES} times, last on {place.worker}: {reason}")
+
+    def _mend(self, outputs: list[RemoteOutput]) -> None:
+        """As in Hadoop, a map task whose output is lost runs again."""
+
+        def run_again(remote: RemoteOutput) -> None:
+            [(new, _)] = remote.again(self._cluster.lost[remote.place]).shares[0]
+            vars(remote).update(vars(new))
+
+        with self._mending, ThreadPoolExecutor(self.slots) as pool:
+            list(pool.map(run_again, [x for x in outputs if x.place in self._cluster.lost]))
+
+
+def _messages(chunks: Iterator[Chunk]) -> Iterator[bytes]:
+    """The chunks, some at a time, each with only the names of its own documents."""
+    message = io.BytesIO()
+    for chunk in chunks:
+        names = {id: chunk.names[id] for id in np.unique(chunk.documents).tolist()}
+        buffer = chunk.buffer[: 1 + chunk.size + MARGIN]
+        own = chunk._replace(buffer=buffer, names=names, tables=names.keys() & chunk.tables)
+        pickle.dump(own, message)
+        if message.tell() > SENT_BYTES:
+            yield message.getvalue()
+            message = io.BytesIO()
+    if message.tell():
+        yield message.getvalue()
+
+
+def _brought(batches: Batches[Any], task: ReduceTask[Any], session: DaskTry) -> Batches[Any]:
+    """A reducer's output, from its worker's shelf: into memory if it fits, and else onto disk."""
+    disk, fits = SpillFile(task.job), REDUCE_FACTOR * size_of(batches) <= task.memory
+    brought: Batches[Any] = []
+    ends = accumulate(batch.size for batch in batches)
+    for _, some in groupby(zip(ends, batches, strict=True), lambda x: x[0] // SENT_BYTES):
+        spans = [(batch.start, batch.size) for _, batch in some]
+        for pairs in map(task.job.unpack, session.call(partial(dask_tasks.take, spans))):
+            brought.append(pairs if fits else disk.put(pairs))
+    return brought
+
+
+def _refusal(workers: Iterable[str]) -> str:
+    return (
+        f"S3 refused access to the worker at {', '.join(sorted(workers))}. Check its credentials."
+    )

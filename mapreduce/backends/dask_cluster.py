@@ -1,136 +1,160 @@
 """A job's dealings with a Dask cluster.
 
-Dask places the tasks, moves their data from worker to worker, and notices the workers that die.
-We only listen, so that each try shows in the job's record, and give up on one that is silent.
+Dask carries the tasks and their data, and notices the workers that come, go and run out of memory.
+We choose each try's worker, so that the job's record can name it, and give up on a silent one.
 """
 
 from __future__ import annotations
 
 import threading
 import time
+import uuid
 from collections.abc import Callable, Iterator
 from concurrent import futures
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
-from distributed import Future
-
 from mapreduce.backends import dask_tasks
-from mapreduce.backends.roster import preferred
+from mapreduce.backends.dask_shelf import LostError, Place
+from mapreduce.backends.roster import Roster
+from mapreduce.engine.job import Job
 from mapreduce.engine.scheduler import TaskError, Try
 from mapreduce.errors import InputError, LexmillError
 from mapreduce.printable import printable
+from mapreduce.settings import format_size
 
 T = TypeVar("T")
 _WAIT_SECONDS = 10
 """For the scheduler's answer, for a first worker, and for a dead one's replacement."""
+_PAUSE_SECONDS = 5
+"""For a worker that Dask has paused, for want of memory, to go on."""
 _LOOK_EVERY = 0.1
 
 
-class Cluster:
-    """What one job hears from the scheduler, and asks of it."""
+class Cluster(Roster):
+    """One job's workers, as the scheduler tells of them, and its shelves on them."""
 
     def __init__(self, client: Any, seconds: float) -> None:
+        super().__init__({})
         self.client, self.seconds, self._address = client, seconds, client.scheduler.address
-        self.sessions: dict[Any, DaskTry] = {}
-        """The try that each of our Dask tasks belongs to, by its key."""
-        self.stalled: set[str] = set()
-        self.failed: set[str] = set()
-        """Workers that get no more tasks while there are others."""
-        self._seen: set[str] = set()
+        self.id = uuid.uuid4().hex
+        self.shelves: dict[Place, Any] = {}
+        """For each, the future of one task that used it, which keeps it there."""
+        self.lost: dict[Place, str] = {}
+        """The shelves that cannot be read, and why."""
+        self.heard: dict[Any, tuple[float, int]] = {}
+        """By a task's key or a worker's address: when it last reported, and what it had done."""
+        self.gone: set[str] = set()
+        self._known: dict[str, Any] = {}
         client.subscribe_topic(dask_tasks.TOPIC, self._on_heartbeat)
         client.subscribe_topic("all", self._on_event)
+        self._refresh()
 
-    def workers(self) -> dict[str, Any]:
-        """The scheduler's record of each worker that has not stalled, once there is one."""
-        deadline = time.monotonic() + min(self.seconds, _WAIT_SECONDS)
-        while True:
-            known = self.ask("identity", n_workers=-1)["workers"]
-            self._seen.update(known)
-            if workers := {x: known[x] for x in known.keys() - self.stalled}:
-                return workers
+    @contextmanager
+    def session(self, attempt: Try, job: Job[Any], near: str = "") -> Iterator[DaskTry]:
+        try:
+            with self.worker_for(attempt, near):
+                yield DaskTry(self, attempt, job)
+        except TaskError:
+            self._has_changed = True  # The scheduler itself may be what has failed.
+            raise
+
+    def lose(self, worker: str, reason: str) -> TaskError:
+        """Give up what lies on a worker. Gives the error for a try that was running there."""
+        for place in [place for place in list(self.shelves) if place.worker == worker]:
+            self.lost.setdefault(place, reason)
+            self.shelves.pop(place, None)
+        return TaskError(reason)
+
+    def is_paused(self, worker: str) -> bool:
+        return bool(self._workers().get(worker, {}).get("status") == "paused")
+
+    def memory_advice(self, worker: str) -> str:
+        limit = self._known.get(worker, {}).get("memory_limit")
+        size = f" of {format_size(limit)}" if limit else ""
+        return f"give it more than its memory limit{size}, or fewer threads"
+
+    def _free_worker(self, attempt: Try, near: str) -> str | None:
+        if self._has_changed:
+            self._refresh()
+        return super()._free_worker(attempt, near)
+
+    def _refresh(self) -> None:
+        deadline, self._has_changed = time.monotonic() + min(self.seconds, _WAIT_SECONDS), False
+        while not (workers := self._workers()):
             if time.monotonic() > deadline:
-                gone = ", ".join(sorted(self._seen))
-                advice = f"It had {gone}." if gone else f"Run `dask worker {self._address}`."
+                self._has_changed, advice = True, f"Run `dask worker {self._address}`."
+                if gone := sorted(self._known):
+                    advice = f"It had {', '.join(gone)}. If one ran out of memory,"
+                    advice += f" {self.memory_advice(gone[0])}."
                 raise LexmillError(f"The Dask scheduler at {self._address} has no worker. {advice}")
             time.sleep(_LOOK_EVERY)
+        self._known |= workers
+        self.slots = {address: workers[address]["nthreads"] for address in workers}
 
-    def holders(self, outputs: list[Future[Any]]) -> dict[Any, set[str]]:
-        places = self.ask("who_has", keys=[future.key for future in outputs])
-        return {key: set(workers) - self.stalled for key, workers in places.items()}
-
-    def ask(self, question: str, **arguments: Any) -> Any:
+    def _workers(self) -> dict[str, Any]:
         try:
-            call = getattr(self.client.scheduler, question)
-            return self.client.sync(call, **arguments, callback_timeout=_WAIT_SECONDS)
+            ask = self.client.scheduler.identity
+            return dict(
+                self.client.sync(ask, n_workers=-1, callback_timeout=_WAIT_SECONDS)["workers"]
+            )
         except (OSError, RuntimeError, AttributeError):  # In turn, as the client closes itself.
             raise LexmillError(f"The Dask scheduler at {self._address} is gone.") from None
 
-    @contextmanager
-    def session(self, attempt: Try) -> Iterator[DaskTry]:
-        allowed = None
-        if self.failed or attempt.failed_on:
-            allowed = sorted(preferred(self.workers(), attempt, self.failed))
-        attempt.begin_on("a Dask worker")
-        session = DaskTry(self, attempt, allowed)
-        try:
-            yield session
-        except TaskError:
-            self.failed.add(attempt.worker)
-            raise
-        finally:
-            for key in session.keys:
-                del self.sessions[key]
-
     def _on_heartbeat(self, event: tuple[float, Any]) -> None:
         key, worker, done = event[1]
-        if session := self.sessions.get(key):
-            session.heard = time.monotonic(), worker, done
+        self.heard[key] = self.heard[worker] = time.monotonic(), done
 
     def _on_event(self, event: tuple[float, Any]) -> None:
-        if (news := event[1]).get("action") == "remove-worker":
-            for key in [*news["processing-tasks"], *news["lost-computed-tasks"]]:
-                if session := self.sessions.get(key):
-                    session.lost_with = news["worker"]
+        action, worker = event[1].get("action"), event[1].get("worker")
+        if action == "add-worker":
+            self._has_changed = True
+            self.gone.discard(worker)
+        elif action == "remove-worker":
+            self._has_changed = True
+            self.gone.add(worker)
+            self.lose(worker, "It died or left, and its output was lost.")
 
 
 class DaskTry:
-    """One try's dealings with the cluster."""
+    """One try's Dask tasks, which all run on its worker."""
 
-    def __init__(self, cluster: Cluster, attempt: Try, allowed: list[str] | None) -> None:
-        self._cluster, self._attempt, self._allowed = cluster, attempt, allowed
-        self._began = time.perf_counter()
-        self.keys: list[Any] = []
-        self.heard = 0.0, attempt.worker, 0
-        """When a task of this try last reported, from which worker, and how much it had done."""
-        self.lost_with: str | None = None
+    def __init__(self, cluster: Cluster, attempt: Try, job: Job[Any]) -> None:
+        self._cluster, self._attempt, self._job = cluster, attempt, job
+        self._worked = 0.0
+        self.place = Place(attempt.worker, "")
+        """The shelf that its tasks have used."""
 
-    def submit(self, function: Callable[..., Any], *arguments: Any, at: str = "") -> Future[Any]:
-        workers = [at] if at else self._allowed
+    def call(self, work: Callable[..., T], *data: bytes) -> T:
+        """Have the worker do `work(running, *data)`."""
+        cluster, attempt, there = self._cluster, self._attempt, [self._attempt.worker]
+        scatter = partial(cluster.client.scatter, workers=there, hash=False)
+        sent = [self._wait(partial(scatter, each)) for each in data]
+        task = partial(dask_tasks.perform, self._job, f"{cluster.id}-{id(self._job)}", work)
         with _as_failed_try():
-            future: Future[Any] = self._cluster.client.submit(
-                function, *arguments, workers=workers, pure=False
-            )
-        self.keys.append(future.key)
-        self._cluster.sessions[future.key] = self
-        return future
+            future = cluster.client.submit(task, *sent, workers=there, pure=False)
+        try:
+            answer = self._wait(future.result, future.key)
+        except BaseException:
+            future.release()  # The worker then stops at the task's next heartbeat.
+            raise
+        self.place = answer.place
+        cluster.shelves.setdefault(answer.place, future)
+        # Whatever else the try has taken went to moving data and to Dask's own bookkeeping.
+        self._worked, attempt.elsewhere = (
+            self._worked + answer.seconds,
+            attempt.elsewhere + answer.usage,
+        )
+        attempt.transfer_seconds = max(attempt.seconds - self._worked, 0)
+        value: T = answer.value
+        return value
 
-    def scatter(self, text: bytes) -> Future[Any]:
-        scatter: Callable[..., Future[Any]] = self._cluster.client.scatter
-        return self.wait(partial(scatter, text, workers=self._allowed, hash=False))
-
-    def finish(self, future: Future[Any]) -> Future[Any]:
-        """Wait until a worker has done this, and leave the result with it."""
-        self.wait(lambda: future.exception() and future.result())
-        return future
-
-    def result(self, future: Future[Any]) -> Any:
-        return self.wait(future.result)
-
-    def wait(self, call: Callable[[], T]) -> T:
+    def _wait(self, call: Callable[[], T], key: Any = None) -> T:
         """Make a call that may never return. It gets a thread, so that Cancel need not wait."""
-        outcome, began, attempt = futures.Future[T](), time.monotonic(), self._attempt
+        outcome, cluster, attempt = futures.Future[T](), self._cluster, self._attempt
+        began = looked = time.monotonic()
+        worker = attempt.worker
 
         def run() -> None:
             try:
@@ -142,30 +166,24 @@ class DaskTry:
         threading.Thread(target=run, daemon=True).start()
         while True:
             is_done = bool(futures.wait([outcome], _LOOK_EVERY).done)
-            when, attempt.worker, done = self.heard
+            when, done = cluster.heard.get(key, (0, 0))
             attempt.advance(max(done - attempt.done, 0))
-            if self.lost_with:
-                attempt.worker = self.lost_with
-                raise TaskError("It died, or stopped reporting to the scheduler.")
+            if worker in cluster.gone:
+                advice = cluster.memory_advice(worker)
+                raise cluster.lose(worker, f"It died or left. If it ran out of memory, {advice}.")
             if is_done:
                 return outcome.result()
-            if time.monotonic() - max(began, when) > self._cluster.seconds:
-                self._fail_as_stalled()
-
-    def worked(self, work: dask_tasks.Effort) -> None:
-        """Whatever else the try has taken went to moving data and to Dask's own bookkeeping."""
-        self.heard = self.heard[0], work.worker, 0
-        self._attempt.worker, self._attempt.elsewhere = work.worker, work.usage
-        self._attempt.transfer_seconds = max(time.perf_counter() - self._began - work.seconds, 0)
-
-    def _fail_as_stalled(self) -> None:
-        """Blame the worker that is silent, which may be one that this try waits on for data."""
-        cluster, seconds = self._cluster, self._cluster.seconds
-        seen = {address: each["last_seen"] for address, each in cluster.workers().items()}
-        silent = {x for x in seen if max(seen.values()) - seen[x] > seconds / 2}
-        cluster.stalled |= silent
-        self._attempt.worker = min(silent or cluster.stalled, default=self._attempt.worker)
-        raise TaskError(f"It gave no answer in {seconds:g} s (LEXMILL_TASK_SECONDS).")
+            if not when and time.monotonic() - looked > _PAUSE_SECONDS:
+                if cluster.is_paused(worker):
+                    raise TaskError(f"It is out of memory: {cluster.memory_advice(worker)}.")
+                looked = time.monotonic()
+            # A task that has not begun may be waiting behind a healthy one of another job.
+            when = when or cluster.heard.get(worker, (0, 0))[0]
+            if time.monotonic() - max(began, when) > cluster.seconds:
+                silence = (
+                    f"It gave no sign of life in {cluster.seconds:g} s (LEXMILL_TASK_SECONDS)."
+                )
+                raise cluster.lose(worker, silence)
 
 
 @contextmanager
@@ -173,7 +191,8 @@ def _as_failed_try() -> Iterator[None]:
     """Dask passes on whatever a worker raised, and has many errors of its own."""
     try:
         yield
-    except (dask_tasks.NotSharedError, InputError):
+    except (dask_tasks.NotSharedError, LostError, InputError):
         raise
     except Exception as error:
-        raise TaskError(printable(f"{type(error).__name__}: {error}"[:300])) from None
+        kind = "" if isinstance(error, LexmillError) else f"{type(error).__name__}: "
+        raise TaskError(printable(f"{kind}{error}"[:300])) from None

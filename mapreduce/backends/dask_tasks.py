@@ -1,26 +1,31 @@
-"""What Dask's workers run. Pairs stay in the compact form, whose size Dask can see and spill."""
+"""What Dask's workers run: the engine's own tasks, within each worker's memory."""
 
+import io
 import os
+import pickle
 import time
 import zlib
-from collections.abc import Sequence
-from itertools import chain
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from distributed import get_worker
+from distributed.system import MEMORY_LIMIT
 
-from mapreduce.backends.sent_chunks import SentChunk, mapped
-from mapreduce.counts import Integers
+from mapreduce.backends.dask_shelf import Place, Shelves, Span
+from mapreduce.backends.sent_chunks import checked
 from mapreduce.documents import Document, Extent, File, Input
-from mapreduce.engine.job import Job
-from mapreduce.engine.shuffle import loaded
-from mapreduce.engine.tasktracker import MapOutput, MapReport, MapTask
+from mapreduce.engine.job import Chunk, Job
+from mapreduce.engine.shuffle import Batches, loaded
+from mapreduce.engine.tasktracker import MapOutput, MapReport, MapTask, ReduceOutput, ReduceTask
 from mapreduce.engine.usage import Usage
-from mapreduce.progress import Progress
-from mapreduce.settings import KIB
+from mapreduce.progress import Progress, beating, heartbeat
+from mapreduce.settings import KIB, MIB
 
 TOPIC = "lexmill"
 _BEAT_SECONDS = 0.5
+_WORKER_ITSELF = 256 * MIB
+"""The memory for Python, Dask, the libraries and the kernel's spare arrays."""
 Stamp = list[tuple[tuple[int, int], int]]
 """For each of some files: its size and time, and a checksum of its start."""
 
@@ -29,38 +34,95 @@ class NotSharedError(Exception):
     """The worker does not see the files that the coordinator sees."""
 
 
-class Effort(NamedTuple):
-    """Where something was done, and how long it took."""
+class Answer(NamedTuple):
+    """What a Dask task gave, where it left the rest, and how long it took."""
 
-    worker: str
+    value: Any
+    place: Place
     seconds: float
     usage: Usage
 
 
-class Heartbeat(Progress):
-    """A task's progress, which tells the coordinator that it is alive and hears of Cancel."""
+class Running(Progress):
+    """A task on its worker. Its progress tells the coordinator that it is alive."""
 
-    def __init__(self, job: Job[Any], earlier: Sequence[Effort] = ()) -> None:
-        """`earlier` is the work of other Dask tasks that this one sums up."""
+    def __init__(self, job: Job[Any], job_id: str) -> None:
         super().__init__()
-        self._worker = get_worker()
-        self._key = self._worker.get_current_task()
-        self._last = -_BEAT_SECONDS
-        self.check()
-        job.prepare(self)
-        self._began = time.perf_counter() - sum(effort.seconds for effort in earlier)
-        self._before = Usage.of_thread() - sum((effort.usage for effort in earlier), Usage())
+        self._worker = worker = get_worker()
+        self._key, self._next_beat = worker.get_current_task(), 0.0
+        self.shelf = Shelves.of_this_task(job, job_id, self.cancelled)
+        self.threads = worker.state.nthreads
+        # Dask pauses a worker at 80% of its limit. The allocator may keep as much as a task uses.
+        limit = 4 * (worker.memory_manager.memory_limit or MEMORY_LIMIT) // 5
+        self.memory = max(limit - _WORKER_ITSELF, limit // 4) // 2 // self.threads
 
     def should_stop(self) -> bool:
-        if (now := time.monotonic()) - self._last > _BEAT_SECONDS:
-            self._last = now
+        if (now := time.monotonic()) > self._next_beat:
+            self._next_beat = now + _BEAT_SECONDS
             self._worker.log_event(TOPIC, (self._key, self._worker.address, self.done))
-        return bool(self._worker.state.tasks[self._key].state == "cancelled")
+        return self.cancelled.is_set()
 
-    @property
-    def effort(self) -> Effort:
-        spent = time.perf_counter() - self._began, Usage.of_thread() - self._before
-        return Effort(self._worker.address, *spent)
+    def shelved(self, batches: Batches[Any]) -> Batches[Any]:
+        """Leave pairs on the shelf. The coordinator fills in which file that is."""
+        return [replace(self.shelf.put(pairs), file=None) for pairs in beating(loaded(batches))]
+
+
+def perform(job: Job[Any], job_id: str, work: Callable[..., Any], *data: Any) -> Answer:
+    """Every Dask task of ours is a call of this."""
+    running = Running(job, job_id)
+    listening = heartbeat.set(running)
+    try:
+        running.check()
+        job.prepare(running)
+        began, before = time.perf_counter(), Usage.of_thread()
+        value = work(running, *data)
+    finally:
+        heartbeat.reset(listening)
+    spent = time.perf_counter() - began, Usage.of_thread() - before
+    return Answer(value, running.shelf.place, *spent)
+
+
+def map_shared(task: MapTask[Any], stamp: Stamp, running: Running) -> tuple[MapOutput, int]:
+    """Read and map a split."""
+    if not sees(task.split.inputs, stamp):
+        raise NotSharedError
+    output, spilled = _fitted(task, running).run(running)
+    return replace(output, shares=list(map(running.shelved, output.shares))), spilled
+
+
+def map_sent(task: MapTask[Any], spans: list[Span], running: Running) -> tuple[MapOutput, int]:
+    """Map the chunks that the coordinator has read, and had put on the shelf."""
+    task, report = _fitted(task, running), MapReport([0] * task.reducers)
+
+    def chunks() -> Iterator[Chunk]:
+        for start, size in beating(spans):
+            message = io.BytesIO(running.shelf.read(start, size))
+            while message.tell() < size:
+                yield pickle.load(message)
+
+    batches = task.job.map(chunks(), task.resources, report.counters)
+    output, spilled = task.share_out(batches, report)
+    return replace(output, shares=list(map(running.shelved, output.shares))), spilled
+
+
+def reduce(task: ReduceTask[Any], running: Running) -> tuple[ReduceOutput, int]:
+    def reduce_checked(batches: Sequence[Any]) -> Any:
+        return checked(task.job, task.job.reduce(batches), sum(each.total for each in batches))
+
+    output, spilled = replace(task, memory=running.memory).run(running, reduce_checked)
+    return replace(output, batches=running.shelved(output.batches)), spilled
+
+
+def look(input: Input, stamp: Stamp, _: Running) -> bool:
+    return sees([input], stamp)
+
+
+def put(running: Running, message: bytes) -> Span:
+    return running.shelf.write(message)
+
+
+def take(spans: list[Span], running: Running) -> list[bytes]:
+    return [running.shelf.read(*span) for span in spans]
 
 
 def stamp_of(inputs: Sequence[Input]) -> Stamp | None:
@@ -88,54 +150,9 @@ def sees(inputs: Sequence[Input], stamp: Stamp) -> bool:
     return listed and stamp_of(inputs) == stamp
 
 
-def map_shared(task: MapTask[Any], stamp: Stamp) -> list[Any]:
-    """Read and map a split.
-
-    Gives a message for each reducer, and last a tuple: the report, their totals and the Effort.
-    """
-    if not sees(task.split.inputs, stamp):
-        raise NotSharedError
-    heartbeat = Heartbeat(task.job)
-    return _packed(task.job, task.run(heartbeat)[0], heartbeat)
-
-
-def map_sent(job: Job[Any], sent: SentChunk, text: bytes) -> tuple[bytes, Effort]:
-    heartbeat = Heartbeat(job)
-    return sent.map(job, text), heartbeat.effort
-
-
-def share_out(
-    task: MapTask[Any], documents: list[Integers], answers: list[tuple[bytes, Effort]]
-) -> list[Any]:
-    """Give what `map_shared` does, from the answers for the chunks of a split that was sent."""
-    heartbeat = Heartbeat(task.job, [effort for _, effort in answers])
-    report = MapReport([0] * task.reducers)
-    batches = (
-        mapped(task.job, answer, ids, report.counters)
-        for ids, (answer, _) in zip(documents, answers, strict=True)
-    )
-    return _packed(task.job, task.share_out(batches, report)[0], heartbeat)
-
-
-def pick(reducer: int, outputs: dict[int, list[Any]]) -> list[tuple[int, bytes]]:
-    """One reducer's messages from the map tasks that ran on this worker, with their numbers."""
-    return [(number, output[reducer]) for number, output in outputs.items()]
-
-
-def reduce(job: Job[Any], picked: list[list[tuple[int, bytes]]]) -> tuple[bytes, Effort]:
-    heartbeat, messages = Heartbeat(job), dict(chain.from_iterable(picked))
-    pairs = job.reduce([job.unpack(messages[number]) for number in sorted(messages)])
-    return job.pack(pairs), heartbeat.effort
-
-
-def _packed(job: Job[Any], output: MapOutput, heartbeat: Heartbeat) -> list[Any]:
-    batches = [list(loaded(share)) for share in output.shares]
-    shares = [each[0] if len(each) == 1 else job.aggregate(each) for each in batches]
-    report = output.report
-    report.pairs = [len(pairs) for pairs in shares]
-    report.counters.totals["reduce_shuffle_bytes"] = sum(pairs.nbytes for pairs in shares)
-    messages, totals = list(map(job.pack, shares)), [pairs.total for pairs in shares]
-    return [*messages, (report, totals, heartbeat.effort)]
+def _fitted(task: MapTask[Any], running: Running) -> MapTask[Any]:
+    resources = task.resources._replace(memory=running.memory, threads=running.threads)
+    return replace(task, resources=resources)
 
 
 def _local_files(inputs: Sequence[Input]) -> list[File]:

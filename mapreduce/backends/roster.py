@@ -10,7 +10,7 @@ from mapreduce.engine.scheduler import TaskError, Try
 _CHECK_EVERY = 0.05
 
 
-def preferred(workers: Collection[str], attempt: Try, failed: Collection[str]) -> list[str]:
+def _preferred(workers: Collection[str], attempt: Try, failed: Collection[str]) -> list[str]:
     """The workers with the best record: first in the whole job, and then with this task."""
     failures = {each: (each in failed, attempt.failed_on.count(each)) for each in workers}
     fewest = min(failures.values(), default=None)
@@ -28,10 +28,13 @@ class Roster:
         self._changed = threading.Condition()
 
     @contextmanager
-    def worker_for(self, attempt: Try) -> Iterator[str]:
-        """Wait for a worker to run this try on. If the try fails, others will be preferred."""
+    def worker_for(self, attempt: Try, near: str = "") -> Iterator[str]:
+        """Wait for a worker to run this try on. If the try fails, others will be preferred.
+
+        `near` is the one that has its input.
+        """
         with self._changed:
-            while not (worker := self._free_worker(attempt)):
+            while not (worker := self._free_worker(attempt, near)):
                 self._changed.wait(_CHECK_EVERY)
                 attempt.check()
             self._busy[worker] += 1
@@ -48,9 +51,11 @@ class Roster:
                 self._busy[worker] -= 1
                 self._changed.notify()
 
-    def _free_worker(self, attempt: Try) -> str | None:
+    def _free_worker(self, attempt: Try, near: str) -> str | None:
         free = [each for each, slots in self.slots.items() if self._busy[each] < slots]
         # It is better to wait for a sound worker than to take one that may be broken.
-        best = preferred(free if self._are_replaced else self.slots, attempt, self.failed)
-        choices = (each for each in best if each in free)
-        return min(choices, key=lambda each: (self._busy[each], self._given[each]), default=None)
+        best = _preferred(free if self._are_replaced else self.slots, attempt, self.failed)
+        choices = [each for each in best if each in free]
+        if near in choices:
+            return near
+        return min(choices, key=lambda x: (self._busy[x], self._given[x]), default=None)

@@ -1,4 +1,4 @@
-"""For a worker that cannot read a split itself: the coordinator reads it, and sends its text."""
+"""A REST worker cannot read a split itself: the coordinator reads it, and sends its text."""
 
 import json
 from collections import Counter
@@ -16,7 +16,7 @@ from mapreduce.engine.frames import require
 from mapreduce.engine.job import NO_INTEGERS, UNLIMITED, Chunk, Counters, Cuts, Job, P, Resources
 from mapreduce.engine.namenode import lead_start
 from mapreduce.engine.scheduler import TaskError
-from mapreduce.sources.blocks import Block, Labels, Row, fill_from_memory
+from mapreduce.sources.blocks import Block, Labels, fill_from_memory
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,6 @@ class SentChunk:
     labels: Labels = field(default_factory=Labels)
     groups: Integers | None = None
     field_ends: Integers = field(default_factory=NO_INTEGERS.copy)
-    rows: list[Row] | None = None
-    """They are not packed: only a user's job wants them, and no service runs one."""
 
     def pack(self) -> bytes:
         groups = () if self.groups is None else self.groups
@@ -67,9 +65,7 @@ class SentChunk:
         is_open = bool(self.ends[-1] > self.size)
         lead = Block(fill_from_memory(self.lead), self.documents[:1], (), True)
         fill = fill_from_memory(memoryview(text)[: self.size - (not is_open)])
-        own = Block(
-            fill, self.documents, self.ends[:-1], is_open, self.groups, self.field_ends, self.rows
-        )
+        own = Block(fill, self.documents, self.ends[:-1], is_open, self.groups, self.field_ends)
         size = min(chunk_bytes_for(1, UNLIMITED), self.size + 1)
         chunks = with_lead([lead], len(self.lead), [own], job.cuts, size, self.offset, self.labels)
         counters = Counters()
@@ -94,7 +90,6 @@ def chunks_to_send(chunks: Iterator[Chunk], cuts: Cuts) -> Iterator[tuple[SentCh
                 Labels(names, set(names) & chunk.tables),
                 chunk.groups,
                 chunk.field_ends,
-                chunk.rows,
             )
             yield sent, chunk.text
         if not cuts.reach or chunk.ends[-1] <= chunk.size:

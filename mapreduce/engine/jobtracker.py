@@ -5,20 +5,21 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from typing import Any, Generic, Self
 
 from mapreduce.context import Context
 from mapreduce.documents import Document, File, Input, Pipe
 from mapreduce.engine.combiner import MergeTask, combine
 from mapreduce.engine.delivery import NOT_SHARED, Delivery, Destination
-from mapreduce.engine.job import Job, P, Resources
+from mapreduce.engine.job import UNLIMITED, Job, P, Resources
 from mapreduce.engine.namenode import NameNode
 from mapreduce.engine.outcome import Outcome, reduce_record, trace_of
 from mapreduce.engine.scheduler import Scheduler, TaskError, Try
 from mapreduce.engine.shuffle import Batches
 from mapreduce.engine.tasktracker import (
     Backend,
+    ClusterBackend,
     MapOutput,
     MapReport,
     MapTask,
@@ -74,20 +75,26 @@ class JobTracker(Generic[P]):
 
     def split(self, inputs: Sequence[Input], most_bytes: int | None = None) -> list[Split]:
         """N splits, or more if each may have only so many bytes."""
-        rereads = self._fails_one or self._may_repeat
+        job, rereads = self._job, self._fails_one or self._may_repeat
+        cluster = self._backend if isinstance(self._backend, ClusterBackend) else None
 
         def work(n: int, attempt: Try) -> tuple[list[Split], int]:
-            workers_see = partial(self._backend.workers_see, attempt=attempt)
-            self._namenode = NameNode(inputs, self._job, self._context, n, rereads, workers_see)
-            is_short = self._namenode.size < SHORT_TEXT or self._job.prefers_one_thread
-            if self._chooses_threads and is_short:
+            def workers_see(input: Input) -> bool:
+                return bool(cluster and cluster.workers_see(job, input, attempt))
+
+            self._namenode = NameNode(inputs, job, self._context, n, rereads, workers_see)
+            size = self._namenode.size
+            if self._chooses_threads and (size < SHORT_TEXT or job.prefers_one_thread):
                 # Nobody asked for N, and sharing the work out would take longer than doing it.
                 n = self._n = self._scheduler.threads = 1
                 self._reducers = self._context.options.engine.reducers or 1
-            return self._namenode.split(max(n, self._namenode.size // (most_bytes or 1 << 62))), 0
+            most = most_bytes or (cluster and cluster.split_bytes(job, size)) or UNLIMITED
+            if size // most > n:
+                return [each for each in self._namenode.split(size // most) if each.size], 0
+            return self._namenode.split(n), 0
 
         [splits] = self._scheduler.run("split", work, [self._n])
-        self._scheduler.slots = self._slots(inputs)
+        self._scheduler.slots = cluster.slots if cluster else self._slots(inputs)
         size = self._namenode.size if self._namenode.knows_size else None
         self._context.progress.begin(self._job.doing, size, "bytes")
         return splits

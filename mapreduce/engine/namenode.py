@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -23,6 +24,8 @@ from mapreduce.sources.splits import Split
 from mapreduce.trace import InputRecord
 
 _DRAWN = 12
+
+_REQUESTS_AT_ONCE = 16
 
 
 class NameNode:
@@ -50,9 +53,13 @@ class NameNode:
 
     def split(self, n: int) -> list[Split]:
         """Make `n` splits. Some are empty if there are too few places to cut."""
-        cuts = [0]
-        for floor, target in pairwise(self.size * i // n for i in range(n)):
-            cuts.append(max(self._cut_near(target, floor), cuts[-1]))
+        floors = [self.size * i // n for i in range(n)]
+        if any(isinstance(each, File) and each.is_remote for each in self.inputs):
+            with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+                found = list(pool.map(self._cut_near, floors[1:], floors))
+        else:
+            found = list(map(self._cut_near, floors[1:], floors))
+        cuts = accumulate(found, max, initial=0)
         return [self._split(start, end) for start, end in pairwise([*cuts, self.size])]
 
     def records(self) -> list[InputRecord]:

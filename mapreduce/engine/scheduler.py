@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
@@ -49,6 +49,7 @@ class Try(Progress):
         self.transfer_seconds = 0.0
         self.elsewhere = Usage()
         """What it has used in other processes."""
+        self.record_number = -1
         self.begin_on(worker)
         self.has_begun = False
 
@@ -62,8 +63,10 @@ class Try(Progress):
     def seconds(self) -> float:
         return self._scheduler.now() - self.start
 
-    def again(self) -> Any:
-        """Run the task anew and give its output, for when this try's output has been lost."""
+    def again(self, reason: str) -> Any:
+        """Record this try as failed, since its output is lost. Give that of a new one."""
+        attempts, number = self._scheduler.attempts, self.record_number
+        attempts[number] = replace(attempts[number], error=reason)
         task = _Task(self._task.phase, self._task.number, self._task.work)
         self._scheduler.perform(task)
         return task.outputs[0]
@@ -126,7 +129,7 @@ class Scheduler:
             numbers = range(self._launched[phase], self._launched[phase] + len(tasks))
             self._launched[phase] += len(tasks)
         states = [_Task(phase, i, partial(work, x)) for i, x in zip(numbers, tasks, strict=True)]
-        if self.threads > 1 and len(tasks) > 1:
+        if self.slots > 1 and len(tasks) > 1:
             self._run_together(states, self._backups and phase == "map")
         else:
             for task in states:
@@ -193,6 +196,7 @@ class Scheduler:
         with self._lock:
             self._cpu_elsewhere += this.elsewhere.cpu
             cost = this.transfer_seconds, measured(used.cpu), used.queued
+            this.record_number = len(self.attempts)
             self.attempts.append(Attempt(*which, error, *cost, this.is_backup, killed))
 
     def _name(self) -> str:

@@ -28,19 +28,24 @@ class SpillFile(Generic[P]):
 
     def put(self, pairs: P) -> "Spilled[P]":
         message = self._job.pack(pairs)
+        self.records += len(pairs)
+        return Spilled(self, *self.write(message), len(pairs), pairs.nbytes, pairs.total)
+
+    def get(self, start: int, size: int) -> P:
+        return self._job.unpack(self.read(start, size))
+
+    def write(self, message: bytes) -> tuple[int, int]:
+        """Give where it starts, and its size."""
         with self._lock:
             if self._file is None:
                 self._keep(self._new_file())
-            start = self._file.seek(0, 2)
-            self._file.write(message)
-            self.records += len(pairs)
-        return Spilled(self, start, len(message), len(pairs), pairs.nbytes, pairs.total)
+            return self._file.seek(0, 2), self._file.write(message)
 
-    def get(self, start: int, size: int) -> P:
+    def read(self, start: int, size: int) -> bytes:
         with self._lock:
             self._file.seek(start)
-            message = self._file.read(size)
-        return self._job.unpack(message)
+            message: bytes = self._file.read(size)
+        return message
 
     def _new_file(self) -> Any:
         if self.shared_folder:
@@ -64,7 +69,8 @@ class SpillFile(Generic[P]):
 class Spilled(Generic[P]):
     """Where a batch of pairs lies in a spill file."""
 
-    file: SpillFile[P]
+    file: Any
+    """A SpillFile, or whatever can `get` the batch from one on another machine."""
     start: int
     size: int
     rows: int

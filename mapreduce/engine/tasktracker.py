@@ -3,6 +3,7 @@
 This is the same code in every process. A back end only says where a task is launched.
 """
 
+from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
@@ -215,9 +216,20 @@ class Backend(Protocol):
         """What the user should know about the work so far."""
         return []
 
-    def workers_see(self, input: Input, attempt: Try) -> bool:
-        """Whether it is a cluster whose workers can read this input for themselves."""
-        return False
+
+class ClusterBackend(Backend, ABC):
+    """A back end whose workers may read the input themselves, and may come and go."""
+
+    slots: int
+    """How many tasks may be launched at once. They wait there for a free worker."""
+
+    @abstractmethod
+    def workers_see(self, job: Job[Any], input: Input, attempt: Try) -> bool:
+        """Whether the workers can read this input for themselves."""
+
+    @abstractmethod
+    def split_bytes(self, job: Job[Any], size: int) -> int | None:
+        """The size of a split for so much input, or None if there are to be just N splits."""
 
 
 class Threads(Backend):

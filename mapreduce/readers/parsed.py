@@ -13,6 +13,7 @@ from mapreduce.settings import Settings
 PREVIEW_LENGTH = 200
 DAMAGED = "It is cut short or damaged. Download or save it again."
 CHANGED = "It was cut short or replaced while it was being counted. Count it again, or a copy."
+REFUSED = "S3 refused access. Check this machine's credentials."
 ENCRYPTED = "It is encrypted with a password. Save a copy without the password and count that."
 
 

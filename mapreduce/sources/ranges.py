@@ -3,9 +3,10 @@
 import io
 import os
 import zlib
+from collections.abc import Iterable, Sequence
 from typing import IO, Any, NamedTuple
 
-from mapreduce.documents import File
+from mapreduce.documents import File, Input
 from mapreduce.readers.parsed import CHANGED, UnreadableError
 from mapreduce.readers.text import HEAD
 
@@ -42,6 +43,15 @@ def head_of(file: File) -> bytes:
         return head
     finally:
         os.close(descriptor)
+
+
+def fetched_ahead(inputs: Sequence[Input]) -> Iterable[Input]:
+    """The inputs in order, with those on S3 fetched side by side."""
+    if len(inputs) > 1 and any(isinstance(each, File) and each.is_remote for each in inputs):
+        from mapreduce.sources import s3
+
+        return s3.fetched_ahead(inputs)
+    return inputs
 
 
 class _Range(io.RawIOBase):

@@ -9,6 +9,7 @@ from mapreduce.documents import NO_GROUP, Document, Extent, File, Input
 from mapreduce.settings import KIB
 from mapreduce.sources.blocks import Block, Fill, Labels, Stream, fill_from
 from mapreduce.sources.inputs import Range, opened, plain_text_of
+from mapreduce.sources.ranges import fetched_ahead
 from mapreduce.sources.reader import Reader
 from mapreduce.sources.streams import Budget
 from mapreduce.sources.tables import finished, joined
@@ -135,7 +136,7 @@ class SplitReader:
 
     def _opened(self) -> Iterator[tuple[int, Iterable[Found]]]:
         split, unpacker, whole = self._split, self._reader.unpack, Range()
-        for place, input in enumerate(split.inputs):
+        for place, input in enumerate(fetched_ahead(split.inputs)):
             range = whole if place else Range(split.skip, None, split.first_row)
             if place == len(split.inputs) - 1:
                 range = range._replace(stop=split.stop)

@@ -9,13 +9,17 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import IO, Self
+from typing import IO, Any, Self
 
+from mapreduce.children import kill_family
+from mapreduce.progress import Progress, beating, heartbeat
 from mapreduce.settings import KIB, MIB
 from mapreduce.userjobs.mistakes import JobError
 from mapreduce.userjobs.supplies import Supplies
@@ -24,6 +28,7 @@ from mapreduce.userjobs.values import to_json
 _BLOCK = 64 * KIB
 _COUNTER = re.compile(r"reporter:counter:([^,]*),([^,]*),(-?\d+)")
 _LINES_SHOWN = 20
+_LOOK_EVERY = 0.2
 
 
 @dataclass(frozen=True)
@@ -77,7 +82,7 @@ class Command:
         with tempfile.TemporaryFile() as input, tempfile.TemporaryFile() as errors:
             input.writelines(each.encode(errors="surrogateescape") for each in text)
             input.seek(0)
-            with subprocess.Popen(
+            process = subprocess.Popen(
                 self.line,
                 shell=True,
                 cwd=self.shell.folder,
@@ -85,15 +90,11 @@ class Command:
                 stdin=input,
                 stdout=subprocess.PIPE,
                 stderr=errors,
-            ) as process:
-                assert process.stdout
-                try:
-                    while block := process.stdout.read(_BLOCK) + process.stdout.readline():
-                        lines = block.decode(errors="surrogateescape").replace("\r\n", "\n")
-                        yield lines.removesuffix("\n").split("\n")
-                except BaseException:
-                    process.kill()
-                    raise
+            )
+            with process, _watched(process, input, errors):
+                for block in _whole_lines(process.stdout):
+                    lines = block.decode(errors="surrogateescape").replace("\r\n", "\n")
+                    yield lines.removesuffix("\n").split("\n")
             said = self._stderr_lines(errors)
         if status := process.returncode:
             how = f"status {status}" if status > 0 else f"signal {-status}"
@@ -113,3 +114,45 @@ class Command:
             elif not line.startswith("reporter:status:"):
                 said.append(line)
         return said
+
+
+def _whole_lines(output: Any) -> Iterator[bytearray]:
+    """A command's output, in blocks that end with a line. Any of it is a sign of life."""
+    waiting = bytearray()
+    for some in beating(iter(partial(output.read1, _BLOCK), b"")):
+        waiting += some
+        if len(waiting) >= _BLOCK and b"\n" in some:
+            end = waiting.rfind(b"\n") + 1
+            yield waiting[:end]
+            del waiting[:end]
+    if waiting:
+        yield waiting
+
+
+@contextmanager
+def _watched(process: subprocess.Popen[bytes], *files: IO[bytes]) -> Iterator[None]:
+    """End a command with its task. As in Hadoop, it lives while it reads or reports."""
+    progress, is_over = heartbeat.get(), threading.Event()
+
+    def watch(progress: Progress) -> None:
+        before = None
+        while not is_over.wait(_LOOK_EVERY):
+            places = [os.lseek(file.fileno(), 0, os.SEEK_CUR) for file in files]
+            if progress.cancelled.is_set() or (places != before and progress.should_stop()):
+                kill_family(process.pid)
+                break
+            before = places
+
+    watcher = threading.Thread(target=watch, args=[progress], daemon=True)
+    if progress:
+        watcher.start()
+    try:
+        yield
+        process.wait()
+    except BaseException:
+        kill_family(process.pid)
+        raise
+    finally:
+        is_over.set()
+        if progress:
+            watcher.join()

@@ -31,7 +31,7 @@ def book(tmp_path):
 
 
 def test_workers_that_see_the_file_read_it_themselves(dask_client, book, monkeypatch):
-    monkeypatch.delattr(dask, "chunks_to_send")
+    monkeypatch.delattr(dask, "_messages")
     monkeypatch.chdir(book.parent)
     result = mapreduce.count(book.name, dask=dask_client.scheduler.address)
     assert result.counts == mapreduce.count(book).counts
@@ -52,7 +52,7 @@ def test_another_file_at_the_same_path_is_not_taken_for_ours(tmp_path):
     path.write_text("not ours!")
     os.utime(path, ns=(modified, modified))
     with pytest.raises(dask_tasks.NotSharedError):
-        dask_tasks.map_shared(task, stamp)
+        dask_tasks.map_shared(task, stamp, None)
 
 
 def test_a_finished_job_leaves_nothing_on_the_cluster(dask_client):
