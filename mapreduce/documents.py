@@ -2,14 +2,16 @@
 
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import IO, Any, Literal, NamedTuple
+from typing import IO, Any, Literal, NamedTuple, TypeVar
 
+T = TypeVar("T")
 Status = Literal["counted", "skipped", "failed"]
 NO_GROUP = "(none)"
 """The group of what has no value in the field that a job groups by."""
+_NUMBER = re.compile("[0-9]+")
 _PIPE_START = (4 << 20) + 1
 """More than any size that is treated as short."""
 
@@ -76,6 +78,8 @@ class Document(NamedTuple):
     """For a table whose text is kept, where in that file the index of its rows starts."""
     uncounted: tuple[int, ...] = ()
     """What list labels and note marks add to each of `rules.measures.MEASURES`."""
+    metadata: dict[str, str] | None = None
+    """Its row of the job's metadata. Filled in by the count."""
     summary: Any = None
     """What one task saw of a table that several share. No result has it."""
 
@@ -100,6 +104,8 @@ class Metadata:
 
     columns: tuple[str, ...]
     rows: dict[str, tuple[str, ...]]
+    found_as: str | None = None
+    """Its name among the job's files, if no option named it."""
 
 
 class File(NamedTuple):
@@ -183,6 +189,24 @@ class DistinctNames:
             distinct = re.sub(r"(\.\w+)*$", rf" ({self._uses[name]})\g<0>", name, count=1)
         self._uses[distinct] = 1
         return distinct
+
+
+def in_number_order(items: Sequence[T], name_of: Callable[[T], str]) -> list[T]:
+    """Files as they came, but those whose names part at a number as 1, 2, 10, and not 1, 10, 2."""
+    names, ordered = list(map(name_of, items)), list(items)
+    series: dict[str, list[int]] = {}
+    if names != sorted(names) or len(set(map(len, names))) > 1:
+        for place, name in enumerate(names):
+            series.setdefault(_NUMBER.split(name, maxsplit=1)[0], []).append(place)
+    for places in series.values():
+        by_number = sorted(places, key=lambda place: _NUMBER.sub(_padded, names[place]))
+        for place, source in zip(places, by_number, strict=True):
+            ordered[place] = items[source]
+    return ordered
+
+
+def _padded(number: re.Match[str]) -> str:
+    return number[0].zfill(20)
 
 
 def natural_order(value: str) -> tuple[Any, ...]:

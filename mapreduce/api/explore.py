@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from mapreduce.api.session import Session, Sources, session
 from mapreduce.errors import InputError, OptionError
 from mapreduce.options import Filters, Options, specs
+from mapreduce.options.parts import Part
 from mapreduce.progress import Progress
 from mapreduce.views.catalog import VIEWS, find_view
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 def concordance(
     word: str,
-    *sources: Sources,
+    *sources: Sources | Result,
     table: str = "lines",
     limit: int | None = None,
     progress: Progress | None = None,
@@ -28,17 +29,16 @@ def concordance(
 ) -> Table:
     """A word or phrase in context. `table` may also be matches, neighbours, positions or trend.
 
-    Lines take `sort` and `width`, neighbours `window`, and a trend `sort` and `compare`.
+    Lines take `sort`, `width` and `show`, neighbours `window`, and a trend `sort` and `compare`.
+    The source may be a result, of which `where` and `group_by` then take a part.
     """
-    if any(map(_is_result, sources)):
-        raise InputError("A concordance reads the text. Give it the sources, and not their count.")
     rows, _ = look_up(word, sources, table, options, progress)
     return rows[:limit].loaded()
 
 
 def look_up(
     word: str,
-    sources: Sequence[Sources],
+    sources: Sequence[Any],
     table: str,
     options: dict[str, Any],
     progress: Progress | None,
@@ -48,11 +48,12 @@ def look_up(
 
     view = find_view(table, "word")
     arguments = view.take_arguments(options, word=word)
+    part = Part.take(options) if any(map(_is_result, sources)) else None
     # A query is cut into the text's single words, so those are what is counted.
     with session(options | {"ngram": None}, progress) as job:
-        result = job.count(sources)
+        result = job.count(sources) if part is None else _part_of(sources, part, job)
         rows = view.build(Concordance(arguments.pop("word"), result, job.context), **arguments)
-    return replace(rows, inputs=result.counted.paths), result
+    return replace(view.headed(rows, result), inputs=result.counted.paths), result
 
 
 def keywords(
@@ -77,42 +78,53 @@ def compare(
     progress: Progress | None,
 ) -> tuple[Table, list[Filtered]]:
     """The table of keywords, and the counts that it took."""
-    from mapreduce.views.keywords import any_value, rest_of, saved_reference
+    from mapreduce.views.keywords import compared, saved_reference
 
     asked = VIEWS["keywords"].take_arguments(options)
     if asked.get("group") and not options.get("group_by"):
         options["by_document"] = True
-    saved = saved_reference(references)
+    saved, is_counted = saved_reference(references), any(map(_is_result, sources))
+    part = Part.take(options if is_counted else options.copy())
+    if not (references or asked.get("group")) and (not part.where or "-" in sources):
+        raise OptionError(
+            "reference",
+            "There is nothing to compare with: give `reference`, or choose a part of some"
+            " files with `where` or `group`.",
+        )
+    counts: dict[Part | None, Filtered] = {}
     with session(options, progress) as job:
         chosen = job.context.options
-        where, needs_rest = chosen.reading.where, not references and not asked.get("group")
-        if needs_rest and (not where or "-" in sources):
-            raise OptionError(
-                "reference",
-                "There is nothing to compare with: give `reference`, or choose a part of some"
-                " files with `where` or `group`.",
-            )
-        if where and any(map(_is_result, sources)):
-            raise OptionError(
-                "where", "A result has no rows left to choose from. Give the sources, or a group."
-            )
-        counts = [here := _counted(job, sources)]
-        # The choice of rows is the source's: a reference need not even have those fields.
-        whole = chosen.replace(where=None, metadata=None, group_by=None, by_document=None)
-        if needs_rest:
-            whole = whole.replace(where=any_value(where), metadata=chosen.reading.metadata)
-        job = replace(job, context=job.context.with_options(whole))
+
+        def count(some: Part) -> Filtered:
+            if some not in counts and is_counted:
+                counts[some] = _part_of(sources, some, job, needs_text=False)
+            elif some not in counts:
+                context = job.context.with_options(chosen.replace(where=some.where))
+                counts[some] = replace(job, context=context).count(sources, keep_text=False)
+            return counts[some]
+
+        count(part)
         if references:
-            counts.append(_counted(job, references) if saved is None else saved)
-            asked["reference"] = counts[-1]
-        elif needs_rest:
-            counts = [_counted(job, sources)]
-            asked["reference"] = rest_of(counts[0], here)
-            asked["names"] = ", ".join(where), "the rest"
-    _drop_notes_on_the_other_side(counts, chosen)
-    filters = {name: x for name, x in chosen.chosen().items() if name in specs(Filters)}
-    table = VIEWS["keywords"].build(here.filtered(**filters), **asked)
-    return replace(table, inputs=[x for result in counts for x in result.counted.paths]), counts
+            # The choice of rows is the source's: a reference need not even have those fields.
+            whole = chosen.replace(where=None, metadata=None, group_by=None, by_document=None)
+            other = replace(job, context=job.context.with_options(whole))
+            counts[None] = _counted(other, references) if saved is None else saved
+        _drop_notes_on_the_other_side(list(counts.values()), chosen)
+        table = compared(count, part, counts.get(None), **asked)
+    # A part's notes are the whole's too.
+    told = list(counts.values())[0 if references else -1 :]
+    return replace(table, inputs=[x for result in told for x in result.counted.paths]), told
+
+
+def _part_of(sources: Sequence[Any], part: Part, job: Session, needs_text: bool = True) -> Result:
+    """A part of a result, under the call's filters as well as its own."""
+    if len(sources) > 1:
+        raise InputError("A result cannot join other sources. Add results up with +.")
+    result: Result = sources[0]
+    if needs_text or part != Part():
+        result = result.part(**vars(part))
+    chosen = job.context.options.chosen()
+    return result.filtered(**{name: x for name, x in chosen.items() if name in specs(Filters)})
 
 
 def _drop_notes_on_the_other_side(counts: Sequence[Filtered], options: Options) -> None:

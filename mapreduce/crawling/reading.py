@@ -18,8 +18,9 @@ from mapreduce.readers.identify import identify
 from mapreduce.readers.parsed import Parsed, Request, UnreadableError
 from mapreduce.settings import KIB, format_size
 from mapreduce.sources import folders
-from mapreduce.sources.files import charset_of, metadata_of, read_bytes
+from mapreduce.sources.files import charset_of, read_bytes
 from mapreduce.sources.inputs import read_inputs
+from mapreduce.sources.sheets import metadata_of
 
 MAX_LINKS_PER_PAGE = 100_000
 LITTLE_HTML = 32 * KIB

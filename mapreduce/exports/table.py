@@ -86,6 +86,8 @@ class Table:
     """How many files a folder of it has, if it is a result's whole output."""
     own_writers: Mapping[str, Writer] = field(default_factory=dict)
     """By format, where these rows have a form of their own in place of the common one."""
+    headings: Mapping[str, str] = field(default_factory=dict)
+    """What people are shown in the place of some columns' names, which programs rely on."""
 
     @classmethod
     def of(cls, name: str, columns: dict[str, Column], methods: str, **about: Any) -> Self:

@@ -11,6 +11,7 @@ _PAIRS = {
     ("on", "workers"): "each says where the tasks run",
     ("on", "dask"): "each says where the tasks run",
     ("within_sentences", "pattern"): "a pattern may match over a sentence's end",
+    ("no_metadata", "metadata"): "one gives the files fields, and the other none",
     ("start", "urls"): "a saved site is crawled on its own",
     ("root_url", "urls"): "a saved site is crawled on its own",
 }
@@ -28,9 +29,6 @@ def check(options: Options, has_rows: bool = False) -> None:
         raise OptionError("range", message)
     if "select" in chosen and options.reading.as_ == "text":
         raise OptionError("select", "Choose `as_=text` or `select`, not both: text has no tags.")
-    if "metadata" in chosen and not options.reading.other_fields:
-        message = "`metadata` is used to group or choose documents. Add `group_by` or `where`."
-        raise OptionError("metadata", message)
 
 
 def check_count(options: Options) -> None:

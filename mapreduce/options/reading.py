@@ -9,6 +9,7 @@ from functools import cached_property
 
 from mapreduce.errors import OptionError
 from mapreduce.formats import FORMATS
+from mapreduce.options.parts import Condition, conditions_in
 from mapreduce.options.spec import option
 
 _NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -43,12 +44,16 @@ class ReadOptions:
         (), "texts", "Fields to count",
         "The column or key that holds a table's text. a.b is a nested key.", metavar="NAME")
     where: tuple[str, ...] = option(
-        (), "texts", "Only where", "Count only the rows or documents that have this value.",
+        (), "texts", "Only where",
+        "Count only the rows or documents that have this value, or with != those that do not.",
         metavar="FIELD=VALUE")
     metadata: str | None = option(
         None, "text", "Metadata",
         "A CSV or a sheet whose first column names files, and whose others are their fields.",
         metavar="TABLE", local=True)
+    no_metadata: bool = option(
+        False, "switch", "No metadata",
+        "Count a table as text even if its first column names the other files.")
     separator: str | None = option(
         None, "text", "Separator",
         "The character between a CSV's cells, or tab or space, if the guess is wrong.",
@@ -70,10 +75,7 @@ class ReadOptions:
             _check_encoding("encoding", self.encoding)
         for encoding in self.document_encodings.values():
             _check_encoding("document_encoding", encoding)
-        for condition in self.where:
-            if not condition.partition("=")[0].strip() or "=" not in condition:
-                message = f"The condition is {condition!r}: it must be such as year=1999."
-                raise OptionError("where", message)
+        conditions_in(self.where)
         if (mark := self.delimiter) is not None and not re.fullmatch(r"[\x01-\t -!#-~]", mark):
             message = "it must be tab, space or one ASCII character other than a quotation mark"
             raise OptionError("separator", f"The separator is {self.separator!r}: {message}.")
@@ -105,18 +107,14 @@ class ReadOptions:
         return None
 
     @cached_property
-    def conditions(self) -> dict[str, list[str]]:
-        """For each field in `where`, the values of which it must have one. `*` is any value."""
-        conditions: dict[str, list[str]] = {}
-        for name, _, value in (condition.partition("=") for condition in self.where):
-            conditions.setdefault(name.strip(), []).append(value.strip())
-        return {name: values for name, values in conditions.items() if "*" not in values}
+    def conditions(self) -> dict[str, Condition]:
+        """What `where` asks of each field, unless any value will do."""
+        return {x: y for x, y in conditions_in(self.where).items() if y.refused or not y.takes_any}
 
     @property
     def other_fields(self) -> tuple[str, ...]:
         """The fields that rows and documents are chosen or grouped by."""
-        chosen_by = (condition.partition("=")[0].strip() for condition in self.where)
-        return tuple(dict.fromkeys(filter(None, [*chosen_by, self.group_by])))
+        return tuple(dict.fromkeys(filter(None, [*conditions_in(self.where), self.group_by])))
 
     def wants(self, name: str) -> bool:
         """Whether `include` and `exclude` let the document of this name or URL be counted."""

@@ -13,12 +13,14 @@ from typing import TYPE_CHECKING
 
 from mapreduce.context import Context
 from mapreduce.crawling import Seed, crawl, is_url
-from mapreduce.documents import Document, Input, Text, Upload
+from mapreduce.documents import Document, File, Input, Metadata, Text, Upload
 from mapreduce.errors import InputError, NothingReadError
 from mapreduce.options import EngineOptions, Options
 from mapreduce.readers.companions import reviewed_documents
+from mapreduce.sources.fields import notes_on_fit, with_row
 from mapreduce.sources.files import list_inputs, with_fields
 from mapreduce.sources.inputs import read_inputs
+from mapreduce.sources.sheets import metadata_of
 from mapreduce.trace import Trace
 
 if TYPE_CHECKING:
@@ -37,6 +39,7 @@ class Corpus:
     paths: Sequence[str] = ()
     """The local files and folders that were named."""
     notes: Sequence[str] = ()
+    metadata: Metadata | None = None
 
     @property
     def documents(self) -> list[Document]:
@@ -45,7 +48,8 @@ class Corpus:
 
     def notes_on(self, documents: Sequence[Document], options: Options) -> list[str]:
         """Its notes, once the documents are known: an archive's are not until it has been read."""
-        return [*self.notes, *options.reading.notes_if_unused([each.name for each in documents])]
+        notes = [*self.notes, *options.reading.notes_if_unused([each.name for each in documents])]
+        return notes + (notes_on_fit(documents, self.metadata) if self.metadata else [])
 
 
 def gather(sources: Sequence[Source], context: Context) -> Corpus:
@@ -56,12 +60,14 @@ def gather(sources: Sequence[Source], context: Context) -> Corpus:
     named = [*files, *(seed.source for seed in seeds)]
     paths = [os.path.abspath(os.path.expanduser(x)) for x in named if isinstance(x, str | Path)]
     inputs = list_inputs(files, context)
+    metadata = next((x.metadata for x in inputs if isinstance(x, File)), None)
+    metadata = metadata or metadata_of(context)
     if seeds or context.options.crawl.urls:
         pages, report = crawl(seeds, context)
-        return Corpus([*inputs, *with_fields(pages, context)], report, paths)
+        return Corpus([*inputs, *with_fields(pages, context)], report, paths, (), metadata)
     if not inputs:
         raise InputError("There is nothing to count: no file was given or found.")
-    return Corpus(inputs, None, paths, context.options.crawl.notes_if_unused)
+    return Corpus(inputs, None, paths, context.options.crawl.notes_if_unused, metadata)
 
 
 def read(sources: Sequence[Source], context: Context) -> Corpus:
@@ -81,62 +87,39 @@ def accounted(documents: list[Document], corpus: Corpus, context: Context) -> li
             corpus.crawl.require_pages()
         elif any(document.status == "failed" for document in documents):
             raise NothingReadError(documents)
-    return documents
+    return [with_row(x, corpus.metadata) for x in documents] if corpus.metadata else documents
 
 
 def count(corpus: Corpus, context: Context, explain: bool = False) -> Result:
     """Count the words. `explain` also samples each task's, to show how it was done."""
     from mapreduce.counting.count import count
-    from mapreduce.results.counted import Counted
-    from mapreduce.results.merging import check_lemma_ranges, with_lemmas
+    from mapreduce.results.merging import as_counted, check_lemma_ranges, for_forms
     from mapreduce.views.result import Result
 
     check_lemma_ranges(corpus.inputs, context.options)
-    found = count(corpus.inputs, context.with_options(_for_forms(context.options)), explain)
-    documents = accounted(found.documents, corpus, context)
+    found = count(corpus.inputs, context.with_options(for_forms(context.options)), explain)
+    documents, notes = accounted(found.documents, corpus, context), list(found.notes)
     report = corpus.crawl and corpus.crawl.with_counts(documents, context)
-    notes = [*found.notes, *corpus.notes_on(documents, context.options)]
-    notes += report.warnings if report else []
+    notes += corpus.notes_on(documents, context.options) + (report.warnings if report else [])
     if not report and not len(found.counts):
         notes.append(_why_no_words(documents, context.options))
-    counted = Counted(
-        found.counts,
-        documents,
-        context.options,
-        found.trace,
-        found.postings,
-        notes,
-        ranges=found.ranges,
-        groups=found.groups,
-        crawl=report,
-        sources=corpus.paths,
-        inputs=corpus.inputs,
-        keeps=context.spool,
+    found = found._replace(documents=documents, notes=notes)
+    return Result(
+        as_counted(found, context, crawl=report, sources=corpus.paths, inputs=corpus.inputs)
     )
-    return Result(with_lemmas(counted) if context.options.counting.lemmas else counted)
 
 
 def follow(result: Result, word: str, context: Context) -> Trace:
     """Count a result's splits again, with this word in every task's sample."""
     from mapreduce.counting.count import job_for
     from mapreduce.engine.run import run
+    from mapreduce.results.merging import for_forms
 
     assert result.trace
     engine = EngineOptions(n=len(result.trace.maps), reducers=len(result.trace.reduces))
-    options = replace(_for_forms(result.options), engine=engine)
+    options = replace(for_forms(result.options), engine=engine)
     context = context.with_options(options)
     return run(job_for(options), result.documents, context, follow=(word,)).trace
-
-
-def _for_forms(options: Options) -> Options:
-    """Lemmas are looked up after the count, which must keep what the lookup needs."""
-    if not (language := options.counting.lemmas):
-        return options
-    from mapreduce.lemmas import rule_for_forms
-
-    counting = options.counting
-    counting = replace(counting, by_document=counting.by_document or counting.range)
-    return replace(options, words=rule_for_forms(language, options.words), counting=counting)
 
 
 def _is_site(source: Source) -> bool:

@@ -17,12 +17,14 @@ from mapreduce.context import Context
 from mapreduce.crawling import Seed
 from mapreduce.documents import Document, Text, Upload
 from mapreduce.errors import InputError, NothingReadError
+from mapreduce.options.parts import Part, field_in
 from mapreduce.pipeline import Corpus, Source, jobs
 from mapreduce.progress import Progress
 from mapreduce.queue import programs
 from mapreduce.queue.folder import store_text
 from mapreduce.queue.inputs import InputFile
 from mapreduce.queue.job import Claim, Columns, JobRecord
+from mapreduce.queue.table import scan_name
 from mapreduce.results import store
 from mapreduce.settings import Settings
 from mapreduce.sources.sample import sample_documents
@@ -30,6 +32,7 @@ from mapreduce.spool import Spool
 from mapreduce.userjobs.chain import Chain
 from mapreduce.userjobs.mistakes import JobError
 from mapreduce.views import scans
+from mapreduce.views.parts import count_part
 from mapreduce.views.result import Result
 from mapreduce.views.stored import Stored
 
@@ -125,14 +128,30 @@ def index(job: JobRecord, claim: Claim, context: Context) -> None:
 def scan(job: JobRecord, claim: Claim, context: Context) -> None:
     """Answer a question that takes a pass over the job's text, into a folder of its name."""
     (draft := job.folder / f"{claim.name}.draft").mkdir()
-    scans.run(job.stored, claim.arguments, context, draft)
+    question, result = dict(claim.arguments), job.stored
+    asked = Part.take(dict(question.pop("part", {})))
+    if (kept := job.folder / scan_name(vars(asked), "part")).exists():
+        scans.run(Stored(kept), question, context, draft)
+    else:
+        scans.run(result.part(**vars(asked)), question, context, draft)
     draft.rename(job.folder / claim.name)
 
 
 def part(job: JobRecord, claim: Claim, context: Context) -> None:
-    """Count the files again under another `where`, since the kept text has lost their fields."""
-    plain = {"group_by": None, "by_document": None, "range": None}
-    context = context.with_options(context.options.replace(**plain, **claim.arguments))
+    """Count a part of the kept text, or another grouping of it, into a folder of its name."""
+    with Spool(job.folder / f"{claim.name}.text") as spool:
+        asked, context = Part.take(dict(claim.arguments)), replace(context, spool=spool)
+        store.save(Result(count_part(job.stored.counted, asked, context)), job.folder / claim.name)
+
+
+def recount(job: JobRecord, claim: Claim, context: Context) -> None:
+    """Count the files again for a comparison, which needs rows or fields that were not kept."""
+    asked, own = Part.take(dict(claim.arguments)), context.options.reading
+    fields = {field_in(condition).casefold() for condition in asked.where}
+    where = [x for x in own.where if field_in(x).casefold() not in fields] + list(asked.where)
+    group_by = own.group_by if asked.group_by is None else asked.group_by or None
+    options = context.options.replace(where=where, group_by=group_by, by_document=True, range=None)
+    context = context.with_options(options)
     sources = _sources(job, context.spool, context.progress)
     corpus = pipeline.gather(sources, _with_metadata(job, context))
     store.save(pipeline.count(corpus, context), job.folder / claim.name)

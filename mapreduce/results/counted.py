@@ -73,12 +73,14 @@ class Counted:
     """The spool, whose temporary files last only while something refers to it."""
     inherited: Sequence[Caveat] = ()
     """Caveats of the counts that it was made from, which its documents do not show."""
+    memo: dict[object, "Counted"] = field(default_factory=dict, init=False)
+    """Its text, if that was read again, and the parts that were last asked for."""
 
     def __getstate__(self) -> dict[str, Any]:
         """The spool and open streams stay behind. A view that needs their text then refuses."""
         on_disk = all(isinstance(each, File | Document) for each in self.inputs)
         inputs = self.inputs if on_disk else ()
-        return vars(self) | {"keeps": None, "inputs": inputs, "paths": self.paths}
+        return vars(self) | {"keeps": None, "inputs": inputs, "paths": self.paths, "memo": {}}
 
     @cached_property
     def paths(self) -> Sequence[str]:

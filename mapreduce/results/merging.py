@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from mapreduce import rules
+from mapreduce.context import Context
 from mapreduce.counts import Counts, Integers, Postings
 from mapreduce.documents import Document, Input, Upload, natural_order
 from mapreduce.errors import InputError
 from mapreduce.formats import BY_ENDING, FORMATS
-from mapreduce.lemmas import lemmas_of
+from mapreduce.lemmas import lemmas_of, rule_for_forms
 from mapreduce.options import Filters, Options, ReadOptions, conflicts
 from mapreduce.readers.identify import ending_of
 from mapreduce.results.columns import joined, take
@@ -19,6 +20,9 @@ from mapreduce.results.counted import Counted, Forms
 from mapreduce.results.filtering import Filtered
 from mapreduce.results.methods import lemma_version, rule_in_words
 from mapreduce.results.wordlists import respelled
+
+if TYPE_CHECKING:  # It loads the kernel.
+    from mapreduce.counting.count import Count
 
 _WORDS_TRIED = 5000
 
@@ -78,6 +82,21 @@ def side_by_side(here: Counts, there: Counts) -> tuple[Counts, Integers]:
     counts = np.zeros(len(both), np.int64)
     counts[rows] = there.counts
     return replace(both, counts=both.counts - counts), counts
+
+
+def for_forms(options: Options) -> Options:
+    """Lemmas are looked up after the count, which must keep what the lookup needs."""
+    if not (language := options.counting.lemmas):
+        return options
+    counting = options.counting
+    counting = replace(counting, by_document=counting.by_document or counting.range)
+    return replace(options, words=rule_for_forms(language, options.words), counting=counting)
+
+
+def as_counted(found: "Count", context: Context, **origin: Any) -> Counted:
+    """What a count `for_forms` found, under its lemmas if the options ask for those."""
+    counted = Counted(**found._asdict(), options=context.options, keeps=context.spool, **origin)
+    return with_lemmas(counted) if context.options.counting.lemmas else counted
 
 
 def with_lemmas(counted: Counted) -> Counted:

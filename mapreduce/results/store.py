@@ -30,7 +30,8 @@ from mapreduce.results.paging import LazyList, each_list, read_list, write_list
 from mapreduce.scratch import in_slices
 from mapreduce.trace import Trace
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+"""2 added paged lists, and 3 the fields of documents and of kept rows."""
 
 
 def save(result: Filtered, folder: Path) -> None:
@@ -160,7 +161,7 @@ def _document(folder: Path, fields: Sequence[str], row: Sequence[Any]) -> Docume
 
 
 def read(folder: Path) -> Counted:
-    """What `save` wrote, in today's format or in format 1."""
+    """What `save` wrote, in today's format or an earlier one."""
     summary = read_json(folder, "summary")
     if summary["format_version"] > FORMAT_VERSION:
         raise LexmillError(

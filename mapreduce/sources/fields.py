@@ -4,14 +4,18 @@ import os
 import posixpath
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
-from mapreduce.documents import NO_GROUP, Document, Metadata
+from mapreduce.documents import NO_GROUP, Document, Metadata, natural_order
 from mapreduce.options import ReadOptions
+from mapreduce.options.parts import YEAR_OF, year_in
+from mapreduce.printable import plural
 from mapreduce.readers.identify import partition_fields
 from mapreduce.readers.parsed import UnreadableError
+from mapreduce.readers.records.summary import listed
 
 _ALL_COUNTED = "It has no fields, so all of its text was counted."
+IS_METADATA = "It is the table of metadata."
 _NO_ROW = "The metadata has no row for it."
 
 
@@ -30,12 +34,10 @@ class FileFields:
         self.in_use = bool(reading.other_fields or reading.field or reading.unused_on(None))
 
     def of(self, name: str) -> dict[str, str]:
-        fields = {"folder": posixpath.basename(posixpath.dirname(name.replace(os.sep, "/")))}
-        fields |= {field.casefold(): value for field, value in partition_fields(name).items()}
-        if self.metadata:
-            row = self._row(name) or [""] * len(self.metadata.columns)
-            fields |= zip(map(str.casefold, self.metadata.columns), row, strict=True)
-        return fields
+        """The fields of this document that the options ask for, by their names in lower case."""
+        fields = self._all(name)
+        values = {x.casefold(): value_in(fields, x) for x in self._reading.other_fields}
+        return {field: value for field, value in values.items() if value is not None}
 
     def check(self, name: str) -> None:
         """For a document that is no table: raise UnreadableError unless it is to be counted."""
@@ -43,11 +45,11 @@ class FileFields:
         for wanted in reading.other_fields:
             if wanted.casefold() not in fields:
                 raise UnreadableError(
-                    f"It has no field called {wanted!r}. Its fields are: {', '.join(fields)}. "
-                    "A table of metadata can give it more."
+                    f"It has no field called {wanted!r}. Its fields are: {listed(self._all(name))}."
+                    " A table of metadata can give it more."
                 )
-        for wanted, values in reading.conditions.items():
-            if (value := fields[wanted.casefold()]) not in values:
+        for wanted, condition in reading.conditions.items():
+            if not condition.holds(value := fields[wanted.casefold()]):
                 raise NotChosenError(f"It was left out, as its {wanted} is {value or 'empty'}.")
 
     def group(self, name: str) -> str | None:
@@ -62,15 +64,67 @@ class FileFields:
         reason = document.reason or ""
         notes = (
             _ALL_COUNTED if self._reading.field else None,
-            _NO_ROW if self.metadata and not self._row(document.name) else None,
             self._reading.unused_on(document.format),
         )
         reason = " ".join([reason, *(x for x in notes if x and x not in reason)]).strip()
         return document._replace(reason=reason or None, group=self.group(document.name))
 
-    def _row(self, name: str) -> tuple[str, ...] | None:
-        assert self.metadata
-        return next(filter(None, map(self.metadata.rows.get, _ways_to_name(name))), None)
+    def _all(self, name: str) -> dict[str, str]:
+        return fields_of(name, row_for(name, self.metadata) if self.metadata else None)
+
+
+def fields_of(name: str, row: Mapping[str, str] | None) -> dict[str, str]:
+    """The fields that a file has from its folders, and from its row of the metadata."""
+    folder = posixpath.basename(posixpath.dirname(name.replace(os.sep, "/")))
+    return {"folder": folder, **partition_fields(name), **(row or {})}
+
+
+def value_in(fields: Mapping[str, str], wanted: str) -> str | None:
+    """The value that a user's name for a field means, or None if there is no such field."""
+    folded = {name.casefold(): value for name, value in fields.items()}
+    if (wanted := wanted.casefold()) in folded:
+        return folded[wanted]
+    date = folded.get(wanted.removesuffix(YEAR_OF))
+    return date and year_in(date)
+
+
+def key_for(name: str, metadata: Metadata) -> str | None:
+    """What the metadata calls this file, if it has a row for it."""
+    return next((key for key in _ways_to_name(name) if key in metadata.rows), None)
+
+
+def row_for(name: str, metadata: Metadata) -> dict[str, str]:
+    """A file that has no row has empty values."""
+    row = metadata.rows.get(key_for(name, metadata) or "", [""] * len(metadata.columns))
+    return dict(zip(metadata.columns, row, strict=True))
+
+
+def with_row(document: Document, metadata: Metadata) -> Document:
+    """A counted document with its row of the metadata, or a note that there is none."""
+    if document.status != "counted":
+        return document
+    if not key_for(document.name, metadata):
+        document = document._replace(reason=f"{document.reason or ''} {_NO_ROW}".lstrip())
+    return document._replace(metadata=row_for(document.name, metadata))
+
+
+def notes_on_fit(documents: Sequence[Document], metadata: Metadata) -> list[str]:
+    """Where the metadata came from, which files it misses, and which rows match no file."""
+    keys = {document.name: key_for(document.name, metadata) for document in documents}
+    missed = [x.name for x in documents if x.status == "counted" and not keys[x.name]]
+    notes = []
+    if metadata.found_as:
+        notes.append(
+            f"{metadata.found_as} names the other files, so it was taken as their metadata"
+            f" ({listed(metadata.columns)}) and not counted. `no_metadata` counts it as text."
+        )
+    if missed:
+        files = plural(len(missed), "file")
+        notes.append(f"The metadata has no row for {files}: {listed(missed, 300)}.")
+    if spare := sorted(metadata.rows.keys() - keys.values(), key=natural_order):
+        rows = plural(len(spare), "row")
+        notes.append(f"No file matches {rows} of the metadata: {listed(spare, 300)}.")
+    return notes
 
 
 def _ways_to_name(name: str) -> Iterator[str]:

@@ -10,6 +10,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
+from operator import attrgetter
 from pathlib import Path
 from typing import IO, Any
 
@@ -24,6 +25,7 @@ from mapreduce.documents import (
     Pipe,
     Text,
     Upload,
+    in_number_order,
 )
 from mapreduce.errors import InputError, LimitError
 from mapreduce.options import Options
@@ -33,6 +35,7 @@ from mapreduce.sources import folders
 from mapreduce.sources.fields import FileFields
 from mapreduce.sources.inputs import keep, read_inputs
 from mapreduce.sources.reader import Reader
+from mapreduce.sources.sheets import metadata_of, with_sheet
 from mapreduce.sources.streams import Budget
 from mapreduce.sources.tables import TableStream
 from mapreduce.sources.unpacking import unread
@@ -43,6 +46,8 @@ Source = str | Path | Upload | Text
 
 def list_inputs(sources: Sequence[Source], context: Context) -> list[Input]:
     """Raises InputError for a missing path, so that a mistyped one is refused before any work."""
+    if all(isinstance(source, Upload) for source in sources):  # A browser chose their order.
+        sources = in_number_order(sources, attrgetter("name"))
     found = (item for source in sources for item in _listed(source, context))
     inputs = list(islice(found, context.settings.max_documents + 1))
     if context.trusted and not context.options.reading.as_:
@@ -50,17 +55,7 @@ def list_inputs(sources: Sequence[Source], context: Context) -> list[Input]:
     Budget(context, 0).expect_documents(len(inputs))
     if tables := folders.versioned_tables(each.name for each in inputs):
         inputs = [_unless_in(tables, each, context.options) for each in inputs]
-    inputs = _distinctly_named(inputs)
-    if path := context.options.reading.metadata:
-        metadata, own = metadata_of(context), os.path.abspath(path)
-        itself = Document(path, "skipped", reason="It is the table of metadata.")
-        inputs = [
-            (itself if x.path == own else x._replace(metadata=metadata))
-            if isinstance(x, File)
-            else x
-            for x in inputs
-        ]
-    return inputs
+    return with_sheet(_distinctly_named(inputs), context)
 
 
 def with_fields(documents: Sequence[Document], context: Context) -> list[Document]:
@@ -131,15 +126,6 @@ def list_texts(given: Any, notes: list[str]) -> list[str] | None:
         return None
     entries = [Path(given)] if isinstance(given, str | os.PathLike) else given
     return [read_list(Path(x), notes) if isinstance(x, os.PathLike) else x for x in entries]
-
-
-def metadata_of(context: Context) -> Metadata | None:
-    """Read the table that the options name, if they name one."""
-    if not (path := context.options.reading.metadata):
-        return None
-    from mapreduce.sources.metadata import read_metadata  # It loads Arrow.
-
-    return read_metadata(path, context)
 
 
 def _distinctly_named(inputs: list[Input]) -> list[Input]:
@@ -245,7 +231,9 @@ def _at_path(path: str) -> Iterator[Input]:
     except (OSError, ValueError):
         if matches := sorted(glob.glob(path, recursive=True)) if "\0" not in path else ():
             # With **, a folder's files are among the matches already.
-            found = (x for x in matches if "**" not in path or not os.path.isdir(x))
+            found = (
+                x for x in in_number_order(matches, str) if "**" not in path or not os.path.isdir(x)
+            )
             yield from chain.from_iterable(_matched(path, x) for x in found)
             return
         raise InputError(f"There is no file or folder called {folders.shown(path)}.") from None

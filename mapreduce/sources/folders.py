@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
-from mapreduce.documents import Document, File
+from mapreduce.documents import Document, File, in_number_order
 
+_NAME = attrgetter("name")
 # Each is known by its whole name: a leading underscore says nothing, as Jekyll's _posts shows.
 _WORKING_FOLDERS = (
     r"__MACOSX|\.git|\.hg|\.svn|\.ipynb_checkpoints|__pycache__"
@@ -68,13 +69,13 @@ def listed(name: str, path: str) -> File | Document:
 
 
 def walk(folder: str) -> Iterator[File | Document]:
-    """Each file under a folder, in name order, and a record of each thing left out."""
+    """Each file under a folder, in order, and a record of each thing left out."""
     waiting = [folder]
     while waiting:
         current = waiting.pop()
         try:
             with os.scandir(current) as listing:
-                entries = sorted(listing, key=attrgetter("name"))
+                entries = in_number_order(sorted(listing, key=_NAME), _NAME)
         except OSError as error:
             yield unopened(current, error)
             continue

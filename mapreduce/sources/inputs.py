@@ -100,7 +100,7 @@ def opened(input: Input, unpacker: Unpacker, range: Range) -> Iterable[Found]:
         return [input]
     from mapreduce.sources.kept_rows import KeptRows
 
-    return [KeptRows(input, unpacker.whole_rows, bool(unpacker.reading.group_by))]
+    return [KeptRows(input, unpacker.whole_rows, unpacker.reading.group_by)]
 
 
 def packed_size(inputs: Iterable[Input]) -> int:

@@ -88,7 +88,9 @@ class TableStream(Stream):
     def keep(self, context: Context) -> Document:
         from mapreduce.sources.kept_rows import keep_rows
 
-        text, row_index = keep_rows(self, context.spool, self._whole_rows)
+        reader = self._reader
+        reader.query = reader.query._replace(every_field=not self._whole_rows)
+        text, row_index = keep_rows(self, context.spool, self._whole_rows, reader.unkept)
         document = self.document()
         if document.status != "counted":
             return document

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import attrgetter
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 from mapreduce.context import Context
-from mapreduce.documents import DistinctNames, Document, Extent, File, Pipe
+from mapreduce.documents import DistinctNames, Document, Extent, File, Pipe, in_number_order
 from mapreduce.formats import FORMATS
 from mapreduce.readers.identify import identify
 from mapreduce.readers.parsed import CHANGED, Attachment, Request, UnreadableError, preview_of
@@ -16,7 +17,7 @@ from mapreduce.readers.text import HEAD, Decoder, is_plain_ascii
 from mapreduce.settings import MIB
 from mapreduce.sources import folders
 from mapreduce.sources.blocks import Stream
-from mapreduce.sources.fields import FileFields
+from mapreduce.sources.fields import IS_METADATA, FileFields
 from mapreduce.sources.plain_text import TextStream, text_document
 from mapreduce.sources.ranges import FileBytes, head_of
 from mapreduce.sources.streams import Budget, damage_reported, prefetched, watched
@@ -180,6 +181,8 @@ class Unpacker:
         if format == "json" and reading.field and not reading.as_:
             format = "jsonl"  # One object is then a table of one row.
         if format in _TABLES:
+            if self.fields.metadata and self.fields.metadata.found_as == name:
+                return Document(name, "skipped", reason=IS_METADATA)
             return self._table(entry, format, content)
         if self.fields.in_use:
             self.fields.check(name)
@@ -259,7 +262,7 @@ class Unpacker:
                 if format != "zip":
                     yield self._document(entry, format, content)
                     return
-                members = archives.zip_members(archive)
+                members = in_number_order(archives.zip_members(archive), attrgetter("name"))
                 self._budget.expect_documents(len(members))
                 yield from self._take_members(entry, members)
             return

@@ -20,7 +20,7 @@ Subject = Literal["count", "word", "comparison"]
 """What a view is of. Its command is `count`, `concordance` or `keywords`."""
 KEYWORD_OF = {"order": "sort"}
 """The arguments that have another name in the command and in Python than in an address."""
-NOT_FLAGS = ("word", "reference", "where")
+NOT_FLAGS = ("word", "reference")
 """The arguments that the command and Python take in ways of their own."""
 
 
@@ -66,10 +66,16 @@ class View:
         given = {x: options.pop(KEYWORD_OF.get(x, x), None) for x in sorted(names - {*NOT_FLAGS})}
         return self.parse(**given, **more)
 
+    def headed(self, table: "Table", result: "Filtered") -> "Table":
+        """Its table, in which a column of groups is headed by their field's name."""
+        field = result.options.reading.group_by
+        has_groups = field and self.name not in ("lines", "positions")
+        return replace(table, headings={"document": str(field)}) if has_groups else table
+
     def table(self, result: "Filtered", context: "Context | None" = None, **given: Any) -> "Table":
         """A view of a count. `context` says where a pass over the text runs."""
         arguments = self.parse(**given) | ({"context": context} if self.reads_text else {})
-        table = self.build(result, **arguments)
+        table = self.headed(self.build(result, **arguments), result)
         return replace(table, inputs=result.counted.paths, provenance=result.provenance._asdict())
 
 
@@ -98,7 +104,8 @@ VIEWS = {view.name: view for view in (
         order=Spec("text", "Order", "Lines as in the text, or by the words on one side.",
                    choices=("text", "left", "right")),
         width=Spec("integer", "Width", "Characters on each side. Default: 50.",
-                   metavar="K", low=1, high=1000)),
+                   metavar="K", low=1, high=1000),
+        show=Spec("texts", "Show", "Add a column with this field's value.", metavar="FIELD")),
     _of_a_word("matches", "List the words that a query matches", f"{_IN}.word_tables:matches"),
     _of_a_word(
         "neighbours", "Rank a word's neighbours by log-Dice", f"{_IN}.word_tables:neighbours",
@@ -115,7 +122,7 @@ VIEWS = {view.name: view for view in (
                      metavar="WORD")),
     View(
         "keywords", "Compare the job with another, or one of its groups with others",
-        f"{_IN}.keywords:keywords", of="comparison", arguments={
+        f"{_IN}.keywords:compared", of="comparison", arguments={
             "reference": Spec("text", "Reference",
                               "The id or the link of the job to compare with."),
             "side": Spec("text", "Side",
@@ -125,9 +132,7 @@ VIEWS = {view.name: view for view in (
                           metavar="NAME"),
             "against": Spec("texts", "Against",
                             "Compare the group with this one, and not with the rest.",
-                            metavar="NAME"),
-            "where": Spec("texts", "Where", "Compare the rows or documents that have this value.",
-                          metavar="FIELD=VALUE")}),
+                            metavar="NAME")}),
 )}
 # fmt: on
 

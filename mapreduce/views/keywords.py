@@ -1,8 +1,9 @@
 """What sets one text apart from another: log-likelihood and log ratio for every word."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from os import PathLike
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,12 +16,14 @@ from mapreduce.exports.loading import saved_count
 from mapreduce.exports.table import Table
 from mapreduce.lemmas import lemmas_of
 from mapreduce.options import Options
+from mapreduce.options.parts import Part, any_value, field_in, opposite
 from mapreduce.results.columns import take, to_arrow, valid_unicode
 from mapreduce.results.counted import Counted
 from mapreduce.results.filtering import Filtered
 from mapreduce.results.merging import Sums, added, rule_of, side_by_side
 from mapreduce.results.methods import rule_in_words
 from mapreduce.results.wordlists import listed
+from mapreduce.views.fields import DOCUMENT
 from mapreduce.views.spread import Floats
 
 _NAMES_SHOWN = 20
@@ -38,13 +41,42 @@ def log_ratio(a: Integers, b: Integers, c: int, d: int) -> Floats:
     return np.asarray(np.log2((np.maximum(a, 0.5) / c) / (np.maximum(b, 0.5) / d)))
 
 
+def compared(
+    count: Callable[[Part], Filtered],
+    part: Part,
+    reference: Filtered | None = None,
+    names: Sequence[str] = ("", ""),
+    **asked: Any,
+) -> Table:
+    """The keywords of a part, which `count` gives. With no reference or group, against the rest.
+
+    The table's `parts` are the conditions that choose each side, or None if there are none.
+    """
+    source, group = count(part), asked.get("group", ())
+    here, there = list(part.where), None
+    if group:
+        field = source.options.reading.group_by or DOCUMENT
+        others = [x for x in here if field_in(x).casefold() != field.casefold()]
+        if against := asked.get("against"):
+            there = others + [f"{field}={name}" for name in against]
+        elif reference is None:
+            there = here + [f"{field}!={name}" for name in group]
+        here = others + [f"{field}={name}" for name in group]
+    elif part.where and reference is None:
+        whole = count(replace(part, where=any_value(part.where)))
+        reference, there = rest_of(whole, source), opposite(part.where)
+    names = ", ".join(group or part.where) or names[0], names[1]
+    table = keywords(source, reference, names=names, **asked)
+    return replace(table, about=table.about | {"parts": {"source": here, "reference": there}})
+
+
 def keywords(
     source: Filtered,
     reference: Filtered | None = None,
     side: str = "both",
     group: Sequence[str] = (),
     against: Sequence[str] = (),
-    names: Sequence[str] = (),
+    names: Sequence[str] = ("", ""),
 ) -> Table:
     """The words of both texts, or those typical of one `side`, highest log-likelihood first.
 
@@ -54,7 +86,7 @@ def keywords(
     A `group` of the source is compared with the reference, `against` others, or with the rest.
     """
     source, reference = _sides(source, reference, group, against)
-    name, other = names or map(_name, (source, reference))
+    name, other = names[0] or _name(source), names[1] or _name(reference)
     if not comparable(source, reference):
         raise InputError(
             f"The two were counted by different rules. This one: {rule_in_words(source.options)}."
@@ -89,7 +121,8 @@ def keywords(
     )
     about = {"source": name, "reference": other, "total_words": c, "reference_total_words": d}
     notes = [*reference.notes, *(f"{other}: {caveat.message}" for caveat in reference.caveats)]
-    return Table.of("words", columns, methods, **about, notes=" ".join(notes))
+    table = Table.of("words", columns, methods, **about, notes=" ".join(notes))
+    return replace(table, headings={"count": name, "reference_count": other})
 
 
 def _sides(
@@ -123,11 +156,6 @@ def rest_of(whole: Filtered, part: Filtered) -> Filtered:
     return _part(whole, (words.counts - taken)[: whole.distinct_words], "the rest")
 
 
-def any_value(where: Sequence[str]) -> list[str]:
-    """Conditions on the same fields that any value meets: they choose the whole of the part."""
-    return [f"{condition.partition('=')[0]}=*" for condition in where]
-
-
 def _part(whole: Filtered, counts: Integers, name: str) -> Filtered:
     rows = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts > 0)]
     words = take(replace(whole.counts, counts=counts), rows)
@@ -156,7 +184,8 @@ def comparable(source: Filtered, reference: Filtered) -> bool:
 
 
 def _name(result: Filtered) -> str:
-    more = len(result.documents) - 1
+    if (more := len(result.documents) - 1) < 0:
+        return "nothing"
     return valid_unicode(result.documents[0].name) + (f" and {more:,} more" if more else "")
 
 

@@ -11,12 +11,14 @@ from mapreduce.context import Context
 from mapreduce.drafts import AnyPath
 from mapreduce.exports.formats import WORDS, find_format, format_for
 from mapreduce.exports.table import Table
+from mapreduce.options.parts import Part
 from mapreduce.results.columns import take
 from mapreduce.results.filtering import Filtered
 from mapreduce.results.merging import added
 from mapreduce.trace import Trace
 from mapreduce.views import tables
 from mapreduce.views.catalog import find_view
+from mapreduce.views.parts import part_of
 
 _PRIVATE = ("text", "inputs", "row_index", "summary")
 """Fields of a document that say where and how this machine read it."""
@@ -35,6 +37,18 @@ class Result(Filtered, Mapping[str, int]):
     def __radd__(self, other: int) -> Self:
         """Lets `sum` start from its 0."""
         return self if other == 0 else NotImplemented
+
+    def part(self, where: str | Sequence[str] = (), group_by: str | None = None) -> "Result":
+        """Only the rows or documents that meet conditions such as `party=Whig`, or other groups.
+
+        A blank `group_by` goes by document. Text that was not kept is read once more.
+        """
+        part = Part.take({"where": where, "group_by": group_by})
+        return Result(part_of(self.counted, part)).filtered(**vars(self.options.filters))
+
+    def _taking(self, arguments: dict[str, Any]) -> "Result":
+        """Take `where` and `group_by` out of a table's arguments, and give that part."""
+        return self if (part := Part.take(arguments)) == Part() else self.part(**vars(part))
 
     # How it was counted
 
@@ -91,8 +105,12 @@ class Result(Filtered, Mapping[str, int]):
     # Tables, files and notebooks
 
     def table(self, name: str = "words", **arguments: Any) -> Table:
-        """words, summary, zipf or documents; when counted by document, dispersion and terms too."""
-        return find_view(name).table(self, **arguments)
+        """words, summary, zipf or documents; when counted by document, dispersion and terms too.
+
+        Each takes the arguments of `part`.
+        """
+        result = self._taking(arguments)
+        return find_view(name).table(result, **arguments)
 
     def table_for(
         self, format: str, name: str | None = None, context: Context | None = None, **arguments: Any
@@ -125,7 +143,7 @@ class Result(Filtered, Mapping[str, int]):
     ) -> None:
         """Write a file, in the format that its ending implies, or Hadoop's folder."""
         format = format or format_for(path)
-        self.table_for(format, table, **arguments).save(path, format)
+        self._taking(arguments).table_for(format, table, **arguments).save(path, format)
 
     def _frame(self) -> Table:
         return self.table("words" if self.postings is None else "dispersion")

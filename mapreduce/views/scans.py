@@ -15,17 +15,16 @@ from numpy.typing import NDArray
 from mapreduce import rules
 from mapreduce.context import Context
 from mapreduce.counts import Counts
-from mapreduce.documents import NO_GROUP
 from mapreduce.exports.table import Table
 from mapreduce.lemmas import lemmas_of
 from mapreduce.options import CountOptions
 from mapreduce.results.filtering import Filtered
 from mapreduce.results.merging import Sums, side_by_side
 from mapreduce.results.ordering import dictionary_order
-from mapreduce.sources.kept_rows import groups_at
 from mapreduce.terms import Term
 from mapreduce.views.catalog import VIEWS
-from mapreduce.views.lines import Line, batches, by_document, read_lines
+from mapreduce.views.fields import values_at
+from mapreduce.views.lines import Line, batches, read_lines
 
 Question = dict[str, Any]
 """The name of a `scan`, and its arguments. A query goes as its `terms`."""
@@ -94,13 +93,13 @@ def _groups(result: Filtered, context: Context, terms: list[Term]) -> Arrays:
     """Each group's count of the query, and the number of its first line."""
     from mapreduce.counting import search
 
-    numbers = {value: number for number, value in enumerate(result.counted.groups or ())}
+    counted, field = result.counted, result.options.reading.group_by
+    assert field
+    numbers = {value: number for number, value in enumerate(counted.groups or ())}
     counts, firsts, passed = np.zeros(len(numbers), np.int64), np.zeros(len(numbers), np.int64), 0
     for places in search.places(result.documents, terms, context):
-        groups = np.empty(len(places), np.int64)
-        for index, some in by_document(places):
-            values = groups_at(result.documents[index], places[some, 1])
-            groups[some] = [numbers[value or NO_GROUP] for value in values]
+        values, codes = values_at(counted, field, places)
+        groups = np.array([numbers[value] for value in values], np.int64)[codes]
         seen, first, count = np.unique(groups, return_index=True, return_counts=True)
         firsts[seen] = np.where(counts[seen], firsts[seen], passed + first)
         counts[seen] += count

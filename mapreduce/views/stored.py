@@ -19,6 +19,7 @@ from mapreduce.results.paging import LazyList, each_list, read_list
 from mapreduce.results.wordlists import respelled
 from mapreduce.scratch import in_slices, memory_budget, true_places
 from mapreduce.settings import MIB
+from mapreduce.views.fields import listed_fields
 from mapreduce.views.query import parse_query
 from mapreduce.views.result import Result
 
@@ -46,7 +47,51 @@ class WordPage(NamedTuple):
     """What was looked for, in the spelling of the word rule."""
 
 
-class Stored(Result):
+class Paged(Result):
+    """A result that is shown and searched a page at a time."""
+
+    def page(self, query: str = "", offset: int = 0, limit: int = 50) -> WordPage:
+        """Words in the filters' order; with a query, those that match it."""
+        listing, enough = self.listing, max(offset + limit, MATCHES_COUNTED)
+        places, exact, hidden, text = listing.shown, True, 0, ""
+        for spelling, find in self._searches(query):
+            places = self._matching(find, listing, enough, kept=True)
+            places, exact, text = places[:enough], len(places) <= enough, spelling
+            # Beside a full count of matches, the hidden ones are not worth another pass.
+            if exact and self.removed.distinct:
+                hidden = len(self._matching(find, self.ranked, enough, kept=False)[:enough])
+            if len(places) or hidden:
+                break
+        some = places[offset : offset + limit]
+        words = list(take(listing.words, some))
+        return WordPage(listing.ranks_at(some), words, len(places), exact, hidden, text)
+
+    def _searches(self, typed: str) -> Iterator[tuple[str, Finder]]:
+        """What was typed, as it stands and then as the word rule cuts it: Mr. Darcy is mr darcy."""
+        if not (plain := respelled(typed, self.options.words)):
+            return
+        yield plain, partial(search.containing, text=plain)
+        with suppress(OptionError):  # Mere punctuation is no query, and has found nothing.
+            query = parse_query(typed, self.counts, self.options)
+            anywhere = len(query.terms) < self.options.counting.ngram
+            if query.wild or (len(query.terms) == 1 and str(query) != plain):
+                yield str(query), partial(query.rows, anywhere=anywhere)
+            elif str(query) != plain:
+                yield str(query), partial(search.containing, text=str(query))
+
+    def _matching(self, find: Finder, listing: Listing, enough: int, kept: bool) -> Integers:
+        """The places in the listing of the words that match, among those kept or those hidden."""
+        by_count = self.options.filters.sort == "count"
+        words = listing.words[: self.kept.end] if kept and by_count else listing.words
+        blocks, total = [np.empty(0, np.int64)], 0
+        for places in find(words):
+            blocks.append(places[self.kept.has(listing.ranks_at(places)) == kept])
+            if (total := total + len(blocks[-1])) > enough:
+                break
+        return np.concatenate(blocks)
+
+
+class Stored(Paged):
     """A result that `save` wrote, to be read a page at a time."""
 
     def __init__(self, folder: Path) -> None:
@@ -55,10 +100,23 @@ class Stored(Result):
         self.is_indexed = store.has_array(folder, "alphabetical-rows")
 
     def store_totals(self) -> None:
-        """Count the characters of a small text now, so that its first page need only show them."""
+        """List the fields now, and count a small text's characters, for the first page to show."""
+        store.write_json(self.folder, "fields", listed_fields(self.counted))
         if self.counted.text_bytes <= TOTALLED_BYTES:
             with suppress(InputError):
                 store.write_json(self.folder, "totals", self.table("summary")[-1])
+
+    @property
+    def lacks_fields(self) -> bool:
+        """Whether it was stored before the fields of rows and of metadata were."""
+        return bool(self._format < 3)
+
+    @cached_property
+    def fields(self) -> dict[str, list[str] | None]:
+        """What it can be chosen and grouped by, as `listed_fields` gives it."""
+        if (self.folder / "fields.json").exists():
+            return dict(store.read_json(self.folder, "fields"))
+        return dict(self._remembered("fields", lambda: listed_fields(self.counted)))
 
     @property
     def totals(self) -> dict[str, Any] | None:
@@ -113,46 +171,6 @@ class Stored(Result):
         if name not in memo:
             memo[name] = make()
         return memo[name]
-
-    def page(self, query: str = "", offset: int = 0, limit: int = 50) -> WordPage:
-        """Words in the filters' order; with a query, those that match it."""
-        listing, enough = self.listing, max(offset + limit, MATCHES_COUNTED)
-        places, exact, hidden, text = listing.shown, True, 0, ""
-        for spelling, find in self._searches(query):
-            places = self._matching(find, listing, enough, kept=True)
-            places, exact, text = places[:enough], len(places) <= enough, spelling
-            # Beside a full count of matches, the hidden ones are not worth another pass.
-            if exact and self.removed.distinct:
-                hidden = len(self._matching(find, self.ranked, enough, kept=False)[:enough])
-            if len(places) or hidden:
-                break
-        some = places[offset : offset + limit]
-        words = list(take(listing.words, some))
-        return WordPage(listing.ranks_at(some), words, len(places), exact, hidden, text)
-
-    def _searches(self, typed: str) -> Iterator[tuple[str, Finder]]:
-        """What was typed, as it stands and then as the word rule cuts it: Mr. Darcy is mr darcy."""
-        if not (plain := respelled(typed, self.options.words)):
-            return
-        yield plain, partial(search.containing, text=plain)
-        with suppress(OptionError):  # Mere punctuation is no query, and has found nothing.
-            query = parse_query(typed, self.counts, self.options)
-            anywhere = len(query.terms) < self.options.counting.ngram
-            if query.wild or (len(query.terms) == 1 and str(query) != plain):
-                yield str(query), partial(query.rows, anywhere=anywhere)
-            elif str(query) != plain:
-                yield str(query), partial(search.containing, text=str(query))
-
-    def _matching(self, find: Finder, listing: Listing, enough: int, kept: bool) -> Integers:
-        """The places in the listing of the words that match, among those kept or those hidden."""
-        by_count = self.options.filters.sort == "count"
-        words = listing.words[: self.kept.end] if kept and by_count else listing.words
-        blocks, total = [np.empty(0, np.int64)], 0
-        for places in find(words):
-            blocks.append(places[self.kept.has(listing.ranks_at(places)) == kept])
-            if (total := total + len(blocks[-1])) > enough:
-                break
-        return np.concatenate(blocks)
 
 
 @lru_cache(maxsize=4)

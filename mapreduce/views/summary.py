@@ -3,8 +3,7 @@
 A plain count measures no characters, so this takes another pass over the text when it is asked for.
 """
 
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise, product
@@ -16,11 +15,10 @@ from mapreduce.counting.by_document import CountByDocument
 from mapreduce.counting.indexing import By, Numbering
 from mapreduce.counting.passages import Carried, Passage
 from mapreduce.counts import Index, Integers
-from mapreduce.documents import NO_GROUP, Document, File, Input, Pipe
+from mapreduce.documents import NO_GROUP
 from mapreduce.engine.job import Chunk, Counters, Resources
 from mapreduce.engine.outcome import Outcome
 from mapreduce.engine.run import run
-from mapreduce.errors import InputError
 from mapreduce.exports.table import Column, Table
 from mapreduce.kernel.columns import take
 from mapreduce.kernel.matching import types_in_windows
@@ -32,6 +30,7 @@ from mapreduce.results.methods import methods_line
 from mapreduce.rules.cuts import WordCuts
 from mapreduce.rules.measures import MEASURES, measure
 from mapreduce.settings import MIB, Settings
+from mapreduce.views.parts import text_of
 
 WINDOW = 50
 """Words in a window of the moving-average type-token ratio, MATTR."""
@@ -46,7 +45,7 @@ def summary(result: Filtered, context: Context | None = None) -> Table:
     context = context or Context(settings=Settings.from_environment())
     by: By = "document" if result.counted.groups is None else "group"
     outcome = run(
-        Summarise(options.words, by=by), _text_of(result.counted), context.with_options(options)
+        Summarise(options.words, by=by), text_of(result.counted), context.with_options(options)
     )
     figures = _figures(outcome, Numbering(outcome, by, range=False), len(labels))
     _add_uncounted(figures, result.counted)
@@ -95,33 +94,6 @@ def _add_uncounted(figures: dict[str, Integers], counted: Counted) -> None:
             row = groups[document.group or NO_GROUP] if groups else number
             for name, amount in zip(MEASURES, document.uncounted, strict=True):
                 figures[name][row] += amount
-
-
-def _text_of(counted: Counted) -> Sequence[Input]:
-    """The text that was kept, or else the files that it came from."""
-    kept = all(document.text for document in counted.documents if document.status == "counted")
-    inputs: Sequence[Input] = list(counted.documents) if kept else counted.inputs
-    if not inputs:
-        raise InputError("A summary needs the text, and this count was loaded or sent without it.")
-    for each in inputs:
-        if not _is_unchanged(each):
-            raise InputError(
-                f"A summary reads the text again, but {each.name} has changed or is gone. Count it"
-                " again from a file, or ask for `table=summary` as you count it."
-            )
-    return inputs
-
-
-def _is_unchanged(each: Input) -> bool:
-    try:
-        if isinstance(each, File):
-            status = os.stat(each.path)
-            return (status.st_size, status.st_mtime_ns) == (each.size, each.modified)
-        if isinstance(each, Document) and each.text and isinstance(each.text.source, str):
-            return os.path.getsize(each.text.source) >= each.text.end
-    except OSError:
-        return False
-    return not isinstance(each, Pipe)
 
 
 @dataclass(frozen=True)

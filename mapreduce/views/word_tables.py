@@ -9,9 +9,11 @@ from mapreduce.errors import OptionError
 from mapreduce.exports.table import Batch, Table
 from mapreduce.options import Filters
 from mapreduce.results.columns import take
+from mapreduce.results.counted import distinct_names
 from mapreduce.results.methods import methods_line
 from mapreduce.results.wordlists import listed
 from mapreduce.views.concordance import PARTS, Concordance, offsets
+from mapreduce.views.fields import require_fields, values_at
 from mapreduce.views.lines import batches, read_lines
 from mapreduce.views.scans import counts_in
 from mapreduce.views.spread import Spread, per_million
@@ -19,23 +21,32 @@ from mapreduce.views.spread import Spread, per_million
 MAX_COMPARED = 7
 
 
-def lines(found: Concordance, order: str = "text", width: int = 50) -> Table:
-    """A line for each occurrence: in the order of the text, or of the words left or right."""
-    result, length = found.result, len(found.query.terms)
-    ordered = None if order == "text" else found.scan("sorted", side=order)["places"]
+def lines(
+    found: Concordance, order: str = "text", width: int = 50, show: Sequence[str] = ()
+) -> Table:
+    """A line for each occurrence: in the order of the text, or of the words left or right.
 
-    columns = ("document", "left", "word", "right") + ("row",) * found.has_rows
+    Its group, and the fields to `show`, follow in columns of their names.
+    """
+    result, length, counted = found.result, len(found.query.terms), found.result.counted
+    require_fields(counted, show, "show")
+    fields = list(dict.fromkeys(filter(None, [result.options.reading.group_by, *show])))
+    ordered = None if order == "text" else found.scan("sorted", side=order)["places"]
+    own = ("document", "left", "word", "right") + ("row",) * found.has_rows
+    columns = tuple(distinct_names([*own, *fields]))
 
     def read(span: range) -> Iterator[Batch]:
         blocks = found.places(span) if ordered is None else [ordered[span.start : span.stop]]
         for batch in (batch for block in blocks for batch in batches(block)):
             lines = read_lines(result, batch, length, width)
-            names = [result.counted.names[index] for index in batch[:, 0].tolist()]
+            names = [counted.names[index] for index in batch[:, 0].tolist()]
             sides = [[line[side] for line in lines] for side in range(3)]
             rows = np.array([line.row for line in lines], np.int64)
-            yield (names, *sides, rows)[: len(columns)]
+            coded = (values_at(counted, field, batch) for field in fields)
+            shown = ([values[code] for code in codes.tolist()] for values, codes in coded)
+            yield *(names, *sides, rows)[: len(own)], *shown
 
-    about = found.about | {"total": found.total}
+    about = found.about | {"total": found.total, "fields": columns[len(own) :]}
     return Table("lines", columns, read, range(found.total), found.methods, about)
 
 

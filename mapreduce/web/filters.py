@@ -13,7 +13,8 @@ from mapreduce.errors import OptionError
 from mapreduce.options import Filters, Options, specs
 from mapreduce.queue.job import JobRecord
 from mapreduce.results.wordlists import ignored_words
-from mapreduce.views.stored import Stored
+from mapreduce.views.stored import Paged
+from mapreduce.web.parts import part_in, part_of
 from mapreduce.web.submission import Values, options_in
 
 _NAMES = (*specs(Filters), "also_ignore")
@@ -24,15 +25,16 @@ def in_force(job: JobRecord, values: Values | None = None) -> Options:
     return _applied(job.options, MultiDict(filters_in_query()) if values is None else values)
 
 
-def filtered(job: JobRecord, values: Values | None = None) -> Stored:
-    """The job's result under the filters that are `in_force`."""
-    return job.stored.filtered(**vars(in_force(job, values).filters))
+def filtered(job: JobRecord, values: Values | None = None) -> Paged:
+    """The part of the job's result that is asked for, under the filters that are `in_force`."""
+    return part_of(job, part_in(values)).filtered(**vars(in_force(job, values).filters))
 
 
 def filters_in_query() -> dict[str, Any]:
-    """The address's filters, for links to carry. A mistyped one is left behind."""
+    """The address's filters and part, for links to carry. A mistyped filter is left behind."""
     given = {name: "\n".join(request.args.getlist(name)) for name in _NAMES if name in request.args}
-    return {name: value for name, value in given.items() if name not in filter_faults()}
+    part = {name: value for name, value in vars(part_in()).items() if value not in (None, ())}
+    return {name: value for name, value in given.items() if name not in filter_faults()} | part
 
 
 def filter_faults() -> dict[str, OptionError]:

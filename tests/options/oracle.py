@@ -32,6 +32,7 @@ VALUES = {
     "field": [("title",)],
     "where": [("year=1851",)],
     "metadata": ["metadata.csv"],
+    "no_metadata": [True],
     "separator": [";"],
     "header": ["2"],
     "group_by": ["year"],

@@ -23,6 +23,7 @@ CONFLICTS = [
     {"workers", "dask"},
     {"pattern", "within_sentences"},
     {"select", "as_"},
+    {"metadata", "no_metadata"},
     {"start", "urls"},
     {"root_url", "urls"},
     {"lemmas", "range", "field"},

@@ -79,14 +79,6 @@ def test_keywords_of_the_files_that_metadata_chooses(tmp_path):
         mapreduce.keywords(folder, metadata=fields, where="party=whig")
 
 
-def test_a_result_is_refused_where_the_text_is_needed(table):
-    result = mapreduce.count(table)
-    with pytest.raises(mapreduce.OptionError, match="no rows left"):
-        mapreduce.keywords(result, where="party=Whig", reference=table)
-    with pytest.raises(mapreduce.InputError, match="not their count"):
-        mapreduce.concordance("war", result)
-
-
 def test_a_sum_keeps_the_fields_order_and_mixes_no_fields(table):
     whigs, tories = (
         mapreduce.count(table, group_by="year", where=f"party={x}") for x in ("Whig", "Tory")

@@ -1,16 +1,18 @@
 """Some rows of a table as a job wants them: their text end to end, their groups, or each whole."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from mapreduce.counts import Integers
 from mapreduce.documents import NO_GROUP
+from mapreduce.options.parts import Condition
 from mapreduce.readers.text import TERMINAL_CODE
 
 _JSON_SCALARS = {str, int, float, bool, type(None)}
@@ -22,7 +24,9 @@ class Batch(NamedTuple):
     texts: pa.RecordBatch
     """The strings to count, a column for each field. A cell may be null."""
     fields: pa.RecordBatch
-    """The query's `fields` of the same rows, as strings. A missing value is empty."""
+    """The query's `fields` of the same rows, as strings, of which a missing one is empty.
+
+    If it asks for every field, the others are here as the file has them."""
     dicts: list[dict[str, Any]] | None
     numbers: Integers
     """Their places in the table, from 1."""
@@ -40,23 +44,26 @@ class Batch(NamedTuple):
         first = self._replace(texts=self.texts.slice(0, 200), numbers=self.numbers[:200])
         return str(first.as_text()[0][:2000], "utf-8", "ignore")
 
-    def chosen(self, conditions: Mapping[str, Sequence[str]]) -> "Batch":
-        """The rows that have one of the given values in each of these fields."""
+    def chosen(self, conditions: Mapping[str, Condition]) -> "Batch":
+        """The rows that meet the condition on each of these fields."""
         texts, fields, dicts, numbers, *_ = self
-        for field, values in conditions.items():
-            wanted = pc.is_in(fields[field], pa.array(values))
-            mask = wanted.to_numpy(zero_copy_only=False)
-            texts, fields, numbers = texts.filter(wanted), fields.filter(wanted), numbers[mask]
+        for field, condition in conditions.items():
+            mask = meeting(condition, fields[field])
+            texts, fields, numbers = texts.filter(mask), fields.filter(mask), numbers[mask]
             dicts = dicts and list(compress(dicts, mask))
         return self._replace(texts=texts, fields=fields, dicts=dicts, numbers=numbers)
 
+    def cells(self) -> list[pa.Array]:
+        """The columns as they are counted."""
+        columns: list[pa.Array] = self.texts.columns or [pa.nulls(len(self.numbers), pa.string())]
+        data = (np.frombuffer(column.buffers()[2] or b"", np.uint8) for column in columns)
+        if self.strips_colours and any((each == ord("\x1b")).any() for each in data):
+            return [pc.replace_substring_regex(column, TERMINAL_CODE, "") for column in columns]
+        return columns
+
     def as_text(self) -> tuple[memoryview, Integers, Integers]:
         """The cells with a line feed after each; where each row ends; and where fields meet."""
-        columns = self.texts.columns or [pa.nulls(len(self.numbers), pa.string())]
-        joined = _joined(columns)
-        if self.strips_colours and (np.frombuffer(joined[0], np.uint8) == ord("\x1b")).any():
-            return _joined([pc.replace_substring_regex(c, TERMINAL_CODE, "") for c in columns])
-        return joined
+        return _joined(self.cells())
 
     def as_json(self) -> tuple[memoryview, Integers, Integers]:
         """The same for whole rows, each of which is one line of JSON."""
@@ -77,6 +84,15 @@ class Batch(NamedTuple):
         groups = self.fields[self.group_by].dictionary_encode()
         ids = [id_of(value or NO_GROUP) for value in groups.dictionary.to_pylist()]
         return np.asarray(np.array(ids, np.int64)[groups.indices.to_numpy()])
+
+
+def meeting(condition: Condition, labels: pa.Array) -> NDArray[np.bool_]:
+    """Whether each of a field's values meets the condition."""
+    wanted, refused = (
+        pc.is_in(labels, pa.array(values, labels.type)).to_numpy(zero_copy_only=False)
+        for values in condition
+    )
+    return np.asarray((wanted | condition.takes_any) & ~refused)
 
 
 def _joined(columns: list[pa.Array]) -> tuple[memoryview, Integers, Integers]:

@@ -60,7 +60,7 @@ def _parquet(source: IO[bytes], reader: TableReader) -> Iterator[RawBatch]:
 def _needed(schema: pa.Schema, empty: RawBatch, reader: TableReader) -> list[str]:
     """The top-level columns to read: those that are asked for, or else that could hold text."""
     leaves = reader.needed(empty.columns)
-    if reader.wanted is None and not reader.query.dicts:
+    if reader.wanted is None and not reader.query.takes_all:
         asked = {name for field in reader.query.fields for name in within(field, leaves)}
         leaves = [name for name in leaves if name in asked or may_hold_text(empty.columns[name])]
     tops = {name[:end] for name in leaves for end, mark in enumerate(f"{name}.") if mark == "."}

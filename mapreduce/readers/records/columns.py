@@ -1,6 +1,6 @@
 """Rows as flat Arrow columns, how their values are written, and which cells hold text."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any, NamedTuple, Self
@@ -8,6 +8,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from mapreduce.options.parts import YEAR, YEAR_OF
 
 SAMPLE_ROWS = 100
 """How many of a table's first rows decide how all of it is read."""
@@ -126,6 +128,25 @@ def as_labels(column: pa.Array) -> pa.Array:
     return pc.utf8_trim_whitespace(as_strings(column)).fill_null("")
 
 
+def labels_of(field: str, columns: Mapping[str, pa.Array]) -> pa.Array | None:
+    """The labels in the column that a user's name for a field means, if there is one."""
+    if not (found := within(field, columns)):
+        return None
+    labels = as_labels(columns[found[0]])
+    if len(found[0]) >= len(field.strip()):
+        return labels
+    dates = labels.dictionary_encode()
+    years = pc.struct_field(pc.extract_regex(dates.dictionary, YEAR), "year")
+    return years.fill_null("").take(dates.indices)
+
+
+def record_batch(columns: dict[str, pa.Array], rows: int) -> pa.RecordBatch:
+    """It knows its number of rows even if it has no columns."""
+    if columns:
+        return pa.record_batch(columns)
+    return pa.record_batch({"": pa.nulls(rows)}).select([])
+
+
 def plain_number(number: str) -> str | None:
     """Without an exponent or zeros after its last decimal. NaN is no value."""
     digits = f"{Decimal(number):f}" if "e" in number.lower() else number
@@ -165,11 +186,11 @@ def _may_have_letters(column: pa.Array) -> bool:
 def within(field: str, names: Iterable[str]) -> list[str]:
     """The columns that a user's name for a field means: itself, or the keys nested in it.
 
-    Capitals matter only where they tell two columns apart.
+    Capitals matter only where they tell two columns apart. `date.year` may mean the column `date`.
     """
     names = list(names)
     for fold in str, str.casefold:
         wanted = fold(field.strip())
         if found := [name for name in names if f"{fold(name)}.".startswith(f"{wanted}.")]:
             return [name for name in found if fold(name) == wanted] or found
-    return []
+    return [name for name in names if f"{name}{YEAR_OF}".casefold() == wanted]

@@ -14,15 +14,19 @@ from mapreduce.readers.parsed import Parsed, Request, UnreadableError, reader_of
 from mapreduce.readers.records.batch import Batch
 from mapreduce.readers.records.columns import (
     RawBatch,
-    as_labels,
     as_strings,
     cells_with_words,
+    labels_of,
+    record_batch,
     within,
 )
 from mapreduce.readers.records.summary import NAMED_BAD_ROWS, NAMED_VALUES, Summary, listed
 from mapreduce.readers.text import Reopenable
 
 _PANDAS_INDEX = tuple(f"__index_level_{level}__" for level in range(4))
+_MOST_KEPT = 150
+_LABEL_BYTES = 256
+"""A column whose cells are longer than this on average holds prose or data, and is not kept."""
 
 
 class RowQuery(NamedTuple):
@@ -40,6 +44,12 @@ class RowQuery(NamedTuple):
     """Values for `fields` that the table lacks, by their names in lower case."""
     first_row: int | None = None
     """Where the part's first row starts, if that is known."""
+    every_field: bool = False
+    """Give the other columns too, as far as rows could be chosen or grouped by them."""
+
+    @property
+    def takes_all(self) -> bool:
+        return self.dicts or self.every_field
 
 
 class TableReader:
@@ -69,6 +79,8 @@ class TableReader:
         self.rows_start: int | None = None
         self.rows_end: int | None = None
         """The bytes that were really read, by a format that had to find a part's rows."""
+        self.unkept: set[str] = set()
+        """The columns that were left out although the query asks for every field."""
         self._text: tuple[str, ...] = ()
         self._prose: set[str] = set()
         self._uncounted: tuple[str, ...] = ()
@@ -124,7 +136,7 @@ class TableReader:
     @property
     def wanted(self) -> tuple[str, ...] | None:
         """The only fields that a format needs to give. None if it must give all."""
-        return self._text + self.query.fields if self._text and not self.query.dicts else None
+        return self._text + self.query.fields if self._text and not self.query.takes_all else None
 
     def needed(self, names: Collection[str]) -> list[str]:
         """Those of a table's columns that a format needs to give, and at least one."""
@@ -164,19 +176,27 @@ class TableReader:
                 self.summary.add_values(name, fields[name].unique()[:NAMED_VALUES].to_pylist())
         dicts = raw.dicts
         if self.query.dicts and dicts is None:
-            dicts = _record_batch(raw.columns, raw.rows).to_pylist()
+            dicts = record_batch(raw.columns, raw.rows).to_pylist()
         if dicts and constants:
             dicts = [{name: self._partition[name] for name in constants} | row for row in dicts]
         numbers = np.arange(self.summary.rows - raw.rows, self.summary.rows) + 1
-        cells = _record_batch(texts, raw.rows), _record_batch(fields, raw.rows)
+        if self.query.every_field:
+            fields = self._short(columns) | fields
+        cells = record_batch(texts, raw.rows), record_batch(fields, raw.rows)
         batch = Batch(*cells, dicts, numbers, self.reading.group_by).chosen(self.reading.conditions)
         self.summary.not_chosen += raw.rows - len(batch.numbers)
         return batch
 
+    def _short(self, columns: dict[str, pa.Array]) -> dict[str, pa.Array]:
+        """The columns that could be labels. A table's text is not kept a second time."""
+        self.unkept.update(list(columns)[_MOST_KEPT:], within("text", self._text))
+        self.unkept.update(x for x in columns if columns[x].nbytes > _LABEL_BYTES * len(columns[x]))
+        return {name: column for name, column in columns.items() if name not in self.unkept}
+
     def _values(self, field: str, columns: dict[str, pa.Array], rows: int) -> pa.Array:
         """What the rows are grouped or chosen by: their own values, or else their file's."""
-        if found := within(field, columns):
-            return as_labels(columns[found[0]])
+        if (labels := labels_of(field, columns)) is not None:
+            return labels
         is_own = within(field, self.summary.fields)
         return pa.repeat("" if is_own else self.query.defaults.get(field.casefold(), ""), rows)
 
@@ -191,10 +211,3 @@ class TableReader:
         others = columns.keys() - left_out - self._prose
         texts |= cells_with_words({name: columns[name] for name in others})
         return {name: texts[name] for name in columns if name in texts}
-
-
-def _record_batch(columns: dict[str, pa.Array], rows: int) -> pa.RecordBatch:
-    """It knows its number of rows even if it has no columns."""
-    if columns:
-        return pa.record_batch(columns)
-    return pa.record_batch({"": pa.nulls(rows)}).select([])

@@ -84,8 +84,8 @@ class Summary:
         )
 
 
-def listed(names: Collection[str]) -> str:
+def listed(names: Collection[str], width: int = 60) -> str:
     """The names of fields, or the first of many."""
-    shown = ", ".join(name[:60] for name in list(names)[:_NAMED_FIELDS])
+    shown = ", ".join(name[:width] for name in list(names)[:_NAMED_FIELDS])
     more = len(names) - _NAMED_FIELDS
     return shown if more <= 0 else f"{shown} and {more:,} more"

@@ -6,12 +6,14 @@ from flask_smorest import Blueprint
 from mapreduce.exports.formats import media_types
 from mapreduce.options import Filters, Spec, specs
 from mapreduce.options.openapi import query_arguments
+from mapreduce.options.parts import Part
 from mapreduce.views.catalog import View
 from mapreduce.web.context import find_job
 from mapreduce.web.downloads import attachment
 from mapreduce.web.explore.tables import ADDRESSES, table_of
 from mapreduce.web.json_api import schemas
 from mapreduce.web.json_api.arguments import arguments, paging, value
+from mapreduce.web.json_api.results import WAITING
 
 api = Blueprint("api_explore", __name__, url_prefix="/api/jobs/<job_id>", description="Exploring")
 
@@ -19,15 +21,11 @@ _FORMAT = Spec("text", "Format", "Download every row in this format.", choices=t
 _CONTENT: dict[str, object] = {kind: {} for kind in media_types().values()} | {
     "application/json": {"schema": {"type": "object", "required": ["methods"]}}
 }
-_WAITING = {
-    "description": "A large text is being searched. Ask again.",
-    "content": {"application/json": {"schema": schemas.WorkSchema}},
-}
 
 
 def _add_route(name: str, view: View) -> None:
     filters = {name: specs(Filters)[name] for name in view.filters}
-    declared = {**view.arguments, **filters, **schemas.PAGING, "format": _FORMAT}
+    declared = {**view.arguments, **specs(Part), **filters, **schemas.PAGING, "format": _FORMAT}
 
     def route(job_id: str) -> Response:
         job, values = find_job(job_id), arguments(declared)
@@ -43,8 +41,7 @@ def _add_route(name: str, view: View) -> None:
         parameter | {"required": parameter["name"] == "word"}
         for parameter in query_arguments(declared)
     ]
-    responses = {"200": {"description": "OK", "content": _CONTENT}}
-    responses |= {"202": _WAITING} if view.reads_text or "where" in declared else {}
+    responses = {"200": {"description": "OK", "content": _CONTENT}, "202": WAITING}
     api.get(f"/{name}")(api.doc(parameters=parameters, responses=responses)(route))
 
 

@@ -1,52 +1,59 @@
 """The two sides of a comparison on the server: jobs, their groups, or some of their rows."""
 
 import re
-from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from mapreduce.errors import InputError, OptionError
 from mapreduce.exports.table import Table
-from mapreduce.options import ReadOptions
+from mapreduce.options import Filters
+from mapreduce.options.parts import Part, field_in
 from mapreduce.queue.job import JobRecord
 from mapreduce.results.filtering import Filtered
-from mapreduce.views.keywords import any_value, group_of, keywords, rest_of, saved_reference
+from mapreduce.views.fields import NotKeptError
+from mapreduce.views.keywords import compared, saved_reference
 from mapreduce.views.stored import Stored
 from mapreduce.web.context import jobs
+from mapreduce.web.parts import part_of
 from mapreduce.web.scans import kept_answer
 
 
-def compared(
-    job: JobRecord, result: Filtered, reference: str = "", where: Sequence[str] = (), **asked: Any
+def keywords_of(
+    job: JobRecord, part: Part, filters: Filters, reference: str = "", **asked: Any
 ) -> Table:
-    """The keywords of a job's filtered result, for the arguments of an address."""
-    if where and "group" in asked:
-        raise OptionError("where", "Where and group both choose a part. Give one of them.")
-    if not (where or reference or "group" in asked):
-        where = job.options.reading.where
-    name = ", ".join(where or asked.get("group", [job.name]))
-    if where:
-        result = _part(job, where).filtered(**vars(result.options.filters))
+    """The keywords of a part of a job, for the arguments of an address."""
+    if not (part.where or reference or "group" in asked):
+        part = replace(part, where=job.options.reading.where)
+
+    def count(some: Part) -> Filtered:
+        return _side(job, some).filtered(**vars(filters))
+
     if reference:
         other = reference_job(reference)
-        return keywords(result, _counts_of(other), names=(name, other.name), **asked)
-    if where:
-        rest = rest_of(_part(job, any_value(where)), result)
-        return keywords(result, rest, names=(name, "the rest"), **asked)
-    return keywords(result, **asked)
+        return compared(count, part, _counts_of(other), (job.name, other.name), **asked)
+    table = compared(count, part, **asked)
+    if _is_outside(job, part) and "group" not in asked:
+        table.about["parts"]["reference"] = None
+    return table
 
 
-def _part(job: JobRecord, where: Sequence[str]) -> Filtered:
-    """The job's count with these conditions in the place of its own on the same fields."""
-    own, asked = job.options.reading, ReadOptions(where=tuple(where))
-    if asked.other_fields == own.other_fields == (own.group_by,) and not own.where:
-        groups = asked.conditions.get(own.other_fields[0])
-        return group_of(job.stored, groups, "where") if groups else job.stored
-    if not job.inputs.files:
-        raise OptionError("where", "Only uploaded tables and files have fields to choose by.")
-    if asked.where == own.where:
-        return job.stored
-    others = [x for x in own.where if x.partition("=")[0].strip() not in asked.other_fields]
-    return Stored(kept_answer(job, {"where": [*others, *where]}, "part"))
+def _is_outside(job: JobRecord, part: Part) -> bool:
+    """Whether the part, or its rest, may have rows that the job's own conditions left out."""
+    own = {field.casefold() for field in job.options.reading.conditions}
+    return any(field_in(condition).casefold() in own for condition in part.where)
+
+
+def _side(job: JobRecord, part: Part) -> Filtered:
+    """A comparison may need what the result did not keep. The job's files are then read again."""
+    if part.where == job.options.reading.where:
+        return part_of(job, replace(part, where=()))
+    if not (job.inputs.files and _is_outside(job, part)):
+        try:
+            return part_of(job, part)
+        except NotKeptError:
+            if not job.inputs.files:
+                raise
+    return Stored(kept_answer(job, vars(part), "recount"))
 
 
 def reference_job(typed: str) -> JobRecord:

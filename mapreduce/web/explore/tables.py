@@ -12,15 +12,17 @@ from mapreduce.context import Context
 from mapreduce.counts import Integers
 from mapreduce.errors import OptionError
 from mapreduce.exports.table import Table
+from mapreduce.options.parts import Part
 from mapreduce.queue.job import JobRecord
 from mapreduce.results.filtering import Filtered
 from mapreduce.settings import MIB
 from mapreduce.views import scans
 from mapreduce.views.catalog import VIEWS, View
 from mapreduce.views.concordance import Concordance, text_start
-from mapreduce.views.stored import Stored
-from mapreduce.web.explore.keywords import compared
-from mapreduce.web.filters import filtered
+from mapreduce.web.context import find_job
+from mapreduce.web.explore.keywords import keywords_of
+from mapreduce.web.filters import filtered, in_force
+from mapreduce.web.parts import SMALL_BYTES, SMALL_DOCUMENTS, is_large, part_in, part_of
 from mapreduce.web.scans import kept_answer
 from mapreduce.web.submission import Values
 
@@ -31,9 +33,6 @@ ADDRESSES: dict[str, View] = {
     if view.name != "words"  # The words have routes of their own, with a search.
 }
 
-# Up to each of these a pass takes a second or so, and is made within the request.
-SMALL_BYTES = 16 * MIB
-SMALL_DOCUMENTS = 10_000
 FEW_SORTED = 50_000
 FEW_SORTED_BYTES = MIB
 """Sorting cuts the text of each occurrence into words again. In Chinese that is a whole line."""
@@ -44,12 +43,15 @@ MAX_SORTED = 1_000_000
 class JobConcordance(Concordance):
     """A query in a stored job. A large text's passes are a runner's work, and all are kept."""
 
-    def __init__(self, typed: str, result: Filtered, job: JobRecord) -> None:
+    def __init__(
+        self, typed: str, result: Filtered, job: JobRecord, part: Part | None = None
+    ) -> None:
+        """`result` is that `part` of the job, which by default is the one in the address."""
         super().__init__(typed, result, Context())
-        self.job = job
+        self.job, self.part = job, part or part_in()
 
     def of(self, typed: str) -> Self:
-        return type(self)(typed, self.result, self.job)
+        return type(self)(typed, self.result, self.job, self.part)
 
     @cached_property
     def large(self) -> bool:
@@ -70,7 +72,7 @@ class JobConcordance(Concordance):
         slow = self.large or (
             sorting and (self.total > FEW_SORTED or self.survey["bytes"].sum() > FEW_SORTED_BYTES)
         )
-        return _scanned(self.job, question, slow)
+        return _scanned(self.job, question, slow, self.part)
 
     def places(self, span: range) -> Iterator[Integers]:
         """A common word's first lines lie near the start, so they need not wait for the survey."""
@@ -86,19 +88,15 @@ class JobConcordance(Concordance):
         return self.surveyed_places(span)
 
 
-def is_large(result: Filtered) -> bool:
-    return len(result.documents) > SMALL_DOCUMENTS or result.counted.text_bytes > SMALL_BYTES
-
-
-def _scanned(job: JobRecord, question: scans.Question, slow: bool) -> scans.Arrays:
+def _scanned(job: JobRecord, question: scans.Question, slow: bool, part: Part) -> scans.Arrays:
     if slow:
-        return scans.load(kept_answer(job, question))
-    return _remembered(job.folder / "result", json.dumps(question))
+        return scans.load(kept_answer(job, question | {"part": vars(part)}))
+    return _remembered(job.folder, json.dumps(question), part)
 
 
 @lru_cache(maxsize=16)
-def _remembered(folder: Path, question: str) -> scans.Arrays:
-    return scans.scan(Stored(folder), json.loads(question), Context())
+def _remembered(folder: Path, question: str, part: Part) -> scans.Arrays:
+    return scans.scan(part_of(find_job(folder.name), part), json.loads(question), Context())
 
 
 def arguments_of(view: View, values: Values) -> dict[str, Any]:
@@ -111,13 +109,15 @@ def arguments_of(view: View, values: Values) -> dict[str, Any]:
 
 
 def table_of(view: View, job: JobRecord, values: Values) -> Table:
-    """The view's table, under the arguments and filters in `values`."""
-    result, arguments = filtered(job, values), arguments_of(view, values)
+    """The view's table, under the arguments, the part and the filters in `values`."""
+    arguments, part = arguments_of(view, values), part_in(values)
+    if view.of == "comparison":
+        return keywords_of(job, part, in_force(job, values).filters, **arguments)
+    result = filtered(job, values)
     if view.of == "word":
-        return view.build(JobConcordance(arguments.pop("word"), result, job), **arguments)
+        found = JobConcordance(arguments.pop("word"), result, job, part)
+        return view.headed(view.build(found, **arguments), result)
     if view.reads_text:
         question = {"scan": "table", "view": view.name, **arguments}
-        return scans.table_in(_scanned(job, question, is_large(result)))
-    if view.of == "comparison":
-        return compared(job, result, **arguments)
+        return view.headed(scans.table_in(_scanned(job, question, is_large(result), part)), result)
     return view.table(result, **arguments)

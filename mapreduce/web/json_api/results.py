@@ -8,6 +8,7 @@ from flask_smorest import Blueprint
 from mapreduce.exports.formats import media_types
 from mapreduce.options import Filters, Spec, specs
 from mapreduce.options.openapi import query_arguments
+from mapreduce.options.parts import Part
 from mapreduce.queue.job import JobRecord
 from mapreduce.queue.kinds import MEASUREMENTS
 from mapreduce.web.context import client, find_job, jobs, own_job
@@ -23,13 +24,17 @@ api = Blueprint("api_results", __name__, url_prefix="/api/jobs/<job_id>", descri
 _FORMAT = Spec(
     "text", "Format", "Default: report, as FileForOutput.txt.", choices=tuple(COUNTS_TYPES)
 )
-_DOWNLOAD = {"format": _FORMAT} | specs(Filters)
+_DOWNLOAD = {"format": _FORMAT} | specs(Part) | specs(Filters)
 _Q = Spec("text", "Search", "Only words that contain this, or that match it if it has *, ? or |.")
-_SEARCH = {"q": _Q} | PAGING | specs(Filters)
+_SEARCH = {"q": _Q} | PAGING | specs(Part) | specs(Filters)
+WAITING = {
+    "description": "A large text is being searched, or a part of it counted. Ask again.",
+    "content": {"application/json": {"schema": schemas.WorkSchema}},
+}
 
 
 @api.get("/words")
-@api.doc(parameters=query_arguments(_SEARCH))
+@api.doc(parameters=query_arguments(_SEARCH), responses={"202": WAITING})
 @api.response(200, schemas.WordsSchema)
 def words(job_id: str) -> Json:
     """Page through the words
@@ -55,7 +60,10 @@ def words(job_id: str) -> Json:
 
 
 @api.get("/download")
-@api.doc(parameters=query_arguments(_DOWNLOAD), responses=answers_as(*COUNTS_TYPES.values()))
+@api.doc(
+    parameters=query_arguments(_DOWNLOAD),
+    responses=answers_as(*COUNTS_TYPES.values()) | {"202": WAITING},
+)
 def download(job_id: str) -> Response:
     """Download all the words"""
     values = arguments(_DOWNLOAD)
@@ -63,13 +71,24 @@ def download(job_id: str) -> Response:
     return counts_attachment(filtered(find_job(job_id), values), format)
 
 
+@api.get("/fields")
+@api.doc(responses=answers_as("application/json"))
+def fields(job_id: str) -> Json:
+    """List what `where` and `group_by` can name
+
+    A field that has over 1,000 values has null in their place.
+    """
+    listed = find_job(job_id).stored.fields
+    return {"fields": [{"name": name, "values": values} for name, values in listed.items()]}
+
+
 @api.get("/documents")
-@api.doc(parameters=query_arguments(PAGING))
+@api.doc(parameters=query_arguments(PAGING | specs(Part)), responses={"202": WAITING})
 @api.response(200, schemas.DocumentsSchema)
 def documents(job_id: str) -> Json:
     """List each document, and what became of it"""
-    offset, limit = paging(arguments(PAGING))
-    rows = find_job(job_id).stored.documents
+    offset, limit = paging(values := arguments(PAGING | specs(Part)))
+    rows = filtered(find_job(job_id), values).documents
     return {"documents": [x._asdict() for x in rows[offset : offset + limit]], "total": len(rows)}
 
 

@@ -83,6 +83,7 @@ _AFTER_A_COUNT = ("as", "encoding", "separator", "header", "group_by", "where", 
 _ELSEWHERE = (
     *shortcuts.BOXES,
     *("min_count", "top", "sort"),  # Counts
+    "no_metadata",  # Counts
     "document_encoding",  # Documents
     *("fail_one_map", "slow_one_map", "no_backups", "no_combiner"),  # Timing
 )

@@ -5,9 +5,13 @@ from urllib.parse import urlencode
 
 from flask import request, url_for
 
+from mapreduce.options.parts import field_in
 from mapreduce.queue.job import JobRecord
+from mapreduce.results.filtering import Filtered
+from mapreduce.views.fields import DOCUMENT
 from mapreduce.views.query import query_for
 from mapreduce.web.filters import filters_in_query
+from mapreduce.web.parts import part_in
 
 _LAST_PAGE = 10**9
 _LONGEST_URL = 4000
@@ -29,6 +33,13 @@ def word_url(job: JobRecord, word: str, as_written: bool = False, **more: Any) -
     query = f'"{word}"' if as_written else query_for(word, job.options)
     url = url_for("explore.concordance", job_id=job.id, word=query, **filters_to_carry() | more)
     return url if len(url) <= _LONGEST_URL else ""
+
+
+def group_arguments(result: Filtered, label: str) -> dict[str, Any]:
+    """The arguments of a link that narrow the address's part to one of its groups or documents."""
+    field = result.options.reading.group_by or DOCUMENT
+    others = [x for x in part_in().where if field_in(x).casefold() != field.casefold()]
+    return {"where": [*others, f"{field}={label}"]}
 
 
 def filters_to_carry() -> dict[str, Any]:

@@ -1,0 +1,52 @@
+"""A sheet among the files is their metadata, and chapters come in the order of their numbers."""
+
+import shutil
+
+import pytest
+
+import mapreduce
+
+SHEET = "file,author\nch1.txt,Poe\nch2,Poe\nch01O.txt,Eliot\n"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (folder := tmp_path / "book").mkdir()
+    for number in (10, 2, 1):
+        (folder / f"ch{number}.txt").write_text("word " * number)
+    (folder / "sheet.csv").write_text(SHEET)
+    return folder
+
+
+@pytest.mark.parametrize("is_zipped", [False, True])
+def test_a_sheet_among_the_files_is_their_metadata_and_its_misfits_are_named(folder, is_zipped):
+    source = shutil.make_archive(folder, "zip", folder) if is_zipped else folder
+    result = mapreduce.count(source, group_by="author")
+    assert [row[:2] for row in result.table("documents").rows()] == [("Poe", 3), ("(none)", 10)]
+    taken, missed, spare = result.notes
+    assert "sheet.csv names the other files" in taken
+    assert missed.endswith("ch10.txt.")
+    assert spare.endswith("1 row of the metadata: ch01O.txt.")
+    assert [x.words for x in result.documents if x.words] == [1, 2, 10]
+    assert dict(mapreduce.count(source).part("author=Poe")) == {"word": 3}
+    assert mapreduce.count(source, no_metadata=True)["poe"] == 2
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "file,text\nch1.txt,Poe\nch2.txt,Eliot\n",
+        "file,remark\nch1.txt,Poe\nch1.txt,Eliot\nch2.txt,Eliot\n",
+        "id,remark\nch1,Poe\na,b\nc,d\ne,f\n",
+    ],
+)
+def test_a_table_of_text_or_of_other_things_is_counted(folder, table):
+    (folder / "sheet.csv").write_text(table)
+    result = mapreduce.count(folder)
+    assert (result["poe"], result.notes) == (1, [])
+
+
+def test_shards_are_not_named_by_each_others_ids(tmp_path):
+    for number in (1, 2, 3):
+        (tmp_path / f"{number}.csv").write_text("id,remark\n1,red\n2,red\n3,red\n")
+    assert mapreduce.count(tmp_path)["red"] == 9
