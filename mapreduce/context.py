@@ -1,7 +1,8 @@
 """What every stage of a job works with."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 from mapreduce.options import Options
 from mapreduce.progress import Progress
@@ -19,6 +20,8 @@ class Context:
     progress: Progress = field(default_factory=Progress)
     trusted: bool = True
     """False when the input comes from a web visitor or a site, and not from the local user."""
+    cutter: Callable[..., Any] | None = None
+    """Cuts each reducer's output down where it is made, if not all of it is wanted."""
 
     def with_options(self, options: Options) -> Self:
         return replace(self, options=options)

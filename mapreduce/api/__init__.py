@@ -28,7 +28,7 @@ def count(*sources: Sources, progress: Progress | None = None, **options: Any) -
     `ignore` is the path of a list, or the words themselves in a list or a set.
     """
     with session(options, progress) as job:
-        return job.count(sources, keep_text=False)
+        return job.count_words(sources)
 
 
 def count_text(

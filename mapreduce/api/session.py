@@ -45,6 +45,16 @@ class Session:
         """Unless the text is kept, nothing that needs it can be asked of the result."""
         return pipeline.count(self.gather(sources, keep_text), self.context)
 
+    def count_words(self, sources: Iterable[Any]) -> Result:
+        """For when only the words that the filters keep are wanted. Workers then drop the rest."""
+        if self.context.options.engine.dask:
+            from mapreduce.views.cut_down import as_cut_down, cutter_for
+
+            if cutter := cutter_for(self.context.options):
+                context = replace(self.context, cutter=cutter)
+                return as_cut_down(pipeline.count(self.gather(sources), context))
+        return self.count(sources, keep_text=False)
+
 
 @contextmanager
 def session(

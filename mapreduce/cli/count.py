@@ -44,7 +44,8 @@ def count(sources: tuple[str, ...], table: str | None, **options: Any) -> None:
     if options["range"] and output.format.only:
         raise click.UsageError("This format has no place for --range: choose another.")
     with showing_progress() as progress, api.session(options, progress) as job:
-        result = job.count(sources, keep_text=view.reads_text)
+        is_words = view.name == "words"
+        result = job.count_words(sources) if is_words else job.count(sources, view.reads_text)
         rows = result.table_for(output.format.name, table, job.context, **arguments)
         if output.path:
             progress.begin("Writing")

@@ -120,8 +120,8 @@ class Unpacker:
             return TextStream(file.name, decoder, partial(content.open, start, stop), self.fields)
         except OSError as error:
             return folders.unopened(file.name, error)
-        except UnreadableError:
-            return unread(file.name, UnreadableError(CHANGED))
+        except UnreadableError as error:
+            return unread(file.name, error if file.is_remote else UnreadableError(CHANGED))
 
     def pipe(self, pipe: Pipe) -> Iterable[Found]:
         def on_read(size: int) -> None:
