@@ -15,13 +15,12 @@ from mapreduce.context import Context
 from mapreduce.crawling import Seed, crawl, is_url
 from mapreduce.documents import Document, File, Input, Metadata, Text, Upload
 from mapreduce.errors import InputError, NothingReadError
-from mapreduce.options import EngineOptions, Options
+from mapreduce.options import Options
 from mapreduce.readers.companions import reviewed_documents
 from mapreduce.sources.fields import notes_on_fit, with_row
 from mapreduce.sources.files import list_inputs, with_fields
 from mapreduce.sources.inputs import read_inputs
 from mapreduce.sources.sheets import metadata_of
-from mapreduce.trace import Trace
 
 if TYPE_CHECKING:
     from mapreduce.crawling.report import CrawlReport
@@ -107,19 +106,6 @@ def count(corpus: Corpus, context: Context, explain: bool = False) -> Result:
     return Result(
         as_counted(found, context, crawl=report, sources=corpus.paths, inputs=corpus.inputs)
     )
-
-
-def follow(result: Result, word: str, context: Context) -> Trace:
-    """Count a result's splits again, with this word in every task's sample."""
-    from mapreduce.counting.count import job_for
-    from mapreduce.engine.run import run
-    from mapreduce.results.merging import for_forms
-
-    assert result.trace
-    engine = EngineOptions(n=len(result.trace.maps), reducers=len(result.trace.reduces))
-    options = replace(for_forms(result.options), engine=engine)
-    context = context.with_options(options)
-    return run(job_for(options), result.documents, context, follow=(word,)).trace
 
 
 def _is_site(source: Source) -> bool:

@@ -12,6 +12,7 @@ from bisect import bisect_left
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from importlib.resources import files
+from importlib.util import decode_source
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
@@ -65,6 +66,15 @@ def summary_of(path: Path) -> str:
     return ""
 
 
+def code_for_visitors(path: Path) -> str:
+    """Of an operator's program only the functions and classes, as a constant may be a secret."""
+    text = decode_source(path.read_bytes())
+    if path.parent == Path(str(files("mapreduce.jobs"))):
+        return text
+    parts = (x for x in ast.parse(text).body if isinstance(x, ast.FunctionDef | ast.ClassDef))
+    return "\n\n\n".join(ast.get_source_segment(text, part) or "" for part in parts)
+
+
 class PairText(NamedTuple):
     key: str
     value: str
@@ -79,6 +89,7 @@ class StoredPairs:
         self.file = folder / "pairs.tsv"
         self._starts_file = folder / "starts"
         self.trace_file = folder / "trace.json"
+        self.code_file = folder / "code.txt"
 
     def index(self) -> None:
         with open(self.file, "rb") as lines, open(self._starts_file, "wb") as starts:
@@ -88,6 +99,11 @@ class StoredPairs:
     @cached_property
     def trace(self) -> Trace:
         return Trace.from_dict(json.loads(self.trace_file.read_bytes()))
+
+    @property
+    def code(self) -> str:
+        """The program as it was when it ran. Lexmill 0.2 did not keep it."""
+        return self.code_file.read_text(encoding="utf-8") if self.code_file.exists() else ""
 
     def __len__(self) -> int:
         return self._starts_file.stat().st_size // 8 - 1

@@ -32,6 +32,7 @@ from mapreduce.spool import Spool
 from mapreduce.userjobs.chain import Chain
 from mapreduce.userjobs.mistakes import JobError
 from mapreduce.views import scans
+from mapreduce.views.following import count_again
 from mapreduce.views.parts import count_part
 from mapreduce.views.result import Result
 from mapreduce.views.stored import Stored
@@ -118,6 +119,8 @@ def _run_program(job: JobRecord, program: Chain, context: Context) -> None:
     result.save(job.pairs.file, "tsv")
     job.pairs.index()
     store_text(job.pairs.trace_file, json.dumps(asdict(result.trace)))
+    path = programs.find(job.program or "", context.settings)
+    store_text(job.pairs.code_file, programs.code_for_visitors(path))
 
 
 def index(job: JobRecord, claim: Claim, context: Context) -> None:
@@ -159,7 +162,7 @@ def recount(job: JobRecord, claim: Claim, context: Context) -> None:
 
 def follow(job: JobRecord, claim: Claim, context: Context) -> None:
     """Trace one word through the tasks, for a text too large to do that within a request."""
-    trace = pipeline.follow(job.stored, claim.arguments["word"], context)
+    trace = count_again(job.stored.counted, context, claim.arguments["word"])
     (folder := job.folder / claim.name).mkdir()
     store_text(folder / "trace.json", json.dumps(asdict(trace)))
 

@@ -1,15 +1,19 @@
 """Follows a word through the count that made a result."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from mapreduce import rules
-from mapreduce.options import Options
+from mapreduce.context import Context
+from mapreduce.options import EngineOptions, Options
 from mapreduce.printable import shorten
 from mapreduce.results.counted import Counted
+from mapreduce.results.merging import for_forms
 from mapreduce.results.search import count_of, row_of
 from mapreduce.settings import MIB
 from mapreduce.trace import Trace
 from mapreduce.views.how import Explanation, Step, title_of, with_samples
+from mapreduce.views.parts import text_of
 
 QUICK_BYTES = 8 * MIB
 QUICK_DOCUMENTS = 10_000
@@ -40,6 +44,18 @@ def is_quick(counted: Counted, trace: Trace) -> bool:
     """Whether counting the text again takes only a moment."""
     size = trace.maps[-1].end * counted.options.counting.ngram
     return size <= QUICK_BYTES and len(counted.documents) <= QUICK_DOCUMENTS
+
+
+def count_again(counted: Counted, context: Context, word: str) -> Trace:
+    """Count a result's splits again, with this word in every task's sample."""
+    from mapreduce.counting.count import job_for  # These two load the kernel and the engine.
+    from mapreduce.engine.run import run
+
+    assert counted.trace
+    engine = EngineOptions(n=len(counted.trace.maps), reducers=len(counted.trace.reduces))
+    options = replace(for_forms(counted.options), engine=engine)
+    context = context.with_options(options)
+    return run(job_for(options), text_of(counted), context, follow=(word,)).trace
 
 
 def spellings(typed: str, options: Options) -> tuple[str, str]:

@@ -135,13 +135,17 @@ def text_of(counted: Counted) -> Sequence[Input]:
     inputs: Sequence[Input] = list(counted.documents) if has_text(counted) else counted.inputs
     if not inputs and counted.documents:
         raise InputError("This needs the text, and the count was loaded or sent without it.")
+    require_unchanged(inputs)
+    return inputs
+
+
+def require_unchanged(inputs: Sequence[Input]) -> None:
     for each in inputs:
         if not _is_unchanged(each):
             raise InputError(
                 f"This reads the text again, but {each.name} has changed or is gone. Count it"
-                " again from a file, or ask for the table as you count it."
+                " again from a file, or ask for the table, or for `follow`, as you count it."
             )
-    return inputs
 
 
 def _read_again(counted: Counted, context: Context) -> Counted:

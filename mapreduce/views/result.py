@@ -2,22 +2,27 @@
 
 from collections import Counter
 from collections.abc import ItemsView, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import Any, Self
 
 from mapreduce.context import Context
 from mapreduce.drafts import AnyPath
+from mapreduce.errors import InputError
 from mapreduce.exports.formats import WORDS, find_format, format_for
 from mapreduce.exports.table import Table
 from mapreduce.options.parts import Part
 from mapreduce.results.columns import take
 from mapreduce.results.filtering import Filtered
 from mapreduce.results.merging import added
+from mapreduce.settings import Settings
 from mapreduce.trace import Trace
 from mapreduce.views import tables
 from mapreduce.views.catalog import find_view
+from mapreduce.views.following import count_again, explain_count, is_quick
+from mapreduce.views.how import Explanation
 from mapreduce.views.parts import part_of
 
 _PRIVATE = ("text", "inputs", "row_index", "summary")
@@ -57,6 +62,22 @@ class Result(Filtered, Mapping[str, int]):
         if self.counted.trace is None:
             raise AttributeError("These counts were loaded or added up, so they have no trace.")
         return self.counted.trace
+
+    def how(self, follow: str | None = None) -> Explanation:
+        """The count's diagram, timeline and counters, for a notebook.
+
+        To follow a word that the tasks did not keep, the text is counted again. A short one is
+        counted again for its commonest word too, if no other is followed.
+        """
+        counted = self.counted
+        if (trace := counted.trace) is None:
+            raise InputError("These counts were loaded or added up, so no job made them.")
+        retrace = partial(count_again, counted, Context(settings=Settings.from_environment()))
+        if follow is None and not trace.followed and is_quick(counted, trace):
+            for word, _ in counted.counts[:1]:
+                with suppress(InputError):
+                    return explain_count(counted, trace, word, retrace)
+        return explain_count(counted, trace, follow, retrace)
 
     @property
     def crawl(self) -> Any:

@@ -17,7 +17,7 @@ from mapreduce.web.filters import filtered
 from mapreduce.web.json_api import schemas
 from mapreduce.web.json_api.arguments import arguments, paging, value
 from mapreduce.web.json_api.schemas import PAGING, Json, answers_as
-from mapreduce.web.pages import pairs
+from mapreduce.web.pages import how, pairs
 
 api = Blueprint("api_results", __name__, url_prefix="/api/jobs/<job_id>", description="Results")
 
@@ -27,6 +27,8 @@ _FORMAT = Spec(
 _DOWNLOAD = {"format": _FORMAT} | specs(Part) | specs(Filters)
 _Q = Spec("text", "Search", "Only words that contain this, or that match it if it has *, ? or |.")
 _SEARCH = {"q": _Q} | PAGING | specs(Part) | specs(Filters)
+_FOLLOW = Spec("text", "Follow", "A word, or a job's key, for every task to tell of.")
+_TRACE = {"follow": _FOLLOW}
 WAITING = {
     "description": "A large text is being searched, or a part of it counted. Ask again.",
     "content": {"application/json": {"schema": schemas.WorkSchema}},
@@ -119,10 +121,12 @@ def download_pairs(job_id: str, format: str) -> Response:
 
 
 @api.get("/trace")
+@api.doc(parameters=query_arguments(_TRACE), responses={"202": WAITING})
 @api.response(200, schemas.RunSchema)
 def trace(job_id: str) -> Json:
     """See how it was counted: splits, tasks and counters"""
-    return asdict(find_job(job_id).stored.trace)
+    follow = value(arguments(_TRACE), "follow", _FOLLOW, "")
+    return asdict(how.explanation(find_job(job_id), follow).steps[0].trace)
 
 
 @api.get("/timing")

@@ -5,11 +5,10 @@ from functools import partial
 
 from flask import Blueprint, render_template, request
 
-from mapreduce import pipeline
 from mapreduce.context import Context
 from mapreduce.queue.job import JobRecord
 from mapreduce.trace import Trace
-from mapreduce.views.following import explain_count, is_quick
+from mapreduce.views.following import count_again, explain_count, is_quick
 from mapreduce.views.how import Code, Explanation, explain_job, with_samples
 from mapreduce.web.context import finished_job, jobs
 from mapreduce.web.pages.links import here
@@ -30,12 +29,13 @@ def show(job_id: str) -> str:
 
 
 def explanation(job: JobRecord, typed: str) -> Explanation:
+    job.require_done()
     trace, retrace = job.trace, partial(_following, job)
     if not job.program:
         return explain_count(job.stored.counted, trace, typed.strip() or None, retrace)
     if typed and typed not in trace.followed:
         trace = with_samples(trace, retrace(typed))
-    code = Code(job.program, "")
+    code = Code(job.program, job.pairs.code)
     return explain_job([trace], [code], job.stored.documents, typed or None)
 
 
@@ -48,4 +48,4 @@ def _following(job: JobRecord, key: str) -> Trace:
     if job.program or not is_quick(job.stored.counted, job.trace):
         folder = kept_answer(job, {"word": key}, "follow")
         return Trace.from_dict(json.loads((folder / "trace.json").read_bytes()))
-    return pipeline.follow(job.stored, key, Context(settings=jobs().settings, trusted=False))
+    return count_again(job.stored.counted, Context(settings=jobs().settings, trusted=False), key)
