@@ -1,7 +1,8 @@
 """Words and their counts as columns: the form they have from the map task to the result."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
 
@@ -88,6 +89,36 @@ class Counts:
     @property
     def nbytes(self) -> int:
         return self.word_bytes.nbytes + 2 * self.counts.nbytes
+
+
+class Deferred(Counts):
+    """Ranked counts whose rows with a count of 1 are worked out only if they are asked for."""
+
+    def __init__(self, repeated: Counts, singles: int, count_all: Callable[[], Counts]) -> None:
+        self.repeated, self.singles, self._count_all = repeated, singles, count_all
+
+    @cached_property
+    def _all(self) -> Counts:
+        return self._count_all()
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("data", "offsets", "counts"):
+            raise AttributeError(name)
+        return getattr(self._all, name)
+
+    def __len__(self) -> int:
+        return len(self.repeated) + self.singles
+
+    def __getitem__(self, rows: slice) -> Any:
+        start, stop, _ = rows.indices(len(self))
+        return (self.repeated if stop <= len(self.repeated) else self._all)[start:stop]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Counts, (self.data, self.offsets, self.counts)
+
+    @property
+    def total(self) -> int:
+        return self.repeated.total + self.singles
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,7 +29,7 @@ def release(*arrays: object) -> None:
     """Free the pages of any array that is mapped. The system reads them again on demand."""
     for owner in arrays:
         if isinstance(owner, Counts):
-            release(owner.data, owner.offsets, owner.counts)
+            release(*vars(owner).values())
         while isinstance(owner, np.ndarray | memoryview):
             owner = owner.obj if isinstance(owner, memoryview) else owner.base
         if isinstance(owner, mmap.mmap) and hasattr(owner, "madvise"):

@@ -1,8 +1,10 @@
 """Runs the count, and gives what it found as one list of words."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from operator import neg
 from typing import Any, NamedTuple
 
 from mapreduce import rules
@@ -10,21 +12,25 @@ from mapreduce.backends import opened
 from mapreduce.context import Context
 from mapreduce.counting.by_document import CountByDocument
 from mapreduce.counting.indexing import Numbering, owners_under
+from mapreduce.counting.mapper import SINGLES
+from mapreduce.counting.sifting import is_worth_sifting, sifted
 from mapreduce.counting.uncompiled import (
     UncompiledWordCount,
     WorthCompilingError,
     is_first_short_count,
 )
 from mapreduce.counting.word_count import WordCount, rehearse
-from mapreduce.counts import Counts, Integers, Postings
+from mapreduce.counts import Counts, Deferred, Integers, Postings
 from mapreduce.documents import Document, Input
 from mapreduce.engine.job import Job
 from mapreduce.engine.outcome import Outcome
 from mapreduce.engine.run import run
+from mapreduce.errors import InputError
 from mapreduce.options import MAX_WORD_BYTES, Options, WordOptions
 from mapreduce.progress import Progress
 from mapreduce.scratch import CountsWriter
 from mapreduce.settings import format_size
+from mapreduce.sources.inputs import read_inputs
 from mapreduce.trace import Trace
 
 _FOLLOWED = 5
@@ -61,14 +67,34 @@ def count(inputs: Sequence[Input], context: Context, explain: bool = False) -> C
     follow = _words_to_follow(inputs, options) if explain else None
     with opened(context) as (backend, context):
         # An explanation shows each task's time, which must be the kernel's.
-        is_simple = not (
-            backend or explain or _keeps_postings(options) or options.counting.ngram > 1
-        )
+        is_plain = not (backend or explain or _keeps_postings(options))
+        if is_plain and is_worth_sifting(context):
+            return _sifted(read_inputs(inputs, context), context)
         outcome: Outcome[Any] | None = None
-        if is_simple and is_first_short_count(inputs):
+        if is_plain and options.counting.ngram == 1 and is_first_short_count(inputs):
             with suppress(WorthCompilingError):  # A pipe that is so short is held whole.
                 outcome = run(UncompiledWordCount(options.words), inputs, context)
         outcome = outcome or run(job_for(options), inputs, context, backend, follow=follow)
+    return _count_of(outcome, options)
+
+
+def _sifted(texts: list[Document], context: Context) -> Count:
+    """Count the phrases that recur, and leave the others until they are asked for."""
+    found = _count_of(sifted(texts, context), context.options)
+    sifted_out = found.trace.counters.get(SINGLES, 0)
+
+    def count_all() -> Counts:
+        counts = counts_of(run(job_for(context.options), texts, context.silenced()))
+        if len(counts) != len(found.counts) + sifted_out:
+            raise InputError("The text has changed since it was counted. Count it again.")
+        return counts
+
+    repeated = found.counts[: bisect_right(found.counts.counts, -2, key=neg)]
+    singles = len(found.counts) - len(repeated) + sifted_out
+    return found._replace(counts=Deferred(repeated, singles, count_all))
+
+
+def _count_of(outcome: Outcome[Any], options: Options) -> Count:
     documents = outcome.documents
     notes = _too_long_note(int(outcome.by_document("too_long").sum())) + outcome.notes
     if not _keeps_postings(options):

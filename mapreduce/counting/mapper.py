@@ -7,14 +7,18 @@ import numpy as np
 
 from mapreduce.counting.indexing import Indexer
 from mapreduce.counting.passages import Carried, Passage, cache_bytes_for, text_of
-from mapreduce.counts import Counts, Index, Integers
-from mapreduce.engine.job import Chunk, Counters, P, Resources
+from mapreduce.counts import Counts, Index, Integers, Rows
+from mapreduce.engine.job import NO_INTEGERS, Chunk, Counters, P, Resources
 from mapreduce.kernel.columns import take
 from mapreduce.kernel.phrases import Phrases
 from mapreduce.kernel.scan import count_line_ends
+from mapreduce.kernel.sieve import Sieve, hashes_of
 from mapreduce.kernel.tokenizer import Tokenizer
 from mapreduce.kernel.vocabulary import Vocabulary
 from mapreduce.options import WordOptions
+
+SINGLES = "single_phrases"
+"""The counter of the phrases that a sieve showed to occur once."""
 
 
 class Mapper:
@@ -27,9 +31,10 @@ class Mapper:
         resources: Resources,
         counters: Counters,
         indexer: Callable[[], Indexer] | None = None,
+        sieve: Sieve | None = None,
     ) -> None:
         self._options, self._length, self._new_indexer = words, ngram, indexer
-        self._resources, self._counters = resources, counters
+        self._resources, self._counters, self._sieve = resources, counters, sieve
         self._carried = Carried()
         self._start_afresh()
 
@@ -89,6 +94,8 @@ class Mapper:
         self._tokenizer = Tokenizer(self._options, self._resources.size, cache_bytes)
         self._phrases = Phrases(self._length) if self._length > 1 else None
         self._indexer = self._new_indexer() if self._new_indexer else None
+        self._hashes = NO_INTEGERS
+        """Each word's hash, for the sieve."""
         self._unordered: int | None = None
         """The document whose words are being counted without being listed."""
         self._accounted = np.zeros(3, np.int64)
@@ -134,8 +141,18 @@ class Mapper:
         rows, sizes = passage.words, passage.record_words
         if self._phrases:
             firsts = passage.phrase_starts(self._length)
-            rows = self._phrases.add(passage.words, firsts, self._tokenizer.share_read())
+            if self._sieve:
+                firsts = self._sifted(self._sieve, passage.words, firsts)
+            width = passage.chunk.size // (len(passage.words) + 1) + 1
+            rows = self._phrases.add(passage.words, firsts, self._tokenizer.share_read(), width)
             if self._indexer:
                 sizes = np.bincount(passage.records[firsts], minlength=len(sizes))
         if self._indexer:
             self._indexer.add(rows, passage.chunk, sizes)
+
+    def _sifted(self, sieve: Sieve, words: Rows, firsts: Integers) -> Integers:
+        new = self._tokenizer.words.contents(len(self._hashes))
+        self._hashes = np.concatenate([self._hashes, hashes_of(new)])
+        kept = sieve.sift(self._hashes, words, firsts, self._length)
+        self._counters.totals[SINGLES] += len(firsts) - len(kept)
+        return kept

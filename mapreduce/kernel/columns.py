@@ -6,7 +6,7 @@ import numpy as np
 
 from mapreduce.counts import PADDING, Bytes, Counts, Integers, Rows, end_to_end
 from mapreduce.kernel.hashing import hash_of, write_key
-from mapreduce.kernel.loader.compiler import compiled
+from mapreduce.kernel.loader.compiler import compiled, inlined
 from mapreduce.kernel.machine import prefetch
 from mapreduce.kernel.memory import U, copy_word, empty
 
@@ -79,14 +79,21 @@ def _row_of(data: Bytes, offsets: Integers, word: Bytes) -> int:
     return -1
 
 
+@inlined
+def stable_hash(text: Bytes, start: int, length: int, scratch: Integers) -> int:
+    """32 bits that are the same in every task. It overwrites two integers of `scratch`."""
+    write_key(text, start, length, _PARTITION_SEED, scratch, 0)
+    return hash_of(scratch[0], scratch[1], _PARTITION_SEED)
+
+
 @compiled
 def _partition(words: Columns, shares: Rows, ends: Integers, parts: Columns) -> None:
     """`ends` has each part's rows and bytes: first how many, and then where the next one goes."""
     (source, edges, source_counts), (data, offsets, counts) = words, parts
     for i in range(len(shares)):
         length = edges[i + 1] - edges[i]
-        write_key(source, edges[i], length, _PARTITION_SEED, counts, 0)  # `counts` is still free.
-        shares[i] = part = hash_of(counts[0], counts[1], _PARTITION_SEED) * len(ends) >> 32
+        digest = stable_hash(source, edges[i], length, counts)  # `counts` is still free.
+        shares[i] = part = digest * len(ends) >> 32
         ends[U(part), 0], ends[U(part), 1] = ends[U(part), 0] + 1, ends[U(part), 1] + length
     row = at = 0
     for part in range(len(ends)):

@@ -99,6 +99,12 @@ def prefetch(code: Any, array: Any, index: Any) -> None:
 
 
 @operation
+def set_bits(code: Any, array: Any, index: Any, bits: Any) -> Any:
+    """Set bits of a 64-bit integer that other threads may be setting too, and give what it was."""
+    return code.atomic_rmw("or", array.pointer(index, _INT64), bits, "monotonic")
+
+
+@operation
 def mix(code: Any, a: Any, b: Any) -> Any:
     """The two halves of the 128-bit product, folded, so that each bit depends on all others."""
     product = code.mul(code.zext(a, _INT128), code.zext(b, _INT128))

@@ -7,32 +7,31 @@ from mapreduce.kernel.loader.compiler import compiled
 from mapreduce.kernel.memory import U, copy_word, empty
 from mapreduce.kernel.table import BATCH, Arrays, HashTable, has_capacity, look_up
 
-_PHRASE_BYTES = 96
-"""A phrase's row in its table and, later, its spelling."""
-
 
 class Phrases:
     """The phrases of `length` words that one map task has seen."""
 
     def __init__(self, length: int) -> None:
         self._length = length
-        self._table = HashTable()
+        self._table, self._spelled_bytes = HashTable(), 0
 
     @property
     def nbytes(self) -> int:
-        return _PHRASE_BYTES * len(self._table)
+        """What the table takes now, and its spelling later."""
+        return self._table.nbytes + self._spelled_bytes
 
-    def add(self, words: Rows, firsts: Integers, share: float = 1) -> Rows:
+    def add(self, words: Rows, firsts: Integers, share: float = 1, width: int = 8) -> Rows:
         """Count the phrase that starts at each of `firsts`, and give its row.
 
-        `share` is how much of the task's text has been read.
+        `share` is how much of the task's text has been read, and `width` the bytes of a word.
         """
         numbers = np.concatenate([words.view(np.uint8), np.zeros(PADDING, np.uint8)])
         size, edges = words.itemsize * self._length, np.empty(2 * BATCH, np.int64)
-        rows, done = empty(len(firsts), np.int32), 0
+        rows, done, before = empty(len(firsts), np.int32), 0, len(self._table)
         while True:
             done = _count(self._table.arrays, numbers, size, firsts, done, edges, rows)
             if done == len(rows):
+                self._spelled_bytes += (len(self._table) - before) * self._length * width
                 return rows
             self._table.reserve_for_rest(share, BATCH, BATCH * size)
 
@@ -40,7 +39,7 @@ class Phrases:
         """Each row's words, joined by one space."""
         phrases = self._table.contents()
         numbers = phrases.word_bytes.view(np.int32)
-        size = len(numbers) + int(np.diff(words.offsets).astype(np.int32)[numbers].sum())
+        size = _spelled_size(numbers, np.diff(words.offsets).astype(np.int32))
         data, offsets = empty(size + PADDING, np.uint8), empty(len(phrases) + 1, np.int64)
         _spell(numbers, self._length, words.data, words.offsets, data, offsets)
         return Counts(data, offsets, phrases.counts)
@@ -70,6 +69,14 @@ def _count(
             table.counts[U(batch[i])] += 1
         done += len(batch)
     return done
+
+
+@compiled
+def _spelled_size(numbers: Rows, sizes: Rows) -> int:
+    size = len(numbers)
+    for word in numbers:
+        size += sizes[U(word)]
+    return size
 
 
 @compiled

@@ -105,16 +105,11 @@ class RangeCounter:
 def reordered(postings: Postings) -> Postings:
     """Put each word's entries in order again, after their documents have been renumbered."""
     lengths, documents, counts = postings.columns()
-    rows = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
-    order = _stable_order(documents)
-    return _by_row(rows[order], documents[order].astype(np.int64), counts[order], len(lengths))
-
-
-def _stable_order(keys: Integers) -> Integers:
-    """NumPy sorts by radix only what is 16 bits wide."""
-    return np.argsort(
-        keys.astype(np.uint16) if keys.max(initial=0) < 1 << 16 else keys, kind="stable"
-    )
+    rows = np.repeat(np.arange(len(lengths)), lengths)
+    owners = int(documents.max(initial=0)) + 1
+    turned = _by_row(documents.astype(np.int32), rows, counts, owners)
+    documents = np.repeat(np.arange(owners), np.diff(turned.starts))
+    return _by_row(turned.documents.astype(np.int32), documents, turned.counts, len(lengths))
 
 
 def _by_row(rows: Rows, documents: Integers, counts: Integers, words: int) -> Postings:
@@ -154,14 +149,15 @@ def _enter(
     (documents, ends, sizes), (entry_documents, counts) = records, entries
     for number in range(len(documents)):
         document, start, end = documents[number], ends[number] - sizes[number], ends[number]
+        # No branch, since one on whether a word is new to the document would be mispredicted.
         for i in range(start, end if document >= 0 else start):
-            row = U(rows[U(i)])
-            entry = latest[row]
-            if entry < 0 or entry_documents[U(entry)] != document:
-                latest[row] = entry = size
-                entry_rows[U(size)], entry_documents[U(size)], counts[U(size)] = row, document, 0
-                size += 1
+            row = rows[U(i)]
+            entry_rows[U(size)], entry_documents[U(size)], counts[U(size)] = row, document, 0
+            entry = max(latest[U(row)], 0)
+            is_new = (latest[U(row)] < 0) | (entry_documents[U(entry)] != document)
+            latest[U(row)] = entry = entry + (size - entry) * is_new
             counts[U(entry)] += 1
+            size += is_new
     return size
 
 

@@ -74,6 +74,7 @@ def take(counts: Counts, rows: Selection) -> Counts:
     """These rows, in this order."""
     if isinstance(rows, range):
         return counts[rows.start : rows.stop]
+    counts = counts[: rows.max(initial=-1) + 1]  # Or deferred rows would be counted for nothing.
     if len(rows) > FEW_ROWS:
         return from_arrow(to_arrow(counts).take(arrow_array(rows)), counts.counts[rows])
     starts = counts.offsets[rows]

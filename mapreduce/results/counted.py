@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
-from mapreduce.counts import Counts, Integers, Postings
+from mapreduce.counts import Counts, Deferred, Integers, Postings
 from mapreduce.documents import Document, File, Input
 from mapreduce.errors import OptionError
 from mapreduce.options import Options
@@ -90,6 +90,8 @@ class Counted:
 
     @cached_property
     def total_words(self) -> int:
+        if isinstance(self.counts, Deferred):
+            return self.counts.total
         return sum(int(counts.sum()) for counts in in_slices(self.counts.counts))
 
     @cached_property

@@ -3,7 +3,7 @@
 import copy
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple, Self
 
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mapreduce import rules
-from mapreduce.counts import Counts, Integers
+from mapreduce.counts import Counts, Deferred, Integers
 from mapreduce.errors import OptionError
 from mapreduce.options import Filters, Options, specs
 from mapreduce.progress import Progress
@@ -188,6 +188,10 @@ class Filtered:
 def keep(counted: Counted, options: Options) -> Kept:
     """Apply the lists and the minimum count, then take the top of what is left."""
     counts, filters = counted.counts, options.filters
+    if isinstance(counts, Deferred):
+        repeated = keep(replace(counted, counts=counts.repeated), options)
+        if filters.min_count > 1 or len(repeated.rows) == filters.top:
+            return repeated
     end = bisect_right(counts.counts, -filters.min_count, key=lambda count: -int(count))
     if not (filters.ignore or filters.stopwords):
         end = min(end, filters.top or end)

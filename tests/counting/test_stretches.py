@@ -38,3 +38,14 @@ def test_the_counts_are_those_of_the_whole_stretch(unit, options, n):
     text = "x " + unit * 80_000
     expected = Counter(rules.words(text, WordOptions(**options)))
     assert dict(mapreduce.count_text(text, n=n, **options).items()) == expected
+
+
+def test_a_stretch_is_cut_at_the_same_places_in_a_buffer_of_any_size():
+    text = b"x " * 400_000 + "中文".encode() * 300_000 + b" y" * 1000
+
+    def cuts(size):
+        block = Block(fill_from_memory(text), [0])
+        chunks = read_chunks([block], WordCuts(WordOptions()), size, 0, Labels())
+        return [each.offset for each in chunks if 800_000 < each.offset < 2_600_000]
+
+    assert cuts(100_000) == cuts(2 * LONGEST_UNCUT) == cuts(4 * LONGEST_UNCUT) != []
