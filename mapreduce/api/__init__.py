@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mapreduce.api.explore import concordance, keywords
+from mapreduce.api.page import Page
 from mapreduce.api.session import Sources, session
 from mapreduce.crawling import Seed
 from mapreduce.documents import Text
@@ -27,7 +28,7 @@ def count(*sources: Sources, progress: Progress | None = None, **options: Any) -
 
     `ignore` is the path of a list, or the words themselves in a list or a set.
     """
-    with session(options, progress) as job:
+    with session(options, progress, page=Page.take(options)) as job:
         return job.count_words(sources)
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mapreduce import pipeline
+from mapreduce.api.page import Page
 from mapreduce.context import Context
 from mapreduce.options import Options, conflicts
 from mapreduce.pipeline import Corpus, Source
@@ -33,21 +34,26 @@ class Session:
     """On the options, for each result to carry."""
     lists: list[str]
     """The paths of the lists that the options name."""
+    page: Page
 
     def gather(self, sources: Iterable[Any], keep_text: bool = False) -> Corpus:
         gather = pipeline.read if keep_text else pipeline.gather
         corpus = gather(list(_flattened(sources)), self.context)
+        self.page.check([*corpus.paths, *self.lists])
         return replace(
             corpus, notes=[*corpus.notes, *self.notes], paths=[*corpus.paths, *self.lists]
         )
 
     def count(self, sources: Iterable[Any], keep_text: bool = True) -> Result:
         """Unless the text is kept, nothing that needs it can be asked of the result."""
-        return pipeline.count(self.gather(sources, keep_text), self.context)
+        corpus = self.gather(sources, keep_text)
+        result = pipeline.count(corpus, self.context, bool(self.page), self.page.follow)
+        self.page.write(result.how)
+        return result
 
     def count_words(self, sources: Iterable[Any]) -> Result:
         """For when only the words that the filters keep are wanted. Workers then drop the rest."""
-        if self.context.options.engine.dask:
+        if self.context.options.engine.dask and not self.page:
             from mapreduce.views.cut_down import as_cut_down, cutter_for
 
             if cutter := cutter_for(self.context.options):
@@ -58,7 +64,10 @@ class Session:
 
 @contextmanager
 def session(
-    options: dict[str, Any], progress: Progress | None = None, is_count: bool = True
+    options: dict[str, Any],
+    progress: Progress | None = None,
+    is_count: bool = True,
+    page: Page | None = None,
 ) -> Iterator[Session]:
     """Check the options, and give the call a context."""
     notes: list[str] = []
@@ -74,9 +83,8 @@ def session(
     spool = Spool()
     try:
         context = Context(parsed, Settings.from_environment(), spool, progress or Progress())
-        yield Session(
-            context, notes, [path for name in lists for path in _paths_in(options.get(name))]
-        )
+        paths = [path for name in lists for path in _paths_in(options.get(name))]
+        yield Session(context, notes, paths, page or Page())
     except BaseException:
         spool.close()
         raise

@@ -9,7 +9,7 @@ import click
 import mapreduce
 from mapreduce.cli.arguments import job_options, view_options
 from mapreduce.cli.help import Command
-from mapreduce.cli.output import Output, output_options, take_output
+from mapreduce.cli.output import Output, output_options, page_options, take_output, take_page
 from mapreduce.cli.terminal import finish, finish_unfiltered, showing_progress
 from mapreduce.exports.formats import FORMATS, WORDS
 from mapreduce.options import GROUPS, Filters, ReadOptions
@@ -24,6 +24,7 @@ from mapreduce.views.catalog import VIEWS, views_of
     type=click.Choice(tuple(views_of("count"))),
     help="Which table to write. dispersion and terms need --by-document.",
 )
+@page_options
 @view_options("count")
 @job_options(*GROUPS.values())
 def count(sources: tuple[str, ...], table: str | None, **options: Any) -> None:
@@ -32,6 +33,7 @@ def count(sources: tuple[str, ...], table: str | None, **options: Any) -> None:
     \b
     lexmill count book.txt --top 20 --stopwords en
     lexmill count essays/ -n 8 -o counts.xlsx
+    lexmill count book.txt -n 4 --page how.html --follow whale
     lexmill count book.txt --format report -o FileForOutput.txt
     """
     from mapreduce import api
@@ -43,7 +45,8 @@ def count(sources: tuple[str, ...], table: str | None, **options: Any) -> None:
     output = take_output(options, sources, WORDS if view.name == "words" else ())
     if options["range"] and output.format.only:
         raise click.UsageError("This format has no place for --range: choose another.")
-    with showing_progress() as progress, api.session(options, progress) as job:
+    page = take_page(options, sources, output)
+    with showing_progress() as progress, api.session(options, progress, page=page) as job:
         is_words = view.name == "words"
         result = job.count_words(sources) if is_words else job.count(sources, view.reads_text)
         rows = result.table_for(output.format.name, table, job.context, **arguments)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
+from mapreduce.api.page import Page
 from mapreduce.cli.arguments import Decorator, stacked
 from mapreduce.exports.formats import Columns, OutputFormat, formats_of, output_format
 from mapreduce.exports.output import refuse_inputs, send
@@ -49,6 +50,22 @@ def output_options(columns: Columns = (), default: str = "") -> Decorator:
     return stacked(
         format, click.option("-o", "--output", metavar="PATH", help=f"Write to this file.{parts}")
     )
+
+
+page_options = stacked(
+    click.option(
+        "--page", metavar="PATH", help="Also write the job's diagram and timeline as one HTML file."
+    ),
+    click.option("--follow", metavar="KEY", help="The word or key to follow on that page."),
+)
+
+
+def take_page(options: dict[str, Any], inputs: Iterable[str], output: Output) -> Page:
+    page = Page.take(options)
+    if page and page.path is None:
+        raise click.UsageError("--follow is shown on a page: add --page PATH.")
+    page.check([*inputs, *filter(None, [output.path])])
+    return page
 
 
 def take_output(

@@ -31,9 +31,7 @@ from mapreduce.progress import Progress
 from mapreduce.scratch import CountsWriter
 from mapreduce.settings import format_size
 from mapreduce.sources.inputs import read_inputs
-from mapreduce.trace import Trace
-
-_FOLLOWED = 5
+from mapreduce.trace import FOLLOWED, Trace
 
 
 class Count(NamedTuple):
@@ -61,10 +59,12 @@ def warm() -> None:
     rehearse(job)
 
 
-def count(inputs: Sequence[Input], context: Context, explain: bool = False) -> Count:
-    """Count the inputs' words. `explain` also samples each task's, to show how it was done."""
+def count(
+    inputs: Sequence[Input], context: Context, explain: bool = False, words: tuple[str, ...] = ()
+) -> Count:
+    """Count the inputs' words. `explain` also samples each task's, and these `words` above all."""
     options = context.options
-    follow = _words_to_follow(inputs, options) if explain else None
+    follow = (words or _words_to_follow(inputs, options)) if explain else None
     with opened(context) as (backend, context):
         # An explanation shows each task's time, which must be the kernel's.
         is_plain = not (backend or explain or _keeps_postings(options))
@@ -127,7 +127,7 @@ def _words_to_follow(inputs: Sequence[Input], options: Options) -> tuple[str, ..
         words = rules.words(head[: cut or None].decode(errors="ignore"), options.words)
         shifted = (words[i:] for i in range(options.counting.ngram))
         seen.update(map(" ".join, zip(*shifted, strict=False)))
-    return tuple(word for word, _ in seen.most_common(_FOLLOWED))
+    return tuple(word for word, _ in seen.most_common(FOLLOWED))
 
 
 def _too_long_note(count: int) -> list[str]:

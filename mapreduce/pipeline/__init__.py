@@ -89,14 +89,19 @@ def accounted(documents: list[Document], corpus: Corpus, context: Context) -> li
     return [with_row(x, corpus.metadata) for x in documents] if corpus.metadata else documents
 
 
-def count(corpus: Corpus, context: Context, explain: bool = False) -> Result:
-    """Count the words. `explain` also samples each task's, to show how it was done."""
+def count(
+    corpus: Corpus, context: Context, explain: bool = False, follow: str | None = None
+) -> Result:
+    """Count the words. `explain` also samples each task's, and the word to `follow` above all."""
     from mapreduce.counting.count import count
     from mapreduce.results.merging import as_counted, check_lemma_ranges, for_forms
+    from mapreduce.views.following import spellings
     from mapreduce.views.result import Result
 
     check_lemma_ranges(corpus.inputs, context.options)
-    found = count(corpus.inputs, context.with_options(for_forms(context.options)), explain)
+    options = for_forms(context.options)
+    words = spellings(follow, options) if follow else ()
+    found = count(corpus.inputs, context.with_options(options), explain, words)
     documents, notes = accounted(found.documents, corpus, context), list(found.notes)
     report = corpus.crawl and corpus.crawl.with_counts(documents, context)
     notes += corpus.notes_on(documents, context.options) + (report.warnings if report else [])
