@@ -237,7 +237,7 @@ class JobTracker(Generic[P]):
         def work(number: int, attempt: Try) -> tuple[ReduceOutput, int]:
             task = ReduceTask(job, self._shuffled[number], self._reducers, memory)
             if not destination:
-                return self._backend.launch(task, attempt)
+                return self._backend.launch(replace(task, deliver=self._context.cutter), attempt)
             deliver = Delivery(destination, job, self._pairs_in(number), self._follow)
             output, spilled = self._backend.launch(replace(task, deliver=deliver), attempt)
             if not output.record:
