@@ -31,7 +31,7 @@ from mapreduce.userjobs.pairs import (
 )
 from mapreduce.userjobs.program import Program
 from mapreduce.userjobs.supplies import TaskContext
-from mapreduce.userjobs.values import NUMBER_BYTES, STRING_BYTES, as_json, captured
+from mapreduce.userjobs.values import NUMBER_BYTES, STRING_BYTES, captured, to_json
 
 Call = tuple[Any, Any]
 Stage = tuple[str, Function, Iterable[Call]]
@@ -196,7 +196,7 @@ class FunctionJob(GroupingJob):
                         elif type(key) is not int:
                             key, weight = keys.captured(key)
                             size += 3 * weight  # It may be ranked, too.
-                        texts.append(text := as_json(value))
+                        texts.append(text := to_json(value))
                         found.append(key)
                         origins.append(first)
                         size += _ROW_BYTES + len(text)

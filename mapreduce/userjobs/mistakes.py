@@ -1,6 +1,5 @@
 """What users are told of a mistake in their job: their own frames, and the input that showed it."""
 
-import json
 import re
 import reprlib
 import traceback
@@ -13,7 +12,7 @@ from mapreduce.userjobs import keys
 from mapreduce.userjobs.values import NOT_JSON, captured
 
 MRJOB_POINTER = 'To run it here, see "From mrjob and Hadoop" in the manual, docs/your-own-job.md.'
-_OURS, _JSON = str(Path(__file__).parent), str(Path(json.__file__).with_name("encoder.py"))
+_OURS = str(Path(__file__).parent)
 _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxother = 200
 _brief.maxdict = _brief.maxlist = 12
@@ -48,7 +47,7 @@ def failure(role: str, given: str, error: BaseException, pairs: Any, pair: Any) 
     `pair` is the last one that it gave.
     """
     files = (frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__))
-    if all(file.startswith((_OURS, _JSON)) for file in files):  # Their function did not raise it.
+    if all(file.startswith(_OURS) for file in files):  # Their function did not raise it.
         # A generator is still suspended at the line that yielded.
         frame = getattr(pairs, "gi_frame", None)
         frames = [(frame.f_code.co_filename, frame.f_lineno, frame.f_code.co_name)] if frame else []

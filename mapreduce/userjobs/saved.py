@@ -22,7 +22,7 @@ from mapreduce.userjobs import keys
 from mapreduce.userjobs.grouping import LineCuts, Lines, lines_of
 from mapreduce.userjobs.keys import Key
 from mapreduce.userjobs.mistakes import JobError, brief, fault_in
-from mapreduce.userjobs.values import NOT_JSON, as_json, to_json
+from mapreduce.userjobs.values import NOT_JSON, to_json
 
 _JSON_START = '{"pairs": ['
 _TSV = re.compile(r"\.tsv(\.\w+)?$")
@@ -112,7 +112,7 @@ def lines_for(pairs: Iterable[Any]) -> Iterator[bytes]:
             raise JobError(f"pairs has {brief(pair)}, and that is not a key and a value.")
         if problem := fault_in(*pair):
             raise JobError(f"pairs has {problem}")
-        yield f"{as_json(pair)}\n".encode(errors="backslashreplace")
+        yield f"{to_json(pair)}\n".encode(errors="backslashreplace")
 
 
 def _heads(inputs: Iterable[Input], context: Context) -> Iterator[Lines]:

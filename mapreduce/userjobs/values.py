@@ -72,14 +72,23 @@ def scalar(value: Any) -> Any:
     return value
 
 
-to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+# `json.dumps` builds this encoder anew for each value, which takes longer than most take to write.
+_encoder = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
+    markers=None,
+    default=scalar,
+    encoder=json.encoder.encode_basestring,
+    indent=None,
+    key_separator=": ",
+    item_separator=", ",
+    sort_keys=False,
+    skipkeys=False,
+    allow_nan=False,
+)
 
 
-def as_json(value: Any) -> str:
+def to_json(value: Any) -> str:
     """Raises one of NOT_JSON, as `captured` does."""
-    if type(value) is int:
-        return str(value)
     try:
-        return to_json(value)
-    except TypeError:  # It may only be that some scalars are NumPy's.
-        return to_json(captured(value)[0])
+        return "".join(_encoder(value, 0))
+    except TypeError:  # It may only be that a dict's keys are NumPy's.
+        return "".join(_encoder(captured(value)[0], 0))
