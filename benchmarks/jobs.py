@@ -1,5 +1,6 @@
 """A job in plain Python, beside other engines that run the same file."""
 
+import random
 import sys
 from collections.abc import Iterator
 
@@ -25,10 +26,83 @@ def reducer(key, parts):
     yield key, sum(sums) / sum(counts)
 """,
 }
+PAGES, LINKS = 100_000, 10
+PAGERANK = """
+import sys, mapreduce
+
+class Start:
+    def mapper(self, name, line):
+        page, *links = map(int, line.split())
+        yield page, (1.0, links)
+
+class Round:
+    def mapper(self, page, state):
+        rank, links = state
+        yield page, links
+        for link in links:
+            yield link, rank / len(links)
+
+    def reducer(self, page, values):
+        rank = 0.15
+        for value in values:
+            if isinstance(value, list):
+                links = value
+            else:
+                rank += 0.85 * value
+        yield page, (rank, links)
+
+pages = mapreduce.run(Start, sys.argv[1], n=2)
+for _ in range(10):
+    pages = mapreduce.run(Round, pages, n=2)
+open(sys.argv[2], "w").write(f"{sum(page * rank for page, (rank, _) in pages):.6e}")
+"""
+# As Spark's guides have it: the links are partitioned once and cached, so only ranks are shuffled.
+PAGERANK_ON_SPARK = """
+import sys
+from operator import add
+from pyspark import SparkConf, SparkContext
+
+def shares(joined):
+    page, (links, rank) = joined
+    yield page, 0.0
+    for link in links:
+        yield link, rank / len(links)
+
+conf = SparkConf().setMaster("local[2]").setAppName("peer").set("spark.ui.enabled", "false")
+conf.set("spark.driver.host", "127.0.0.1").set("spark.driver.bindAddress", "127.0.0.1")
+with SparkContext(conf=conf) as spark:
+    rows = spark.textFile(sys.argv[1], 2).map(lambda line: list(map(int, line.split())))
+    links = rows.map(lambda row: (row[0], row[1:])).partitionBy(2).cache()
+    ranks = links.mapValues(lambda _: 1.0)
+    for _ in range(10):
+        sums = links.join(ranks, 2).flatMap(shares).reduceByKey(add, 2)
+        ranks = sums.mapValues(lambda total: 0.15 + 0.85 * total)
+    open(sys.argv[2], "w").write(f"{sum(page * rank for page, rank in ranks.collect()):.6e}")
+"""
 ENGINES = {"dask": "dask.bag", "spark": "PySpark", "mrjob": "mrjob"}
 
 
 def rows(bench: Bench) -> Iterator[Row]:
+    yield from one_pass(bench)
+    yield pagerank(bench)
+
+
+def pagerank(bench: Bench) -> Row:
+    chance, graph = random.Random(1), bench.scratch / "links.txt"
+    pages = ([page, *chance.sample(range(PAGES), LINKS)] for page in range(PAGES))
+    graph.write_text("".join(" ".join(map(str, numbers)) + "\n" for numbers in pages))
+    seconds, checksums = [], set()
+    for source in (PAGERANK, PAGERANK_ON_SPARK):
+        (script := bench.scratch / "pagerank.py").write_text(source)
+        checksum = bench.scratch / "checksum.txt"
+        seconds += race(command(sys.executable, script, graph, checksum), rounds=1, warm_up=False)
+        checksums.add(checksum.read_text())
+    assert len(checksums) == 1, f"The ranks differ: {checksums}"
+    input = f"{PAGES:,} pages with {LINKS} links each"
+    return Row("Ten rounds of PageRank", "Python", input, seconds[0], "PySpark", seconds[1], 3)
+
+
+def one_pass(bench: Bench) -> Iterator[Row]:
     (folder := bench.scratch / "gcide").mkdir()
     lines = bench.text("gcide").read_bytes().splitlines(keepends=True)
     for number in range(FILES):

@@ -22,7 +22,7 @@ from mapreduce.engine.job import Job
 from mapreduce.engine.scheduler import TaskError, Try
 from mapreduce.errors import InputError, LexmillError
 from mapreduce.printable import printable
-from mapreduce.settings import format_size
+from mapreduce.settings import MIB, format_size
 
 T = TypeVar("T")
 _WAIT_SECONDS = 10
@@ -30,6 +30,7 @@ _WAIT_SECONDS = 10
 _PAUSE_SECONDS = 5
 """For a worker that Dask has paused, for want of memory, to go on."""
 _LOOK_EVERY = 0.1
+_BLOCK_BYTES = 8 * MIB
 
 
 class Cluster(Roster):
@@ -46,6 +47,8 @@ class Cluster(Roster):
         self.heard: dict[Any, tuple[float, int]] = {}
         """By a task's key or a worker's address: when it last reported, and what it had done."""
         self.gone: set[str] = set()
+        self._supplied: dict[tuple[int, str], Place] = {}
+        self._supplying: dict[str, threading.Lock] = {}
         self._known: dict[str, Any] = {}
         client.subscribe_topic(dask_tasks.TOPIC, self._on_heartbeat)
         client.subscribe_topic("all", self._on_event)
@@ -55,10 +58,26 @@ class Cluster(Roster):
     def session(self, attempt: Try, job: Job[Any], near: str = "") -> Iterator[DaskTry]:
         try:
             with self.worker_for(attempt, near):
-                yield DaskTry(self, attempt, job)
+                session = DaskTry(self, attempt, job)
+                if job.side_files:
+                    self._supply(session, job, attempt.worker)
+                yield session
         except TaskError:
             self._has_changed = True  # The scheduler itself may be what has failed.
             raise
+
+    def _supply(self, session: DaskTry, job: Job[Any], worker: str) -> None:
+        """Send the job's side files to a worker that does not have them."""
+        with self._supplying.setdefault(worker, threading.Lock()):
+            if self._supplied.get((id(job), worker)) in self.shelves:
+                return
+            for name, path in job.side_files.items():
+                with open(path, "rb") as file:
+                    status = path.stat()
+                    for start in range(0, max(status.st_size, 1), _BLOCK_BYTES):
+                        receive = partial(dask_tasks.receive, name, status.st_mode, start)
+                        session.call(receive, file.read(_BLOCK_BYTES))
+            self._supplied[id(job), worker] = session.place
 
     def lose(self, worker: str, reason: str) -> TaskError:
         """Give up what lies on a worker. Gives the error for a try that was running there."""

@@ -5,13 +5,16 @@ output lies on its worker's disk, and a reducer fetches a batch at a time, over 
 """
 
 import asyncio
+import shutil
+import tempfile
 import threading
 import time
 import uuid
 from concurrent import futures
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Generic, NamedTuple
-from weakref import WeakValueDictionary
+from weakref import WeakValueDictionary, finalize
 
 from distributed import WorkerPlugin, get_worker
 from distributed.protocol.serialize import to_serialize
@@ -45,6 +48,17 @@ class Shelf(SpillFile[Any]):
     def __init__(self, job: Job[Any], worker: str) -> None:
         super().__init__(job)
         self.place = Place(worker, uuid.uuid4().hex)
+        self.side_folder: Path | None = None
+
+    def receive(self, name: str, mode: int, start: int, block: bytes) -> None:
+        """Keep a block of one of the job's side files, for as long as the shelf lasts."""
+        if not self.side_folder:
+            self.side_folder = Path(tempfile.mkdtemp(prefix="lexmill-"))
+            finalize(self, shutil.rmtree, self.side_folder, ignore_errors=True)
+        (self.side_folder / name).touch(mode | 0o600)
+        with open(self.side_folder / name, "r+b") as file:
+            file.seek(start)
+            file.write(block)
 
 
 class Shelves(WorkerPlugin):

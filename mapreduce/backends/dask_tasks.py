@@ -17,6 +17,7 @@ from mapreduce.backends.sent_chunks import checked
 from mapreduce.documents import Document, Extent, File, Input
 from mapreduce.engine.job import Chunk, Job
 from mapreduce.engine.shuffle import Batches, loaded
+from mapreduce.engine.side_files import side_folder
 from mapreduce.engine.tasktracker import MapOutput, MapReport, MapTask, ReduceOutput, ReduceTask
 from mapreduce.engine.usage import Usage
 from mapreduce.progress import Progress, beating, heartbeat
@@ -70,7 +71,7 @@ class Running(Progress):
 def perform(job: Job[Any], job_id: str, work: Callable[..., Any], *data: Any) -> Answer:
     """Every Dask task of ours is a call of this."""
     running = Running(job, job_id)
-    listening = heartbeat.set(running)
+    listening, supplied = heartbeat.set(running), side_folder.set(running.shelf.side_folder)
     try:
         running.check()
         job.prepare(running)
@@ -78,6 +79,7 @@ def perform(job: Job[Any], job_id: str, work: Callable[..., Any], *data: Any) ->
         value = work(running, *data)
     finally:
         heartbeat.reset(listening)
+        side_folder.reset(supplied)
     spent = time.perf_counter() - began, Usage.of_thread() - before
     return Answer(value, running.shelf.place, *spent)
 
@@ -119,6 +121,10 @@ def look(input: Input, stamp: Stamp, _: Running) -> bool:
 
 def put(running: Running, message: bytes) -> Span:
     return running.shelf.write(message)
+
+
+def receive(name: str, mode: int, start: int, running: Running, block: bytes) -> None:
+    running.shelf.receive(name, mode, start, block)
 
 
 def take(spans: list[Span], running: Running) -> list[bytes]:

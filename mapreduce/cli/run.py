@@ -24,6 +24,7 @@ from mapreduce.options import (
 from mapreduce.printable import plural
 from mapreduce.settings import format_size
 from mapreduce.trace import Trace
+from mapreduce.userjobs.supplies import ENGINE_COUNTERS
 
 _LESSONS = ("no_combiner", "fail_one_map", "slow_one_map")
 _shared_options = stacked(
@@ -100,6 +101,9 @@ def _run_job(
             warn(f"Step {number}")
         for line in _explanation(trace):
             warn(line)
+    for name, count in sorted(result.counters.items()):
+        if name not in ENGINE_COUNTERS:
+            warn(f"Counter {name}: {count:,}")
     finish_reading(result.documents, result.notes)
 
 

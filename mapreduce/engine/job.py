@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
@@ -168,6 +169,11 @@ class Job(Protocol[P]):
     def reduces_in_one_pass(self) -> bool:
         """Whether a reduce task's pairs go through `sort` and `reduce_sorted`, and not `reduce`."""
         return False
+
+    @property
+    def side_files(self) -> Mapping[str, Path]:
+        """The files that its tasks need beside their input, by name."""
+        return {}
 
     @property
     def plain_form(self) -> Any:

@@ -17,7 +17,9 @@ from mapreduce.engine.chunks import chunk_bytes_for, with_lead
 from mapreduce.engine.combiner import MergeTask, merge_on_disk, sorted_runs
 from mapreduce.engine.job import Chunk, Counters, Job, P, Resources
 from mapreduce.engine.scheduler import Try
-from mapreduce.engine.shuffle import Batches, SpillFile, loaded, size_of
+from mapreduce.engine.shuffle import Batches, Spilled, SpillFile, loaded, size_of
+from mapreduce.engine.stopping import stoppable
+from mapreduce.engine.usage import Usage
 from mapreduce.errors import LimitError
 from mapreduce.options import Options
 from mapreduce.progress import Progress
@@ -84,15 +86,18 @@ class MapTask(Generic[P]):
 
     def share_out(self, batches: Iterable[P], report: MapReport) -> tuple[MapOutput, int]:
         """Give each reducer its share of the mapper's pairs: on disk, once memory is short."""
-        disk = SpillFile(self.job)
+        disk, size = SpillFile(self.job), 0
         shares: list[Batches[P]] = [[] for _ in range(self.reducers)]
         for pairs in batches:
             self._note(pairs, report, is_first=not shares[0])
-            is_full = report.counters.totals["reduce_shuffle_bytes"] > self.resources.memory // 8
-            for reducer, share in enumerate(self.job.partition(pairs, self.reducers)):
+            parts = self.job.partition(pairs, self.reducers)
+            size += sum(part.nbytes for part in parts)
+            for reducer, share in enumerate(parts):
                 report.pairs[reducer] += len(share)
+                is_full = size > self.resources.memory // 8
                 shares[reducer].append(disk.put(share) if is_full else share)
-            del pairs, share  # Or they would stay in memory while the next are mapped.
+            del pairs, parts, share  # Or they would stay in memory while the next are mapped.
+        report.counters.totals["reduce_shuffle_bytes"] = 0 if self.job.is_map_only else size
         return MapOutput(report, shares), disk.records
 
     def _chunks(self, reader: SplitReader, report: MapReport, size: int) -> Iterator[Chunk]:
@@ -114,7 +119,6 @@ class MapTask(Generic[P]):
 
     def _note(self, pairs: P, report: MapReport, is_first: bool) -> None:
         report.counters.totals["map_output_records"] += pairs.total
-        report.counters.totals["reduce_shuffle_bytes"] += pairs.nbytes
         if self.follow is None:
             return
         sample = self.job.sample(pairs, self.follow)
@@ -161,27 +165,29 @@ class ReduceTask(Generic[P]):
         if job.is_map_only:
             return self.delivered(ReduceOutput(batches, counters), progress), 0
         disk, count = SpillFile(job), 1 + REDUCE_FACTOR * size_of(batches) // self.memory
-        divided = [batches] if count == 1 else self._divided(batches, count, disk, progress)
-        parts = (list(loaded(part)) for part in divided)
         if job.reduces_in_one_pass:
-            ordered, spilled = self._merged(([job.sort(part)] for part in parts), count, progress)
+            # The merge keeps a key's values in order, so they need never be in memory together.
+            sorts = ([job.sort(list(loaded(part)))] for part in _in_turn(batches, count))
+            ordered, spilled = self._merged(sorts, count, progress)
             pieces = job.reduce_sorted(loaded(ordered), self.memory // REDUCE_FACTOR)
             runs = sorted_runs(job, map(counted, pieces), disk)
             output, spilled_again = self._merged(iter(runs), len(runs), progress)
             spilled += spilled_again
         else:
-            output, spilled = self._merged(([counted(reduce(x))] for x in parts), count, progress)
+            parts = [batches] if count == 1 else self._divided(batches, count, disk, progress)
+            reduced = ([counted(reduce(list(loaded(part))))] for part in parts)
+            output, spilled = self._merged(reduced, count, progress)
         return self.delivered(ReduceOutput(output, counters), progress), spilled + disk.records
 
     def delivered(self, output: ReduceOutput, progress: Progress) -> ReduceOutput:
         return self.deliver(output, progress) if self.deliver else output
 
     def _merged(
-        self, outputs: Iterator[Batches[P]], count: int, progress: Progress
+        self, outputs: Iterator[Sequence[P | Spilled[P]]], count: int, progress: Progress
     ) -> tuple[Batches[P], int]:
         if count == 1:
-            return next(outputs), 0
-        return merge_on_disk(self.job, outputs, count, self.memory, progress)
+            return list(next(outputs)), 0
+        return merge_on_disk(self.job, map(list, outputs), count, self.memory, progress)
 
     def _divided(
         self, batches: Batches[P], count: int, disk: SpillFile[P], progress: Progress
@@ -189,16 +195,22 @@ class ReduceTask(Generic[P]):
         """Share the pairs out again, on disk, into parts with no key in common."""
         parts = defaultdict[int, Batches[P]](list)
         # Small batches are joined first, or each would be cut into tiny pieces.
-        ends = list(accumulate(batch.nbytes for batch in batches))
-        for _, group in groupby(range(len(batches)), lambda i: ends[i] * count // (ends[-1] + 1)):
+        for some in _in_turn(batches, count):
             progress.check()
-            joined = self.job.aggregate(list(loaded(batches[i] for i in group)))
+            joined = self.job.aggregate(list(loaded(some)))
             # This only divides the first partition further, so other reducers' parts stay empty.
             for part, pairs in enumerate(self.job.partition(joined, self.reducers * count)):
                 if len(pairs):
                     parts[part].append(disk.put(pairs))
             del joined, pairs  # Or they would stay in memory while the next are joined.
         return list(parts.values())
+
+
+def _in_turn(batches: Batches[P], count: int) -> Iterator[Batches[P]]:
+    """Cut a list of batches into at most `count` lists of about equal size."""
+    ends = list(accumulate(batch.nbytes for batch in batches))
+    for _, group in groupby(range(len(batches)), lambda i: ends[i] * count // (ends[-1] + 1)):
+        yield [batches[i] for i in group]
 
 
 Task = MapTask[Any] | ReduceTask[Any] | MergeTask[Any]
@@ -239,4 +251,13 @@ class Threads(Backend):
 
     def launch(self, task: Task, attempt: Try) -> tuple[Any, int]:
         attempt.begin_on(attempt.worker)
-        return task.run(attempt)
+        if not task.job.may_never_return:
+            return task.run(attempt)
+
+        def run() -> tuple[Any, int]:
+            before = Usage.of_thread()
+            answer = task.run(attempt)
+            attempt.elsewhere = Usage.of_thread() - before
+            return answer
+
+        return stoppable(run, attempt.check)

@@ -4,7 +4,7 @@
 """
 
 from mapreduce.errors import OptionError
-from mapreduce.options import CountOptions, Filters, Options, WordOptions, specs
+from mapreduce.options import CountOptions, Filters, Options, ReadOptions, WordOptions, specs
 
 _PAIRS = {
     ("dask", "workers"): "each says where the tasks run",
@@ -36,6 +36,16 @@ def check_count(options: Options) -> None:
     if options.engine.reducers == 0:
         message = "`reducers=0` is for a job of your own: a count needs a reducer to add up."
         raise OptionError("reducers", message)
+    if options.reading.as_ == "pairs":
+        message = "`as_=pairs` is for a job of your own. To add up saved counts, use lexmill merge."
+        raise OptionError("as_", message)
+
+
+def check_pairs(options: Options) -> None:
+    """Raise OptionError for an option that a job would ignore when its input is pairs."""
+    of_files = ("as_", "include", "exclude") if options.reading.as_ == "pairs" else ()
+    ignored = specs(ReadOptions).keys() - of_files
+    _refuse(options, "This job", dict.fromkeys(ignored, "its input is pairs"))
 
 
 def check_job(options: Options, wants_rows: bool = False, takes_word_options: bool = True) -> None:

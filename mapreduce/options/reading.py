@@ -29,8 +29,9 @@ class ReadOptions:
         metavar="NAME")
     as_: str | None = option(
         None, "text", "Read as",
-        "Read files in this format instead of detecting it. With text, markup is counted too.",
-        metavar="FORMAT", choices=tuple(FORMATS))
+        "Read files in this format instead of detecting it. With text, markup is counted too."
+        " With pairs, a job of your own reads a saved output.",
+        metavar="FORMAT", choices=(*FORMATS, "pairs"))
     select: str | None = option(
         None, "text", "Only these elements",
         "Count only the elements of HTML and XML that this CSS selector matches.", metavar="CSS")

@@ -13,7 +13,7 @@ from typing import Any
 from mapreduce import backends
 from mapreduce.documents import Upload
 from mapreduce.errors import OptionError
-from mapreduce.options import Options
+from mapreduce.options import Options, conflicts
 from mapreduce.queue import programs
 from mapreduce.queue.database import Database
 from mapreduce.queue.errors import NoRoomError, QueueFullError, ShareUsedError, WrongStateError
@@ -95,6 +95,8 @@ class JobTable:
             programs.check(programs.find(program, self.settings), options)
             if backend == "services":
                 raise OptionError("backend", "The services only count words. Choose another.")
+        # A program's text is counted first, with reducers even if the program has none.
+        conflicts.check_count(options.replace(reducers=None) if program else options)
         if (inputs.url or options.crawl.urls) and not self.settings.allow_urls:
             raise OptionError("url", "This server does not fetch URLs (LEXMILL_ALLOW_URLS).")
         row = (staging.id, _checked(name), inputs.kind, backend, owner_of(key))

@@ -71,7 +71,9 @@ class Chain:
         chain = cls(steps, no_combiner, supplies or Supplies(), takes_pairs)
         conflicts.check_job(options, chain.wants_rows(options), chain.takes_word_options)
         first = steps[0]
-        if not takes_pairs and "mapper" not in first.roles:
+        if takes_pairs:
+            conflicts.check_pairs(options)
+        elif "mapper" not in first.roles:
             raise JobError(
                 f"The job {first.name} has no mapper. It needs: def mapper(name, line)."
                 " Only a step that takes pairs, after --then or with --as pairs, can do without."

@@ -3,6 +3,7 @@
 import pickle
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -96,6 +97,10 @@ class GroupingJob(Job[Any]):
     @property
     def is_map_only(self) -> bool:
         return self.reducers == 0
+
+    @property
+    def side_files(self) -> Mapping[str, Path]:
+        return self.supplies.files
 
     def prepare(self, progress: Progress) -> None:
         """Nothing is compiled."""

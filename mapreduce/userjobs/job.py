@@ -13,6 +13,7 @@ from typing import Any
 
 from mapreduce.engine.job import UNLIMITED, Chunk, Counters, Resources
 from mapreduce.options import WordOptions
+from mapreduce.progress import beating
 from mapreduce.userjobs import keys, saved
 from mapreduce.userjobs.grouping import KEY_BYTES, GroupingJob, Lines, lines_of
 from mapreduce.userjobs.hooks import ARGUMENTS, Function, supplied
@@ -75,7 +76,7 @@ class FunctionJob(GroupingJob):
         for groups in self._grouped(stages, resources.memory // 4):
             total, uncombined = sum(map(len, groups.values())), None
             if combiner:
-                stage = "combiner", combiner, self._with_values(groups.items())
+                stage = "combiner", combiner, beating(self._with_values(groups.items()))
                 uncombined, [groups] = groups, self._grouped([stage], UNLIMITED)
                 counters.totals["combine_input_records"] += total
                 counters.totals["combine_output_records"] += sum(map(len, groups.values()))
@@ -92,7 +93,7 @@ class FunctionJob(GroupingJob):
         def rows() -> Iterator[Iterable[Call]]:
             nonlocal sizes, total
             last: object = _NO_PAIR  # Compared by identity first, since any key could equal it.
-            for pairs in filter(None, batches):
+            for pairs in beating(filter(None, batches)):
                 goes_on = last is not _NO_PAIR and last == pairs.keys[0]
                 counters["reduce_input_groups"] += len(pairs.keys) - goes_on
                 total, last = total + len(pairs), pairs.keys[-1]
@@ -230,7 +231,7 @@ def _stages(
     """A task's calls: its `_init`, its mapper or reducer, and its `_final`."""
     if init := hooks.get(f"{role}_init"):
         yield f"{role}_init", lambda *_: init(), [(keys.FIRST, None)]
-    yield role, function, calls
+    yield role, function, beating(calls)
     if final := hooks.get(f"{role}_final"):
         yield f"{role}_final", lambda *_: final(), [(keys.LAST, None)]
 

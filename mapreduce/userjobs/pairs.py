@@ -39,15 +39,6 @@ class Mapped:
     def __len__(self) -> int:
         return sum(map(len, self.groups.values()))
 
-    @property
-    def nbytes(self) -> int:
-        """The size of its Shares. A sample would miss the few large values among many small."""
-        return _weight(self.groups)
-
-
-def _weight(groups: Groups) -> int:
-    return Share.of(list(groups), list(groups.values())).nbytes
-
 
 def hashes(found: Iterable[Key]) -> list[int]:
     """Hadoop's, so that a string lands in the same part file here as there."""
@@ -143,7 +134,7 @@ class Sorted:
 
     @cached_property
     def nbytes(self) -> int:
-        return _weight(self.groups) + 128 * len(self.groups)
+        return Share.of(self.keys, list(self.groups.values())).nbytes + 128 * len(self.keys)
 
     def rank(self, row: int) -> Any:
         return keys.rank(self.keys[bisect_right(self._starts, row) - 1])

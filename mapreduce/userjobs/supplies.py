@@ -1,15 +1,16 @@
 """What a job is given beside its input: parameters and files."""
 
 import os
-import secrets
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from mapreduce.engine.side_files import side_folder
 from mapreduce.errors import OptionError
 from mapreduce.options import SupplyOptions, specs
+from mapreduce.progress import beat
 from mapreduce.userjobs.values import NOT_JSON, captured
 
 ENGINE_COUNTERS = {
@@ -19,8 +20,6 @@ ENGINE_COUNTERS = {
     "reduce_shuffle_bytes",
     "spilled_records",
 }
-ARRIVED: dict[str, Path] = {}
-"""On a cluster's worker: the folder that has each running job's files, by the job's token."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,6 @@ class Supplies:
     params: Mapping[str, Any] = field(default_factory=dict)
     files: Mapping[str, Path] = field(default_factory=dict)
     """Where each lies on the coordinator's machine, by its last part."""
-    token: str = field(default_factory=secrets.token_hex)
 
     @classmethod
     def take(cls, options: dict[str, Any]) -> Self:
@@ -41,7 +39,7 @@ class Supplies:
 
     def path(self, name: str) -> Path:
         """Where this file lies on the machine that asks."""
-        return ARRIVED[self.token] / name if self.token in ARRIVED else self.files[name]
+        return folder / name if (folder := side_folder.get()) else self.files[name]
 
 
 class TaskContext:
@@ -49,7 +47,8 @@ class TaskContext:
 
     def __init__(self, supplies: Supplies, counters: Counter[str]) -> None:
         self.params: dict[str, Any] = captured(dict(supplies.params))[0]
-        self._supplies, self._counters = supplies, counters
+        self._paths = {name: str(supplies.path(name)) for name in supplies.files}
+        self._counters = counters
 
     def count(self, name: str, amount: int = 1) -> None:
         """Add a whole number to a counter. Only a task's successful try counts."""
@@ -58,13 +57,14 @@ class TaskContext:
         if not hasattr(amount, "__index__"):
             raise TypeError(f"a counter adds whole numbers, not {amount!r}: scale it and round it")
         self._counters[name] += amount.__index__()
+        beat()
 
     def file(self, name: str) -> str:
         """The path, where this task runs, of a side file."""
-        if (last := os.path.basename(name)) not in self._supplies.files:
-            sent = ", ".join(self._supplies.files) or "none"
+        if (last := os.path.basename(name)) not in self._paths:
+            sent = ", ".join(self._paths) or "none"
             raise LookupError(f"{name} was not sent with --file or files=. The job has: {sent}")
-        return str(self._supplies.path(last))
+        return self._paths[last]
 
 
 def _typed_params(typed: Iterable[str]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import pytest
 
 import mapreduce.jobs
 
-PAGES = "your-own-job.md", "streaming.md", "output.md"
+PAGES = "your-own-job.md", "streaming.md", "output.md", "labs.md"
 GUIDE = "".join((Path(__file__).parents[2] / "docs" / x).read_text("utf-8") for x in PAGES)
 
 

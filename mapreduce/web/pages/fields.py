@@ -83,6 +83,7 @@ def _field(name: str, spec: Spec) -> Any:
         labels = CHOICE_LABELS.get(name, {})
         values = spec.choices if spec.default else ("", *spec.choices)
         choices = [SelectChoice(value, labels.get(value, value)) for value in values]
+        choices = [x for x in choices if x.value != "pairs"]  # A server counts words first.
         return SelectField(spec.label, description=_HELP.get(name, spec.help), choices=choices)
     # A number field would swallow "abc" in silence; a text field lets the server say what is wrong.
     hints = {
