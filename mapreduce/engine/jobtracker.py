@@ -14,7 +14,7 @@ from mapreduce.engine.combiner import MergeTask, combine
 from mapreduce.engine.delivery import NOT_SHARED, Delivery, Destination
 from mapreduce.engine.job import UNLIMITED, Job, P, Resources
 from mapreduce.engine.namenode import NameNode
-from mapreduce.engine.outcome import Outcome, reduce_record, trace_of
+from mapreduce.engine.outcome import Outcome, keys_to_follow, reduce_record, trace_of
 from mapreduce.engine.scheduler import Scheduler, TaskError, Try
 from mapreduce.engine.shuffle import Batches
 from mapreduce.engine.tasktracker import (
@@ -105,6 +105,8 @@ class JobTracker(Generic[P]):
         first = self._scheduler.run("map", self._first_try, self._tasks)
         outputs = self._without_late_failures(self._with_starts_checked(first))
         self._reports: list[MapReport] = [output.report for output in outputs]
+        if self._follow is not None:
+            self._follow = keys_to_follow(self._reports, self._follow)
         packed = self._namenode.packed if self._namenode.knows_size else None
         check_limits([report.findings for report in self._reports], self._context, packed)
         return [output.shares for output in outputs]
@@ -137,6 +139,7 @@ class JobTracker(Generic[P]):
             output = combine(MergeTask(self._job, reduced, self._memory(1)), merge)
         maps = list(zip((task.split for task in self._tasks), self._reports, strict=True))
         trace = trace_of(self._scheduler, self._backend.name, maps, self._reduces, self._follow)
+        trace = replace(trace, inputs=self._namenode.records())
         notes = [*self._backend.notes(), *self._notes]
         parts = self._receipts or ([] if self._job.only_sums else reduced)
         return Outcome(output, trace, self._namenode.inputs, self._reports, notes, parts)

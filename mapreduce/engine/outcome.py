@@ -1,7 +1,7 @@
 """What a run gives: its pairs, what became of each document, and the record of how it went."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic
@@ -15,7 +15,7 @@ from mapreduce.engine.scheduler import Scheduler
 from mapreduce.engine.shuffle import Batches, Spilled, loaded
 from mapreduce.engine.tasktracker import MapReport, ReduceOutput
 from mapreduce.sources.splits import MEMBER_BITS, Split, all_documents
-from mapreduce.trace import PHASES, MapRecord, ReduceRecord, Sample, Trace
+from mapreduce.trace import FOLLOWED, PHASES, MapRecord, ReduceRecord, Sample, Trace, Trail, added
 
 
 @dataclass(frozen=True)
@@ -79,16 +79,36 @@ class Outcome(Generic[P]):
         return sums
 
 
+def keys_to_follow(reports: Sequence[MapReport], asked: tuple[str, ...]) -> tuple[str, ...]:
+    """Unless some were asked for: the busiest keys whose trails no map task can have missed."""
+    if asked:
+        return asked
+    made = _made(reports)
+    for report in reports:
+        has_all = _made([report]).total() == report.counters.totals["map_output_records"]
+        made = made if has_all else Counter({x: made[x] for x in made if x in report.trails})
+    return tuple(key for key, _ in made.most_common(FOLLOWED))
+
+
+def _made(reports: Iterable[MapReport]) -> Counter[str]:
+    made = Counter[str]()
+    for report in reports:
+        made.update({key: trail.made for key, trail in report.trails.items()})
+    return made
+
+
 def reduce_record(
     job: Job[P], reduced: ReduceOutput, pairs_in: int, follow: tuple[str, ...] | None
 ) -> ReduceRecord:
     output, counters = reduced.batches, dict(reduced.counters)
     sample: Sample = {}
+    trails: dict[str, Trail] = {}
     for number, pairs in enumerate(loaded(output) if follow is not None else ()):
         found = job.sample(pairs, follow or ())
         sample |= {key: found[key] for key in found if number == 0 or key in (follow or ())}
+        trails = added(trails, job.trails(pairs, follow or ()))
     totals = sum(map(len, output)), sum(x.total for x in output)
-    return ReduceRecord(pairs_in, *totals, sample, counters)
+    return ReduceRecord(pairs_in, *totals, sample, counters, trails)
 
 
 def trace_of(
@@ -100,6 +120,7 @@ def trace_of(
 ) -> Trace:
     end = max(maps[-1][0].end - 1, 0)  # The last line feed is the NameNode's own.
     sampled = {key: count for record in reduces for key, count in record.sample.items()}
+    sampled |= _made(report for _, report in maps)
     return Trace(
         threads=scheduler.threads,
         backend=backend,
@@ -116,6 +137,7 @@ def trace_of(
                 report.first_words,
                 report.sample,
                 report.pairs,
+                report.trails,
             )
             for split, report in maps
         ],

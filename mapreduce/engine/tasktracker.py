@@ -25,7 +25,7 @@ from mapreduce.options import Options
 from mapreduce.progress import Progress
 from mapreduce.settings import Settings
 from mapreduce.sources.splits import Findings, Split, SplitReader
-from mapreduce.trace import ReduceRecord, Sample
+from mapreduce.trace import ReduceRecord, Sample, Trail, added
 
 MapFunction = Callable[[Iterator[Chunk], Resources, Counters], Iterator[P]]
 
@@ -43,6 +43,7 @@ class MapReport:
     findings: Findings = field(default_factory=Findings)
     first_words: str = ""
     sample: Sample = field(default_factory=dict)
+    trails: dict[str, Trail] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -122,10 +123,13 @@ class MapTask(Generic[P]):
         if self.follow is None:
             return
         sample = self.job.sample(pairs, self.follow)
+        keys = [*self.follow, *sample] if is_first else report.trails
+        report.trails = added(report.trails, self.job.trails(pairs, keys, self.reducers))
         if not is_first:
             # Only the followed keys are looked for in every batch, so only their sums are whole.
-            sums = ((key, report.sample.get(key, 0) + sample.get(key, 0)) for key in self.follow)
-            sample = {key: count for key, count in sums if count}
+            sums = {key: report.sample.get(key, 0) + sample.get(key, 0) for key in self.follow}
+            sums |= {key: trail.made for key, trail in report.trails.items()}
+            sample = {key: count for key, count in sums.items() if count}
         report.sample = sample
 
 
