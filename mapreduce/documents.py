@@ -152,7 +152,16 @@ class Pipe:
         return len(self.start)
 
 
-Input = File | Pipe | Document
+class Deferred(NamedTuple):
+    """A text that the task that gets it makes for itself, from what lies on a cluster's workers."""
+
+    name: str
+    size: int
+    """An estimate."""
+    blocks: Callable[[], Iterable[bytes]]
+
+
+Input = File | Pipe | Document | Deferred
 """One entry in a job's list of inputs. A Document has been read already."""
 
 

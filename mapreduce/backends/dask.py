@@ -19,6 +19,7 @@ from mapreduce.backends import dask_tasks
 from mapreduce.backends.dask_cluster import Cluster, DaskTry
 from mapreduce.backends.dask_shelf import LostError, Place, RemoteFile, Span
 from mapreduce.documents import Document, Input
+from mapreduce.engine.delivery import StepLostError
 from mapreduce.engine.job import MARGIN, Chunk, Job
 from mapreduce.engine.scheduler import TRIES, TaskError, Try
 from mapreduce.engine.shuffle import Batches, SpillFile, size_of
@@ -64,7 +65,10 @@ class Dask(ClusterBackend):
 
     def launch(self, task: Task, attempt: Try) -> tuple[Any, int]:
         if isinstance(task, MapTask):
-            return self._map(task, attempt)
+            try:
+                return self._map(task, attempt)
+            except LostError as error:
+                raise StepLostError(f"A step's output was lost on {self._lose(error)}") from None
         if isinstance(task, ReduceTask):
             return self._reduce(task, attempt)
         return task.run(attempt)  # The result is wanted here, so sending it away gains nothing.
@@ -172,11 +176,16 @@ class Dask(ClusterBackend):
                     output, spilled = session.call(work)
                     return replace(output, batches=_brought(output.batches, task, session)), spilled
             except LostError as error:
-                place, reason = error.args
-                self._cluster.failed.add(place.worker)
-                self._cluster.lose(place.worker, reason)
-                self._cluster.lost.setdefault(place, reason)
-        raise LexmillError(f"Map output was lost {TRIES} times, last on {place.worker}: {reason}")
+                where = self._lose(error)
+        raise LexmillError(f"Map output was lost {TRIES} times, last on {where}")
+
+    def _lose(self, error: LostError) -> str:
+        """Give up the shelf that could not be read. Says which worker had it, and why."""
+        place, reason = error.args
+        self._cluster.failed.add(place.worker)
+        self._cluster.lose(place.worker, reason)
+        self._cluster.lost.setdefault(place, reason)
+        return f"{place.worker}: {reason}"
 
     def _mend(self, outputs: list[RemoteOutput]) -> None:
         """As in Hadoop, a map task whose output is lost runs again."""

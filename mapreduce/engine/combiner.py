@@ -64,7 +64,7 @@ def sorted_runs(job: Job[P], batches: Iterator[P], disk: SpillFile[P]) -> list[B
                 runs.append([])
             last = job.sort_key(pairs, len(pairs) - 1)
         # A merge holds a batch of every run at once, so they are small.
-        runs[-1] += map(disk.put, _sliced([pairs], _PARKED_BYTES) if len(pairs) else [pairs])
+        runs[-1] += map(disk.put, sliced([pairs], _PARKED_BYTES) if len(pairs) else [pairs])
     return runs
 
 
@@ -73,49 +73,49 @@ def merge_on_disk(
 ) -> tuple[Batches[P], int]:
     """Merge up to `count` sorted outputs, taken one at a time, with little of each in memory."""
     size = min(max(memory // (16 * count), 16 * KIB), MIB)
-    parked, merged = SpillFile(job), SpillFile(job)
+    parked, disk = SpillFile(job), SpillFile(job)
     streams: list[Iterator[P]] = []
     for output in outputs:
         progress.check()
         if not all(isinstance(batch, Spilled) for batch in output):
-            output = [parked.put(piece) for piece in _sliced(loaded(output), size)]
-        streams.append(_sliced(loaded(output), size))
+            output = [parked.put(piece) for piece in sliced(loaded(output), size)]
+        streams.append(sliced(loaded(output), size))
         del output  # Or it would stay in memory while the next is made.
     batches: Batches[P] = []
-    for batch in _merged(job, streams, size) if streams else ():
+    for batch in merged(job, streams, size) if streams else ():
         progress.check()
-        batches.append(merged.put(batch))
-    return batches, parked.records + merged.records
+        batches.append(disk.put(batch))
+    return batches, parked.records + disk.records
 
 
-def _merged(job: Job[P], streams: Sequence[Iterator[P]], size: int) -> Iterator[P]:
+def merged(job: Job[P], streams: Sequence[Iterator[P]], size: int) -> Iterator[P]:
     """Merge sorted streams that come in batches, none of them empty. Ties keep their order."""
     if len(streams) == 1:
         yield from streams[0]
         return
     half = len(streams) // 2
-    left, right = _merged(job, streams[:half], size), _merged(job, streams[half:], size)
+    left, right = merged(job, streams[:half], size), merged(job, streams[half:], size)
     a, b = next(left, None), next(right, None)
     while a and b:
         # The batch that ends first can go now, and with it what comes before its end in the other.
         a_end, b_end = job.sort_key(a, len(a) - 1), job.sort_key(b, len(b) - 1)
         if a_end <= b_end:
             ready = bisect_left(range(len(b)), a_end, key=partial(job.sort_key, b))
-            yield from _sliced([job.merge(a, b[:ready])], 2 * size)
+            yield from sliced([job.merge(a, b[:ready])], 2 * size)
             a, b = next(left, None), b[ready:]
         else:
             ready = bisect_right(range(len(a)), b_end, key=partial(job.sort_key, a))
-            yield from _sliced([job.merge(a[:ready], b)], 2 * size)
+            yield from sliced([job.merge(a[:ready], b)], 2 * size)
             a, b = a[ready:], next(right, None)
     yield from filter(None, (a, b))
     yield from left
     yield from right
 
 
-def _sliced(batches: Iterable[P], size: int) -> Iterator[P]:
+def sliced(batches: Iterable[P], size: int) -> Iterator[P]:
     """Slices of about `size` bytes. Halving finds them also where a few rows are most of it."""
     for pairs in batches:
         if len(pairs) > 1 and pairs.nbytes > size:
-            yield from _sliced((pairs[: len(pairs) // 2], pairs[len(pairs) // 2 :]), size)
+            yield from sliced((pairs[: len(pairs) // 2], pairs[len(pairs) // 2 :]), size)
         elif len(pairs):
             yield pairs

@@ -8,12 +8,17 @@ from mapreduce.engine.job import Job
 from mapreduce.engine.outcome import reduce_record
 from mapreduce.engine.shuffle import Batches
 from mapreduce.engine.tasktracker import ReduceOutput
+from mapreduce.errors import LexmillError
 from mapreduce.progress import Progress
 
 NOT_SHARED = (
     "The workers do not see the output folder, so the output went through this machine."
     " Write to a folder that all of them share, or to S3."
 )
+
+
+class StepLostError(LexmillError):
+    """Output that an earlier step of a chain left with a worker is gone."""
 
 
 class Destination(Protocol):

@@ -16,7 +16,6 @@ from mapreduce.documents import Document, Pipe
 from mapreduce.options import ReadOptions
 from mapreduce.pipeline import Corpus, accounted
 from mapreduce.sources.inputs import read_inputs
-from mapreduce.spool import Spool
 from mapreduce.userjobs.chain import Chain, Commands
 from mapreduce.userjobs.program import Program
 
@@ -41,49 +40,36 @@ def run(
     if parts and parts.format.name == "hadoop" and not chose_reducers:
         context = context.with_options(context.options.replace(reducers=1))
     context = context.with_options(chain.with_defaults(context.options))
-    with (
-        opened(context) as (backend, context),
-        Spool() as between,
-        parts.folder if parts else nullcontext(),
-    ):
-        from mapreduce.engine.run import run
+    with opened(context) as (backend, context), parts.folder if parts else nullcontext():
+        from mapreduce.pipeline.steps import run_steps
         from mapreduce.views.job_result import JobResult
 
         chain, corpus = _examined(chain, corpus, context, reading)
-        first, *rest = chain.jobs(context.options)
-        follow = () if explain else None
-        is_text = isinstance(chain.steps[-1], Commands)
+        is_text, follow = isinstance(chain.steps[-1], Commands), () if explain else None
         parts = parts and replace(parts, is_text=is_text)
-        outcome = run(first, corpus.inputs, context, backend, None, follow, None if rest else parts)
+        steps = run_steps(
+            chain.jobs(context.options), corpus.inputs, context, backend, follow, parts
+        )
+        documents, last = steps[0].documents, steps[-1]
         notes = [
             *chain.notes(context.options),
-            *outcome.notes,
-            *corpus.notes_on(outcome.documents, context.options),
+            *dict.fromkeys(note for step in steps for note in step.notes),
+            *corpus.notes_on(documents, context.options),
+            *(corpus.crawl.warnings if corpus.crawl else ()),
         ]
-        notes += corpus.crawl.warnings if corpus.crawl else []
         result = JobResult(
-            outcome.batches,
-            [outcome.trace],
-            accounted(outcome.documents, corpus, context),
+            last.batches,
+            [step.trace for step in steps],
+            accounted(documents, corpus, context),
             notes,
             chose_reducers=chose_reducers,
             paths=corpus.paths,
-            is_text=isinstance(chain.steps[0], Commands),
+            is_text=is_text,
         )
-        no_faults = context.options.replace(fail_one_map=None, slow_one_map=None)
-        for number, job in enumerate(rest, 1):
-            pairs = Document(f"step {number}", text=between.add_stream(result.json_lines()))
-            its_parts = parts if number == len(rest) else None
-            outcome = run(
-                job, [pairs], context.with_options(no_faults), backend, None, follow, its_parts
-            )
-            notes += (note for note in outcome.notes if note not in notes)
-            traces = [*result.traces, outcome.trace]
-            result = replace(result, batches=outcome.batches, traces=traces, is_text=False)
         if not parts:
-            return replace(result, parts=outcome.parts)
-        parts.commit(outcome.parts, first.is_map_only)
-        return replace(result, written=(parts.folder.address, sum(x.pairs for x in outcome.parts)))
+            return replace(result, parts=last.parts)
+        parts.commit(last.parts, is_map_only=not last.trace.reduces)
+        return replace(result, written=(parts.folder.address, sum(x.pairs for x in last.parts)))
 
 
 def spooled(sources: Iterable[Any], context: Context) -> Corpus:

@@ -62,6 +62,13 @@ class JobPairs:
             first += len(pairs)
 
 
+def json_lines(batches: Batches[Reduced], is_text: bool) -> Iterator[bytes]:
+    """Each pair on a line, as the next step of a chain reads them."""
+    pairs = JobPairs(batches, is_text)
+    for batch in pairs.as_json(range(len(pairs))):
+        yield encoded("".join(map("[{}, {}]\n".format, *batch)))
+
+
 def _quoted(text: str) -> str:
     """JSON has no place for a byte that is not UTF-8, so each becomes U+FFFD."""
     return to_json(text.encode(errors="surrogateescape").decode(errors="replace"))

@@ -11,13 +11,12 @@ from mapreduce.drafts import AnyPath
 from mapreduce.engine.shuffle import Batches, loaded
 from mapreduce.errors import InputError
 from mapreduce.exports.formats import PAIRS, output_format
-from mapreduce.exports.pairs import encoded
 from mapreduce.exports.table import Table
 from mapreduce.trace import Trace
 from mapreduce.userjobs import keys
 from mapreduce.userjobs.keys import Key
 from mapreduce.userjobs.pairs import Reduced
-from mapreduce.views.job_pairs import JobPairs
+from mapreduce.views.job_pairs import JobPairs, json_lines
 
 
 @dataclass(frozen=True, repr=False)
@@ -149,6 +148,4 @@ class JobResult:
         Parts(Folder(path), chosen, values, self.is_text).save(parts, not self.traces[-1].reduces)
 
     def json_lines(self) -> Iterator[bytes]:
-        """Each pair on a line, as the next step of a chain reads them."""
-        for batch in self._pairs.as_json(range(len(self))):
-            yield encoded("".join(map("[{}, {}]\n".format, *batch)))
+        return json_lines(self._pairs.batches, self.is_text)
