@@ -89,5 +89,6 @@ def _dask_client(address: str) -> Any:
 def _to_suit(context: Context, threads: int) -> Context:
     options = context.options
     n = options.engine.n or min(max(threads, usable_cores()), MAX_THREADS)
-    reducers = options.engine.reducers or min(n, max(threads, 4))
+    if (reducers := options.engine.reducers) is None:
+        reducers = min(n, max(threads, 4))
     return context.with_options(options.replace(n=n, reducers=reducers))

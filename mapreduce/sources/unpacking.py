@@ -91,7 +91,7 @@ class Unpacker:
         self.whole_rows = whole_rows
         self.fields = FileFields(context.options.reading)
         self._context, self.reading = context, context.options.reading
-        self._budget, self._scratch = budget, scratch
+        self._budget, self.scratch = budget, scratch
         self.packed_read = 0
         """Bytes of compressed files on a disk, as a measure of progress."""
 
@@ -246,7 +246,7 @@ class Unpacker:
         start = entry.stream.read(_HELD_IN_MEMORY) if entry.stream else entry.head
         if not entry.stream or len(start) < _HELD_IN_MEMORY:
             return start
-        copy, path = self._scratch.new_file()
+        copy, path = self.scratch.new_file()
         with copy:
             copy.write(start)
             copy.writelines(iter(partial(entry.stream.read, MIB), b""))

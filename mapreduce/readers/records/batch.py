@@ -119,4 +119,6 @@ def _with_json_types(value: Any) -> Any:
         return {key: _with_json_types(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
         return list(map(_with_json_types, value))
+    if isinstance(value, bytes):  # Encoding it in the same way gives any bytes back.
+        return value.decode(errors="surrogateescape")
     return value if type(value) in _JSON_SCALARS else str(value)
