@@ -1,4 +1,4 @@
-"""Uses the installed Lexmill: a count, a dataset, a job file, and the form with its download."""
+"""Uses the installed Lexmill: a count, a dataset, a job file, the form and Help."""
 
 import gzip
 import re
@@ -54,6 +54,9 @@ with subprocess.Popen([LEXMILL, "serve", "--port", str(port), "--data-dir", "dat
         assets = re.findall(r'(?:src|href)="(/[^"]+\.(?:js|css)[^"]*)"', fetch(job))
         assert assets
         assert all(fetch(root + asset) for asset in assets)
+        assert 'href="getting-started"' in fetch(f"{root}/help/")
+        assert "Getting started" in fetch(f"{root}/help/getting-started")
+        assert "def mapper" in fetch(f"{root}/help/mapreduce/jobs/word_count.py")
     finally:
         server.terminate()
 print("The installed Lexmill did the main job.")

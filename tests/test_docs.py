@@ -105,5 +105,6 @@ def test_every_link_leads_to_a_page_and_a_heading():
             assert not anchor or anchor in anchors, (path.name, file, anchor)
 
 
-def test_the_readme_lists_every_page():
-    assert all(f"(docs/{p.name})" in PAGES[ROOT / "README.md"] for p in ROOT.glob("docs/*.md"))
+def test_the_contents_list_every_page():
+    contents = ROOT / "docs" / "README.md"
+    assert all(f"({p.name})" in PAGES[contents] for p in ROOT.glob("docs/*.md") if p != contents)

@@ -1,9 +1,9 @@
-"""The pages: the form, the job list, and a job's counts, timing, working and documents."""
+"""The pages: the form, the job list, Help, and a job's counts, timing, working and documents."""
 
 from flask import Blueprint
 
-from mapreduce.web.pages import counts, documents, form, frame, how, jobs, pairs, timing
+from mapreduce.web.pages import counts, documents, form, frame, how, jobs, manual, pairs, timing
 
 blueprint = Blueprint("pages", __name__)
-for _module in (frame, form, jobs, pairs, counts, timing, how, documents):
+for _module in (frame, form, jobs, pairs, counts, timing, how, documents, manual):
     blueprint.register_blueprint(_module.blueprint)
