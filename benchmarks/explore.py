@@ -1,5 +1,6 @@
 """Phrases, counts by document, concordances, keywords, large results and exports."""
 
+import csv
 import shutil
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -14,6 +15,7 @@ import xlsxwriter
 import mapreduce
 from benchmarks.harness import LEXMILL, Bench, Row, command, race
 from mapreduce.settings import Settings
+from mapreduce.views.result import Result
 from mapreduce.web import create_app
 from tests.web_support import User, until
 
@@ -29,6 +31,7 @@ def rows(bench: Bench) -> Iterator[Row]:
         exports,
         lines,
         first_lines,
+        parts,
         large_results,
     ):
         yield from part(bench)
@@ -178,19 +181,21 @@ def _get(user: User, address: str) -> None:
     assert user.get(address).status_code == 200, address
 
 
+def _afresh(user: User, job: str, address: str) -> None:
+    """With no answer kept, until the runner has made one."""
+    for kept in (x for kind in ("scan", "part") for x in user.job(job).folder.glob(f"{kind}-*")):
+        shutil.rmtree(kept)
+    while (answer := user.get(address)).status_code == 202:
+        until(lambda: not any(work.active for work in user.job(job).work.values()))
+    assert answer.status_code == 200, address
+
+
 def first_lines(bench: Bench) -> Iterator[Row]:
     path = bench.text("kjv100")
     with _server(bench) as (user, count):
         job, counting = count(path), partial(mapreduce.count, path, n=2)
 
-        def afresh(address: str) -> None:
-            """With no answer kept, until the runner has made one."""
-            for kept in user.job(job).folder.glob("scan-*"):
-                shutil.rmtree(kept)
-            while (answer := user.get(address)).status_code == 202:
-                until(lambda: not any(work.active for work in user.job(job).work.values()))
-            assert answer.status_code == 200, address
-
+        afresh = partial(_afresh, user, job)
         for interface, root in (("page", ""), ("JSON API", "/api")):
             for word in (RARE, COMMON, "work*", "*ness"):
                 address = f"{root}/jobs/{job}/concordance?word={word}"
@@ -201,6 +206,43 @@ def first_lines(bench: Bench) -> Iterator[Row]:
             ours, theirs = race(partial(afresh, f"/api/jobs/{job}/{view}?word={COMMON}"), counting)
             what = f"{view.title()} of “{COMMON}”"
             yield Row(what, "JSON API", "kjv100", ours, "the count", theirs, at_most=1.5)
+
+
+def parts(bench: Bench) -> Iterator[Row]:
+    path = bench.scratch / "speeches.csv"
+    with bench.text("kjv100").open() as text, path.open("w", newline="") as table:
+        writer, passages = csv.writer(table), iter(partial(text.readlines, 2000), [])
+        writer.writerow(["id", "year", "party", "text"])
+        for number, lines in enumerate(passages):
+            writer.writerow([number, 2000 + number % 20, "ABC"[number % 3], "".join(lines)])
+    questions = {
+        "A part's words": "words?where=party=A",
+        "A part's lines": "concordance?word=lord&where=party=A",
+        "A part's keywords": "keywords?where=party=A",
+        "Another grouping's dispersion": "dispersion?group_by=year",
+        "Another grouping's trend": "trend?word=lord&group_by=year",
+    }
+    counting, data = partial(mapreduce.count, path, n=2), "kjv100 in rows"
+    with _server(bench) as (user, count):
+        job = count(path)
+        for what, question in questions.items():
+            address = f"/api/jobs/{job}/{question}"
+            afresh, again = partial(_afresh, user, job, address), partial(_get, user, address)
+            first, later, plain = race(afresh, again, counting)
+            yield Row(what, "JSON API", data, first, "plain count", plain, at_most=2)
+            yield Row(f"{what}, again", "JSON API", data, later, "plain count", plain, at_most=0.25)
+    result = counting()
+    result.part("party=B")  # Python's first part also reads the text, which it then keeps.
+    for what, part in ("A part", {"where": "party=A"}), ("Another grouping", {"group_by": "year"}):
+        ours, plain = race(partial(_part_afresh, result, **part), counting)
+        yield Row(what, "Python", data, ours, "plain count", plain, at_most=2)
+    ours, plain = race(lambda: (result.counted.memo.clear(), result.part("party=A")), counting)
+    yield Row("A result's first part", "Python", data, ours, "plain count", plain, at_most=2)
+
+
+def _part_afresh(result: Result, **part: str) -> None:
+    result.part(**part)
+    result.counted.memo.popitem()
 
 
 def large_results(bench: Bench) -> Iterator[Row]:

@@ -16,6 +16,7 @@ from mapreduce.readers.records.summary import listed
 
 _ALL_COUNTED = "It has no fields, so all of its text was counted."
 IS_METADATA = "It is the table of metadata."
+UNDOING = " `no_metadata` counts it as text."
 _NO_ROW = "The metadata has no row for it."
 
 
@@ -116,7 +117,7 @@ def notes_on_fit(documents: Sequence[Document], metadata: Metadata) -> list[str]
     if metadata.found_as:
         notes.append(
             f"{metadata.found_as} names the other files, so it was taken as their metadata"
-            f" ({listed(metadata.columns)}) and not counted. `no_metadata` counts it as text."
+            f" ({listed(metadata.columns)}) and not counted.{UNDOING}"
         )
     if missed:
         files = plural(len(missed), "file")

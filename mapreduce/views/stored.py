@@ -50,6 +50,9 @@ class WordPage(NamedTuple):
 class Paged(Result):
     """A result that is shown and searched a page at a time."""
 
+    def documents_with(self, status: str | None) -> Sequence[Document]:
+        return [document for document in self.documents if status in (None, document.status)]
+
     def page(self, query: str = "", offset: int = 0, limit: int = 50) -> WordPage:
         """Words in the filters' order; with a query, those that match it."""
         listing, enough = self.listing, max(offset + limit, MATCHES_COUNTED)
@@ -128,7 +131,7 @@ class Stored(Paged):
         if status is None:
             return self.documents
         if self._format == 1:
-            return [document for document in self.documents if document.status == status]
+            return super().documents_with(status)
         statuses = store.read_array(self.folder, "statuses")
         rows = np.flatnonzero(statuses == valid_unicode(status).encode())
         return LazyList(len(rows), lambda place: self.documents[int(rows[place])])

@@ -6,7 +6,7 @@ the job's list instead, since that may be too long for an address.
 
 from typing import Any
 
-from flask import g, request
+from flask import abort, g, make_response, render_template, request
 from werkzeug.datastructures import MultiDict
 
 from mapreduce.errors import OptionError
@@ -14,6 +14,7 @@ from mapreduce.options import Filters, Options, specs
 from mapreduce.queue.job import JobRecord
 from mapreduce.results.wordlists import ignored_words
 from mapreduce.views.stored import Paged
+from mapreduce.web.context import in_api
 from mapreduce.web.parts import part_in, part_of
 from mapreduce.web.submission import Values, options_in
 
@@ -27,7 +28,14 @@ def in_force(job: JobRecord, values: Values | None = None) -> Options:
 
 def filtered(job: JobRecord, values: Values | None = None) -> Paged:
     """The part of the job's result that is asked for, under the filters that are `in_force`."""
-    return part_of(job, part_in(values)).filtered(**vars(in_force(job, values).filters))
+    try:
+        part = part_of(job, part_in(values))
+    except OptionError as error:
+        if in_api():
+            raise
+        page = render_template("pages/no_part.html", job=job, problem=str(error))
+        abort(make_response(page, 400))
+    return part.filtered(**vars(in_force(job, values).filters))
 
 
 def filters_in_query() -> dict[str, Any]:

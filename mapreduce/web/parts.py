@@ -9,6 +9,7 @@ from mapreduce.context import Context
 from mapreduce.errors import OptionError
 from mapreduce.options.parts import Part
 from mapreduce.queue.job import JobRecord
+from mapreduce.queue.table import scan_name
 from mapreduce.results.counted import Counted
 from mapreduce.results.filtering import Filtered
 from mapreduce.settings import MIB
@@ -37,22 +38,27 @@ def is_large(result: Filtered) -> bool:
     return len(result.documents) > SMALL_DOCUMENTS or result.counted.text_bytes > SMALL_BYTES
 
 
+def plainly(job: JobRecord, part: Part) -> Part:
+    """The same part without a grouping that the job has anyway, so that it is counted only once."""
+    return Part(part.where) if part.group_by == (job.options.reading.group_by or "") else part
+
+
 def part_of(job: JobRecord, part: Part) -> Paged:
     """A large text's part is a runner's work. Until that is done, the view ends here."""
-    stored = job.stored
-    if part == Part():
-        return stored
+    stored, part = job.stored, plainly(job, part)
     try:
-        if not is_large(stored) and not is_whole(stored.counted, part):
-            return Paged(small_part(stored.folder, part))
-        check_part(stored.counted, part)
+        if scan_name(vars(part), "part") not in job.work:
+            if is_whole(stored.counted, part):
+                check_part(stored.counted, part)
+                return stored
+            if not is_large(stored):
+                return Paged(small_part(stored.folder, part))
+            check_part(stored.counted, part)
     except OptionError as error:
         if stored.lacks_fields and job.inputs.metadata and not isinstance(error, NotKeptError):
             message = f"{error} Recount this job to have the fields of its metadata."
             raise NotKeptError(error.option, message) from None
         raise
-    if is_whole(stored.counted, part):
-        return stored
     return Stored(kept_answer(job, vars(part), "part"))
 
 

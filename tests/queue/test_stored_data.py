@@ -17,7 +17,8 @@ from mapreduce.queue.table import JobTable
 from mapreduce.results.store import FORMAT_VERSION
 from mapreduce.settings import Settings
 from tests.queue.make_stored_data import FIXTURES, KEY
-from tests.web_support import User
+from tests.web.pages.reading import Page
+from tests.web_support import User, until
 
 RELEASED = FIXTURES / "table-1-result-1.tar.gz"
 
@@ -71,6 +72,28 @@ def test_a_data_folder_of_any_release_opens(make_app, tmp_path, archive):
     assert dict(user.wait(jobs["queued"]["id"]).stored) == {"Still": 2, "waiting": 1}
     again = user.client.post(f"/api{files}/rerun?keep_case=1", headers=KEY).json
     assert user.wait(again["id"]).stored["Кит"] == 1
+
+
+@pytest.mark.parametrize("name", ["rows", "described"])
+def test_a_job_without_its_fields_keeps_its_groups_and_offers_a_recount(make_app, tmp_path, name):
+    """Result format 2 has a table here, and files with metadata. Both are grouped by year."""
+    data = unpacked(FIXTURES.with_name("fields-in-result-2.tar.gz"), tmp_path)
+    user, job = User(make_app(data_dir=data)), f"/jobs/{by_name(data)[name].id}"
+    user.client.environ_base["HTTP_X_LEXMILL_KEY"] = KEY["X-Lexmill-Key"]
+
+    def wars(job, **part):
+        return user.get(f"/api{job}/concordance", query_string={"word": "war"} | part).json
+
+    assert [line["year"] for line in wars(job)["lines"]][:2] == ["2001", "2001"]
+    assert wars(job)["total"] == wars(job, group_by="")["total"] == 3
+    assert wars(job, where="year=999")["total"] == (name == "described")
+    assert "Recount" in wars(job, where="party=Tory")["message"]
+    until(lambda: user.get(f"/api{job}/keywords?where=party=Tory").status_code == 200)
+
+    for address, status in (job, 200), (f"{job}?where=party=Tory", 400):
+        assert "A recount lets you" in Page(user.get(address), status).text()
+    again = user.client.post(f"/api{job}/rerun").json["id"]
+    assert wars(f"/jobs/{user.wait(again).id}", where="party=Tory")["total"] == 2
 
 
 def test_work_that_a_version_1_table_had_under_way_goes_on_in_the_same_order(data):

@@ -22,7 +22,7 @@ from mapreduce.errors import InputError, LimitError, OptionError
 from mapreduce.options import Options
 from mapreduce.settings import Settings
 from mapreduce.sources.files import read_files
-from mapreduce.sources.kept_rows import groups_at, rows_at
+from mapreduce.sources.kept_rows import KeptRows, rows_at
 from tests.readers.making import bag, saved, tarred, zipped
 from tests.readers.test_records import WRITERS, as_csv, as_jsonl, as_parquet, as_xlsx
 
@@ -160,7 +160,8 @@ def test_a_kept_table_knows_the_row_and_group_of_each_place(tmp_path):
         [0, 0, 4, 4],
         [3, 3, 11, 11],
     ]
-    assert groups_at(document, places) == ["a", "a", "(none)", "(none)"]
+    values, codes = KeptRows(document).values(context.options.reading.group_by, np.arange(2))
+    assert [values[code] for code in codes] == ["a", "(none)"]
 
 
 @pytest.fixture

@@ -12,7 +12,8 @@ import pyarrow.parquet
 import pytest
 
 import mapreduce
-from tests.web_support import until
+from tests.web.pages.reading import Page
+from tests.web_support import job_id_in, until
 
 WORDS = ["war", "peace", "mexico", "the", "of", "Went", "goes", "кит"]
 
@@ -170,3 +171,28 @@ def test_a_grouped_job_of_files_keeps_its_documents_and_its_other_fields(user):
     assert (fields["Author"], fields["born.year"]) == (["Eliot", "Poe"], ["1809", "1819"])
     lines = answer(user, f"{job}/concordance", word="peace", show="born", format="csv").text
     assert lines.splitlines()[1] == "c.txt,war and ,peace,,Eliot,1819-11-22"
+
+
+def test_a_dropped_sheet_is_metadata_until_that_is_undone(user):
+    files = {"10.txt": "war", "2.txt": "war war", "s.csv": "file,author\n2,Poe\n1O,Poe\n"}
+    job = user.count(files)
+    page = Page(user.get(f"/jobs/{job}?group_by=author"))
+    assert [row[:2] for row in page.rows("Groups")] == [["Poe", "2"], ["(none)", "1"]]
+    assert all(name in page.text(".notice") for name in ("s.csv", "10.txt", "1O"))
+    assert [document.name for document in user.job(job).stored.documents][:2] == ["2.txt", "10.txt"]
+    undo = page.tree.css_first(".notice form")
+    sent = {x.attributes["name"]: x.attributes["value"] or "" for x in undo.css("input")}
+    again = user.client.post(undo.attributes["action"], data=sent)
+    assert user.wait(job_id_in(again.location)).stored["poe"] == 2
+
+
+def test_a_part_is_chosen_from_lists_and_kept_from_link_to_link(user):
+    job = f"/jobs/{user.count({'speeches.csv': as_csv(ROWS)})}"
+    offered = [x.attributes["value"] for x in Page(user.get(job)).tree.css(".part option")]
+    assert {"party=Whig", "date.year=1850", "party", "date.year"} <= {*offered}
+    page = Page(user.get(f"{job}?where=party=Whig&where=&group_by=date.year"))
+    for link in ("1850", "Timing", "Documents", "Explore", "Counts", "mexico"):
+        page = Page(user.get(page.link(link)))
+    said = [x["speech"] for x in ROWS if x["party"] == "Whig" and x["date"].startswith("1850")]
+    assert f"occurs {' '.join(said).count('mexico')} times" in page.text()
+    assert "Show the whole job" in Page(user.get(f"{job}?group_by=side"), 400).text(".notice")

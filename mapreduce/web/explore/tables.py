@@ -22,7 +22,7 @@ from mapreduce.views.concordance import Concordance, text_start
 from mapreduce.web.context import find_job
 from mapreduce.web.explore.keywords import keywords_of
 from mapreduce.web.filters import filtered, in_force
-from mapreduce.web.parts import SMALL_BYTES, SMALL_DOCUMENTS, is_large, part_in, part_of
+from mapreduce.web.parts import SMALL_BYTES, SMALL_DOCUMENTS, is_large, part_in, part_of, plainly
 from mapreduce.web.scans import kept_answer
 from mapreduce.web.submission import Values
 
@@ -90,7 +90,7 @@ class JobConcordance(Concordance):
 
 def _scanned(job: JobRecord, question: scans.Question, slow: bool, part: Part) -> scans.Arrays:
     if slow:
-        return scans.load(kept_answer(job, question | {"part": vars(part)}))
+        return scans.load(kept_answer(job, question | {"part": vars(plainly(job, part))}))
     return _remembered(job.folder, json.dumps(question), part)
 
 

@@ -12,6 +12,7 @@ from mapreduce.printable import printable
 from mapreduce.queue.job import JobRecord
 from mapreduce.readers.parsed import preview_of
 from mapreduce.results.wordlists import fitting_stop_list
+from mapreduce.sources.fields import UNDOING
 from mapreduce.web.context import find_job, finished_job
 from mapreduce.web.downloads import counts_attachment
 from mapreduce.web.filters import filter_faults, filtered, filters_in_query
@@ -55,6 +56,7 @@ def show(job_id: str) -> ResponseReturnValue:
         job=job,
         result=result,
         unit=unit,
+        undoing=UNDOING,
         offered_list=not result.options.filters.stopwords and fitting_stop_list(result.counts[:30]),
         filter_form=filter_form(job),
         filters=filters_in_query(),

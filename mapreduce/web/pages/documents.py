@@ -10,10 +10,11 @@ from mapreduce.formats import FORMATS
 from mapreduce.options import Options
 from mapreduce.web import submission
 from mapreduce.web.context import finished_job, own_job
-from mapreduce.web.filters import in_force
+from mapreduce.web.filters import filtered, in_force
 from mapreduce.web.pages.fields import blame, build_form, values_of
 from mapreduce.web.pages.form import to_job
 from mapreduce.web.pages.links import page_number
+from mapreduce.web.parts import part_in
 
 blueprint = Blueprint("documents", __name__)
 
@@ -24,7 +25,8 @@ PAGE_SIZE = 25
 def index(job_id: str) -> ResponseReturnValue:
     job = finished_job(job_id)
     status, page = request.args.get("status"), page_number()
-    documents = job.stored.documents_with(status)
+    result = filtered(job) if part_in().where else job.stored
+    documents = result.documents_with(status)
     shown = documents[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
     problem = None
     layout = build_form(["separator", "header"], request.form or values_of(job.options))
@@ -38,6 +40,7 @@ def index(job_id: str) -> ResponseReturnValue:
     html = render_template(
         "pages/documents.html",
         job=job,
+        statuses=result.statuses,
         problem=problem,
         has_encoding=_has_encoding,
         layout=layout,
@@ -47,6 +50,13 @@ def index(job_id: str) -> ResponseReturnValue:
         paging=(page, PAGE_SIZE, len(documents)),
     )
     return html, 400 if problem else 200
+
+
+@blueprint.post("/jobs/<job_id>/recount")
+def recount(job_id: str) -> ResponseReturnValue:
+    """Count the same input again, with the options that are sent in the place of the job's."""
+    job = own_job(job_id)
+    return to_job(submission.rerun(job, request.form, in_force(job)))
 
 
 @blueprint.route("/jobs/<job_id>/columns", methods=["GET", "POST"])

@@ -36,6 +36,7 @@ from mapreduce.options import (
     usable_cores,
 )
 from mapreduce.options.openapi import field_name
+from mapreduce.options.parts import Part
 from mapreduce.queue import programs
 from mapreduce.queue.job import JobRecord
 from mapreduce.web import submission
@@ -43,6 +44,7 @@ from mapreduce.web.context import jobs, own_job, remember_browser
 from mapreduce.web.filters import in_force
 from mapreduce.web.pages import shortcuts
 from mapreduce.web.pages.fields import blame, build_form, values_of
+from mapreduce.web.parts import part_in
 from mapreduce.web.refusals import http_error
 from mapreduce.web.submission import NO_COMBINER, VISITOR_OPTIONS, Values
 from mapreduce.web.uploads import limits, upload_request
@@ -128,7 +130,9 @@ def first_page(job: JobRecord, **filters: Any) -> str:
 
 
 def to_job(job: JobRecord) -> ResponseReturnValue:
-    return redirect(first_page(job), 303)
+    """A job that a view starts, as for phrases, opens on the same part. Rerun opens whole."""
+    part = Part() if request.endpoint == "pages.form.rerun" else part_in()
+    return redirect(first_page(job, **vars(part)), 303)
 
 
 @blueprint.errorhandler(LexmillError)

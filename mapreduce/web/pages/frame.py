@@ -2,6 +2,7 @@
 
 from importlib.metadata import version
 from importlib.resources import files
+from itertools import accumulate
 
 from flask import Blueprint, Response, send_file, url_for
 from flask.blueprints import BlueprintSetupState
@@ -11,10 +12,11 @@ from mapreduce.views.how import FILTERS, GLOBALS
 from mapreduce.web.context import current_key
 from mapreduce.web.filters import filters_in_query
 from mapreduce.web.pages import wording
-from mapreduce.web.pages.links import filters_to_carry, here, word_url
+from mapreduce.web.pages.links import filters_to_carry, group_arguments, here, word_url
 
 blueprint = Blueprint("frame", __name__)
 
+_MOST_VALUES = 3000
 _YEAR = 365 * 86_400
 _PLOTLY_VERSION = version("plotly")
 _TABS = (
@@ -39,9 +41,11 @@ def _equip_templates(state: BlueprintSetupState) -> None:
     jinja.globals.update(
         GLOBALS,
         filters_in_query=filters_in_query,
+        group_arguments=group_arguments,
         here=here,
         job_tabs=job_tabs,
         may_change=may_change,
+        offered_values=offered_values,
         plotly_url=plotly_url,
         word_url=word_url,
     )
@@ -56,6 +60,14 @@ def job_tabs(job: JobRecord) -> list[tuple[str, str, str]]:
         for name, label, endpoint in _TABS
         if only_some.get(name, True)
     ]
+
+
+def offered_values(job: JobRecord) -> dict[str, list[str]]:
+    """The values that a page lists. If they are too many, the fields with fewest have theirs."""
+    fields = {name: values for name, values in job.stored.fields.items() if values}
+    by_size = sorted(fields, key=lambda name: len(fields[name]))
+    totals = dict(zip(by_size, accumulate(len(fields[name]) for name in by_size), strict=True))
+    return {name: values for name, values in fields.items() if totals[name] <= _MOST_VALUES}
 
 
 def may_change(job: JobRecord) -> bool:
