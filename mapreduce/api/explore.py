@@ -120,9 +120,7 @@ def _part_of(sources: Sequence[Any], part: Part, job: Session, needs_text: bool 
     """A part of a result, under the call's filters as well as its own."""
     if len(sources) > 1:
         raise InputError("A result cannot join other sources. Add results up with +.")
-    result: Result = sources[0]
-    if needs_text or part != Part():
-        result = result.part(**vars(part))
+    result: Result = sources[0].taking(part, needs_text)
     chosen = job.context.options.chosen()
     return result.filtered(**{name: x for name, x in chosen.items() if name in specs(Filters)})
 

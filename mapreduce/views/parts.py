@@ -30,14 +30,14 @@ def is_whole(counted: Counted, part: Part) -> bool:
         return False
     if part.group_by not in (None, counted.options.reading.group_by or ""):
         return False
+    if part.group_by == "" and not counted.knows_documents:
+        return False
     fields = list(map(field_in, part.where))
     return not fields or not any(_uncounted(x, fields, counted.options) for x in counted.documents)
 
 
 def part_of(counted: Counted, part: Part) -> Counted:
     """For a count in memory, which remembers its latest parts. The part has its text."""
-    if is_whole(counted, part) and has_text(counted):
-        return counted
     context = Context(settings=Settings.from_environment(), spool=Spool())
     if part not in counted.memo:
         if not has_text(counted) and "text" not in counted.memo:
@@ -56,8 +56,8 @@ def count_part(counted: Counted, part: Part, context: Context) -> Counted:
     options = _options_for(counted, part)
     documents = list(_chosen(counted, part, options.reading.group_by, context))
     found = count(documents, context.with_options(for_forms(options)))
-    if not documents:
-        found = found._replace(notes=[_nothing_matches(counted, part)])
+    notes = [*counted.notes, *found.notes] if documents else [_nothing_matches(counted, part)]
+    found = found._replace(notes=list(dict.fromkeys(notes)))
     taken = as_counted(found, context.with_options(options), sources=counted.paths)
     taken = replace(taken, keeps=(taken.keeps, counted.keeps))
     vars(taken)["caveats"] = counted.caveats  # What could not be read may have been of this part.

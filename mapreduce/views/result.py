@@ -23,7 +23,7 @@ from mapreduce.views import tables
 from mapreduce.views.catalog import find_view
 from mapreduce.views.following import count_again, explain_count, is_quick
 from mapreduce.views.how import Explanation
-from mapreduce.views.parts import part_of
+from mapreduce.views.parts import has_text, is_whole, part_of
 
 _PRIVATE = ("text", "inputs", "row_index", "summary")
 """Fields of a document that say where and how this machine read it."""
@@ -48,12 +48,12 @@ class Result(Filtered, Mapping[str, int]):
 
         A blank `group_by` goes by document. Text that was not kept is read once more.
         """
-        part = Part.take({"where": where, "group_by": group_by})
-        return Result(part_of(self.counted, part)).filtered(**vars(self.options.filters))
+        return self.taking(Part.take({"where": where, "group_by": group_by}))
 
-    def _taking(self, arguments: dict[str, Any]) -> "Result":
-        """Take `where` and `group_by` out of a table's arguments, and give that part."""
-        return self if (part := Part.take(arguments)) == Part() else self.part(**vars(part))
+    def taking(self, part: Part, needs_text: bool = False) -> "Result":
+        if is_whole(self.counted, part) and (not needs_text or has_text(self.counted)):
+            return self
+        return Result(part_of(self.counted, part)).filtered(**vars(self.options.filters))
 
     # How it was counted
 
@@ -130,7 +130,7 @@ class Result(Filtered, Mapping[str, int]):
 
         Each takes the arguments of `part`.
         """
-        result = self._taking(arguments)
+        result = self.taking(Part.take(arguments))
         return find_view(name).table(result, **arguments)
 
     def table_for(
@@ -164,7 +164,7 @@ class Result(Filtered, Mapping[str, int]):
     ) -> None:
         """Write a file, in the format that its ending implies, or Hadoop's folder."""
         format = format or format_for(path)
-        self._taking(arguments).table_for(format, table, **arguments).save(path, format)
+        self.taking(Part.take(arguments)).table_for(format, table, **arguments).save(path, format)
 
     def _frame(self) -> Table:
         return self.table("words" if self.postings is None else "dispersion")
