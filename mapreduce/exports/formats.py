@@ -15,6 +15,7 @@ Columns = tuple[str, ...]
 WORDS: Columns = ("word", "count")
 PAIRS: Columns = ("key", "value")
 COMPRESSIONS = ("gz", "zst")
+_OTHER_COMPRESSIONS = ("bz2", "xz", "lz4", "zip", "7z", "gzip", "zstd")
 
 
 class OutputFormat(NamedTuple):
@@ -77,6 +78,8 @@ def format_for(path: AnyPath, default: str = "tsv", chosen: str | None = None) -
     A name that ends in .gz or .zst is compressed, whichever it is.
     """
     file = Path("" if is_folder(path) else path)
+    if _ending(file) in _OTHER_COMPRESSIONS:
+        raise OptionError("output", f"Cannot write {file.suffix}: end the name with .gz or .zst.")
     compression = _ending(file) if _ending(file) in COMPRESSIONS else ""
     file = file.with_suffix("") if compression else file
     if file.name == "FileForOutput.txt":
@@ -121,4 +124,4 @@ def is_folder(path: AnyPath) -> bool:
 
 
 def _ending(file: Path) -> str:
-    return file.suffix.lower().removeprefix(".")
+    return file.suffix.lower().removeprefix(".").replace("ndjson", "jsonl")

@@ -143,6 +143,7 @@ class Result(Filtered, Mapping[str, int]):
         JSON also get the forms behind lemmas.
         """
         chosen = find_format(format, WORDS if name in (None, "words") else ())
+        format = chosen.name
         shown = name or "words"
         arguments = find_view(shown).parse(**arguments)
         if name is None and self.postings is not None:
@@ -153,16 +154,17 @@ class Result(Filtered, Mapping[str, int]):
             plain = tables.plain_words(self, in_byte_order=chosen.folder)
             return replace(plain, inputs=self.counted.paths)
         table = find_view(shown).table(self, context, **arguments)
+        parts = len(self.counted.trace.reduces) if self.counted.trace else 1
         if format != "json" or name not in (None, "words"):
-            return table
+            return replace(table, parts=parts)
         if shown == "dispersion":
             table = replace(tables.dispersion(self, per_document=True), inputs=table.inputs)
-        return replace(table, about=_about(self))
+        return replace(table, about=_about(self), parts=parts)
 
     def save(
         self, path: AnyPath, format: str | None = None, table: str | None = None, **arguments: Any
     ) -> None:
-        """Write a file, in the format that its ending implies, or Hadoop's folder."""
+        """Write a file, in the format that its ending implies, or a folder of parts."""
         format = format or format_for(path)
         self.taking(Part.take(arguments)).table_for(format, table, **arguments).save(path, format)
 
