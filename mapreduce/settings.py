@@ -58,6 +58,7 @@ class Settings:
 
     data_dir: Path | None = _setting(None, Path)
     jobs: Path | None = _setting(None, Path)
+    job_seconds: float = _setting(300.0, float)
     retention_days: float | None = _setting(None, float)
     disk_quota: int | None = _setting(None, parse_size)
 

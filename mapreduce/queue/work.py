@@ -6,9 +6,11 @@ The kernel is imported where it is used, so that a crawl can start while it load
 import json
 import os
 import shutil
+import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,7 +18,8 @@ from mapreduce import pipeline
 from mapreduce.context import Context
 from mapreduce.crawling import Seed
 from mapreduce.documents import Document, Text, Upload
-from mapreduce.errors import InputError, NothingReadError
+from mapreduce.engine.stopping import stoppable
+from mapreduce.errors import CancelledError, InputError, LimitError, NothingReadError
 from mapreduce.options.parts import Part, field_in
 from mapreduce.pipeline import Corpus, Source, jobs
 from mapreduce.progress import Progress
@@ -87,7 +90,8 @@ def count(job: JobRecord, claim: Claim, context: Context) -> int:
             _keep_columns(job.folder, error.documents)
             raise
         if program:
-            _run_program(job, program, context)
+            with _time_limit(context):
+                _run_program(job, program, context)
         return result.total_words
 
 
@@ -99,9 +103,31 @@ def _program(job: JobRecord, context: Context) -> Iterator[Chain | None]:
         return
     path = programs.find(job.program, context.settings).absolute()
     try:
-        yield Chain.load(path, context.options, job.no_combiner)
+        with _time_limit(context):
+            load = partial(Chain.load, path, context.options, job.no_combiner)
+            program = stoppable(load, context.progress.check)
+        yield program
     except JobError as error:
         raise JobError(str(error).replace(f"{path.parent}{os.sep}", "")) from None
+
+
+@contextmanager
+def _time_limit(context: Context) -> Iterator[None]:
+    """Cancel a program that runs too long, since everyone's counts wait behind it."""
+    seconds = context.settings.job_seconds
+    timer = threading.Timer(seconds, context.progress.cancelled.set)
+    timer.start()
+    try:
+        yield
+    except CancelledError:
+        if not timer.finished.wait(0.1):
+            raise
+        raise LimitError(
+            f"The job was stopped at this server's time limit of {seconds:g} seconds"
+            " (LEXMILL_JOB_SECONDS). Give it less text, or run it with lexmill run."
+        ) from None
+    finally:
+        timer.cancel()
 
 
 def _text_for(job: JobRecord, program: Chain | None, context: Context) -> Sequence[Document]:
@@ -176,7 +202,8 @@ def measure(job: JobRecord, claim: Claim, context: Context) -> None:
         timed = program if claim.kind in ("timing", "curve") else None
         patience = _PAGE_SECONDS if claim.is_last else 0
         timer = Timer(_text_for(job, timed, context), context, timed, patience)
-        figures = getattr(timer, claim.kind)()
+        with _time_limit(context) if timed else nullcontext():
+            figures = getattr(timer, claim.kind)()
     store_text(job.folder / f"{claim.name}.json", json.dumps(figures, default=asdict))
 
 

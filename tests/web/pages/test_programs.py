@@ -134,3 +134,17 @@ def test_the_three_ways_to_count_stand_side_by_side(user):
     assert [way["on"] for way in ways.values()].count("processes") == 1
     rows = Page(user.get(address)).rows("Three ways to count")
     assert {row[0]: row[3] for row in rows} == {x: f"{ways[x]['speedup']:.2f}×" for x in ways}
+
+
+@pytest.mark.parametrize("on", ["threads", "processes"])
+def test_an_endless_job_is_stopped_and_the_next_count_runs(make_app, tmp_path, on):
+    (tmp_path / "endless.py").write_text("def mapper(name, line):\n    while True: pass\n")
+    user = User(make_app(jobs=tmp_path, job_seconds=1))
+    job = user.wait(job_id_in(user.post("/", text="a", job="endless", on=on).location))
+    assert (job.state, "time limit of 1 seconds" in job.error) == ("failed", True)
+    assert user.count(text="a")
+
+
+@pytest.mark.parametrize("option", [{"reducers": "0"}, {"as": "pairs"}], ids=str)
+def test_a_count_refuses_what_only_a_program_can_take(user, option):
+    assert "job of your own" in Page(user.post("/", text="a", **option), 400).text()
