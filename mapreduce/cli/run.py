@@ -10,7 +10,7 @@ import click
 import mapreduce
 from mapreduce.cli.arguments import job_options, stacked
 from mapreduce.cli.help import Command
-from mapreduce.cli.output import output_options, take_output
+from mapreduce.cli.output import output_options, page_options, take_output, take_page
 from mapreduce.cli.terminal import finish_reading, showing_progress, warn
 from mapreduce.exports.formats import PAIRS
 from mapreduce.options import (
@@ -32,6 +32,7 @@ _shared_options = stacked(
     click.option("--then", metavar="JOB", multiple=True, help="Run this job on the pairs so far."),
     output_options(PAIRS, default="tsv"),
     click.option("--values", is_flag=True, help="Write only the values. Dicts become rows."),
+    page_options,
     click.option("--explain", is_flag=True, help="Tell of each task on standard error."),
     job_options(JobOptions, SupplyOptions),
     job_options(EngineOptions, without="workers"),
@@ -53,7 +54,7 @@ def run(job: str, **arguments: Any) -> None:
     lexmill run inverted_index essays/
     lexmill run lengths.py book.txt --then top_ten.py -o top.tsv
     lexmill run keep.py shards/ --reducers 0 --values --format jsonl.gz -o kept/
-    lexmill run word_count book.txt -n 4 --no-combiner
+    lexmill run word_count book.txt -n 4 --no-combiner --page job.html --follow the
     """
     _run_job(job, **arguments)
 
@@ -88,12 +89,15 @@ def _run_job(
     if not (sources or options["urls"]):
         raise click.UsageError("Missing argument 'SOURCE...'.")
     files = [step for step in (job, *then) if isinstance(step, str)]
-    output = take_output(options, [*sources, *files, *options["file"]], PAIRS, default="tsv")
+    inputs = [*sources, *files, *options["file"]]
+    output = take_output(options, inputs, PAIRS, default="tsv")
+    page = take_page(options, inputs, output)
+    options |= {"page": page.path, "follow": page.follow}
     explain = explain or any(options[name] for name in _LESSONS)
     if output.path:
         options |= {"output": output.path, "format": output.format.ending, "values": values}
     with showing_progress() as progress, redirect_stdout(sys.stderr):
-        result = mapreduce.run([job, *then], sources, explain=explain, progress=progress, **options)
+        result = mapreduce.run([job, *then], sources, progress=progress, **options)
     if not output.path:
         output.write(result.table(values))
     for number, trace in enumerate(result.traces if explain else (), 1):

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from mapreduce.backends import opened
@@ -15,7 +16,9 @@ from mapreduce.context import Context
 from mapreduce.documents import Document, Pipe
 from mapreduce.options import ReadOptions
 from mapreduce.pipeline import Corpus, accounted
+from mapreduce.progress import Progress
 from mapreduce.sources.inputs import read_inputs
+from mapreduce.trace import Trace
 from mapreduce.userjobs.chain import Chain, Commands
 from mapreduce.userjobs.program import Program
 
@@ -28,24 +31,27 @@ def run(
     chain: Chain,
     corpus: Corpus,
     context: Context,
-    explain: bool = False,
+    follow: tuple[str, ...] | None = (),
     parts: Parts | None = None,
 ) -> JobResult:
-    """Run each step on the output of the one before. `explain` samples each task's busiest keys.
+    """Run each step on the output of the one before.
 
+    Each task notes the values of its busiest keys and of those to `follow`, unless that is None.
     With `parts`, the last step's tasks write the output.
     """
     reading = context.options.reading
     chose_reducers = context.options.engine.reducers is not None
     if parts and parts.format.name == "hadoop" and not chose_reducers:
         context = context.with_options(context.options.replace(reducers=1))
+    retrace = partial(_retraced, chain, corpus, context)
     context = context.with_options(chain.with_defaults(context.options))
     with opened(context) as (backend, context), parts.folder if parts else nullcontext():
         from mapreduce.pipeline.steps import run_steps
+        from mapreduce.views.how import Code
         from mapreduce.views.job_result import JobResult
 
         chain, corpus = _examined(chain, corpus, context, reading)
-        is_text, follow = isinstance(chain.steps[-1], Commands), () if explain else None
+        is_text = isinstance(chain.steps[-1], Commands)
         parts = parts and replace(parts, is_text=is_text)
         steps = run_steps(
             chain.jobs(context.options), corpus.inputs, context, backend, follow, parts
@@ -65,11 +71,21 @@ def run(
             chose_reducers=chose_reducers,
             paths=corpus.paths,
             is_text=is_text,
+            codes=[Code(step.name, step.code) for step in chain.steps],
+            retrace=retrace,
         )
         if not parts:
             return replace(result, parts=last.parts)
         parts.commit(last.parts, is_map_only=not last.trace.reduces)
         return replace(result, written=(parts.folder.address, sum(x.pairs for x in last.parts)))
+
+
+def _retraced(chain: Chain, corpus: Corpus, context: Context, key: str) -> list[Trace]:
+    from mapreduce.views.parts import require_unchanged
+
+    require_unchanged(corpus.inputs)
+    options = context.options.replace(fail_one_map=None, slow_one_map=None)
+    return run(chain, corpus, replace(context, options=options, progress=Progress()), (key,)).traces
 
 
 def spooled(sources: Iterable[Any], context: Context) -> Corpus:

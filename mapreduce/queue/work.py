@@ -139,7 +139,7 @@ def _text_for(job: JobRecord, program: Chain | None, context: Context) -> Sequen
 
 
 def _run_program(job: JobRecord, program: Chain, context: Context) -> None:
-    result = jobs.run(program, Corpus(_text_for(job, program, context)), context, explain=True)
+    result = jobs.run(program, Corpus(_text_for(job, program, context)), context)
     context.progress.begin("Saving")
     job.pairs.file.parent.mkdir()
     result.save(job.pairs.file, "tsv")
@@ -187,8 +187,15 @@ def recount(job: JobRecord, claim: Claim, context: Context) -> None:
 
 
 def follow(job: JobRecord, claim: Claim, context: Context) -> None:
-    """Trace one word through the tasks, for a text too large to do that within a request."""
-    trace = count_again(job.stored.counted, context, claim.arguments["word"])
+    """Trace one key through a program's tasks, or one word through a large count's."""
+    key = claim.arguments["word"]
+    with _program(job, context) as program:
+        if program:
+            calm = context.options.replace(fail_one_map=None, slow_one_map=None)
+            corpus = Corpus(_text_for(job, program, context))
+            trace = jobs.run(program, corpus, context.with_options(calm), (key,)).trace
+        else:
+            trace = count_again(job.stored.counted, context, key)
     (folder := job.folder / claim.name).mkdir()
     store_text(folder / "trace.json", json.dumps(asdict(trace)))
 

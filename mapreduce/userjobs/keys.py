@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from mapreduce.errors import OptionError
 from mapreduce.userjobs.values import NOT_JSON, NUMBER_BYTES, STRING_BYTES, scalar
 from mapreduce.userjobs.values import to_json as to_json
 
@@ -78,6 +79,13 @@ def spelled(key: Key) -> str:
 def written(keys: list[Key]) -> list[str]:
     """A string as it is, unless it would break its line of a table. Any other key as JSON."""
     return [x if isinstance(x, str) and not _breaks_a_line(x) else to_json(x) for x in keys]
+
+
+def to_follow(key: Key) -> tuple[str, ...]:
+    """The option `follow`, as tasks take it. The key None is followed as "null"."""
+    if not is_key(key):
+        raise OptionError("follow", f"`follow` is {key!r:.60}, which cannot be a key.")
+    return () if key is None else tuple(written([key]))
 
 
 def _breaks_a_line(text: str) -> bool:

@@ -1,7 +1,7 @@
 """What a user's job gives: its pairs, its counters and its traces."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,6 +16,7 @@ from mapreduce.trace import Trace
 from mapreduce.userjobs import keys
 from mapreduce.userjobs.keys import Key
 from mapreduce.userjobs.pairs import Reduced
+from mapreduce.views.how import Code, Explanation, explain_job, with_samples
 from mapreduce.views.job_pairs import JobPairs, json_lines
 
 
@@ -37,6 +38,9 @@ class JobResult:
     """The inputs, which are never written over."""
     is_text: bool = False
     """The values are the rest of a command's lines, and not JSON."""
+    codes: Sequence[Code] = ()
+    retrace: Callable[[str], list[Trace]] | None = None
+    """Runs the job again, and follows this key."""
 
     def __iter__(self) -> Iterator[tuple[Key, Any]]:
         return iter(self._pairs)
@@ -114,6 +118,18 @@ class JobResult:
             sums.update(trace.counters)
         return dict(sums)
 
+    def how(self, follow: Key = None) -> Explanation:
+        """The job's diagram, code, timeline and counters, for a notebook.
+
+        Tasks keep the values of only their busiest keys. To follow another, the job runs again.
+        """
+        key, traces = next(iter(keys.to_follow(follow)), None), self.traces
+        if key is not None and not all(key in trace.followed for trace in traces):
+            if not self.retrace:
+                raise InputError("This result was sent without its job. Run it with `follow`.")
+            traces = list(map(with_samples, traces, self.retrace(key)))
+        return explain_job(traces, self.codes, self.documents, key)
+
     @property
     def partial(self) -> bool:
         """Whether some document or row could not be read."""
@@ -122,7 +138,7 @@ class JobResult:
     def __getstate__(self) -> dict[str, Any]:
         """Pairs that were spilled go along, since their file ends with this process."""
         parts = [list(loaded(part)) for part in self.parts]
-        return vars(self) | {"batches": list(loaded(self.batches)), "parts": parts}
+        return vars(self) | {"batches": list(loaded(self.batches)), "parts": parts, "retrace": None}
 
     def table(self, values: bool = False) -> Table:
         """The pairs under the columns `key` and `value`, or only their `values`."""

@@ -46,6 +46,6 @@ def _follow_url(key: str) -> str | None:
 def _following(job: JobRecord, key: str) -> Trace:
     """Run the same splits again: in a runner, unless it is the count of a small text."""
     if job.program or not is_quick(job.stored.counted, job.trace):
-        folder = kept_answer(job, {"word": key}, "follow")
+        folder = kept_answer(job, {"word": key, "program": job.program}, "follow")
         return Trace.from_dict(json.loads((folder / "trace.json").read_bytes()))
     return count_again(job.stored.counted, Context(settings=jobs().settings, trusted=False), key)
