@@ -17,6 +17,7 @@ from mapreduce.results.methods import methods_line
 from mapreduce.views import scans
 from mapreduce.views.lines import rows_around
 from mapreduce.views.query import parse_query
+from mapreduce.views.spread import Spread
 
 PARTS = 100
 """How many parts the text is cut into, to show where the occurrences fall."""
@@ -60,14 +61,28 @@ class Concordance:
     @cached_property
     def matched(self) -> Counts:
         """The words or phrases that the query matches, commonest first."""
-        result = self.result
-        is_listed = len(self.query.terms) == result.options.counting.ngram
-        if result.same_rule and is_listed and not self.query.as_written:
-            return self.query.among(result.counts)
+        if self._is_listed:
+            return self.query.among(self.result.counts)
         if self.query.wild or self.query.as_written:
             return scans.counts_in(self.scan("matches"))
         total = int(self.survey["count"].sum())
         return Counts.from_pairs([(str(self.query), total)] if total else [])
+
+    @property
+    def _is_listed(self) -> bool:
+        """Whether the count has what the query matches."""
+        fits = len(self.query.terms) == self.result.options.counting.ngram
+        return fits and self.result.same_rule and not self.query.as_written
+
+    def by_group(self) -> scans.Arrays:
+        """Each group's `counts`, and its `firsts`: the number of its first line."""
+        if not self._is_listed:
+            return self.scan("groups")
+        counted = self.result.counted
+        rows = np.concatenate([np.empty(0, np.int64), *self.query.rows(counted.counts)])
+        _, groups, amounts, sizes = Spread.of(counted.need_postings(), rows, counted.sizes)
+        counts = np.bincount(groups, amounts, len(sizes)).astype(np.int64)
+        return self.scan("groups", enough=int(np.count_nonzero(counts))) | {"counts": counts}
 
     @cached_property
     def total(self) -> int:

@@ -89,8 +89,11 @@ def _survey(result: Filtered, context: Context, terms: list[Term], parts: int) -
     return {"stretches": search.survey(result.documents, terms, parts, context)}
 
 
-def _groups(result: Filtered, context: Context, terms: list[Term]) -> Arrays:
-    """Each group's count of the query, and the number of its first line."""
+def _groups(result: Filtered, context: Context, terms: list[Term], enough: int = -1) -> Arrays:
+    """Each group's count of the query, and the number of its first line.
+
+    If the counts are known, the search ends once `enough` groups have their first.
+    """
     from mapreduce.counting import search
 
     counted, field = result.counted, result.options.reading.group_by
@@ -104,6 +107,8 @@ def _groups(result: Filtered, context: Context, terms: list[Term]) -> Arrays:
         firsts[seen] = np.where(counts[seen], firsts[seen], passed + first)
         counts[seen] += count
         passed += len(places)
+        if np.count_nonzero(counts) == enough:
+            break
     return {"counts": counts, "firsts": firsts}
 
 

@@ -116,7 +116,7 @@ def trend(found: Concordance, order: str = "", compare: Sequence[str] = ()) -> T
         sizes = np.array([np.maximum(words - len(x.query.terms) + 1, 0) for x in queries.values()])
     else:
         words, rows = counted.sizes, np.arange(len(counted.groups))
-        scanned = [x.scan("groups") for x in queries.values()]
+        scanned = [x.by_group() for x in queries.values()]
         counts, firsts = (np.array([x[name] for x in scanned]) for name in ("counts", "firsts"))
         sizes = np.tile(words, (len(queries), 1))
     if order == "count" or (not order and counted.groups is None):
