@@ -10,7 +10,7 @@ import mapreduce
 from mapreduce.cli.arguments import job_options, view_options
 from mapreduce.cli.help import Command
 from mapreduce.cli.output import Output, output_options, page_options, take_output, take_page
-from mapreduce.cli.terminal import finish, finish_unfiltered, showing_progress
+from mapreduce.cli.terminal import finish, finish_reading, finish_unfiltered, showing_progress
 from mapreduce.exports.formats import FORMATS, WORDS
 from mapreduce.options import GROUPS, Filters, ReadOptions
 from mapreduce.views.catalog import VIEWS, views_of
@@ -48,6 +48,13 @@ def count(sources: tuple[str, ...], table: str | None, **options: Any) -> None:
     page = take_page(options, sources, output)
     with showing_progress() as progress, api.session(options, progress, page=page) as job:
         is_words = view.name == "words"
+        if is_words and options["dask"] and output.path and output.format.folder and not page:
+            from mapreduce.pipeline.word_parts import count_into, suits
+
+            if suits(job.context.options, output.format):
+                found = count_into(output.path, output.format, job.gather(sources), job.context)
+                finish_reading(*found)
+                return
         result = job.count_words(sources) if is_words else job.count(sources, view.reads_text)
         rows = result.table_for(output.format.name, table, job.context, **arguments)
         if output.path:

@@ -96,7 +96,7 @@ def _sifted(texts: list[Document], context: Context) -> Count:
 
 def _count_of(outcome: Outcome[Any], options: Options) -> Count:
     documents = outcome.documents
-    notes = _too_long_note(int(outcome.by_document("too_long").sum())) + outcome.notes
+    notes = notes_of(outcome)
     if not _keeps_postings(options):
         return Count(documents, outcome.trace, notes, counts_of(outcome))
     numbering = Numbering(outcome, owners_under(options), options.counting.range)
@@ -130,6 +130,8 @@ def _words_to_follow(inputs: Sequence[Input], options: Options) -> tuple[str, ..
     return tuple(word for word, _ in seen.most_common(FOLLOWED))
 
 
-def _too_long_note(count: int) -> list[str]:
+def notes_of(outcome: Outcome[Any]) -> list[str]:
+    if not (count := int(outcome.by_document("too_long").sum())):
+        return outcome.notes
     words = "1 word was" if count == 1 else f"{count:,} words were"
-    return [f"{words} left out for being over {format_size(MAX_WORD_BYTES)} long."] if count else []
+    return [f"{words} left out for being over {format_size(MAX_WORD_BYTES)} long.", *outcome.notes]

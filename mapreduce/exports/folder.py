@@ -26,7 +26,7 @@ class Folder:
         """Raises InputError if it exists already."""
         self.address = os.fspath(address)
         self._is_remote = self.address.startswith(s3.SCHEME)
-        path = self.address[len(s3.SCHEME) :] if self._is_remote else os.path.abspath(self.address)
+        path = s3.path_of(self.address) if self._is_remote else os.path.abspath(self.address)
         self._path = path.replace(os.sep, "/").rstrip("/")
         self._mark = f"{self._path}/_temporary/job-{secrets.token_hex(8)}"
         """A task that finds this file sees the very folder that the coordinator does."""

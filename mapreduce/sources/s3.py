@@ -35,8 +35,8 @@ _ERROR_PAGE = "Failed to flush response stream"
 """All that Arrow says of an error whose page is longer than the bytes that were asked for."""
 
 
-def listed(url: str) -> list[File | Document]:
-    """The objects at a key, under a prefix or matching a glob, in the order of their names."""
+def path_of(url: str) -> str:
+    """The bucket and the key."""
     path = url[len(SCHEME) :]
     if not re.fullmatch(r"[\w.-]+", path.partition("/")[0]):
         # What stands there may be a secret, so it is not repeated.
@@ -44,9 +44,14 @@ def listed(url: str) -> list[File | Document]:
             "An S3 address is s3://bucket/key. Credentials go in AWS_ACCESS_KEY_ID and "
             "AWS_SECRET_ACCESS_KEY, or in ~/.aws."
         )
+    return path
+
+
+def listed(url: str) -> list[File | Document]:
+    """The objects at a key, under a prefix or matching a glob, in the order of their names."""
     try:
         with errors_sorted(url):
-            found = sorted(_found(path), key=lambda entry: entry.path)
+            found = sorted(_found(path_of(url)), key=lambda entry: entry.path)
     except UnreadableError as error:
         raise InputError(f"{url} cannot be listed. {error.reason}") from None
     if not found:
