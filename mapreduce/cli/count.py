@@ -46,15 +46,10 @@ def count(sources: tuple[str, ...], table: str | None, **options: Any) -> None:
     if options["range"] and output.format.only:
         raise click.UsageError("This format has no place for --range: choose another.")
     page = take_page(options, sources, output)
+    is_words = view.name == "words"
+    if is_words and options["dask"] and not page and _written_by_workers(sources, output, options):
+        return
     with showing_progress() as progress, api.session(options, progress, page=page) as job:
-        is_words = view.name == "words"
-        if is_words and options["dask"] and output.path and output.format.folder and not page:
-            from mapreduce.pipeline.word_parts import count_into, suits
-
-            if suits(job.context.options, output.format):
-                found = count_into(output.path, output.format, job.gather(sources), job.context)
-                finish_reading(*found)
-                return
         result = job.count_words(sources) if is_words else job.count(sources, view.reads_text)
         rows = result.table_for(output.format.name, table, job.context, **arguments)
         if output.path:
@@ -63,6 +58,19 @@ def count(sources: tuple[str, ...], table: str | None, **options: Any) -> None:
     if not output.path:
         output.write(rows)
     (finish if view.filters else finish_unfiltered)(result)
+
+
+def _written_by_workers(sources: tuple[str, ...], output: Output, options: dict[str, Any]) -> bool:
+    """Count, if the output is a folder whose parts the reducers can write themselves."""
+    from mapreduce import api
+    from mapreduce.pipeline.word_parts import count_into, suits
+
+    if not (output.path and suits(options, output.format)):
+        return False
+    with showing_progress() as progress, api.session(options, progress) as job:
+        found = count_into(output.path, output.format, job.gather(sources), job.context)
+    finish_reading(*found)
+    return True
 
 
 # Unknown options pass as arguments, so that a MIN_COUNT of -1 is answered with its range.

@@ -1,7 +1,7 @@
 """A count whose reducers write the part files on a cluster, so that no word comes back."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -18,7 +18,7 @@ from mapreduce.engine.shuffle import Batches, loaded
 from mapreduce.exports.folder import Folder
 from mapreduce.exports.formats import OutputFormat
 from mapreduce.kernel.columns import take
-from mapreduce.options import CountOptions, Options
+from mapreduce.options import Options
 from mapreduce.pipeline import Corpus, accounted
 from mapreduce.progress import Progress, beating
 from mapreduce.results.counted import Counted
@@ -30,11 +30,11 @@ _SORTING_MEMORY = 256 * MIB
 """For a worker to put its part in order."""
 
 
-def suits(options: Options, format: OutputFormat) -> bool:
+def suits(options: Mapping[str, Any], format: OutputFormat) -> bool:
     """Whether a reducer can write its part with no knowledge of the others' words."""
-    is_plain = options.counting == CountOptions(ngram=options.counting.ngram)
+    needs_all = any(options[x] for x in ("top", "lemmas", "by_document", "range", "group_by"))
     states_totals = format.name in ("table", "report", "json")
-    return is_plain and not (states_totals or options.filters.top or options.reading.group_by)
+    return format.folder and not (needs_all or states_totals)
 
 
 def count_into(
