@@ -18,6 +18,8 @@ ROOT = Path(__file__).resolve().parents[1]
 AREAS = (
     "counting",
     "languages",
+    "phrases",
+    "gil",
     "interfaces",
     "files",
     "formats",

@@ -39,9 +39,9 @@ def with_polars(path: Path, pattern: str) -> None:
 def rows(bench: Bench) -> Iterator[Row]:
     for name, target in TARGETS.items():
         yield beside_dataframes(bench, name, target)
-    for name in ("chinese", "japanese", "thai"):
+    for name, target in ("chinese", 3), ("japanese", 1.7), ("thai", 1.7):
         ours, theirs = race(counting(bench, name), partial(with_icu, bench.text(name)), rounds=2)
-        yield Row("Count", "Python", bench.label(name), ours, "ICU and `Counter`", theirs, 1.7)
+        yield Row("Count", "Python", bench.label(name), ours, "ICU and `Counter`", theirs, target)
     for options in OPTIONS:
         yield beside_dataframes(bench, "wordnet", None, **options)
     for pattern in PATTERNS:

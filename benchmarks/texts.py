@@ -143,6 +143,7 @@ MAKERS: dict[str, Maker] = {
     "kjv10": lambda corpora: [made(corpora, "kjv").read_bytes()] * 10,
     "wordnet": _dictionary("wn"),
     "german": _dictionary("freedict-deu-eng"),
+    "dictionaries": lambda corpora: (made(corpora, x).read_bytes() for x in ("german", "wordnet")),
     "greek-help": _help_pages("el", "[α-ω]"),
     "japanese-help": _help_pages("ja", "[ぁ-ん]"),
     "arabic-messages": _translations("ar", "[ء-ي]"),

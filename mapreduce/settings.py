@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
+from functools import cache
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -44,6 +45,7 @@ def parse_list(text: str) -> tuple[str, ...]:
     return tuple(entry.strip() for entry in text.split(",") if entry.strip())
 
 
+@cache
 def _variable(name: str) -> str:
     return f"LEXMILL_{name.upper()}"
 
@@ -102,11 +104,7 @@ class Settings:
     def __post_init__(self) -> None:
         # A retention time of 0 or less would delete every job, which nobody means by it.
         for name, value in vars(self).items():
-            if (
-                isinstance(value, int | float)
-                and name not in _MAY_BE_ZERO
-                and not (isinstance(value, bool) or value > 0)
-            ):
+            if type(value) in (int, float) and not value > 0 and name not in _MAY_BE_ZERO:
                 variable = _variable(name)
                 raise OptionError(variable, f"{variable} is {value}: it must be more than 0.")
 

@@ -17,7 +17,7 @@ from mapreduce.kernel.postings import (
     GroupIndexer,
     RangeCounter,
     gathered,
-    reordered,
+    renumbered,
 )
 from mapreduce.options import Options
 from mapreduce.scratch import ArrayWriter, CountsWriter
@@ -125,8 +125,7 @@ class Numbering:
             ids, counts = ids[wanted], counts[wanted]
         if self.by == "document":
             return Postings(starts, self.outcome.numbers(ids).astype(np.int32), counts)
-        ordered = reordered(Postings(starts, self._places[self._ids.searchsorted(ids)], counts))
-        return Postings(ordered.starts, ordered.documents.astype(np.int32), ordered.counts)
+        return renumbered(Postings(starts, ids, counts), self._ids, self._places)
 
     def ranges(self, postings: Postings) -> Integers | None:
         if not self.range:

@@ -108,7 +108,7 @@ class Mapper:
             return False
         if self._unordered not in (None, document):
             # A flush takes a pass over the tables, which pays only for a long document.
-            if chunk.offset < self._tokenizer.nbytes // 32 + chunk.size:
+            if chunk.offset + chunk.size < self._tokenizer.nbytes // 16:
                 return False
             self._flush()
         self._unordered = document

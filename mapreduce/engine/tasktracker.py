@@ -23,7 +23,7 @@ from mapreduce.engine.usage import Usage
 from mapreduce.errors import LimitError
 from mapreduce.options import Options
 from mapreduce.progress import Progress
-from mapreduce.settings import Settings
+from mapreduce.settings import KIB, Settings
 from mapreduce.sources.splits import Findings, Split, SplitReader
 from mapreduce.trace import ReduceRecord, Sample, Trail, added
 
@@ -102,9 +102,10 @@ class MapTask(Generic[P]):
         return MapOutput(report, shares), disk.records
 
     def _chunks(self, reader: SplitReader, report: MapReport, size: int) -> Iterator[Chunk]:
-        split, usual = self.split, chunk_bytes_for(self.resources.threads, self.resources.memory)
+        split, resources = self.split, self.resources
+        size = size or chunk_bytes_for(resources.threads, resources.memory, self.job.only_sums)
         is_read = all(isinstance(each, Document) for each in split.inputs)
-        size = min(size or usual, split.size + 1 if is_read else max(8 * split.size, usual))
+        size = min(size, split.size + 1 if is_read else max(8 * split.size, 256 * KIB))
         texts = reader.lead(), split.lead, reader.blocks()
         for chunk in with_lead(*texts, self.job.cuts, size, split.skip, reader.labels):
             if self.follow is not None and not chunk.is_lead and not report.first_words:

@@ -102,14 +102,13 @@ class RangeCounter:
         return _by_row(rows, np.full(len(rows), self._id), self._counts[rows], words)
 
 
-def reordered(postings: Postings) -> Postings:
-    """Put each word's entries in order again, after their documents have been renumbered."""
-    lengths, documents, counts = postings.columns()
-    rows = np.repeat(np.arange(len(lengths)), lengths)
-    owners = int(documents.max(initial=0)) + 1
-    turned = _by_row(documents.astype(np.int32), rows, counts, owners)
-    documents = np.repeat(np.arange(owners), np.diff(turned.starts))
-    return _by_row(turned.documents.astype(np.int32), documents, turned.counts, len(lengths))
+def renumbered(postings: Postings, ids: Integers, numbers: Integers) -> Postings:
+    """Put `numbers[i]` in the place of `ids[i]`, which ascend, and order each word's entries."""
+    _, documents, counts = postings.columns()
+    starts, size = postings.starts - postings.starts[0], len(counts)
+    entries = empty(size, np.int32), empty(size, np.int64)
+    _renumber(starts, (documents, counts), ids, numbers, entries)
+    return Postings(starts, *entries)
 
 
 def _by_row(rows: Rows, documents: Integers, counts: Integers, words: int) -> Postings:
@@ -149,15 +148,14 @@ def _enter(
     (documents, ends, sizes), (entry_documents, counts) = records, entries
     for number in range(len(documents)):
         document, start, end = documents[number], ends[number] - sizes[number], ends[number]
-        # No branch, since one on whether a word is new to the document would be mispredicted.
         for i in range(start, end if document >= 0 else start):
-            row = rows[U(i)]
-            entry_rows[U(size)], entry_documents[U(size)], counts[U(size)] = row, document, 0
-            entry = max(latest[U(row)], 0)
-            is_new = (latest[U(row)] < 0) | (entry_documents[U(entry)] != document)
-            latest[U(row)] = entry = entry + (size - entry) * is_new
+            row = U(rows[U(i)])
+            entry = latest[row]
+            if entry < 0 or entry_documents[U(entry)] != document:
+                latest[row] = entry = size
+                entry_rows[U(size)], entry_documents[U(size)], counts[U(size)] = row, document, 0
+                size += 1
             counts[U(entry)] += 1
-            size += is_new
     return size
 
 
@@ -172,6 +170,30 @@ def _count_once(
             row = U(rows[U(i)])
             counts[row] += latest[row] != record
             latest[row] = record
+
+
+@compiled
+def _renumber(
+    starts: Integers, source: Entries, ids: Integers, numbers: Integers, to: tuple[Rows, Integers]
+) -> None:
+    documents, counts = to
+    for i in range(len(counts)):
+        at, span = 0, len(ids)
+        while span > 1:
+            at += span // 2 * (ids[U(at + span // 2)] <= source[0][i])
+            span -= span // 2
+        documents[i], counts[i] = numbers[U(at)], source[1][i]
+    for row in range(len(starts) - 1):
+        start, gap = starts[row], starts[row + 1] - starts[row]
+        # Shellsort: most words have a few entries, and some have one for each group.
+        while gap > 1:
+            gap = gap // 3 | 1
+            for i in range(start + gap, starts[row + 1]):
+                document, count, at = documents[U(i)], counts[U(i)], i
+                while at - gap >= start and documents[U(at - gap)] > document:
+                    documents[U(at)], counts[U(at)] = documents[U(at - gap)], counts[U(at - gap)]
+                    at -= gap
+                documents[U(at)], counts[U(at)] = document, count
 
 
 @compiled

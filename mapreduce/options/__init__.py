@@ -58,10 +58,11 @@ class Options:
     def chosen(self) -> dict[str, Any]:
         """The options that differ from their defaults, fit for JSON and for `parse`."""
         return {
-            option.name: value
-            for name, group in GROUPS.items()
-            for option in fields(group)
-            if (value := getattr(getattr(self, name), option.name)) != option.default
+            option: value
+            for name, group in vars(self).items()
+            if vars(group) != _DEFAULTS[name]
+            for option, default in _DEFAULTS[name].items()
+            if (value := vars(group)[option]) != default
         }
 
     def replace(self, **values: Any) -> Self:
@@ -70,4 +71,5 @@ class Options:
 
 
 GROUPS: dict[str, Any] = {group.name: group.default_factory for group in fields(Options)}
+_DEFAULTS = {name: {x.name: x.default for x in fields(group)} for name, group in GROUPS.items()}
 _GROUP_OF = {option: name for name, group in GROUPS.items() for option in specs(group)}

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import groupby, islice
 from operator import itemgetter
 from typing import IO, Any
@@ -100,9 +101,20 @@ def _table(block: bytes, options: pyarrow.json.ParseOptions) -> pa.Table | None:
     at_once = pyarrow.json.ReadOptions(use_threads=False, block_size=len(block) + 1)
     with suppress(pa.ArrowException):
         table = pyarrow.json.read_json(pa.py_buffer(block), at_once, options)
-        table.validate(full=True)
+        table.validate(full=not _refuses_bad_text())
         return table
     return None
+
+
+@cache
+def _refuses_bad_text() -> bool:
+    """Whether Arrow's parser checks UTF-8, as newer ones do. Another check costs a twentieth."""
+    at_once = pyarrow.json.ReadOptions(use_threads=False)
+    for string in b"\xff", rb"\udc00", rb"\ud800":
+        with suppress(pa.ArrowException):
+            pyarrow.json.read_json(pa.py_buffer(b'{"text": "%b"}' % string), at_once)
+            return False
+    return True
 
 
 def _by_value(lines: TextBlocks, reader: TableReader, is_wrapped: bool) -> Iterator[RawBatch]:
