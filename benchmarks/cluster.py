@@ -64,35 +64,45 @@ def _beside_threads(bench: Bench, urls: str, scheduler: str) -> Iterator[Row]:
 
 def _cost_model(bench: Bench, scheduler: str) -> Iterator[Row]:
     """Take each term from a job that it dominates, and then predict a job that none does."""
-    workers = cores = 2
+    cores, costs = 2, {}
 
-    def measured(source: str | Path, n: int, reducers: int) -> tuple[float, float, float, int]:
-        """Seconds, GB mapped, GB shuffled and Dask's tasks."""
-        text = source if isinstance(source, Path) else bench.text(source)
-        runs = [mapreduce.count(text, n=n, reducers=reducers, dask=scheduler) for _ in range(3)]
-        trace = min((run.trace for run in runs), key=lambda trace: trace.seconds)
-        shuffled = trace.counters["reduce_shuffle_bytes"]
-        size = sum(x.stat().st_size for x in (text.iterdir() if text.is_dir() else [text]))
-        tasks = 2 * n + reducers * (workers + 1)
-        return trace.seconds, size / GB, shuffled / GB, tasks
+    def measured(sources: list[Path], n: int, reducers: int, **more) -> tuple[float, dict]:
+        """Its seconds, and how much it has of each term."""
+        options = {"n": n, "reducers": reducers, "dask": scheduler} | more
+        runs = (mapreduce.count(sources, **options).trace for _ in range(3))
+        trace = min(runs, key=lambda trace: trace.seconds)
+        amounts = dict.fromkeys(("text", "gzip"), 0.0)
+        for path in sources:
+            amounts["gzip" if path.suffix == ".gz" else "text"] += path.stat().st_size / GB / cores
+        return trace.seconds, amounts | {
+            "tasks": (n + 2 * reducers) / cores,
+            "fetches": n * reducers / cores,
+            "pairs": trace.counters["reduce_input_records"] / 1e6 / cores,
+            "output": trace.counters["reduce_output_records"] / 1e6,
+        }
 
-    seconds, _, _, tasks = measured("kjv-30KB", 32, 32)
-    per_task = seconds / tasks
-    seconds, mapped, _, tasks = measured("kjv-1GB", 2, 2)
-    per_mapped = cores * (seconds - tasks * per_task) / mapped
-    seconds, mapped, shuffled, tasks = measured("vocabulary-10M", 2, 2)
-    per_shuffled = (cores * (seconds - tasks * per_task) - mapped * per_mapped) / shuffled
-    yield Row("Dask: one core maps 1 GB", "Python", "kjv-1GB", per_mapped)
-    shards = datasets.folder(bench) / "gz"
-    seconds, packed, shuffled, tasks = measured(shards, 2, 2)
-    per_packed = (cores * (seconds - tasks * per_task) - shuffled * per_shuffled) / packed
-    yield Row("Dask: one core maps 1 GB of gzipped JSON lines", "Python", "gzip shards", per_packed)
-    yield Row("Dask: one core shuffles and reduces 1 GB", "Python", "vocabulary-10M", per_shuffled)
-    yield Row("Dask: one task is scheduled", "Python", "kjv-30KB", per_task)
+    def explained(amounts: dict) -> float:
+        return sum(cost * amounts[term] for term, cost in costs.items())
 
-    seconds, mapped, shuffled, tasks = measured("gcide", 8, 4)
-    predicted = (mapped * per_mapped + shuffled * per_shuffled) / cores + tasks * per_task
-    yield Row("Dask: 8 maps, 4 reducers", "Python", "gcide", seconds, "the model", predicted)
+    tiny, words = [bench.text("kjv-30KB")], [bench.text("vocabulary-10M")]
+    shards = sorted((datasets.folder(bench) / "gz").iterdir())
+    for term, measure, sources, n, reducers, top in (
+        ("tasks", "one task's round trip", tiny, 64, 1, 10),
+        ("fetches", "a reducer fetches from one map task", tiny, 32, 32, 10),
+        ("text", "one core maps 1 GB", [bench.text("kjv-1GB")], 2, 2, 10),
+        ("pairs", "one core shuffles and reduces a million pairs", words, 2, 2, 10),
+        ("gzip", "one core maps 1 GB of gzipped JSON lines", shards, 2, 2, 10),
+        ("output", "the coordinator takes in a million words", words, 2, 2, None),
+    ):
+        seconds, amounts = measured(sources, n, reducers, top=top)
+        costs[term] = (seconds - explained(amounts)) / amounts[term]
+        name = "gzip shards" if sources is shards else sources[0].stem
+        yield Row(f"Dask: {measure}", "Python", name, costs[term])
+
+    mixed = [bench.text("kjv100"), bench.text("vocabulary-1M"), *shards[:2]]
+    seconds, amounts = measured(mixed, 8, 4)
+    name = "kjv100, vocabulary-1M and two gzip shards"
+    yield Row("Dask: 8 maps, 4 reducers", "Python", name, seconds, "the model", explained(amounts))
 
 
 def _coordinators_memory(bench: Bench, scheduler: str) -> Iterator[Row]:

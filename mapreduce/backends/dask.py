@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import pickle
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -35,6 +36,7 @@ from mapreduce.engine.tasktracker import (
 from mapreduce.errors import LexmillError
 from mapreduce.readers.parsed import REFUSED
 from mapreduce.settings import KIB, MIB, Settings
+from mapreduce.sources.splits import Findings
 
 SENT_BYTES = 8 * MIB
 """About the most that one Dask task takes from the coordinator, or gives to it."""
@@ -61,6 +63,10 @@ class Dask(ClusterBackend):
         self.slots = max(2 * self.threads, 64)  # Workers may join while the job runs.
         self._sending, self._mending = threading.Semaphore(_SENT_AT_ONCE), threading.Lock()
         self._sees_files = True
+        self._admitted: set[str] = set()
+        """The workers that S3 has given an object."""
+        self._refused = defaultdict[int, set[str]](set)
+        """Those that it has refused some of a split, by the split's start."""
         self._notes: dict[str, str] = {}
 
     def launch(self, task: Task, attempt: Try) -> tuple[Any, int]:
@@ -114,21 +120,28 @@ class Dask(ClusterBackend):
         except dask_tasks.NotSharedError:
             self._sees_files = False
             return None
-        self._check_access(output, attempt)
+        self._check_access(task, output.report.findings, attempt)
         return output, spilled
 
-    def _check_access(self, output: MapOutput, attempt: Try) -> None:
-        """What S3 refuses one worker, it may give another."""
-        findings, tried = output.report.findings, {*attempt.failed_on, attempt.worker}
-        refused = {id: x for id, x in findings.documents.items() if x.reason == REFUSED}
-        if not refused:
+    def _check_access(self, task: MapTask[Any], findings: Findings, attempt: Try) -> None:
+        """What S3 refuses one worker, it may give another. Only a second refusal is believed."""
+        worker, documents = attempt.worker, findings.documents
+        if any(x.status == "counted" and x.name.startswith("s3://") for x in documents.values()):
+            self._admitted.add(worker)
+        if not (refused := {id: x for id, x in documents.items() if x.reason == REFUSED}):
             return
-        if self._cluster.slots.keys() - tried and len(attempt.failed_on) < TRIES - 1:
-            self._notes[attempt.worker] = reason = _refusal([attempt.worker])
-            raise TaskError(reason)
-        for worker in tried:  # So it is the object that is closed, and they are not at fault.
-            self._cluster.failed.discard(worker)
-            self._notes.pop(worker, None)
+        (tried := self._refused[task.split.start]).add(worker)
+        others = self._cluster.slots.keys() - tried
+        if self._admitted:
+            is_final = worker in self._admitted and (len(tried) > 1 or not others)
+        else:
+            is_final = not others or len(tried) == TRIES
+        if not is_final:
+            self._notes[worker] = _refusal([worker])
+            raise TaskError(self._notes[worker])
+        for each in tried & self._admitted or tried:  # It is the object that is closed.
+            self._cluster.failed.discard(each)
+            self._notes.pop(each, None)
         for id, document in refused.items():
             findings.documents[id] = document._replace(reason=_refusal(tried))
             if id in findings.failed_late:

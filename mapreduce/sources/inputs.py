@@ -8,12 +8,12 @@ from typing import NamedTuple
 from mapreduce.context import Context
 from mapreduce.documents import Deferred, Document, Extent, File, Input, Pipe
 from mapreduce.formats import FORMATS
-from mapreduce.readers.identify import identify
+from mapreduce.readers.identify import COMPRESSED, identify
 from mapreduce.readers.parsed import UnreadableError
 from mapreduce.readers.text import HEAD, Decoder
 from mapreduce.sources.blocks import Stream
 from mapreduce.sources.fields import FileFields
-from mapreduce.sources.ranges import FileBytes, head_of
+from mapreduce.sources.ranges import FileBytes, fetched_ahead, head_of
 from mapreduce.sources.reader import Reader
 from mapreduce.sources.tables import TableStream, batches_of
 from mapreduce.sources.unpacking import Found, Unpacker
@@ -45,6 +45,8 @@ def examined(file: File, context: Context) -> File:
     reading = context.options.reading
     if file.cut_as or not reading.wants(file.name):
         return file
+    if file.is_remote and file.name.rpartition(".")[2] in COMPRESSED:
+        return file  # A look at each of thousands of shards would hold up the whole cluster.
     fields = FileFields(reading, file.metadata)
     with suppress(OSError, UnreadableError):  # The task that gets it will say so.
         if not (head := head_of(file)[: file.size]):
@@ -121,7 +123,7 @@ def read_inputs(
     with closing(Reader(context, packed_size(inputs), whole_rows)) as reader:
 
         def found() -> Iterator[Iterable[Found]]:
-            for each in inputs:
+            for each in fetched_ahead(inputs):
                 yield opened(each, reader.unpack, Range())
                 context.progress.advance()
 

@@ -219,7 +219,7 @@ def errors_sorted(url: str) -> Iterator[None]:
     except OSError as error:
         said = re.sub(r"'.*' in bucket '[^']*'", "", str(error), count=1, flags=re.S)
         kind = found[1] if (found := _ERROR.search(said)) else "error"
-        if re.search("INVALID_OBJECT_STATE|InvalidObjectState", said):
+        if re.search("INVALID_OBJECT_STATE|not valid for the object.s (storage|access)", said):
             raise UnreadableError(_ARCHIVED) from None
         if _REFUSED.search(kind):
             raise UnreadableError(REFUSED) from None

@@ -1,5 +1,6 @@
 """A cluster of test hosts, with Dask and a real S3 store. Mark the tests that use it `thorough`."""
 
+import gzip
 import shutil
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from dataclasses import dataclass
 import pytest
 
 from tests.backends import processes
+from tests.cluster.corpus import ALL_LINES
 from tests.cluster.hosts import Host, network, why_no_hosts
 from tests.cluster.store import Store, seaweed
 
@@ -36,7 +38,9 @@ class Cluster:
         """Run it, and give the finished process with the bytes that crossed its link."""
         before, variables = self.coordinator.traffic(), self.store.variables | variables
         done = self.coordinator.run(*self.command(*arguments), status=status, **variables)
-        return done, self.coordinator.traffic() - before
+        traffic = self.coordinator.traffic() - before
+        print(f"{traffic:,} bytes crossed the coordinator's link.")
+        return done, traffic
 
     def start_worker(self, host, *flags, **variables):
         """It has one thread, and a nanny that replaces it if it outgrows its 500 MB."""
@@ -83,3 +87,14 @@ def cluster(tmp_path_factory):
             cluster.start_worker(host)
         cluster.wait_for(len(workers))
         yield cluster
+
+
+@pytest.fixture(scope="package")
+def shards(cluster, tmp_path_factory):
+    """A shared folder of 16 gzip files. They are also at s3://mill/shards/."""
+    folder = tmp_path_factory.mktemp("shards")
+    for number in range(16):
+        text = "".join(f"{line}\n" for line in ALL_LINES[number::16])
+        (folder / f"{number:02}.txt.gz").write_bytes(gzip.compress(text.encode(), 1))
+    cluster.store.put(folder, "shards")
+    return folder

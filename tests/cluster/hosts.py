@@ -63,6 +63,14 @@ class Host:
         finally:
             ip(f"-n {self.network} link set dev {self.name} up")
 
+    def has_open(self, folder):
+        """Whether one of its processes has a file in this folder open."""
+        for pid in ip(f"netns pids {self.namespace}").split():
+            with suppress(OSError):
+                if any(folder in x.readlink().parents for x in Path(f"/proc/{pid}/fd").iterdir()):
+                    return True
+        return False
+
     def kill_all(self):
         """End every process of this host, as a power cut would."""
         for pid in ip(f"netns pids {self.namespace}").split():
@@ -73,7 +81,7 @@ class Host:
 def why_no_hosts():
     if not hasattr(os, "geteuid") or os.geteuid():
         return "needs root to make network namespaces"
-    if subprocess.run(["sh", "-c", "ip -V && unshare --net --mount true"]).returncode:
+    if subprocess.run(["sh", "-c", "ip -V >/dev/null && unshare --net --mount true"]).returncode:
         return "needs ip, unshare and the right to make namespaces"
     return None
 
