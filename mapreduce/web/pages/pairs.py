@@ -5,7 +5,7 @@ from flask import Blueprint, Response, abort, render_template, request
 from mapreduce.exports.pairs import table_of_lines
 from mapreduce.queue.job import JobRecord
 from mapreduce.queue.programs import StoredPairs
-from mapreduce.rules.segmentation import words
+from mapreduce.results.wordlists import respelled
 from mapreduce.web.context import find_job, finished_job
 from mapreduce.web.downloads import attachment
 from mapreduce.web.pages.links import page_number
@@ -19,8 +19,7 @@ PAGE_SIZE = 25
 def show(job_id: str) -> str:
     job = finished_job(job_id)
     pairs, key, page = pairs_of(job), request.args.get("key", "").strip(), page_number()
-    as_counted = " ".join(words(key, job.options.replace(pattern=None).words))
-    found = pairs.row_of(key, as_counted or key) if key else None
+    found = pairs.row_of(key, respelled(key, job.options.words) or key) if key else None
     if found is not None and "page" not in request.args:
         page = found // PAGE_SIZE + 1
     first = (page - 1) * PAGE_SIZE

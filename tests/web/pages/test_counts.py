@@ -1,6 +1,8 @@
 """The counts: the table, its search, order, pages and filters, the chart and the downloads."""
 
 import json
+import shutil
+from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -187,6 +189,19 @@ def test_the_first_page_has_the_measured_times_and_says_the_rule_once(user):
     assert page.texts(".times dd") == [*shown, f"{timing.speedup:.2f}×"]
     assert page.tree.css_first(".times a").attributes["href"] == f"/jobs/{job}/timing"
     assert page.text().count("lower-cased") == 1
+
+
+def test_a_recorded_win_is_shown_as_one(user):
+    job = user.wait(user.submit(text="a b", n="2"), "timing")
+    # Measured on two cores with the 100 MiB sample.
+    shutil.copyfile(Path(__file__).with_name("recorded_win.json"), job.folder / "timing.json")
+    page = Page(user.get(f"/jobs/{job.id}"))
+    assert page.texts(".times dd") == ["161 ms", "94.5 ms", "1.70×"]
+    assert page.text(".times p") == "See the timing"
+    timing = Page(user.get(page.link("See the timing")))
+    assert "2 threads were 1.70 times as fast as one." in timing.text()
+    assert "Other programs" not in timing.text()
+    assert user.get(f"/api/jobs/{job.id}/timing").json["cause"] == "none"
 
 
 def test_one_click_leaves_out_function_words_and_another_puts_them_back(user):
