@@ -92,6 +92,7 @@ class KeptRows(Stream):
         self._text, self._at = document.text, document.row_index
         self._entries = self._mapped(self._at, 3 * (document.rows or 0)).reshape(-1, 3)
         self._ends = self._entries[:, 0]
+        self._fields: dict[int, KeptFields] = {}
 
     def blocks(self, id: int, labels: Labels) -> Iterator[Block]:
         labels.tables.add(id)
@@ -202,7 +203,10 @@ class KeptRows(Stream):
                 yield KeptFields.of_groups(rows, groups, sizes[first : rows.stop])
         for (first, start), (stop, end) in pairwise(self._appendix.get("batches", ())):
             if first < wanted.stop and stop > wanted.start:
-                yield KeptFields.unpack(range(first, stop), self._bytes[start:end])
+                if first not in self._fields:
+                    stream = self._bytes[start:end]
+                    self._fields[first] = KeptFields.unpack(range(first, stop), stream)
+                yield self._fields[first]
 
     @cached_property
     def _bytes(self) -> Bytes:

@@ -24,7 +24,8 @@ _FIRST_ROWS = 2 * MOST_LISTED
 _DATE = re.compile(
     r"[12]\d{3}([-/.][01]?\d\b|[01]\d[0-3]\d$)"  # 1850-03-04, 18500304
     r"|(\d\d?[-/.] ?){2}[12]\d{3}\b"  # 3/4/1850
-    r"|(\d\d?\w*\W+)?[^\W\d]{3,10}\W+(\d\d?\w*\W+)?[12]\d{3}$"  # 4 March 1850, March 4, 1850
+    r"|\d\d?\w*\W+[^\W\d]{3,10}\W+[12]\d{3}$"  # 4 March 1850
+    r"|(?i:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)\w*\W+(\d\d?\w*\W+)?[12]\d{3}$"
 )
 
 
@@ -123,7 +124,8 @@ def _add_own(found: dict[str, set[str]], fields: dict[str, str]) -> None:
 
 def _add_columns(found: dict[str, set[str]], document: Document) -> None:
     table, rows = KeptRows(document), document.rows or 0
-    names = [name for name in document.fields if name not in table.unkept]
+    left_out = {*table.unkept, *(() if document.counted_fields[1:] else document.counted_fields)}
+    names = [name for name in document.fields if name not in left_out]
     for name in names:
         values = found.setdefault(name, set())
         # A column of ids shows in the first rows that it has too many values.

@@ -35,7 +35,7 @@ def test_a_pool_returns_every_kind_of_result(tmp_path):
     for kind in ("count", "table", "job"):
         with pytest.raises(mapreduce.InputError, match="would replace an input"):
             there[kind].save(path)
-    with pytest.raises(mapreduce.InputError, match="A summary"):
+    with pytest.raises(mapreduce.InputError, match="reads the text again"):
         there["stream"].table("summary")
 
 

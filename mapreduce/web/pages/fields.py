@@ -89,7 +89,7 @@ def _field(name: str, spec: Spec) -> Any:
     hints = {
         "inputmode": _KEYBOARDS.get(spec.kind, False),
         "placeholder": False if spec.default is None else f"{spec.default:g}",
-        "list": name == "encoding" and "encodings",
+        "list": {"encoding": "encodings", "group_by": "fields"}.get(name, False),
         "autocapitalize": "none",
     }
     label = f"{spec.label} (K)" if " K " in spec.help else spec.label

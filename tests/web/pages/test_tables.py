@@ -18,7 +18,7 @@ def test_another_column_can_be_counted_without_another_upload(user):
     job = user.count(TABLE)
     page = Page(user.get(f"/jobs/{job}/documents"))
     assert "Columns: year, title, text (counted)." in page.text()
-    assert "3 rows" in page.text(".facts")
+    assert "3 rows" in page.text(".documents")
 
     address = page.link("Count or group by another")
     boxes = Page(user.get(address)).tree.css("[name=field]")
@@ -96,4 +96,4 @@ def test_a_table_with_several_counted_fields_is_summed_up(user):
     varied, same = " ".join(f"w{n}" for n in range(600)), "red " * 600
     job = user.job(user.count({"a.csv": f"id,one,two\n1,{varied},{same}\n2,,fox\n"}))
     assert (job.error, job.stored.total_words) == (None, 1201)
-    assert "1,201" in Page(user.get(f"/jobs/{job.id}/documents")).text(".facts")
+    assert "1,201" in Page(user.get(f"/jobs/{job.id}/documents")).text(".documents")
