@@ -1,7 +1,8 @@
 // Draws each figure that the `chart` macro wrote, in the page's colours.
 
+import { offerSaving, onPaper, theme } from "./saving.js";
+
 const dark = matchMedia("(prefers-color-scheme: dark)");
-const theme = (name) => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
 let loading;
 
 // Plotly is large, so only a page with a chart asks for it.
@@ -16,13 +17,13 @@ function plotly() {
 }
 
 // Only values of colour attributes are looked up: a user's word may well be "--map".
-function paint(key, value) {
+function paint(key, value, theme) {
   const resolve = (colour) => (String(colour).startsWith("--") ? theme(colour) : colour);
   if (!key.endsWith("color")) return value;
   return Array.isArray(value) ? value.map(resolve) : resolve(value);
 }
 
-function template() {
+function template(theme) {
   const axis = {
     automargin: true,
     fixedrange: true,
@@ -60,25 +61,34 @@ const hidden = new ResizeObserver((entries) =>
   entries.forEach(({ target }) => target.offsetParent && draw(target)),
 );
 
+function themed(json, theme) {
+  const chart = JSON.parse(json, (key, value) => paint(key, value, theme));
+  return { ...chart, layout: { template: template(theme), ...chart.layout } };
+}
+
 async function draw(figure) {
   if (!figure.offsetParent) return hidden.observe(figure);
   hidden.unobserve(figure);
   const Plotly = await plotly();
   const plot = figure.querySelector(".plot");
-  const { data, layout, name, links } = JSON.parse(figure.dataset.chart, paint);
+  const { data, layout, name, links } = themed(figure.dataset.chart, theme);
   const follow = (index) => links[index] && location.assign(links[index]);
   const config = { displayModeBar: false, responsive: true, showTips: false };
 
-  await Plotly.newPlot(plot, data, { template: template(), ...layout }, config);
+  await Plotly.newPlot(plot, data, layout, config);
   plot.on("plotly_click", ({ points: [{ curveNumber, pointIndex }] }) =>
-    follow(curveNumber * data[0].x.length + pointIndex),
+    follow(data.slice(0, curveNumber).reduce((before, trace) => before + trace.x.length, pointIndex)),
   );
   if (layout.yaxis?.ticktext && links.length) {
     plot.querySelector(".yaxislayer-above").classList.add("linked");
     plot.onclick = ({ target }) => follow(target.closest(".ytick")?.__data__.x);
   }
-  figure.querySelector("button").onclick = () =>
-    Plotly.downloadImage(plot, { format: "png", filename: name, scale: 2, width: null, height: null });
+  offerSaving(figure, name, (format) => {
+    // Some drawing programs show the marks that isolate a label's direction as boxes.
+    const { data, layout } = themed(figure.dataset.chart.replace(/\\u206[89]/g, ""), onPaper);
+    const size = { width: Math.max(plot.clientWidth, 640), height: plot.clientHeight, scale: format === "png" ? 3 : 1 };
+    return Plotly.toImage({ data, layout }, { format, ...size });
+  });
   figure.dataset.drawn = "";
 }
 

@@ -1,9 +1,10 @@
 // A word cloud. The browser measures and draws each word, so every script gets its own font,
 // joining and direction.
 
+import { offerSaving, onPaper, theme } from "./saving.js";
+
 const COLOURS = ["--accent", "--ink", "--reduce", "--combine"];
 const LONGEST = 40;
-const theme = (name) => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
 const font = (size) => `600 ${size}px ${theme("--serif")}`;
 
 function overlaps(a, b) {
@@ -46,26 +47,50 @@ function layOut(context, words, width, height, largest = Math.min(width, height)
   return placed;
 }
 
+function paint(canvas, boxes, width, height, colour, chosen) {
+  const context = canvas.getContext("2d");
+  const scale = Math.max(devicePixelRatio, 3);
+  Object.assign(canvas, { width: width * scale, height: height * scale });
+  context.scale(scale, scale);
+  context.fillStyle = colour("--card");
+  context.fillRect(0, 0, width, height);
+  boxes.forEach((box, rank) => {
+    context.fillStyle = colour("--marker");
+    if (box.text === chosen) context.fillRect(box.x, box.y, box.width, box.height);
+    context.font = font(box.size);
+    context.fillStyle = colour(COLOURS[rank % COLOURS.length]);
+    context.fillText(box.text, box.x + box.left, box.y + box.top);
+  });
+  return canvas;
+}
+
+function asSvg(boxes, width, height) {
+  const element = (name, attributes, ...children) => {
+    const made = document.createElementNS("http://www.w3.org/2000/svg", name);
+    Object.entries(attributes).forEach(([key, value]) => made.setAttribute(key, value));
+    made.append(...children);
+    return made;
+  };
+  const words = boxes.map(({ x, y, left, top, size, text }, rank) => {
+    const fill = onPaper(COLOURS[rank % COLOURS.length]);
+    const allowed = text.replace(/[\0-\x1f\ufffe\uffff]/g, "\ufffd"); // XML has no way to write these.
+    return element("text", { x: x + left, y: y + top, "font-size": size, fill }, allowed);
+  });
+  const whole = { width, height, viewBox: `0 0 ${width} ${height}` };
+  const svg = element("svg", { ...whole, "font-family": theme("--serif"), "font-weight": 600 }, ...words);
+  return `data:image/svg+xml,${encodeURIComponent(new XMLSerializer().serializeToString(svg))}`;
+}
+
 export function showCloud(figure) {
   const canvas = figure.querySelector("canvas");
-  const context = canvas.getContext("2d");
   const words = JSON.parse(figure.dataset.cloud);
+  const height = canvas.clientHeight;
   let boxes, width;
 
   function draw() {
     width = canvas.clientWidth;
-    const height = 420;
-    const scale = Math.max(devicePixelRatio, 2);
-    boxes = layOut(context, words, width, height);
-    Object.assign(canvas, { width: width * scale, height: height * scale });
-    context.scale(scale, scale);
-    context.fillStyle = theme("--card");
-    context.fillRect(0, 0, width, height);
-    boxes.forEach((box, rank) => {
-      context.font = font(box.size);
-      context.fillStyle = theme(COLOURS[rank % COLOURS.length]);
-      context.fillText(box.text, box.x + box.left, box.y + box.top);
-    });
+    boxes = layOut(canvas.getContext("2d"), words, width, height);
+    paint(canvas, boxes, width, height, theme, figure.dataset.chosen);
     figure.dataset.drawn = boxes.length;
   }
 
@@ -76,8 +101,11 @@ export function showCloud(figure) {
     canvas.title = box ? `${box.text}: ${box.count.toLocaleString("en")}` : "";
     canvas.classList.toggle("linked", Boolean(box));
   };
-  figure.querySelector("button").onclick = () =>
-    Object.assign(document.createElement("a"), { href: canvas.toDataURL(), download: "word-cloud.png" }).click();
+  offerSaving(figure, "word-cloud", (format) =>
+    format === "svg"
+      ? asSvg(boxes, width, height)
+      : paint(document.createElement("canvas"), boxes, width, height, onPaper).toDataURL(),
+  );
 
   draw();
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);

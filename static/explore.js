@@ -1,4 +1,4 @@
-// Fills in what follows a concordance's first lines, and draws the word cloud.
+// Fills in what follows a concordance's first lines, draws the word cloud, and helps the form of keywords.
 
 import { drawCharts } from "./charts.js";
 
@@ -28,3 +28,17 @@ document.querySelectorAll("[data-follows]").forEach(follow);
 
 const cloud = document.querySelector("[data-cloud]");
 if (cloud) import("./explore-cloud.js").then(({ showCloud }) => showCloud(cloud));
+
+// A group can be compared only with another of its own field.
+const compared = document.querySelector("select#this");
+function offerItsField() {
+  const field = compared.selectedOptions[0].parentElement.dataset.field;
+  for (const group of document.querySelectorAll("#that [data-field]")) {
+    group.hidden = group.disabled = group.dataset.field !== field;
+    if (group.hidden && group.querySelector(":checked")) group.parentElement.selectedIndex = 0;
+  }
+}
+if (compared) {
+  offerItsField();
+  compared.addEventListener("change", offerItsField);
+}

@@ -17,6 +17,14 @@ from mapreduce.results import columns
 SHEET_ROWS = 1_048_576
 SHEET_COLUMNS = 16_384
 CELL_CHARACTERS = 32_767
+_RATE = "#,##0.0"
+_ROUNDED = {
+    "per_million": _RATE, "log_likelihood": _RATE, "zipf": _RATE,
+    "log_ratio": "0.00", "log_dice": "0.00", "dp": "0.000", "mattr": "0.000",
+}  # fmt: skip
+"""How a sheet shows these columns. Its cells hold the exact figures."""
+_TOTALS = {"count": "total_words", "reference_count": "reference_total_words"}
+"""A comparison's counts, and their texts' sizes in `about`. A sheet adds a rate for each."""
 
 
 def terminal(table: Table) -> Iterator[bytes]:
@@ -106,6 +114,15 @@ def xlsx(table: Table) -> Iterator[bytes]:
     if len(table.columns) > SHEET_COLUMNS:
         raise LimitError(f"A sheet holds {SHEET_COLUMNS:,} columns. Choose another format.")
 
+    rated = _TOTALS if _TOTALS["reference_count"] in table.about else {}
+    rates = [(table.columns.index(name), table.about[total]) for name, total in rated.items()]
+    headings = [table.headings.get(name, name) for name in table.columns]
+    headings += [f"{headings[place]} per million" for place, _ in rates]
+    rounded = [*map(_ROUNDED.get, table.columns), *(_RATE for _ in rates)]
+    rows = table.flat().rows()
+    if rates:
+        rows = ((*row, *(row[place] * 1e6 / total for place, total in rates)) for row in rows)
+
     with tempfile.TemporaryDirectory(prefix="lexmill-") as folder:
         path = Path(folder, "table.xlsx")
         settings = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
@@ -113,12 +130,13 @@ def xlsx(table: Table) -> Iterator[bytes]:
             book.set_properties(
                 {"comments": table.methods, "keywords": json.dumps(table.provenance)}
             )
-            bold, rows = book.add_format({"bold": True}), table.flat().rows()
+            bold = book.add_format({"bold": True})
+            looks = [form and book.add_format({"num_format": form}) for form in rounded]
             for part, _ in enumerate(range(0, max(len(table), 1), SHEET_ROWS - 1), 1):
                 sheet = book.add_worksheet(table.name if part == 1 else f"{table.name} {part}")
-                sheet.set_column(0, len(table.columns) - 1, 20)
+                sheet.set_column(0, len(headings) - 1, 20)
                 sheet.freeze_panes(1, 0)
-                for place, name in enumerate(table.columns):
+                for place, name in enumerate(headings):
                     sheet.write_string(0, place, _fit_cell(name), bold)
                 for number, row in zip(range(1, SHEET_ROWS), rows, strict=False):
                     for place, value in enumerate(row):
@@ -127,7 +145,7 @@ def xlsx(table: Table) -> Iterator[bytes]:
                         elif isinstance(value, bool):
                             sheet.write_boolean(number, place, value)
                         elif value is not None:
-                            sheet.write_number(number, place, value)
+                            sheet.write_number(number, place, value, looks[place])
         with path.open("rb") as file:
             yield from iter(lambda: file.read(1 << 20), b"")
 

@@ -1,3 +1,5 @@
+from xml.etree import ElementTree
+
 import pytest
 from playwright.sync_api import expect
 
@@ -24,6 +26,11 @@ def test_the_cloud_draws_every_word_saves_and_leads_to_the_lines(page):
         with page.expect_download() as saved:
             page.get_by_role("button", name=f"Save image: {title}").click()
         assert saved.value.path().read_bytes().startswith(b"\x89PNG")
+        with page.expect_download() as saved:
+            page.get_by_role("button", name=f"Save as SVG: {title}").click()
+        drawing = ElementTree.parse(saved.value.path())
+        texts = {"".join(x.itertext()) for x in drawing.iterfind(".//{*}text")}
+        assert texts & {"鲸鱼", "Rank"}
     page.locator("[data-cloud] canvas").click()
     expect(page.get_by_text("occurs 3 times")).to_be_visible()
 
@@ -41,6 +48,9 @@ def test_in_a_large_text_the_strip_and_the_neighbours_follow_the_lines(page):
     page.goto(f"{job}/concordance?word=one")
     expect(page.locator("[data-follows] tbody th").first).to_be_visible()
     expect(page.locator("[data-follows] [data-chart][data-drawn]")).to_be_visible()
+    page.goto(f"{job}/explore")
+    expect(page.locator("[data-follows] [data-chart][data-drawn]")).to_be_visible()
+    expect(page.locator("[data-follows] .line").first).to_be_visible()
     page.goto(f"{job}/concordance?word=white whale")
     expect(page.locator(".line mark")).to_have_text("white whale")
 

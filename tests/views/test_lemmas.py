@@ -45,3 +45,29 @@ def test_a_lemma_is_shown_after_its_elided_article():
             ("L'", "homme"),
             ("L'homme et les ", "hommes"),
         ]
+
+
+FOUND = "They found it, and found more. We find that he founded it. She went, and goes on."
+
+
+@pytest.mark.parametrize(
+    ("typed", "words"),
+    [
+        ("found", ["found", "found", "find", "founded"]),
+        ('"found"', ["found", "found"]),
+        ("[found]", ["founded"]),
+        ("“Went”", ["went"]),
+        ('and "go*"', ["and goes"]),
+    ],
+)
+def test_a_query_can_mean_a_form_a_lemma_or_both(typed, words):
+    assert [row["word"] for row in mapreduce.concordance(typed, Text(FOUND), lemmas="en")] == words
+
+
+def test_each_link_opens_as_many_lines_as_its_count(user):
+    counts = Page(user.get(f"/jobs/{user.count(text=FOUND, lemmas='en')}"))
+    assert "A lemma comes from the word alone" in counts.text()
+    assert Page(user.get(counts.link("found"))).texts(".line mark") == ["founded"]
+    lines = Page(user.get(counts.link("go")))
+    for page in (lines, Page(user.get(lines.link("Forms")))):
+        assert Page(user.get(page.link("went"))).texts(".line mark") == ["went"]

@@ -7,6 +7,7 @@ import polars
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
+from mapreduce.web import parts
 from mapreduce.web.explore import tables
 from tests.web.pages.reading import Page
 from tests.web_support import User, until
@@ -96,7 +97,7 @@ def test_sorting_is_offered_only_where_it_will_be_done(user, job, monkeypatch):
 def test_a_large_text_is_searched_by_a_runner_and_the_answer_is_kept(user, monkeypatch, question):
     address = f"/api/jobs/{user.count(FILES)}/{question}"
     at_once = user.get(address).json
-    monkeypatch.setattr(tables, "SMALL_BYTES", 100)
+    monkeypatch.setattr(parts, "SMALL_BYTES", 100)
     assert user.get(address).status_code == 202
     until(lambda: user.get(address).status_code != 202)
     assert [user.get(address).json for _ in range(2)] == [at_once] * 2
@@ -104,7 +105,8 @@ def test_a_large_text_is_searched_by_a_runner_and_the_answer_is_kept(user, monke
 
 def test_the_first_lines_of_a_common_word_need_no_pass(user, monkeypatch):
     job = user.count(FILES)
-    monkeypatch.setattr(tables, "SMALL_BYTES", 1000)
+    for module in (parts, tables):
+        monkeypatch.setattr(module, "SMALL_BYTES", 1000)
     page = user.get(f"/jobs/{job}/concordance?word=whale")
     assert len(texts(page, ".line")) == 25
     links = [x.attributes["href"] for x in LexborHTMLParser(page.text).css("[data-follows] a")]
@@ -124,7 +126,7 @@ def test_a_wildcard_shows_which_words_it_matched(user, job):
 def test_every_view_of_a_french_phrase_finds_it(user, ngram):
     job = user.count(text="les droits de l'homme. " * 6, language="fr", ngram=ngram)
     page = Page(user.get(f"/jobs/{job}/concordance?word=droits de l'homme"))
-    for view in ("Lines", "Neighbours", "Places"):
+    for view in ("Lines", "Neighbours", "Trend", "Places"):
         assert "occurs 6 times" in Page(user.get(page.link(view))).text()
     assert user.get(page.link("TSV")).text.count("\n") == 6
 
@@ -190,7 +192,7 @@ def test_keywords_offer_only_jobs_that_can_be_compared_and_name_both_sides(app):
     job, same = user.count({"a.txt": "a b " * 99 + "humanity"}), user.count({"b.txt": "a b c"})
     user.count({"cased.txt": "A"}, keep_case="on")
     page = Page(user.get(f"/jobs/{job}/keywords?reference=http://x/jobs/{same}"))
-    assert [option.attributes["value"] for option in page.tree.css("#reference option")] == [same]
+    assert [x.attributes["value"] for x in page.tree.css("#that option")] == [f"/jobs/{same}"]
     assert not page.tree.css_first("input[name=reference]").attributes["value"]
     assert {row[0]: row[-1] for row in page.rows("Typical of the source")}["humanity"].endswith("†")
     assert {"a.txt", "b.txt"} == set(
@@ -200,7 +202,7 @@ def test_keywords_offer_only_jobs_that_can_be_compared_and_name_both_sides(app):
 
 def test_one_document_is_compared_with_the_rest_of_its_job(user, job):
     page = Page(user.get(f"/jobs/{job}/keywords?group=sea/<i>two.txt&against="))
-    assert page.fields()["group"] == "sea/<i>two.txt"
+    assert page.fields()["this"] == "=sea/<i>two.txt"
     assert page.rows("Typical of the reference")[0][:3] == ["saw", "0", "60"]
     assert user.get(page.link("JSON")).json["reference"] == "the rest"
 
@@ -262,6 +264,7 @@ def test_every_table_is_paged_in_the_api_and_complete_in_each_download(user, job
     answer = user.get(
         f"/api/jobs/{job}/{name}", query_string=asked | {"limit": 1, "offset": 1}
     ).json
+    answer.pop("fields", None)
     [(key, page)] = [(key, rows) for key, rows in answer.items() if isinstance(rows, list)]
 
     def download(format):
@@ -301,4 +304,5 @@ def test_the_api_describes_every_question(user):
     paths = user.get("/api/openapi.json").json["paths"]
     for name, view in tables.ADDRESSES.items():
         described = {x["name"] for x in paths[f"/api/jobs/{{job_id}}/{name}"]["get"]["parameters"]}
-        assert described == {*view.arguments, *view.filters, "format", "limit", "offset"}
+        common = {"where", "group_by", "format", "limit", "offset"}
+        assert described == {*view.arguments, *view.filters, *common}
