@@ -10,7 +10,7 @@ function clock(seconds, longest) {
 
 function prepare(race) {
   const longest = Number(race.dataset.race);
-  const slowed = Math.max(Number((PLAY_SECONDS / longest).toPrecision(1)), 1);
+  const slowed = Math.max(Number((PLAY_SECONDS / longest).toPrecision(1)), longest < 15 ? 2 : 1);
   const [button, slider] = ["button", "input"].map((name) => race.querySelector(name));
   const runners = [...race.querySelectorAll(".runner")].map((element) => {
     const dial = element.querySelector(".clock");

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from pathlib import Path
+from functools import cache, cached_property
+from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
 from mapreduce.documents import Document
@@ -12,6 +12,7 @@ from mapreduce.options.wording import for_page
 from mapreduce.printable import number, plural, printable, seconds, shorten
 from mapreduce.settings import format_size
 from mapreduce.trace import Trace, Trail
+from mapreduce.userjobs.supplies import ENGINE_COUNTERS
 from mapreduce.views.diagram import Diagram, diagram_of
 from mapreduce.views.timeline import task_name, task_rows, ticks
 
@@ -22,7 +23,15 @@ FILTERS = {each.__name__: each for each in (number, plural, printable, seconds, 
     "message": lambda text: printable(for_page(text)),
     "size": format_size,
 }
-GLOBALS = {"task_name": task_name, "task_rows": task_rows, "ticks": ticks}
+
+
+def last_part(name: str) -> str:
+    """Of a path or an address."""
+    return PureWindowsPath(name).name or name
+
+
+GLOBALS: dict[str, Any] = {each.__name__: each for each in (last_part, task_name, task_rows, ticks)}
+GLOBALS["ENGINE_COUNTERS"] = ENGINE_COUNTERS
 
 
 class Code(NamedTuple):
@@ -97,13 +106,18 @@ class Explanation:
         return f"<How {self.title} ran: show it in a notebook, or save it as HTML>"
 
     def _html(self, whole: bool) -> str:
-        import jinja2  # Only a page is worth its 30 ms.
+        return str(_template().render(how=self, whole=whole).lstrip())
 
-        loader = jinja2.FileSystemLoader(PAGES_ROOT / "templates")
-        jinja = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
-        jinja.filters.update(FILTERS)
-        jinja.globals.update(GLOBALS, static=_static)
-        return jinja.get_template("how/page.html").render(how=self, whole=whole).lstrip()
+
+@cache
+def _template() -> Any:
+    import jinja2  # Slow to load, and only a page needs it.
+
+    loader = jinja2.FileSystemLoader(PAGES_ROOT / "templates")
+    jinja = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
+    jinja.filters.update(FILTERS)
+    jinja.globals.update(GLOBALS, static=_static)
+    return jinja.get_template("how/page.html")
 
 
 def _static(name: str) -> str:
@@ -112,7 +126,7 @@ def _static(name: str) -> str:
 
 def title_of(documents: Sequence[Document]) -> str:
     more = f" and {len(documents) - 1:,} more" if len(documents) > 1 else ""
-    return f"{documents[0].name}{more}" if documents else "no documents"
+    return f"{last_part(documents[0].name)}{more}" if documents else "no documents"
 
 
 def with_samples(trace: Trace, again: Trace) -> Trace:

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from tests.web.pages.reading import Page, number
-from tests.web_support import User, job_id_in
+from tests.web_support import User, job_id_in, until
 
 LENGTHS = '''"""How many lines have each length."""
 def mapper(name, line):
@@ -59,6 +59,20 @@ def test_a_shipped_job_has_its_result_download_timing_and_working(user):
     assert job.timing.verdict() in timing.text()
     how = Page(user.get(f"/jobs/{job.id}/how"))
     assert sum(number(row[1]) for row in how.rows("Map tasks")) == 202
+
+
+def test_follow_stays_with_the_job_and_its_own_splits(user):
+    text = "".join(f"{'x' * n}\n" * (20 - n) for n in range(1, 20))
+    job = user.count(text=text, job="lengths", n="2", reducers="3")
+    first = Page(user.get(f"/jobs/{job}/how"))
+    assert first.text(".code").startswith("def mapper")
+    until(lambda: user.get(f"/jobs/{job}/how?follow=19").status_code != 202)
+    page = Page(user.get(f"/jobs/{job}/how?follow=19"))
+    assert "The mapper yields it 1 time" in page.text(".journey")
+    assert [page.rows(x) for x in ("Splits", "The shuffle")] == [
+        first.rows(x) for x in ("Splits", "The shuffle")
+    ]
+    assert user.get(f"/api/jobs/{job}/trace?follow=19").json["followed"] == {"19": 1}
 
 
 def test_a_key_is_found_on_its_page(user):
@@ -122,6 +136,7 @@ def test_a_backup_task_overtakes_a_straggler(user):
     address = user.post(f"/jobs/{first}/timing/lessons/straggler").location
     assert dict(user.wait(job_id_in(address)).stored) == dict(user.job(first).stored)
     page = Page(user.get(address))
+    assert page.texts(".box.backed-up b") == ["Map 1"]
     assert "lagged, so a backup task began" in page.text()
     assert "Overtaken" in [row[-1] for row in page.rows("This timeline as a table")]
 
@@ -130,6 +145,7 @@ def test_the_three_ways_to_count_stand_side_by_side(user):
     job = user.count(FILES | {"t.csv": "year,text\n1851,a whale\n"}, n="2", top="3", ngram="2")
     address = user.post(f"/jobs/{job}/timing/gil").location
     assert user.wait(job, "gil").work["gil"].error is None
+    assert "larger text" not in Page(user.get(address)).text(".verdicts")
     ways = user.get(f"/api/jobs/{job}/gil").json["ways"]
     assert [way["on"] for way in ways.values()].count("processes") == 1
     rows = Page(user.get(address)).rows("Three ways to count")
