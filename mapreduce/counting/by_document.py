@@ -36,7 +36,7 @@ class CountByDocument(KernelJob[Index]):
     def map(
         self, chunks: Iterator[Chunk], resources: Resources, counters: Counters
     ) -> Iterator[Index]:
-        indexer = partial(Indexer, self.by, self.range)
+        indexer = partial(Indexer, self.by, self.range, resources.memory)
         return Mapper(self.words, self.ngram, resources, counters, indexer).map(
             chunks, Mapper.index
         )

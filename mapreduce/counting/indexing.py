@@ -41,9 +41,10 @@ class Indexer:
     so rows are counted here. Several may share a document, so those are counted when the job ends.
     """
 
-    def __init__(self, by: By, range: bool) -> None:
+    def __init__(self, by: By, range: bool, memory: int) -> None:
         self._by, self._range = by, range
-        self._documents, self._groups = DocumentIndexer(), GroupIndexer() if by == "group" else None
+        self._documents = DocumentIndexer()
+        self._groups = GroupIndexer(memory) if by == "group" else None
         self._rows, self._records = RangeCounter(ROWS) if range else None, 0
         self.is_in_row = False
         """The last chunk ended inside a row, whose words must be remembered for its range."""

@@ -19,9 +19,10 @@ class DocumentIndexer:
     """Collects one map task's counts by document. Documents must come in order."""
 
     def __init__(self) -> None:
-        self._latest = self._documents = self._counts = np.empty(0, np.int64)
+        self._tally = self._documents = self._counts = np.empty(0, np.int64)
         self._rows = np.empty(0, np.int32)
-        self._size = 0
+        self._first = self._size = 0
+        """The entries from `first` on are the last document's, and their counts are in `tally`."""
 
     @property
     def nbytes(self) -> int:
@@ -34,37 +35,39 @@ class DocumentIndexer:
 
         They are taken in `order`, and those under a negative id are passed over.
         """
-        self._latest = extended(self._latest, int(rows.max(initial=0)) + 1, -1)
+        self._tally = extended(self._tally, int(rows.max(initial=0)) + 1, 0)
         self._rows = grown(self._rows, self._size + len(rows), self._size)
         self._documents = grown(self._documents, self._size + len(rows), self._size)
         self._counts = grown(self._counts, self._size + len(rows), self._size)
         records = ids[order], np.cumsum(sizes)[order], sizes[order]
-        entries = self._documents, self._counts
-        self._size = _enter(rows, records, self._latest, self._rows, entries, self._size)
+        entries, span = (self._documents, self._counts), (self._first, self._size)
+        self._first, self._size = _enter(rows, records, self._tally, self._rows, entries, *span)
 
     def postings(self, words: int) -> Postings:
-        used = slice(self._size)
+        used, last = slice(self._size), slice(self._first, self._size)
+        self._counts[last] = self._tally[self._rows[last]]
         return _by_row(self._rows[used], self._documents[used], self._counts[used], words)
 
 
 class GroupIndexer:
     """The same by group. Groups come in any order, so records wait, and are counted in theirs."""
 
-    def __init__(self) -> None:
+    def __init__(self, memory: int) -> None:
+        self._most_waiting = memory // 8 // _ENTRY_BYTES
         self._waiting: list[tuple[Integers, Integers]] = []
         self._rows, self._size = np.empty(0, np.int32), 0
         self._counted = DocumentIndexer().postings(0)
 
     @property
     def nbytes(self) -> int:
-        return _ENTRY_BYTES * (len(self._counted.counts) + self._size)
+        return _ENTRY_BYTES * len(self._counted.counts) + self._rows.nbytes
 
     def add(self, rows: Rows, ids: Integers, sizes: Integers) -> None:
         self._rows = grown(self._rows, self._size + len(rows), self._size)
         self._rows[self._size : self._size + len(rows)] = rows
         self._waiting.append((ids, sizes))
         self._size += len(rows)
-        if self._size > max(_WAITING_WORDS, 2 * len(self._counted.counts)):
+        if self._size > min(max(_WAITING_WORDS, 2 * len(self._counted.counts)), self._most_waiting):
             known = len(self._counted.starts) - 1
             self.postings(max(int(self._rows[: self._size].max()) + 1, known))
 
@@ -140,23 +143,28 @@ def gathered(parts: Sequence[tuple[Integers, Postings]], words: int) -> Postings
 def _enter(
     rows: Rows,
     records: tuple[Integers, Integers, Integers],
-    latest: Integers,
+    tally: Integers,
     entry_rows: Rows,
     entries: Entries,
+    first: int,
     size: int,
-) -> int:
+) -> tuple[int, int]:
     (documents, ends, sizes), (entry_documents, counts) = records, entries
     for number in range(len(documents)):
         document, start, end = documents[number], ends[number] - sizes[number], ends[number]
-        for i in range(start, end if document >= 0 else start):
-            row = U(rows[U(i)])
-            entry = latest[row]
-            if entry < 0 or entry_documents[U(entry)] != document:
-                latest[row] = entry = size
-                entry_rows[U(size)], entry_documents[U(size)], counts[U(size)] = row, document, 0
-                size += 1
-            counts[U(entry)] += 1
-    return size
+        if document < 0:
+            continue
+        if first < size and entry_documents[U(first)] != document:
+            for entry in range(first, size):
+                row = U(entry_rows[U(entry)])
+                counts[U(entry)], tally[row] = tally[row], 0
+            first = size
+        # No branch, since one on whether a word is new to the document would be mispredicted.
+        for i in range(start, end):
+            entry_rows[U(size)], entry_documents[U(size)] = rows[U(i)], document
+            size += tally[U(rows[U(i)])] == 0
+            tally[U(rows[U(i)])] += 1
+    return first, size
 
 
 @compiled

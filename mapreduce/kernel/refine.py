@@ -39,7 +39,10 @@ class Refiner:
             return Lists(firsts, lengths, numbers), {}
         if self._segments is None or len(self._segments.table) > _REMEMBERED_SEGMENTS:
             self._segments = _Segments(self._words, self._options)
-        more, flaws = self._segments.words_of(take(self._table.contents(), run_rows[hard]))
+        lines = np.repeat(self._table.enter(*end_to_end(["\n"])), 2 * len(hard))
+        lines[::2] = run_rows[hard]
+        text = take(self._table.contents(), lines).word_bytes.tobytes()
+        more, flaws = self._segments.words_of(text)
         firsts[hard], lengths[hard] = more.firsts + len(numbers), more.lengths
         lists = Lists(firsts, lengths, np.concatenate([numbers, more.rows]))
         return lists, {int(run_rows[hard[run]]): flaw for run, flaw in flaws.items()}
@@ -80,9 +83,9 @@ class _Segments:
         """For the few segments that have any: how many of their words are too long to count."""
         [self._line_feed] = self._enter(*end_to_end(["\n"]))
 
-    def words_of(self, runs: Counts) -> tuple[Lists, Flaws]:
-        """Cut all the runs with one call, a line each."""
-        text, flaws = _lines_of(runs)
+    def words_of(self, runs: bytes) -> tuple[Lists, Flaws]:
+        """Cut some runs, a line each, with one call."""
+        text, flaws = _decoded(runs)
         segments = self._enter(*segment(rules.normalize(text, self._options), self._options))
         line_ends = np.flatnonzero(segments == self._line_feed).astype(np.int32)
         for place in np.flatnonzero(np.isin(segments, list(self._too_long))).tolist():
@@ -109,8 +112,7 @@ class _Segments:
         return rows
 
 
-def _lines_of(runs: Counts) -> tuple[str, Flaws]:
-    data = np.insert(runs.word_bytes, runs.offsets[1:] - runs.offsets[0], 10).tobytes()
+def _decoded(data: bytes) -> tuple[str, Flaws]:
     text, undecodable = rules.decoded(data)
     counts = (rules.decoded(line)[1] for line in data.split(b"\n")) if undecodable else ()
     return text, {line: (count, 0) for line, count in enumerate(counts) if count}
