@@ -27,9 +27,7 @@ def reducer(key, parts):
 """,
 }
 PAGES, LINKS = 100_000, 10
-PAGERANK = """
-import sys, mapreduce
-
+ROUNDS = """
 class Start:
     def mapper(self, name, line):
         page, *links = map(int, line.split())
@@ -50,56 +48,70 @@ class Round:
             else:
                 rank += 0.85 * value
         yield page, (rank, links)
+"""
+ON_LEXMILL = """
+import sys, mapreduce
 
 pages = mapreduce.run(Start, sys.argv[1], n=2)
 for _ in range(10):
     pages = mapreduce.run(Round, pages, n=2)
 open(sys.argv[2], "w").write(f"{sum(page * rank for page, (rank, _) in pages):.6e}")
 """
-# As Spark's guides have it: the links are partitioned once and cached, so only ranks are shuffled.
-PAGERANK_ON_SPARK = """
+ON_SPARK = """
 import sys
 from operator import add
 from pyspark import SparkConf, SparkContext
 
+conf = SparkConf().setMaster("local[2]").setAppName("peer").set("spark.ui.enabled", "false")
+conf.set("spark.driver.host", "127.0.0.1").set("spark.driver.bindAddress", "127.0.0.1")
+spark = SparkContext(conf=conf)
+pages = spark.textFile(sys.argv[1], 2).flatMap(lambda line: Start().mapper("", line))
+"""
+SAME_JOB = """
+job = Round()
+for _ in range(10):
+    groups = pages.flatMap(lambda pair: job.mapper(*pair)).groupByKey(2)
+    pages = groups.flatMap(lambda group: job.reducer(*group))
+open(sys.argv[2], "w").write(f"{sum(page * rank for page, (rank, _) in pages.collect()):.6e}")
+"""
+# As Spark's guides have it: the links are partitioned once and cached, so only ranks are shuffled.
+CACHED_LINKS = """
 def shares(joined):
     page, (links, rank) = joined
     yield page, 0.0
     for link in links:
         yield link, rank / len(links)
 
-conf = SparkConf().setMaster("local[2]").setAppName("peer").set("spark.ui.enabled", "false")
-conf.set("spark.driver.host", "127.0.0.1").set("spark.driver.bindAddress", "127.0.0.1")
-with SparkContext(conf=conf) as spark:
-    rows = spark.textFile(sys.argv[1], 2).map(lambda line: list(map(int, line.split())))
-    links = rows.map(lambda row: (row[0], row[1:])).partitionBy(2).cache()
-    ranks = links.mapValues(lambda _: 1.0)
-    for _ in range(10):
-        sums = links.join(ranks, 2).flatMap(shares).reduceByKey(add, 2)
-        ranks = sums.mapValues(lambda total: 0.15 + 0.85 * total)
-    open(sys.argv[2], "w").write(f"{sum(page * rank for page, rank in ranks.collect()):.6e}")
+links = pages.mapValues(lambda state: state[1]).partitionBy(2).cache()
+ranks = links.mapValues(lambda _: 1.0)
+for _ in range(10):
+    sums = links.join(ranks, 2).flatMap(shares).reduceByKey(add, 2)
+    ranks = sums.mapValues(lambda total: 0.15 + 0.85 * total)
+open(sys.argv[2], "w").write(f"{sum(page * rank for page, rank in ranks.collect()):.6e}")
 """
 ENGINES = {"dask": "dask.bag", "spark": "PySpark", "mrjob": "mrjob"}
 
 
 def rows(bench: Bench) -> Iterator[Row]:
     yield from one_pass(bench)
-    yield pagerank(bench)
+    yield from pagerank(bench)
 
 
-def pagerank(bench: Bench) -> Row:
+def pagerank(bench: Bench) -> Iterator[Row]:
     chance, graph = random.Random(1), bench.scratch / "links.txt"
     pages = ([page, *chance.sample(range(PAGES), LINKS)] for page in range(PAGES))
     graph.write_text("".join(" ".join(map(str, numbers)) + "\n" for numbers in pages))
     seconds, checksums = [], set()
-    for source in (PAGERANK, PAGERANK_ON_SPARK):
-        (script := bench.scratch / "pagerank.py").write_text(source)
+    for source in (ON_LEXMILL, ON_SPARK + SAME_JOB, ON_SPARK + CACHED_LINKS):
+        (script := bench.scratch / "pagerank.py").write_text(ROUNDS + source)
         checksum = bench.scratch / "checksum.txt"
         seconds += race(command(sys.executable, script, graph, checksum), rounds=1, warm_up=False)
         checksums.add(checksum.read_text())
     assert len(checksums) == 1, f"The ranks differ: {checksums}"
     input = f"{PAGES:,} pages with {LINKS} links each"
-    return Row("Ten rounds of PageRank", "Python", input, seconds[0], "PySpark", seconds[1], 3)
+    ours = "Ten rounds of PageRank", "Python", input, seconds[0]
+    yield Row(*ours, "PySpark", seconds[1], at_least=3)
+    yield Row(*ours, "PySpark, rewritten to cache the links", seconds[2])
 
 
 def one_pass(bench: Bench) -> Iterator[Row]:

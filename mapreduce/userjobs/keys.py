@@ -16,6 +16,8 @@ FIRST, LAST = object(), object()
 
 def captured(key: object) -> tuple[Key, int]:
     """The key with Python's scalars for NumPy's, and its memory. Raises NOT_JSON if it is none."""
+    if type(key) is int:
+        return key, NUMBER_BYTES
     if not isinstance(key, tuple):
         key = scalar(key)
         return key, STRING_BYTES + len(key) if isinstance(key, str) else NUMBER_BYTES
