@@ -148,6 +148,9 @@ class Chain:
         ]
 
     def notes(self, options: Options) -> Iterator[str]:
+        is_unused = all(isinstance(x, Program) and not x.takes_context for x in self.steps)
+        if is_unused and (self.supplies.params or self.supplies.files):
+            yield "`param` and `file` had no effect: no function of the job takes `context`."
         for step in self.steps:
             if isinstance(step, Program) and step.unsendable:
                 yield f"The tasks had to share the state of {step.name}: {step.unsendable}."

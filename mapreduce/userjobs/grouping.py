@@ -12,7 +12,7 @@ from mapreduce.engine.job import UNLIMITED, Chunk, Counters, Job
 from mapreduce.progress import Progress
 from mapreduce.trace import Sample, Trail
 from mapreduce.userjobs.mistakes import brief
-from mapreduce.userjobs.pairs import Mapped, Reduced, Share, busiest, grouped, joined, partitioned
+from mapreduce.userjobs.pairs import Mapped, Reduced, Share, busiest, grouped, partitioned
 from mapreduce.userjobs.supplies import Supplies
 from mapreduce.userjobs.trails import mapped_trail, output_trail
 
@@ -80,7 +80,7 @@ def _decoded(text: memoryview, document: int, counters: Counters) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class GroupingJob(Job[Any]):
-    """A map task's pairs are Mapped, then Shares, and at last Reduced.
+    """A map task's pairs are Mapped, then Shares, then sorted, and at last Reduced.
 
     With no reducers they are Reduced from the start.
     """
@@ -105,22 +105,16 @@ class GroupingJob(Job[Any]):
     def prepare(self, progress: Progress) -> None:
         """Nothing is compiled."""
 
-    def partition(self, pairs: Mapped | Share | Reduced, parts: int) -> list[Any]:
+    def partition(self, pairs: Mapped | Reduced, parts: int) -> list[Any]:
         if isinstance(pairs, Reduced):
             return [pairs]
-        if isinstance(pairs, Mapped):
-            return partitioned(pairs.groups, parts, pairs.partitioner)
-        return partitioned(grouped([pairs]), parts)
+        return partitioned(pairs.groups, parts, pairs.partitioner)
 
-    def aggregate(self, batches: Sequence[Any]) -> Share | Reduced:
-        if self.is_map_only:
-            return next(joined(batches, UNLIMITED))
+    def aggregate(self, batches: Sequence[Any]) -> Share:
         groups = grouped(batches)
         return Share.of(list(groups), list(groups.values()))
 
     def reduce(self, batches: Sequence[Any]) -> Any:
-        if self.is_map_only:
-            return self.aggregate(batches)
         return next(self.reduce_sorted([self.sort(batches)], UNLIMITED))
 
     def merge(self, left: Reduced, right: Reduced) -> Reduced:

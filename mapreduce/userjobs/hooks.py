@@ -83,7 +83,7 @@ def check(job: Any, hooks: Mapping[str, Any], name: str, code: Iterable[CodeType
         raise JobError(f"The job {name} has no mapper. It needs: def mapper(name, line)")
     for role in hooks.keys() & ARGUMENTS.keys():
         try:
-            given = supplied(hooks[role], context=None, word_options=None)
+            given = supplied(role, hooks[role], context=None, word_options=None)
             inspect.signature(given).bind(*ARGUMENTS[role])
         except (TypeError, ValueError):
             count = "two arguments" if ARGUMENTS[role] else "no argument but context"
@@ -91,11 +91,18 @@ def check(job: Any, hooks: Mapping[str, Any], name: str, code: Iterable[CodeType
             raise JobError(f"The {role} of {name} must take {count}: {usage}") from None
 
 
-def supplied(function: Function, **extras: object) -> Function:
+def supplied(role: str, function: Function, **extras: object) -> Function:
     """The function, with those of these further arguments that it asks for."""
-    parameters = inspect.signature(function).parameters
+    parameters = further_parameters(role, function)
     wanted = {name: value for name, value in extras.items() if name in parameters}
     return partial(function, **wanted) if wanted else function
+
+
+def further_parameters(role: str, function: Function) -> set[str]:
+    """Those after the usual ones, which may have any name."""
+    parameters = inspect.signature(function).parameters.values()
+    usual = len(ARGUMENTS[role])
+    return {x.name for i, x in enumerate(parameters) if i >= usual or x.kind is x.KEYWORD_ONLY}
 
 
 def _members(owner: Any) -> dict[str, Any]:
@@ -128,7 +135,7 @@ def _meant_by(name: str) -> list[str]:
     """The hooks of which this is Hadoop's name, or a misspelling."""
     words = re.findall(r"[a-z]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower())
     plain = {_SYNONYMS.get(word, word) for word in words} - {""}
-    if plain in ({"init"}, {"final"}):
+    if plain in ({"init"}, {"final"}) and name not in ("start", "begin", "finish", "end"):
         return [f"{phase}_{min(plain)}" for phase in ("mapper", "reducer")]
     same = [hook for hook in NAMES if set(hook.split("_")) == plain]
     return same or get_close_matches(name.lower(), NAMES, 1, 0.85)

@@ -124,7 +124,7 @@ class FunctionJob(GroupingJob):
                 f"{group}.{counter}", amount
             )
         return {
-            role: supplied(found[role], context=context, word_options=self.words)
+            role: supplied(role, found[role], context=context, word_options=self.words)
             for role in ARGUMENTS.keys() & found.keys()
         }
 

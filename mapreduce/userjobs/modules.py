@@ -7,6 +7,7 @@ gets another's `util.py`, on a thread or on a worker that has run other jobs.
 import builtins
 import importlib
 import itertools
+import os
 import re
 import sys
 from collections.abc import Mapping, Sequence
@@ -34,10 +35,11 @@ def beside(job: Source) -> dict[str, Source]:
     while wanted := [name for name in waiting if name.rpartition(".")[2] in named]:
         for name in wanted:
             path = waiting.pop(name)
-            if is_package := path.is_dir():
-                waiting |= _listed(path, f"{name}.")
-                path /= "__init__.py"
             with suppress(OSError):
+                if is_package := not path.suffix:
+                    if not _is_package(name, path):
+                        continue
+                    waiting, path = waiting | _listed(path, f"{name}."), path / "__init__.py"
                 text = path.read_bytes() if path.exists() else b""
                 found[name] = Source(str(path), text, is_package)
                 named.update(re.findall(r"\w+", text.decode(errors="ignore")))
@@ -45,17 +47,20 @@ def beside(job: Source) -> dict[str, Source]:
 
 
 def _listed(folder: Path, prefix: str) -> dict[str, Path]:
-    """What could be imported from this folder. Nothing there hides Python's modules, or ours."""
-    listed = {prefix + x.parent.name: x.parent for x in folder.glob("*/__init__.py")}
-    listed = {prefix + x.stem: x for x in folder.glob("*.py") if x.stem != "__init__"} | listed
-    for path in folder.glob("*/"):
-        name = prefix + path.name
-        # As in Python, a folder with no __init__.py gives way to a library of its name.
-        if name.replace(".", "_").isidentifier() and name not in listed:
-            library = None if prefix else PathFinder.find_spec(name)
-            if not (library and library.origin) and any(path.glob("*.py")):
-                listed[name] = path
+    """What might be imported from this folder. Nothing hides Python's modules, or ours."""
+    files = sorted(
+        x for x in os.listdir(folder) if re.fullmatch(r"(?!__init__|__pycache__)\w+(\.py)?", x)
+    )
+    listed = {prefix + file.removesuffix(".py"): folder / file for file in files}
     return {x: listed[x] for x in listed if x not in sys.stdlib_module_names and x != "mapreduce"}
+
+
+def _is_package(name: str, folder: Path) -> bool:
+    """As in Python, a folder with no __init__.py gives way to a library of its name."""
+    if (folder / "__init__.py").exists():
+        return True
+    library = None if "." in name else PathFinder.find_spec(name)
+    return not (library and library.origin) and any(folder.glob("*.py"))
 
 
 class Importer:

@@ -54,10 +54,10 @@ class Program:
         self.is_mrjob = "mrjob" in found
         self.wants_rows: bool = bool(found.get("wants_rows", True))
         self.sorts_values = bool(found.get("sort_values"))
-        self.takes_word_options: bool = any(
-            "word_options" in inspect.signature(found[role]).parameters
-            for role in self.roles & hooks.ARGUMENTS.keys()
-        )
+        roles = self.roles & hooks.ARGUMENTS.keys()
+        further = {x for role in roles for x in hooks.further_parameters(role, found[role])}
+        self.takes_word_options: bool = "word_options" in further
+        self.takes_context = "context" in further
         self.code = decode_source(self._file.text) if self._file else _code_of(job, found)
         if not self._file:
             self._keep(type(found["mrjob"]) if self.is_mrjob else job, found)

@@ -93,6 +93,30 @@ def test_a_backup_task_counts_once():
     assert (result.counters["lines"], result.counters["killed_map_tasks"]) == (300, 1)
 
 
+def test_only_a_further_parameter_is_the_context():
+    result = run(Text("a"), {"params": {"x": 1}}, mapper=lambda word, context: [(context, 1)])
+    assert list(result) == [("a", 1)]
+    assert "had no effect" in result.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("functions", "said"),
+    [
+        ({"partitioner": lambda key, reducers: reducers}, "gave 2 for the key 'a'.*from 0 to 1"),
+        ({"partitioner": lambda key, reducers: None}, "gave None"),
+        ({"reducer_init": lambda: 1 / 0}, "The reducer_init failed"),
+        ({"mapper_final": lambda: [1]}, "The mapper_final gave 1"),
+        ({"mapper_init": lambda name: None}, r"def mapper_init\(\)"),
+        ({"mapper_init": lambda context: context.file("x")}, "x was not sent with --file"),
+        ({"mapper_init": lambda context: context.count("x", 0.5)}, "whole numbers"),
+        ({"mapper_init": lambda context: context.count("spilled_records")}, "not built in"),
+    ],
+)
+def test_a_mistake_in_a_hook_is_named(functions, said):
+    with pytest.raises(mapreduce.LexmillError, match=f"(?s){said}"):
+        run(Text("a"), {"reducers": 2}, mapper=lambda name, line: [(line, 1)], **functions)
+
+
 class Tally:
     on_the_class = []  # noqa: RUF012
 

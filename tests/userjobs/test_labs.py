@@ -31,7 +31,7 @@ def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, text in re.findall(r'```python title="(.+?)"\n(.*?)```', LABS, re.DOTALL):
         Path(name).write_text(text)
-    Path("text.txt").write_text("\n".join(LINES))
+    Path("text.txt").write_text("\n".join([*LINES, ""]))
     tables = {
         "marks.csv": [("student", "course", "mark"), *MARKS],
         "students.csv": [("student", "town"), *TOWNS.items()],
