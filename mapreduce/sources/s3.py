@@ -240,6 +240,8 @@ def _connected(bucket: str, settings: tuple[tuple[str, str], ...]) -> fs.S3FileS
     given = dict(settings)
     endpoint = given.get("AWS_ENDPOINT_URL_S3") or given.get("AWS_ENDPOINT_URL")
     region = given.get("AWS_REGION") or given.get("AWS_DEFAULT_REGION")
+    # By default a busy store gets 3 s to answer, also where it copies a large part.
+    connect = partial(fs.S3FileSystem, connect_timeout=5, request_timeout=30)
     if endpoint:  # Without a region, Arrow would ask Amazon for one.
-        return fs.S3FileSystem(endpoint_override=endpoint, region=region or "us-east-1")
-    return fs.S3FileSystem(region=fs.resolve_s3_region(bucket))
+        return connect(endpoint_override=endpoint, region=region or "us-east-1")
+    return connect(region=fs.resolve_s3_region(bucket))
