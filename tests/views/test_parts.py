@@ -165,6 +165,10 @@ def test_a_grouped_job_of_files_keeps_its_documents_and_its_other_fields(user):
 
     assert trend() == {"Eliot": 1, "Poe": 3}
     assert trend(group_by="") == {"a.txt": 2, "b.txt": 1, "c.txt": 1}
+    for grouping, names in ("", [*files]), ("?group_by=author", ["Eliot", "Poe"]):
+        listed = user.get(f"{job}/by-document{grouping}").json["documents"]
+        page = Page(user.get(f"{job.removeprefix('/api')}/by-document{grouping}"))
+        assert [row["document"] for row in listed] == page.texts("tbody th") == names
     assert trend(group_by="born.year") == {"1809": 2, "1819": 1, "(none)": 1}
     assert trend(where="document=b.txt") == {"Poe": 1}
     fields = {x["name"]: x["values"] for x in user.get(f"{job}/fields").json["fields"]}
@@ -195,4 +199,13 @@ def test_a_part_is_chosen_from_lists_and_kept_from_link_to_link(user):
         page = Page(user.get(page.link(link)))
     said = [x["speech"] for x in ROWS if x["party"] == "Whig" and x["date"].startswith("1850")]
     assert f"occurs {' '.join(said).count('mexico')} times" in page.text()
+    assert all("1850" in name for name in page.texts(".lines th"))
     assert "Show the whole job" in Page(user.get(f"{job}?group_by=side"), 400).text(".notice")
+
+
+def test_each_of_many_groups_links_to_its_own_lines(user):
+    rows = "year,text\n" + "".join(f"{1500 + n % 400},war n{n % 400}\n" for n in range(800))
+    job = f"/jobs/{user.count({'years.csv': rows})}"
+    trend = Page(user.get(f"{job}/trend?word=war&group_by=year&page=14"))
+    lines = Page(user.get(trend.link("1833")))
+    assert [line.split()[-1] for line in lines.texts(".line")] == ["n333", "n333"]

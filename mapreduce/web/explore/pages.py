@@ -26,7 +26,13 @@ from mapreduce.web.context import find_job, finished_job, my_jobs, own_job
 from mapreduce.web.downloads import attachment
 from mapreduce.web.explore import charts
 from mapreduce.web.explore.keywords import reference_job
-from mapreduce.web.explore.tables import ADDRESSES, JobConcordance, arguments_of, table_of
+from mapreduce.web.explore.tables import (
+    ADDRESSES,
+    JobConcordance,
+    arguments_of,
+    table_of,
+    with_documents,
+)
 from mapreduce.web.filters import filter_faults, filtered, in_force
 from mapreduce.web.pages.charts import Chart, bar_chart, told_apart
 from mapreduce.web.pages.counts import filter_form
@@ -90,11 +96,13 @@ def _units(result: Paged) -> int:
     return len(result.counted.groups or ()) or result.statuses["counted"]
 
 
+def _valid_arguments() -> submission.Values:
+    return MultiDict([x for x in request.args.items(multi=True) if x[0] not in filter_faults()])
+
+
 def _table(name: str, job: JobRecord, **changes: str | list[str]) -> Table:
     """A view's table for the address's arguments, some changed, and for its valid filters."""
-    values = request.args.copy()
-    for fault in filter_faults():
-        del values[fault]
+    values = _valid_arguments()
     for argument, value in changes.items():
         values.setlist(argument, value if isinstance(value, list) else [value])
     return table_of(ADDRESSES[name], job, values)
@@ -217,7 +225,9 @@ def trend(job: JobRecord) -> Shown:
 
 @_page("/by-document")
 def by_document(job: JobRecord) -> Shown:
-    shown = {"short": _shortener(job), "within": partial(group_arguments, filtered(job))}
+    result = with_documents(job, _valid_arguments())
+    shown: Shown = {"short": _shortener(job), "within": partial(group_arguments, result)}
+    shown |= {"field": result.options.reading.group_by, "units": partial(_units, result)}
     return _paged(_table("by-document", job)) | _filtering(job) | shown
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from werkzeug.datastructures import MultiDict
 
 from mapreduce.context import Context
 from mapreduce.counts import Integers
@@ -19,6 +20,7 @@ from mapreduce.settings import MIB
 from mapreduce.views import scans
 from mapreduce.views.catalog import VIEWS, View
 from mapreduce.views.concordance import Concordance, text_start
+from mapreduce.views.stored import Paged
 from mapreduce.web.context import find_job
 from mapreduce.web.explore.keywords import keywords_of
 from mapreduce.web.filters import filtered, in_force
@@ -108,12 +110,17 @@ def arguments_of(view: View, values: Values) -> dict[str, Any]:
     return view.parse(**given)
 
 
+def with_documents(job: JobRecord, values: Values) -> Paged:
+    """A job's own grouping does not take its documents away. Only that of an address does."""
+    return filtered(job, MultiDict([("group_by", ""), *values.items(multi=True)]))
+
+
 def table_of(view: View, job: JobRecord, values: Values) -> Table:
     """The view's table, under the arguments, the part and the filters in `values`."""
     arguments, part = arguments_of(view, values), part_in(values)
     if view.of == "comparison":
         return keywords_of(job, part, in_force(job, values).filters, **arguments)
-    result = filtered(job, values)
+    result = with_documents(job, values) if view.name == "documents" else filtered(job, values)
     if view.of == "word":
         found = JobConcordance(arguments.pop("word"), result, job, part)
         return view.headed(view.build(found, **arguments), result)
