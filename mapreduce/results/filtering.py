@@ -133,6 +133,9 @@ class Filtered:
     @property
     def same_rule(self) -> bool:
         """Whether today's word rule cuts text as the one that it was counted under did."""
+        is_unchecked = "simplemma" in self.versions and "lemminflect" not in self.versions
+        if is_unchecked and self.options.counting.lemmas == "en":
+            return False  # Its lemmas include such words as playe, which no search finds today.
         version = int(self.versions.get("rule", rules.VERSION))
         return not rules.changed_since(version, self.options.words)
 

@@ -28,9 +28,9 @@ def versions() -> dict[str, str]:
 
 
 def lemma_version() -> dict[str, str]:
-    from simplemma import __version__
+    from importlib.metadata import version  # It is slow to load.
 
-    return {"simplemma": __version__}
+    return {name: version(name) for name in ("simplemma", "lemminflect")}
 
 
 def rule_in_words(options: Options) -> str:

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 import mapreduce
@@ -71,3 +73,13 @@ def test_each_link_opens_as_many_lines_as_its_count(user):
     lines = Page(user.get(counts.link("go")))
     for page in (lines, Page(user.get(lines.link("Forms")))):
         assert Page(user.get(page.link("went"))).texts(".line mark") == ["went"]
+
+
+def test_a_job_with_the_old_english_lemmas_offers_a_recount(user):
+    job = user.count(text=FOUND, lemmas="en")
+    assert not Page(user.get(f"/jobs/{job}")).link("Count it again")
+    summary = user.job(job).folder / "result" / "summary.json"
+    stored = json.loads(summary.read_text())
+    del stored["versions"]["lemminflect"]
+    summary.write_text(json.dumps(stored))
+    assert Page(user.get(f"/jobs/{job}")).link("Count it again")
