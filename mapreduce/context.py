@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from mapreduce.options import Options
 from mapreduce.progress import Progress
-from mapreduce.settings import Settings
+from mapreduce.settings import MIB, Settings
 from mapreduce.spool import Spool
 
 
@@ -22,6 +22,8 @@ class Context:
     """False when the input comes from a web visitor or a site, and not from the local user."""
     cutter: Callable[..., Any] | None = None
     """Cuts each reducer's output down where it is made, if not all of it is wanted."""
+    block_bytes: int = MIB
+    """How much of a table is parsed at a time."""
 
     def with_options(self, options: Options) -> Self:
         return replace(self, options=options)

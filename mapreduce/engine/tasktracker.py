@@ -76,12 +76,19 @@ class MapTask(Generic[P]):
 
         A back end that sends the text away gives its own `map`, and the size that it sends.
         """
-        context = Context(self.options, self.settings, progress=progress, trusted=self.trusted)
+        usual = chunk_bytes_for(self.resources.threads, self.resources.memory, self.job.only_sums)
+        context = Context(
+            self.options,
+            self.settings,
+            progress=progress,
+            trusted=self.trusted,
+            block_bytes=max(usual, 256 * KIB),
+        )
         report = MapReport([0] * self.reducers)
         reader = SplitReader(self.split, context, self.packed, self.job.wants_rows, self.skipped)
         report.findings = reader.findings
         with closing(reader):
-            chunks = self._chunks(reader, report, chunk_bytes)
+            chunks = self._chunks(reader, report, chunk_bytes or usual)
             batches = (map or self.job.map)(chunks, self.resources, report.counters)
             return self.share_out(batches, report)
 
@@ -102,8 +109,7 @@ class MapTask(Generic[P]):
         return MapOutput(report, shares), disk.records
 
     def _chunks(self, reader: SplitReader, report: MapReport, size: int) -> Iterator[Chunk]:
-        split, resources = self.split, self.resources
-        size = size or chunk_bytes_for(resources.threads, resources.memory, self.job.only_sums)
+        split = self.split
         is_read = all(isinstance(each, Document) for each in split.inputs)
         size = min(size, split.size + 1 if is_read else max(8 * split.size, 256 * KIB))
         texts = reader.lead(), split.lead, reader.blocks()

@@ -13,8 +13,6 @@ from mapreduce.readers.text import HEAD
 from mapreduce.settings import MIB, format_size
 from mapreduce.sources.blocks import fill_from_memory
 
-_AHEAD = 2 * MIB
-
 
 @contextmanager
 def damage_reported() -> Iterator[None]:
@@ -57,17 +55,18 @@ def watched(
 
 class _Prefetched(io.RawIOBase):
     def __init__(self, start: bytes, rest: IO[bytes]) -> None:
-        self._fill, self._rest = fill_from_memory(start), rest
+        self._fill, self._rest, self._size = fill_from_memory(start), rest, MIB // 2
         self._thread = ThreadPoolExecutor(1, "unpack")
-        self._coming = self._thread.submit(rest.read, _AHEAD)
+        self._coming = self._thread.submit(rest.read, self._size)
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
+        self._size = min(max(self._size, len(buffer)), 2 * MIB)  # As much as its reader takes.
         while not (got := self._fill(buffer, 0, len(buffer))) and (block := self._coming.result()):
             self._fill = fill_from_memory(block)
-            self._coming = self._thread.submit(self._rest.read, _AHEAD)
+            self._coming = self._thread.submit(self._rest.read, self._size)
         return got
 
     def close(self) -> None:

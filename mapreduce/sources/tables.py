@@ -45,6 +45,7 @@ class TableStream(Stream):
         reading = context.options.reading
         query = RowQuery(reading.field, reading.other_fields, part, whole_rows, defaults, first_row)
         self._reader = TableReader(query, name, reading, charset, partial(parsed, context), file)
+        self._reader.block_bytes = context.block_bytes
         self._batches = batches(self._reader)
         self._preview = ""
         self.error: UnreadableError | None = None

@@ -19,6 +19,7 @@ from mapreduce.readers.text import HEAD, Decoder
 from mapreduce.settings import MIB, format_size
 
 BLOCK = 2 * MIB
+"""The most that is read at a time."""
 LONGEST_ROW = 256 * MIB
 _LONGEST_HEAD = 16 * MIB
 _WINDOWS = HEAD // 4, 4 * HEAD, 4 * MIB
@@ -44,7 +45,7 @@ class TextBlocks:
     """Reads a stream's head at once, and its blocks on demand."""
 
     def __init__(self, stream: IO[bytes], reader: TableReader) -> None:
-        self._stream, self._reader = stream, reader
+        self._stream, self._reader, self._size = stream, reader, min(reader.block_bytes, BLOCK)
         raw = stream.read(HEAD)
         while len(raw) < HEAD and (more := stream.read(HEAD)):
             raw += more
@@ -89,7 +90,7 @@ class TextBlocks:
         """All of the file, cut anywhere, for the part at its start. Other parts get nothing."""
         if self._reader.start == 0 < self._reader.end:
             yield self.head
-            while not self._is_whole and (raw := self._read(BLOCK, HEAD)):
+            while not self._is_whole and (raw := self._read(self._size, HEAD)):
                 yield self._converted(raw)
             yield self._converted(b"", is_last=True)
             self._report()
@@ -101,8 +102,8 @@ class TextBlocks:
         is_range = bool(self._reader.query.part) and not (self._old_mac or is_stateful)
         self._blocks = _whole_lines(self._range(guess) if is_range else self.pieces())
         while True:
-            block = self._held.read(BLOCK) + self._held.readline()
-            if len(block) < BLOCK:
+            block = self._held.read(self._size) + self._held.readline()
+            if len(block) < self._size:
                 block = _joined(block, next(self._blocks, b""))
             if not block:
                 break
@@ -159,7 +160,7 @@ class TextBlocks:
         self._start = reader.rows_start = stream.seek(start)
         self._decoder.restart(at_start=not start)
         while (left := reader.end - stream.tell()) > 0:
-            if not (raw := self._read(min(left, BLOCK), LONGEST_ROW + 1)):
+            if not (raw := self._read(min(left, self._size), LONGEST_ROW + 1)):
                 break
             yield self._converted(raw)
 

@@ -22,6 +22,7 @@ from mapreduce.readers.records.columns import (
 )
 from mapreduce.readers.records.summary import NAMED_BAD_ROWS, NAMED_VALUES, Summary, listed
 from mapreduce.readers.text import Reopenable
+from mapreduce.settings import MIB
 
 _PANDAS_INDEX = tuple(f"__index_level_{level}__" for level in range(4))
 _MOST_KEPT = 150
@@ -75,6 +76,8 @@ class TableReader:
         self.charset = charset
         self.file = file
         self.summary = Summary(whole_rows=query.dicts)
+        self.block_bytes = MIB
+        """How much of a textual file is parsed at a time."""
         self.start, self.end = query.part or (0, 2**62)
         self.rows_start: int | None = None
         self.rows_end: int | None = None
