@@ -10,12 +10,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from mapreduce.backends.dask_shelf import RemoteFile
 from mapreduce.backends.dask_tasks import Running
 from mapreduce.documents import Deferred
 from mapreduce.engine.combiner import merged, sliced
+from mapreduce.engine.delivery import Destination
 from mapreduce.engine.job import Job
 from mapreduce.engine.shuffle import Batches, Spilled, loaded, size_of
 from mapreduce.progress import Progress, beating
@@ -32,8 +33,8 @@ class Piece(NamedTuple):
 
 
 @dataclass(frozen=True)
-class OnShelves:
-    """The engine's Destination for every step but the last."""
+class OnShelves(Destination):
+    """For every step but the last."""
 
     job: Job[Any]
     seconds: float
@@ -49,9 +50,6 @@ class OnShelves:
             Piece(None if job.is_map_only else job.sort_key(x, 0), replace(shelf.put(x), file=file))
             for x in beating(sliced(loaded(batches), size))
         ]
-
-    def revised(self, receipts: Sequence[Any]) -> tuple[Self, list[int]]:
-        return self, []
 
     def inputs(self, name: str, outputs: Sequence[list[Piece]]) -> list[Deferred]:
         """The next step's input, from the receipts."""

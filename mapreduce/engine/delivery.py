@@ -29,6 +29,7 @@ class Destination(Protocol):
 
     def revised(self, receipts: Sequence[Any]) -> tuple[Self, list[int]]:
         """The tasks that must write again so that all parts agree, and where they do so."""
+        return self, []
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """A count whose reducers write the part files on a cluster, so that no word comes back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from mapreduce.counting.count import notes_of
 from mapreduce.counting.word_count import WordCount
 from mapreduce.counts import Counts
 from mapreduce.documents import Document
+from mapreduce.engine.delivery import Destination
 from mapreduce.engine.partitioner import text_hashes
 from mapreduce.engine.run import run
 from mapreduce.engine.shuffle import Batches, loaded
@@ -66,8 +67,8 @@ class _SharedAsInHadoop(WordCount):
 
 
 @dataclass(frozen=True)
-class _Parts:
-    """The engine's Destination. A receipt is a draft and the number of its words."""
+class _Parts(Destination):
+    """A receipt is a draft and the number of its words."""
 
     folder: Folder
     format: OutputFormat
@@ -80,6 +81,3 @@ class _Parts:
         table = Result(Counted(words.finish(), (), self.options)).table_for(self.format.name)
         draft = self.folder.draft(beating(table.chunks(self.format.ending)))
         return (draft, len(table)) if draft else None
-
-    def revised(self, receipts: Sequence[Any]) -> tuple[Self, list[int]]:
-        return self, []

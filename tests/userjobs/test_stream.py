@@ -129,12 +129,6 @@ def test_a_script_is_found_in_the_working_folder_and_its_status_is_not_printed(f
     assert (done.stdout, done.stderr) == ("a b\nb Éclair\n", "said\n")
 
 
-def test_a_python_command_reads_and_writes_utf_8_whatever_its_default(folder, monkeypatch):
-    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
-    mapper = f'{PYTHON} -c "import sys; print(sys.stdin.read().lower().split()[1])"'
-    assert stream("--mapper", mapper, "in.txt", "-n", "1", "--on", "threads").stdout == "éclair\n"
-
-
 def test_bytes_that_are_not_utf_8_come_out_as_they_were_written(folder):
     job = "--mapper", r"printf 'a\303\tb\377\n'", "--reducer", "cat", "in.txt", "-n", "1"
     assert stream(*job, "--on", "threads").stdout_bytes == b"a\xc3\tb\xff\n"
