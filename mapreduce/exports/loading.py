@@ -151,7 +151,7 @@ def _file(source: _Source) -> _Saved | None:
     if source.is_count and text.startswith('{"pairs": ['):
         pairs = json.loads(source.read())["pairs"]
         return _Saved(_table([dict(zip(WORDS, pair, strict=True)) for pair in pairs]))
-    if re.match(r'\{"(?:document|word|key)": .*"(?:count|value)": \d', text):
+    if re.match(r'\{(?=.*"(?:word|key)":)(?=.*"(?:count|value)": ?\d).*\}\s*$', text, re.M):
         return _json_lines(source, json.loads(text.partition("\n")[0]))
     if not text.strip():
         return _Saved(_table([])) if source.is_count else None

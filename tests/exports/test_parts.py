@@ -220,3 +220,8 @@ def test_a_counts_reducers_on_dask_write_what_this_machine_would(folder, monkeyp
             assert pq.read_table(there).equals(pq.read_table(part), check_metadata=True)
         else:
             assert there.read_bytes() == part.read_bytes()
+
+
+def test_json_lines_load_as_other_tools_write_them(folder):
+    (folder / "x.jsonl").write_text('{"count":2,"word":"2020-01-01"}\r\n{"count":1,"word":"a"}')
+    assert dict(mapreduce.load("x.jsonl")) == {"2020-01-01": 2, "a": 1}
