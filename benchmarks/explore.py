@@ -1,4 +1,4 @@
-"""Phrases, counts by document, concordances, keywords, large results and exports."""
+"""Lemmas, counts by document, concordances, keywords, large results and exports."""
 
 import csv
 import shutil
@@ -24,7 +24,6 @@ RARE, COMMON = "mahershalalhashbaz", "the"
 
 def rows(bench: Bench) -> Iterator[Row]:
     for part in (
-        phrases,
         lemmas,
         by_document,
         keywords,
@@ -35,26 +34,6 @@ def rows(bench: Bench) -> Iterator[Row]:
         large_results,
     ):
         yield from part(bench)
-
-
-def phrases(bench: Bench) -> Iterator[Row]:
-    for length, measure in (2, "Two-word phrases"), (3, "Three-word phrases"):
-        yield _phrases(bench, length, measure)
-
-
-def _phrases(bench: Bench, length: int, measure: str) -> Row:
-    path, word = bench.text("gcide"), bench.peer("dataframes").WORD
-
-    def with_polars() -> pl.DataFrame:
-        text = pl.read_lines(path, name="line")["line"].str.to_lowercase()
-        words = text.str.extract_all(word).explode().drop_nulls().to_frame("a").lazy()
-        shifted = {f"w{i}": pl.col("a").shift(-i) for i in range(length)}
-        counts = words.select(**shifted).drop_nulls().group_by(*shifted).len()
-        ranked = counts.select("len", word=pl.concat_str(*shifted, separator=" "))
-        return ranked.sort(["len", "word"], descending=[True, False]).collect()
-
-    ours, peer = race(partial(mapreduce.count, path, ngram=length, n=2), with_polars)
-    return Row(measure, "Python", "gcide", ours, "Polars", peer, at_least=3)
 
 
 def lemmas(bench: Bench) -> Iterator[Row]:

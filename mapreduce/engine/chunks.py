@@ -23,9 +23,18 @@ def chunk_bytes_for(threads: int, memory: int, is_compiled: bool = False) -> int
 
 
 def read_chunks(
-    blocks: Iterable[Block], cuts: Cuts, size: int, offset: int, labels: Labels
+    blocks: Iterable[Block],
+    cuts: Cuts,
+    size: int,
+    offset: int,
+    labels: Labels,
+    expected: int = UNLIMITED,
 ) -> Iterator[Chunk]:
-    """Yield the blocks' text. `offset` is how much of the first document came before it."""
+    """Yield the blocks' text. `offset` is how much of the first document came before it.
+
+    Chunks grow to `size` only if there is more text than was `expected`.
+    """
+    usual, size = size, min(size, expected + 1)
     buffer, filled = _buffer(size), 0
     ends = documents = groups = field_ends = NO_INTEGERS
 
@@ -65,8 +74,8 @@ def read_chunks(
                     offset = cut - int(ends[before - 1]) if before else offset + cut
                     ends, documents, groups = ends[done:] - cut, documents[done:], groups[done:]
                     field_ends = field_ends[field_ends > cut] - cut
-                if not cut or size < min(2 * len(rest), LONGEST_UNCUT):
-                    size *= 2
+                if not cut or size < max(usual, min(2 * len(rest), LONGEST_UNCUT)):
+                    size = min(4 * size, usual) if size < usual else 2 * size
                     buffer = _buffer(size)
                 buffer[1 : 1 + len(rest)], filled = rest, len(rest)
             elif got := block.fill(buffer, 1 + filled, 1 + size):
@@ -88,14 +97,15 @@ def with_lead(
     size: int,
     offset: int,
     labels: Labels,
+    expected: int = UNLIMITED,
 ) -> Iterator[Chunk]:
     """The chunks of the text that a job looks back on, and then those of its own."""
     if lead_size:
-        for chunk in read_chunks(lead, cuts, min(size, lead_size + 1), offset - lead_size, labels):
+        for chunk in read_chunks(lead, cuts, size, offset - lead_size, labels, lead_size):
             yield chunk._replace(is_lead=True)
     for is_text, some in groupby(blocks, lambda block: block.rows is None):
         if is_text:
-            yield from read_chunks(some, cuts, size, offset, labels)
+            yield from read_chunks(some, cuts, size, offset, labels, expected)
         else:
             for block in some:
                 ids = np.array(block.documents)

@@ -110,10 +110,9 @@ class MapTask(Generic[P]):
 
     def _chunks(self, reader: SplitReader, report: MapReport, size: int) -> Iterator[Chunk]:
         split = self.split
-        is_read = all(isinstance(each, Document) for each in split.inputs)
-        size = min(size, split.size + 1 if is_read else max(8 * split.size, 256 * KIB))
+        expected = max(split.size, 64 * KIB)
         texts = reader.lead(), split.lead, reader.blocks()
-        for chunk in with_lead(*texts, self.job.cuts, size, split.skip, reader.labels):
+        for chunk in with_lead(*texts, self.job.cuts, size, split.skip, reader.labels, expected):
             if self.follow is not None and not chunk.is_lead and not report.first_words:
                 start = bytes(chunk.text[: min(160, chunk.ends[0])])
                 start = start[: self.job.cuts.last(start) or len(start)]
