@@ -11,7 +11,6 @@ _PAIRS = {
     ("on", "workers"): "each says where the tasks run",
     ("on", "dask"): "each says where the tasks run",
     ("within_sentences", "pattern"): "a pattern may match over a sentence's end",
-    ("no_metadata", "metadata"): "one gives the files fields, and the other none",
     ("start", "urls"): "a saved site is crawled on its own",
     ("root_url", "urls"): "a saved site is crawled on its own",
 }

@@ -157,12 +157,12 @@ def index(job: JobRecord, claim: Claim, context: Context) -> None:
 def scan(job: JobRecord, claim: Claim, context: Context) -> None:
     """Answer a question that takes a pass over the job's text, into a folder of its name."""
     (draft := job.folder / f"{claim.name}.draft").mkdir()
-    question, result = dict(claim.arguments), job.stored
+    question = dict(claim.arguments)
     asked = Part.take(dict(question.pop("part", {})))
     if (kept := job.folder / scan_name(vars(asked), "part")).exists():
         scans.run(Stored(kept), question, context, draft)
     else:
-        scans.run(result.part(**vars(asked)), question, context, draft)
+        scans.run(job.stored.taking(asked), question, context, draft)
     draft.rename(job.folder / claim.name)
 
 

@@ -81,9 +81,9 @@ def require_fields(counted: Counted, fields: Iterable[str], argument: str) -> No
     for field in fields:
         if field.casefold() == (counted.options.reading.group_by or "").casefold():
             continue
-        tables = [x for x in counted.documents if x.row_index is not None]
+        tables = [x for x in counted.documents if x.rows is not None]
         having = [(x, found[0]) for x in tables if (found := columns_for(field, x))]
-        if any(column in KeptRows(table).unkept for table, column in having):
+        if any(x.row_index is not None and name in KeptRows(x).unkept for x, name in having):
             message = f"This result has not kept the values of {field!r}."
             raise NotKeptError(argument, f"{message} Recount with that as its `{argument}`.")
         own = ({DOCUMENT: ""} | fields_of(x.name, x.metadata) for x in counted.documents)

@@ -23,7 +23,6 @@ CONFLICTS = [
     {"workers", "dask"},
     {"pattern", "within_sentences"},
     {"select", "as_"},
-    {"metadata", "no_metadata"},
     {"start", "urls"},
     {"root_url", "urls"},
     {"lemmas", "range", "field"},
