@@ -83,7 +83,7 @@ class Shelves(WorkerPlugin):
         return shelf
 
     def transition(self, key: Any, start: Any, finish: Any, **_: Any) -> None:
-        if finish == "cancelled" and key in self._by_task:
+        if finish == "released" and key in self._by_task:
             self._by_task[key][1].set()
         elif finish == "forgotten":
             self._by_task.pop(key, None)

@@ -63,11 +63,13 @@ def _found(path: str) -> list[fs.FileInfo]:
     objects, folder, pattern = store(path), path.rstrip("/"), ".*"
     if "//" in path:
         raise UnreadableError(_EMPTY_PART)
+    if "*" in path or "?" in path:
+        return _matching(objects, path)
     # As on a disk, a name such as report[1].pdf is first taken as it stands.
     if (entry := objects.get_file_info(folder)).is_file:
         return [entry]
     if entry.type == fs.FileType.NotFound:
-        if _WILDCARD.search(path):
+        if "[" in path:
             return _matching(objects, path)
         # To S3, a prefix need not end at a slash.
         folder, pattern = folder.rpartition("/")[0] or folder, re.escape(path) + ".*"

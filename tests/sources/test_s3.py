@@ -152,7 +152,8 @@ def test_an_object_that_cannot_be_read_costs_only_itself(store):
     assert (dict(result), result.partial) == ({"found": 1}, True)
     doubled, *cold, _ = (each.reason for each in result.documents)
     assert "//" in doubled
-    assert ["Glacier" in reason for reason in cold] == [True, True]
+    assert [reason for reason in cold if "Glacier" not in reason] == []
+    assert len(cold) == 2
 
 
 def test_an_object_that_is_replaced_in_mid_read_is_not_read_as_a_mixture(store):
