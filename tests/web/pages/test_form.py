@@ -20,6 +20,8 @@ def test_every_option_that_a_visitor_may_set_is_on_the_form_or_on_a_page_of_the_
 
     job = user.count(text="a b")
     first, later = names("/"), names(f"/jobs/{job}") | names(f"/jobs/{job}/rerun")
+    described = user.count({"a.txt": "a", "sheet.csv": "file,year\na.txt,1999\n"})
+    later |= names(f"/jobs/{described}")
     declared = {name.rstrip("_"): spec for g in GROUPS.values() for name, spec in specs(g).items()}
     under_other_names = {"lemmas", "on", "document_encoding"}
     lessons = {"fail_one_map", "slow_one_map", "no_backups"}
@@ -123,7 +125,7 @@ def test_a_crawl_without_words_shows_why(user):
         ("n", "0", "from 1 to 256"),
         ("n", "-1", "from 1 to 256"),
         ("n", "abc", "N is 'abc'"),
-        ("ngram", "6", "from 1 to 5"),
+        ("ngram", "14", "from 1 to 13"),
         ("encoding", '"><b>x', "a name such as utf-8"),
         ("rule", "nope", "one of words, alnum, whitespace"),
         ("stopwords", "xx", "no stop list called 'xx'"),
