@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain, groupby, repeat
+from itertools import chain, groupby, islice, repeat
 from operator import index, itemgetter
 from typing import Any
 
@@ -89,20 +89,21 @@ class FunctionJob(GroupingJob):
     def reduce_sorted(self, batches: Iterable[Sorted], memory: int) -> Iterator[Reduced]:
         """Each batch carries the figures of the input that was read since the one before."""
         counters, sizes, total = Counter(reduce_input_groups=0), Counter[str](), 0
+        first_two = list(islice(rest := iter(batches), 2))
 
         def rows() -> Iterator[Iterable[Call]]:
             nonlocal sizes, total
-            last: object = _NO_PAIR  # Compared by identity first, since any key could equal it.
-            for pairs in beating(filter(None, batches)):
-                goes_on = last is not _NO_PAIR and last == pairs.keys[0]
-                counters["reduce_input_groups"] += len(pairs.keys) - goes_on
+            last = keys.FIRST
+            for pairs in beating(filter(None, chain(first_two, rest))):
+                counters["reduce_input_groups"] += len(pairs.keys) - (last == pairs.keys[0])
                 total, last = total + len(pairs), pairs.keys[-1]
                 sizes.update(busiest(pairs.groups))
                 sizes = Counter(dict(sizes.most_common(SAMPLE_SIZE)))
                 yield pairs.groups.items()
 
         hooks = self._hooks(counters)
-        calls = self._with_values(_joined(chain.from_iterable(rows())))
+        groups = chain.from_iterable(rows())
+        calls = self._with_values(_joined(groups) if len(first_two) > 1 else groups)
         stages = _stages("reducer", hooks.get("reducer", _all), calls, hooks)
         for found, texts, origins in self._written(stages, memory):
             ranks = None

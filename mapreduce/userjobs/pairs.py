@@ -105,7 +105,8 @@ class Sorted:
 
     @classmethod
     def of(cls, groups: Groups) -> "Sorted":
-        return cls({key: groups[key] for key in keys.in_order(groups)})
+        found = keys.in_order(groups)
+        return cls(dict(zip(found, map(groups.__getitem__, found), strict=True)))
 
     @cached_property
     def keys(self) -> list[Key]:
