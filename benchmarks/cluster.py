@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
+import psutil
+
 import mapreduce
 from benchmarks import datasets
 from benchmarks.harness import LEXMILL, Bench, Row, command, peak_megabytes, race
@@ -64,21 +66,28 @@ def _beside_threads(bench: Bench, urls: str, scheduler: str) -> Iterator[Row]:
 
 def _cost_model(bench: Bench, scheduler: str) -> Iterator[Row]:
     """Take each term from a job that it dominates, and then predict a job that none does."""
-    cores, costs = 2, {}
+    costs = {}
+
+    def cpu_seconds() -> float:
+        """Of the coordinator, the scheduler and the workers."""
+        family = psutil.Process(), *psutil.Process().children(recursive=True)
+        return sum(sum(process.cpu_times()[:2]) for process in family)
 
     def measured(sources: list[Path], n: int, reducers: int, **more) -> tuple[float, dict]:
-        """Its seconds, and how much it has of each term."""
-        options = {"n": n, "reducers": reducers, "dask": scheduler} | more
-        runs = (mapreduce.count(sources, **options).trace for _ in range(3))
-        trace = min(runs, key=lambda trace: trace.seconds)
+        """Its CPU seconds, and how much it has of each term."""
+        options, times = {"n": n, "reducers": reducers, "dask": scheduler, "no_backups": True}, []
+        for _ in range(3):
+            before = cpu_seconds()
+            counters = mapreduce.count(sources, **options, **more).trace.counters
+            times.append(cpu_seconds() - before)
         amounts = dict.fromkeys(("text", "gzip"), 0.0)
         for path in sources:
-            amounts["gzip" if path.suffix == ".gz" else "text"] += path.stat().st_size / GB / cores
-        return trace.seconds, amounts | {
-            "tasks": (n + 2 * reducers) / cores,
-            "fetches": n * reducers / cores,
-            "pairs": trace.counters["reduce_input_records"] / 1e6 / cores,
-            "output": trace.counters["reduce_output_records"] / 1e6,
+            amounts["gzip" if path.suffix == ".gz" else "text"] += path.stat().st_size / GB
+        return min(times), amounts | {
+            "tasks": n + 2 * reducers,
+            "fetches": n * reducers,
+            "pairs": counters["reduce_input_records"] / 1e6,
+            "output": counters["reduce_output_records"] / 1e6,
         }
 
     def explained(amounts: dict) -> float:
@@ -87,9 +96,9 @@ def _cost_model(bench: Bench, scheduler: str) -> Iterator[Row]:
     tiny, words = [bench.text("kjv-30KB")], [bench.text("vocabulary-10M")]
     shards = sorted((datasets.folder(bench) / "gz").iterdir())
     for term, measure, sources, n, reducers, top in (
-        ("tasks", "one task's round trip", tiny, 64, 1, 10),
-        ("fetches", "a reducer fetches from one map task", tiny, 32, 32, 10),
-        ("text", "one core maps 1 GB", [bench.text("kjv-1GB")], 2, 2, 10),
+        ("tasks", "one task's round trip", tiny, 32, 1, 10),
+        ("fetches", "a reducer fetches from one map task", tiny, 32, 16, 10),
+        ("text", "one core maps 1 GB", [bench.text("kjv100")], 2, 2, 10),
         ("pairs", "one core shuffles and reduces a million pairs", words, 2, 2, 10),
         ("gzip", "one core maps 1 GB of gzipped JSON lines", shards, 2, 2, 10),
         ("output", "the coordinator takes in a million words", words, 2, 2, None),
@@ -97,12 +106,19 @@ def _cost_model(bench: Bench, scheduler: str) -> Iterator[Row]:
         seconds, amounts = measured(sources, n, reducers, top=top)
         costs[term] = (seconds - explained(amounts)) / amounts[term]
         name = "gzip shards" if sources is shards else sources[0].stem
-        yield Row(f"Dask: {measure}", "Python", name, costs[term])
+        yield Row(f"Dask, CPU time: {measure}", "Python", name, costs[term])
 
     mixed = [bench.text("kjv100"), bench.text("vocabulary-1M"), *shards[:2]]
     seconds, amounts = measured(mixed, 8, 4)
     name = "kjv100, vocabulary-1M and two gzip shards"
-    yield Row("Dask: 8 maps, 4 reducers", "Python", name, seconds, "the model", explained(amounts))
+    yield Row(
+        "Dask, CPU time: 8 maps, 4 reducers",
+        "Python",
+        name,
+        seconds,
+        "the model",
+        explained(amounts),
+    )
 
 
 def _coordinators_memory(bench: Bench, scheduler: str) -> Iterator[Row]:
