@@ -14,7 +14,7 @@ from urllib.parse import urljoin
 
 from simplemma.strategies import DefaultStrategy
 
-from mapreduce import rules
+from mapreduce import english, rules
 from mapreduce.options import Options
 
 VALUES = {
@@ -235,7 +235,7 @@ class Oracle:
         if "lemmas" not in self.case:
             return word
         found = DefaultStrategy().get_lemma(word, "en")
-        found = word if not found or " " in found else found
+        found = english.checked(word, word if not found or " " in found else found)
         return found if self.rule.keep_case else found.lower()
 
     def word_lists(self, record):

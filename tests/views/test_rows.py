@@ -100,10 +100,10 @@ def test_the_range_shows_on_the_page_and_in_the_api(user):
 
 
 def test_a_long_trend_has_even_labels_and_the_last(user):
-    rows = "year,text\n" + "".join(f"{year},war\n" for year in range(1985, 2013))
+    rows = "year,text\n" + "".join(f"FY{year},war\n" for year in range(1985, 2013))
     job = user.count({"years.csv": rows}, group_by="year")
     axis = Page(user.get(f"/jobs/{job}/trend?word=war")).chart("Trend by year")["layout"]["xaxis"]
-    assert axis["tickvals"] == [*range(1, 26, 2), 28]
+    assert axis["tickvals"] == [*range(0, 25, 2), 27]
 
 
 def answer_to(user, address):
@@ -140,9 +140,9 @@ def test_the_page_compares_the_files_that_metadata_chooses(user):
 def test_the_pages_go_by_the_groups(user):
     job = f"/jobs/{user.count({'speeches.csv': TABLE}, group_by='year')}"
     trend = Page(user.get(f"{job}/trend?word=war&compare=peace"))
-    ticks = trend.chart("Trend by year")["layout"]["xaxis"]["ticktext"]
-    assert [tick.strip("\u2068\u2069") for tick in ticks] == ["999", "1000", "2001"]
-    assert Page(user.get(f"{job}/concordance?word=last")).texts(".lines th") == ["row 4"]
+    assert trend.chart("Trend by year")["data"][0]["x"] == [999, 1000, 2001]
+    lines = Page(user.get(f"{job}/concordance?word=last"))
+    assert lines.texts(".lines th > *") == ["1000", "row 4"]
     keywords = Page(user.get(f"{job}/keywords?group=2001&against=999"))
     assert keywords.rows("Typical of the source")[0][:3] == ["war", "3", "0"]
     assert Page(user.get(f"{job}/dispersion")).rows("Each word's spread")[0][3] == "1"

@@ -175,7 +175,10 @@ def index(job: JobRecord) -> Shown:
     """The cloud, the trend and the lines. In a large text a script fetches the last two."""
     result, stop_list = filtered(job), None
     if not (result.options.filters.stopwords or "stopwords" in request.args):
-        stop_list = fitting_stop_list(result.counts[:30]) or "en"
+        # A technical text in Chinese has few function words, but they are its very commonest.
+        sizes = (30, 5) if result.distinct_words > CLOUD_WORDS else (30,)
+        fitting = (fitting_stop_list(result.counts[:size]) for size in sizes)
+        stop_list = next(filter(None, fitting), "en")
     if not (stop_list and (top := result.filtered(stopwords=stop_list).most_common(CLOUD_WORDS))):
         top, stop_list = result.most_common(CLOUD_WORDS), None
     if not top:
