@@ -11,7 +11,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from concurrent import futures
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -87,7 +87,9 @@ class Cluster(Roster):
         return TaskError(reason)
 
     def is_paused(self, worker: str) -> bool:
-        return bool(self._workers().get(worker, {}).get("status") == "paused")
+        with suppress(LexmillError):  # A scheduler that is only busy must not end the job.
+            return bool(self._workers().get(worker, {}).get("status") == "paused")
+        return False
 
     def memory_advice(self, worker: str) -> str:
         limit = self._known.get(worker, {}).get("memory_limit")

@@ -55,3 +55,9 @@ def test_another_file_at_the_same_path_is_not_taken_for_ours(tmp_path):
 def test_a_finished_job_leaves_nothing_on_the_cluster(dask_client):
     mapreduce.count_text("a b c", dask=dask_client.scheduler.address)
     processes.until(lambda: not any(dask_client.has_what().values()), 30)
+
+    def shelves(dask_worker):
+        plugin = dask_worker.plugins.get("lexmill-shelves")
+        return len(plugin._by_job) if plugin else 0
+
+    processes.until(lambda: not any(dask_client.run(shelves).values()), 30)

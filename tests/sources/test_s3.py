@@ -150,10 +150,10 @@ def test_an_object_that_cannot_be_read_costs_only_itself(store):
     put("mixed/warm.txt", b"found")
     result = mapreduce.count("s3://mill/mixed/")
     assert (dict(result), result.partial) == ({"found": 1}, True)
-    doubled, *cold, _ = (each.reason for each in result.documents)
+    doubled, large, small, _ = (each.reason for each in result.documents)
     assert "//" in doubled
-    assert [reason for reason in cold if "Glacier" not in reason] == []
-    assert len(cold) == 2
+    assert "Glacier" in small
+    assert re.search("Glacier|refused", large)  # Arrow does not always pass on what S3 said.
 
 
 def test_an_object_that_is_replaced_in_mid_read_is_not_read_as_a_mixture(store):
