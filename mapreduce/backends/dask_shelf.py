@@ -14,7 +14,7 @@ from concurrent import futures
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, NamedTuple
-from weakref import WeakValueDictionary, finalize
+from weakref import finalize
 
 from distributed import WorkerPlugin, get_worker
 from distributed.protocol.serialize import to_serialize
@@ -50,6 +50,13 @@ class Shelf(SpillFile[Any]):
         self.place = Place(worker, uuid.uuid4().hex)
         self.side_folder: Path | None = None
 
+    def close(self) -> None:
+        """Free the disk now. An idle worker may not collect its garbage for hours."""
+        if self._file:
+            self._file.close()
+        if self.side_folder:
+            shutil.rmtree(self.side_folder, ignore_errors=True)
+
     def receive(self, name: str, mode: int, start: int, block: bytes) -> None:
         """Keep a block of one of the job's side files, for as long as the shelf lasts."""
         if not self.side_folder:
@@ -65,7 +72,7 @@ class Shelves(WorkerPlugin):
     """A worker's shelves. Each lasts until Dask has forgotten all the tasks that used it."""
 
     def __init__(self) -> None:
-        self._by_job = WeakValueDictionary[str, Shelf]()
+        self._by_job = dict[str, Shelf]()
         self._by_task: dict[Any, tuple[Shelf, threading.Event]] = {}
 
     @classmethod
@@ -85,8 +92,12 @@ class Shelves(WorkerPlugin):
     def transition(self, key: Any, start: Any, finish: Any, **_: Any) -> None:
         if finish == "released" and key in self._by_task:
             self._by_task[key][1].set()
-        elif finish == "forgotten":
-            self._by_task.pop(key, None)
+        elif finish == "forgotten" and key in self._by_task:
+            with _lock:
+                shelf, _cancelled = self._by_task.pop(key)
+                if all(other is not shelf for other, _cancelled in self._by_task.values()):
+                    self._by_job = {id: x for id, x in self._by_job.items() if x is not shelf}
+                    shelf.close()
 
     async def _serve(self, id: str, start: int, size: int) -> Any:
         with _lock:
