@@ -136,7 +136,14 @@ def test_sigterm_leaves_no_text_behind(tmp_path):
     assert (process.returncode, list(tmp_path.iterdir())) == (128 + signal.SIGTERM, [])
 
 
-@pytest.mark.parametrize(("taken", "is_removed"), [(0, False), (len(LINE), False), (0, True)])
+@pytest.mark.parametrize(
+    ("taken", "is_removed"),
+    [
+        (0, False),
+        (len(LINE), False),
+        pytest.param(0, True, marks=pytest.mark.posix("way to remove an open file")),
+    ],
+)
 def test_a_file_on_standard_input_is_counted_once_from_where_it_stands(tmp_path, taken, is_removed):
     path = saved(tmp_path, "mill.txt", LINE * 100_000)
     command = (sys.executable, "-m", "mapreduce", "count", "-", "-", "-n", "2", "--format", "json")

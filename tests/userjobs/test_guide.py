@@ -26,6 +26,7 @@ def shell(tmp_path_factory):
     )
 
 
+@pytest.mark.needs("sh")
 @pytest.mark.parametrize(
     ("command", "shown"), re.findall(r"```console\n\$ (.*?)\n(.*?)```", GUIDE, re.DOTALL)
 )
@@ -33,6 +34,7 @@ def test_commands_print_what_is_shown(shell, command, shown):
     assert shell(command).stdout == shown
 
 
+@pytest.mark.needs("sh")
 @pytest.mark.parametrize(
     ("option", "seen"),
     [

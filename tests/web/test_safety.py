@@ -134,7 +134,8 @@ def test_no_form_works_without_its_csrf_token(user):
     ]
     assert len(forms) > 4
     for form in forms:
-        path = re.sub(r"<[^>]*>", "timing", form.rule.replace("<job_id>", job_id))
+        path = re.sub(r"<any\((\w+)[^>]*>", r"\1", form.rule.replace("<job_id>", job_id))
+        path = re.sub(r"<[^>]*>", "timing", path)
         assert user.client.post(path, data={"text": "a", "name": "b"}).status_code == 400, path
     assert user.job(job_id).name == "Pasted text"
 
