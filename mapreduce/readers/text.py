@@ -1,10 +1,11 @@
 """The one decoder: it decides a file's encoding, and turns its bytes into UTF-8."""
 
 import codecs
+import os
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import IO, NamedTuple, Protocol
 
 from mapreduce.options.reading import Insisted
@@ -188,11 +189,12 @@ class Decoder:
 
     def leaves_unchanged(self, buffer: bytearray, start: int, end: int) -> bool:
         """Whether these next bytes need no `convert`. Asking copies nothing."""
-        if self._at_start or (self._strips_colours and buffer.find(_ESCAPE, start, end) >= 0):
+        block = memoryview(buffer)[start:end]
+        if self._at_start or (self._strips_colours and has_escape(block)):
             return False
         if self._is_decided:
             return self.encoding.name == "utf-8"
-        return _is_ascii(memoryview(buffer)[start:end])
+        return _is_ascii(block)
 
     def convert(self, block: bytes, rest: IO[bytes] | None = None) -> bytes:
         """The next bytes as UTF-8. Unless they are the last, more may be taken from the `rest`."""
@@ -287,6 +289,21 @@ def without_mark(data: bytes) -> bytes:
 def without_colours(lines: bytes) -> bytes:
     """Whole lines of UTF-8 without a terminal's codes. The same object if they have none."""
     return _TERMINAL_CODE.sub(b"", lines) if _ESCAPE in lines else lines
+
+
+def has_escape(block: memoryview) -> bool:
+    """Whether it may have a terminal's codes. Python's own search would hold the GIL."""
+    import numpy as np
+
+    return bool(_memchr()(np.frombuffer(block, np.uint8).ctypes.data, _ESCAPE, len(block)))
+
+
+@cache
+def _memchr() -> Callable[[int, int, int], int | None]:
+    import ctypes
+
+    kind = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int, ctypes.c_size_t)
+    return kind(("memchr", ctypes.CDLL("msvcrt" if os.name == "nt" else None)))
 
 
 def _is_ascii(block: bytes | memoryview) -> bool:

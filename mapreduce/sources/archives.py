@@ -48,9 +48,16 @@ class Member(NamedTuple):
 def decompressed(format: str, file: IO[bytes]) -> IO[bytes]:
     """What a gz, bz2, xz or zstd file holds."""
     if format == "gz":
-        # Three times as fast as zlib.
-        return cast(IO[bytes], igzip.open(file))  # type: ignore[no-untyped-call]
+        return cast(IO[bytes], _Gzip(fileobj=file, mode="rb"))  # type: ignore[no-untyped-call]
     return io.BufferedReader(_Streams(file, _DECOMPRESSORS[format]))
+
+
+class _Gzip(igzip.IGzipFile):
+    """Three times as fast as zlib."""
+
+    def readinto(self, buffer: Any) -> int:
+        """Before Python 3.14, the inherited one makes a copy under the GIL."""
+        return int(self._buffer.readinto(buffer))
 
 
 class _Streams(io.RawIOBase):

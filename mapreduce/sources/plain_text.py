@@ -7,7 +7,7 @@ from typing import IO
 from mapreduce.context import Context
 from mapreduce.documents import Document, Extent
 from mapreduce.readers.parsed import UnreadableError
-from mapreduce.readers.text import Decoder
+from mapreduce.readers.text import HEAD, Decoder
 from mapreduce.settings import KIB
 from mapreduce.sources.blocks import Block, Labels, Stream
 from mapreduce.sources.fields import FileFields
@@ -74,7 +74,8 @@ class TextStream(Stream):
             self._stream.close()
 
     def _fill(self, buffer: bytearray, start: int, end: int) -> int:
-        space = memoryview(buffer)[start:end]
+        # The first bytes are copied several times as they are converted, so they are few.
+        space = memoryview(buffer)[start : end if self.bytes_given else min(end, start + HEAD)]
         try:
             while not (got := self._converted.readinto(space)) and not self._ended:
                 self._stream = stream = self._stream or self._open()

@@ -63,7 +63,7 @@ class _Prefetched(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        self._size = min(max(self._size, len(buffer)), 2 * MIB)  # As much as its reader takes.
+        self._size = min(max(self._size, len(buffer)), 4 * MIB)  # As much as its reader takes.
         while not (got := self._fill(buffer, 0, len(buffer))) and (block := self._coming.result()):
             self._fill = fill_from_memory(block)
             self._coming = self._thread.submit(self._rest.read, self._size)

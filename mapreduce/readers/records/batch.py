@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from mapreduce.counts import Integers
 from mapreduce.documents import NO_GROUP
 from mapreduce.options.parts import Condition
-from mapreduce.readers.text import TERMINAL_CODE
+from mapreduce.readers.text import TERMINAL_CODE, has_escape
 
 _JSON_SCALARS = {str, int, float, bool, type(None)}
 
@@ -56,8 +56,8 @@ class Batch(NamedTuple):
     def cells(self) -> list[pa.Array]:
         """The columns as they are counted."""
         columns: list[pa.Array] = self.texts.columns or [pa.nulls(len(self.numbers), pa.string())]
-        data = (np.frombuffer(column.buffers()[2] or b"", np.uint8) for column in columns)
-        if self.strips_colours and any((each == ord("\x1b")).any() for each in data):
+        data = (memoryview(column.buffers()[2] or b"") for column in columns)
+        if self.strips_colours and any(map(has_escape, data)):
             return [pc.replace_substring_regex(column, TERMINAL_CODE, "") for column in columns]
         return columns
 

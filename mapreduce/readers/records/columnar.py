@@ -51,7 +51,7 @@ def _parquet(source: IO[bytes], reader: TableReader) -> Iterator[RawBatch]:
     for number in range(file.num_row_groups):
         group = file.metadata.row_group(number)
         if reader.start <= offset < reader.end and group.num_rows:
-            rows = _rows_in_a_batch(group.num_rows, group.total_byte_size)
+            rows = _rows_in_a_batch(group.num_rows, group.total_byte_size, reader)
             for batch in file.iter_batches(rows, [number], names, use_threads=False):
                 yield RawBatch.of_table(batch, reader.query.dicts)
         offset += sum(group.column(n).total_compressed_size for n in range(group.num_columns))
@@ -87,11 +87,12 @@ def _in_small_batches(batches: Iterable[pa.RecordBatch], reader: TableReader) ->
         if not reader.summary.fields:
             reader.choose(RawBatch.of_table(batch.slice(0, SAMPLE_ROWS)))
             reader.require()
-        rows = _rows_in_a_batch(len(batch), batch.get_total_buffer_size())
+        rows = _rows_in_a_batch(len(batch), batch.get_total_buffer_size(), reader)
         for first in range(0, len(batch), rows):
             yield RawBatch.of_table(batch.slice(first, rows), reader.query.dicts)
 
 
-def _rows_in_a_batch(rows: int, size: int) -> int:
-    """About two megabytes' worth."""
-    return min(max(1, 2 * MIB * rows // (size + 1)), _MOST_ROWS_IN_A_BATCH)
+def _rows_in_a_batch(rows: int, size: int, reader: TableReader) -> int:
+    """About a block's worth, and at least two megabytes'."""
+    wanted = max(reader.block_bytes, 2 * MIB)
+    return min(max(1, wanted * rows // (size + 1)), _MOST_ROWS_IN_A_BATCH)

@@ -88,10 +88,10 @@ class _Table:
         """Whether Arrow, which forgives any use of quotes, might read it other than Python does."""
         data = np.frombuffer(block, np.uint8)
         quotes = np.flatnonzero(data == ord('"'))
-        edges = np.frombuffer(f'{self._layout.separator}"\r\n'.encode(), np.uint8)
+        edges = self._cell_edges + b'"'
         # Before the block's first byte comes its last, a line feed.
         beside = np.concatenate([data[quotes[::2] - 1], data[quotes[1::2] + 1]])
-        return not np.isin(beside, edges, kind="table").all()
+        return bool(beside.tobytes().translate(None, edges))
 
     def _by_python(self, block: bytes) -> RawBatch:
         """The rows that start in the block. The last may go on for any number of lines."""
