@@ -99,6 +99,14 @@ def test_keywords_compare_this_with_that_and_link_to_each_sides_lines(user, job)
     assert tariff.texts(".lines .group") == ["Tory", "Tory"]
 
 
+def test_keywords_offer_only_the_documents_that_were_counted(user):
+    sheet = "file,party\nb.txt,Whig\nc.txt,Tory\n"
+    job = user.count({"a.csv": sheet, "b.txt": "tariff", "c.txt": "mexico"})
+    page = Page(user.get(f"/jobs/{job}/keywords"))
+    assert page.texts("#this [label=Documents] option") == ["b.txt", "c.txt"]
+    assert page.fields()["this"] == "=b.txt"
+
+
 def test_a_mistake_keeps_the_form_of_keywords(user, job):
     page = compare(user, job, 400, this="party=Whig", that="party=Whig")
     assert (page.fields()["this"], page.fields()["that"]) == ("party=Whig", "party=Whig")
