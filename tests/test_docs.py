@@ -19,7 +19,7 @@ ROOT = Path(__file__).resolve().parents[1]
 PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
 REFERENCE = PAGES[ROOT / "docs" / "reference.md"]
 # The examples on the other pages need servers, so the tests of their own subjects run them.
-SELF_CONTAINED = ("README", "getting-started", "how-a-job-works", "reference")
+SELF_CONTAINED = ("README", "getting-started", "exploring", "how-a-job-works", "reference")
 
 
 def blocks(language):
@@ -29,6 +29,7 @@ def blocks(language):
         if path.stem in SELF_CONTAINED
         for block in re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
         if language != "sh" or re.search("^lexmill ", block, re.MULTILINE)
+        if not block.startswith(">>>")
     ]
 
 

@@ -17,7 +17,7 @@ GUIDE = "".join((Path(__file__).parents[2] / "docs" / x).read_text("utf-8") for 
 @pytest.fixture(scope="module")
 def shell(tmp_path_factory):
     folder = tmp_path_factory.mktemp("guide")
-    for name, text in re.findall(r'```\w+ title="(.+?)"\n(.*?)```', GUIDE, re.DOTALL):
+    for name, text in re.findall(r"\*\*(\S+)\*\*\n\n```\w+\n(.*?)```", GUIDE, re.DOTALL):
         (folder / name).write_text(text)
     (folder / "book.txt").write_text("The whale saw the ship.\nThe ship saw the whale.\n" * 10)
     variables = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}

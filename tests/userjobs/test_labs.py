@@ -29,7 +29,7 @@ MARKS = [(x, chance.choice(WORDS[:4]), chance.randrange(101)) for x in chance.ch
 @pytest.fixture(autouse=True)
 def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name, text in re.findall(r'```python title="(.+?)"\n(.*?)```', LABS, re.DOTALL):
+    for name, text in re.findall(r"\*\*(\S+)\*\*\n\n```python\n(.*?)```", LABS, re.DOTALL):
         Path(name).write_text(text)
     Path("text.txt").write_text("\n".join([*LINES, ""]))
     tables = {
