@@ -69,7 +69,7 @@ def test_phrases_go_to_the_workers_that_can_count_them(stranger, workers):
 
 @pytest.mark.needs("node")
 def test_the_manuals_map_service_in_javascript_plugs_in(workers, tmp_path):
-    manual = (processes.ROOT / "docs/clusters.md").read_text("utf-8")
+    manual = (processes.ROOT / "docs/services.md").read_text("utf-8")
     script = tmp_path / "map.js"
     script.write_text(re.search(r"```js\n(.*?)```", manual, re.DOTALL)[1])
     text = TEXTS[0] + " constructor __proto__"
