@@ -27,7 +27,7 @@ _OLD_SPELLINGS = {
 _LIKELIER = {
     "worse": "bad", "stranger": "stranger", "weed": "weed", "maria": "maria", "oops": "oops",
     "thieves": "thief", "halves": "half", "calves": "calf", "shelves": "shelf",
-    "felt": "feel", "programmed": "program", "gangling": "gangling",
+    "felt": "feel", "programmed": "program", "gangling": "gangling", "cola": "cola",
 }  # fmt: skip
 """Both libraries allow another lemma, which is seldom meant."""
 _REGULAR = re.compile(

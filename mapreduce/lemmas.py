@@ -26,6 +26,7 @@ _CAPITAL_NOUNS = ("de", "lb")
 """Only its capital tells Haus from a form of the verb hausen."""
 _REMEMBERED = 1 << 17
 """Lemmas that are kept, since every task of a search asks for much the same words."""
+_NO_VOWEL = re.compile("[b-df-hj-np-tv-xzбвгджзклмнпрстфхцчшщ]+")
 _ALWAYS_ASKED = "[-_'’ʼ ]|^[ßıﬀ-ﬆ]"
 """Words that have parts, or whose first letter has a capital of another spelling."""
 
@@ -148,14 +149,19 @@ def _lemmatizer(language: str, keep_case: bool) -> "_lru_cache_wrapper[str]":
         # A heading in capitals would be found in no dictionary.
         asked = word.capitalize() if word.isupper() and not keep_case else word
         found = look_up(asked, language) if 0 < len(word) <= _LONGEST else None
-        if not found or " " in found or _lost_its_apostrophe(word, found):
+        if not found or _is_another_word(word, found):
             found = word
         return english.checked(word, found) if language == "en" else found
 
     return lemma
 
 
-def _lost_its_apostrophe(word: str, lemma: str) -> bool:
-    """Without an apostrophe from its middle, it is another word that only looks the same."""
-    word = word.replace("’", "'")
-    return "'" in word[1:-1] and lemma.lower() == word.lower().replace("'", "")
+def _is_another_word(word: str, lemma: str) -> bool:
+    """Whether simplemma gave several words, spelled out an abbreviation, or took it's for its."""
+    word, lemma = word.lower().replace("’", "'"), lemma.lower()
+    if {" ", "|", "_"} & (set(lemma) - set(word)):
+        return True
+    added = len(lemma) - len(word)
+    if (added > 2 and _NO_VOWEL.fullmatch(word)) or (added > 4 and lemma[0] == word[0]):
+        return True
+    return "'" in word[1:-1] and lemma == word.replace("'", "")

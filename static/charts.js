@@ -61,8 +61,20 @@ const hidden = new ResizeObserver((entries) =>
   entries.forEach(({ target }) => target.offsetParent && draw(target)),
 );
 
+// Plotly breaks a line at an empty point.
+function breakLines({ data, links, gaps }) {
+  for (const gap of gaps.toReversed()) {
+    const points = data[0].x.length;
+    data.forEach(({ x, y, hovertext }, trace) => {
+      links.splice(trace * (points + 1) + gap, 0, "");
+      for (const values of [x, y, hovertext]) values.splice(gap, 0, null);
+    });
+  }
+}
+
 function themed(json, theme) {
   const chart = JSON.parse(json, (key, value) => paint(key, value, theme));
+  breakLines(chart);
   return { ...chart, layout: { template: template(theme), ...chart.layout } };
 }
 

@@ -24,7 +24,7 @@ _ROUNDED = {
 }  # fmt: skip
 """How a sheet shows these columns. Its cells hold the exact figures."""
 _TOTALS = {"count": "total_words", "reference_count": "reference_total_words"}
-"""A comparison's counts, and their texts' sizes in `about`. A sheet adds a rate for each."""
+"""Columns of counts, and their texts' sizes in `about`. A sheet adds a rate for each."""
 
 
 def terminal(table: Table) -> Iterator[bytes]:
@@ -114,7 +114,7 @@ def xlsx(table: Table) -> Iterator[bytes]:
     if len(table.columns) > SHEET_COLUMNS:
         raise LimitError(f"A sheet holds {SHEET_COLUMNS:,} columns. Choose another format.")
 
-    rated = _TOTALS if _TOTALS["reference_count"] in table.about else {}
+    rated = {name: total for name, total in _TOTALS.items() if total in table.about}
     rates = [(table.columns.index(name), table.about[total]) for name, total in rated.items()]
     headings = [table.headings.get(name, name) for name in table.columns]
     headings += [f"{headings[place]} per million" for place, _ in rates]

@@ -2,6 +2,7 @@
 
 import io
 import os
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -54,7 +55,7 @@ def _read(name: str, data: bytes, context: Context) -> Metadata:
     for batch in reader.batches(_format(name, data), io.BytesIO(data)):
         for row in batch.dicts or ():
             columns = columns or list(row)
-            file, *values = ("" if row.get(x) is None else str(row[x]).strip() for x in columns)
+            file, *values = (_cell(row.get(column)) for column in columns)
             if file and rows.setdefault(as_key(file), tuple(values)) != tuple(values):
                 raise UnreadableError(f"It has two different rows for {file}.")
     if problem := reader.summary.problem:
@@ -62,6 +63,11 @@ def _read(name: str, data: bytes, context: Context) -> Metadata:
     if len(columns) < 2:
         raise UnreadableError("It needs a column of file names, and then one for each field.")
     return Metadata(tuple(columns[1:]), rows)
+
+
+def _cell(value: object) -> str:
+    """Brontë is one author, however the ë was typed."""
+    return "" if value is None else unicodedata.normalize("NFC", str(value).strip())
 
 
 def _format(path: str, data: bytes) -> str:

@@ -34,8 +34,8 @@ _ENTRY_BYTES = 32
 
 def words(result: Filtered) -> Table:
     """Each word and its count; and its range, if that was counted."""
-    table, ranges = plain_words(result), result.counted.ranges
-    if ranges is None:
+    table = replace(plain_words(result), about={"total_words": result.total_words})
+    if (ranges := result.counted.ranges) is None:
         return table
 
     def read(span: range) -> Iterator[Batch]:

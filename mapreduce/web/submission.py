@@ -13,7 +13,7 @@ from werkzeug.datastructures import MultiDict
 
 from mapreduce.crawling.seeds import checked_url, stored_kind
 from mapreduce.crawling.urls import without_password
-from mapreduce.documents import Upload
+from mapreduce.documents import Upload, in_number_order
 from mapreduce.errors import InputError, LimitError, OptionError
 from mapreduce.options import GROUPS, Filters, JobOptions, Options, Spec, conflicts, specs
 from mapreduce.options.openapi import field_name
@@ -99,6 +99,7 @@ def default_name(inputs: Inputs, options: Options) -> str:
         return f"Sample of {format_size(inputs.sample_bytes)}"
     addresses = filter(None, (inputs.url, *options.crawl.urls))
     names = [file.name.strip() or "Upload" for file in inputs.received]
+    names = in_number_order(names, str)
     first, *others = [name for name in names if not clutter(name)] or names or addresses
     more = f" and {len(others):,} more" if others else ""
     return " ".join(first[: MAX_NAME - len(more)].split()) + more

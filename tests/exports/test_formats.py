@@ -117,8 +117,9 @@ def test_xlsx_keeps_words_as_text_and_goes_on_to_the_next_sheet(tmp_path, monkey
     result.save(tmp_path / "OUT.XLSX")
     book = openpyxl.load_workbook(tmp_path / "OUT.XLSX")
     assert book.sheetnames == ["words", "words 2", "words 3"]
-    assert {next(sheet.values) for sheet in book} == {("word", "count")}
-    cells = [row for sheet in book for row in sheet.iter_rows(min_row=2)]
+    assert {next(sheet.values) for sheet in book} == {("word", "count", "count per million")}
+    assert book.active["C2"].value == pytest.approx(1e6 / result.total_words)
+    cells = [row for sheet in book for row in sheet.iter_rows(min_row=2, max_col=2)]
     assert [(word.value, count.value) for word, count in cells] == list(result.items())
     assert {(word.data_type, count.data_type) for word, count in cells} == {("s", "n")}
     assert book.properties.description == result.methods

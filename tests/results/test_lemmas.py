@@ -140,3 +140,16 @@ def test_a_large_vocabulary_has_the_lemmas_of_a_small_one(language, keep_case, m
     monkeypatch.setattr(mapreduce.lemmas, "_REMEMBERED", 2)
     assert lemmas_by_form(words, language, keep_case=keep_case) == expected
     assert count(text, lemmas=language, ngram=2) == phrases
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "lemmas"),
+    [
+        ("ru", "км млн шёл", "км млн идти"),
+        ("it", "kg ecc è", "kg ecc essere"),
+        ("fr", "cm m a", "cm m avoir"),
+        ("es", "etc ml ha", "etc ml haber"),
+    ],
+)
+def test_an_abbreviation_is_not_spelled_out(language, text, lemmas):
+    assert set(count(text, lemmas=language)) == set(lemmas.split())

@@ -50,3 +50,11 @@ def test_shards_are_not_named_by_each_others_ids(tmp_path):
     for number in (1, 2, 3):
         (tmp_path / f"{number}.csv").write_text("id,remark\n1,red\n2,red\n3,red\n")
     assert mapreduce.count(tmp_path)["red"] == 9
+
+
+def test_a_value_is_one_group_however_its_accents_were_typed(tmp_path):
+    sheet = "file,author\na.txt,Bront\u00eb\nb.txt,Bronte\u0308\n"
+    for name, text in {"a.txt": "one", "b.txt": "two", "sheet.csv": sheet}.items():
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    [group] = mapreduce.count(tmp_path, group_by="author").table("documents")
+    assert (group["document"], group["words"]) == ("Brontë", 2)

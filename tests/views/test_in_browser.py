@@ -1,3 +1,4 @@
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -77,3 +78,13 @@ def test_on_a_phone_no_column_of_a_table_is_hidden(open_page):
         page.goto(f"{job}/{view}")
         hidden = "frames => frames.map(frame => frame.scrollWidth - frame.clientWidth)"
         assert set(page.locator(".table-frame").evaluate_all(hidden)) == {0}, view
+
+
+def test_a_trend_is_broken_at_missing_years_and_its_points_keep_their_links(page):
+    rows = "".join(f"{year},whale sea sea\n" for year in (1840, 1841, 1842, 1850, 1851))
+    page.goto("/")
+    page.set_input_files("input[name=files]", upload("log.csv", f"year,text\n{rows}"))
+    page.goto(f"{count(page)}/trend?word=whale&compare=sea&group_by=year")
+    expect(page.locator("[data-drawn] .scatterlayer .js-line")).to_have_count(4)
+    page.locator(".scatterlayer .point").nth(8).click(force=True)
+    expect(page).to_have_url(re.compile("word=sea.*year%3D1850|word=sea.*year=1850"))

@@ -143,7 +143,15 @@ def trend(
         for row in rows
     ]
     heading = f"Trend by {printable(field)}" if field else "Trend across documents"
-    return Chart(heading, data, layout, _HEIGHT + 60 * (not scale), links)
+    gaps = _gaps(places) if scale else ()
+    return Chart(heading, data, layout, _HEIGHT + 60 * (not scale), links, gaps)
+
+
+def _gaps(places: list[Any]) -> list[int]:
+    """The points that come after a missing one: well over the usual step from the one before."""
+    steps = np.diff(np.array(places, "datetime64[D]" if isinstance(places[0], str) else float))
+    usual = np.sort(steps)[(len(steps) - 1) // 2 :][:1]
+    return [int(before) + 1 for before in np.flatnonzero(2 * steps > 3 * usual)]
 
 
 def _true_axis(values: list[str]) -> tuple[list[Any], Json] | None:

@@ -26,10 +26,13 @@ class Chart:
     height: int = 320
     links: Sequence[str] = ()
     """Where a click on each point leads, trace after trace."""
+    gaps: Sequence[int] = ()
+    """The points before which every line is broken."""
 
     def spec(self) -> Json:
         name = "-".join(re.findall(r"\w+", self.title.lower()))
-        return {"data": self.data, "layout": self.layout, "links": list(self.links), "name": name}
+        points = {"links": list(self.links), "gaps": list(self.gaps)}
+        return {"data": self.data, "layout": self.layout, "name": name, **points}
 
 
 def label(text: str, length: int = 60) -> str:

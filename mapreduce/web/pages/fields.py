@@ -37,6 +37,9 @@ def build_form(options: Iterable[str], values: Values, **others: Any) -> BaseFor
     """A form with a field for each of these options and the `others`, showing `values`."""
     fields = {field_name(name): _field(name, VISITOR_OPTIONS[name]) for name in options}
     form = BaseForm(fields | others)
+    values = values.copy()
+    if "where" in values:  # A value that was chosen from its list joins those in the box.
+        values["where"] = "\n".join(filter(None, values.getlist("where")))
     form.process(values)
     for field in form:
         if isinstance(field, BooleanField):

@@ -97,3 +97,13 @@ def test_a_table_with_several_counted_fields_is_summed_up(user):
     job = user.job(user.count({"a.csv": f"id,one,two\n1,{varied},{same}\n2,,fox\n"}))
     assert (job.error, job.stored.total_words) == (None, 1201)
     assert "1,201" in Page(user.get(f"/jobs/{job.id}/documents")).text(".documents")
+
+
+def test_a_recount_offers_the_values_to_choose_by(user):
+    job = user.count(TABLE)
+    for address in (f"/jobs/{job}/rerun", f"/jobs/{job}/columns"):
+        assert Page(user.get(address)).tree.css("select[name=where] [value='year=1813']")
+        chosen = user.post(address, field="text", where=["year=1813", ""])
+        assert counts(user, chosen) == {"the": 1, "ball": 1}
+    refused = Page(user.post(address, where=["year=1813", "title=Mill"]), 400)
+    assert refused.text("textarea[name=where]").split() == ["year=1813", "title=Mill"]
