@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mapreduce.api.explore import concordance, keywords
-from mapreduce.api.page import Page
-from mapreduce.api.session import Sources, session
+from mapreduce.api.output import Output
+from mapreduce.api.session import Sources, flattened, session
 from mapreduce.crawling import Seed
 from mapreduce.documents import Text
+from mapreduce.exports.formats import WORDS
 from mapreduce.progress import Progress
 
 if TYPE_CHECKING:
@@ -26,10 +27,16 @@ __all__ = ["concordance", "count", "count_text", "crawl", "keywords", "load", "s
 def count(*sources: Sources, progress: Progress | None = None, **options: Any) -> Result:
     """Count the words of files, folders, archives and URLs.
 
-    `ignore` is the path of a list, or the words themselves in a list or a set.
+    `ignore` is the path of a list, or the words themselves in a list or a set. `output` is a
+    file or folder to save the counts in.
     """
-    with session(options, progress, page=Page.take(options)) as job:
-        return job.count_words(sources)
+    given = list(flattened(sources))
+    output = Output.take(options, given, WORDS)
+    with session(options, progress) as job:
+        result = job.count_words(given, output)
+    if output.path and not result.is_written:
+        result.save(output.path, output.format.ending)
+    return result
 
 
 def count_text(

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mapreduce import pipeline
-from mapreduce.api.page import Page
+from mapreduce.api.output import Output, files_named
 from mapreduce.context import Context
 from mapreduce.options import Options, conflicts
 from mapreduce.pipeline import Corpus, Source
@@ -32,42 +32,40 @@ class Session:
     context: Context
     notes: list[str]
     """On the options, for each result to carry."""
-    lists: list[str]
-    """The paths of the lists that the options name."""
-    page: Page
+    files: list[str]
+    """Those that the options name, which no export may replace."""
 
     def gather(self, sources: Iterable[Any], keep_text: bool = False) -> Corpus:
         gather = pipeline.read if keep_text else pipeline.gather
-        corpus = gather(list(_flattened(sources)), self.context)
-        self.page.check([*corpus.paths, *self.lists])
+        corpus = gather(list(flattened(sources)), self.context)
         return replace(
-            corpus, notes=[*corpus.notes, *self.notes], paths=[*corpus.paths, *self.lists]
+            corpus, notes=[*corpus.notes, *self.notes], paths=[*corpus.paths, *self.files]
         )
 
-    def count(self, sources: Iterable[Any], keep_text: bool = True) -> Result:
+    def count(
+        self, sources: Iterable[Any], keep_text: bool = True, output: Output | None = None
+    ) -> Result:
         """Unless the text is kept, nothing that needs it can be asked of the result."""
-        corpus = self.gather(sources, keep_text)
-        result = pipeline.count(corpus, self.context, bool(self.page), self.page.follow)
-        self.page.write(result.how)
+        corpus, output = self.gather(sources, keep_text), output or Output()
+        result = pipeline.count(corpus, self.context, output.is_explained, output.follow)
+        output.write_page(result.how)
         return result
 
-    def count_words(self, sources: Iterable[Any]) -> Result:
-        """For when only the words that the filters keep are wanted. Workers then drop the rest."""
-        if self.context.options.engine.dask and not self.page:
-            from mapreduce.views.cut_down import as_cut_down, cutter_for
+    def count_words(self, sources: Iterable[Any], output: Output) -> Result:
+        """Count for the table of words alone, which a cluster's workers may filter or write."""
+        if self.context.options.engine.dask and not output.is_explained:
+            from mapreduce.pipeline import on_workers
 
-            if cutter := cutter_for(self.context.options):
-                context = replace(self.context, cutter=cutter)
-                return as_cut_down(pipeline.count(self.gather(sources), context))
-        return self.count(sources, keep_text=False)
+            if on_workers.can_filter(self.context.options):
+                return on_workers.count(
+                    self.gather(sources), self.context, output.path, output.format
+                )
+        return self.count(sources, keep_text=False, output=output)
 
 
 @contextmanager
 def session(
-    options: dict[str, Any],
-    progress: Progress | None = None,
-    is_count: bool = True,
-    page: Page | None = None,
+    options: dict[str, Any], progress: Progress | None = None, is_count: bool = True
 ) -> Iterator[Session]:
     """Check the options, and give the call a context."""
     notes: list[str] = []
@@ -83,27 +81,20 @@ def session(
     spool = Spool()
     try:
         context = Context(parsed, Settings.from_environment(), spool, progress or Progress())
-        paths = [path for name in lists for path in _paths_in(options.get(name))]
-        yield Session(context, notes, paths, page or Page())
+        yield Session(context, notes, files_named(options))
     except BaseException:
         spool.close()
         raise
 
 
-def _paths_in(option: Any) -> list[str]:
-    if isinstance(option, str | os.PathLike):
-        return [os.path.abspath(option)]
-    return [os.path.abspath(entry) for entry in option or () if isinstance(entry, os.PathLike)]
-
-
-def _flattened(sources: Any) -> Iterator[Source]:
+def flattened(sources: Any) -> Iterator[Source]:
     if isinstance(sources, Source):
         yield sources
     elif isinstance(sources, os.PathLike):
         yield Path(sources)
     elif isinstance(sources, Iterable) and not hasattr(sources, "read"):
         for source in sources:
-            yield from _flattened(source)
+            yield from flattened(source)
     else:
         kind = type(sources).__name__
         raise TypeError(f"A source is a path or a URL, not {kind}. For a string, use count_text.")

@@ -17,7 +17,6 @@ from typing import TYPE_CHECKING, Any
 
 from mapreduce.backends.roster import Roster
 from mapreduce.children import Child, DiedError
-from mapreduce.documents import Input
 from mapreduce.engine.scheduler import TaskError, Try
 from mapreduce.options import usable_cores
 
@@ -97,9 +96,6 @@ class Processes:
                 return self._run(task, attempt, name)
             except DiedError:
                 raise TaskError("It died: it crashed, exited or ran out of memory.") from None
-
-    def workers_see(self, input: Input, attempt: Try) -> bool:
-        return False  # It is no cluster.
 
     def notes(self) -> list[str]:
         return []

@@ -7,9 +7,10 @@ from typing import Any
 import click
 
 import mapreduce
+from mapreduce.api.output import Output
 from mapreduce.cli.arguments import job_options, view_options
 from mapreduce.cli.help import Command
-from mapreduce.cli.output import Output, output_options, page_options, take_output, take_page
+from mapreduce.cli.output import output_options, page_options, take_output, write
 from mapreduce.cli.terminal import finish, finish_reading, finish_unfiltered, showing_progress
 from mapreduce.exports.formats import FORMATS, WORDS
 from mapreduce.options import GROUPS, Filters, ReadOptions
@@ -45,32 +46,22 @@ def count(sources: tuple[str, ...], table: str | None, **options: Any) -> None:
     output = take_output(options, sources, WORDS if view.name == "words" else ())
     if options["range"] and output.format.only:
         raise click.UsageError("This format has no place for --range: choose another.")
-    page = take_page(options, sources, output)
-    is_words = view.name == "words"
-    if is_words and options["dask"] and not page and _written_by_workers(sources, output, options):
-        return
-    with showing_progress() as progress, api.session(options, progress, page=page) as job:
-        result = job.count_words(sources) if is_words else job.count(sources, view.reads_text)
-        rows = result.table_for(output.format.name, table, job.context, **arguments)
-        if output.path:
-            progress.begin("Writing")
-            output.write(rows)
-    if not output.path:
-        output.write(rows)
-    (finish if view.filters else finish_unfiltered)(result)
-
-
-def _written_by_workers(sources: tuple[str, ...], output: Output, options: dict[str, Any]) -> bool:
-    """Count, if the output is a folder whose parts the reducers can write themselves."""
-    from mapreduce import api
-    from mapreduce.pipeline.word_parts import count_into, suits
-
-    if not (output.path and suits(options, output.format)):
-        return False
     with showing_progress() as progress, api.session(options, progress) as job:
-        found = count_into(output.path, output.format, job.gather(sources), job.context)
-    finish_reading(*found)
-    return True
+        if view.name == "words":
+            result = job.count_words(sources, output)
+        else:
+            result = job.count(sources, view.reads_text, output)
+        if not result.is_written:
+            rows = result.table_for(output.format.name, table, job.context, **arguments)
+            if output.path:
+                progress.begin("Writing")
+                write(rows, output)
+    if not output.path:
+        write(rows, output)
+    if result.is_written:
+        finish_reading(result.documents, result.notes)
+    else:
+        (finish if view.filters else finish_unfiltered)(result)
 
 
 # Unknown options pass as arguments, so that a MIN_COUNT of -1 is answered with its range.
@@ -90,7 +81,7 @@ def frequencies(file: str, ignore_list: Path, min_count: str, **options: Any) ->
     options |= {"rule": "alnum", "ignore": ignore_list, "min_count": min_count, "sort": "word"}
     with showing_progress() as progress:
         result = mapreduce.count(file, progress=progress, **options)
-    Output(FORMATS["table"], None).write(replace(result.table(), footer=""))
+    write(replace(result.table(), footer=""), Output(format=FORMATS["table"]))
     finish(result)
 
 
@@ -110,5 +101,5 @@ def merge(paths: tuple[str, ...], **options: Any) -> None:
 
     output = take_output(options, paths, WORDS)
     result = Result(added([mapreduce.load(path) for path in paths])).filtered(**options)
-    output.write(result.table_for(output.format.name))
+    write(result.table_for(output.format.name), output)
     finish(result)

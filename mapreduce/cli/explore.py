@@ -6,7 +6,7 @@ import click
 
 from mapreduce.cli.arguments import job_options, view_options
 from mapreduce.cli.help import Command
-from mapreduce.cli.output import output_options, take_output
+from mapreduce.cli.output import output_options, take_output, write
 from mapreduce.cli.terminal import finish_unfiltered, showing_progress, warn
 from mapreduce.options import (
     CountOptions,
@@ -58,7 +58,7 @@ def concordance(
             warn(f"--{name} hides neighbours, and changes nothing in the table of {table}.")
     with showing_progress() as progress:
         rows, result = look_up(word, sources, table, options, progress)
-    output.write(rows[:limit])
+    write(rows[:limit], output)
     finish_unfiltered(result)
 
 
@@ -90,5 +90,5 @@ def keywords(sources: tuple[str, ...], reference: tuple[str, ...], **options: An
     output = take_output(options, sources + reference)
     with showing_progress() as progress:
         table, counts = compare(sources, reference, options, progress)
-    output.write(table)
+    write(table, output)
     finish_unfiltered(*counts)

@@ -1,33 +1,18 @@
 """Where a command writes its table, and in which format: the flags, checks and writing."""
 
-import os
 import sys
 from collections.abc import Iterable
-from itertools import chain
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from mapreduce.api.page import Page
+from mapreduce.api.output import Output
 from mapreduce.cli.arguments import Decorator, stacked
-from mapreduce.exports.formats import Columns, OutputFormat, formats_of, output_format
-from mapreduce.exports.output import refuse_inputs, send
+from mapreduce.exports.formats import Columns, formats_of
+from mapreduce.exports.output import send
 
 if TYPE_CHECKING:
     from mapreduce.exports.table import Table
-
-
-class Output(NamedTuple):
-    format: OutputFormat
-    path: str | None
-    """None for standard output."""
-
-    def write(self, table: "Table") -> None:
-        if self.path:
-            table.save(self.path, self.format.ending)
-        else:
-            send(table.chunks(self.format.ending), sys.stdout.buffer)
 
 
 class _Format(click.Choice):  # type: ignore[type-arg]
@@ -60,38 +45,24 @@ page_options = stacked(
 )
 
 
-def take_page(options: dict[str, Any], inputs: Iterable[str], output: Output) -> Page:
-    page = Page.take(options)
-    if page and page.path is None:
-        raise click.UsageError("--follow is shown on a page: add --page PATH.")
-    page.check([*inputs, *filter(None, [output.path])])
-    return page
-
-
 def take_output(
-    options: dict[str, Any], inputs: Iterable[str], columns: Columns = (), default: str = ""
+    options: dict[str, Any], inputs: Iterable[object], columns: Columns = (), default: str = ""
 ) -> Output:
-    """Take those two out of a command's options.
+    """Take those options out of a command's. Without -o, its table goes to standard output."""
+    if options.get("follow") is not None and options["page"] is None:
+        raise click.UsageError("--follow is shown on a page: add --page PATH.")
+    if options["output"]:
+        return Output.take(options, inputs, columns, default or "tsv")
+    name = options.pop("format") or default or ("table" if sys.stdout.isatty() else "tsv")
+    output = Output.take(options, inputs, columns, name)
+    format = output.format
+    if format.folder or ((format.binary or format.compression) and sys.stdout.isatty()):
+        raise click.UsageError(f"The {name} format needs a place to write to: add -o PATH.")
+    return output
 
-    Refuse now what would destroy an input, or would fail only after a long count.
-    """
-    name, path = options.pop("format"), options.pop("output")
-    default = default or ("table" if sys.stdout.isatty() and not path else "tsv")
-    format = output_format(path or "", name, columns, default)
-    if not path:
-        if format.folder or ((format.binary or format.compression) and sys.stdout.isatty()):
-            raise click.UsageError(f"The {name} format needs a place to write to: add -o PATH.")
-    elif format.folder:
-        from mapreduce.exports.folder import Folder  # It loads Arrow.
 
-        Folder(path)  # It must be new.
-    elif os.path.isdir(path):
-        raise click.ClickException(
-            f"Cannot write {path!r}: it is a folder. For part files, name a new one, with a slash."
-        )
-    elif not Path(path).parent.is_dir():
-        raise click.ClickException(f"Cannot write {path!r}: its folder does not exist.")
+def write(table: "Table", output: Output) -> None:
+    if output.path:
+        table.save(output.path, output.format.ending)
     else:
-        values = chain(*(x if isinstance(x, tuple) else [x] for x in options.values()))
-        refuse_inputs(path, [*inputs, *(value for value in values if isinstance(value, Path))])
-    return Output(format, path)
+        send(table.chunks(output.format.ending), sys.stdout.buffer)

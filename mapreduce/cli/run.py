@@ -7,10 +7,9 @@ from typing import Any
 
 import click
 
-import mapreduce
 from mapreduce.cli.arguments import job_options, stacked
 from mapreduce.cli.help import Command
-from mapreduce.cli.output import output_options, page_options, take_output, take_page
+from mapreduce.cli.output import output_options, page_options, take_output, write
 from mapreduce.cli.terminal import finish_reading, showing_progress, warn
 from mapreduce.exports.formats import PAIRS
 from mapreduce.options import (
@@ -86,20 +85,16 @@ def _run_job(
     values: bool,
     **options: Any,
 ) -> None:
+    from mapreduce.api.run import run_chain
+
     if not (sources or options["urls"]):
         raise click.UsageError("Missing argument 'SOURCE...'.")
-    files = [step for step in (job, *then) if isinstance(step, str)]
-    inputs = [*sources, *files, *options["file"]]
-    output = take_output(options, inputs, PAIRS, default="tsv")
-    page = take_page(options, inputs, output)
-    options |= {"page": page.path, "follow": page.follow}
+    output = take_output(options, [job, *then, *sources], PAIRS, default="tsv")
     explain = explain or any(options[name] for name in _LESSONS)
-    if output.path:
-        options |= {"output": output.path, "format": output.format.ending, "values": values}
     with showing_progress() as progress, redirect_stdout(sys.stderr):
-        result = mapreduce.run([job, *then], sources, progress=progress, **options)
+        result = run_chain([job, *then], sources, output, progress, values=values, **options)
     if not output.path:
-        output.write(result.table(values))
+        write(result.table(values), output)
     for number, trace in enumerate(result.traces if explain else (), 1):
         if then:
             warn(f"Step {number}")

@@ -8,7 +8,7 @@ import click
 
 from mapreduce.cli.arguments import job_options
 from mapreduce.cli.help import Command
-from mapreduce.cli.output import output_options, page_options, take_output, take_page
+from mapreduce.cli.output import output_options, page_options, take_output, write
 from mapreduce.cli.terminal import finish_reading, showing_progress
 from mapreduce.options import (
     CountOptions,
@@ -18,7 +18,6 @@ from mapreduce.options import (
     ReadOptions,
     SupplyOptions,
     WordOptions,
-    conflicts,
 )
 
 
@@ -39,12 +38,7 @@ from mapreduce.options import (
 @job_options(EngineOptions, only=("reducers", "on"))
 @job_options(JobOptions, SupplyOptions, WordOptions, ReadOptions, CountOptions)
 def timing(
-    sources: tuple[str, ...],
-    thread_counts: str | None,
-    job: str | None,
-    gil: bool,
-    no_combiner: bool,
-    **options: Any,
+    sources: tuple[str, ...], thread_counts: str | None, job: str | None, gil: bool, **options: Any
 ) -> None:
     """Time the same job on one thread and on N.
 
@@ -54,33 +48,15 @@ def timing(
     lexmill timing book.txt --job word_count --on threads
     lexmill timing book.txt --gil
     """
-    from mapreduce import api
-    from mapreduce.api.run import write_timing_page
-    from mapreduce.pipeline import jobs
-    from mapreduce.timings import report
-    from mapreduce.timings.timer import Timer
-    from mapreduce.userjobs.chain import Chain
-    from mapreduce.userjobs.supplies import Supplies
+    from mapreduce.api.run import time_ways
 
-    supplies = Supplies.take(options)
     typed = [None] if thread_counts is None else thread_counts.split(",")
     numbers = sorted({Options.parse(n=each).engine.threads for each in typed})
-    if gil and (job or options["on"] or no_combiner or numbers[1:]):
+    if gil and (job or options["on"] or options["no_combiner"] or numbers[1:]):
         raise click.UsageError("--gil takes one N, and chooses its own jobs and where they run.")
-    inputs = [*sources, job] if job else sources
-    output = take_output(options, inputs, default="table")
-    page = take_page(options, inputs, output)
-    with (
-        showing_progress() as progress,
-        redirect_stdout(sys.stderr),
-        api.session(options | {"n": numbers[-1]}, progress, not job, page) as call,
-    ):
-        chain = Chain.to_time(job, call.context.options, no_combiner, supplies)
-        if gil:  # Two of its three ways are a job in Python.
-            conflicts.check_job(call.context.options.replace(by_document=None))
-        corpus = call.gather(sources)
-        timer = Timer(jobs.read(chain, corpus, call.context), call.context, chain)
-        timings = timer.gil() if gil else {f"N = {x.threads}": x for x in timer.sweep(numbers)}
-        write_timing_page(page, timer, timings)
-    output.write(report.written(timings, gil, "pairs" if job else "words"))
-    finish_reading(timer.documents, corpus.notes_on(timer.documents, call.context.options))
+    output = take_output(options, [job, *sources], default="table")
+    with showing_progress() as progress, redirect_stdout(sys.stderr):
+        timed = time_ways(job, sources, output, progress, numbers, gil, n=numbers[-1], **options)
+    if not output.path:
+        write(timed.table, output)
+    finish_reading(timed.documents, timed.notes)

@@ -100,10 +100,10 @@ def table_of_lines(path: Path, length: int) -> Table:
     return pairs_table(length, as_json, lambda span: map(b"".join, _batches(path, span)))
 
 
-def keep_keys(path: Path, batches: Iterable[tuple[list[str], list[str]]]) -> None:
+def keep_keys(path: Path, keys: Iterable[Any]) -> None:
     """A tsv file writes 7 and "7" alike, so the keys of the one at `path` are also kept as JSON."""
     with _keys_file(path).open("wb") as file:
-        file.writelines(encoded("\n".join([*keys, ""])) for keys, _ in batches)
+        file.writelines(encoded(f"{_to_json(key)}\n") for key in keys)
 
 
 def shape_of(batches: Iterable[tuple[list[str], list[str]]], values: bool = False) -> Shape:

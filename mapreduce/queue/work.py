@@ -20,6 +20,7 @@ from mapreduce.crawling import Seed
 from mapreduce.documents import Document, Text, Upload
 from mapreduce.engine.stopping import stoppable
 from mapreduce.errors import CancelledError, InputError, LimitError, NothingReadError
+from mapreduce.exports.pairs import keep_keys
 from mapreduce.options.parts import Part, field_in
 from mapreduce.pipeline import Corpus, Source, jobs
 from mapreduce.progress import Progress
@@ -143,6 +144,7 @@ def _run_program(job: JobRecord, program: Chain, context: Context) -> None:
     context.progress.begin("Saving")
     job.pairs.file.parent.mkdir()
     result.save(job.pairs.file, "tsv")
+    keep_keys(job.pairs.file, (key for key, _ in result))
     job.pairs.index()
     store_text(job.pairs.trace_file, json.dumps(asdict(result.trace)))
     path = programs.find(job.program or "", context.settings)

@@ -1,56 +1,14 @@
-"""A count whose filters were applied on the workers, so that the other words never left them.
+"""Results of counts whose words stayed on a cluster's workers, all or some of them."""
 
-Each word is in one reducer. So the words that the filters keep of the whole count are among those
-that they keep of each reducer's output.
-"""
-
-from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
+from html import escape
 from typing import Any, NoReturn, Self
 
-import numpy as np
-
 from mapreduce.counts import Counts
-from mapreduce.engine.shuffle import loaded
-from mapreduce.engine.tasktracker import ReduceOutput
 from mapreduce.errors import LexmillError
-from mapreduce.options import Filters, Options
-from mapreduce.progress import Progress
-from mapreduce.results.columns import joined, take
+from mapreduce.results.columns import take
 from mapreduce.results.counted import Counted
-from mapreduce.results.filtering import Listing, keep
+from mapreduce.results.filtering import Kept, Listing
 from mapreduce.views.result import Result
-
-
-def cutter_for(options: Options) -> Callable[[ReduceOutput, Progress], ReduceOutput] | None:
-    """A last step for each reducer, if it has filters to apply and nothing needs the rest."""
-    counting, filters = options.counting, options.filters
-    needs_all = (
-        counting.lemmas or counting.by_document or counting.range or options.reading.group_by
-    )
-    if needs_all or replace(filters, sort=Filters.sort) == Filters():
-        return None
-    return partial(_cut, Options(words=options.words, counting=counting, filters=filters))
-
-
-def _cut(options: Options, output: ReduceOutput, progress: Progress) -> ReduceOutput:
-    batches: list[Any] = []
-    wanted = options.filters.top
-    for words in loaded(output.batches):
-        progress.check()
-        rows = keep(Counted(words, (), options), options.replace(top=wanted)).rows
-        if len(rows) or not batches:  # One word more shows that there were words to filter.
-            batches.append(take(words, np.asarray(rows)) if len(rows) else words[:1])
-        if wanted and not (wanted := wanted - len(rows)):
-            break
-    return replace(output, batches=[joined(batches)] if options.filters.top else batches)
-
-
-def as_cut_down(result: Result) -> Result:
-    """The result of a count that had a cutter. If that dropped no word, it is whole."""
-    is_whole = result.trace.counters["reduce_input_groups"] == result.distinct_words
-    return result if is_whole else CutDownResult(result.counted)
 
 
 class CutDownResult(Result):
@@ -99,3 +57,22 @@ class CutDownResult(Result):
             f" {self.distinct_words:,} distinct words that its filters keep. For more, count again"
             " without `top`, `min_count`, `ignore` and `stopwords`, and filter that result."
         )
+
+
+class WrittenResult(CutDownResult):
+    """The reducers wrote its words as part files, so it has only the totals."""
+
+    is_written = True
+
+    @property
+    def kept(self) -> Kept:
+        self._refuse()
+
+    def _refuse(self) -> NoReturn:
+        raise LexmillError(
+            "The workers wrote this count's words to the output folder, so they are not here."
+            " Read that folder with `mapreduce.load`, or leave out `output`."
+        )
+
+    def _repr_html_(self) -> str:
+        return escape(repr(self))

@@ -35,6 +35,9 @@ class Result(Filtered, Mapping[str, int]):
     `counts`, `total_words` and `distinct_words` are those of the whole text, whatever the filters.
     """
 
+    is_written = False
+    """Whether a cluster's workers wrote the words as part files, and sent none back."""
+
     def __add__(self, other: "Result") -> "Result":
         """The sum of two counts. Raises InputError if they were made by different word rules."""
         return Result(added([self, other])) if isinstance(other, Result) else NotImplemented

@@ -84,3 +84,41 @@ def test_a_pipe_is_written_to_and_not_replaced():
     mapreduce.count_text("x").save("pipe")
     assert os.read(reader, 100) == b"x\t1\n"
     os.close(reader)
+
+
+@pytest.mark.parametrize("option", ["output", "page"])
+@pytest.mark.parametrize("name", ["a.txt", "list.txt", "first.py", "second.py"])
+def test_a_job_from_python_replaces_no_text_side_file_or_step(tmp_path, option, name):
+    for step in ("first.py", "second.py"):
+        (tmp_path / step).write_text("def mapper(key, value):\n    yield value, 1\n")
+    before = (tmp_path / name).read_text()
+    with pytest.raises(mapreduce.InputError, match="would replace an input"):
+        mapreduce.run(["first.py", "second.py"], "a.txt", files=["list.txt"], **{option: name})
+    assert (tmp_path / name).read_text() == before
+
+
+def test_a_timing_replaces_no_side_file():
+    arguments = "timing a.txt --job word_count --file list.txt -o list.txt"
+    assert "would replace an input" in CliRunner().invoke(lexmill, arguments).stderr
+
+
+@pytest.mark.parametrize(("path", "why"), [("gone/x.tsv", "does not exist"), ("in", "a folder")])
+def test_python_refuses_a_bad_place_before_it_reads_anything(path, why):
+    with pytest.raises(mapreduce.InputError, match=why):
+        mapreduce.run("no_such_job.py", "no_such.txt", output=path)
+    with pytest.raises(mapreduce.InputError, match=why):
+        mapreduce.count("no_such.txt", output=path)
+
+
+def test_a_count_from_python_takes_an_output(tmp_path):
+    assert mapreduce.count("a.txt", output="out.csv")["the"] == 1
+    assert dict(mapreduce.load("out.csv")) == {"the": 1, "text": 1}
+
+
+def test_a_count_gives_a_job_the_words_that_its_filters_keep():
+    class Same:
+        def mapper(self, word, count):
+            yield word, count
+
+    counted = mapreduce.count_text("b a b c c c", min_count=2)
+    assert list(mapreduce.run(Same, counted, on="threads")) == [("b", 2), ("c", 3)]

@@ -225,3 +225,13 @@ def test_a_counts_reducers_on_dask_write_what_this_machine_would(folder, monkeyp
 def test_json_lines_load_as_other_tools_write_them(folder):
     (folder / "x.jsonl").write_text('{"count":2,"word":"2020-01-01"}\r\n{"count":1,"word":"a"}')
     assert dict(mapreduce.load("x.jsonl")) == {"2020-01-01": 2, "a": 1}
+
+
+def test_a_count_that_the_workers_wrote_has_its_totals_and_refuses_its_words(folder):
+    result = mapreduce.count("in.txt", output="out/", format="jsonl.gz", dask="local", n=2)
+    saved = mapreduce.load("out/")
+    assert dict(saved) == dict(mapreduce.count("in.txt"))
+    assert (result.total_words, result.distinct_words) == (saved.total_words, len(saved))
+    for ask in (dict, len, lambda x: x["the"], lambda x: x.most_common(), lambda x: x.to_pandas()):
+        with pytest.raises(mapreduce.LexmillError, match="to the output folder"):
+            ask(result)

@@ -164,3 +164,9 @@ def test_an_endless_job_is_stopped_and_the_next_count_runs(make_app, tmp_path, o
 @pytest.mark.parametrize("option", [{"reducers": "0"}, {"as": "pairs"}], ids=str)
 def test_a_count_refuses_what_only_a_program_can_take(user, option):
     assert "job of your own" in Page(user.post("/", text="a", **option), 400).text()
+
+
+def test_a_download_keeps_the_type_of_its_keys(user):
+    job = user.count(text="abc\nabc\n", job="lengths")
+    with user.get(f"/jobs/{job}/pairs.jsonl") as download:
+        assert download.text == '{"key": 3, "value": 2}\n'
