@@ -105,6 +105,10 @@ class Child(Generic[Request, Answer]):
         """End the process alone, which is quicker."""
         self.process.kill()
         self.process.wait()
+        self.dismiss()
+
+    def dismiss(self) -> None:
+        """Close the pipes, so that the process cleans up and ends by itself."""
         for pipe in filter(None, (self.process.stdin, self.process.stdout)):
             with suppress(OSError):
                 pipe.close()
@@ -137,7 +141,7 @@ def serve(
     sys.stdout = sys.stderr
     if hasattr(os, "register_at_fork"):  # A fork that kept the pipe would hide this one's death.
         os.register_at_fork(after_in_child=lambda: os.dup2(2, answers.fileno(), False))
-    end_with_parent(clean_up, requests.put)
+    threading.Thread(target=_listen, args=(take_stdin(), requests, clean_up), daemon=True).start()
     try:
         while True:
             answers.write(_reply(answer, requests.get()))
@@ -165,20 +169,12 @@ def take_stdin() -> int:
     return pipe
 
 
-def end_with_parent(
-    clean_up: Callable[[], object] = lambda: None,
-    receive: Callable[[bytes], object] = lambda message: None,
-) -> None:
-    """In a child: end once the parent's pipe closes, as it does even if the parent is killed."""
-    pipe = take_stdin()
-
-    def watch() -> None:
-        with open(pipe, "rb") as messages, suppress(OSError, EOFError, pickle.UnpicklingError):
-            while True:
-                receive(pickle.load(messages))
-        _end(clean_up)
-
-    threading.Thread(target=watch, daemon=True).start()
+def _listen(pipe: int, requests: SimpleQueue[bytes], clean_up: Callable[[], object]) -> NoReturn:
+    """Take requests until the parent's pipe closes, as it does even if the parent is killed."""
+    with open(pipe, "rb") as messages, suppress(OSError, EOFError, pickle.UnpicklingError):
+        while True:
+            requests.put(pickle.load(messages))
+    _end(clean_up)
 
 
 def _end(clean_up: Callable[[], object]) -> NoReturn:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -75,7 +74,7 @@ def _dask_client(address: str) -> Any:
 
     credentials = None
     if address == "local":
-        address, credentials = json.loads(local.dask_cluster())
+        address, credentials = local.dask_cluster()
 
     from distributed import Client, Security
 

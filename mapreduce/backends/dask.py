@@ -66,7 +66,7 @@ class Dask(ClusterBackend):
         self._admitted: set[str] = set()
         """The workers that S3 has given an object."""
         self._refused = defaultdict[int, set[str]](set)
-        """Those that it has refused some of a split, by the split's start."""
+        """The workers that S3 has refused an object of a split, by the split's start."""
         self._notes: dict[str, str] = {}
 
     def launch(self, task: Task, attempt: Try) -> tuple[Any, int]:
@@ -124,7 +124,7 @@ class Dask(ClusterBackend):
         return output, spilled
 
     def _check_access(self, task: MapTask[Any], findings: Findings, attempt: Try) -> None:
-        """What S3 refuses one worker, it may give another. Only a second refusal is believed."""
+        """If S3 refused an object, fail the try: the fault may lie in this worker's keys."""
         worker, documents = attempt.worker, findings.documents
         if any(x.status == "counted" and x.name.startswith("s3://") for x in documents.values()):
             self._admitted.add(worker)
@@ -139,7 +139,7 @@ class Dask(ClusterBackend):
         if not is_final:
             self._notes[worker] = _refusal([worker])
             raise TaskError(self._notes[worker])
-        for each in tried & self._admitted or tried:  # It is the object that is closed.
+        for each in tried & self._admitted or tried:  # The object is at fault, not the workers.
             self._cluster.failed.discard(each)
             self._notes.pop(each, None)
         for id, document in refused.items():

@@ -34,7 +34,7 @@ class Piece(NamedTuple):
 
 @dataclass(frozen=True)
 class OnShelves(Destination):
-    """For every step but the last."""
+    """The destination of every step but the last: the shelf of the task's own worker."""
 
     job: Job[Any]
     seconds: float

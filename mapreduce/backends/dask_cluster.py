@@ -41,7 +41,7 @@ class Cluster(Roster):
         self.client, self.seconds, self._address = client, seconds, client.scheduler.address
         self.id = uuid.uuid4().hex
         self.shelves: dict[Place, Any] = {}
-        """For each, the future of one task that used it, which keeps it there."""
+        """The future of one task on each shelf. The worker deletes a shelf once none is held."""
         self.lost: dict[Place, str] = {}
         """The shelves that cannot be read, and why."""
         self.heard: dict[Any, tuple[float, int]] = {}

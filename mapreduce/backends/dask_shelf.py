@@ -1,4 +1,4 @@
-"""Where a job's data waits on a Dask worker: in one file, from which other workers fetch it.
+"""A shelf is the file on a Dask worker that holds a job's data, for other workers to fetch.
 
 Dask holds a task's whole input in memory, and a reducer's may be larger. So, as in Hadoop, map
 output lies on its worker's disk, and a reducer fetches a batch at a time, over Dask's connections.
@@ -32,7 +32,7 @@ _lock = threading.Lock()
 
 
 class Place(NamedTuple):
-    """Which shelf. A worker that starts anew at the same address has another."""
+    """Identifies a shelf. A worker that restarts at the same address gets a new id."""
 
     worker: str
     id: str

@@ -3,9 +3,8 @@
 import atexit
 import secrets
 import subprocess
-import tempfile
 from dataclasses import replace
-from functools import cached_property
+from typing import Any
 
 from mapreduce import children
 from mapreduce.errors import LexmillError
@@ -18,55 +17,40 @@ WORKERS = min(max(usable_cores(), 2), 4)
 TOKEN = secrets.token_urlsafe()
 """Keeps the machine's other users out of the local services."""
 
-_children: dict[str, "_Child"] = {}
+_children: dict[str, children.Child[Any, Any]] = {}
+_addresses: dict[children.Child[Any, Any], Any] = {}
 _lock = fork_safe_lock()
 
 
 def services(settings: Settings) -> list[str]:
     """The URLs of local `lexmill worker`s."""
-    arguments = ["mapreduce", "worker", "--port", "0", "--end-with-parent"]
-    variables = replace(settings, worker_token=TOKEN).to_environment()
+    names = [f"worker {i + 1}" for i in range(WORKERS)]
+    return _started(names, "mapreduce.service.local", replace(settings, worker_token=TOKEN))
+
+
+def dask_cluster() -> tuple[str, dict[str, str]]:
+    """The address of a local Dask scheduler, and the keys for it."""
+    [(address, credentials)] = _started(["Dask cluster"], "mapreduce.backends.local_dask", WORKERS)
+    return address, credentials
+
+
+def _started(names: list[str], module: str, request: object) -> list[Any]:
+    """Run the module once for each name, unless it is running. Each answers with its address."""
     with _lock:
-        started = [_running(f"worker {i + 1}", arguments, variables) for i in range(WORKERS)]
-        return [child.greeting.split()[-1] for child in started]
-
-
-def dask_cluster() -> str:
-    """The JSON in which a local Dask cluster says how to reach it."""
-    with _lock:
-        return _running("Dask cluster", ["mapreduce.backends.local_dask"], {}).greeting
-
-
-class _Child:
-    """A module of ours, run in a process of its own, that prints one line when it is ready."""
-
-    def __init__(self, name: str, arguments: list[str], variables: dict[str, str]) -> None:
-        self._name = name
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115
-        self.process = children.start(
-            *arguments,
-            variables=variables,
-            stdout=subprocess.PIPE,
-            stderr=self._log,
-            start_new_session=True,  # Ctrl-C in a notebook stops the job, not its workers.
-        )
-        atexit.register(self._dismiss)
-
-    @cached_property
-    def greeting(self) -> str:
-        assert self.process.stdout
-        if line := self.process.stdout.readline():
-            return line.decode()
-        self._log.seek(0)
-        reason = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
-        raise LexmillError(f"The local {self._name} did not start. {reason}")
-
-    def _dismiss(self) -> None:
-        for file in filter(None, (self.process.stdin, self.process.stdout, self._log)):
-            file.close()
-
-
-def _running(name: str, arguments: list[str], variables: dict[str, str]) -> _Child:
-    if name not in _children or _children[name].process.poll() is not None:
-        _children[name] = _Child(name, arguments, variables)
-    return _children[name]
+        for name in names:
+            if name not in _children or not _children[name].is_alive:
+                _children[name] = children.Child(
+                    module,
+                    variables={"OPENBLAS_NUM_THREADS": "1"},
+                    stderr=subprocess.DEVNULL,
+                    start_new_session=True,  # Ctrl-C in a notebook stops the job, not its workers.
+                )
+                atexit.register(_children[name].dismiss)
+        for name in names:
+            try:
+                if (child := _children[name]) not in _addresses:
+                    _addresses[child] = child.ask(request, check=lambda: None)
+            except Exception as error:
+                reason = str(error) or "It crashed, or ran out of memory."
+                raise LexmillError(f"The local {name} did not start. {reason}") from None
+        return [_addresses[_children[name]] for name in names]

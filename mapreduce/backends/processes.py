@@ -35,7 +35,7 @@ if hasattr(os, "register_at_fork"):
 
 @contextmanager
 def processes(n: int) -> Iterator[Processes]:
-    """Workers for one job: those of the last, if new ones would be no different."""
+    """Workers for one job. The last job's are reused if new ones would start the same."""
     count = min(n, max(8, 2 * usable_cores()))  # As many as threads have slots.
     setting = count, _inherited()
     kept, timer = _idle.pop(setting, (None, None))
@@ -61,7 +61,7 @@ def _inherited() -> str:
     try:
         places = os.getcwd(), os.stat(".").st_ino, os.fstat(2)[1:3]
     except OSError:
-        return repr(time.perf_counter_ns())  # It is not known, so nothing is the same.
+        return repr(time.perf_counter_ns())  # Equal to no other, so no worker is reused.
     return repr([places, sys.path, os.environ, tempfile.gettempdir()])
 
 
@@ -101,7 +101,7 @@ class Processes:
         return []
 
     def tidy(self) -> None:
-        """Leave nothing of a job for the next: no file, and no worker that its code has changed."""
+        """Delete the job's files, and kill the workers whose state its code has changed."""
         while self._spoiled:
             self._workers[self._spoiled.pop()].kill()
         for path in self._folder.iterdir():
@@ -119,7 +119,7 @@ class Processes:
         return Child(*arguments, variables={"OPENBLAS_NUM_THREADS": "1"})
 
     def _run(self, task: Task, attempt: Try, name: str) -> tuple[Any, int]:
-        """Give what the task gives. If the try is given up, the process is killed."""
+        """Run the task in that process. If the try is cancelled, the process is killed."""
         if not self._workers[name].is_alive:
             self._workers[name].close()
             self._workers[name] = self._start()

@@ -79,8 +79,7 @@ def serve(port: int | None, **flags: Any) -> None:
     type=click.IntRange(0, 65535),
     help="0 picks a free one.",
 )
-@click.option("--end-with-parent", is_flag=True, hidden=True)
-def worker(host: str, port: int, end_with_parent: bool) -> None:
+def worker(host: str, port: int) -> None:
     """Serve /map, /reduce and /combine until Ctrl-C.
 
     \b
@@ -88,11 +87,8 @@ def worker(host: str, port: int, end_with_parent: bool) -> None:
     curl -H 'Content-Type: text/plain' -d 'to be or not to be' http://127.0.0.1:8100/map
     lexmill count book.txt --workers http://127.0.0.1:8100
     """
-    from mapreduce import children
     from mapreduce.service.app import listen  # `lexmill --help` need not load the kernel.
 
-    if end_with_parent:
-        children.end_with_parent()
     server = listen(host, port, Settings.from_environment())
     name = f"[{host}]" if ":" in host else host
     try:

@@ -1,4 +1,4 @@
-"""Output that reduce tasks write down themselves, so that it never passes the coordinator."""
+"""Output that reduce tasks write themselves, so that it never passes through the coordinator."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class Destination(Protocol):
         """Write one try's output and give a receipt, or None if this machine cannot reach it."""
 
     def revised(self, receipts: Sequence[Any]) -> tuple[Self, list[int]]:
-        """The tasks that must write again so that all parts agree, and where they do so."""
+        """If the parts' columns differ: a destination that fixes them, and the tasks to rerun."""
         return self, []
 
 

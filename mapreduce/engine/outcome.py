@@ -26,7 +26,7 @@ class Outcome(Generic[P]):
     reports: list[MapReport]
     notes: list[str]
     parts: Sequence[Any] = ()
-    """Each last task's own output, or its receipt if it wrote that down. A count keeps none."""
+    """Each reduce task's output, or its receipt if it wrote a part. A count keeps no outputs."""
 
     def __iter__(self) -> Iterator[P]:
         """Yield the sorted output: in one batch, unless it had to go to disk."""
@@ -80,7 +80,7 @@ class Outcome(Generic[P]):
 
 
 def keys_to_follow(reports: Sequence[MapReport], asked: tuple[str, ...]) -> tuple[str, ...]:
-    """Unless some were asked for: the busiest keys whose trails no map task can have missed."""
+    """The keys that were asked for, or else the busiest ones that all map tasks sampled in full."""
     if asked:
         return asked
     made = _made(reports)

@@ -92,7 +92,7 @@ class _Task:
     failed_on: list[str] = field(default_factory=list)
     has_backup: bool = False
     outputs: list[Any] = field(default_factory=list)
-    """That of the first try to finish, and never another."""
+    """Empty, or the output of the first try to finish."""
     seconds: float = 0.0
 
 

@@ -145,7 +145,7 @@ class ReduceOutput:
     counters: Counter[str]
     receipt: Any = None
     record: ReduceRecord | None = None
-    """These two stand for the batches, once the task has delivered them."""
+    """The receipt and the record replace the batches, if the task wrote those itself."""
 
 
 @dataclass(frozen=True)
@@ -156,7 +156,7 @@ class ReduceTask(Generic[P]):
     reducers: int
     memory: int
     deliver: Callable[[ReduceOutput, Progress], ReduceOutput] | None = None
-    """Writes the output down where the task runs."""
+    """A last step on the task's own machine, which writes the output or filters it."""
 
     def run(
         self, progress: Progress, reduce: Callable[[Sequence[P]], P] | None = None

@@ -62,7 +62,7 @@ class _Source:
 
     raw: Callable[[], IO[bytes]]
     is_count: bool = True
-    """The user says so. It may then also be empty, or a job's keys and values."""
+    """The user gave it as a count. It may then also be empty, or hold a job's keys and values."""
 
     @cached_property
     def _codec(self) -> str | None:
@@ -97,7 +97,7 @@ def load(path: AnyPath) -> Counted:
 
 
 def saved_count(path: AnyPath) -> Counted | None:
-    """The same, but None if the start of the file shows that it is something else."""
+    """As `load`, but None if the start of the file shows that it is something else."""
     is_on_disk = os.path.isfile(path) or os.path.isdir(path)
     return _opened(os.fspath(path), is_count=False) if is_on_disk else None
 
@@ -121,7 +121,7 @@ def _opened(name: str, is_count: bool) -> Counted | None:
 
 
 def _files_at(name: str) -> dict[str, Callable[[], Any]]:
-    """A way to open each of a folder's files, by its name. A file that is named alone has none."""
+    """An opener for each of a folder's files, by name. A single file has an empty name."""
     if not name.startswith(s3.SCHEME):
         paths = {x: Path(name, x) for x in os.listdir(name)} if os.path.isdir(name) else {"": name}
         return {inner: partial(open, path, "rb") for inner, path in paths.items()}

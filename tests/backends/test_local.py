@@ -84,3 +84,12 @@ def test_a_count_on_threads_loads_nothing_for_clusters():
     assert not {b"mapreduce.backends.roster", b"pycurl", b"distributed", b"psutil"} & set(
         loaded.split()
     )
+
+
+def test_a_job_may_print_more_than_a_pipe_holds_on_local_dask():
+    class Noisy:
+        def mapper(self, key, value):
+            print("x" * 200_000, flush=True)
+            yield key, value
+
+    assert list(mapreduce.run(Noisy, pairs=[("a", 1)], dask="local", n=1)) == [("a", 1)]
