@@ -32,3 +32,8 @@ def seconds(value: float) -> str:
 
 def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def and_more(others: int) -> str:
+    """What follows the names that are shown, if there are others."""
+    return f" and {others:,} more" if others > 0 else ""

@@ -48,6 +48,12 @@ def conditions_in(where: Iterable[str]) -> dict[str, Condition]:
     return conditions
 
 
+def without(where: Iterable[str], *fields: str) -> list[str]:
+    """The conditions on other fields than these."""
+    folded = {field.casefold() for field in fields}
+    return [condition for condition in where if field_in(condition).casefold() not in folded]
+
+
 def any_value(where: Iterable[str]) -> tuple[str, ...]:
     """Conditions on the same fields that any value meets: they choose the whole of the part."""
     return tuple(f"{field}=*" for field in conditions_in(where))

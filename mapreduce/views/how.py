@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from mapreduce.documents import Document
 from mapreduce.drafts import AnyPath, write_whole
 from mapreduce.options.wording import for_page
-from mapreduce.printable import number, plural, printable, seconds, shorten
+from mapreduce.printable import and_more, number, plural, printable, seconds, shorten
 from mapreduce.settings import format_size
 from mapreduce.trace import Trace, Trail
 from mapreduce.userjobs.supplies import ENGINE_COUNTERS
@@ -125,7 +125,7 @@ def _static(name: str) -> str:
 
 
 def title_of(documents: Sequence[Document]) -> str:
-    more = f" and {len(documents) - 1:,} more" if len(documents) > 1 else ""
+    more = and_more(len(documents) - 1)
     return f"{last_part(documents[0].name)}{more}" if documents else "no documents"
 
 

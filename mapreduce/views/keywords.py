@@ -16,7 +16,9 @@ from mapreduce.exports.loading import saved_count
 from mapreduce.exports.table import Table
 from mapreduce.lemmas import lemmas_of
 from mapreduce.options import Options
-from mapreduce.options.parts import Part, any_value, field_in, opposite
+from mapreduce.options.parts import Part, any_value, opposite, without
+from mapreduce.printable import and_more
+from mapreduce.readers.records import summary
 from mapreduce.results.columns import take, to_arrow, valid_unicode
 from mapreduce.results.counted import Counted
 from mapreduce.results.filtering import Filtered
@@ -25,8 +27,6 @@ from mapreduce.results.methods import rule_in_words
 from mapreduce.results.wordlists import listed
 from mapreduce.views.fields import DOCUMENT
 from mapreduce.views.spread import Floats
-
-_NAMES_SHOWN = 20
 
 
 def log_likelihood(a: Integers, b: Integers, c: int, d: int) -> Floats:
@@ -56,7 +56,7 @@ def compared(
     here, there = list(part.where), None
     if group:
         field = source.options.reading.group_by or DOCUMENT
-        others = [x for x in here if field_in(x).casefold() != field.casefold()]
+        others = without(here, field)
         if against := asked.get("against"):
             there = others + [f"{field}={name}" for name in against]
         elif reference is None:
@@ -141,10 +141,9 @@ def _sides(
 def group_of(result: Filtered, names: Sequence[str], argument: str) -> Filtered:
     """The words of some groups, or of some documents if the result has no groups."""
     postings, known = result.counted.need_postings(), list(result.counted.labels)
-    for name in (name for name in names if name not in known):
-        more = f" and {len(known) - _NAMES_SHOWN:,} more" if len(known) > _NAMES_SHOWN else ""
-        choices = ", ".join(known[:_NAMES_SHOWN]) + more
-        raise OptionError(argument, f"There is no group called {name!r}. These are: {choices}.")
+    if unknown := [name for name in names if name not in known]:
+        message = f"There is no group called {unknown[0]!r}."
+        raise OptionError(argument, f"{message} These are: {summary.listed(known, 300)}.")
     chosen = np.isin(postings.documents, [known.index(name) for name in names])
     sums = np.append(0, np.cumsum(postings.counts * chosen))
     return _part(result, np.diff(sums[postings.starts]), ", ".join(names))
@@ -184,9 +183,9 @@ def comparable(source: Filtered, reference: Filtered) -> bool:
 
 
 def _name(result: Filtered) -> str:
-    if (more := len(result.documents) - 1) < 0:
+    if not (documents := result.documents):
         return "nothing"
-    return valid_unicode(result.documents[0].name) + (f" and {more:,} more" if more else "")
+    return valid_unicode(documents[0].name) + and_more(len(documents) - 1)
 
 
 def _spelled(reference: Filtered, options: Options) -> Counts:

@@ -11,7 +11,7 @@ from mapreduce.context import Context
 from mapreduce.documents import Document, File, Input, Pipe
 from mapreduce.errors import InputError
 from mapreduce.options import Filters, Options
-from mapreduce.options.parts import Part, conditions_in, field_in
+from mapreduce.options.parts import Part, conditions_in, field_in, without
 from mapreduce.readers.records.summary import listed
 from mapreduce.results.counted import Counted
 from mapreduce.results.merging import as_counted, for_forms
@@ -75,12 +75,9 @@ def _options_for(counted: Counted, part: Part) -> Options:
     field = own.reading.group_by if part.group_by is None else part.group_by or None
     if field == DOCUMENT and DOCUMENT not in listed_fields(counted):
         field = None
-    narrowed = {
-        x.casefold() for x, asked in conditions_in(part.where).items() if not asked.takes_any
-    }
-    where = [x for x in own.reading.where if field_in(x).casefold() not in narrowed]
+    narrowed = [x for x, asked in conditions_in(part.where).items() if not asked.takes_any]
     return replace(own, filters=Filters()).replace(
-        where=[*where, *part.where],
+        where=[*without(own.reading.where, *narrowed), *part.where],
         group_by=field,
         by_document=True if len(counted.documents) > 1 else None,
         range=own.counting.range and not (field and own.counting.lemmas),

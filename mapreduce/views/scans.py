@@ -55,8 +55,7 @@ def load(folder: Path) -> Arrays:
 def searching(result: Filtered, context: Context) -> Context:
     """The caller's way of running, with the result's word rule, for single words."""
     options = replace(context.options, words=result.options.words, counting=CountOptions())
-    options = options.replace(group_by=None)
-    return context.with_options(options)
+    return context.with_options(options.replace(group_by=None))
 
 
 def counts_in(arrays: Arrays) -> Counts:

@@ -17,6 +17,7 @@ from mapreduce.documents import Upload, in_number_order
 from mapreduce.errors import InputError, LimitError, OptionError
 from mapreduce.options import GROUPS, Filters, JobOptions, Options, Spec, conflicts, specs
 from mapreduce.options.openapi import field_name
+from mapreduce.printable import and_more
 from mapreduce.queue.inputs import InputFile, Inputs
 from mapreduce.queue.job import JobRecord
 from mapreduce.queue.table import MAX_NAME
@@ -101,7 +102,7 @@ def default_name(inputs: Inputs, options: Options) -> str:
     names = [file.name.strip() or "Upload" for file in inputs.received]
     names = in_number_order(names, str)
     first, *others = [name for name in names if not clutter(name)] or names or addresses
-    more = f" and {len(others):,} more" if others else ""
+    more = and_more(len(others))
     return " ".join(first[: MAX_NAME - len(more)].split()) + more
 
 

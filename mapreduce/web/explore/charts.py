@@ -8,9 +8,8 @@ import numpy as np
 
 from mapreduce.documents import NO_GROUP
 from mapreduce.exports.table import Table
-from mapreduce.printable import printable
+from mapreduce.printable import printable, shorten
 from mapreduce.web.pages.charts import Chart, Json, label, row_axis, told_apart
-from mapreduce.web.pages.wording import shorten
 
 MAX_POINTS = 300
 """Past this many documents, neighbours share a point."""
@@ -58,7 +57,8 @@ def strip(positions: Table, link: Callable[[int], str]) -> Chart:
         "hovermode": "x",
     }
     links = [link(row["offset"]) if row["count"] else "" for row in rows]
-    title = f"Where “{printable(shorten(positions.about['word'], 40))}” falls in the text"
+    word = printable(shorten(positions.about["word"].strip('"'), 40))
+    title = f"Where “{word}” falls in the text"
     return Chart(title, [bars], layout, 100, links)
 
 
@@ -91,15 +91,16 @@ def trend(
 
     `link` takes a query, the name of a document or group, and the offset of its first line.
     """
-    table = documents.to_arrow()
-    named = table["word"].unique().to_pylist() if "word" in documents.columns else None
-    words = named or [documents.about["word"]]
-    names = table["document"].to_pylist()[:: len(words)]
+    if not documents:
+        return None
+    # Not by way of Arrow, which would take a second to load pandas.
+    table = dict(zip(documents.columns, zip(*documents.rows(), strict=True), strict=True))
+    words = list(dict.fromkeys(table.get("word", [documents.about["word"]])))
+    names = table["document"][:: len(words)]
     counts, sizes, rates, lines = (
-        table[x].to_numpy().reshape(-1, len(words))
-        for x in ("count", "words", "per_million", "offset")
+        np.reshape(table[x], (-1, len(words))) for x in ("count", "words", "per_million", "offset")
     )
-    title, step = label(field) if field else "Documents in order", -(-len(names) // MAX_POINTS) or 1
+    title, step = label(field) if field else "Documents in order", -(-len(names) // MAX_POINTS)
     if field:
         rows, step = np.flatnonzero([name != NO_GROUP for name in names]), 1
         if len(rows) > MAX_GROUPS:

@@ -7,7 +7,7 @@ from typing import Any
 from mapreduce.errors import InputError, OptionError
 from mapreduce.exports.table import Table
 from mapreduce.options import Filters
-from mapreduce.options.parts import Part, field_in
+from mapreduce.options.parts import Part, without
 from mapreduce.queue.job import JobRecord
 from mapreduce.results.filtering import Filtered
 from mapreduce.views.fields import NotKeptError
@@ -39,8 +39,7 @@ def keywords_of(
 
 def _is_outside(job: JobRecord, part: Part) -> bool:
     """Whether the part, or its rest, may have rows that the job's own conditions left out."""
-    own = {field.casefold() for field in job.options.reading.conditions}
-    return any(field_in(condition).casefold() in own for condition in part.where)
+    return without(part.where, *job.options.reading.conditions) != list(part.where)
 
 
 def _side(job: JobRecord, part: Part) -> Filtered:

@@ -8,7 +8,7 @@ from wtforms.form import BaseForm
 
 from mapreduce.exports.formats import FORMATS
 from mapreduce.options import Filters, specs
-from mapreduce.printable import printable
+from mapreduce.printable import printable, shorten
 from mapreduce.queue.job import JobRecord
 from mapreduce.readers.parsed import preview_of
 from mapreduce.results.wordlists import fitting_stop_list
@@ -19,7 +19,6 @@ from mapreduce.web.filters import filter_faults, filtered, filters_in_query
 from mapreduce.web.pages.charts import bar_chart
 from mapreduce.web.pages.fields import blame, build_form, values_of
 from mapreduce.web.pages.links import page_number, word_url
-from mapreduce.web.pages.wording import shorten
 
 blueprint = Blueprint("counts", __name__, url_prefix="/jobs/<job_id>")
 blueprint.add_app_template_global(FORMATS.values, "output_formats")

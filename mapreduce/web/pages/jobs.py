@@ -10,6 +10,7 @@ from werkzeug.datastructures import MultiDict
 from wtforms import StringField
 
 from mapreduce.errors import OptionError
+from mapreduce.printable import shorten
 from mapreduce.queue.job import JobRecord
 from mapreduce.queue.kinds import MEASUREMENTS
 from mapreduce.web.context import back, cancel_work, find_job, jobs, may_cancel, my_jobs, own_job
@@ -17,7 +18,7 @@ from mapreduce.web.filters import filters_in_query
 from mapreduce.web.pages.fields import CHOICE_LABELS, blame, build_form
 from mapreduce.web.pages.form import first_page
 from mapreduce.web.pages.links import page_number
-from mapreduce.web.pages.wording import shorten, status_of
+from mapreduce.web.pages.wording import status_of
 from mapreduce.web.submission import VISITOR_OPTIONS
 
 blueprint = Blueprint("jobs", __name__, url_prefix="/jobs")

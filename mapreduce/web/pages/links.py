@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 from flask import request, url_for
 
-from mapreduce.options.parts import field_in
+from mapreduce.options.parts import without
 from mapreduce.queue.job import JobRecord
 from mapreduce.results.filtering import Filtered
 from mapreduce.views.fields import DOCUMENT
@@ -38,8 +38,7 @@ def word_url(job: JobRecord, word: str, as_written: bool = False, **more: Any) -
 def group_arguments(result: Filtered, label: str) -> dict[str, Any]:
     """The arguments of a link that narrow the address's part to one of its groups or documents."""
     field = result.options.reading.group_by or DOCUMENT
-    others = [x for x in part_in().where if field_in(x).casefold() != field.casefold()]
-    return {"where": [*others, f"{field}={label}"]}
+    return {"where": [*without(part_in().where, field), f"{field}={label}"]}
 
 
 def filters_to_carry() -> dict[str, Any]:

@@ -1,13 +1,9 @@
-"""Numbers, times, long text and progress as the pages write them."""
+"""Shares, moments and progress as the pages write them."""
 
 import time
 from dataclasses import dataclass
 
-from mapreduce.printable import number as number
-from mapreduce.printable import plural as plural
-from mapreduce.printable import printable
-from mapreduce.printable import seconds as seconds
-from mapreduce.printable import shorten as shorten
+from mapreduce.printable import number, plural, printable, shorten
 from mapreduce.queue.job import Step, Work
 from mapreduce.settings import format_size
 

@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from mapreduce.web.pages.wording import seconds
+from mapreduce.printable import seconds
 from tests.web.pages.reading import Page
 from tests.web_support import User
 

@@ -2,11 +2,11 @@
 
 import pytest
 
+from mapreduce.printable import seconds
 from mapreduce.timings.record import Timing
 from mapreduce.trace import Attempt, Trace
 from mapreduce.views import following
 from mapreduce.web.pages.timing_charts import amdahl
-from mapreduce.web.pages.wording import seconds
 from tests.web.pages.reading import Page, number
 from tests.web_support import job_id_in, until
 
