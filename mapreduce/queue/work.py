@@ -21,7 +21,7 @@ from mapreduce.documents import Document, Text, Upload
 from mapreduce.engine.stopping import stoppable
 from mapreduce.errors import CancelledError, InputError, LimitError, NothingReadError
 from mapreduce.exports.pairs import keep_keys
-from mapreduce.options.parts import Part, field_in
+from mapreduce.options.parts import Part, field_in, without
 from mapreduce.pipeline import Corpus, Source, jobs
 from mapreduce.progress import Progress
 from mapreduce.queue import programs
@@ -178,8 +178,7 @@ def part(job: JobRecord, claim: Claim, context: Context) -> None:
 def recount(job: JobRecord, claim: Claim, context: Context) -> None:
     """Count the files again for a comparison, which needs rows or fields that were not kept."""
     asked, own = Part.take(dict(claim.arguments)), context.options.reading
-    fields = {field_in(condition).casefold() for condition in asked.where}
-    where = [x for x in own.where if field_in(x).casefold() not in fields] + list(asked.where)
+    where = [*without(own.where, *map(field_in, asked.where)), *asked.where]
     group_by = own.group_by if asked.group_by is None else asked.group_by or None
     options = context.options.replace(where=where, group_by=group_by, by_document=True, range=None)
     context = context.with_options(options)

@@ -25,13 +25,14 @@ _REMEMBERED = 8
 
 
 def is_whole(counted: Counted, part: Part) -> bool:
-    """Whether this part is the count as it stands."""
+    """Whether this part is the count as it stands. If so, its fields have been checked."""
     if any(x.refused or not x.takes_any for x in conditions_in(part.where).values()):
         return False
     if part.group_by not in (None, counted.options.reading.group_by or ""):
         return False
     if part.group_by == "" and not counted.knows_documents:
         return False
+    check_part(counted, part)
     fields = list(map(field_in, part.where))
     return not fields or not any(_uncounted(x, fields, counted.options) for x in counted.documents)
 

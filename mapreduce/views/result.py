@@ -23,7 +23,7 @@ from mapreduce.views import tables
 from mapreduce.views.catalog import find_view
 from mapreduce.views.following import count_again, explain_count, is_quick
 from mapreduce.views.how import Explanation
-from mapreduce.views.parts import check_part, has_text, is_whole, part_of
+from mapreduce.views.parts import has_text, is_whole, part_of
 
 _PRIVATE = ("text", "inputs", "row_index", "summary")
 """Fields of a document that say where and how this machine read it."""
@@ -56,7 +56,6 @@ class Result(Filtered, Mapping[str, int]):
     def taking(self, part: Part, needs_text: bool = False) -> "Result":
         """As `part`, for the views. With `needs_text`, even the whole result has its text."""
         if is_whole(self.counted, part) and (not needs_text or has_text(self.counted)):
-            check_part(self.counted, part)
             return self
         return Result(part_of(self.counted, part)).filtered(**vars(self.options.filters))
 

@@ -49,7 +49,6 @@ def part_of(job: JobRecord, part: Part) -> Paged:
     try:
         if scan_name(vars(part), "part") not in job.work:
             if is_whole(stored.counted, part):
-                check_part(stored.counted, part)
                 return stored
             if not is_large(stored):
                 return Paged(small_part(stored.folder, part))
