@@ -191,9 +191,11 @@ class Job(Protocol[P]):
 
     def aggregate(self, batches: Sequence[P]) -> P:
         """Make one batch of several, in the order given, that is still fit to be reduced."""
+        raise TypeError("A job that reduces in one pass has only `sort` and `reduce_sorted`.")
 
     def reduce(self, batches: Sequence[P]) -> P:
         """Reduce each key's values, which come in the order of the input, and sort the output."""
+        raise TypeError("A job that reduces in one pass has only `sort` and `reduce_sorted`.")
 
     def merge(self, left: P, right: P) -> P:
         """Make one sorted batch of two reducers' outputs."""

@@ -1,23 +1,25 @@
 """What jobs of functions and of commands share: input as lines, and pairs grouped by key."""
 
 import pickle
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import cloudpickle
 
 from mapreduce.engine.job import UNLIMITED, Chunk, Counters, Job
-from mapreduce.progress import Progress
+from mapreduce.progress import Progress, beating
 from mapreduce.trace import Sample, Trail
+from mapreduce.userjobs.keys import FIRST, Key
 from mapreduce.userjobs.mistakes import brief
-from mapreduce.userjobs.pairs import Mapped, Reduced, Share, busiest, grouped, partitioned
+from mapreduce.userjobs.pairs import SAMPLE_SIZE, Groups, Mapped, Reduced, Share, busiest
 from mapreduce.userjobs.supplies import Supplies
-from mapreduce.userjobs.trails import mapped_trail, output_trail
+from mapreduce.userjobs.trails import mapped_trail, output_trails
 
-KEY_BYTES = 250
-"""What a key takes in a map task: itself, its list and its place in the dict."""
+KEY_BYTES = 200
+"""What a key takes in a map task: itself, its number and its place in the dict."""
 
 
 class LineCuts:
@@ -78,12 +80,39 @@ def _decoded(text: memoryview, document: int, counters: Counters) -> str:
         return str(text, "utf-8", "replace")
 
 
+def combined(before: Mapped, after: Mapped, counters: Counters) -> Mapped:
+    """A combiner's output, counted."""
+    counters.totals.update(combine_input_records=len(before), combine_output_records=len(after))
+    return replace(after, uncombined=before)
+
+
+class Tally:
+    """The figures of a reduce task's input, which leave it with its output."""
+
+    def __init__(self) -> None:
+        self.counters = Counter(reduce_input_groups=0)
+        self._sizes, self._total = Counter[str](), 0
+
+    def counted(self, batches: Iterable[Groups]) -> Iterator[Groups]:
+        last = FIRST
+        for groups in beating(filter(None, batches)):
+            self.counters["reduce_input_groups"] += len(groups.keys) - (last == groups.keys[0])
+            self._total, last = self._total + len(groups), groups.keys[-1]
+            self._sizes.update(busiest(groups))
+            self._sizes = Counter(dict(self._sizes.most_common(SAMPLE_SIZE)))
+            yield groups
+
+    def output(self, found: list[Key], values: list[str], ranks: Any = None) -> Reduced:
+        """These pairs, with the figures of what was read since the last."""
+        output = Reduced(found, values, ranks, self._total, self.counters.copy(), dict(self._sizes))
+        self.counters.clear()
+        self._total = 0
+        return output
+
+
 @dataclass(frozen=True, kw_only=True)
 class GroupingJob(Job[Any]):
-    """A map task's pairs are Mapped, then Shares, then sorted, and at last Reduced.
-
-    With no reducers they are Reduced from the start.
-    """
+    """Its pairs are Reduced from the start if it has no reducers."""
 
     supplies: Supplies = field(default_factory=Supplies)
     reducers: int | None = None
@@ -91,6 +120,7 @@ class GroupingJob(Job[Any]):
 
     doing = "Running"
     cuts = LineCuts()
+    reduces_in_one_pass = True
     read_ahead_bytes = UNLIMITED
     """Reading is quick beside a mapper in Python."""
 
@@ -106,16 +136,10 @@ class GroupingJob(Job[Any]):
         """Nothing is compiled."""
 
     def partition(self, pairs: Mapped | Reduced, parts: int) -> list[Any]:
-        if isinstance(pairs, Reduced):
-            return [pairs]
-        return partitioned(pairs.groups, parts, pairs.partitioner)
+        return [pairs] if isinstance(pairs, Reduced) else pairs.partitioned(parts)
 
-    def aggregate(self, batches: Sequence[Any]) -> Share:
-        groups = grouped(batches)
-        return Share.of(list(groups), list(groups.values()))
-
-    def reduce(self, batches: Sequence[Any]) -> Any:
-        return next(self.reduce_sorted([self.sort(batches)], UNLIMITED))
+    def sort(self, batches: Sequence[Share]) -> Groups:
+        return Groups.of(batches)
 
     def merge(self, left: Reduced, right: Reduced) -> Reduced:
         return left.merged(right)
@@ -134,15 +158,13 @@ class GroupingJob(Job[Any]):
 
     def sample(self, pairs: Mapped | Reduced, follow: Sequence[str]) -> Sample:
         """The keys with the most pairs, from the mapper or into the reducer, and how many."""
-        if isinstance(pairs, Reduced):
-            return pairs.busiest
-        return busiest(pairs.uncombined or pairs.groups)
+        return pairs.busiest if isinstance(pairs, Reduced) else busiest(pairs.uncombined or pairs)
 
     def trails(
         self, pairs: Mapped | Reduced, keys: Iterable[str], reducers: int = 1
     ) -> dict[str, Trail]:
         if isinstance(pairs, Reduced):
-            return {key: output_trail(pairs, key) for key in keys}
+            return output_trails(pairs, list(keys))
         return {key: mapped_trail(pairs, key, reducers, self.shown) for key in keys}
 
     def shown(self, value: Any) -> str:

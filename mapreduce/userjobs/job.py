@@ -4,8 +4,8 @@ The loops here run once for each pair, so they call nothing that they need not.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, groupby, islice, repeat
 from operator import index, itemgetter
@@ -15,21 +15,11 @@ from mapreduce.engine.job import UNLIMITED, Chunk, Counters, Resources
 from mapreduce.options import WordOptions
 from mapreduce.progress import beating
 from mapreduce.userjobs import keys, saved
-from mapreduce.userjobs.grouping import KEY_BYTES, GroupingJob, Lines, lines_of
+from mapreduce.userjobs.grouping import KEY_BYTES, GroupingJob, Lines, Tally, combined, lines_of
 from mapreduce.userjobs.hooks import ARGUMENTS, Function, supplied
 from mapreduce.userjobs.keys import Key
 from mapreduce.userjobs.mistakes import JobError, brief, failure, raised
-from mapreduce.userjobs.pairs import (
-    SAMPLE_SIZE,
-    Groups,
-    Mapped,
-    Reduced,
-    Share,
-    Sorted,
-    busiest,
-    grouped,
-    taken,
-)
+from mapreduce.userjobs.pairs import Groups, Mapped, Reduced
 from mapreduce.userjobs.program import Program
 from mapreduce.userjobs.supplies import TaskContext
 from mapreduce.userjobs.values import NUMBER_BYTES, STRING_BYTES, captured, to_json
@@ -53,7 +43,6 @@ class FunctionJob(GroupingJob):
     keys_are_text: bool = False
     """In the lines of a saved `tsv`, a key such as 7 is a string."""
 
-    reduces_in_one_pass = True
     may_never_return = True
 
     @property
@@ -73,49 +62,26 @@ class FunctionJob(GroupingJob):
         # With no reducer to finish its work, a combiner would make the output depend on N.
         combiner = hooks.get("combiner") if self.combines and "reducer" in hooks else None
         partitioner = partial(_reducers, hooks["partitioner"]) if "partitioner" in hooks else None
-        for groups in self._grouped(stages, resources.memory // 4):
-            total, uncombined = sum(map(len, groups.values())), None
+        for pairs in self._mapped(stages, resources.memory // 4):
             if combiner:
-                stage = "combiner", combiner, beating(self._with_values(groups.items()))
-                uncombined, [groups] = groups, self._grouped([stage], UNLIMITED)
-                counters.totals["combine_input_records"] += total
-                counters.totals["combine_output_records"] += sum(map(len, groups.values()))
-            yield Mapped(groups, total, uncombined, partitioner)
-            del groups, uncombined  # Or they would stay in memory while the next are mapped.
+                stage = "combiner", combiner, beating(self._with_values(Groups.of([pairs]).items()))
+                pairs = combined(pairs, next(self._mapped([stage], UNLIMITED)), counters)
+            yield replace(pairs, partitioner=partitioner)
+            del pairs  # Or they would stay in memory while the next are mapped.
 
-    def sort(self, batches: Sequence[Share]) -> Sorted:
-        return Sorted.of(grouped(batches))
-
-    def reduce_sorted(self, batches: Iterable[Sorted], memory: int) -> Iterator[Reduced]:
-        """Each batch carries the figures of the input that was read since the one before."""
-        counters, sizes, total = Counter(reduce_input_groups=0), Counter[str](), 0
-        first_two = list(islice(rest := iter(batches), 2))
-
-        def rows() -> Iterator[Iterable[Call]]:
-            nonlocal sizes, total
-            last = keys.FIRST
-            for pairs in beating(filter(None, chain(first_two, rest))):
-                counters["reduce_input_groups"] += len(pairs.keys) - (last == pairs.keys[0])
-                total, last = total + len(pairs), pairs.keys[-1]
-                sizes.update(busiest(pairs.groups))
-                sizes = Counter(dict(sizes.most_common(SAMPLE_SIZE)))
-                yield pairs.groups.items()
-
-        hooks = self._hooks(counters)
-        groups = chain.from_iterable(rows())
+    def reduce_sorted(self, batches: Iterable[Groups], memory: int) -> Iterator[Reduced]:
+        tally, first_two = Tally(), list(islice(rest := iter(batches), 2))
+        hooks = self._hooks(tally.counters)
+        groups = chain.from_iterable(x.items() for x in tally.counted(chain(first_two, rest)))
         calls = self._with_values(_joined(groups) if len(first_two) > 1 else groups)
         stages = _stages("reducer", hooks.get("reducer", _all), calls, hooks)
         for found, texts, origins in self._written(stages, memory):
-            ranks = None
-            if found != origins:
-                # Break ties between equal output keys by their input key, whichever reducer had it.
-                ranks = list(zip(map(keys.rank, found), map(keys.rank, origins), strict=True))
-                order = keys.sorting(ranks)
-                found, texts, ranks = taken(found, order), taken(texts, order), taken(ranks, order)
-            output = Reduced(found, texts, ranks, total, counters.copy(), dict(sizes))
-            counters.clear()
-            total = 0
-            yield output
+            if found == origins:
+                yield tally.output(found, texts)
+                continue
+            # Break ties between equal output keys by their input key, whichever reducer had it.
+            ranks = list(zip(map(keys.rank, found), map(keys.rank, origins), strict=True))
+            yield tally.output(found, texts, ranks).in_order()
 
     def _hooks(self, counters: Counter[str]) -> dict[str, Function]:
         """One task's own copy of the job's functions."""
@@ -139,9 +105,11 @@ class FunctionJob(GroupingJob):
             return ((key, iter(keys.in_order(list(values)))) for key, values in groups)
         return ((key, iter(values)) for key, values in groups)
 
-    def _grouped(self, stages: Iterable[Stage], memory: int) -> Iterator[Groups]:
-        """Call the functions. Yield their pairs by key whenever those fill the memory, and last."""
-        groups: Groups = {}
+    def _mapped(self, stages: Iterable[Stage], memory: int) -> Iterator[Mapped]:
+        """Call the functions. Yield their pairs whenever those fill the memory, and last."""
+        places: dict[Key, int] = {}
+        codes: list[int] = []
+        values: list[Any] = []
         size = 0
         pair: Any = _NO_PAIR
         pairs: Any = ()
@@ -160,22 +128,23 @@ class FunctionJob(GroupingJob):
                         else:
                             value, weight = captured(value)
                             size += weight
-                        if values := groups.get(key):
-                            values.append(value)
-                        elif type(key) is str:
-                            groups[key] = [value]
-                            size += KEY_BYTES + len(key)
-                        else:
-                            key, weight = keys.captured(key)
-                            groups[key] = [value]
-                            size += KEY_BYTES + weight
+                        if (code := places.get(key)) is None:
+                            if type(key) is str:
+                                size += len(key)
+                            elif type(key) is not int:
+                                key, weight = keys.captured(key)
+                                size += weight
+                            code = places.setdefault(key, len(places))
+                            size += KEY_BYTES
+                        codes.append(code)
+                        values.append(value)
                         if size > memory:
-                            yield groups
-                            groups, size = {}, 0
+                            yield Mapped.of(places, codes, values)
+                            places, codes, values, size = {}, [], [], 0
                 except (Exception, SystemExit) as error:
                     given = self._given(role, first, second)
                     raise failure(role, given, error, pairs, pair) from None
-        yield groups
+        yield Mapped.of(places, codes, values)
 
     def _written(
         self, stages: Iterable[Stage], memory: int
@@ -215,9 +184,8 @@ class FunctionJob(GroupingJob):
         if role in ("combiner", "reducer"):
             # A list's iterator can tell its list, until it has been used up.
             values = second.__reduce__()[1][0] if type(second) is type(iter([])) else ()
-            return f"the key {brief(first)}" + (
-                f" with the values {brief(values)}" if values else ""
-            )
+            with_values = f" with the values {brief(values)}" if values else ""
+            return f"the key {brief(first)}{with_values}"
         if role != "mapper":
             return "its task"
         if self.follows:

@@ -1,11 +1,12 @@
-"""Keys: which are allowed, their order, their reducers, and how they and values are written."""
+"""Keys: which are allowed, their order, and how they are hashed and written."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
+from json.encoder import encode_basestring
 from typing import Any
 
 from mapreduce.errors import OptionError
-from mapreduce.userjobs.values import NOT_JSON, NUMBER_BYTES, STRING_BYTES, scalar
-from mapreduce.userjobs.values import to_json as to_json
+from mapreduce.userjobs import values
 
 Key = Any
 """None, a number, a string, or a tuple of keys."""
@@ -16,27 +17,14 @@ FIRST, LAST = object(), object()
 
 def captured(key: object) -> tuple[Key, int]:
     """The key with Python's scalars for NumPy's, and its memory. Raises NOT_JSON if it is none."""
-    if type(key) is int:
-        return key, NUMBER_BYTES
-    if not isinstance(key, tuple):
-        key = scalar(key)
-        return key, STRING_BYTES + len(key) if isinstance(key, str) else NUMBER_BYTES
-    size = STRING_BYTES
-    for member in key:
-        if type(member) is str:
-            size += STRING_BYTES + len(member)
-        elif type(member) is int:
-            size += NUMBER_BYTES
-        else:
-            members, sizes = zip(*map(captured, key), strict=True)
-            return getattr(type(key), "_make", tuple)(members), STRING_BYTES + sum(sizes)
-    return key, size
+    hash(key)  # A key is any value that has no list or dict in it.
+    return values.captured(key)
 
 
 def is_key(key: object) -> bool:
     try:
         captured(key)
-    except NOT_JSON:
+    except values.NOT_JSON:
         return False
     return True
 
@@ -71,16 +59,23 @@ def sorting(keys: Sequence[Key]) -> list[int]:
 
 def spelled(key: Key) -> str:
     """What is hashed. Python's own hash of a string differs from one process to the next."""
-    if isinstance(key, tuple):
-        return "\0".join(map(spelled, key))
-    if isinstance(key, str):
-        return key
-    return "" if key is None else str(hash(key))  # 1 and 1.0 are one key.
+    if isinstance(key, (int, float)):
+        return str(hash(key))  # 1 and 1.0 are one key.
+    return "\0".join(map(spelled, key)) if isinstance(key, tuple) else key or ""
+
+
+def as_json(keys: list[Key]) -> list[str]:
+    kinds = set(map(type, keys))
+    write: Any = repr if kinds == {int} else encode_basestring if kinds == {str} else values.to_json
+    return list(map(write, keys))
 
 
 def written(keys: list[Key]) -> list[str]:
     """A string as it is, unless it would break its line of a table. Any other key as JSON."""
-    return [x if isinstance(x, str) and not _breaks_a_line(x) else to_json(x) for x in keys]
+    with suppress(TypeError):
+        if not _breaks_a_line("".join(keys)):
+            return keys
+    return [x if isinstance(x, str) and not _breaks_a_line(x) else values.to_json(x) for x in keys]
 
 
 def to_follow(key: Key) -> tuple[str, ...]:

@@ -1,63 +1,87 @@
-"""Pairs of Python objects: grouped by key for the shuffle, and sorted once they are reduced."""
+"""The forms that a job's pairs take, in turn: Mapped, Share, Groups and Reduced.
+
+Pairs are kept in columns, and grouped by sorting. A list for each key would cost more to fill,
+to pickle and to free than most mappers take to run.
+"""
 
 import pickle
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from heapq import nlargest
-from itertools import accumulate
-from typing import Any
+from itertools import chain, count, pairwise, starmap
+from typing import Any, Self, cast
 
 import cloudpickle
 import numpy as np
+from numpy.typing import NDArray
 
+from mapreduce.counts import Integers
 from mapreduce.engine.partitioner import text_hashes
 from mapreduce.trace import Sample
 from mapreduce.userjobs import keys
 from mapreduce.userjobs.keys import Key
 
-Groups = dict[Key, list[Any]]
-"""Each key's values, in the order of the input."""
 Partitioner = Callable[[Iterable[Key], int], Iterable[int]]
 """Gives the number of each key's reducer, when there are so many."""
+Columns = tuple[list[Key], Integers, NDArray[np.object_]]
+"""Distinct keys, the place among them of each pair's key, and each pair's value."""
 SAMPLE_SIZE = 8
 
 
 @dataclass(frozen=True)
 class Mapped:
-    """A map task's pairs, before they are partitioned."""
+    """A map task's pairs, in the order that they were yielded."""
 
-    groups: Groups
-    total: int
-    """How many the mapper yielded, which a combiner may have made fewer."""
-    uncombined: Groups | None = None
+    places: dict[Key, int]
+    """The distinct keys, numbered from 0."""
+    codes: Integers
+    """The number of each pair's key."""
+    values: NDArray[np.object_]
+    uncombined: "Mapped | None" = None
     """The pairs before the combiner, if one has run."""
     partitioner: Partitioner | None = None
 
+    @classmethod
+    def of(cls, places: dict[Key, int], codes: list[int], values: list[Any]) -> Self:
+        return cls(places, np.fromiter(codes, np.int64), np.fromiter(values, object, len(values)))
+
     def __len__(self) -> int:
-        return sum(map(len, self.groups.values()))
+        return len(self.codes)
+
+    @property
+    def total(self) -> int:
+        """How many the mapper yielded, which a combiner may have made fewer."""
+        return len(self.uncombined or self)
+
+    def values_of(self, key: Key) -> Any:
+        return self.values[self.codes == self.places.get(key, -1)]
+
+    def columns(self) -> Columns:
+        return list(self.places), self.codes, self.values
+
+    def reducers_of(self, found: Iterable[Key], reducers: int) -> Integers:
+        if self.partitioner:
+            return np.fromiter(self.partitioner(found, reducers), np.int64)
+        return hashes(found) % reducers
+
+    def partitioned(self, reducers: int) -> list["Share"]:
+        found, numbers = list(self.places), self.reducers_of(self.places, reducers)
+        codes, shares = np.empty(len(found), np.int32), []
+        split = _by_number(numbers, reducers), _by_number(numbers[self.codes], reducers)
+        for places, rows in zip(*split, strict=True):
+            codes[places] = np.arange(len(places))
+            its_keys = taken(found, places.tolist())
+            shares.append(Share.of(its_keys, codes[self.codes[rows]], self.values[rows]))
+        return shares
 
 
-def hashes(found: Iterable[Key]) -> list[int]:
+def hashes(found: Iterable[Key]) -> Integers:
     """Hadoop's, so that a string lands in the same part file here as there."""
-    spelled = (key if type(key) is str else keys.spelled(key) for key in found)
-    texts = [text.encode("utf-8", "surrogatepass") for text in spelled]
-    edges = np.cumsum([0, *map(len, texts)])
-    return list(text_hashes(np.frombuffer(b"".join(texts), np.uint8), edges).tolist())
-
-
-def partitioned(
-    groups: Groups, parts: int, partitioner: Partitioner | None = None
-) -> list["Share"]:
-    columns: list[tuple[list[Key], list[Any]]] = [([], []) for _ in range(parts)]
-    numbers = partitioner(groups, parts) if partitioner else hashes(groups)
-    for number, (key, values) in zip(numbers, groups.items(), strict=True):
-        its_keys, its_values = columns[number % parts]
-        its_keys.append(key)
-        its_values.append(values)
-    return [Share.of(*each) for each in columns]
+    spelled = [key if type(key) is str else keys.spelled(key) for key in found]
+    text = "".join(spelled).encode("utf-8", "surrogatepass")
+    encoded = spelled if text.isascii() else (x.encode("utf-8", "surrogatepass") for x in spelled)
+    return text_hashes(np.frombuffer(text, np.uint8), np.cumsum([0, *map(len, encoded)]))
 
 
 @dataclass(frozen=True)
@@ -65,85 +89,92 @@ class Share:
     """Pairs on their way to a reducer. They stay packed, so that passing them on costs nothing."""
 
     packed: bytes
-    distinct: int
     total: int
+    nbytes: int
+    """Includes the overhead that each key and value has once it is unpacked."""
 
     @classmethod
-    def of(cls, keys: list[Key], values: list[list[Any]]) -> "Share":
-        return cls(cloudpickle.dumps((keys, values)), len(keys), sum(map(len, values)))
+    def of(cls, found: list[Key], codes: Any, values: NDArray[np.object_]) -> Self:
+        packed = cloudpickle.dumps((found, codes, values))
+        return cls(packed, len(values), len(packed) + 32 * len(found) + 2 * len(values))
 
     def __len__(self) -> int:
         return self.total
 
-    @property
-    def nbytes(self) -> int:
-        """Includes the overhead that each key and value has once it is unpacked."""
-        return len(self.packed) + 32 * self.distinct + 4 * self.total
-
-
-def grouped(shares: Iterable[Share]) -> Groups:
-    groups: Groups = {}
-    for share in shares:
-        for key, values in zip(*pickle.loads(share.packed), strict=True):
-            if (earlier := groups.setdefault(key, values)) is not values:
-                earlier += values
-    return groups
-
-
-def busiest(groups: Groups) -> Sample:
-    """The few keys with the most values, and how many each has."""
-    sizes, found = list(map(len, groups.values())), list(groups)
-    most = taken(found, nlargest(SAMPLE_SIZE, range(len(sizes)), key=sizes.__getitem__))
-    return {text: len(groups[key]) for text, key in zip(keys.written(most), most, strict=True)}
+    def columns(self) -> Columns:
+        return cast(Columns, pickle.loads(self.packed))
 
 
 @dataclass(frozen=True)
-class Sorted:
-    """Some of a reducer's input, in key order. A row is a value, so a key's can be cut up."""
+class Groups:
+    """Keys in order, and their values as they came. A row is a value, so a key's can be cut up."""
 
-    groups: Groups
+    keys: list[Key]
+    starts: Integers
+    """Each key's first row, and then the number of rows."""
+    values: NDArray[np.object_]
 
     @classmethod
-    def of(cls, groups: Groups) -> "Sorted":
-        found = keys.in_order(groups)
-        return cls(dict(zip(found, map(groups.__getitem__, found), strict=True)))
-
-    @cached_property
-    def keys(self) -> list[Key]:
-        return list(self.groups)
-
-    @cached_property
-    def _starts(self) -> list[int]:
-        return list(accumulate(map(len, self.groups.values()), initial=0))
+    def of(cls, batches: Iterable["Mapped | Share | Groups"]) -> Self:
+        columns = [batch.columns() for batch in batches]
+        found = keys.in_order(dict.fromkeys(chain.from_iterable(x[0] for x in columns)))
+        place = dict(zip(found, count())).get
+        codes = np.concatenate([np.fromiter(map(place, x[0]), np.int64)[x[1]] for x in columns])
+        values = np.concatenate([x[2] for x in columns])[_stable_order(codes)]
+        return cls(found, np.append(0, np.bincount(codes).cumsum()), values)
 
     def __len__(self) -> int:
-        return self._starts[-1]
+        return len(self.values)
 
-    def __getitem__(self, rows: slice) -> "Sorted":
-        (start, stop, _), starts = rows.indices(len(self)), self._starts
-        first, end = bisect_right(starts, start) - 1, bisect_right(starts, stop - 1)
-        if not (found := self.keys[first:end] if start < stop else []):
-            return Sorted({})
-        groups = {key: self.groups[key] for key in found}
-        groups[found[-1]] = groups[found[-1]][: stop - starts[end - 1]]
-        groups[found[0]] = groups[found[0]][start - starts[first] :]
-        return Sorted(groups)
+    total = property(__len__)
 
-    @property
-    def total(self) -> int:
-        return len(self)
+    def __getitem__(self, rows: slice) -> "Groups":
+        start, stop, _ = rows.indices(len(self))
+        first = self._group_of(start)
+        end = self._group_of(stop - 1) + 1 if start < stop else first
+        starts = self.starts[first : end + 1].clip(start, stop) - start
+        return Groups(self.keys[first:end], starts, self.values[rows])
+
+    def items(self) -> Iterator[tuple[Key, list[Any]]]:
+        rows = starmap(slice, pairwise(self.starts.tolist()))
+        values = map(np.ndarray.tolist, map(self.values.__getitem__, rows))
+        return zip(self.keys, values, strict=True)
+
+    def columns(self) -> Columns:
+        return self.keys, np.arange(len(self.keys)).repeat(np.diff(self.starts)), self.values
 
     @cached_property
     def nbytes(self) -> int:
-        return Share.of(self.keys, list(self.groups.values())).nbytes + 128 * len(self.keys)
+        return Share.of(*self.columns()).nbytes + 128 * len(self.keys)
 
     def rank(self, row: int) -> Any:
-        return keys.rank(self.keys[bisect_right(self._starts, row) - 1])
+        return keys.rank(self.keys[self._group_of(row)])
 
-    def merged(self, other: "Sorted") -> "Sorted":
-        both = self.groups.keys() & other.groups.keys()
-        joined = {key: self.groups[key] + other.groups[key] for key in both}
-        return Sorted.of(self.groups | other.groups | joined)
+    def merged(self, other: "Groups") -> "Groups":
+        return Groups.of([self, other])
+
+    def _group_of(self, row: int) -> int:
+        return int(self.starts.searchsorted(row, "right")) - 1
+
+
+def _stable_order(numbers: Integers) -> Integers:
+    """As a stable `argsort`, in a quarter of its time. No batch has 2**31 pairs."""
+    order = numbers << 32 | np.arange(len(numbers))
+    order.sort()
+    return order & 0xFFFFFFFF
+
+
+def _by_number(numbers: Integers, limit: int) -> list[Integers]:
+    """For each number below the limit, the places that have it."""
+    return np.split(_stable_order(numbers), np.bincount(numbers, minlength=limit).cumsum()[:-1])
+
+
+def busiest(pairs: Mapped | Groups) -> Sample:
+    """The few keys with the most values, and how many each has."""
+    found, codes, _ = pairs.columns()
+    sizes = np.bincount(codes)
+    most = _stable_order(-sizes)[:SAMPLE_SIZE]
+    return dict(zip(keys.written(taken(found, most)), sizes[most].tolist(), strict=True))
 
 
 @dataclass(frozen=True)
@@ -176,15 +207,14 @@ class Reduced:
     def rank(self, row: int) -> Any:
         return self.ranks[row] if self.ranks else (keys.rank(self.keys[row]),) * 2
 
+    def in_order(self) -> "Reduced":
+        order = keys.sorting(self.ranks or self.keys)
+        found, values = taken(self.keys, order), taken(self.values, order)
+        ranks = self.ranks and taken(self.ranks, order)
+        return replace(self, keys=found, values=values, ranks=ranks)
+
     def merged(self, other: "Reduced") -> "Reduced":
-        all_keys, ranks = self.keys + other.keys, None
-        if self.ranks or other.ranks:
-            ranks = [each.rank(row) for each in (self, other) for row in range(len(each))]
-        order = keys.sorting(ranks or all_keys)
-        columns = taken(all_keys, order), taken(self.values + other.values, order)
-        sample = dict(Counter(self.busiest | other.busiest).most_common(SAMPLE_SIZE))
-        total = self.total + other.total
-        return Reduced(*columns, ranks and taken(ranks, order), total, busiest=sample)
+        return _end_to_end([self, other]).in_order()
 
 
 def joined(batches: Iterable[Reduced], memory: int) -> Iterator[Reduced]:
@@ -201,16 +231,18 @@ def joined(batches: Iterable[Reduced], memory: int) -> Iterator[Reduced]:
 
 
 def _end_to_end(batches: list[Reduced]) -> Reduced:
-    found = [key for pairs in batches for key in pairs.keys]
-    values = [value for pairs in batches for value in pairs.values]
-    ranks, counters = None, Counter[str]()
-    sample: Sample = {}
+    found: list[Key] = []
+    values: list[str] = []
+    ranks, counters, sample = None, Counter[str](), Counter[str]()
     if any(pairs.ranks for pairs in batches):
         ranks = [pairs.rank(row) for pairs in batches for row in range(len(pairs))]
     for pairs in batches:
+        found += pairs.keys
+        values += pairs.values
         counters.update(pairs.counters)
-        sample |= pairs.busiest
-    return Reduced(found, values, ranks, sum(x.total for x in batches), counters, sample)
+        sample |= Counter(pairs.busiest)
+    total = sum(pairs.total for pairs in batches)
+    return Reduced(found, values, ranks, total, counters, dict(sample.most_common(SAMPLE_SIZE)))
 
 
 def taken(column: Sequence[Any], places: Iterable[int]) -> list[Any]:

@@ -1,50 +1,52 @@
 """Looks a key up in a task's pairs, by the text that `keys.written` makes of it."""
 
 import json
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import compress
 from typing import Any
 
 from mapreduce.printable import shorten
 from mapreduce.trace import VALUES_SHOWN, Trail
 from mapreduce.userjobs import keys
 from mapreduce.userjobs.keys import Key
-from mapreduce.userjobs.pairs import Mapped, Reduced, hashes
+from mapreduce.userjobs.pairs import Mapped, Reduced
+from mapreduce.userjobs.values import NOT_JSON
 
 _LONGEST_VALUE = 120
 
 
 def mapped_trail(pairs: Mapped, text: str, reducers: int, write: Callable[[Any], str]) -> Trail:
     """The key's values before and after the combiner, and the reducer that they go to."""
-    before = pairs.groups if pairs.uncombined is None else pairs.uncombined
-    key = _key_in(pairs.groups, text)
-    made, sent = before.get(_key_in(before, text), []), pairs.groups.get(key, [])
-    reducer = None
-    if sent:
-        [number] = pairs.partitioner([key], reducers) if pairs.partitioner else hashes([key])
-        reducer = number % reducers
-    first_made, first_sent = (
-        [shorten(write(value), _LONGEST_VALUE) for value in values[:VALUES_SHOWN]]
-        for values in (made, sent)
-    )
-    return Trail(len(made), first_made, len(sent), first_sent, reducer)
+    before, key = pairs.uncombined or pairs, _key_in(pairs.places, text)
+    made, sent = before.values_of(_key_in(before.places, text)), pairs.values_of(key)
+    reducer = pairs.reducers_of([key], reducers).item() if len(sent) else None
+    return Trail(len(made), _first(made, write), len(sent), _first(sent, write), reducer)
 
 
-def output_trail(pairs: Reduced, text: str) -> Trail:
-    key = _key_in(pairs.keys, text)
-    count = pairs.keys.count(key)
-    values = (value for each, value in zip(pairs.keys, pairs.values, strict=True) if each == key)
-    # What a command wrote starts with the tab after its key.
-    shown = islice(values, min(count, VALUES_SHOWN))
-    first = [shorten(value.removeprefix("\t"), _LONGEST_VALUE) for value in shown]
-    return Trail(count, first, count, first)
+def output_trails(pairs: Reduced, texts: Sequence[str]) -> dict[str, Trail]:
+    wanted = {key for text in texts for key in (text, _parsed(text))}
+    found: dict[Key, list[str]] = {}
+    for row in compress(range(len(pairs)), map(wanted.__contains__, pairs.keys)):
+        found.setdefault(pairs.keys[row], []).append(pairs.values[row])
+    trails = {}
+    for text in texts:
+        values = found.get(_key_in(found, text), [])
+        first = _first(values, lambda x: x.removeprefix("\t"))  # A command's start with a tab.
+        trails[text] = Trail(len(values), first, len(values), first)
+    return trails
+
+
+def _first(values: Any, write: Callable[[Any], str]) -> list[str]:
+    return [shorten(write(value), _LONGEST_VALUE) for value in values[:VALUES_SHOWN]]
 
 
 def _key_in(found: Container[Key], text: str) -> Key:
-    """The string itself, unless the pairs have only the key that it stands for as JSON."""
-    with suppress(ValueError, RecursionError):
-        key = keys.from_json(json.loads(text))
-        if keys.is_key(key) and text not in found and key in found:
-            return key
+    return text if text in found else _parsed(text)
+
+
+def _parsed(text: str) -> Key:
+    """The key that the text stands for as JSON, or else the text."""
+    with suppress(*NOT_JSON):
+        return keys.captured(keys.from_json(json.loads(text)))[0]
     return text

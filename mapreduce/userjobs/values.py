@@ -17,7 +17,7 @@ def captured(value: Any) -> tuple[Any, int]:
     NumPy's scalars become Python's. Raises one of NOT_JSON for what JSON cannot hold.
     """
     kind = type(value)
-    if kind is tuple or kind is list:
+    if kind is list or isinstance(value, tuple):
         # Most have nothing in them that can change, and this loop is quicker than a call for each.
         size = STRING_BYTES
         for member in value:
@@ -29,7 +29,7 @@ def captured(value: Any) -> tuple[Any, int]:
             else:
                 break
         else:
-            return value[:], size
+            return value[:] if kind is list else value, size
     if isinstance(value, list | tuple):
         members = list(map(captured, value))
         remade = getattr(kind, "_make", kind)(member for member, _ in members)

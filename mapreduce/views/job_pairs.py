@@ -41,7 +41,7 @@ class JobPairs:
             if self.is_text:
                 yield list(map(_quoted, pairs.keys)), [_quoted(x[1:]) for x in pairs.values]
             else:
-                yield list(map(to_json, pairs.keys)), pairs.values
+                yield keys.as_json(pairs.keys), pairs.values
 
     def _lines(self, span: range) -> Iterator[bytes]:
         for pairs in self._slices(span):
@@ -66,7 +66,7 @@ def json_lines(batches: Batches[Reduced], is_text: bool) -> Iterator[bytes]:
     """Each pair on a line, as the next step of a chain reads them."""
     pairs = JobPairs(batches, is_text)
     for batch in pairs.as_json(range(len(pairs))):
-        yield encoded("".join(map("[{}, {}]\n".format, *batch)))
+        yield encoded("".join([f"[{key}, {value}]\n" for key, value in zip(*batch, strict=True)]))
 
 
 def _quoted(text: str) -> str:

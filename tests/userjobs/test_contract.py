@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import mapreduce
 from mapreduce.documents import Text
 from mapreduce.progress import Progress
-from mapreduce.userjobs.pairs import Sorted
+from mapreduce.userjobs.pairs import Groups, Mapped
 
 LINES = [f"w{number * 7 % 13} w{number % 5} w{number % 3}" for number in range(300)]
 TEXT = Text("\n".join(LINES))
@@ -209,11 +209,12 @@ def test_keys_are_sorted_and_values_keep_their_order_when_they_spill():
 @given(st.lists(st.integers(1, 4)), st.integers(0, 20), st.integers(0, 20))
 def test_sorted_input_can_be_cut_inside_a_key(sizes, start, stop):
     def rows(pairs):
-        return [(key, value) for key, values in pairs.groups.items() for value in values]
+        return [(key, value) for key, values in pairs.items() for value in values]
 
-    whole = Sorted({key: list(range(size)) for key, size in enumerate(sizes)})
+    codes = [key for key, size in enumerate(sizes) for _ in range(size)]
+    whole = Groups.of([Mapped.of({key: key for key in codes}, codes, list(range(len(codes))))])
     assert rows(whole[start:stop]) == rows(whole)[start:stop]
-    assert whole[:start].merged(whole[start:]) == whole
+    assert rows(whole[:start].merged(whole[start:])) == rows(whole)
 
 
 @pytest.mark.parametrize("place", PLACES, ids=str)

@@ -7,6 +7,7 @@ import random
 import runpy
 import sys
 from collections import Counter, defaultdict, namedtuple
+from datetime import date
 from types import SimpleNamespace
 
 import numpy as np
@@ -136,6 +137,11 @@ def test_subclasses_of_the_built_in_types_cross_the_shuffle_as_they_are():
         reducer=lambda key, points: [(key, [p.x + p.y["z"] for p in points])],
     )
     assert list(mapreduce.run(job, Text("a\na"), n=2)) == [("a", [0.5, 0.5])]
+
+
+def test_a_tuple_that_cannot_be_remade_is_a_key_and_a_value():
+    week = date(2024, 1, 3).isocalendar()
+    assert list(on_threads("x", lambda *_: [(week, week)])) == [((2024, 1, 3), [2024, 1, 3])]
 
 
 def test_a_key_cannot_break_its_line():
