@@ -76,7 +76,7 @@ def test_the_tutorial_leads_from_documents_and_a_sheet_to_a_figure(page, tmp_pat
     with page.expect_download() as download:
         page.get_by_role("button", name="SVG").click()
     figure = download.value.path().read_text("utf-8")
-    assert all(f">{label}<" in figure for label in ("water", "steam", "1820", "1890"))
+    assert all(f">{label}<" in figure for label in ("water", "steam", "1840", "1890"))
     page.get_by_role("link", name="1890").last.click()
     page.wait_for_url("**/concordance*")
     assert page.locator(".lines mark:visible").all_inner_texts() == ["steam"] * 3
