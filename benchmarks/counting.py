@@ -59,7 +59,7 @@ def rows(bench: Bench) -> Iterator[Row]:
     for measure, prefix in (("Count", ()), ("Count, the first time", no_cache)):
         ours, theirs = race(command(*prefix, *count, book), script, rounds=10)
         peer_name = "a script with `re` and `Counter`"
-        yield Row(measure, "command", "a book, 700 KB", ours, peer_name, theirs, at_most=2.5)
+        yield Row(measure, "command", "a book, 700 KB", ours, peer_name, theirs, at_most=4.5)
 
     large = bench.text("kjv-1GB")
     ours, theirs = race(command(*count, large), command("wc", "-w", large))

@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import IO, Any, Self
 
 from mapreduce.children import kill_family
+from mapreduce.engine.shuffle import SpillFile
 from mapreduce.progress import Progress, beating, heartbeat
 from mapreduce.settings import KIB, MIB
 from mapreduce.userjobs.mistakes import JobError
@@ -41,7 +42,10 @@ class Shell:
     @contextmanager
     def supplied(self, supplies: Supplies) -> Iterator[Self]:
         """For one task: with the parameters as variables, and the files in the working folder."""
-        with tempfile.TemporaryDirectory(prefix="lexmill-", ignore_cleanup_errors=True) as own:
+        # A worker process may be killed, so the folder is made in one that is removed for it.
+        with tempfile.TemporaryDirectory(
+            prefix="lexmill-", dir=SpillFile.shared_folder, ignore_cleanup_errors=True
+        ) as own:
             folder = self._filled(Path(own), supplies) if supplies.files else self.folder
             variables = {
                 re.sub(r"\W", "_", name): value if isinstance(value, str) else to_json(value)

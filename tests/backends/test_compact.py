@@ -87,7 +87,7 @@ def test_a_portion_finishes_the_phrases_that_its_lead_began():
         b"{}",
         b'["os.system", {}]',
         b'["WordCount", {"words": {"pattern": "("}}]',
-        b'["WordCount", {"words": {}, "ngram": 9}]',
+        b'["WordCount", {"words": {}, "ngram": 14}]',
         b'["WordCount", {"words": {}, "ngram": "2"}]',
         b'["WordCount", {"words": {}, "x": 1}]',
     ],

@@ -190,8 +190,8 @@ def test_a_site_or_a_graph_among_the_files_is_crawled_for_a_keyword(user):
 
 
 def test_a_refused_connection_is_charted_as_failed():
-    assert crawl._kind(Fetch("http://site.test/robots.txt", 1, 0, 1, 0)) == "Failed"
-    assert crawl._kind(Fetch("http://site.test/robots.txt", 1, 0, 1, 404)) != "Failed"
+    assert crawl._span(Fetch("http://site.test/robots.txt", 1, 0, 1, 0)).kind == "failed"
+    assert crawl._span(Fetch("http://site.test/robots.txt", 1, 0, 1, 404)).kind == "detour"
 
 
 def test_the_tab_reads_only_the_rows_that_it_shows(user):
@@ -234,7 +234,7 @@ def test_in_a_browser(serve, page):  # noqa: F811
     count(page)
     page.get_by_role("link", name="Crawl", exact=True).click()
     settle(page)
-    expect(page.locator(".chart .point")).to_have_count(len(site.hits))
+    expect(page.locator(".lanes .bar")).to_have_count(len(site.hits))
     with page.expect_download() as download:
         page.get_by_role("link", name="crawl.txt").click()
     assert download.value.path().read_text().startswith(f"<{site.url}/>\n")

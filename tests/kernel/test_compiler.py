@@ -73,9 +73,11 @@ def run(program, **environment):
 
 def test_the_kernel_is_imported_and_rehearsed_with_no_cache():
     program = """
-from mapreduce.counting.word_count import compile_once
+from mapreduce.counting import word_count
+from mapreduce.options import WordOptions
 from mapreduce.progress import Progress
-compile_once(Progress(), lambda: print("rehearsed"))
+word_count.rehearse = lambda: print("rehearsed")  # Compiling it all would take ten seconds.
+word_count.WordCount(WordOptions()).prepare(Progress())
 """
     assert run(program, NUMBA_CACHE_DIR=os.devnull) == "rehearsed"
 

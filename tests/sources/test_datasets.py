@@ -192,7 +192,7 @@ def test_options_about_fields_are_never_ignored(library):
     with pytest.raises(InputError, match=r"no field called 'year'\. Its fields are: folder"):
         mapreduce.count(library / "old", group_by="year")
     described = mapreduce.count(library / "old", metadata=library / "about.csv")
-    assert "year" in described.documents[0].metadata
+    assert described.documents[0].metadata == {"Author": "Ann"}
     with pytest.raises(OptionError, match="year=1999"):
         mapreduce.count(library, where="1999")
     assert "no fields" in mapreduce.count(library / "old", field="text").documents[0].reason

@@ -4,7 +4,6 @@ import hashlib
 import os
 import subprocess
 import sys
-import threading
 import time
 from contextlib import contextmanager
 from dataclasses import asdict, replace
@@ -126,7 +125,7 @@ def test_one_thread_against_one_is_too_close():
 
 def test_sides_that_disagree_are_found_out():
     def mapper(name, line):
-        yield line, threading.current_thread() is threading.main_thread()
+        yield line, os.urandom(8).hex()
 
     assert not timed(mapper).counts_equal
 
