@@ -29,7 +29,6 @@ from mapreduce.options import (
     CrawlOptions,
     EngineOptions,
     Filters,
-    JobOptions,
     ReadOptions,
     WordOptions,
     specs,
@@ -75,7 +74,7 @@ _GROUPS = {
     "Tables": ["field", "group_by", "where", "metadata", "separator", "header"],
     "Reading files": _names(ReadOptions),
     "Crawling": ["site", *_names(CrawlOptions)],
-    "Running": ["job", "backend", *_names(EngineOptions, JobOptions), "name"],
+    "Running": ["job", "backend", *_names(EngineOptions), "no_combiner", "name"],
 }
 """A field goes into the first group that names it, so a new option finds its place by itself."""
 _UNFOLDED = ("n", "on", "by_document")
