@@ -6,7 +6,6 @@ from collections import Counter
 from io import BytesIO
 from itertools import islice
 from pathlib import Path
-from urllib.parse import urlencode
 
 import pytest
 from click.testing import CliRunner
@@ -18,7 +17,7 @@ from mapreduce.options.wording import flag
 from mapreduce.progress import Progress
 from tests.options.oracle import FILES, VALUES, Oracle
 from tests.web.pages.reading import Page, number
-from tests.web_support import User, job_id_in
+from tests.web_support import User, job_id_in, until
 
 SPECS = {name: x for group in (*GROUPS.values(), JobOptions) for name, x in specs(group).items()}
 BACKENDS = {"workers": "services", "dask": "dask"}
@@ -262,6 +261,15 @@ class Web:
     def offers(self, case):
         return on_the_web(case) == case and not BACKENDS.keys() <= case.keys()
 
+    def answer(self, address, arguments):
+        """Ask again for as long as a runner is searching, as the page itself does."""
+
+        def answered():
+            answer = self.user.get(address, query_string=arguments)
+            return None if answer.status_code == 202 else answer
+
+        return until(answered, address)
+
     def finished(self, job_id):
         job = self.user.wait(job_id)
         assert job.state == "done", job.error
@@ -304,7 +312,7 @@ class Api(Web):
         def rows_of(view, word=None, **more):
             address = {"lines": "concordance", "documents": "by-document"}.get(view, view)
             arguments = {"limit": 1000} | ({"word": word} if word else {}) | more
-            answer = self.user.get(f"/api/jobs/{job.id}/{address}", query_string=arguments)
+            answer = self.answer(f"/api/jobs/{job.id}/{address}", arguments)
             assert answer.status_code == 200, answer.text
             tables = [x for name, x in answer.json.items() if isinstance(x, list)]
             return next((x for x in tables if x and isinstance(x[0], dict)), [])
@@ -344,7 +352,7 @@ class Form(Web):
         return job_id_in(answer.location)
 
     def page(self, job, path="", **arguments):
-        page = Page(self.user.get(f"/jobs/{job.id}{path}?{urlencode(arguments)}"))
+        page = Page(self.answer(f"/jobs/{job.id}{path}", arguments))
         assert not re.search(f"{FLAG}|{BACKTICKED}", page.text())
         return page
 

@@ -155,6 +155,12 @@ def _text(name, content, case):
     return data.decode(case.get("encoding", "cp1252") if name == "b.txt" else "utf-8")
 
 
+def _sentences(text, rule):
+    """Markup that is read as text has marks with no space after them, as in `by.</p>`."""
+    rest_of_word = r"\S*" if rule.rule == "whitespace" else ""
+    return re.sub(rf"(!|\.(?!\w)){rest_of_word}", r"\g<0>\n\n", text).split("\n\n")
+
+
 def _matches(path, globs):
     return any(fnmatchcase(path.rpartition("/")[2], glob) for glob in globs)
 
@@ -240,8 +246,7 @@ class Oracle:
 
     def word_lists(self, record):
         """The record's words, in the stretches that a phrase cannot leave."""
-        cut = r"(?<=\.)\s+(?=[A-Z])|\n\n" if self.rule.within_sentences else r"\Z"
-        parts = re.split(cut, record.text)
+        parts = _sentences(record.text, self.rule) if self.rule.within_sentences else [record.text]
         return [list(map(self.lemma, rules.words(part, self.rule))) for part in parts]
 
     def sequences(self, record, length):
