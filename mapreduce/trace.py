@@ -98,6 +98,8 @@ class ReduceRecord:
     """The followed words that belong to this reducer, then its commonest."""
     counters: dict[str, int] = field(default_factory=dict)
     trails: dict[str, Trail] = field(default_factory=dict)
+    wrote_part: bool = False
+    """Whether the task wrote its output itself, so that the Combiner had none of it."""
 
 
 @dataclass(frozen=True)

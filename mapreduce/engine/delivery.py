@@ -1,7 +1,7 @@
 """Output that reduce tasks write themselves, so that it never passes through the coordinator."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol, Self
 
 from mapreduce.engine.job import Job
@@ -45,4 +45,4 @@ class Delivery:
         if (receipt := self.destination.write(output.batches, progress)) is None:
             return output
         record = reduce_record(self.job, output, self.pairs_in, self.follow)
-        return ReduceOutput([], output.counters, receipt, record)
+        return ReduceOutput([], output.counters, receipt, replace(record, wrote_part=True))

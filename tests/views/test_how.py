@@ -158,6 +158,14 @@ def test_each_step_of_a_chain_has_its_diagram(book, job):
     assert page.rows("The key's values")[-1] == ["Reduced", '"the"']
 
 
+def test_parts_that_the_reducers_wrote_pass_no_combiner(tmp_path, book, job):
+    page = tmp_path / "job.html"
+    mapreduce.run(job, book, reducers=2, output=f"{tmp_path}/out/", page=page, on="threads")
+    shown = page_of(page.read_text("utf-8"))
+    assert shown.texts(".stage-of.combine .box b") == ["Parts"]
+    assert "The Combiner merges" not in shown.texts("summary")
+
+
 def test_a_job_with_no_reducers_goes_straight_to_its_output(book, job):
     page = page_of(mapreduce.run(job, book, n=2, reducers=0).how(("the", 3))._repr_html_())
     assert not page.texts(".stage-of.reduce")
