@@ -368,7 +368,9 @@ class Form(Web):
         self.check_counts_page(job, oracle)
         for path in ("/documents", "/timing", "/explore"):
             self.page(job, path)
-        for word, count in oracle.shown()[:1]:
+        # A job of the user's own is followed by its keys, which need not be words.
+        keys = list(oracle.pairs().items()) if job.program == "whales" else oracle.shown()
+        for word, count in keys[:1]:
             page = self.page(job, "/how", follow=word)
             followed = page.texts(".forms .count") or page.texts(".journey mark")
             assert page.texts(".journey mark")

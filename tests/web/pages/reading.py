@@ -44,7 +44,8 @@ class Page:
                 values[field.attributes["name"]] = field.attributes["value"] or ""
         for select in self.tree.css("select"):
             option = select.css_first("option[selected]") or select.css_first("option")
-            values[select.attributes["name"]] = option.attributes["value"] or ""
+            name = select.attributes["name"]  # `where` has both a list and a box.
+            values[name] = option.attributes["value"] or values.get(name, "")
         return values
 
 
