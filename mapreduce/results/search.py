@@ -11,7 +11,12 @@ BLOCK_BYTES = 512 * 1024
 
 
 def containing(counts: Counts, text: str) -> Iterator[Integers]:
-    """Yield the rows whose word contains the text, in order and some at a time."""
+    """Yield the rows whose word contains the text, in order and some at a time.
+
+    An empty text, which is what the word rule leaves of punctuation, finds nothing.
+    """
+    if not text:
+        return
     data, wanted, last = counts.word_bytes, text.encode(), -1
     # Fresh masks for each block would spend most of the time in page faults.
     masks = np.empty((2, BLOCK_BYTES), np.bool_)

@@ -145,9 +145,11 @@ def test_any_word_can_be_followed_as_it_is_typed_and_its_whole_sum_is_shown(
 
 
 def test_a_word_that_was_not_counted_is_not_replaced_by_another(user):
-    page = Page(user.get(f"/jobs/{user.count(text=TEXT)}/how?follow=darcy"))
-    assert "did not count “darcy”" in page.text(".notice")
-    assert not page.texts(".journey, .followed")
+    job = user.count(text=TEXT)
+    for typed in ("darcy", "!!!"):
+        page = Page(user.get(f"/jobs/{job}/how?follow={typed}"))
+        assert f"did not count “{typed}”" in page.text(".notice")
+        assert not page.texts(".journey, .followed")
 
 
 def test_a_job_without_words_still_has_every_view(user):
