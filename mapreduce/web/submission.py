@@ -142,8 +142,7 @@ def _options(values: Values, base: Options) -> Options:
 
 def _check(options: Options, inputs: Inputs) -> None:
     """Refuse now what would otherwise fail in the runner. The job table checks a job's program."""
-    has_metadata = inputs.metadata or _metadata()
-    conflicts.check(options.replace(metadata="uploaded") if has_metadata else options)
+    conflicts.check(options)
     check_lemma_ranges([_staged(file) for file in inputs.files], options)
     ignored_words(Filters(stopwords=options.filters.stopwords), options.words)
 

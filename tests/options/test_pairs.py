@@ -44,7 +44,7 @@ def is_refused(case):
 
 
 def completed(case):
-    """Files get their fields from metadata, and metadata needs a field to be used by."""
+    """Files get their fields from metadata, and metadata shows in the counts when one is used."""
     if case.keys() & {"where", "group_by"}:
         return case | {"metadata": VALUES["metadata"][0]}
     return case | {"where": VALUES["where"][0]} if "metadata" in case else case
@@ -96,8 +96,8 @@ def quick_cases(cases):
 CHOICES = [(name, value) for name, values in VALUES.items() for value in values]
 PAIRS = [frozenset([a, b]) for a, b in combinations(CHOICES, 2) if a[0] != b[0]]
 REFUSED = [dict(sorted(pair)) for pair in PAIRS if is_refused(dict(pair))]
-REFUSED.append({"metadata": "metadata.csv"})
 CASES = covering_cases([pair for pair in PAIRS if not is_refused(dict(pair))])
+CASES.append({"metadata": "metadata.csv"})
 QUICK = list(quick_cases(CASES))
 WAYS = ["command", "python", "api", "form", "rerun"]
 
