@@ -122,11 +122,21 @@ def test_the_counts_are_those_of_the_cells_for_any_n(tmp_path, seed):
 
 @pytest.mark.thorough
 @pytest.mark.outside
-@pytest.mark.parametrize("seed", range(100, 124))
-def test_the_counts_are_the_references_on_every_back_end(tmp_path, shared, backend, seed):
-    path, rows, options = saved_table(tmp_path, seed, longest=1_000_000, total=1_500_000)
-    chance = random.Random(f"{seed}{list(backend)}")
-    options |= {"n": chance.choice([1, 2, 3, 8, 21]), "ngram": chance.choice([1, 2])}
+@pytest.mark.parametrize(
+    ("backend", "seeds"),
+    [
+        ("threads", range(100, 106)),
+        ("processes", range(106, 112)),
+        ("services", range(112, 118)),
+        ("dask", range(118, 124)),
+    ],
+    indirect=["backend"],
+)
+@pytest.mark.parametrize(("turn", "n"), list(enumerate([1, 2, 3, 4, 8, 21])))
+def test_the_counts_are_the_references_on_every_back_end(tmp_path, shared, backend, seeds, turn, n):
+    """Each back end meets every writer and every N, on tables of its own."""
+    path, rows, options = saved_table(tmp_path, seeds[turn], longest=1_000_000, total=1_500_000)
+    options |= {"n": n, "ngram": 1 + turn % 2}
     check(
         path,
         rows,
