@@ -51,6 +51,13 @@ def has_postings(case):
     return "by_document" in case or "group_by" in case
 
 
+def is_cut_down(case):
+    """Whether Dask's reducers apply the filters, so that Python gets only the words that pass."""
+    filters = case.keys() & {"top", "min_count", "ignore", "stopwords"}
+    needs_all = has_postings(case) or case.keys() & {"range", "lemmas"}
+    return "dask" in case and bool(filters) and not needs_all
+
+
 def on_the_web(case):
     """The part of a case that a visitor may ask for."""
     offered = ("job", "metadata", *BACKENDS)
@@ -164,7 +171,13 @@ class Python(Local):
     def check_count(self, case, oracle):
         result = self.call(mapreduce.count, case)
         assert result.total_words == oracle.counts.total()
-        check_views(lambda view: list(result.table(view)), oracle)
+        if is_cut_down(case):
+            check_words(list(result.table("words")), oracle)
+            assert result.distinct_words == len(oracle.counts)
+            with pytest.raises(mapreduce.LexmillError, match="cut down on the workers"):
+                result.table("zipf")
+        else:
+            check_views(lambda view: list(result.table(view)), oracle)
         told = [*result.notes, *(document.reason or "" for document in result.documents)]
         assert not re.search(FLAG, " ".join(told))
 
