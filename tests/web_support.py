@@ -26,6 +26,8 @@ __all__ = ["app", "live_server", "make_app", "start_server", "user"]
 
 ROOT = Path(__file__).resolve().parents[1]
 PATIENCE = 240  # Seconds. The first job on a new machine compiles the kernel.
+# Wine keeps a descriptor for each time that the job table was opened, until the app stops.
+POLL_SECONDS = 0.25 if os.name == "nt" else 0.02
 
 
 def until(condition, what="the condition"):
@@ -33,7 +35,7 @@ def until(condition, what="the condition"):
     deadline = time.monotonic() + PATIENCE
     while not (value := condition()):
         assert time.monotonic() < deadline, f"Gave up waiting for {what}."
-        time.sleep(0.02)
+        time.sleep(POLL_SECONDS)
     return value
 
 
