@@ -22,7 +22,7 @@ import pytest
 from mapreduce.settings import Settings
 from mapreduce.web import create_app
 
-__all__ = ["app", "live_server", "make_app", "start_server", "user"]
+__all__ = ["app", "live_server", "make_app", "make_shared_app", "start_server", "user"]
 
 ROOT = Path(__file__).resolve().parents[1]
 PATIENCE = 240  # Seconds. The first job on a new machine compiles the kernel.
@@ -173,8 +173,7 @@ class Server:
         self.process.wait()
 
 
-@pytest.fixture(scope="module")
-def make_app(tmp_path_factory):
+def _app_maker(tmp_path_factory):
     """Make an app with some settings, on a new data folder unless one is given."""
     with ExitStack() as cleanup:
 
@@ -186,10 +185,14 @@ def make_app(tmp_path_factory):
         yield make
 
 
+make_app = pytest.fixture(_app_maker, name="make_app")
+make_shared_app = pytest.fixture(_app_maker, name="make_shared_app", scope="module")
+
+
 @pytest.fixture(scope="module")
-def app(make_app):
+def app(make_shared_app):
     """An app with the default settings. A module's tests share it and its warm runner."""
-    return make_app()
+    return make_shared_app()
 
 
 @pytest.fixture

@@ -25,8 +25,8 @@ ROUTES = {
 
 
 @pytest.fixture(scope="module")
-def app(make_app):
-    return make_app(allow_private_urls=True)
+def app(make_shared_app):
+    return make_shared_app(allow_private_urls=True)
 
 
 def text_of(response):

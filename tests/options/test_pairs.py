@@ -107,7 +107,7 @@ def name_of(case):
 
 
 @pytest.fixture(scope="module")
-def ways(make_app, tmp_path_factory):
+def ways(make_shared_app, tmp_path_factory):
     folder, jobs = tmp_path_factory.mktemp("corpus"), tmp_path_factory.mktemp("jobs")
     data = {
         name: content if isinstance(content, bytes) else content.encode()
@@ -128,7 +128,7 @@ def ways(make_app, tmp_path_factory):
     with Site(routes) as site, chdir(folder):
         routes["/robots.txt"] = rules(f"Sitemap: {site.url}/map.txt")
         routes["/map.txt"] = rules("\n".join(site.url + path for path in oracle.SITEMAP))
-        app = make_app(jobs=jobs, allow_private_urls=True)
+        app = make_shared_app(jobs=jobs, allow_private_urls=True)
         yield {
             "command": interfaces.Command(site.url),
             "python": interfaces.Python(site.url),

@@ -28,8 +28,8 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def app(make_app, folder):
-    return make_app(jobs=folder)
+def app(make_shared_app, folder):
+    return make_shared_app(jobs=folder)
 
 
 def test_the_form_offers_shipped_jobs_and_the_operators_and_counts_words_by_default(user):
