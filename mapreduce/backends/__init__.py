@@ -76,9 +76,11 @@ def _dask_client(address: str) -> Any:
     if address == "local":
         address, credentials = local.dask_cluster()
 
-    from distributed import Client, Security
+    from distributed import Client
 
-    security = credentials and Security(require_encryption=True, **credentials)
+    from mapreduce.backends.dask_security import LocalSecurity
+
+    security = credentials and LocalSecurity(require_encryption=True, **credentials)
     try:
         return Client(address, security=security, timeout=10, set_as_default=False)
     except (OSError, ValueError, RuntimeError, TypeError) as error:

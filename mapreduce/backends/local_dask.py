@@ -12,11 +12,13 @@ _running = ExitStack()
 def _start(workers: int) -> tuple[str, dict[str, str]]:
     # Imported here, so that a broken installation's error reaches the parent.
     import dask
-    from distributed import LocalCluster, Security
+    from distributed import LocalCluster
+
+    from mapreduce.backends.dask_security import LocalSecurity
 
     # Whoever can connect to Dask can run any code, and loopback is open to every user of the
     # machine. So only the holder of a fresh key may connect, and the web pages are left out.
-    security = Security.temporary()
+    security = LocalSecurity.temporary()
     dask.config.set({"distributed.scheduler.http.routes": [], "distributed.worker.http.routes": []})
     cluster = LocalCluster(
         n_workers=workers,
