@@ -12,12 +12,14 @@ from mapreduce.documents import Document, File, Input, Pipe
 from mapreduce.errors import InputError
 from mapreduce.options import Filters, Options
 from mapreduce.options.parts import Part, conditions_in, field_in, without
+from mapreduce.readers.parsed import UnreadableError
 from mapreduce.readers.records.summary import listed
 from mapreduce.results.counted import Counted
 from mapreduce.results.merging import as_counted, for_forms
 from mapreduce.settings import Settings
 from mapreduce.sources.inputs import read_inputs
 from mapreduce.sources.kept_rows import KeptRows
+from mapreduce.sources.ranges import FileBytes
 from mapreduce.spool import Spool
 from mapreduce.views.fields import DOCUMENT, columns_for, listed_fields, own_value, require_fields
 
@@ -158,11 +160,13 @@ def _read_again(counted: Counted, context: Context) -> Counted:
 
 def _is_unchanged(each: Input) -> bool:
     try:
-        if isinstance(each, File):
+        if isinstance(each, File) and each.is_remote:
+            FileBytes(each).open().close()  # That compares it with its listing.
+        elif isinstance(each, File):
             status = os.stat(each.path)
             return (status.st_size, status.st_mtime_ns) == (each.size, each.modified)
         if isinstance(each, Document) and each.text and isinstance(each.text.source, str):
             return os.path.getsize(each.text.source) >= each.text.end
-    except OSError:
+    except (OSError, UnreadableError):
         return False
     return not isinstance(each, Pipe)
