@@ -4,10 +4,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 Bytes = NDArray[np.uint8]
 Integers = NDArray[np.int64]
@@ -72,6 +75,13 @@ class Counts:
         data = self.word_bytes.tobytes()
         edges = (self.offsets - self.offsets[0]).tolist()
         return [data[start:end].decode() for start, end in pairwise(edges)]
+
+    def to_arrow(self) -> "pa.LargeStringArray":
+        """The words, without a copy."""
+        import pyarrow as pa  # A plain count never needs it.
+
+        offsets, data = pa.py_buffer(self.offsets), pa.py_buffer(self.data)
+        return pa.LargeStringArray.from_buffers(len(self), offsets, data)
 
     def sort_key(self, row: int) -> tuple[int, bytes]:
         """What ranks a row: the commonest come first, and ties are in code point order."""

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from mapreduce import english, rules
 from mapreduce.counts import PADDING, Counts, end_to_end
 from mapreduce.options import WordOptions
-from mapreduce.terms import flags_of, matching, strings_of
+from mapreduce.terms import flags_of, matching
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -109,7 +109,7 @@ def _may_have_lemmas(words: Counts, language: str) -> NDArray[np.bool_]:
         return np.ones(len(words), np.bool_)
     import pyarrow.compute as pc
 
-    listed = pc.is_in(pc.utf8_lower(strings_of(words)), _listed(language))
+    listed = pc.is_in(pc.utf8_lower(words.to_arrow()), _listed(language))
     return flags_of(listed) | matching(words, f".*(?i:{guessed}).*")
 
 
@@ -135,7 +135,7 @@ def _listed(language: str) -> "pa.Array":
 
     forms = list(DEFAULT_DICTIONARY_FACTORY.get_dictionary(language))
     forms += english.forms() if language == "en" else []
-    return pc.utf8_lower(strings_of(Counts(*end_to_end(forms), np.ones(len(forms), np.int64))))
+    return pc.utf8_lower(Counts(*end_to_end(forms), np.ones(len(forms), np.int64)).to_arrow())
 
 
 @lru_cache(maxsize=4)

@@ -52,14 +52,7 @@ def matching(words: Counts, expression: str) -> NDArray[np.bool_]:
     """Whether each whole word matches. Arrow's RE2 never backtracks, and lets go of the GIL."""
     import pyarrow.compute as pc
 
-    return flags_of(pc.match_substring_regex(strings_of(words), f"(?s)^{expression}$"))
-
-
-def strings_of(words: Counts) -> "pa.LargeStringArray":
-    import pyarrow as pa
-
-    buffers = pa.py_buffer(words.offsets), pa.py_buffer(words.data)
-    return pa.LargeStringArray.from_buffers(len(words), *buffers)
+    return flags_of(pc.match_substring_regex(words.to_arrow(), f"(?s)^{expression}$"))
 
 
 def flags_of(booleans: "pa.BooleanArray") -> NDArray[np.bool_]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from mapreduce.counts import PADDING, Counts
-from mapreduce.results.columns import arrow_array, buffers, to_arrow
+from mapreduce.results.columns import arrow_array, buffers
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -44,7 +44,7 @@ class Escaping(NamedTuple):
         return Counts(data, np.cumsum(lengths), cells.counts)
 
     def apply_to_arrow(self, cells: "pa.Array") -> "pa.Array":
-        return to_arrow(self.apply(Counts(*buffers(cells), np.empty(len(cells), np.int64))))
+        return self.apply(Counts(*buffers(cells), np.empty(len(cells), np.int64))).to_arrow()
 
 
 def _csv_cell(text: str) -> str:
@@ -87,7 +87,8 @@ def json_objects(batch: "pa.RecordBatch", before: str, after: str) -> bytes:
     """Each row as an object, between these texts."""
     pieces: list[str | pa.Array] = []
     for name, column in zip(batch.schema.names, batch.columns, strict=True):
-        pieces += [f', "{name}": ' if pieces else f'{before}{{"{name}": ', _json_cells(column)]
+        opening = ", " if pieces else before + "{"
+        pieces += [f"{opening}{_json_string(name)}: ", _json_cells(column)]
     return _bytes(_joined(*pieces, "}" + after))
 
 

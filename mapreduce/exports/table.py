@@ -18,7 +18,7 @@ from mapreduce.errors import OptionError
 from mapreduce.exports.aligned import aligned, cells
 from mapreduce.exports.formats import find_format, output_format
 from mapreduce.exports.output import compressed, refuse_inputs
-from mapreduce.results.columns import arrow_array, batch_slices, buffers, to_arrow
+from mapreduce.results.columns import arrow_array, batch_slices, buffers
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -54,7 +54,7 @@ def _flat(column: Column) -> Column:
 
 def _array(column: Column) -> "pa.Array":
     if isinstance(column, Counts):
-        return to_arrow(column)
+        return column.to_arrow()
     return arrow_array(column) if isinstance(column, list | np.ndarray) else column
 
 

@@ -28,14 +28,6 @@ BATCH_BYTES = MIB
 _PADDING = np.zeros(PADDING, np.uint8)
 
 
-def to_arrow(counts: Counts) -> "pa.LargeStringArray":
-    """The words, without a copy."""
-    import pyarrow as pa
-
-    offsets, data = pa.py_buffer(counts.offsets), pa.py_buffer(counts.data)
-    return pa.LargeStringArray.from_buffers(len(counts), offsets, data)
-
-
 def arrow_array(column: "list[Any] | NDArray[Any]") -> "pa.Array":
     """Strings or numbers. `pyarrow.array` would first load pandas, wherever that is installed."""
     import pyarrow as pa
@@ -49,7 +41,7 @@ def arrow_array(column: "list[Any] | NDArray[Any]") -> "pa.Array":
         return pa.Array.from_buffers(pa.from_numpy_dtype(column.dtype), len(column), buffers)
     if None in column:
         return pa.array(column, pa.large_string())
-    return to_arrow(Counts.from_pairs((text, 0) for text in column))
+    return Counts.from_pairs((text, 0) for text in column).to_arrow()
 
 
 def from_numbers(numbers: "pa.Array", dtype: DTypeLike) -> NDArray[Any]:
@@ -76,7 +68,7 @@ def take(counts: Counts, rows: Selection) -> Counts:
         return counts[rows.start : rows.stop]
     counts = counts[: rows.max(initial=-1) + 1]  # Or deferred rows would be counted for nothing.
     if len(rows) > FEW_ROWS:
-        return from_arrow(to_arrow(counts).take(arrow_array(rows)), counts.counts[rows])
+        return from_arrow(counts.to_arrow().take(arrow_array(rows)), counts.counts[rows])
     starts = counts.offsets[rows]
     offsets, places = gathered(starts, counts.offsets[rows + 1] - starts)
     return Counts(np.append(counts.data[places], _PADDING), offsets, counts.counts[rows])

@@ -14,7 +14,7 @@ from mapreduce.errors import OptionError
 from mapreduce.lemmas import lemmas_of
 from mapreduce.options import Filters, Options, WordOptions
 from mapreduce.results import columns
-from mapreduce.results.columns import arrow_array, from_numbers, to_arrow, valid_unicode
+from mapreduce.results.columns import arrow_array, from_numbers, valid_unicode
 from mapreduce.settings import parse_list
 
 OUR_LISTS = Path(__file__).with_name("stoplists")
@@ -114,8 +114,8 @@ def listed(counts: Counts, options: Options) -> NDArray[np.bool_]:
 
     wanted = arrow_array(list(ignored))
     if single:
-        return from_numbers(pc.is_in(to_arrow(counts), wanted).cast("uint8"), np.bool_)
-    phrases = pc.split_pattern(to_arrow(counts), " ")
+        return from_numbers(pc.is_in(counts.to_arrow(), wanted).cast("uint8"), np.bool_)
+    phrases = pc.split_pattern(counts.to_arrow(), " ")
     on_list = from_numbers(pc.is_in(phrases.values, wanted).cast("uint8"), np.bool_)
     edges = from_numbers(phrases.offsets, np.int32)
     return np.asarray(on_list[edges[:-1]] | on_list[edges[1:] - 1])

@@ -19,7 +19,7 @@ from mapreduce.options import Options
 from mapreduce.options.parts import Part, any_value, opposite, without
 from mapreduce.printable import and_more
 from mapreduce.readers.records import summary
-from mapreduce.results.columns import take, to_arrow, valid_unicode
+from mapreduce.results.columns import take, valid_unicode
 from mapreduce.results.counted import Counted
 from mapreduce.results.filtering import Filtered
 from mapreduce.results.merging import Sums, added, rule_of, side_by_side
@@ -107,7 +107,7 @@ def keywords(
         wanted &= np.where(here, np.cumsum(here), np.cumsum(~here)) <= filters.top
     order, here = order[wanted], here[wanted]
     columns = {
-        "word": to_arrow(both).take(order),
+        "word": both.to_arrow().take(order),
         "count": a[order],
         "reference_count": b[order],
         "log_likelihood": scores[order],

@@ -18,7 +18,6 @@ from mapreduce.results.columns import (
     by_size,
     gathered,
     take,
-    to_arrow,
     valid_unicode,
 )
 from mapreduce.results.filtering import Filtered
@@ -69,7 +68,7 @@ def forms(result: Filtered) -> Table:
             firsts = written.starts[ranks]
             starts, rows = gathered(firsts, written.starts[ranks + 1] - firsts)
             behind = take(written.words, rows)
-            yield *batch, _map(starts, to_arrow(behind), behind.counts)
+            yield *batch, _map(starts, behind.to_arrow(), behind.counts)
 
     return replace(table, columns=(*table.columns, "forms"), read=read)
 
@@ -142,7 +141,7 @@ def terms(result: Filtered) -> Table:
             for part in by_size(name_bytes[owners] + np.diff(counts.offsets)[which]):
                 yield (
                     names.take(arrow_array(owners[part])),
-                    to_arrow(counts).take(arrow_array(which[part])),
+                    counts.to_arrow().take(arrow_array(which[part])),
                     found[part],
                     per_million(found[part], spread.sizes[owners[part]]),
                 )
@@ -192,7 +191,7 @@ def _top_words(result: Filtered, span: range) -> Batch:
             to_beat[best[0, places == TOP_WORDS - 1]] = best[1, places == TOP_WORDS - 1]
             best = best[:, places < TOP_WORDS]
     starts = np.searchsorted(best[0], np.arange(len(span) + 1))
-    return distinct, _map(starts, to_arrow(take(result.counts, best[2])), best[1])
+    return distinct, _map(starts, take(result.counts, best[2]).to_arrow(), best[1])
 
 
 def _map(starts: Integers, keys: Column, counts: Integers) -> Column:

@@ -238,3 +238,13 @@ def test_runs_of_one_count_are_written_as_other_rows_are():
         " ".join(f"%d{i % 150}" for i in range(200)) + " x" * 1000, **AS_TYPED
     )
     assert written(result, "tsv").decode() == "".join(f"{w}\t{n}\n" for w, n in result.items())
+
+
+@pytest.mark.parametrize("few_rows", [-1, columns.FEW_ROWS])
+def test_a_field_name_with_quotes_stays_text_in_json(tmp_path, monkeypatch, few_rows):
+    monkeypatch.setattr(columns, "FEW_ROWS", few_rows)
+    name = 'size in "\\" units'
+    with open(path := tmp_path / "mills.csv", "w", newline="") as file:
+        csv.writer(file).writerows([[name, "text"], [12, "the old mill"]])
+    lines = mapreduce.concordance("mill", path, show=name)
+    assert json.loads(b"".join(lines.chunks("jsonl")))[name] == "12"
