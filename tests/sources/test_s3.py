@@ -195,7 +195,7 @@ def test_small_objects_are_fetched_side_by_side(store):
 
 def test_a_part_reads_an_object_again_unless_it_has_changed(store):
     put("parties.csv", b"party,text\nWhig,old mill\nTory,new mill\n")
-    early, late = (mapreduce.count("s3://mill/parties.csv") for _ in range(2))
+    early, late = (mapreduce.count("s3://mill/parties.csv", n=1) for _ in range(2))
     assert dict(early.part("party=Whig")) == {"old": 1, "mill": 1}
     put("parties.csv", b"party,text\nWhig,a river\n")
     with pytest.raises(InputError, match="has changed"):
