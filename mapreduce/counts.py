@@ -29,6 +29,20 @@ def end_to_end(words: list[str]) -> tuple[Bytes, Integers]:
     return np.frombuffer(bytearray(text.encode() + bytes(PADDING)), np.uint8), offsets
 
 
+def stable_order(numbers: Integers) -> Integers:
+    """As a stable `argsort`, in a quarter of its time. The numbers must fit in 32 bits."""
+    order = numbers << 32 | np.arange(len(numbers))
+    order.sort()
+    return order & 0xFFFFFFFF
+
+
+def buffers(strings: "pa.LargeStringArray") -> tuple[Bytes, Integers]:
+    """An Arrow array's bytes and offsets."""
+    _, offsets, data = strings.buffers()
+    edges = np.frombuffer(offsets, np.int64, len(strings) + 1, strings.offset * 8)
+    return np.frombuffer(data, np.uint8, edges[-1]), edges
+
+
 @dataclass(frozen=True, eq=False)
 class Counts:
     """Row i is the UTF-8 word `data[offsets[i]:offsets[i + 1]]`, seen `counts[i]` times.
@@ -46,6 +60,11 @@ class Counts:
         rows = list(pairs)
         data, offsets = end_to_end([word for word, _ in rows])
         return cls(data, offsets, np.array([count for _, count in rows], np.int64))
+
+    @classmethod
+    def from_arrow(cls, words: "pa.LargeStringArray", counts: Integers) -> Self:
+        data, offsets = buffers(words)
+        return cls(np.append(data, np.zeros(PADDING, np.uint8)), offsets.copy(), counts)
 
     def __len__(self) -> int:
         return len(self.counts)

@@ -7,7 +7,6 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import _lru_cache_wrapper, lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +14,7 @@ from numpy.typing import NDArray
 from mapreduce import english, rules
 from mapreduce.counts import PADDING, Counts, end_to_end
 from mapreduce.options import WordOptions
-from mapreduce.terms import flags_of, matching
-
-if TYPE_CHECKING:
-    import pyarrow as pa
+from mapreduce.terms import matching
 
 _LONGEST = 100
 """No dictionary has a longer word, and simplemma would try to take it apart."""
@@ -98,19 +94,31 @@ def _respelled(words: Counts, spell: Callable[[str], str]) -> Counts:
     """Spell all the words in one call, each followed by a byte that no UTF-8 text holds."""
     parted = np.insert(words.word_bytes, words.offsets[1:] - words.offsets[0], 0xFF)
     text = spell(parted.tobytes().decode(errors="surrogateescape"))
-    data = np.frombuffer(text.encode(errors="surrogateescape") + bytes(PADDING), np.uint8)
-    ends = np.flatnonzero(data == 0xFF) - np.arange(len(words))
-    return Counts(data[data != 0xFF], np.append(0, ends), words.counts)
+    spelled = bytearray(text.encode(errors="surrogateescape"))
+    ends = np.flatnonzero(np.frombuffer(spelled, np.uint8) == 0xFF) - np.arange(len(words))
+    data = np.frombuffer(spelled.replace(b"\xff", b"") + bytes(PADDING), np.uint8)
+    return Counts(data, np.append(0, ends), words.counts)
 
 
 def _may_have_lemmas(words: Counts, language: str) -> NDArray[np.bool_]:
     """False for words that simplemma can neither find nor guess: most of a large vocabulary."""
     if not (guessed := _guessed(language)):
         return np.ones(len(words), np.bool_)
+    from mapreduce.kernel.columns import take
+    from mapreduce.kernel.table import summed
+
+    _, [listed, asked] = summed([_listed(language), _folded(words)])
+    may_have = np.asarray(asked <= listed.max())
+    others = np.flatnonzero(~may_have)
+    may_have[others] = matching(take(words, others), f".*(?i:{guessed}).*")
+    return may_have
+
+
+def _folded(words: Counts) -> Counts:
+    """In lower case, by Arrow's simple rule, which is enough to tell what may be listed."""
     import pyarrow.compute as pc
 
-    listed = pc.is_in(pc.utf8_lower(words.to_arrow()), _listed(language))
-    return flags_of(listed) | matching(words, f".*(?i:{guessed}).*")
+    return Counts.from_arrow(pc.utf8_lower(words.to_arrow()), words.counts)
 
 
 def _guessed(language: str) -> str:
@@ -128,14 +136,13 @@ def _guessed(language: str) -> str:
 
 
 @lru_cache(maxsize=2)
-def _listed(language: str) -> "pa.Array":
+def _listed(language: str) -> Counts:
     """The dictionary's forms, in lower case."""
-    import pyarrow.compute as pc
     from simplemma.strategies import DEFAULT_DICTIONARY_FACTORY
 
     forms = list(DEFAULT_DICTIONARY_FACTORY.get_dictionary(language))
     forms += english.forms() if language == "en" else []
-    return pc.utf8_lower(Counts(*end_to_end(forms), np.ones(len(forms), np.int64)).to_arrow())
+    return _folded(Counts(*end_to_end(forms), np.ones(len(forms), np.int64)))
 
 
 @lru_cache(maxsize=4)
@@ -149,7 +156,7 @@ def _lemmatizer(language: str, keep_case: bool) -> "_lru_cache_wrapper[str]":
         # A heading in capitals would be found in no dictionary.
         asked = word.capitalize() if word.isupper() and not keep_case else word
         found = look_up(asked, language) if 0 < len(word) <= _LONGEST else None
-        if not found or _is_another_word(word, found):
+        if not found or (found != word and _is_another_word(word, found)):
             found = word
         return english.checked(word, found) if language == "en" else found
 
@@ -159,7 +166,7 @@ def _lemmatizer(language: str, keep_case: bool) -> "_lru_cache_wrapper[str]":
 def _is_another_word(word: str, lemma: str) -> bool:
     """Whether simplemma gave several words, spelled out an abbreviation, or took it's for its."""
     word, lemma = word.lower().replace("’", "'"), lemma.lower()
-    if {" ", "|", "_"} & (set(lemma) - set(word)):
+    if not lemma.isalpha() and any(x in lemma and x not in word for x in " |_"):
         return True
     added = len(lemma) - len(word)
     if (added > 2 and _NO_VOWEL.fullmatch(word)) or (added > 4 and lemma[0] == word[0]):

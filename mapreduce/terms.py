@@ -1,15 +1,12 @@
 """One word of a query, and the words that it matches."""
 
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mapreduce.counts import Counts
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 MAX_TERMS = 20
 """In one query. A search gives each a bit of a 32-bit number."""
@@ -52,10 +49,7 @@ def matching(words: Counts, expression: str) -> NDArray[np.bool_]:
     """Whether each whole word matches. Arrow's RE2 never backtracks, and lets go of the GIL."""
     import pyarrow.compute as pc
 
-    return flags_of(pc.match_substring_regex(words.to_arrow(), f"(?s)^{expression}$"))
-
-
-def flags_of(booleans: "pa.BooleanArray") -> NDArray[np.bool_]:
-    """Arrow's own `to_numpy` would load pandas, wherever that is installed."""
-    bits = np.frombuffer(booleans.buffers()[1], np.uint8)
-    return np.unpackbits(bits, count=len(booleans), bitorder="little") > 0
+    found = pc.match_substring_regex(words.to_arrow(), f"(?s)^{expression}$")
+    # Arrow's own `to_numpy` would load pandas, wherever that is installed.
+    bits = np.frombuffer(found.buffers()[1], np.uint8)
+    return np.unpackbits(bits, count=len(found), bitorder="little") > 0

@@ -82,7 +82,8 @@ class MapTask(Generic[P]):
             self.settings,
             progress=progress,
             trusted=self.trusted,
-            block_bytes=max(usual, 256 * KIB),
+            # A table's block takes more Python than a chunk does.
+            block_bytes=max(2 * usual if self.job.only_sums else usual, 256 * KIB),
         )
         report = MapReport([0] * self.reducers)
         reader = SplitReader(self.split, context, self.packed, self.job.wants_rows, self.skipped)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from mapreduce.counts import PADDING, Counts
-from mapreduce.results.columns import arrow_array, buffers
+from mapreduce.counts import PADDING, Counts, buffers
+from mapreduce.results.columns import arrow_array
 
 if TYPE_CHECKING:
     import pyarrow as pa

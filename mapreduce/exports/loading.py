@@ -19,14 +19,13 @@ import pyarrow.compute as pc
 from pyarrow import csv
 from pyarrow import json as arrow_json
 
-from mapreduce.counts import Integers
+from mapreduce.counts import Counts, Integers
 from mapreduce.documents import Document
 from mapreduce.drafts import AnyPath
 from mapreduce.errors import InputError
 from mapreduce.exports.formats import PAIRS, WORDS
 from mapreduce.options import CountOptions, Options, specs
 from mapreduce.readers.parsed import UnreadableError
-from mapreduce.results.columns import from_arrow
 from mapreduce.results.counted import Caveat, Counted, distinct_names
 from mapreduce.results.merging import Sums
 from mapreduce.results.methods import Provenance, older_provenance
@@ -326,7 +325,7 @@ def _counted(saved: _Saved, name: str) -> Counted:
         Document(**{key: x for key, x in row.items() if key in Document._fields and key != "text"})
         for row in about.get("documents", ())
     ]
-    sums, groups = Sums.of(from_arrow(words, counts)), about.get("groups")
+    sums, groups = Sums.of(Counts.from_arrow(words, counts)), about.get("groups")
     ranked, postings, ranges = sums.counts, None, None
     if "document" in saved.rows.column_names:
         documents, owners = _owners(column("document"), counts, documents, groups)

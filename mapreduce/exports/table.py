@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
 
-from mapreduce.counts import Counts
+from mapreduce.counts import Counts, buffers
 from mapreduce.drafts import AnyPath, write_whole
 from mapreduce.engine.partitioner import text_hashes
 from mapreduce.errors import OptionError
 from mapreduce.exports.aligned import aligned, cells
 from mapreduce.exports.formats import find_format, output_format
 from mapreduce.exports.output import compressed, refuse_inputs
-from mapreduce.results.columns import arrow_array, batch_slices, buffers
+from mapreduce.results.columns import arrow_array, batch_slices
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -128,7 +128,7 @@ def gathered(parts: Sequence[tuple[Integers, Postings]], words: int) -> Postings
     """
     starts = np.zeros(words + 1, np.int64)
     for rows, part in parts:
-        np.add.at(starts[1:], rows, np.diff(part.starts))
+        _add_lengths(rows, part.starts, starts[1:])
     np.cumsum(starts, out=starts)
     entries, ends = (empty(starts[-1], np.int64), empty(starts[-1], np.int64)), starts.copy()
     for rows, part in parts:
@@ -137,6 +137,13 @@ def gathered(parts: Sequence[tuple[Integers, Postings]], words: int) -> Postings
         starts[-1] if np.array_equal(ends[:-1], starts[1:]) else _close_gaps(starts, ends, entries)
     )
     return Postings(starts, entries[0][:size], entries[1][:size])
+
+
+@compiled
+def _add_lengths(rows: Integers, starts: Integers, lengths: Integers) -> None:
+    """`np.add.at` would hold the GIL."""
+    for i in range(len(rows)):
+        lengths[U(rows[i])] += starts[i + 1] - starts[i]
 
 
 @compiled

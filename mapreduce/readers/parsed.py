@@ -1,5 +1,6 @@
 """What a reader is asked for, and what it gives back: a file's text, or why there is none."""
 
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -114,6 +115,7 @@ class NotProseError(UnreadableError):
     status = "skipped"
 
 
+@cache
 def reader_of(format: str) -> ModuleType:
     """The module that reads a format. Each library is loaded only for its own."""
     return import_module(f"mapreduce.readers.{FORMATS[format].reader}")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from mapreduce.counts import PADDING, Bytes, Counts, Integers
+from mapreduce.counts import PADDING, Counts, Integers
 from mapreduce.scratch import release
 from mapreduce.settings import MIB
 
@@ -50,25 +50,13 @@ def from_numbers(numbers: "pa.Array", dtype: DTypeLike) -> NDArray[Any]:
     return np.frombuffer(numbers.buffers()[1] or b"", dtype, len(numbers), start)
 
 
-def buffers(strings: "pa.LargeStringArray") -> tuple[Bytes, Integers]:
-    """An Arrow array's bytes and offsets."""
-    _, offsets, data = strings.buffers()
-    edges = np.frombuffer(offsets, np.int64, len(strings) + 1, strings.offset * 8)
-    return np.frombuffer(data, np.uint8, edges[-1]), edges
-
-
-def from_arrow(words: "pa.LargeStringArray", counts: Integers) -> Counts:
-    data, offsets = buffers(words)
-    return Counts(np.append(data, _PADDING), offsets, counts)
-
-
 def take(counts: Counts, rows: Selection) -> Counts:
     """These rows, in this order."""
     if isinstance(rows, range):
         return counts[rows.start : rows.stop]
     counts = counts[: rows.max(initial=-1) + 1]  # Or deferred rows would be counted for nothing.
     if len(rows) > FEW_ROWS:
-        return from_arrow(counts.to_arrow().take(arrow_array(rows)), counts.counts[rows])
+        return Counts.from_arrow(counts.to_arrow().take(arrow_array(rows)), counts.counts[rows])
     starts = counts.offsets[rows]
     offsets, places = gathered(starts, counts.offsets[rows + 1] - starts)
     return Counts(np.append(counts.data[places], _PADDING), offsets, counts.counts[rows])

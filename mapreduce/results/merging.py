@@ -8,7 +8,7 @@ import numpy as np
 
 from mapreduce import rules
 from mapreduce.context import Context
-from mapreduce.counts import Counts, Integers, Postings
+from mapreduce.counts import Counts, Integers, Postings, stable_order
 from mapreduce.documents import Document, Input, Upload, natural_order
 from mapreduce.errors import InputError
 from mapreduce.formats import BY_ENDING, FORMATS
@@ -115,7 +115,7 @@ def with_lemmas(counted: Counted) -> Counted:
         assert postings is not None
         ranges = np.diff(postings.starts)
         postings = postings if options.counting.by_document else None
-    order = np.argsort(sums.rows, kind="stable")
+    order = stable_order(sums.rows)
     starts = np.searchsorted(sums.rows[order], np.arange(len(sums.counts) + 1))
     return replace(
         counted,

@@ -118,4 +118,4 @@ class Budget:
 
     def metered(self, stream: IO[bytes], name: str) -> "io.BufferedReader[_Watched]":
         """The stream, with each byte that is read from it counted as unpacked."""
-        return watched(stream, lambda size: self.add_unpacked(name, size))
+        return watched(stream, lambda size: self.add_unpacked(name, size), most=4 * MIB)

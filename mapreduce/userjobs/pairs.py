@@ -16,7 +16,7 @@ import cloudpickle
 import numpy as np
 from numpy.typing import NDArray
 
-from mapreduce.counts import Integers
+from mapreduce.counts import Integers, stable_order
 from mapreduce.engine.partitioner import text_hashes
 from mapreduce.trace import Sample
 from mapreduce.userjobs import keys
@@ -120,7 +120,7 @@ class Groups:
         found = keys.in_order(dict.fromkeys(chain.from_iterable(x[0] for x in columns)))
         place = dict(zip(found, count())).get
         codes = np.concatenate([np.fromiter(map(place, x[0]), np.int64)[x[1]] for x in columns])
-        values = np.concatenate([x[2] for x in columns])[_stable_order(codes)]
+        values = np.concatenate([x[2] for x in columns])[stable_order(codes)]
         return cls(found, np.append(0, np.bincount(codes).cumsum()), values)
 
     def __len__(self) -> int:
@@ -157,23 +157,16 @@ class Groups:
         return int(self.starts.searchsorted(row, "right")) - 1
 
 
-def _stable_order(numbers: Integers) -> Integers:
-    """As a stable `argsort`, in a quarter of its time. No batch has 2**31 pairs."""
-    order = numbers << 32 | np.arange(len(numbers))
-    order.sort()
-    return order & 0xFFFFFFFF
-
-
 def _by_number(numbers: Integers, limit: int) -> list[Integers]:
     """For each number below the limit, the places that have it."""
-    return np.split(_stable_order(numbers), np.bincount(numbers, minlength=limit).cumsum()[:-1])
+    return np.split(stable_order(numbers), np.bincount(numbers, minlength=limit).cumsum()[:-1])
 
 
 def busiest(pairs: Mapped | Groups) -> Sample:
     """The few keys with the most values, and how many each has."""
     found, codes, _ = pairs.columns()
     sizes = np.bincount(codes)
-    most = _stable_order(-sizes)[:SAMPLE_SIZE]
+    most = stable_order(-sizes)[:SAMPLE_SIZE]
     return dict(zip(keys.written(taken(found, most)), sizes[most].tolist(), strict=True))
 
 

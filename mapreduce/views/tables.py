@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from mapreduce.counts import Counts, Integers
+from mapreduce.counts import Counts, Integers, buffers
 from mapreduce.errors import OptionError
 from mapreduce.exports.formats import WORDS
 from mapreduce.exports.table import Batch, Column, Table
@@ -14,7 +14,6 @@ from mapreduce.progress import Progress
 from mapreduce.results.columns import (
     arrow_array,
     batch_slices,
-    buffers,
     by_size,
     gathered,
     take,

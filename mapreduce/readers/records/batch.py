@@ -16,6 +16,9 @@ from mapreduce.options.parts import Condition
 from mapreduce.readers.text import TERMINAL_CODE, has_escape
 
 _JSON_SCALARS = {str, int, float, bool, type(None)}
+_NULL_IS_EMPTY = pc.JoinOptions("replace")
+_ENDINGS = {x: (pa.scalar("", x), pa.scalar("\n", x)) for x in (pa.string(), pa.large_string())}
+"""An empty last cell, and what is put between cells."""
 
 
 class Batch(NamedTuple):
@@ -37,7 +40,7 @@ class Batch(NamedTuple):
     @property
     def nbytes(self) -> int:
         """About how long its text is."""
-        return sum(pc.sum(pc.binary_length(cells)).as_py() or 0 for cells in self.texts.columns)
+        return sum(int(edges[-1] - edges[0]) for edges in map(_edges_of, self.texts.columns))
 
     def first_text(self) -> str:
         """The start of its text, for a preview."""
@@ -98,12 +101,15 @@ def meeting(condition: Condition, labels: pa.Array) -> NDArray[np.bool_]:
 def _joined(columns: list[pa.Array]) -> tuple[memoryview, Integers, Integers]:
     kind = columns[0].type if len(columns) == 1 else pa.large_string()
     cells = [column if column.type == kind else column.cast(kind) for column in columns]
-    nothing, line_feed = pa.scalar("", kind), pa.scalar("\n", kind)
-    rows = pc.binary_join_element_wise(*cells, nothing, line_feed, null_handling="replace")
-    _, offsets, data = rows.buffers()
-    width = np.int32 if kind == pa.string() else np.int64
-    edges = np.frombuffer(offsets, width)[: len(rows) + 1].astype(np.int64)
-    return memoryview(data).cast("B")[: edges[-1]], edges[1:], _field_ends(cells, edges[:-1])
+    rows = pc.call_function("binary_join_element_wise", [*cells, *_ENDINGS[kind]], _NULL_IS_EMPTY)
+    text, edges = memoryview(rows.buffers()[2]).cast("B"), _edges_of(rows).astype(np.int64)
+    return text[: edges[-1]], edges[1:], _field_ends(cells, edges[:-1])
+
+
+def _edges_of(strings: pa.Array) -> NDArray[Any]:
+    """Where each string starts, and where the last ends."""
+    width = np.int32 if strings.type == pa.string() else np.int64
+    return np.frombuffer(strings.buffers()[1], width)[strings.offset :][: len(strings) + 1]
 
 
 def _field_ends(cells: list[pa.Array], row_starts: Integers) -> Integers:

@@ -38,6 +38,9 @@ def _own_csv_module() -> ModuleType:
 
 _CSV = _own_csv_module()
 
+Sample = list[tuple[list[str], int]]
+"""A file's first whole rows: the cells of each, and its number of lines."""
+
 
 class Layout(NamedTuple):
     """What every part of a CSV or TSV file must know in order to read its rows."""
@@ -63,8 +66,8 @@ class Layout(NamedTuple):
 def layout_of(lines: Iterable[str], reader: TableReader) -> Layout | None:
     """Judge a file by as many of its first lines as it takes. None if it has no filled cell."""
     head = _Head(lines, above=max((reader.reading.header_row or 0) - 1, 0))
-    separator = reader.reading.delimiter or _separator(head)
-    sample = head.rows(separator)
+    chosen = reader.reading.delimiter
+    separator, sample = (chosen, head.rows(chosen)) if chosen else _separator(head)
     rows, heights = [cells for cells, _ in sample], [height for _, height in sample]
     if not any(map(reach, rows)):
         return None
@@ -75,8 +78,8 @@ def layout_of(lines: Iterable[str], reader: TableReader) -> Layout | None:
     escaped = rf'\\"(?![{re.escape(separator)}"\r\n]|\Z)'
     has_backslashes = bool(re.search(escaped, text))
     # A program that quotes cells does so for each that has a quotation mark. Much TSV quotes none.
-    unquoted = _QUOTED_CELL.sub("", _doubled(text) if has_backslashes else text)
-    is_bare = separator == "\t" and '"' in unquoted
+    standard = _doubled(text) if has_backslashes else text
+    is_bare = separator == "\t" and '"' in _QUOTED_CELL.sub("", standard)
     widths = [len(cells) for cells in rows[header.first_row :] if reach(cells)]
     short_rows = sum(1 < width < len(header.names) for width in widths)
     return Layout(
@@ -128,9 +131,8 @@ class _Head:
         self.above = above
         """The number of rows that the user says are above the header."""
 
-    def rows(self, separator: str) -> list[tuple[list[str], int]]:
-        """The first whole rows: the cells of each, and its number of lines."""
-        rows: list[tuple[list[str], int]] = []
+    def rows(self, separator: str) -> Sample:
+        rows: Sample = []
         at = size = filled = 0
         while filled < SAMPLE_ROWS and (line := next(self._from(at), None)):
             cells, height = quoted_row(self._from(at), separator)
@@ -162,11 +164,12 @@ class _Head:
             yield self._lines[number]
 
 
-def _separator(head: _Head) -> str:
-    """The one that gives the most rows of one length, and then the most columns."""
-    best, best_score = _ONE_COLUMN, (0.0, 0)
+def _separator(head: _Head) -> tuple[str, Sample]:
+    """The one that gives the most rows of one length, and then the most columns; and its rows."""
+    best, best_score = None, (0.0, 0)
     for separator in _SEPARATORS:
-        rows = [cells for cells, _ in head.rows(separator)[head.above :] if reach(cells)]
+        sample = head.rows(separator)
+        rows = [cells for cells, _ in sample[head.above :] if reach(cells)]
         widths = [len(cells) for cells in rows]
         for width, times in Counter(n for n in widths if n > 1).most_common(1):
             # Prose has commas too, but not the same number in each line.
@@ -177,8 +180,8 @@ def _separator(head: _Head) -> str:
             is_regular |= widths[0] == max(widths) and widths.count(1) < len(widths) / 4
             score = times / len(widths), width
             if is_regular and score > best_score and not _is_punctuation(separator, rows, head):
-                best, best_score = separator, score
-    return best
+                best, best_score = (separator, sample), score
+    return best or (_ONE_COLUMN, head.rows(_ONE_COLUMN))
 
 
 def _is_punctuation(separator: str, rows: Sequence[Row], head: _Head) -> bool:

@@ -18,7 +18,7 @@ from mapreduce.readers.records.reader import TableReader
 from mapreduce.readers.text import HEAD, Decoder
 from mapreduce.settings import MIB, format_size
 
-BLOCK = 4 * MIB
+BLOCK = 8 * MIB
 """The most that is read at a time."""
 LONGEST_ROW = 256 * MIB
 _LONGEST_HEAD = 16 * MIB
