@@ -38,6 +38,8 @@ FEWEST_SLOTS = 8
 _DELAY_SECONDS = 4
 _PROGRAM = 256 * MIB
 """The memory for Python, its libraries and the buffers for reading and writing."""
+_READER = 64 * MIB
+"""What a running task may take to read, however small its blocks are. Parquet takes the most."""
 
 
 class JobTracker(Generic[P]):
@@ -153,11 +155,13 @@ class JobTracker(Generic[P]):
     def _slots(self, inputs: Sequence[Input]) -> int:
         """As in Hadoop, only so many tasks run at once. More would only fill the memory."""
         threads, most = self._scheduler.threads, max(FEWEST_SLOTS, 2 * usable_cores())
-        if threads <= most or self._is_compared or not isinstance(self._backend, Threads):
+        if self._is_compared or not isinstance(self._backend, Threads):
             return threads
-        # Tasks that never wait are quickest with a core each.
-        may_wait = self._slows_one or any(isinstance(x, File) and x.is_remote for x in inputs)
-        return usable_cores() if self._job.only_sums and not may_wait else most
+        if threads > most:  # Tasks that never wait are quickest with a core each.
+            may_wait = self._slows_one or any(isinstance(x, File) and x.is_remote for x in inputs)
+            threads = usable_cores() if self._job.only_sums and not may_wait else most
+        cap = self._context.options.engine.memory or UNLIMITED
+        return min(threads, max((cap - _PROGRAM) // _READER, 2))
 
     def _map_tasks(self, splits: Sequence[Split]) -> list[MapTask[P]]:
         context, memory = self._context, self._memory(self._n)

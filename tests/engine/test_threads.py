@@ -41,15 +41,18 @@ MOST_SLOTS = max(jobtracker.FEWEST_SLOTS, 2 * usable_cores())
 
 
 @pytest.mark.parametrize(
-    ("n", "timed", "sums", "slots"),
+    ("n", "timed", "sums", "memory", "slots"),
     [
-        (MOST_SLOTS, None, True, MOST_SLOTS),
-        (2 * MOST_SLOTS, None, True, usable_cores()),
-        (2 * MOST_SLOTS, None, False, MOST_SLOTS),
-        (2 * MOST_SLOTS, 2 * MOST_SLOTS, True, 2 * MOST_SLOTS),
+        (MOST_SLOTS, None, True, None, MOST_SLOTS),
+        (2 * MOST_SLOTS, None, True, None, usable_cores()),
+        (2 * MOST_SLOTS, None, False, None, MOST_SLOTS),
+        (2 * MOST_SLOTS, 2 * MOST_SLOTS, True, None, 2 * MOST_SLOTS),
+        (8, None, True, "100MB", 2),
+        (8, None, True, "512MB", 4),
+        (8, None, True, "4GB", 8),
     ],
 )
-def test_map_tasks_wait_for_a_slot(n, timed, sums, slots):
+def test_map_tasks_wait_for_a_slot(n, timed, sums, memory, slots):
     together, threads = threading.Barrier(slots), set()
 
     class Watched(WordCount):
@@ -60,7 +63,7 @@ def test_map_tasks_wait_for_a_slot(n, timed, sums, slots):
             together.wait(timeout=60)
             return super().map(*arguments)
 
-    context = Context(Options.parse(n=n))
+    context = Context(Options.parse(n=n, memory=memory))
     outcome = run(Watched(WordOptions()), documents_of(b"a " * 1000), context, threads=timed)
     assert (list(counts_of(outcome)), len(threads)) == ([("a", 1000)], slots)
 
