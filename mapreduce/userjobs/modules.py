@@ -79,6 +79,7 @@ class Importer:
         module = self._modules[name] = ModuleType(f"<job {next(_serial_numbers)}>")
         package = name if source.is_package else name.rpartition(".")[0]
         vars(module).update(__file__=source.path, __package__=package, __builtins__=self._builtins)
+        del module.__spec__  # Python 3.15 warns, in a traceback, of one that is None.
         # A dataclass needs its module listed here. Once it is not, it is pickled by value.
         sys.modules[listed_as := module.__name__] = module
         try:
