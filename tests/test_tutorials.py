@@ -48,6 +48,7 @@ def test_documents_and_a_sheet_give_a_trend_by_year(follow):
     assert len(rows) == 12
 
 
+@pytest.mark.thorough
 def test_shards_are_cleaned_on_a_cluster(follow):
     follow("cluster")
     assert set(os.listdir("clean")) == {

@@ -8,6 +8,7 @@ from tests.crawling.nginx import MANUALS, nginx
 
 @pytest.mark.needs("nginx")
 @pytest.mark.parametrize("name", MANUALS)
+@pytest.mark.thorough
 def test_a_manual_under_nginx(name):
     root = MANUALS[name]
     if not root.is_dir():

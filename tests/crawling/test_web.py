@@ -139,6 +139,7 @@ def test_cancel_keeps_the_pages_however_often_it_is_pressed(serve, user):
     assert user.get(f"/api/jobs/{job}/crawl").json["keywords"]["whale"] == 500_000
 
 
+@pytest.mark.thorough
 def test_cancel_while_the_job_waits_after_a_restart_keeps_the_pages(serve, start_server):
     reached = threading.Event()
     site = serve({"/": sites.page("a"), "/a": sites.after(reached.set, sites.hang)})
@@ -206,6 +207,7 @@ def test_the_tab_reads_only_the_rows_that_it_shows(user):
     assert peak < 5_000_000  # The report is 18 MB.
 
 
+@pytest.mark.thorough
 def test_a_server_killed_in_mid_crawl_goes_on_where_it_was(serve, start_server):
     reached = threading.Event()
     site = serve(
@@ -227,6 +229,7 @@ def test_a_server_killed_in_mid_crawl_goes_on_where_it_was(serve, start_server):
 
 
 @pytest.mark.needs("chromium")
+@pytest.mark.thorough
 def test_in_a_browser(serve, page):  # noqa: F811
     site = serve(ROUTES)
     page.goto("/")

@@ -17,6 +17,7 @@ import mapreduce
 from mapreduce.documents import Text
 from mapreduce.exports import formats, output, writers
 from mapreduce.results import columns
+from tests.readers.saving import converted
 
 AS_TYPED = {"rule": "whitespace", "keep_case": True}
 AWKWARD = ["smörgås", "=1+1", "007", "+x", "-1+2", "@SUM(A1)", 'say"a,b"', "日本語", "{=A1}", "\\"]
@@ -130,11 +131,9 @@ def test_libreoffice_shows_every_word_as_text(tmp_path):
     result = mapreduce.count_text(" ".join(AWKWARD), **AS_TYPED)
     result.save(tmp_path / "sheet.xlsx")
     result.save(tmp_path / "commas.csv")
-    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    convert = ["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", "opened"]
+    converted([tmp_path / "sheet.xlsx"], "xlsx", tmp_path / "opened")
     # Without its import dialog LibreOffice must be told: commas, double quotes, UTF-8.
-    for file in (["sheet.xlsx"], ["--infilter=CSV:44,34,76", "commas.csv"]):
-        subprocess.run([*convert, *file], cwd=tmp_path, check=True)
+    converted([tmp_path / "commas.csv"], "xlsx", tmp_path / "opened", "--infilter=CSV:44,34,76")
 
     def opened(name):
         cells = openpyxl.load_workbook(tmp_path / "opened" / name).active["A"][1:]

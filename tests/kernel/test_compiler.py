@@ -100,6 +100,7 @@ print(len(mapreduce.count_text("x" * 40 + " y", by_document=True).counts))
 """
 
 
+@pytest.mark.thorough
 def test_a_changed_limit_outside_the_kernel_is_compiled_in():
     assert run(LONG_WORD.format(limit=MAX_WORD_BYTES)) == "2"
     assert run(LONG_WORD.format(limit=32)) == "1"

@@ -90,6 +90,7 @@ def test_fifty_kills_at_random_moments_lose_no_job_and_show_no_half_result(start
     assert seen <= {REPORT, 409}
 
 
+@pytest.mark.thorough
 def test_a_job_that_kills_its_runner_fails_after_three_tries_and_the_queue_moves_on(start_server):
     server = start_server()
     deadly, next_in_line = server.submit(sample="1GiB")["id"], server.submit(text="a b")["id"]
@@ -109,6 +110,7 @@ def test_a_job_that_kills_its_runner_fails_after_three_tries_and_the_queue_moves
     assert server.wait(next_in_line)["total_words"] == 2
 
 
+@pytest.mark.thorough
 def test_cancel_ends_even_work_that_hangs(start_server):
     server = start_server()
     job = server.submit(text="a b")
@@ -125,6 +127,7 @@ def test_cancel_ends_even_work_that_hangs(start_server):
     assert server.wait(server.submit(text="next")["id"])["state"] == "done"
 
 
+@pytest.mark.thorough
 def test_cancel_ends_work_whose_runner_can_run_no_python(start_server):
     server = start_server()
     job = server.submit(sample="1GiB")
@@ -137,6 +140,7 @@ def test_cancel_ends_work_whose_runner_can_run_no_python(start_server):
     assert server.wait(server.submit(text="next")["id"])["state"] == "done"
 
 
+@pytest.mark.thorough
 def test_several_workers_start_on_an_empty_folder_and_share_one_secret(start_server):
     server = start_server(workers=6)
     until(lambda: server.log.read_text().count("Booting worker") == 6)
@@ -151,6 +155,7 @@ def test_several_workers_start_on_an_empty_folder_and_share_one_secret(start_ser
 
 
 @pytest.mark.parametrize("how", ["Ctrl-C", "SIGTERM"])
+@pytest.mark.thorough
 def test_stopping_serve_leaves_nothing_behind_and_the_job_goes_on_later(
     start_server, tmp_path, how
 ):
@@ -179,6 +184,7 @@ def test_serve_says_when_its_port_is_taken(start_server, tmp_path):
     assert f"Cannot listen on 127.0.0.1 port {port}".encode() in second.stderr
 
 
+@pytest.mark.thorough
 def test_stopping_gunicorn_stops_its_runner(start_server):
     server = start_server()
     server.wait(server.submit(sample="1GiB")["id"], ["running"])
@@ -188,6 +194,7 @@ def test_stopping_gunicorn_stops_its_runner(start_server):
     until(lambda: not server.processes(), "the runner to go")
 
 
+@pytest.mark.thorough
 def test_an_upload_whose_worker_died_is_cleared_away(start_server):
     server = start_server()
 

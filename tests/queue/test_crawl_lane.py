@@ -88,6 +88,7 @@ def test_deleting_a_running_crawl_removes_its_files(live_server, site):
 
 
 @pytest.mark.parametrize("end", ["kill -9", "a clean stop"])
+@pytest.mark.thorough
 def test_an_interrupted_crawl_fetches_no_finished_page_again(start_server, site, end):
     server = start_server(serve=True, **PATIENT)
     job = stuck_crawl(server, site)
@@ -101,6 +102,7 @@ def test_an_interrupted_crawl_fetches_no_finished_page_again(start_server, site,
     assert site.hits == {0: 1, 1: 1, 2: 1, 3: 2, 4: 1, 5: 1}
 
 
+@pytest.mark.thorough
 def test_a_running_job_carries_on_when_its_web_worker_dies(start_server, site):
     server = start_server(**PATIENT)
     job = stuck_crawl(server, site)
@@ -111,6 +113,7 @@ def test_a_running_job_carries_on_when_its_web_worker_dies(start_server, site):
     assert site.hits[3] == 1
 
 
+@pytest.mark.thorough
 def test_the_operator_bounds_a_crawls_time(start_server, site):
     server = start_server(allow_private_urls=True, crawl_seconds=0.2)
     never_comes = site.url.replace("/0", "/3")

@@ -2,8 +2,10 @@
 
 import shutil
 import subprocess
+import tempfile
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -35,9 +37,15 @@ def printer():
         yield printed
 
 
-def converted(paths, format, folder):
+@cache
+def _profile():
+    """LibreOffice is slow to make a profile, so a process's tests share one."""
+    return tempfile.TemporaryDirectory(prefix="lexmill-office-")
+
+
+def converted(paths, format, folder, *options):
     """The files as LibreOffice saves them in a format. One start of it does for all."""
-    profile = f"-env:UserInstallation={(folder.parent / 'profile').as_uri()}"
-    command = ["soffice", profile, "--headless", "--convert-to", format, "--outdir", folder, *paths]
-    subprocess.run(command, check=True, capture_output=True)
+    profile = f"-env:UserInstallation={Path(_profile().name).as_uri()}"
+    command = ["soffice", profile, "--headless", "--convert-to", format, "--outdir", folder]
+    subprocess.run([*command, *options, *paths], check=True, capture_output=True)
     return [folder / f"{path.stem}.{format.partition(':')[0]}" for path in paths]

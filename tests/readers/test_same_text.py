@@ -94,6 +94,7 @@ def test_as_pandoc_saves_it(tmp_path, texts, ending):
     ],
     ids=["Writer", "Impress"],
 )
+@pytest.mark.thorough
 def test_as_libreoffice_saves_it(tmp_path, texts, source, formats):
     original = by_pandoc(tmp_path, texts, "all", source)
     paths = [path for format in formats for path in converted([original], format, tmp_path / "out")]
@@ -101,12 +102,14 @@ def test_as_libreoffice_saves_it(tmp_path, texts, source, formats):
 
 
 @pytest.mark.needs("pandoc", "soffice")
+@pytest.mark.thorough
 def test_as_libreoffice_prints_it(tmp_path, texts):
     originals = [by_pandoc(tmp_path, texts, language, "docx") for language in LANGUAGES]
     assert faults(converted(originals, "pdf", tmp_path / "out"), texts) == {}
 
 
 @pytest.mark.needs("chromium")
+@pytest.mark.thorough
 def test_as_chromium_prints_and_saves_it(tmp_path, texts):
     with printer() as printed:
         files = {"all.mhtml": printed(page(texts, "all"), archive=True)}

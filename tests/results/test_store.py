@@ -112,6 +112,7 @@ def test_a_match_never_spans_two_words_and_may_span_two_blocks(words, text):
 
 
 @pytest.mark.parametrize("filters", [{}, {"sort": "word"}, {"top": 20_000}, {"top": 3}])
+@pytest.mark.thorough
 def test_a_search_of_many_blocks_loses_no_match(stored, monkeypatch, filters):
     monkeypatch.setattr(search, "BLOCK_BYTES", 5000)
     draw = random.Random(1)

@@ -218,6 +218,7 @@ def test_uploads_keep_their_names_and_equal_ones_are_numbered(tmp_path):
     assert told(read(*sources)) == [("книга.txt", "w0"), ("日記.txt", "w1"), ("日記 (2).txt", "w2")]
 
 
+@pytest.mark.thorough
 def test_a_hundred_thousand_files_with_progress(tmp_path):
     for number in range(1000):
         saved(tmp_path, f"f/{number}", "a b")

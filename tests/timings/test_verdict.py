@@ -87,6 +87,7 @@ def test_tasks_that_sleep_are_not_taken_to_wait_for_the_gil():
 
 
 @linux
+@pytest.mark.thorough
 def test_other_programs_on_the_cores_are_named():
     with on_one_core():
         hog = [sys.executable, "-c", "print(flush=True)\nwhile True: pass"]
@@ -112,6 +113,7 @@ def test_threads_that_queue_behind_each_other_blame_no_other_program(n, cause):
 
 
 @linux
+@pytest.mark.thorough
 def test_more_workers_than_cores_take_turns():
     with on_one_core():
         timing = timed(spin, n=3, on="processes")

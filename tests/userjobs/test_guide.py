@@ -30,6 +30,7 @@ def shell(tmp_path_factory):
 @pytest.mark.parametrize(
     ("command", "shown"), re.findall(r"```console\n\$ (.*?)\n(.*?)```", GUIDE, re.DOTALL)
 )
+@pytest.mark.thorough
 def test_commands_print_what_is_shown(shell, command, shown):
     assert shell(command).stdout == shown
 
@@ -45,6 +46,7 @@ def test_commands_print_what_is_shown(shell, command, shown):
         ("sweep.csv", r"threads,seconds,speedup,.*\n1,[\d.e-]+,1,.*\n2,.*\n4,.*,processes,.*\n$"),
     ],
 )
+@pytest.mark.thorough
 def test_each_lesson_can_be_seen(shell, option, seen):
     [command] = re.findall(rf"^\| `(lexmill [^`]*{option})` \|", GUIDE, re.MULTILINE)
     done = shell(f"{command} && cat sweep.csv" if "sweep" in command else command)

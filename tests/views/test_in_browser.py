@@ -17,6 +17,7 @@ def start(page, text):
     return count(page)
 
 
+@pytest.mark.thorough
 def test_the_cloud_draws_every_word_saves_and_leads_to_the_lines(page):
     job = start(page, f"{SCRIPTS} whale whale " + "long" * 200)
     total = len(page.request.get(job.replace("/jobs/", "/api/jobs/") + "/words").json()["words"])
@@ -44,8 +45,13 @@ def test_a_word_leads_to_its_lines_and_a_line_opens(page):
     expect(page.get_by_text("Far before")).to_be_visible()
 
 
-def test_in_a_large_text_the_strip_and_the_neighbours_follow_the_lines(page):
-    job = start(page, "one two three four five six seven eight\n" * 450_000 + "white whale")
+@pytest.mark.thorough
+def test_in_a_large_text_the_strip_and_the_neighbours_follow_the_lines(page, tmp_path):
+    text = "one two three four five six seven eight\n" * 450_000 + "white whale"
+    (book := tmp_path / "book.txt").write_text(text)
+    page.goto("/")
+    page.set_input_files("input[name=files]", book)
+    job = count(page)
     page.goto(f"{job}/concordance?word=one")
     expect(page.locator("[data-follows] tbody th").first).to_be_visible()
     expect(page.locator("[data-follows] [data-chart][data-drawn]")).to_be_visible()
@@ -66,6 +72,7 @@ def test_a_double_click_on_a_phrase_length_starts_one_job_with_the_pages_choices
     expect(page.get_by_role("link", name="2-word phrases")).to_have_count(1)
 
 
+@pytest.mark.thorough
 def test_on_a_phone_no_column_of_a_table_is_hidden(open_page):
     page = open_page(viewport={"width": 360, "height": 700})
     reference = start(page, "horse cart " * 9000).rpartition("/")[2]
@@ -80,6 +87,7 @@ def test_on_a_phone_no_column_of_a_table_is_hidden(open_page):
         assert set(page.locator(".table-frame").evaluate_all(hidden)) == {0}, view
 
 
+@pytest.mark.thorough
 def test_a_trend_is_broken_at_missing_years_and_its_points_keep_their_links(page):
     rows = "".join(f"{year},whale sea sea\n" for year in (1840, 1841, 1842, 1850, 1851))
     page.goto("/")

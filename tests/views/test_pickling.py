@@ -39,6 +39,7 @@ def test_a_pool_returns_every_kind_of_result(tmp_path):
         there["stream"].table("summary")
 
 
+@pytest.mark.thorough
 def test_pairs_that_were_spilled_go_along(tmp_path):
     (path := tmp_path / "many.txt").write_text("\n".join(f"w{i}" for i in range(150_000)))
     result = mapreduce.run("word_count", path, on="threads", memory="64MiB")

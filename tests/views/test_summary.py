@@ -2,7 +2,6 @@ import gzip
 import json
 import random
 import re
-import subprocess
 import unicodedata
 import zipfile
 
@@ -16,6 +15,7 @@ from hypothesis import strategies as st
 import mapreduce
 from mapreduce.cli import lexmill
 from mapreduce.documents import Text
+from tests.readers.saving import converted
 
 TEXTS = {
     "english": "It was—so they say—a well-known fact – or half of one - that 3.14 & a/b count.",
@@ -115,9 +115,7 @@ def test_a_file_that_has_changed_is_not_summarised(tmp_path):
 def test_the_figures_are_those_of_libreoffice(tmp_path):
     for name, text in TEXTS.items():
         (tmp_path / f"{name}.txt").write_text(text, "utf-8-sig")
-    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    convert = ["soffice", profile, "--headless", "--convert-to", "odt"]
-    subprocess.run([*convert, *(f"{name}.txt" for name in TEXTS)], cwd=tmp_path, check=True)
+    converted([tmp_path / f"{name}.txt" for name in TEXTS], "odt", tmp_path)
     for name in TEXTS:
         with zipfile.ZipFile(tmp_path / f"{name}.odt") as document:
             meta = dict(re.findall(r'meta:(\S+)-count="(\d+)"', document.read("meta.xml").decode()))

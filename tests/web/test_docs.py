@@ -59,6 +59,7 @@ def test_the_apis_example_runs(live_server, tmp_path):
 
 
 @pytest.mark.needs("sqlite3")
+@pytest.mark.thorough
 def test_a_backup_of_a_running_server_can_be_restored_elsewhere(start_server, tmp_path):
     server = start_server()
     job = server.submit({"a.html": "<p>call me ishmael"})
@@ -124,6 +125,7 @@ def proxied(start_server, tmp_path):
 
 
 @pytest.mark.needs("nginx", "openssl")
+@pytest.mark.thorough
 def test_the_main_job_works_through_nginx_over_https(proxied):
     browser, server = proxied
     gate = browser.get("/")

@@ -22,6 +22,7 @@ def files(count, size=1):
     return [(BytesIO(b"a" * size), f"{number}.txt") for number in range(count)]
 
 
+@pytest.mark.thorough
 def test_ten_thousand_files_are_counted_with_few_open_at_once(start_server):
     resource = pytest.importorskip("resource")
     before = resource.getrlimit(resource.RLIMIT_NOFILE)

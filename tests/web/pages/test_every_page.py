@@ -44,6 +44,7 @@ def faults_at(page, address):
     return faults_of(page)
 
 
+@pytest.mark.thorough
 def test_the_check_notices_a_missing_label_and_an_overflow(page):
     page.goto("/jobs")
     page.evaluate("""document.querySelector("main").innerHTML += '<input style="width: 200vw">'""")

@@ -44,6 +44,7 @@ def test_upload_read_the_counts_and_the_timing_and_download(page):
     expect(page.get_by_label("Chart: Speed-up by").locator(".point")).to_have_count(3)
 
 
+@pytest.mark.thorough
 def test_the_race_plays_unless_motion_is_reduced(page, open_page):
     page.goto("/")
     page.fill("#text", "the mill and the wheel " * 100)
@@ -63,6 +64,7 @@ def test_the_race_plays_unless_motion_is_reduced(page, open_page):
     assert calm.locator(".runner.finished").count() == 2
 
 
+@pytest.mark.thorough
 def test_the_whole_job_works_by_keyboard_without_javascript(open_page):
     page = open_page(java_script_enabled=False)
 
@@ -117,6 +119,7 @@ def test_the_form_stays_short_for_files_and_count_stays_in_sight(page):
     expect(page.get_by_label("Saved site")).to_be_focused()
 
 
+@pytest.mark.thorough
 def test_the_timings_arrive_on_the_first_page_without_a_reload(page):
     page.goto("/")
     page.get_by_role("button", name="10 MiB").click()
@@ -156,6 +159,7 @@ def test_a_file_saved_after_it_was_picked_is_named_and_can_be_picked_again(page,
     expect(page.locator(".words .word")).to_have_text(["newer"])
 
 
+@pytest.mark.thorough
 def test_a_form_that_is_no_longer_signed_in_offers_to_sign_in_and_keeps_its_files(
     browser, start_server
 ):
@@ -183,6 +187,7 @@ def test_a_form_that_is_no_longer_signed_in_offers_to_sign_in_and_keeps_its_file
         expect(page.locator(".words .word")).to_have_text(["kept"])
 
 
+@pytest.mark.thorough
 def test_an_upload_shows_its_progress_and_can_be_stopped(page):
     page.goto("/")
     network = page.context.new_cdp_session(page)
@@ -214,6 +219,7 @@ def test_a_file_past_the_limit_is_refused_before_it_is_sent(page, tmp_path):
     assert "POST" not in requests
 
 
+@pytest.mark.thorough
 def test_a_running_job_shows_live_progress_and_can_be_cancelled(page, endless_site):
     page.goto("/")
     page.get_by_label("Or crawl a site").fill(endless_site)
@@ -227,6 +233,7 @@ def test_a_running_job_shows_live_progress_and_can_be_cancelled(page, endless_si
     expect(page.locator(".words .word")).to_have_text(["onward"])
 
 
+@pytest.mark.thorough
 def test_a_chart_keeps_words_as_text_links_them_and_saves_an_image(page):
     words = ["007", "<b>x</b>", "a&amp;b", "--map"]
     page.goto("/")
@@ -252,6 +259,7 @@ def test_a_chart_keeps_words_as_text_links_them_and_saves_an_image(page):
         expect(page).to_have_url(link)
 
 
+@pytest.mark.thorough
 def test_filters_offer_stop_lists_by_name_and_refuse_a_list_too_long_for_an_address(page):
     page.goto("/")
     page.get_by_label("Or paste text").fill("die Mühle und das Rad")

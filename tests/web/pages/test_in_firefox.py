@@ -9,7 +9,7 @@ import pytest
 
 from tests.web_support import PATIENCE, until
 
-pytestmark = pytest.mark.needs("firefox-esr")
+pytestmark = [pytest.mark.needs("firefox-esr"), pytest.mark.thorough]
 
 
 class Firefox:

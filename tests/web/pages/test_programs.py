@@ -153,6 +153,7 @@ def test_the_three_ways_to_count_stand_side_by_side(user):
 
 
 @pytest.mark.parametrize("on", ["threads", "processes"])
+@pytest.mark.thorough
 def test_an_endless_job_is_stopped_and_the_next_count_runs(make_app, tmp_path, on):
     (tmp_path / "endless.py").write_text("def mapper(name, line):\n    while True: pass\n")
     user = User(make_app(jobs=tmp_path, job_seconds=1))
