@@ -81,8 +81,7 @@ def test_a_parser_that_died_while_idle_is_replaced(tmp_path):
     read(page)
     for parser in parsers():
         parser.kill()
-        while parser.status() != "zombie":
-            time.sleep(0.01)
+        parser.wait()
     assert read(page)[0].text == "word"
 
 

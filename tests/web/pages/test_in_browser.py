@@ -37,7 +37,7 @@ def test_upload_read_the_counts_and_the_timing_and_download(page):
         "the\t3000\nand\t2000\ncafé\t1000\nmill\t1000\nwheel\t1000\n"
     )
 
-    page.get_by_role("link", name="Timing").click()
+    page.get_by_role("link", name="Timing", exact=True).click()
     expect(page.get_by_text("Both sides gave equal counts.")).to_be_visible()
     expect(page.get_by_text("Multithread, N = 3")).to_be_visible()
     page.get_by_role("button", name="Measure the curve").click()
