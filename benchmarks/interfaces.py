@@ -3,6 +3,7 @@
 import gzip
 import html
 import io
+import json
 import re
 import shutil
 import time
@@ -14,6 +15,8 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.csv
+import pyarrow.feather
+import pyarrow.orc
 import pyarrow.parquet
 
 import mapreduce
@@ -26,6 +29,7 @@ HEADING = "| Feature | Input | Page | JSON API | Command | Python | Floor |\n|--
 TEXT_SIZES = (30_000, 100_000_000)
 SLOWER_SIZES = (30_000, 10_000_000)
 WORD = "haus*"
+JOB = "word_count"
 KEY = {"X-Lexmill-Key": "0" * 32}
 
 
@@ -44,6 +48,16 @@ def _written(write: Callable[..., object], text: str) -> bytes:
     return file.getvalue()
 
 
+def _markdown(text: str) -> str:
+    return re.sub(r"[<\[`]", " ", text).replace("\n", "\n\n")
+
+
+def _notebook(text: str) -> str:
+    sources = map(_markdown, _rows(text)["text"].to_pylist())
+    cells = [{"cell_type": "markdown", "metadata": {}, "source": source} for source in sources]
+    return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
+
+
 PACKAGINGS: dict[str, Callable[[str], bytes | str]] = {
     "txt": str,
     "gz": lambda text: gzip.compress(text.encode(), 1),
@@ -51,10 +65,100 @@ PACKAGINGS: dict[str, Callable[[str], bytes | str]] = {
     "docx": lambda text: making.docx(
         "".join(f"<w:p>{making.run(line)}</w:p>" for line in html.escape(text).splitlines())
     ),
-    "md": lambda text: re.sub(r"[<\[`]", " ", text).replace("\n", "\n\n"),
+    "md": _markdown,
+    "ipynb": _notebook,
+    "feather": partial(_written, pyarrow.feather.write_feather),
+    "orc": partial(_written, pyarrow.orc.write_table),
     "csv": partial(_written, pyarrow.csv.write_csv),
     "parquet": partial(_written, pyarrow.parquet.write_table),
 }
+
+
+@dataclass(frozen=True)
+class Answer:
+    """How each interface asks for one answer.
+
+    `page` and `api` follow the job's address. In them and in `command`, {reference} is another
+    text and {out} a file to write. `python` gets the sources, the options and those two.
+    """
+
+    page: str
+    api: str
+    command: str
+    python: Callable[..., object]
+
+
+WORDS = Answer(
+    "",
+    "/words",
+    "count --table words --format tsv",
+    lambda sources, options, **_: list(mapreduce.count(sources, **options).table()[:50]),
+)
+LINES = Answer(
+    f"/concordance?word={WORD}",
+    f"/concordance?word={WORD}",
+    f"concordance {WORD} --limit 50",
+    lambda sources, options, **_: list(mapreduce.concordance(WORD, sources, limit=50, **options)),
+)
+KEYWORDS = Answer(
+    "/keywords?reference={reference}",
+    "/keywords?reference={reference}",
+    "keywords --reference {reference} --top 50",
+    lambda sources, options, reference, **_: list(
+        mapreduce.keywords(sources, reference=reference, top=50, **options)
+    ),
+)
+PART = Answer(
+    "?where=year=2000",
+    "/words?where=year=2000",
+    "count --where year=2000",
+    lambda sources, options, **_: mapreduce.count(sources, **options).part("year=2000"),
+)
+GROUPS = Answer(
+    "/summary?group_by=year",
+    "/summary?group_by=year",
+    "count --group-by year --table summary",
+    lambda sources, options, **_: list(
+        mapreduce.count(sources, **options).table("summary", group_by="year")
+    ),
+)
+DIAGRAM = Answer(
+    "/how?follow=der",
+    "/trace?follow=der",
+    "count --top 50 --page {out}.html --follow der",
+    lambda sources, options, **_: mapreduce.count(sources, **options).how("der")._repr_html_(),
+)
+PAIRS = Answer(
+    "/pairs",
+    "/pairs",
+    f"run {JOB}",
+    lambda sources, options, **_: list(mapreduce.run(JOB, sources, **options)),
+)
+SAVED_PAIRS = Answer(
+    "/pairs.parquet",
+    "/pairs.parquet",
+    f"run {JOB} -o {{out}}.parquet",
+    lambda sources, options, out, **_: mapreduce.run(
+        JOB, sources, output=f"{out}.parquet", **options
+    ),
+)
+JOB_DIAGRAM = Answer(
+    DIAGRAM.page,
+    DIAGRAM.api,
+    f"run {JOB} --page {{out}}.html --follow der",
+    lambda sources, options, **_: mapreduce.run(JOB, sources, **options).how("der")._repr_html_(),
+)
+
+
+def _export(format: str) -> Answer:
+    return Answer(
+        f"/counts.{format}",
+        f"/download?format={format}",
+        f"count -o {{out}}.{format}",
+        lambda sources, options, out, **_: mapreduce.count(
+            sources, output=f"{out}.{format}", **options
+        ),
+    )
 
 
 @dataclass(frozen=True)
@@ -64,8 +168,7 @@ class Feature:
     packaging: str = "txt"
     files: int = 1
     sizes: tuple[int, ...] = TEXT_SIZES
-    export: str | None = None
-    view: str | None = None
+    answer: Answer = WORDS
     job: str | None = None
 
 
@@ -73,19 +176,27 @@ FEATURES = [
     Feature("Count"),
     Feature("Stop words, sorted", {"stopwords": "de", "sort": "word"}),
     Feature("Two-word phrases", {"ngram": 2}),
+    Feature("The top ten 13-word phrases", {"ngram": 13, "top": 10}),
     Feature("Lemmas", {"lemmas": "de"}),
     Feature("By document, 100 files", {"by_document": True}, files=100),
     Feature("gz", packaging="gz"),
     *(
         Feature(f"{name}, 10 files", packaging=name, files=10, sizes=SLOWER_SIZES)
-        for name in ("html", "docx", "md")
+        for name in ("html", "docx", "md", "ipynb")
     ),
     Feature("CSV", packaging="csv"),
+    Feature("Feather", packaging="feather"),
+    Feature("ORC", packaging="orc"),
     Feature("Parquet, by year", {"group_by": "year"}, packaging="parquet"),
-    Feature("Export csv", export="csv"),
-    Feature("Concordance with a wildcard", view="concordance"),
-    Feature("Keywords", view="keywords"),
-    Feature("The job `word_count`", job="word_count", sizes=SLOWER_SIZES),
+    Feature("One year of a table", packaging="parquet", answer=PART),
+    Feature("Each year's summary", packaging="parquet", answer=GROUPS),
+    *(Feature(f"Export {name}", answer=_export(name)) for name in ("csv", "jsonl", "parquet")),
+    Feature("The diagram, with a word followed", answer=DIAGRAM),
+    Feature("Concordance with a wildcard", answer=LINES),
+    Feature("Keywords", answer=KEYWORDS),
+    Feature("The job `word_count`", job=JOB, sizes=SLOWER_SIZES, answer=PAIRS),
+    Feature("A job's pairs as Parquet", job=JOB, sizes=SLOWER_SIZES, answer=SAVED_PAIRS),
+    Feature("A job's diagram", job=JOB, sizes=SLOWER_SIZES, answer=JOB_DIAGRAM),
 ]
 
 
@@ -93,10 +204,10 @@ class Interfaces:
     """Does one feature in each of the four ways, from handing over the input to the answer."""
 
     def __init__(self, bench: Bench, server: Server) -> None:
-        self._bench, self._http = bench, server.http
+        self._http = server.http
         self._token = re.search(r'name="csrf_token"[^>]*value="([^"]+)"', self._get("/"))[1]
-        self._reference = bench.text("kjv-1MB")
-        self._reference_job = self._submit("/", Feature(""), [self._reference])
+        self._paths = {"reference": bench.text("kjv-1MB"), "out": bench.scratch / "out"}
+        self._reference_job = self._submit("/", Feature(""), [self._paths["reference"]])
 
     def row(self, feature: Feature, label: str, sources: list, floor: Callable[[], object]) -> str:
         ways = (self._page, self._api, self._command, self._python)
@@ -107,47 +218,23 @@ class Interfaces:
 
     def _page(self, feature: Feature, sources: list) -> None:
         job = self._submit("/", feature, sources)
-        ending = f"/counts.{feature.export}" if feature.export else self._view(feature)
-        self._get(f"/jobs/{job}{ending}")
+        self._get(f"/jobs/{job}{feature.answer.page.format(reference=self._reference_job)}")
         self._post(f"/jobs/{job}/delete")
 
     def _api(self, feature: Feature, sources: list) -> None:
         job = self._submit("/api/jobs", feature, sources)
-        ending = f"/download?format={feature.export}" if feature.export else self._view(feature)
-        self._get(f"/api/jobs/{job}{ending or '/words'}")
+        self._get(f"/api/jobs/{job}{feature.answer.api.format(reference=self._reference_job)}")
         self._http.delete(f"/api/jobs/{job}", headers=KEY).raise_for_status()
 
     def _command(self, feature: Feature, sources: list) -> None:
         flags = ["-n", "2"]
         for name, value in feature.options.items():
             flags += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
-        verb = {
-            "concordance": ["concordance", WORD, "--limit", "50"],
-            "keywords": ["keywords", "--reference", self._reference, "--top", "50"],
-        }.get(feature.view, ["count", "--table", "words", "--format", feature.export or "tsv"])
-        verb = ["run", feature.job] if feature.job else verb
-        command(*LEXMILL, *verb, *sources, *flags)()
+        words = [word.format(**self._paths) for word in feature.answer.command.split()]
+        command(*LEXMILL, *words, *sources, *flags)()
 
     def _python(self, feature: Feature, sources: list) -> None:
-        options = feature.options | {"n": 2}
-        if feature.job:
-            list(mapreduce.run(feature.job, sources, **options))
-        elif feature.view == "concordance":
-            list(mapreduce.concordance(WORD, sources, limit=50, **options))
-        elif feature.view == "keywords":
-            list(mapreduce.keywords(sources, reference=self._reference, top=50, **options))
-        elif feature.export:
-            mapreduce.count(sources, **options).save(self._bench.scratch / "out", feature.export)
-        else:
-            list(mapreduce.count(sources, **options).table()[:50])
-
-    def _view(self, feature: Feature) -> str:
-        if feature.job:
-            return "/pairs"
-        return {
-            "concordance": f"/concordance?word={WORD}",
-            "keywords": f"/keywords?reference={self._reference_job}",
-        }.get(feature.view, "")
+        feature.answer.python(sources, feature.options | {"n": 2}, **self._paths)
 
     def _submit(self, path: str, feature: Feature, sources: list) -> str:
         fields = feature.options | {"n": 2} | ({"job": feature.job} if feature.job else {})
