@@ -1,10 +1,11 @@
-"""Loops over a text's words as numbers: those of a search, and of lexical diversity."""
+"""Loops over a text in its order: those of a search, of lexical diversity and of its length."""
 
 import numpy as np
 
-from mapreduce.counts import Integers, Rows
+from mapreduce.counts import Bytes, Integers, Rows
 from mapreduce.kernel.loader.compiler import compiled
 from mapreduce.kernel.memory import U
+from mapreduce.kernel.utf8 import decode
 
 STRETCH_BITS = 16
 OFFSET_BITS = 40
@@ -123,3 +124,24 @@ def _slide(words: Rows, ends: Integers, window: int, seen: Rows, types: Integers
         for i in range(max(start, end - window), end):
             seen[U(words[i])] = 0
         start = end
+
+
+@compiled
+def tally(
+    text: Bytes, ends: Integers, classes: Bytes, adds: Integers, before: int, sums: Integers
+) -> int:
+    """Fill in four sums for each record, given where it ends, and give the last character's class.
+
+    A character brings the four numbers at `adds[the class before it, its own class]`.
+    """
+    at = 0
+    for record in range(len(ends)):
+        end, a, b, c, d = min(ends[record], len(text)), 0, 0, 0, 0
+        while at < end:
+            code, at = decode(text, at, end)
+            this = classes[U(code)] + 0
+            a, b = a + adds[U(before), U(this), 0], b + adds[U(before), U(this), 1]
+            c, d = c + adds[U(before), U(this), 2], d + adds[U(before), U(this), 3]
+            before = this
+        sums[record, 0], sums[record, 1], sums[record, 2], sums[record, 3] = a, b, c, d
+    return before

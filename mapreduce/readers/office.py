@@ -58,7 +58,7 @@ def _difference(shown: str, counted: str) -> tuple[int, ...]:
         return ()
     from mapreduce.rules.measures import measure  # It loads NumPy.
 
-    return tuple(int(more - less) for more, less in measure([shown + "\n", counted]))
+    return tuple((measure(shown) - measure(counted)).tolist())
 
 
 def _document(data: bytes, format: str) -> anydoc.Document:

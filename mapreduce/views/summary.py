@@ -21,14 +21,15 @@ from mapreduce.engine.outcome import Outcome
 from mapreduce.engine.run import run
 from mapreduce.exports.table import Column, Table
 from mapreduce.kernel.columns import take
-from mapreduce.kernel.matching import types_in_windows
+from mapreduce.kernel.matching import tally, types_in_windows
 from mapreduce.kernel.tokenizer import Tokenizer
 from mapreduce.options import EngineOptions, Options
 from mapreduce.results.counted import Counted
 from mapreduce.results.filtering import Filtered
 from mapreduce.results.methods import methods_line
 from mapreduce.rules.cuts import WordCuts
-from mapreduce.rules.measures import MEASURES, measure
+from mapreduce.rules.measures import ADDS, MEASURES, SPACE, classes, classes_as_written
+from mapreduce.rules.normalization import decoded, nfc
 from mapreduce.settings import MIB, Settings
 from mapreduce.views.parts import text_of
 
@@ -116,24 +117,34 @@ class Summarise(CountByDocument):
         afresh = partial(
             Tokenizer, self.words, resources.size, min(8 * MIB, resources.memory // 32)
         )
-        tokenizer, carried, before = afresh(), Carried(), ""
+        tokenizer, carried, before = afresh(), Carried(), SPACE
         for chunk in chunks:
             if tokenizer.nbytes > resources.memory // 8:
                 spellings, tokenizer = take(tokenizer.words.contents(), carried.words), afresh()
                 carried.words = tokenizer.words.add(spellings)
             passage = Passage(tokenizer, chunk, carried)
-            edges = pairwise([0, *chunk.ends.tolist()])
-            texts = [str(chunk.text[start:end], "utf-8", "replace") for start, end in edges]
+            lengths, before = _lengths(chunk, before)
             if not chunk.is_lead:
                 windows = _windows(passage)
                 ids = chunk.groups if self.by == "group" else None
                 owners, which = np.unique(chunk.documents if ids is None else ids, False, True)
-                for name, amounts in zip(
-                    _COUNTERS, [*measure(texts, before), *windows], strict=True
-                ):
+                for name, amounts in zip(_COUNTERS, [*lengths, *windows], strict=True):
                     counters.add(name, owners, np.bincount(which, amounts))
-            carried, before = passage.carried(WINDOW - 1), texts[-1][-1:] or before
+            carried = passage.carried(WINDOW - 1)
             yield chunk
+
+
+def _lengths(chunk: Chunk, before: int) -> tuple[list[Integers], int]:
+    """Each record's MEASURES, given the class of the character before; and the last one's class."""
+    text, sums = np.frombuffer(chunk.text, np.uint8), np.empty((len(chunk.ends), 4), np.int64)
+    last = tally(text, chunk.ends, classes_as_written(), ADDS, before, sums)
+    if (may_change := sums[:, -1]).any():
+        records = [chunk.text[start:end] for start, end in pairwise([0, *chunk.ends.tolist()])]
+        for row in np.flatnonzero(may_change).tolist():
+            records[row] = memoryview(nfc(decoded(bytes(records[row]))[0]).encode())
+        text = np.frombuffer(bytearray().join(records), np.uint8)
+        last = tally(text, np.cumsum(list(map(len, records))), classes(), ADDS, before, sums)
+    return list(sums.T[:-1]), last
 
 
 def _windows(passage: Passage) -> list[Integers]:

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 import mapreduce
 from mapreduce.cli import lexmill
 from mapreduce.documents import Text
+from mapreduce.rules.measures import measure
 from tests.readers.saving import converted
 
 TEXTS = {
@@ -59,6 +60,14 @@ def test_the_figures_follow_their_definitions_however_the_text_is_split(texts, n
         text = unicodedata.normalize("NFC", text)
         office = re.findall(r"[中。]|[^\s—中。]+", text)
         assert row[3:] == (len(text.replace("\n", "")), len("".join(text.split())), len(office))
+
+
+@given(
+    st.lists(st.text("ab \r\n中–é\u0301\u302a\u0316\u1100\u1161\u0958\uf900\U0002f800"), min_size=1)
+)
+def test_rows_measure_as_an_office_file_does_whatever_nfc_makes_of_them(texts):
+    rows_of = mapreduce.count_text(["a", *texts])
+    assert rows(rows_of)[-1][3:] == tuple(sum(map(measure, ["a", *texts])))
 
 
 def test_the_command_summarises_standard_input():
