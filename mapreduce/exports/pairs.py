@@ -4,7 +4,7 @@ import json
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -91,19 +91,18 @@ def table_of_lines(path: Path, length: int) -> Table:
 
     def as_json(span: range) -> Iterator[tuple[list[str], list[str]]]:
         kept = _keys_file(path)
-        typed = (x for some in _batches(kept, span) for x in some) if kept.exists() else None
-        for lines in _batches(path, span):
-            pairs = [line[:-1].decode().split("\t") for line in lines]
-            keys = [next(typed)[:-1].decode() if typed else _to_json(key) for key, _ in pairs]
-            yield keys, [value for _, value in pairs]
+        typed = chain.from_iterable(map(_cells, _batches(kept, span))) if kept.exists() else None
+        for cells in map(_cells, _batches(path, span)):
+            keys, values = cells[::2], cells[1::2]
+            yield list(islice(typed, len(keys)) if typed else map(_to_json, keys)), values
 
     return pairs_table(length, as_json, lambda span: map(b"".join, _batches(path, span)))
 
 
-def keep_keys(path: Path, keys: Iterable[Any]) -> None:
+def keep_keys(path: Path, pairs: Iterable[tuple[list[str], list[str]]]) -> None:
     """A tsv file writes 7 and "7" alike, so the keys of the one at `path` are also kept as JSON."""
     with _keys_file(path).open("wb") as file:
-        file.writelines(encoded(f"{_to_json(key)}\n") for key in keys)
+        file.writelines(encoded("\n".join([*keys, ""])) for keys, _ in pairs)
 
 
 def shape_of(batches: Iterable[tuple[list[str], list[str]]], values: bool = False) -> Shape:
@@ -146,6 +145,10 @@ def _batches(path: Path, span: range) -> Iterator[list[bytes]]:
         while left and (lines := file.readlines(BATCH_BYTES)[:left]):
             left -= len(lines)
             yield lines
+
+
+def _cells(lines: list[bytes]) -> list[str]:
+    return b"".join(lines).decode().replace("\n", "\t").split("\t")[:-1]
 
 
 def _type_of(value: object) -> type:

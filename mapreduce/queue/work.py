@@ -144,7 +144,7 @@ def _run_program(job: JobRecord, program: Chain, context: Context) -> None:
     context.progress.begin("Saving")
     job.pairs.file.parent.mkdir()
     result.save(job.pairs.file, "tsv")
-    keep_keys(job.pairs.file, (key for key, _ in result))
+    keep_keys(job.pairs.file, result.as_json())
     job.pairs.index()
     store_text(job.pairs.trace_file, json.dumps(asdict(result.trace)))
     path = programs.find(job.program or "", context.settings)

@@ -57,6 +57,10 @@ class JobResult:
             )
         return JobPairs(self.batches, self.is_text)
 
+    def as_json(self) -> Iterator[tuple[list[str], list[str]]]:
+        """Batches of the keys and of the values, each as its JSON."""
+        return self._pairs.as_json(range(len(self)))
+
     def __getitem__(self, key: Key) -> Any:
         """The value of a key that has one. Raises KeyError for one with none, or with several."""
         if len(values := self._lookup.get(key, ())) > 1:
