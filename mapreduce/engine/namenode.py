@@ -64,14 +64,16 @@ class NameNode:
 
     def records(self) -> list[InputRecord]:
         """The inputs, for a picture: each by itself, or many in groups of about equal size."""
-        edges = list(range(len(self.inputs) + 1))
-        if len(self.inputs) > _DRAWN:
+        inputs, starts = self.inputs, self.starts
+        if len(distinct := list(dict.fromkeys(starts))) < len(starts):  # Some were skipped.
+            inputs, starts = list(filter(length_of, inputs)), distinct
+        edges = list(range(len(inputs) + 1))
+        if len(inputs) > _DRAWN:
             marks = (self.size * i // _DRAWN for i in range(_DRAWN))
-            edges = sorted({len(self.inputs), *(bisect_left(self.starts, x) for x in marks)})
+            edges = sorted({len(inputs), *(bisect_left(starts, x) for x in marks)})
         return [
-            InputRecord(self.inputs[first].name, end - first, start, self.starts[end] - 1)
+            InputRecord(inputs[first].name, end - first, starts[first], starts[end] - 1)
             for first, end in pairwise(edges)
-            if (start := self.starts[first]) < self.starts[end]
         ]
 
     def _ready(self, inputs: Sequence[Input]) -> Iterator[Input]:

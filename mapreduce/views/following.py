@@ -12,7 +12,7 @@ from mapreduce.results.merging import for_forms
 from mapreduce.results.search import count_of, row_of
 from mapreduce.settings import MIB
 from mapreduce.trace import Trace
-from mapreduce.views.how import Explanation, Step, title_of, with_samples
+from mapreduce.views.how import Explanation, Step, title_and_number, with_samples
 from mapreduce.views.parts import text_of
 
 QUICK_BYTES = 8 * MIB
@@ -37,7 +37,7 @@ def explain_count(
             f" It counts {unit}."
         )
     step = Step(trace, None if problem else word)
-    return Explanation(title_of(counted.documents), len(counted.documents), [step], problem, forms)
+    return Explanation(*title_and_number(counted.documents), [step], problem, forms)
 
 
 def is_quick(counted: Counted, trace: Trace) -> bool:

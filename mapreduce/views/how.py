@@ -124,9 +124,11 @@ def _static(name: str) -> str:
     return (PAGES_ROOT / "static" / name).read_text(encoding="utf-8")
 
 
-def title_of(documents: Sequence[Document]) -> str:
-    more = and_more(len(documents) - 1)
-    return f"{last_part(documents[0].name)}{more}" if documents else "no documents"
+def title_and_number(documents: Sequence[Document]) -> tuple[str, int]:
+    """Of the documents that were counted, since no other reached a task."""
+    names = [document.name for document in documents if document.status == "counted"]
+    title = last_part(names[0]) + and_more(len(names) - 1) if names else "no documents"
+    return title, len(names)
 
 
 def with_samples(trace: Trace, again: Trace) -> Trace:
@@ -151,4 +153,5 @@ def explain_job(
             f"This job has no key “{shorten(key, 60)}”, so there is nothing to follow."
             " Give the key as the tsv format writes it."
         )
-    return Explanation(f"{codes[0].name} on {title_of(documents)}", len(documents), steps, problem)
+    title, number = title_and_number(documents)
+    return Explanation(f"{codes[0].name} on {title}", number, steps, problem)

@@ -206,3 +206,14 @@ def test_a_page_that_cannot_be_written_is_refused_before_the_job(tmp_path, book,
     assert sorted(tmp_path.iterdir()) == [book, job]
     assert book.read_text() == LINES
     assert "add --page" in lexmill("count", book, "--follow", "the").stderr
+
+
+def test_the_diagram_has_only_the_documents_that_were_counted(tmp_path):
+    names = [f"ch{number}.txt" for number in range(12)]
+    (folder := tmp_path / "book").mkdir()
+    for name in names:
+        (folder / name).write_text(LINES)
+    (folder / "authors.csv").write_text("file,author\n" + "".join(f"{x},Ann\n" for x in names))
+    result = mapreduce.count(folder, n=2)
+    assert (result.how().title, result.how().documents) == ("ch0.txt and 11 more", 12)
+    assert [each.count for each in result.trace.inputs] == [1] * 12
