@@ -54,6 +54,7 @@ class Lexmill(click.Group):
             lines = (
                 str(error).split("\n") if isinstance(error, JobError) else [for_command(str(error))]
             )
+            lines += map(for_command, getattr(error, "__notes__", ()))
             raise click.ClickException("\n".join(map(printable, lines))) from None
 
 

@@ -20,6 +20,7 @@ from mapreduce.progress import Progress
 from mapreduce.sources.inputs import read_inputs
 from mapreduce.trace import Trace
 from mapreduce.userjobs.chain import Chain, Commands
+from mapreduce.userjobs.mistakes import JobError
 from mapreduce.userjobs.program import Program
 
 if TYPE_CHECKING:
@@ -50,17 +51,23 @@ def run(
         from mapreduce.views.how import Code
         from mapreduce.views.job_result import JobResult
 
-        chain, corpus = _examined(chain, corpus, context, reading)
+        chain, corpus, advice = _examined(chain, corpus, context, reading)
         is_text = isinstance(chain.steps[-1], Commands)
         parts = parts and replace(parts, is_text=is_text)
-        steps = run_steps(
-            chain.jobs(context.options), corpus.inputs, context, backend, follow, parts
-        )
+        try:
+            steps = run_steps(
+                chain.jobs(context.options), corpus.inputs, context, backend, follow, parts
+            )
+        except JobError as error:  # How the input was read may be the cause.
+            for note in advice:
+                error.add_note(note)
+            raise
         documents, last = steps[0].documents, steps[-1]
         notes = [
             *chain.notes(context.options),
             *dict.fromkeys(note for step in steps for note in step.notes),
             *corpus.notes_on(documents, context.options),
+            *advice,
             *(corpus.crawl.warnings if corpus.crawl else ()),
         ]
         result = JobResult(
@@ -98,7 +105,7 @@ def spooled(sources: Iterable[Any], context: Context) -> Corpus:
 
 def _examined(
     chain: Chain, corpus: Corpus, context: Context, asked: ReadOptions
-) -> tuple[Chain, Corpus]:
+) -> tuple[Chain, Corpus, list[str]]:
     """Look at the start of a saved output, whether or not the user said that it is one."""
     from mapreduce.userjobs import saved
 
@@ -111,7 +118,7 @@ def _examined(
         chain = replace(chain, keys_are_text=keys_are_text)
     elif context.options.reading == ReadOptions() and chain.wants_rows(context.options):
         notes = list(saved.notes_on_tables(inputs, context))
-    return chain, replace(corpus, inputs=inputs, notes=[*corpus.notes, *notes])
+    return chain, replace(corpus, inputs=inputs), notes
 
 
 def read(chain: Chain | None, corpus: Corpus, context: Context) -> list[Document]:

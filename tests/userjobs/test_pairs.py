@@ -54,6 +54,13 @@ def test_a_saved_output_that_is_taken_for_a_table_says_how_to_read_it(tmp_path, 
     assert (done.stdout, done.stderr) == ((tmp_path / "saved.tsv").read_text(), "")
 
 
+def test_a_mapper_that_fails_on_such_a_table_says_so_too(tmp_path):
+    (tmp_path / "saved.tsv").write_text("a\t1\nb\t2\n")
+    (tmp_path / "job.py").write_text("def mapper(key, value):\n    yield key, value + 1")
+    done = CliRunner().invoke(lexmill, ["run", f"{tmp_path}/job.py", f"{tmp_path}/saved.tsv"])
+    assert (done.exit_code, done.stderr.endswith("add --as pairs.\n")) == (1, True)
+
+
 @pytest.mark.parametrize(
     ("sources", "options", "said"),
     [
