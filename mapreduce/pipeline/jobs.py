@@ -59,8 +59,7 @@ def run(
                 chain.jobs(context.options), corpus.inputs, context, backend, follow, parts
             )
         except JobError as error:  # How the input was read may be the cause.
-            for note in advice:
-                error.add_note(note)
+            error.advice = advice
             raise
         documents, last = steps[0].documents, steps[-1]
         notes = [

@@ -22,10 +22,17 @@ brief = _brief.repr
 class JobError(InputError):
     """A mistake in the user's job. Another try would only repeat it."""
 
+    advice: Sequence[str] = ()
+    """Our own sentences, which follow the user's traceback."""
+
     def __init__(self, what: str, frames: Sequence[Any] = (), exception: str = "") -> None:
         super().__init__(what, frames, exception)
 
     def __str__(self) -> str:
+        return "\n".join([self.report, *self.advice])
+
+    @property
+    def report(self) -> str:
         # The lines are looked up only now, since no worker has a notebook's cells.
         what, frames, exception = self.args
         stack = traceback.StackSummary.from_list(
