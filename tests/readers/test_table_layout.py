@@ -226,6 +226,31 @@ def test_what_lies_beside_json_rows_is_counted_if_it_is_prose_or_more_rows(count
     assert dict(count("b.json", page)) == bag("an old mill by the river hi")
 
 
+ODD_ROWS = [
+    {"id": 1, "says": 'she said }, {"id" and left'},
+    {"id": 2, "says": "outer", "replies": [{"id": 3, "says": "inner"}, {"id": 4, "says": "too"}]},
+    {"id": "named", "says": ["one", "two"]},
+    {"says": "half \ud83d pair", "id": 5.5},
+    {"id": 6, "unseen": "a new key"},
+    None,
+    "bare",
+]
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize("odd", ODD_ROWS)
+def test_a_long_list_of_json_rows_counts_as_its_strings_do(count, indent, odd):
+    """Arrow reads many rows at once, up to a guessed end. Another list may follow under any key."""
+    usual = [{"id": number, "says": f"word{number % 7} é"} for number in range(150)]
+    more = usual[:3]
+    for rows in [*usual, odd, *usual], [*usual, odd], [*more, odd, *usual, odd, odd]:
+        for tables in {"data": rows}, {"data": rows, "rows": more}, {"a": {"b": rows}, "c": more}:
+            data = json.dumps(tables, indent=indent)
+            result, strings = count("a.json", data), count("b.json", data, as_="json")
+            assert dict(result) == dict(strings)
+            assert result.documents[0].rows == len(rows) + 3 * (len(tables) - 1)
+
+
 def test_wrapped_json_that_is_cut_keeps_its_whole_rows(count):
     result = count("a.json", json.dumps({"data": ROWS * 1000})[:-9])
     assert (result["red"], result["den"], result.partial) == (1000, 999, True)

@@ -1,15 +1,13 @@
 """JSON lines, and arrays of objects, which may lie under a key."""
 
-import codecs
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from itertools import groupby, islice
 from operator import itemgetter
-from typing import IO, Any
+from typing import IO
 
 import pyarrow as pa
 import pyarrow.json
@@ -17,14 +15,12 @@ import pyarrow.json
 from mapreduce.formats import BY_ENDING
 from mapreduce.readers.identify import ending_of, wraps_rows
 from mapreduce.readers.records.columns import SAMPLE_ROWS, RawBatch, plain_number, within
-from mapreduce.readers.records.lines import LONGEST_ROW, TextBlocks, count_of, too_long
+from mapreduce.readers.records.json_values import DECODER, Row, Values
+from mapreduce.readers.records.lines import TextBlocks, count_of
 from mapreduce.readers.records.reader import TableReader
+from mapreduce.settings import MIB
 
-Row = dict[str, Any]
-
-_DECODER = json.JSONDecoder(strict=False)
 _NOT_BY_LINE = re.compile(rb"\s*+(?:\[\s*+[{\]]|\{\s*?\n)")
-_BETWEEN_VALUES = re.compile(r"[\s,:]*+")
 _ROWS_IN_A_BATCH = 2000
 _LONGEST_LABEL = 200
 """A longer string beside a list of rows is prose, and not a label such as a version."""
@@ -71,7 +67,7 @@ def _first_rows(lines: TextBlocks) -> list[Row]:
 
 def _row(line: str) -> Row | None:
     try:
-        value = _DECODER.decode(line.removeprefix("\ufeff"))
+        value = DECODER.decode(line.removeprefix("\ufeff"))
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None
@@ -89,12 +85,15 @@ def _options_for(rows: list[Row], reader: TableReader) -> pyarrow.json.ParseOpti
         needed = reader.needed(names)
         keys = {*needed, *(name.partition(".")[0] for name in needed)}
         rows = [{key: row[key] for key in keys if key in row} for row in rows]
+    return _shaped_like(rows, "ignore" if narrow else "error")
+
+
+def _shaped_like(rows: list[Row], unexpected: str) -> pyarrow.json.ParseOptions | None:
     try:
         schema = pa.schema(pa.array(rows).type)
     except (pa.ArrowException, OverflowError, UnicodeError):  # The rows have no one shape.
         return None
-    unexpected = "ignore" if narrow else "error"
-    return pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior=unexpected)
+    return pyarrow.json.ParseOptions(schema, unexpected_field_behavior=unexpected)
 
 
 def _table(block: bytes, options: pyarrow.json.ParseOptions) -> pa.Table | None:
@@ -122,19 +121,19 @@ def _by_value(lines: TextBlocks, reader: TableReader, is_wrapped: bool) -> Itera
 
     Each list that lies under a key is a table of its own, as a sheet is.
     """
-    values = _Values(lines.pieces())
+    values = Values(lines.pieces())
     beside: Row = {}
     for prefix, found in groupby(values.rows(beside if is_wrapped else None), itemgetter(0)):
-        rows, is_first = map(itemgetter(1), found), True
-        while some := list(islice(rows, SAMPLE_ROWS if is_first else _ROWS_IN_A_BATCH)):
+        rows, size = map(itemgetter(1), found), SAMPLE_ROWS
+        while some := list(islice(rows, size)):
             raw = _batch_of(some, reader, prefix)
-            if is_first:
+            if size == SAMPLE_ROWS:
                 reader.choose(raw, prefix)
-                is_first = False
-            for name in (name for field in reader.query.fields for name in within(field, beside)):
-                for leaf, cell in _batch_of([{name: beside[name]}], reader).columns.items():
-                    raw.columns[leaf] = pa.repeat(cell[0], raw.rows)
-            yield raw
+            yield _with_labels(raw, beside, reader)
+            if len(some) == size:  # After fewer, `values` has gone on past this list.
+                for raw in _rows_like(some, values, reader, prefix):
+                    yield _with_labels(raw, beside, reader)
+            size = _ROWS_IN_A_BATCH
     if beside:
         raw = _batch_of([beside], reader)
         strings = (value or "" for _, value in _leaves(beside, ()))
@@ -148,85 +147,33 @@ def _by_value(lines: TextBlocks, reader: TableReader, is_wrapped: bool) -> Itera
         reader.bad_row(lines.place(values.line), fault)
 
 
-class _Values:
-    """JSON that comes in pieces, parsed one row at a time."""
+def _rows_like(
+    rows: list[Row], values: Values, reader: TableReader, prefix: str
+) -> Iterator[RawBatch]:
+    """Arrow reads on in the list for as long as its rows have the shape of these."""
+    if reader.query.dicts or len(reader.summary.fields) > _MOST_COLUMNS:
+        return
+    if options := _shaped_like([{"rows": rows}], "error"):
+        options.newlines_in_values = True
+        size = min(reader.block_bytes, MIB)
+        while raw := values.next_rows(size, partial(_listed, options, prefix)):
+            yield raw
 
-    def __init__(self, pieces: Iterator[bytes]) -> None:
-        self._pieces = pieces
-        self._decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
-        self._text, self._at, self._has_ended = "", 0, False
-        self.line = 1
-        self.is_damaged = False
 
-    def rows(self, beside: Row | None) -> Iterator[tuple[str, Row]]:
-        """Each row, after the prefix of its names. What wraps the rows is put in `beside`."""
-        try:
-            while start := self._next_marks()[:1]:
-                if start == "[":
-                    yield from self._elements("")
-                elif start == "{" and beside is not None:
-                    yield from self._members("", beside)
-                else:
-                    yield "", self._row()
-        except (ValueError, RecursionError):
-            self.is_damaged = True
+def _listed(options: pyarrow.json.ParseOptions, prefix: str, rows: bytes) -> RawBatch | None:
+    table = _table(b'{"rows": %b}' % rows, options)
+    if table is None or table.num_rows != 1:
+        return None
+    raw = RawBatch.of_table(pa.RecordBatch.from_struct_array(table["rows"][0].values))
+    return raw._replace(columns={prefix + name: column for name, column in raw.columns.items()})
 
-    def _elements(self, prefix: str) -> Iterator[tuple[str, Row]]:
-        self._at += 1
-        while not self._next_marks().startswith("]"):
-            yield prefix, self._row()
-        self._at += 1
 
-    def _members(self, prefix: str, beside: Row) -> Iterator[tuple[str, Row]]:
-        self._at += 1
-        while not self._next_marks().startswith("}"):
-            name, marks = f"{prefix}{self._value()}", self._next_marks()
-            if "".join(marks.split()).startswith("[{"):
-                yield from self._elements(f"{name}.")
-            elif marks.startswith("{"):
-                yield from self._members(f"{name}.", beside)
-            else:
-                value = self._value()
-                beside[name] = [beside[name], value] if name in beside else value
-        self._at += 1
-
-    def _row(self) -> Row:
-        value = self._value()
-        return value if isinstance(value, dict) else {"value": value}
-
-    def _next_marks(self) -> str:
-        """Pass over spaces, commas and colons, and show the first characters that follow."""
-        while True:
-            self._move_to(_BETWEEN_VALUES.match(self._text, self._at).end())  # type: ignore[union-attr]
-            if len(marks := self._text[self._at : self._at + 64]) == 64 or self._has_ended:
-                return marks
-            self._read_more()
-
-    def _value(self) -> object:
-        while True:
-            try:
-                value, end = _DECODER.raw_decode(self._text, self._at)
-            except ValueError:
-                if self._has_ended:
-                    raise
-                self._read_more()
-            else:
-                self._move_to(end)
-                return value
-
-    def _move_to(self, place: int) -> None:
-        self.line += self._text.count("\n", self._at, place)
-        self._at = place
-
-    def _read_more(self) -> None:
-        """Twice as much each time, so that a long row is parsed only a few times."""
-        rest, more = self._text[self._at :], bytearray()
-        if len(rest) > LONGEST_ROW:
-            raise too_long()
-        while len(more) <= len(rest) and not self._has_ended:
-            more += (piece := next(self._pieces, None)) or b""
-            self._has_ended = piece is None
-        self._text, self._at = rest + self._decoder.decode(more, self._has_ended), 0
+def _with_labels(raw: RawBatch, beside: Row, reader: TableReader) -> RawBatch:
+    """The rows, with each value from beside their list that they are chosen or grouped by."""
+    for name in (name for field in reader.query.fields for name in within(field, beside)):
+        for leaf, cell in _batch_of([{name: beside[name]}], reader).columns.items():
+            raw.columns[leaf] = pa.repeat(cell[0], raw.rows)
+    return raw
 
 
 def _batch_of(rows: list[Row], reader: TableReader, prefix: str = "") -> RawBatch:

@@ -59,7 +59,7 @@ class TextBlocks:
         """The file's start, whatever the part. It may end inside a line."""
         while self.head.count(b"\n") < 3 and len(self.head) < _LONGEST_HEAD and not self._is_whole:
             self._grow_head()
-        if _ENDS_IN_RETURN.match(self.head):
+        if b"\r" in self.head and _ENDS_IN_RETURN.match(self.head):
             self._old_mac, self.head = True, self.head.replace(b"\r", b"\n")
         self._start = 0
         self._blocks: Iterator[bytes] = iter(())
