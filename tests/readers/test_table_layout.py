@@ -20,6 +20,8 @@ import xlsxwriter
 
 import mapreduce
 from mapreduce.errors import InputError, OptionError
+from mapreduce.readers.records import jsonl
+from mapreduce.readers.records.reader import TableReader
 from tests.readers.making import bag, saved
 from tests.readers.test_records import as_csv, as_jsonl, scanned
 
@@ -249,6 +251,15 @@ def test_a_long_list_of_json_rows_counts_as_its_strings_do(count, indent, odd):
             result, strings = count("a.json", data), count("b.json", data, as_="json")
             assert dict(result) == dict(strings)
             assert result.documents[0].rows == len(rows) + 3 * (len(tables) - 1)
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_megabytes_of_like_json_rows_are_left_to_arrow(indent):
+    data = json.dumps([{"id": 7, "text": "red fox " * 9}] * 30_000, indent=indent).encode()
+    reader = TableReader()
+    first, *middle, last = (raw.rows for raw in jsonl.columns(io.BytesIO(data), reader))
+    assert (first, sum(middle), last) == (100, 29_899, 1)
+    assert 2000 not in middle  # That is the size of a batch that Python reads.
 
 
 def test_wrapped_json_that_is_cut_keeps_its_whole_rows(count):

@@ -18,10 +18,11 @@ from mapreduce.readers.records.columns import SAMPLE_ROWS, RawBatch, plain_numbe
 from mapreduce.readers.records.json_values import DECODER, Row, Values
 from mapreduce.readers.records.lines import TextBlocks, count_of
 from mapreduce.readers.records.reader import TableReader
-from mapreduce.settings import MIB
 
 _NOT_BY_LINE = re.compile(rb"\s*+(?:\[\s*+[{\]]|\{\s*?\n)")
 _ROWS_IN_A_BATCH = 2000
+_AT_ONCE = 240_000
+"""Characters of a list that Arrow gets as one value. It refuses one of over a million bytes."""
 _LONGEST_LABEL = 200
 """A longer string beside a list of rows is prose, and not a label such as a version."""
 # Where keys are data, as in {"user1": ..., "user2": ...}, a column for each would fill the memory.
@@ -155,8 +156,7 @@ def _rows_like(
         return
     if options := _shaped_like([{"rows": rows}], "error"):
         options.newlines_in_values = True
-        size = min(reader.block_bytes, MIB)
-        while raw := values.next_rows(size, partial(_listed, options, prefix)):
+        while raw := values.next_rows(_AT_ONCE, partial(_listed, options, prefix)):
             yield raw
 
 
