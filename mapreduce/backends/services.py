@@ -19,7 +19,7 @@ from mapreduce.engine.frames import COMPACT, FormError, frame
 from mapreduce.engine.job import Chunk, Counters, Job, Resources
 from mapreduce.engine.scheduler import TaskError, Try
 from mapreduce.engine.shuffle import size_of
-from mapreduce.engine.tasktracker import REDUCE_FACTOR, Backend, MapTask, ReduceTask, Task
+from mapreduce.engine.tasktracker import Backend, MapTask, ReduceTask, Task
 from mapreduce.settings import MIB, Settings
 
 BLOCK_BYTES = 30 * MIB
@@ -44,7 +44,7 @@ class Services(Backend):
             with self._service_for(attempt) as service:
                 return task.run(attempt, partial(service.map, task.job, attempt), size)
         if isinstance(task, ReduceTask):
-            task = replace(task, memory=min(task.memory, REDUCE_FACTOR * self._most))
+            task = replace(task, most_bytes=self._most)
             with self._service_for(attempt) as service:
                 return task.run(attempt, partial(service.sum, "/reduce", task.job, attempt))
         if not task.fits or sum(map(size_of, task.outputs)) > self._most:

@@ -15,7 +15,7 @@ from mapreduce.context import Context
 from mapreduce.documents import Document, Input
 from mapreduce.engine.chunks import chunk_bytes_for, with_lead
 from mapreduce.engine.combiner import MergeTask, merge_on_disk, sorted_runs
-from mapreduce.engine.job import Chunk, Counters, Job, P, Resources
+from mapreduce.engine.job import UNLIMITED, Chunk, Counters, Job, P, Resources
 from mapreduce.engine.scheduler import Try
 from mapreduce.engine.shuffle import Batches, Spilled, SpillFile, loaded, size_of
 from mapreduce.engine.stopping import stoppable
@@ -31,6 +31,8 @@ MapFunction = Callable[[Iterator[Chunk], Resources, Counters], Iterator[P]]
 
 REDUCE_FACTOR = 8
 """Reducing takes up to this many times its input's size: the input, a table, a sort, the output."""
+_COPIES, _ROW_BYTES = 3, 96
+"""Counts take less if their keys are long: so many copies of them, and so much for each row."""
 
 
 @dataclass
@@ -158,6 +160,8 @@ class ReduceTask(Generic[P]):
     memory: int
     deliver: Callable[[ReduceOutput, Progress], ReduceOutput] | None = None
     """A last step on the task's own machine, which writes the output or filters it."""
+    most_bytes: int = UNLIMITED
+    """How much of its input may be reduced at once, whatever the memory."""
 
     def run(
         self, progress: Progress, reduce: Callable[[Sequence[P]], P] | None = None
@@ -175,7 +179,7 @@ class ReduceTask(Generic[P]):
 
         if job.is_map_only:
             return self.delivered(ReduceOutput(batches, counters), progress), 0
-        disk, count = SpillFile(job), 1 + REDUCE_FACTOR * size_of(batches) // self.memory
+        disk, count = SpillFile(job), self._parts_for(batches)
         if job.reduces_in_one_pass:
             # The merge keeps a key's values in order, so they need never be in memory together.
             sorts = ([job.sort(list(loaded(part)))] for part in _in_turn(batches, count))
@@ -192,6 +196,14 @@ class ReduceTask(Generic[P]):
 
     def delivered(self, output: ReduceOutput, progress: Progress) -> ReduceOutput:
         return self.deliver(output, progress) if self.deliver else output
+
+    def _parts_for(self, batches: Batches[P]) -> int:
+        """Into how many parts the input must be cut, for each to be reduced in memory."""
+        size = size_of(batches)
+        needed = REDUCE_FACTOR * size
+        if self.job.only_sums:
+            needed = min(needed, _COPIES * size + _ROW_BYTES * sum(map(len, batches)))
+        return 1 + max(needed // self.memory, size // self.most_bytes)
 
     def _merged(
         self, outputs: Iterator[Sequence[P | Spilled[P]]], count: int, progress: Progress
