@@ -80,7 +80,7 @@ def _dask_client(address: str) -> Any:
 
     from mapreduce.backends.dask_security import LocalSecurity
 
-    security = credentials and LocalSecurity(require_encryption=True, **credentials)
+    security = credentials and LocalSecurity(require_encryption=True, **credentials)  # type: ignore[no-untyped-call]
     try:
         return Client(address, security=security, timeout=10, set_as_default=False)
     except (OSError, ValueError, RuntimeError, TypeError) as error:

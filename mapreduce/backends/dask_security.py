@@ -15,10 +15,10 @@ class LocalSecurity(Security):
     """
 
     def get_connection_args(self, role: str) -> dict[str, Any]:
-        return _without_alerts(super().get_connection_args(role))
+        return _without_alerts(super().get_connection_args(role))  # type: ignore[no-untyped-call]
 
     def get_listen_args(self, role: str) -> dict[str, Any]:
-        return _without_alerts(super().get_listen_args(role))
+        return _without_alerts(super().get_listen_args(role))  # type: ignore[no-untyped-call]
 
 
 def _without_alerts(arguments: dict[str, Any]) -> dict[str, Any]:

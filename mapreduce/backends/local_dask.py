@@ -18,7 +18,7 @@ def _start(workers: int) -> tuple[str, dict[str, str]]:
 
     # Whoever can connect to Dask can run any code, and loopback is open to every user of the
     # machine. So only the holder of a fresh key may connect, and the web pages are left out.
-    security = LocalSecurity.temporary()
+    security = LocalSecurity.temporary()  # type: ignore[no-untyped-call]
     dask.config.set({"distributed.scheduler.http.routes": [], "distributed.worker.http.routes": []})
     cluster = LocalCluster(
         n_workers=workers,
