@@ -36,11 +36,18 @@ def stable_order(numbers: Integers) -> Integers:
     return order & 0xFFFFFFFF
 
 
+def edges_of(strings: "pa.Array") -> NDArray[Any]:
+    """Where each of an Arrow array's strings starts, and where the last ends."""
+    import pyarrow as pa  # A plain count never needs it.
+
+    width = np.int32 if strings.type == pa.string() else np.int64
+    return np.frombuffer(strings.buffers()[1], width)[strings.offset :][: len(strings) + 1]
+
+
 def buffers(strings: "pa.LargeStringArray") -> tuple[Bytes, Integers]:
     """An Arrow array's bytes and offsets."""
-    _, offsets, data = strings.buffers()
-    edges = np.frombuffer(offsets, np.int64, len(strings) + 1, strings.offset * 8)
-    return np.frombuffer(data, np.uint8, edges[-1]), edges
+    edges = edges_of(strings)
+    return np.frombuffer(strings.buffers()[2], np.uint8, edges[-1]), edges
 
 
 @dataclass(frozen=True, eq=False)

@@ -51,9 +51,10 @@ class Lexmill(click.Group):
             if isinstance(error, OSError) and _is_closed_pipe(error):
                 # Click then ends quietly, as `lexmill count x | head` should.
                 raise BrokenPipeError(errno.EPIPE, error.strerror) from None
-            lines = [for_command(str(error))]
             if isinstance(error, JobError):  # The user's own code and text are shown as they are.
                 lines = [*error.report.split("\n"), *map(for_command, error.advice)]
+            else:
+                lines = [for_command(str(error))]
             raise click.ClickException("\n".join(map(printable, lines))) from None
 
 

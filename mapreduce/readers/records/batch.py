@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from mapreduce.counts import Integers
+from mapreduce.counts import Integers, edges_of
 from mapreduce.documents import NO_GROUP
 from mapreduce.options.parts import Condition
 from mapreduce.readers.text import TERMINAL_CODE, has_escape
@@ -40,7 +40,7 @@ class Batch(NamedTuple):
     @property
     def nbytes(self) -> int:
         """About how long its text is."""
-        return sum(int(edges[-1] - edges[0]) for edges in map(_edges_of, self.texts.columns))
+        return sum(int(edges[-1] - edges[0]) for edges in map(edges_of, self.texts.columns))
 
     def first_text(self) -> str:
         """The start of its text, for a preview."""
@@ -102,14 +102,8 @@ def _joined(columns: list[pa.Array]) -> tuple[memoryview, Integers, Integers]:
     kind = columns[0].type if len(columns) == 1 else pa.large_string()
     cells = [column if column.type == kind else column.cast(kind) for column in columns]
     rows = pc.call_function("binary_join_element_wise", [*cells, *_ENDINGS[kind]], _NULL_IS_EMPTY)
-    text, edges = memoryview(rows.buffers()[2]).cast("B"), _edges_of(rows).astype(np.int64)
+    text, edges = memoryview(rows.buffers()[2]).cast("B"), edges_of(rows).astype(np.int64)
     return text[: edges[-1]], edges[1:], _field_ends(cells, edges[:-1])
-
-
-def _edges_of(strings: pa.Array) -> NDArray[Any]:
-    """Where each string starts, and where the last ends."""
-    width = np.int32 if strings.type == pa.string() else np.int64
-    return np.frombuffer(strings.buffers()[1], width)[strings.offset :][: len(strings) + 1]
 
 
 def _field_ends(cells: list[pa.Array], row_starts: Integers) -> Integers:
