@@ -2,4 +2,4 @@ import pytest
 
 from tests.web_support import *  # noqa: F403
 
-pytest.register_assert_rewrite("tests.options.interfaces")
+pytest.register_assert_rewrite("tests.options.checks", "tests.options.interfaces")

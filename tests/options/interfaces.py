@@ -1,10 +1,8 @@
-"""Takes a case through one interface, as a user would, and holds what it shows to the oracle."""
+"""Takes a case through each interface, as a user would."""
 
 import json
 import re
-from collections import Counter
 from io import BytesIO
-from itertools import islice
 from pathlib import Path
 
 import pytest
@@ -12,118 +10,31 @@ from click.testing import CliRunner
 
 import mapreduce
 from mapreduce.cli import lexmill
-from mapreduce.options import GROUPS, JobOptions, specs
 from mapreduce.options.wording import flag
 from mapreduce.progress import Progress
+from tests.options.cases import (
+    BACKENDS,
+    SPECS,
+    has_job,
+    is_cut_down,
+    on_site,
+    on_the_web,
+    source_of,
+)
+from tests.options.checks import (
+    check_combiner,
+    check_keywords,
+    check_neighbours,
+    check_queries,
+    check_views,
+    check_words,
+)
 from tests.options.oracle import FILES, VALUES, Oracle
 from tests.web.pages.reading import Page, number
 from tests.web_support import User, job_id_in, until
 
-SPECS = {name: x for group in (*GROUPS.values(), JobOptions) for name, x in specs(group).items()}
-BACKENDS = {"workers": "services", "dask": "dask"}
 FLAG = r"(?<![\w-])--[a-z]"
 BACKTICKED = rf"`({'|'.join(VALUES)})\b"
-
-
-def source_of(case):
-    if case.keys() & {"start", "root_url"}:
-        return "saved"
-    return "site" if case.keys() & specs(GROUPS["crawl"]).keys() else "files"
-
-
-def on_site(case, site):
-    """The case with the full address of each page that it names."""
-    case = dict(case)
-    if "urls" in case:
-        case["urls"] = tuple(site + path for path in case["urls"])
-    if "document_encoding" in case and source_of(case) != "files":
-        saved = case.get("root_url", "http://saved.invalid/")
-        folder = saved if source_of(case) == "saved" else f"{site}/docs/"
-        case["document_encoding"] = tuple(folder + entry for entry in case["document_encoding"])
-    return case
-
-
-def has_job(case):
-    return "job" in case or "no_combiner" in case
-
-
-def has_postings(case):
-    return "by_document" in case or "group_by" in case
-
-
-def is_cut_down(case):
-    """Whether Dask's reducers apply the filters, so that Python gets only the words that pass."""
-    filters = case.keys() & {"top", "min_count", "ignore", "stopwords"}
-    needs_all = has_postings(case) or case.keys() & {"range", "lemmas"}
-    return "dask" in case and bool(filters) and not needs_all
-
-
-def on_the_web(case):
-    """The part of a case that a visitor may ask for."""
-    offered = ("job", "metadata", *BACKENDS)
-    return {name: x for name, x in case.items() if name in offered or not SPECS[name].local}
-
-
-def check_words(rows, oracle):
-    found, expected = [(row["word"], row["count"]) for row in rows], oracle.shown()
-    if "sort" in oracle.case:
-        plain = [word.lower() for word, _ in found if re.fullmatch("[a-zA-Z ]+", word)]
-        assert [x.split()[0] for x in plain] == sorted(x.split()[0] for x in plain)
-        found, expected = sorted(found), sorted(expected)
-    assert found == expected
-    if "range" in oracle.case:
-        assert {row["word"]: row["range"] for row in rows} == oracle.ranges()
-
-
-def check_views(rows_of, oracle):
-    """`rows_of` gives the rows of a view by its name."""
-    case, total = oracle.case, oracle.counts.total()
-    check_words(rows_of("words"), oracle)
-    assert all(oracle.counts[row["word"]] == row["count"] for row in rows_of("zipf"))
-    words = sum(len(x) for record in oracle.records for x in oracle.word_lists(record))
-    assert rows_of("summary")[-1]["words"] == words
-    assert sum(row["words"] for row in rows_of("documents")) in (total, words)
-    if "lemmas" in case:
-        sums = {row["word"]: sum(row["forms"].values()) for row in rows_of("forms")}
-        assert sums == dict(oracle.shown())
-    if has_postings(case):
-        terms = {(Path(x["document"]).name, x["word"]): x["count"] for x in rows_of("terms")}
-        assert terms == oracle.terms()
-        assert {x["word"]: x["count"] for x in rows_of("dispersion")} == dict(oracle.shown())
-
-
-def check_queries(rows_of, oracle, views=("lines", "matches", "trend", "positions")):
-    for query, count in oracle.queries():
-        for view in views:
-            found = sum(row.get("count", 1) for row in rows_of(view, query))
-            assert found == count, (view, query)
-
-
-def check_neighbours(rows_of, oracle):
-    for word, _ in islice(oracle.queries(), 1):
-        found = {row["word"]: row["together"] for row in rows_of("neighbours", word)}
-        assert found == oracle.neighbours(word)
-
-
-def check_keywords(rows_of, oracle):
-    """Compare one document or group with the rest, if two of them have words."""
-    sizes = Counter(oracle.label(x) for x in oracle.records for _ in oracle.phrases(x))
-    if len(sizes) < 2 or not oracle.shown():
-        return
-    group = rows_of("terms")[0]["document"]
-    rows, label = rows_of("keywords", group=group), Path(group).name
-    found = {row["word"]: (row["count"], row["reference_count"]) for row in rows}
-    expected, here, rest = oracle.keywords(label), sizes[label], sizes.total() - sizes[label]
-    sides = Counter(a * rest >= b * here for a, b in expected.values())
-    assert found.items() <= expected.items()
-    assert len(found) == sum(min(n, oracle.case.get("top", n)) for n in sides.values())
-
-
-def check_combiner(counters, case):
-    combines = "no_combiner" not in case and case.get("job") == "word_count"
-    assert bool(counters.get("combine_input_records")) == (
-        combines and bool(counters["map_output_records"])
-    )
 
 
 class Local:

@@ -13,7 +13,7 @@ import pytest
 from mapreduce.options import CountOptions, Filters, WordOptions, specs
 from tests.crawling.sites import Site, answer, rules
 from tests.options import interfaces, oracle
-from tests.options.interfaces import SPECS, has_job, source_of
+from tests.options.cases import SPECS, has_job, source_of
 from tests.options.oracle import VALUES
 
 OPTIONS_IN_A_CASE = 7
