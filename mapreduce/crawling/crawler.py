@@ -76,7 +76,7 @@ class Crawler:
     def _loop(self) -> str:
         self._context.progress.begin("Crawling", unit="pages")
         self._visitor.load_kernel()
-        while self._frontier or self._chains:
+        while self._frontier or self._chains or self._frontier.retry_turned_away():
             if reason := self._stop_reason():
                 return reason
             self._hand_out()
@@ -134,6 +134,8 @@ class Crawler:
         chain = self._under_way.pop(visit.url)
         self._cookies += visit.sets_cookie
         if visit.kind == "redirect":
+            if visit.sets_cookie:
+                self._frontier.gates.add(visit.url)
             chain.over = not self._follow(visit.url, visit.detail, chain)
         elif visit.reloads and visit.sets_cookie and len(chain.addresses) == 1:
             self._start(visit.url, visit.url, chain)  # It was a test for cookies.
@@ -152,7 +154,8 @@ class Crawler:
         if comes_back and not (is_new_id or self._cookies > chain.cookies):
             problem = "redirect loop"
         elif len(chain.addresses) > MAX_REDIRECTS:
-            problem = "redirect loop" if comes_back else f"more than {MAX_REDIRECTS} redirects"
+            circles = comes_back or address in chain.addresses
+            problem = "redirect loop" if circles else f"more than {MAX_REDIRECTS} redirects"
         elif not is_web(target):
             problem = f"refused: a redirect to {target}, not to http or https"
         elif not self._links.allows_redirect(chain.first, url, target):
@@ -164,7 +167,7 @@ class Crawler:
             if goes_on := comes_back or self._frontier.redirect(url, target):
                 self._start(target, address, chain)
             return goes_on
-        self._findings.add_loop(url, problem)
+        self._findings.add_loop(map(self._site.page_of, chain.addresses), problem)
         return False
 
     def _is_held_up(self) -> bool:

@@ -1,6 +1,6 @@
 """Gathers visits into documents and the lists of a report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from mapreduce.crawling.duplicates import Duplicates
 from mapreduce.crawling.frontier import Frontier
@@ -46,9 +46,9 @@ class Findings:
             reason += f" (redirected from {link})"
         self.misses[kind].setdefault(url, Miss(url, reason, parent))
 
-    def add_loop(self, last_url: str, reason: str) -> None:
+    def add_loop(self, urls: Iterable[str], reason: str) -> None:
         """Redirects that lead nowhere. The error belongs to each link that leads into them."""
-        self._loops[last_url] = reason
+        self._loops.update(dict.fromkeys(urls, reason))
 
     def find_near_duplicates(self) -> None:
         """Take the near duplicates out of the count too."""
@@ -102,7 +102,8 @@ class Findings:
             Miss(url, reason, parent)
             for url, parent in (self._frontier.parents.items() if self._loops else ())
             if url not in self._frontier.redirected_from
-            and (reason := self._loops.get(self._frontier.end_of(url)))
+            and (end := self._frontier.end_of(url)) not in self.visits
+            and (reason := self._loops.get(end))
         ]
         return listed
 

@@ -14,13 +14,14 @@ class Frontier:
         self.redirects: dict[str, str] = {}
         self.redirected_from: dict[str, str] = {}
         """For each URL that only a redirect led to, the link that began the chain."""
+        self.gates: set[str] = set()
+        """The URLs that set a cookie as they redirected, or lay on a detour to one that did."""
         self._depth_first = options.order == "dfs"
         self._max_depth = options.max_depth
         self._depths: dict[str, int] = {}
         self._links: dict[str, list[str]] = {}
         self._waiting: OrderedDict[str, None] = OrderedDict()
         self._taken: set[str] = set()
-        self._gates: set[str] = set()
         self._retried: set[str] = set()
 
     def __len__(self) -> int:
@@ -65,8 +66,6 @@ class Frontier:
 
     def redirect(self, url: str, target: str) -> bool:
         """Record a redirect that closes no loop. True if the caller is to fetch the target."""
-        if target in self._gates and self._retry(url):
-            return False
         self.redirects[url] = target
         if target not in self.parents:
             self.parents[target] = self.parents[url]
@@ -79,20 +78,31 @@ class Frontier:
         return is_new
 
     def forget_detour(self, url: str) -> None:
-        """Undo the redirects from a URL, which came back to it once they had set a cookie.
-
-        Other URLs that were sent to the same cookie page meanwhile are queued again.
-        """
-        start, gates = url, set()
+        """Undo the redirects from a URL, which came back to it once they had set a cookie."""
         while url in self.redirects:
-            gates.add(url := self.redirects.pop(url))
-        self._taken -= gates
-        self._gates |= gates
-        for gate in gates:
-            self._depths.pop(gate, None)
-        for other, target in list(self.redirects.items()) if gates else ():
-            if (target in gates or target == start) and self._retry(other):
-                del self.redirects[other]
+            self.gates.add(url)
+            self.gates.add(url := self.redirects.pop(url))
+            self._taken.discard(url)
+            self._depths.pop(url, None)
+
+    def retry_turned_away(self) -> bool:
+        """Queue each URL once more that led to a gate, since it was asked for without the cookie.
+
+        Call it when no request is under way, so that the order of the answers does not matter.
+        True if there were any.
+        """
+        turned_away = [url for url in self.redirects if self._leads_to_gate(url)]
+        for url in turned_away:
+            if url not in self._retried:
+                self._retried.add(url)
+                del self.redirects[url]
+                self._taken.discard(url)
+                if url in self.redirected_from:  # The link that led here is among them.
+                    self._depths.pop(url, None)
+                else:
+                    self._depths.setdefault(url, 0)
+                    self._waiting[url] = None
+        return bool(self._waiting)
 
     def end_of(self, url: str) -> str:
         """Where a URL's redirects lead, as far as they are known."""
@@ -100,15 +110,11 @@ class Frontier:
             url = self.redirects[url]
         return url
 
-    def _retry(self, url: str) -> bool:
-        """Queue a URL again, unless that was done before."""
-        if url in self._retried:
-            return False
-        self._retried.add(url)
-        self._taken.discard(url)
-        self._depths.setdefault(url, 0)
-        self._waiting[url] = None
-        return True
+    def _leads_to_gate(self, url: str) -> bool:
+        while url in self.redirects:
+            if (url := self.redirects[url]) in self.gates:
+                return True
+        return False
 
     def _spread(self, page: str) -> None:
         """Give a page's links their depth.

@@ -46,9 +46,7 @@ class LinkFollower:
 
     def allows_redirect(self, first: str, url: str, target: str) -> bool:
         """Whether to follow the redirect from `url`, in a chain that began at `first`."""
-        if first in self.scope.seeds:
-            self.scope.move(first, target)
-            self._verdicts.clear()
+        self._move_scope(first, target)
         if self.role_of(first) != "link":
             return True
         # A sitemap's page may lie outside any seed's scope. It then keeps to its host.
@@ -62,6 +60,10 @@ class LinkFollower:
 
     def enter(self, first: str, visit: Visit | None) -> None:
         """Take in the end of the chain that began at `first`. It is None if it merged or broke."""
+        if len(self.named) == 1 and first in self.named:
+            self.frontier.gates.clear()  # Where the only seed leads is the site, so it stands.
+        if not visit:
+            self._move_scope(first, self.frontier.end_of(first))
         if self._options.crawl.sitemap and (seed := self.scope.seeds.get(first)):
             for folder in self._site.robots_folders(seed, self.scope.folders):
                 for sitemap in self._robots.sitemaps([folder]):
@@ -74,6 +76,12 @@ class LinkFollower:
             self._passes(visit.url, (visit.kind, visit.detail), self.frontier.parents[visit.url])
         if self._open_sitemap in (None, first):
             self._queue_next_sitemap()
+
+    def _move_scope(self, first: str, url: str) -> None:
+        """A seed's scope lies around the place that its redirects lead to."""
+        if first in self.scope.seeds:
+            self.scope.move(first, url)
+            self._verdicts.clear()
 
     def _enter_page(self, visit: Visit) -> None:
         url, links = visit.url, self.resolver.links_of(visit)
