@@ -84,6 +84,15 @@ def bits_equal16(code: Any, a: Any, a_start: Any, b: Any, b_start: Any) -> Any:
 
 
 @operation
+def bits_below(code: Any, numbers: Any, at: Any, limit: Any) -> Any:
+    """One bit for each of the 16 integers at `numbers[at]`: whether it is under the limit."""
+    vector = ir.VectorType(_INT64, 16)
+    loaded = code.load(numbers.pointer(at, vector, 16), align=1)
+    below = code.icmp_signed("<", loaded, _broadcast(code, limit, vector))
+    return code.zext(code.bitcast(below, ir.IntType(16)), _INT64)
+
+
+@operation
 def call(code: Any, function: Any, *arguments: Any) -> Any:
     """Call the C function at an address. It takes integers or pointers, and gives an int32."""
     kind = ir.FunctionType(_INT32, [_INT64] * len(arguments))

@@ -7,7 +7,9 @@ from mapreduce.counts import PADDING, Counts, Integers, Rows
 from mapreduce.kernel.columns import Columns, columns_of, take
 from mapreduce.kernel.loader.compiler import compiled, inlined
 from mapreduce.kernel.machine import (
+    bit_count,
     bit_length,
+    bits_below,
     bits_equal16,
     load8,
     prefetch,
@@ -18,13 +20,22 @@ from mapreduce.kernel.memory import U, copy_word, empty
 
 _STEP = 7
 """Bytes of a word that one sort key holds. Four more bits say how much of the word is left."""
-_FEW = 24
+_REACH = 16
+"""How many keys one comparison takes. A bucket of one more needs no further radix pass."""
+_WAITING = 1024
+"""The rows of small buckets are sorted together, so that their cache misses overlap."""
+_PLACE, _ROW, _DEPTH, _SPAN, _NEXT_SPAN = range(5)
 _AHEAD = 64
 _DIGIT_BITS = 14
 _BY_COUNT = -_STEP
 _SMALL_COUNTS, _SPREAD = 1 << 10, 48
 Items = tuple[Rows, Integers]
 """Rows, each with its sort key."""
+Small = tuple[Integers, Rows]
+"""The waiting rows of small buckets: their keys, with _REACH spare at each end, and five facts.
+
+A row's span says how many rows of its bucket lie before it, and, from bit 8, how many after it.
+"""
 
 
 def rank(words: Counts) -> Counts:
@@ -36,8 +47,13 @@ def ranking(words: Counts) -> Rows:
     """The rows of words, in their order. The sort is stable."""
     size = len(words)
     rows, keys = empty((2, size), np.int32), empty((2, size), np.int64)
-    buckets, ends = empty((size // 2 + 1, 3), np.int32), empty(1 << _DIGIT_BITS, np.int32)
-    _sort(columns_of(words), (rows[0], keys[0]), (rows[1], keys[1]), buckets, ends)
+    buckets, ends = (
+        empty((size // _REACH + 1, 3), np.int32),
+        empty(1 + (1 << _DIGIT_BITS), np.int32),
+    )
+    most = _WAITING + 2 * _REACH
+    small = empty(most + 2 * _REACH, np.int64), empty((5, most), np.int32)
+    _sort(columns_of(words), (rows[0], keys[0]), (rows[1], keys[1]), buckets, ends, small)
     order: Rows = rows[0]
     return order
 
@@ -71,18 +87,20 @@ def _count_key(count: int) -> int:
 
 
 @compiled
-def _sort(words: Columns, items: Items, spare: Items, buckets: Rows, ends: Rows) -> None:
+def _sort(
+    words: Columns, items: Items, spare: Items, buckets: Rows, ends: Rows, small: Small
+) -> None:
     """Radix sort from the top: split each bucket by the first bits in which its keys differ.
 
-    `buckets` is a stack of those that are still to be sorted: their start, end and keys' depth.
+    `buckets` is a stack of those that are still to be split: their start, end and keys' depth.
     """
-    rows, keys = items
+    (rows, keys), (small_keys, facts) = items, small
     for row in range(len(rows)):
         rows[row], keys[row] = row, _count_key(words[2][row])
-    waiting = _push(buckets, 0, 0, len(rows), _BY_COUNT) if len(rows) else 0
-    while waiting:
-        waiting -= 1
-        start, end, depth = buckets[U(waiting), 0], buckets[U(waiting), 1], buckets[U(waiting), 2]
+    stacked, waiting = _push(buckets, 0, 0, len(rows), _BY_COUNT) if len(rows) > 1 else 0, 0
+    while stacked:
+        stacked -= 1
+        start, end, depth = buckets[U(stacked), 0], buckets[U(stacked), 1], buckets[U(stacked), 2]
         bucket = rows[start:end], keys[start:end]
         low, high = _extremes(bucket[1])
         while low == high and _may_differ_later(low, depth):
@@ -91,32 +109,31 @@ def _sort(words: Columns, items: Items, spare: Items, buckets: Rows, ends: Rows)
             low, high = _extremes(bucket[1])
         if low == high:
             continue
-        done, below = start, waiting
-        if end - start > _FEW:
-            bits = min(_DIGIT_BITS, bit_length(end - start))
-            shift = max(bit_length(high - low) - bits, 0)
-            bucket_ends, first = ends[: (high - low >> shift) + 1], 0
-            _radix_pass(bucket, low, shift, spare, bucket_ends)
-            for last in bucket_ends:
-                if last - first > _FEW:
-                    waiting = _sort_small(
-                        words, items, done, start + first, depth, buckets, waiting
-                    )
-                    done = start + last
-                    waiting = _push(buckets, waiting, start + first, done, depth)
-                first = last
-        waiting = _sort_small(words, items, done, end, depth, buckets, waiting)
-        # A small bucket has too few words to overlap their cache misses, so all are fetched here.
-        for tie in range(below, waiting):
-            if buckets[U(tie), 1] - buckets[U(tie), 0] <= _FEW:
-                for i in range(buckets[U(tie), 0], buckets[U(tie), 1]):
-                    prefetch(words[0], words[1][U(rows[U(i)])] + depth + _STEP)
+        shift = max(bit_length(high - low) - min(_DIGIT_BITS, bit_length(end - start)), 0)
+        ends[0] = 0
+        _radix_pass(bucket, low, shift, spare, ends[1 : (high - low >> shift) + 2])
+        place = start + 0
+        while place < end:
+            digit = keys[U(place)] - low >> shift
+            first, last = start + ends[U(digit)], start + ends[U(digit + 1)] - 1
+            if last - first > _REACH:
+                stacked, place = _push(buckets, stacked, first, last + 1, depth), last + 1
+                continue
+            if waiting >= _WAITING and place == first:
+                _sort_small(words, rows, small, waiting)
+                waiting = 0
+            at = U(waiting)
+            small_keys[U(_REACH + waiting)], facts[_ROW, at] = keys[U(place)], rows[U(place)]
+            facts[_PLACE, at], facts[_DEPTH, at] = place, depth
+            facts[_SPAN, at] = place - first | last - place << 8
+            place, waiting = place + 1, waiting + (first < last)
+    _sort_small(words, rows, small, waiting)
 
 
 @inlined
 def _may_differ_later(key: int, depth: int) -> bool:
     """Whether words with this key may differ further on."""
-    return depth == _BY_COUNT or key & 15 > _STEP
+    return (depth == _BY_COUNT) | (key & 15 > _STEP)
 
 
 @inlined
@@ -163,26 +180,39 @@ def _radix_pass(bucket: Items, low: int, shift: int, spare: Items, ends: Rows) -
 
 
 @inlined
-def _sort_small(
-    words: Columns, items: Items, start: int, end: int, depth: int, buckets: Rows, waiting: int
-) -> int:
-    """Sort some small buckets by insertion. Each set of equal keys goes on the stack."""
-    rows, keys = items
-    for i in range(start + 1, end):
-        row, key, at = rows[U(i)], keys[U(i)], i
-        while at > start and key < keys[U(at - 1)]:
-            rows[U(at)], keys[U(at)] = rows[U(at - 1)], keys[U(at - 1)]
-            at -= 1
-        rows[U(at)], keys[U(at)] = row, key
-    first = start
-    for i in range(start + 1, end + 1):
-        if i == end or keys[U(i)] != keys[U(first)]:
-            if i - first > 1:
-                waiting = _push(buckets, waiting, first, i, depth)
-                for j in range(first, i):
-                    prefetch(words[1], rows[U(j)])
-            first = i
-    return waiting
+def _sort_small(words: Columns, rows: Rows, small: Small, waiting: int) -> None:
+    """Move each waiting row past the neighbours that belong on its other side.
+
+    Those that tie go round again with their next bytes. Nothing branches on a comparison, which
+    would be mispredicted every other time.
+    """
+    keys, facts = small
+    while waiting:
+        for i in range(waiting):
+            key, span = keys[_REACH + i], facts[_SPAN, i]
+            before, after = -1 << _REACH - (span & 255) & 0xFFFF, (1 << (span >> 8)) - 1
+            lower_before = bits_below(keys, i, key)
+            higher_before = ~bits_below(keys, i, key + 1)
+            lower_after = bits_below(keys, _REACH + i + 1, key)
+            higher_after = ~bits_below(keys, _REACH + i + 1, key + 1)
+            move = bit_count(lower_after & after) - bit_count(higher_before & before)
+            rows[U(facts[_PLACE, i] + move)] = facts[_ROW, i]
+            tied = bit_count(before & ~(lower_before | higher_before))
+            tied |= bit_count(after & ~(lower_after | higher_after)) << 8
+            facts[_NEXT_SPAN, U(i + move)] = tied * _may_differ_later(key, facts[_DEPTH, i])
+        left = 0
+        for i in range(waiting):
+            at, span = U(left), facts[_NEXT_SPAN, i]
+            facts[_PLACE, at], facts[_DEPTH, at] = facts[_PLACE, i], facts[_DEPTH, i] + _STEP
+            facts[_SPAN, at], left = span, left + (span > 0)
+        waiting = left
+        for i in range(waiting):
+            facts[_ROW, i] = row = rows[U(facts[_PLACE, i])]
+            prefetch(words[1], row)
+        for i in range(waiting):
+            prefetch(words[0], words[1][U(facts[_ROW, i])] + facts[_DEPTH, i])
+        for i in range(waiting):
+            keys[_REACH + i] = _key(words, facts[_ROW, i], facts[_DEPTH, i])
 
 
 @compiled
