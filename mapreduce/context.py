@@ -24,6 +24,8 @@ class Context:
     """Cuts each reducer's output down where it is made, if not all of it is wanted."""
     block_bytes: int = MIB
     """How much of a table is parsed at a time."""
+    has_spare_thread: bool = True
+    """Whether a thread would stand idle, and so may unpack ahead of the one that reads."""
 
     def with_options(self, options: Options) -> Self:
         return replace(self, options=options)

@@ -165,6 +165,7 @@ class JobTracker(Generic[P]):
 
     def _map_tasks(self, splits: Sequence[Split]) -> list[MapTask[P]]:
         context, memory = self._context, self._memory(self._n)
+        busy = sum(1 for split in splits if split.inputs)
         return [
             MapTask(
                 self._job,
@@ -176,6 +177,7 @@ class JobTracker(Generic[P]):
                 trusted=context.trusted,
                 packed=self._namenode.packed,
                 follow=self._follow,
+                has_spare_thread=busy < min(self._scheduler.threads, usable_cores()),
             )
             for split in splits
         ]

@@ -70,6 +70,7 @@ class MapTask(Generic[P]):
     """The keys to include in the report's sample. With None, no sample is taken."""
     skipped: Mapping[int, Document] = field(default_factory=dict)
     """Documents that an earlier try found to fail late."""
+    has_spare_thread: bool = False
 
     def run(
         self, progress: Progress, map: MapFunction[P] | None = None, chunk_bytes: int = 0
@@ -86,6 +87,7 @@ class MapTask(Generic[P]):
             trusted=self.trusted,
             # A table's block takes more Python than a chunk does.
             block_bytes=max(2 * usual if self.job.only_sums else usual, 256 * KIB),
+            has_spare_thread=self.has_spare_thread,
         )
         report = MapReport([0] * self.reducers)
         reader = SplitReader(self.split, context, self.packed, self.job.wants_rows, self.skipped)

@@ -345,12 +345,14 @@ def _decided(
 
 
 def _from_first_accent(blocks: Iterable[bytes], size: int) -> bytes:
+    import numpy as np
+
     sample = bytearray()
     for block in blocks:
         if sample:
             sample += block
-        elif not block.isascii() and (first := re.search(rb"[\x80-\xff]", block)):
-            sample += block[first.start() :]
+        elif not block.isascii():
+            sample += block[int((np.frombuffer(block, np.uint8) >= 0x80).argmax()) :]
         if len(sample) >= size:
             break
     return bytes(sample[:size])

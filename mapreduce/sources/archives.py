@@ -17,6 +17,7 @@ from mapreduce.errors import InputError
 from mapreduce.readers.identify import identify_zip
 from mapreduce.readers.parsed import DAMAGED, UnreadableError
 from mapreduce.readers.text import HEAD, encoding_of
+from mapreduce.settings import MIB
 from mapreduce.sources.folders import VERSIONED, versioned_tables
 from mapreduce.sources.streams import damage_reported, watched
 
@@ -83,7 +84,7 @@ class _Streams(io.RawIOBase):
                         return 0
                     packed = more.lstrip(b"\0")
                 self._stream = self._new()
-            elif self._stream.needs_input and not (packed := self._file.read(HEAD)):
+            elif self._stream.needs_input and not (packed := self._file.read(MIB)):
                 raise UnreadableError(DAMAGED)
             data = self._stream.decompress(packed, len(buffer))
         buffer[: len(data)] = data

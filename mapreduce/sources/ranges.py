@@ -2,9 +2,10 @@
 
 import io
 import os
-import zlib
 from collections.abc import Iterable, Sequence
 from typing import IO, Any, NamedTuple
+
+from isal.isal_zlib import crc32
 
 from mapreduce.documents import File, Input
 from mapreduce.readers.parsed import CHANGED, UnreadableError
@@ -96,6 +97,6 @@ class _Range(io.RawIOBase):
 
     def _head_checksum(self) -> int:
         self._raw.seek(0)
-        checksum = zlib.crc32(self._raw.read(self._head_size))
+        checksum = crc32(self._raw.read(self._head_size))
         self._raw.seek(self._at)
         return checksum

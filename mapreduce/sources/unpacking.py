@@ -1,6 +1,7 @@
 """Sends each file its format's way: unpacked, handed to a parser, or taken as plain text."""
 
 import io
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -69,14 +70,18 @@ class _Entry:
         """Where it lies on this machine's disk, if it does."""
         return self.file.file.path if self.file and not self.file.file.is_remote else None
 
-    def open(self) -> IO[bytes]:
+    def open(self, has_spare_thread: bool) -> IO[bytes]:
         if self.file:
             return self.file.open()
         if not self.stream:
             return io.BytesIO(self.head)
         # Most damage shows here, before any of the text has been counted.
         start = self.stream.read(_HELD_IN_MEMORY)
-        return io.BytesIO(start) if len(start) < _HELD_IN_MEMORY else prefetched(start, self.stream)
+        if len(start) < _HELD_IN_MEMORY:
+            return io.BytesIO(start)
+        if has_spare_thread:
+            return prefetched(start, self.stream)
+        return watched(self.stream, most=sys.maxsize, start=start)
 
 
 def unread(name: str, error: UnreadableError, format: str | None = None) -> Document:
@@ -192,7 +197,8 @@ class Unpacker:
             is_copy = isinstance(content, str) and content != entry.path
             return Unparsed(request, entry.depth, is_copy)
         if entry.file or entry.stream:
-            return TextStream(name, self._decoder(entry), entry.open, self.fields, entry.path)
+            opened = partial(entry.open, self._context.has_spare_thread)
+            return TextStream(name, self._decoder(entry), opened, self.fields, entry.path)
         if is_plain_ascii(head, reading.encoding_for(name)):
             extent, preview = Extent(head, 0, len(head)), preview_of(head[:1000].decode())
             return Document(name, "counted", extent, "text", "utf-8", None, preview)
@@ -218,7 +224,7 @@ class Unpacker:
         def opened() -> IO[bytes]:
             if content:
                 return io.BytesIO(content) if isinstance(content, bytes) else open(content, "rb")
-            return entry.open()
+            return entry.open(self._context.has_spare_thread)
 
         table = TableStream(
             entry.name,
