@@ -15,8 +15,9 @@ from mapreduce.counting.word_count import KernelJob, WordCount
 from mapreduce.counts import Counts, Index, Integers, Rows
 from mapreduce.engine.job import Chunk, Counters, Resources
 from mapreduce.kernel.columns import partition, take
+from mapreduce.kernel.merging import merge
 from mapreduce.kernel.postings import gathered
-from mapreduce.kernel.ranking import merge, ranking
+from mapreduce.kernel.ranking import ranking
 from mapreduce.kernel.table import summed
 from mapreduce.rules.cuts import WordCuts
 from mapreduce.trace import Sample

@@ -9,10 +9,11 @@ from mapreduce.counting import plain, wire
 from mapreduce.counting.mapper import Mapper
 from mapreduce.counts import Counts
 from mapreduce.engine.chunks import read_chunks
-from mapreduce.engine.job import Chunk, Counters, Job, P, Resources
+from mapreduce.engine.job import Chunk, Counters, Job, P, Resources, SharedMerge
 from mapreduce.kernel.columns import partition, row_of
 from mapreduce.kernel.loader.compiler import CACHE_FOLDER
-from mapreduce.kernel.ranking import merge, rank
+from mapreduce.kernel.merging import merge, merge_in_ranges
+from mapreduce.kernel.ranking import rank
 from mapreduce.kernel.table import summed
 from mapreduce.options import WordOptions
 from mapreduce.progress import COMPILING, Progress
@@ -70,6 +71,10 @@ class SummingJob(KernelJob[Counts]):
 
     def merge(self, left: Counts, right: Counts) -> Counts:
         return merge(left, right)[0]
+
+    def shared_merge(self, left: Counts, right: Counts, threads: int) -> SharedMerge[Counts]:
+        merged, _, steps = merge_in_ranges(left, right, threads)
+        return SharedMerge(merged, steps)
 
     def sort_key(self, pairs: Counts, row: int) -> tuple[int, bytes]:
         return pairs.sort_key(row)

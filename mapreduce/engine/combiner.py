@@ -7,12 +7,14 @@ from functools import partial
 from itertools import chain
 from typing import Generic
 
-from mapreduce.engine.job import Job, P
+from mapreduce.engine.job import Job, P, SharedMerge
 from mapreduce.engine.shuffle import Batches, Spilled, SpillFile, loaded, size_of
 from mapreduce.progress import Progress
 from mapreduce.settings import KIB, MIB
 
 _PARKED_BYTES = 64 * KIB
+_BYTES_FOR_A_THREAD = 2 * MIB
+"""Merging less takes no longer than handing it over."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,14 @@ class MergeTask(Generic[P]):
         """The reducers' outputs, one round's and the next round's are all held at once."""
         whole = all(len(x) == 1 and not isinstance(x[0], Spilled) for x in self.outputs)
         return whole and 4 * sum(map(size_of, self.outputs)) <= self.memory
+
+    def shared_by(self, threads: int) -> SharedMerge[P] | None:
+        """This merge in steps for up to so many threads, if that pays."""
+        threads = min(threads, sum(map(size_of, self.outputs)) // _BYTES_FOR_A_THREAD)
+        if threads < 2 or len(self.outputs) != 2 or not self.fits:
+            return None
+        [left], [right] = map(loaded, self.outputs)
+        return self.job.shared_merge(left, right, threads)
 
     def run(self, progress: Progress) -> tuple[Batches[P], int]:
         """Give the merged output, and the number of pairs that went to disk."""

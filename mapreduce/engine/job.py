@@ -1,10 +1,10 @@
 """What the engine needs of a job: map, partition, reduce, merge, and a way to write pairs down."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -122,6 +122,14 @@ class Pairs(Protocol):
 P = TypeVar("P", bound=Pairs)
 
 
+class SharedMerge(NamedTuple, Generic[P]):
+    """A merge that several threads can work at, each on its own range of the keys."""
+
+    output: P
+    """It is whole once all the steps have run."""
+    steps: Sequence[Callable[[], None]]
+
+
 class Job(Protocol[P]):
     """A MapReduce job. It is sent to the workers, and several tasks may use it at once.
 
@@ -199,6 +207,10 @@ class Job(Protocol[P]):
 
     def merge(self, left: P, right: P) -> P:
         """Make one sorted batch of two reducers' outputs."""
+
+    def shared_merge(self, left: P, right: P, threads: int) -> SharedMerge[P] | None:
+        """The same merge as a step for each of so many threads, if the job can share it out."""
+        return None
 
     def sort_key(self, pairs: P, row: int) -> Any:
         """What the output is sorted by."""

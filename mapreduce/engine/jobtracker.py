@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -132,13 +132,10 @@ class JobTracker(Generic[P]):
         return [output.batches for output in outputs]
 
     def combine(self, reduced: list[Batches[P]]) -> Outcome[P]:
-        def merge(tasks: list[MergeTask[P]]) -> list[Batches[P]]:
-            return self._scheduler.run("combine", self._backend.launch, tasks)
-
         if self._job.is_map_only or self._destination:
             output = [batch for batches in reduced for batch in batches]
         else:
-            output = combine(MergeTask(self._job, reduced, self._memory(1)), merge)
+            output = combine(MergeTask(self._job, reduced, self._memory(1)), self._merged)
         maps = list(zip((task.split for task in self._tasks), self._reports, strict=True))
         trace = trace_of(self._scheduler, self._backend.name, maps, self._reduces, self._follow)
         trace = replace(trace, inputs=self._namenode.records())
@@ -260,6 +257,17 @@ class JobTracker(Generic[P]):
             "combine" if job.is_map_only else "reduce", work, numbers, numbers
         )
 
+    def _merged(self, tasks: list[MergeTask[P]]) -> list[Batches[P]]:
+        """One round of the Combiner. The last rounds have few merges, so threads share each."""
+        threads = min(self._scheduler.slots, usable_cores()) // len(tasks)
+        if isinstance(self._backend, Threads):
+            shared = [merge for task in tasks if (merge := task.shared_by(threads))]
+            if len(shared) == len(tasks):
+                steps = [step for merge in shared for step in merge.steps]
+                self._scheduler.run("combine", _run_step, steps)
+                return [[merge.output] for merge in shared]
+        return self._scheduler.run("combine", self._backend.launch, tasks)
+
     def _pairs_in(self, reducer: int) -> int:
         return 0 if self._job.is_map_only else sum(x.pairs[reducer] for x in self._reports)
 
@@ -269,6 +277,11 @@ class JobTracker(Generic[P]):
         # The allocator may keep all that the map tasks free, so each phase gets only half.
         half = max(memory - _PROGRAM, memory // 4) // 2
         return max(half // tasks, MIB)  # With less, a task would spend its time on bookkeeping.
+
+
+def _run_step(step: Callable[[], None], attempt: Try) -> tuple[None, int]:
+    step()
+    return None, 0
 
 
 def _delay(attempt: Try) -> None:

@@ -1,22 +1,19 @@
 """Puts words in order: highest count first, ties in code point order, which is UTF-8's too."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mapreduce.counts import PADDING, Counts, Integers, Rows
+from mapreduce.counts import Counts, Integers, Rows
 from mapreduce.kernel.columns import Columns, columns_of, take
 from mapreduce.kernel.loader.compiler import compiled, inlined
 from mapreduce.kernel.machine import (
     bit_count,
     bit_length,
     bits_below,
-    bits_equal16,
     load8,
     prefetch,
     reverse_bytes,
-    trailing_zeros,
 )
-from mapreduce.kernel.memory import U, copy_word, empty
+from mapreduce.kernel.memory import U, empty
 
 _STEP = 7
 """Bytes of a word that one sort key holds. Four more bits say how much of the word is left."""
@@ -56,16 +53,6 @@ def ranking(words: Counts) -> Rows:
     _sort(columns_of(words), (rows[0], keys[0]), (rows[1], keys[1]), buckets, ends, small)
     order: Rows = rows[0]
     return order
-
-
-def merge(a: Counts, b: Counts) -> tuple[Counts, NDArray[np.bool_]]:
-    """Merge two ranked lists that have no word in common, and say which rows are the first's."""
-    data = empty(len(a.word_bytes) + len(b.word_bytes) + PADDING, np.uint8)
-    size = len(a) + len(b)
-    merged = Counts(data, empty(size + 1, np.int64), empty(size, np.int64))
-    sides = empty(size, np.bool_)
-    _merge(columns_of(a), columns_of(b), columns_of(merged), sides)
-    return merged, sides
 
 
 @inlined
@@ -213,48 +200,3 @@ def _sort_small(words: Columns, rows: Rows, small: Small, waiting: int) -> None:
             prefetch(words[0], words[1][U(facts[_ROW, i])] + facts[_DEPTH, i])
         for i in range(waiting):
             keys[_REACH + i] = _key(words, facts[_ROW, i], facts[_DEPTH, i])
-
-
-@compiled
-def _merge(a: Columns, b: Columns, merged: Columns, sides: NDArray[np.bool_]) -> None:
-    _choose_sides(a, b, sides)
-    data, offsets, counts = merged
-    offsets[0] = end = i = j = 0
-    for row in range(len(counts)):
-        from_a = sides[row]
-        (source, edges, source_counts), at = (a, i) if from_a else (b, j)
-        length = edges[U(at + 1)] - edges[U(at)]
-        offsets[row + 1] = end = copy_word(source, edges[U(at)], length, data, end)
-        counts[row] = source_counts[U(at)]
-        i, j = i + from_a, j + 1 - from_a
-
-
-@inlined
-def _choose_sides(a: Columns, b: Columns, sides: NDArray[np.bool_]) -> None:
-    """Each step waits for the last one's answer, so this works from both ends at once."""
-    i = j = 0
-    last_i, last_j = len(a[2]) - 1, len(b[2]) - 1
-    while i <= last_i and j <= last_j:
-        sides[U(i + j)] = first = _comes_before(a, i, b, j)
-        i, j = i + first, j + 1 - first
-        if i <= last_i and j <= last_j:
-            sides[U(last_i + last_j + 1)] = last = not _comes_before(a, last_i, b, last_j)
-            last_i, last_j = last_i - last, last_j - 1 + last
-    for row in range(i + j, last_i + last_j + 2):
-        sides[U(row)] = i <= last_i
-
-
-@inlined
-def _comes_before(a: Columns, i: int, b: Columns, j: int) -> bool:
-    """This has no branch on its answer, which would be mispredicted every other time."""
-    mine, theirs = a[1][U(i)], b[1][U(j)]
-    my_size, their_size = a[1][U(i + 1)] - mine, b[1][U(j + 1)] - theirs
-    shorter, done = min(my_size, their_size), 0
-    same = trailing_zeros(~bits_equal16(a[0], mine, b[0], theirs))
-    while same == 16 and done + 16 < shorter:
-        done += 16
-        same = trailing_zeros(~bits_equal16(a[0], mine + done, b[0], theirs + done))
-    at = min(done + same, shorter)
-    my_byte = a[0][U(mine + at)] + 1 & at - my_size >> 63
-    their_byte = b[0][U(theirs + at)] + 1 & at - their_size >> 63
-    return bool((b[2][U(j)] - a[2][U(i)] << 9) + my_byte - their_byte < 0)

@@ -82,3 +82,15 @@ def test_counts_leave_the_garbage_collector_as_they_found_it():
     with pytest.raises(mapreduce.InputError):
         mapreduce.count("no such file")
     assert gc.get_threshold() == before
+
+
+@pytest.mark.parametrize(("n", "merges"), [(1, 0), (2, 2), (4, 8)])
+def test_threads_share_the_combiners_last_merges(monkeypatch, n, merges):
+    monkeypatch.setattr(jobtracker, "usable_cores", lambda: 4)
+    words = [f"w{number}" * 20 for number in range(80_000)]
+    result = mapreduce.count_text(" ".join(words + words[::3]), n=n)
+    twice = set(words[::3])
+    once = set(words) - twice
+    expected = [(word, 2) for word in sorted(twice)] + [(word, 1) for word in sorted(once)]
+    assert result.most_common() == expected
+    assert sum(attempt.phase == "combine" for attempt in result.trace.attempts) == merges

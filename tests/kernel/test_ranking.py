@@ -6,7 +6,8 @@ import pytest
 
 from mapreduce.counts import Counts
 from mapreduce.kernel.columns import partition
-from mapreduce.kernel.ranking import merge, rank, ranking
+from mapreduce.kernel.merging import merge, merge_in_ranges
+from mapreduce.kernel.ranking import rank, ranking
 
 
 def pairs(size, letters, start):
@@ -26,6 +27,19 @@ def test_words_are_sorted_and_merged_by_count_and_then_by_code_point(size, lette
     distinct = dict(pairs(size, letters, start)).items()
     left, right = map(rank, partition(Counts.from_pairs(distinct), 2))
     assert list(merge(left, right)[0]) == sorted(distinct, key=order)
+
+
+@pytest.mark.parametrize("size", [0, 1, 5, 3000])
+@pytest.mark.parametrize("count", [2, 7])
+@pytest.mark.parametrize("start", ["", "x" * 33])
+def test_a_merges_ranges_can_be_filled_in_any_order(size, count, start):
+    distinct = dict(pairs(size, "zé漢😀", start)).items()
+    left, right = map(rank, partition(Counts.from_pairs(distinct), 2))
+    merged, sides, fills = merge_in_ranges(left, right, count)
+    for fill in reversed(fills):
+        fill()
+    assert list(merged) == sorted(distinct, key=order)
+    assert [pair for pair, is_left in zip(merged, sides, strict=True) if is_left] == list(left)
 
 
 def test_equal_rows_keep_their_order():
