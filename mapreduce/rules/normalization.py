@@ -11,13 +11,14 @@ DROPPED = (
     "\xad\u061c\u0640\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
 )
 APOSTROPHES = "´ʼ‘’"
+# Ligatures, full-width digits and letters, and half-width kana.
+_VARIANTS = "\ufb00-\ufb06\uff10-\uff19\uff21-\uff3a\uff41-\uff5a\uff66-\uff9f"
 _RESPELLED = (
     dict.fromkeys(DROPPED, "")
     | dict.fromkeys(APOSTROPHES, "'")
     | dict.fromkeys("\u2010\u2011", "-")
 )
-# Ligatures, full-width digits and letters, and half-width kana.
-_VARIANTS = re.compile("[\ufb00-\ufb06\uff10-\uff19\uff21-\uff3a\uff41-\uff5a\uff66-\uff9f]")
+_UNUSUAL = re.compile(f"[{''.join(_RESPELLED)}{_VARIANTS}]")
 _UNDECODABLE = re.compile("[\udc80-\udcff]")
 _MANY_MARKS = re.compile(r"[^\w\x00-\u02ff]{32,}")
 
@@ -28,10 +29,7 @@ def normalize(text: str, options: WordOptions) -> str:
         return text
     if text.isascii():
         return text
-    for written, spelled in _RESPELLED.items():  # Each search is vectorised; a regex's is not.
-        if written in text:
-            text = text.replace(written, spelled)
-    return nfc(_VARIANTS.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text))
+    return nfc(_UNUSUAL.sub(_usual, text))
 
 
 def normalizes(options: WordOptions) -> bool:
@@ -51,6 +49,10 @@ def decoded(text: bytes | bytearray) -> tuple[str, int]:
         return text.decode(), 0
     except UnicodeDecodeError:
         return _UNDECODABLE.subn("\ufffd", text.decode(errors="surrogateescape"))
+
+
+def _usual(found: re.Match[str]) -> str:
+    return _RESPELLED.get(found[0], unicodedata.normalize("NFKC", found[0]))
 
 
 def _in_canonical_order(marks: re.Match[str]) -> str:
