@@ -20,6 +20,8 @@ _SLOTS_PER_ROW = 4
 _CACHED_ROWS = 1 << 18
 _CACHED_SLOTS = 1 << 17
 """A table with no more stays in the core's own cache, and gains nothing from prefetching."""
+_HUGE_ROWS = 1 << 20
+"""A table with more gets all the rows that its slots allow. Unused ones cost only addresses."""
 _MOST_GROWTH = 6
 """The rest of a text is expected to bring at most this many times the rows so far."""
 
@@ -99,14 +101,13 @@ class HashTable:
     def reserve(self, more_rows: int, more_bytes: int) -> None:
         """Grow to hold this many new rows, with this many bytes among them."""
         table, used = self.arrays, len(self)
-        end = int(table.offsets[used])
-        if end + more_bytes + PADDING > len(table.data):
-            size = end + max(more_bytes, 8 * more_rows) + PADDING
-            table = table._replace(data=grown(table.data, size, end))
-        if used + more_rows > len(table.counts):
-            rows = max(used + more_rows, 2 * len(table.counts))
+        end, rows = int(table.offsets[used]), len(table.counts)
+        if used + more_rows > rows:
+            rows = max(used + more_rows, 2 * rows)
             # Large tables fill half their slots: rare words gain less from an empty next slot.
             slots = 1 << (rows * (_SLOTS_PER_ROW if rows <= _CACHED_ROWS else 2) - 1).bit_length()
+            if rows > _HUGE_ROWS:
+                rows, more_bytes = slots // 2, more_bytes * (slots // 2 - used) // more_rows
             table = table._replace(
                 slots=empty(slots, np.int32),
                 keys=grown(table.keys, 2 * rows, 2 * used),
@@ -114,6 +115,9 @@ class HashTable:
                 offsets=grown(table.offsets, rows + 1, used + 1),
             )
             _fill_slots(table)
+        if end + more_bytes + PADDING > len(table.data):
+            size = end + max(more_bytes, 8 * more_rows) + PADDING
+            table = table._replace(data=grown(table.data, size, end))
         self.arrays = table
 
 
