@@ -236,8 +236,7 @@ def _new_row(table: Arrays, low: int, high: int, text: Bytes, start: int, length
 
 def summed(lists: Sequence[Counts]) -> tuple[Counts, list[Rows]]:
     """Each word once, with the sum of its counts; and the rows that each list's words got."""
-    # A table that has to grow copies itself, and lists of mostly rare words share few of them.
-    largest = sorted(lists, key=len)[-2:]
-    table = HashTable(sum(map(len, largest)), sum(len(words.word_bytes) for words in largest))
+    # A table that has to grow copies itself, and rows that stay unused cost little.
+    table = HashTable(sum(map(len, lists)), sum(len(words.word_bytes) for words in lists))
     rows = [table.add(words) for words in lists]
     return table.contents(), rows
