@@ -1,5 +1,7 @@
 """Counts in the compact form. The readers check all that the kernel will take for granted."""
 
+import codecs
+from collections import deque
 from typing import Any
 
 import numpy as np
@@ -7,6 +9,9 @@ import numpy as np
 from mapreduce.counts import PADDING, Counts, Index, Postings
 from mapreduce.engine.frames import MAX_COUNT, frame, integers, packed, require, sections_of
 from mapreduce.engine.job import UNLIMITED
+from mapreduce.settings import KIB
+
+_PIECE = 64 * KIB
 
 
 def pack_counts(words: Counts) -> bytes:
@@ -43,7 +48,9 @@ def _words(lengths_section: memoryview, counts_section: memoryview, text: memory
     require(offsets[-1] == len(text), "the words are not as long as stated")
     data = np.concatenate([np.frombuffer(text, np.uint8), np.zeros(PADDING, np.uint8)])
     try:
-        str(text, "utf-8")
+        # In pieces, since a string of it all could take four times its memory.
+        pieces = (text[start : start + _PIECE] for start in range(0, len(text), _PIECE))
+        deque(codecs.iterdecode(map(bytes, pieces), "utf-8"), maxlen=0)
     except UnicodeDecodeError:
         require(False, "a word is not UTF-8")
     require(np.all(data[offsets] & 0xC0 != 0x80), "a word starts inside a character")

@@ -6,12 +6,12 @@ no bounds, so whoever reads a frame checks all that such code will take for gran
 """
 
 import struct
-import zlib
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
+from isal.isal_zlib import crc32
 
 from mapreduce.counts import Integers
 from mapreduce.errors import LexmillError
@@ -36,7 +36,7 @@ def frame(sections: Sequence[Any]) -> bytes:
     views: list[Any] = [packed([memoryview(section).nbytes for section in sections]), *sections]
     checksum = 0
     for view in views:
-        checksum = zlib.crc32(view, checksum)
+        checksum = crc32(view, checksum)
     return b"".join([_START.pack(_MAGIC, checksum, len(sections)), *views])
 
 
@@ -49,7 +49,7 @@ def first_frame(message: bytes | memoryview) -> tuple[list[memoryview], memoryvi
     start = _START.size + 8 * count
     edges = list(accumulate(integers(view[_START.size : start], count).tolist(), initial=start))
     require(edges[-1] <= len(view), "it is cut short")
-    require(zlib.crc32(view[_START.size : edges[-1]]) == checksum, "its checksum is wrong")
+    require(crc32(view[_START.size : edges[-1]]) == checksum, "its checksum is wrong")
     return [view[start:end] for start, end in pairwise(edges)], view[edges[-1] :]
 
 
