@@ -152,7 +152,7 @@ class Pipe:
         return len(self.start)
 
 
-class Deferred(NamedTuple):
+class Shelved(NamedTuple):
     """A text that the task that gets it makes for itself, from what lies on a cluster's workers."""
 
     name: str
@@ -161,7 +161,7 @@ class Deferred(NamedTuple):
     blocks: Callable[[], Iterable[bytes]]
 
 
-Input = File | Pipe | Document | Deferred
+Input = File | Pipe | Document | Shelved
 """One entry in a job's list of inputs. A Document has been read already."""
 
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from mapreduce.backends.dask_shelf import RemoteFile
 from mapreduce.backends.dask_tasks import Running
-from mapreduce.documents import Deferred
+from mapreduce.documents import Shelved
 from mapreduce.engine.combiner import merged, sliced
 from mapreduce.engine.delivery import Destination
 from mapreduce.engine.job import Job
@@ -51,7 +51,7 @@ class OnShelves(Destination):
             for x in beating(sliced(loaded(batches), size))
         ]
 
-    def inputs(self, name: str, outputs: Sequence[list[Piece]]) -> list[Deferred]:
+    def inputs(self, name: str, outputs: Sequence[list[Piece]]) -> list[Shelved]:
         """The next step's input, from the receipts."""
         if self.job.is_map_only:
             return [self._stretch(name, [pieces], None, None) for pieces in outputs]
@@ -60,13 +60,13 @@ class OnShelves(Destination):
         cuts = sorted(piece.first for pieces in outputs for piece in pieces)[step::step]
         return [self._stretch(name, outputs, *ends) for ends in pairwise([None, *cuts, None])]
 
-    def _stretch(self, name: str, outputs: Sequence[list[Piece]], low: Any, high: Any) -> Deferred:
+    def _stretch(self, name: str, outputs: Sequence[list[Piece]], low: Any, high: Any) -> Shelved:
         runs = []
         for pieces in outputs:
             start, stop = _between(pieces, low, high, lambda piece: piece.first)
             runs.append([piece.pairs for piece in pieces[max(start - 1, 0) : stop]])
         size = sum(pairs.size for run in runs for pairs in run)
-        return Deferred(name, size, partial(self._lines, runs, low, high))
+        return Shelved(name, size, partial(self._lines, runs, low, high))
 
     def _lines(self, runs: list[Batches[Any]], low: Any, high: Any) -> Iterator[bytes]:
         def trimmed(pairs: Any) -> Any:

@@ -14,7 +14,7 @@ from distributed.system import MEMORY_LIMIT
 
 from mapreduce.backends.dask_shelf import Place, Shelves, Span
 from mapreduce.backends.sent_chunks import checked
-from mapreduce.documents import Deferred, Document, Extent, File, Input
+from mapreduce.documents import Document, Extent, File, Input, Shelved
 from mapreduce.engine.job import Chunk, Job
 from mapreduce.engine.shuffle import Batches, loaded
 from mapreduce.engine.side_files import side_folder
@@ -137,7 +137,7 @@ def stamp_of(inputs: Sequence[Input]) -> Stamp | None:
     It is empty if all are in a store that any machine can reach, and None if some are in no file.
     """
     texts = {x.text.source for x in inputs if isinstance(x, Document) and x.text}
-    is_file = (isinstance(x, File | Document | Deferred) for x in inputs)
+    is_file = (isinstance(x, File | Document | Shelved) for x in inputs)
     if not all(is_file) or not all(isinstance(source, str) for source in texts):
         return None
     paths = sorted(map(str, texts)) + [file.path for file in _local_files(inputs)[:1]]

@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from typing import NamedTuple
 
 from mapreduce.context import Context
-from mapreduce.documents import Deferred, Document, Extent, File, Input, Pipe
+from mapreduce.documents import Document, Extent, File, Input, Pipe, Shelved
 from mapreduce.formats import FORMATS
 from mapreduce.readers.identify import COMPRESSED, identify
 from mapreduce.readers.parsed import UnreadableError
@@ -94,7 +94,7 @@ def opened(input: Input, unpacker: Unpacker, range: Range) -> Iterable[Found]:
         return [unpacker.part(input, *range)] if input.cut_as else unpacker.file(input)
     if isinstance(input, Pipe):
         return unpacker.pipe(input)
-    if isinstance(input, Deferred):
+    if isinstance(input, Shelved):
         return [Document(input.name, text=unpacker.scratch.add_stream(input.blocks()))]
     if input.text and (range.start or range.stop is not None):
         source, base, end = input.text
