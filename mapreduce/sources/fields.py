@@ -15,6 +15,7 @@ from mapreduce.readers.parsed import UnreadableError
 from mapreduce.readers.records.summary import listed
 
 _ALL_COUNTED = "It has no fields, so all of its text was counted."
+_MAY_BE_A_TABLE = "If it is a table, say so with `as_=csv` or `as_=jsonl`."
 IS_METADATA = "It is the table of metadata."
 UNDOING = " `no_metadata` counts it as text."
 _NO_ROW = "The metadata has no row for it."
@@ -40,14 +41,14 @@ class FileFields:
         values = {x.casefold(): value_in(fields, x) for x in self._reading.other_fields}
         return {field: value for field, value in values.items() if value is not None}
 
-    def check(self, name: str) -> None:
+    def check(self, name: str, format: str | None) -> None:
         """For a document that is no table: raise UnreadableError unless it is to be counted."""
         fields, reading = self.of(name), self._reading
         for wanted in reading.other_fields:
             if wanted.casefold() not in fields:
                 raise UnreadableError(
                     f"It has no field called {wanted!r}. Its fields are: {listed(self._all(name))}."
-                    " A table of metadata can give it more."
+                    f" A table of metadata can give it more. {self._advice(format)}".rstrip()
                 )
         for wanted, condition in reading.conditions.items():
             if not condition.holds(value := fields[wanted.casefold()]):
@@ -67,8 +68,14 @@ class FileFields:
             _ALL_COUNTED if self._reading.field else None,
             self._reading.unused_on(document.format),
         )
-        reason = " ".join([reason, *(x for x in notes if x and x not in reason)]).strip()
+        advice = any(notes) and self._advice(document.format)
+        reason = " ".join([reason, *(x for x in (*notes, advice) if x and x not in reason)]).strip()
         return document._replace(reason=reason or None, group=self.group(document.name))
+
+    def _advice(self, format: str | None) -> str:
+        """A table passes for plain text in a pipe, or under an ending such as Excel's `.txt`."""
+        was_guessed = format == "text" and not self._reading.as_
+        return _MAY_BE_A_TABLE if was_guessed and not self.metadata else ""
 
     def _all(self, name: str) -> dict[str, str]:
         return fields_of(name, row_for(name, self.metadata) if self.metadata else None)

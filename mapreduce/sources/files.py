@@ -65,7 +65,7 @@ def with_fields(documents: Sequence[Document], context: Context) -> list[Documen
     def chosen(document: Document) -> Document:
         try:
             if document.status == "counted" and document.rows is None:
-                fields.check(document.name)
+                fields.check(document.name, document.format)
         except UnreadableError as error:
             return unread(document.name, error, document.format)
         return fields.described(document)

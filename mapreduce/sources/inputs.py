@@ -57,7 +57,7 @@ def examined(file: File, context: Context) -> File:
             if file.size > HEAD and _shows_its_fields(FileBytes(table), format, fields, context):
                 return table
         elif format in FORMATS and not FORMATS[format].reader:
-            fields.check(file.name)
+            fields.check(file.name, format)
             if Decoder(head, reading.encoding_for(file.name)).can_start_anywhere:
                 return file._replace(cut_as="text", checksum=zlib.crc32(head))
     return file

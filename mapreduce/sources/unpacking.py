@@ -190,7 +190,7 @@ class Unpacker:
                 return Document(name, "skipped", reason=IS_METADATA)
             return self._table(entry, format, content)
         if self.fields.in_use:
-            self.fields.check(name)
+            self.fields.check(name, format)
         if FORMATS[format].reader:
             content, depth = content or self._content(entry), self._context.settings.max_html_depth
             request = Request(format, content, reading, name, entry.charset, depth)

@@ -188,6 +188,19 @@ def test_files_are_chosen_by_their_metadata(library):
     assert (dict(result), result.partial) == ({"red": 1}, False)
 
 
+@pytest.mark.parametrize("rows", [2, 20_000])
+def test_a_table_that_passed_for_text_gets_the_advice_that_mends_it(tmp_path, rows):
+    path, advice = saved(tmp_path, "excel.txt", "year\ttext\n" + "1999\tmill\n" * rows), "`as_=csv`"
+    for options in {"field": "text"}, {"separator": "\t"}, {"header": 1}:
+        assert mapreduce.count(path, n=3, **options).documents[0].reason.count(advice) == 1
+        assert dict(mapreduce.count(path, as_="csv", **options)) == {"mill": rows}
+    for options in {"group_by": "year"}, {"where": "year=1999"}:
+        with pytest.raises(InputError, match=advice):
+            mapreduce.count(path, n=3, **options)
+    assert mapreduce.count(path).documents[0].reason is None
+    assert advice not in mapreduce.count(path, as_="text", field="text").documents[0].reason
+
+
 def test_options_about_fields_are_never_ignored(library):
     with pytest.raises(InputError, match=r"no field called 'year'\. Its fields are: folder"):
         mapreduce.count(library / "old", group_by="year")
