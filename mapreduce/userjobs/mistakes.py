@@ -13,7 +13,17 @@ from mapreduce.userjobs.values import NOT_JSON, captured
 
 MRJOB_POINTER = 'To run it here, see "From mrjob and Hadoop" in the manual, docs/your-own-job.md.'
 _OURS = str(Path(__file__).parent)
-_brief = reprlib.Repr()
+
+
+class _Brief(reprlib.Repr):
+    def repr_int(self, x: int, level: int) -> str:
+        try:
+            return super().repr_int(x, level)
+        except ValueError:  # Python refuses to write so many digits.
+            return f"<a whole number of {x.bit_length():,} bits>"
+
+
+_brief = _Brief()
 _brief.maxstring = _brief.maxother = 200
 _brief.maxdict = _brief.maxlist = 12
 brief = _brief.repr

@@ -147,3 +147,10 @@ def test_prints_stay_out_of_the_output_and_neighbours_can_be_imported(tmp_path, 
     done = subprocess.run(command, input="a\nb\n", cwd=tmp_path, capture_output=True, text=True)
     assert done.stdout == "a\t1\nb\t1\n"
     assert set(done.stderr.splitlines()) == {"loading", "saw a", "saw b"}
+
+
+def test_a_number_too_long_for_python_to_write_may_pass_but_not_be_output(mistake, tmp_path):
+    huge = "def mapper(name, line):\n    yield 'power', 7**9000\n"
+    assert "limit" in str(mistake(huge + "def reducer(key, xs):\n    yield key, max(xs)\n"))
+    (tmp_path / "ends.py").write_text(huge + "def reducer(key, xs):\n    yield key, max(xs) % 10\n")
+    assert dict(mapreduce.run(tmp_path / "ends.py", Text("one", "in.txt"))) == {"power": 1}
