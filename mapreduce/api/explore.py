@@ -85,12 +85,16 @@ def compare(
         options["by_document"] = True
     saved, is_counted = saved_reference(references), any(map(_is_result, sources))
     part = Part.take(options if is_counted else options.copy())
-    if not (references or asked.get("group")) and (not part.where or "-" in sources):
-        raise OptionError(
-            "reference",
-            "There is nothing to compare with: give `reference`, or choose a part of some"
-            " files with `where` or `group`.",
-        )
+    if not (references or asked.get("group")):
+        if not part.where:
+            advice = "give `reference`, or choose a part of some files with `where` or `group`"
+            raise OptionError("reference", f"There is nothing to compare with: {advice}.")
+        if "-" in sources:
+            raise OptionError(
+                "where",
+                "Standard input cannot be read again for the rows that `where` leaves out."
+                " Choose the part with `group_by` and `group`, or name a file.",
+            )
     counts: dict[Part | None, Filtered] = {}
     with session(options, progress) as job:
         chosen = job.context.options

@@ -98,6 +98,7 @@ def test_an_unread_file_is_named_and_the_rest_answered(run, line):
         ("concordance cat missing.txt", 1, "missing.txt"),
         ("concordance cat x.txt -o missing/out.csv", 1, "missing/out.csv"),
         ("keywords x.txt", 2, "--reference"),
+        ("keywords - --where party=Whig", 2, "Standard input"),
     ],
 )
 def test_bad_input_gets_a_message(run, line, status, message):
