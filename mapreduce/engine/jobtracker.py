@@ -29,7 +29,7 @@ from mapreduce.engine.tasktracker import (
 )
 from mapreduce.errors import CancelledError, InputError, LexmillError, PassingError
 from mapreduce.options import Options, usable_cores
-from mapreduce.settings import KIB, MIB
+from mapreduce.settings import KIB, MIB, format_size
 from mapreduce.sources.splits import Split, check_limits
 from mapreduce.trace import ReduceRecord
 
@@ -40,6 +40,10 @@ _PROGRAM = 256 * MIB
 """The memory for Python, its libraries and the buffers for reading and writing."""
 _READER = 64 * MIB
 """What a running task may take to read, however small its blocks are. Parquet takes the most."""
+_CAP_TOO_LOW = (
+    f"`memory` is under the {format_size(_PROGRAM)} that the program itself may need."
+    " The job spills early, but it can take more than that cap."
+)
 
 
 class JobTracker(Generic[P]):
@@ -55,6 +59,8 @@ class JobTracker(Generic[P]):
         engine = context.options.engine
         self._job, self._context, self._follow = job, context, follow
         self._destination, self._notes = destination, set[str]()
+        if engine.memory and engine.memory < _PROGRAM:
+            self._notes.add(_CAP_TOO_LOW)
         self._backend, self._n = backend or Threads(), engine.threads
         self._chooses_threads = follow is None and not (
             threads or engine.n or backend or engine.slow_one_map
@@ -139,7 +145,7 @@ class JobTracker(Generic[P]):
         maps = list(zip((task.split for task in self._tasks), self._reports, strict=True))
         trace = trace_of(self._scheduler, self._backend.name, maps, self._reduces, self._follow)
         trace = replace(trace, inputs=self._namenode.records())
-        notes = [*self._backend.notes(), *self._notes]
+        notes = [*self._backend.notes(), *sorted(self._notes)]
         parts = self._receipts or ([] if self._job.only_sums else reduced)
         return Outcome(output, trace, self._namenode.inputs, self._reports, notes, parts)
 

@@ -94,3 +94,11 @@ def test_threads_share_the_combiners_last_merges(monkeypatch, n, merges):
     expected = [(word, 2) for word in sorted(twice)] + [(word, 1) for word in sorted(once)]
     assert result.most_common() == expected
     assert sum(attempt.phase == "combine" for attempt in result.trace.attempts) == merges
+
+
+@pytest.mark.parametrize(("memory", "notes"), [("100MB", 1), ("256MiB", 0), (None, 0)])
+def test_a_cap_on_memory_that_cannot_be_met_is_not_taken_in_silence(memory, notes):
+    text = Text("the old mill", "mill.txt")
+    count = mapreduce.count(text, memory=memory)
+    job = mapreduce.run("word_count", text, memory=memory, on="threads")
+    assert ["256 MiB" in note for note in (*count.notes, *job.notes)] == [True, True] * notes
