@@ -9,8 +9,6 @@ from pathlib import Path
 from time import perf_counter
 from urllib.parse import unquote_to_bytes
 
-from upa_url import URL
-
 from mapreduce.context import Context
 from mapreduce.crawling.graph import GraphSite
 from mapreduce.crawling.guard import Guard
@@ -22,7 +20,7 @@ from mapreduce.crawling.urls import (
     folder_of,
     host_of,
     is_web,
-    parse,
+    login_of,
     root_of,
     without_password,
 )
@@ -47,14 +45,13 @@ def checked_url(text: str, options: Options, settings: Settings) -> str:
 
     This gives the refusals that need no look-up at once. The guard still judges each connection.
     """
-    url = _parse(text, "url")
+    clean = canonical(_checked(text, "url"))
     phrases(options)
     _root_url(options.crawl)
-    if _NEEDS_NO_LOOK_UP.fullmatch(url.hostname):
-        address = url.hostname.replace("localhost", "127.0.0.1").strip("[]")
-        if refusal := Guard(settings, trusted=False).refusal(address, url.host):
-            raise OptionError("url", f"{url.hostname} is {refusal}.")
-    clean = canonical(url.href)
+    if _NEEDS_NO_LOOK_UP.fullmatch(hostname := re.sub(r":\d+$", "", host_of(clean))):
+        address = hostname.replace("localhost", "127.0.0.1").strip("[]")
+        if refusal := Guard(settings, trusted=False).refusal(address, host_of(clean)):
+            raise OptionError("url", f"{hostname} is {refusal}.")
     return clean if is_url(text) else clean.removeprefix("http://")
 
 
@@ -92,11 +89,12 @@ def _is_path(text: str) -> bool:
     )
 
 
-def _parse(text: str, option: str) -> URL:
+def _checked(text: str, option: str) -> str:
+    """What was typed for a web address, with a scheme."""
     text = text.strip()
     if is_url(text) or _BARE_HOST.fullmatch(text):
-        url = parse(text if is_url(text) else f"http://{text}")
-        if url and is_web(canonical(url.href)) and url.username != "mailto":
+        url = text if is_url(text) else f"http://{text}"
+        if is_web(canonical(url)) and not login_of(url).startswith("mailto:"):
             return url
     raise OptionError(
         option,
@@ -109,7 +107,7 @@ def _root_url(options: CrawlOptions) -> str:
     """The folder that a saved site stands for, however its URL was typed."""
     if not options.root_url:
         return DEFAULT_ROOT
-    url = canonical(_parse(options.root_url, "root_url").href).partition("?")[0]
+    url = canonical(_checked(options.root_url, "root_url")).partition("?")[0]
     return folder_of(url if url.endswith(("/", *INDEXES)) else url + "/")
 
 
@@ -119,15 +117,11 @@ def _live(seeds: list[str], context: Context) -> Site:
     options = context.options.crawl
     if not seeds and not options.urls:
         raise InputError("There is nothing to crawl: give a seed or a list of addresses.")
-    urls = [_parse(text, "url") for text in seeds]
-    logins = {
-        root_of(canonical(url.href)): unquote_to_bytes(f"{url.username}:{url.password}")
-        for url in urls
-        if url.username
-    }
+    urls = [_checked(text, "url") for text in seeds]
+    logins = {root_of(canonical(x)): unquote_to_bytes(login_of(x)) for x in urls if login_of(x)}
     # A line that is no address is reported with the rest, and does not cost the whole list.
     typed = [*seeds, *options.urls]
-    addresses = [canonical(url.href) for url in urls] + [
+    addresses = [canonical(url) for url in urls] + [
         canonical(f"http://{line}" if _BARE_HOST.fullmatch(line) else line) for line in options.urls
     ]
     guard = Guard(context.settings, context.trusted, set(map(host_of, addresses)))

@@ -26,8 +26,11 @@ _TRACKING = re.compile(
 _SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*", re.IGNORECASE)
 
 
-def parse(link: str, base: str | None = None) -> URL | None:
-    """Resolve a link as browsers do, or give None if it is no URL."""
+def _parse(link: str, base: str | None = None) -> URL | None:
+    """Resolve a link as browsers do, or give None if it is no URL.
+
+    No URL leaves this module. One that a traceback kept would be reported at exit as a leak.
+    """
     try:
         return URL.parse(link, base)
     except TypeError:  # It holds a byte that was no character.
@@ -36,7 +39,7 @@ def parse(link: str, base: str | None = None) -> URL | None:
 
 def canonical(link: str, base: str | None = None) -> str:
     """Resolve a link, and drop its fragment, user name and password."""
-    if not (parsed := parse(link.partition("#")[0], base)):
+    if not (parsed := _parse(link.partition("#")[0], base)):
         return INVALID + printable(without_password(link)[:200])
     url: str = parsed.href
     if "@" in url and (parsed.username or parsed.password):
@@ -45,6 +48,12 @@ def canonical(link: str, base: str | None = None) -> str:
     if len(url) > MAX_URL_LENGTH:
         return f"{INVALID}{url[:200]}…"
     return _ESCAPE.sub(_respell, url) if "%" in url else url
+
+
+def login_of(link: str) -> str:
+    """The `user:password` in a URL, with its escapes. Empty if it names no user."""
+    parsed = _parse(link)
+    return f"{parsed.username}:{parsed.password}" if parsed and parsed.username else ""
 
 
 def _respell(escape: re.Match[str]) -> str:

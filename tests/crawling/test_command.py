@@ -151,3 +151,10 @@ def test_many_threads_fit_under_a_low_limit_on_open_files(serve):
     report = json.loads(done.stdout)
     assert (len(report["success"]), report["error"]) == (301, [])
     assert "only 256 open files" in report["notes"][0]
+
+
+@pytest.mark.parametrize("seeds", [["ftp://127.0.0.1/"], ["http://127.0.0.1:1/", "http://"]])
+def test_a_refused_seed_gets_its_message_and_nothing_after_it(seeds):
+    command = [sys.executable, "-m", "mapreduce", "crawl", *seeds]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert "is not a legal URL" in done.stderr.splitlines()[-1]
