@@ -48,9 +48,11 @@ page_options = stacked(
 def take_output(
     options: dict[str, Any], inputs: Iterable[object], columns: Columns = (), default: str = ""
 ) -> Output:
-    """Take those options out of a command's. Without -o, its table goes to standard output."""
+    """Take those options out of a command's. Without a file, its table goes to standard output."""
     if options.get("follow") is not None and options["page"] is None:
         raise click.UsageError("--follow is shown on a page: add --page PATH.")
+    if options["output"] == "-":
+        options["output"] = None
     if options["output"]:
         return Output.take(options, inputs, columns, default or "tsv")
     name = options.pop("format") or default or ("table" if sys.stdout.isatty() else "tsv")

@@ -8,6 +8,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from mapreduce import formats as inputs
 from mapreduce.drafts import AnyPath
 from mapreduce.errors import OptionError
 
@@ -84,6 +85,10 @@ def format_for(path: AnyPath, default: str = "tsv", chosen: str | None = None) -
     file = file.with_suffix("") if compression else file
     if file.name == "FileForOutput.txt":
         default = "report"
+    read_as = inputs.FORMATS[inputs.BY_ENDING.get(_ending(file), "text")]
+    if read_as.binary and not chosen and _ending(file) not in media_types():
+        endings = ", ".join(f".{name}" for name in media_types())
+        raise OptionError("output", f"Cannot write {file.suffix}. These can be: {endings}.")
     name = chosen or (_ending(file) if _ending(file) in media_types() else default)
     if not compression or name.endswith(f".{compression}") or name == "hadoop":
         return name

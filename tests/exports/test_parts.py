@@ -205,6 +205,21 @@ def test_a_name_that_promises_another_compression_is_refused(folder):
     assert names_in(folder) == ["in.txt"]
 
 
+@pytest.mark.parametrize("name", ["x.xls", "x.FEATHER", "x.docx.gz"])
+def test_a_name_that_promises_another_format_is_refused(folder, name):
+    assert ".xlsx" in command("count", "in.txt", "-o", name, status=2).stderr
+    with pytest.raises(mapreduce.OptionError, match="xlsx"):
+        mapreduce.count("in.txt").save(name)
+    assert names_in(folder) == ["in.txt"]
+    command("count", "in.txt", "-o", name, "--format", "tsv")
+    assert names_in(folder) == ["in.txt", name]
+
+
+def test_a_dash_is_standard_output(folder):
+    assert command("count", "in.txt", "-o", "-").stdout == command("count", "in.txt").stdout != ""
+    assert names_in(folder) == ["in.txt"]
+
+
 @pytest.mark.parametrize(
     "how",
     ["--format hadoop", "--format parquet --min-count 5 --reducers 3", "--ngram 2 --reducers 3"],
