@@ -1,6 +1,6 @@
 """How an option is declared: its type, its range, and the words that describe it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Any, Literal, TypeVar
@@ -48,6 +48,8 @@ class Spec:
                 many = isinstance(value, Iterable) and not isinstance(value, str)
                 return tuple(map(str, value if many else [value]))
             case "text":
+                if isinstance(value, Collection) and not isinstance(value, str):
+                    raise ValueError("it must be one string")
                 if self.choices and value not in self.choices:
                     raise ValueError(f"it must be one of {', '.join(self.choices)}")
                 return self.as_text(value)

@@ -1,7 +1,7 @@
 """Strings that a program holds, as rows: any iterable, or a pandas, Polars or Arrow column."""
 
 import sys
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from typing import Any
 
 import pyarrow as pa
@@ -38,6 +38,8 @@ def _require_strings(raw: RawBatch, kind: pa.DataType) -> None:
 
 def _arrays(values: Any) -> Iterator[pa.Array]:
     """The values in Arrow's form, a few megabytes at a time."""
+    if isinstance(values, Mapping):  # Only its keys would be counted.
+        raise TypeError("count_text takes strings, not a dict. Give it the dict's values().")
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(values, pandas.Series | pandas.Index):
         values = pa.array(values)  # Older versions offer no Arrow stream.

@@ -243,7 +243,7 @@ def test_many_strings_are_shared_among_the_threads():
 
 def test_no_strings_are_no_words_and_other_things_are_refused():
     assert not mapreduce.count_text([])
-    for wrong in b"red", [1], pl.Series([1]), 5:
+    for wrong in b"red", [1], pl.Series([1]), 5, {"name": "text"}:
         with pytest.raises(TypeError):
             mapreduce.count_text(wrong)
 

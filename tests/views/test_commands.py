@@ -4,6 +4,7 @@ import openpyxl
 import pytest
 from click.testing import CliRunner
 
+import mapreduce
 from mapreduce.cli import lexmill
 
 
@@ -105,3 +106,8 @@ def test_bad_input_gets_a_message(run, line, status, message):
     done = run(line)
     assert done.exit_code == status
     assert message in done.stderr
+
+
+def test_a_list_is_not_searched_for_as_if_it_were_one_word(run):
+    with pytest.raises(mapreduce.OptionError, match="one string"):
+        mapreduce.concordance(["cat", "dog"], "x.txt")
