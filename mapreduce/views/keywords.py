@@ -129,8 +129,11 @@ def _sides(
     whole: Filtered, reference: Filtered | None, group: Sequence[str], against: Sequence[str]
 ) -> tuple[Filtered, Filtered]:
     source = group_of(whole, group, "group") if group else whole
-    if against and (reference is not None or not group or set(group) & set(against)):
-        raise OptionError("against", "Against takes a group, other groups, and no reference.")
+    if against and (reference is not None or not group):
+        message = "`against` compares groups of one text: give it `group`, and no `reference`."
+        raise OptionError("against", message)
+    if both := set(group) & set(against):
+        raise OptionError("against", f"The group {min(both)!r} is on both sides. Choose another.")
     if against:
         return source, group_of(whole, against, "against")
     if reference is None and not group:

@@ -85,3 +85,16 @@ def test_no_table_is_saved_over_the_text_that_it_came_from(tmp_path):
 def test_a_text_with_no_words_is_refused():
     with pytest.raises(mapreduce.InputError, match="no words"):
         keywords("a", "...")
+
+
+@pytest.mark.parametrize(
+    ("asked", "cause"),
+    [
+        ({"group": "one"}, "'one' is on both sides"),
+        ({"reference": Text("c", "c")}, "no `reference`"),
+    ],
+)
+def test_a_comparison_that_cannot_be_made_says_why(asked, cause):
+    texts = Text("a b", "one"), Text("b c", "two")
+    with pytest.raises(mapreduce.OptionError, match=cause):
+        mapreduce.keywords(*texts, against="one", by_document=True, **asked)
