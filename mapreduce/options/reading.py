@@ -50,11 +50,11 @@ class ReadOptions:
         metavar="FIELD=VALUE")
     metadata: str | None = option(
         None, "text", "Metadata",
-        "A CSV or a sheet whose first column names files, and whose others are their fields.",
+        "A CSV or a sheet with a column that names files. The others are their fields.",
         metavar="TABLE", local=True)
     no_metadata: bool = option(
         False, "switch", "No metadata",
-        "Count a table as text even if its first column names the other files.")
+        "Count a table as text even if a column of it names the other files.")
     separator: str | None = option(
         None, "text", "Separator",
         "The character between a CSV's cells, or tab or space, if the guess is wrong.",

@@ -98,7 +98,7 @@ def value_in(fields: Mapping[str, str], wanted: str) -> str | None:
 
 def key_for(name: str, metadata: Metadata) -> str | None:
     """What the metadata calls this file, if it has a row for it."""
-    return next((key for key in _ways_to_name(name) if key in metadata.rows), None)
+    return next((key for key in ways_to_name(name) if key in metadata.rows), None)
 
 
 def row_for(name: str, metadata: Metadata) -> dict[str, str]:
@@ -135,7 +135,7 @@ def notes_on_fit(documents: Sequence[Document], metadata: Metadata) -> list[str]
     return notes
 
 
-def _ways_to_name(name: str) -> Iterator[str]:
+def ways_to_name(name: str) -> Iterator[str]:
     """A file's path, then ever less of it, each with its endings and then without."""
     parts = as_key(name).split("/")
     for first in range(len(parts)):
@@ -147,4 +147,4 @@ def _ways_to_name(name: str) -> Iterator[str]:
 def as_key(name: str) -> str:
     """A file's name as any system or spreadsheet might spell it."""
     name = unicodedata.normalize("NFC", name.strip().replace("\\", "/"))
-    return re.sub(r"^(?:\./)+", "", name)
+    return re.sub(r"^(?:\./)+", "", name) if name.startswith("./") else name

@@ -4,13 +4,13 @@ import filecmp
 import io
 import os
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from operator import attrgetter
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from mapreduce.context import Context
 from mapreduce.documents import Document, File, Input, Metadata
@@ -20,7 +20,7 @@ from mapreduce.readers.identify import ending_of, identify
 from mapreduce.readers.parsed import UnreadableError
 from mapreduce.readers.text import HEAD
 from mapreduce.settings import KIB, MIB
-from mapreduce.sources.fields import IS_METADATA, as_key, key_for
+from mapreduce.sources.fields import IS_METADATA, as_key, key_for, ways_to_name
 from mapreduce.sources.folders import clutter
 from mapreduce.sources.streams import damage_reported
 from mapreduce.sources.tables import parsed
@@ -30,16 +30,34 @@ _MOST_TRIED = 4
 """How many tables are read to find out, the smallest first, and how many zips are looked into."""
 _MOST_MEMBERS = 20_000
 """A longer zip is not looked into, as listing it twice would be felt."""
+_SAMPLE_ROWS = 200
+"""How many rows show which column names the files."""
 
 Opener = Callable[[], IO[bytes]]
+Rows = list[dict[str, Any]]
 
 
-def metadata_of(context: Context) -> Metadata | None:
-    """Read the table that the options name, if they name one."""
+@dataclass
+class _Files:
+    """The files that a table may name."""
+
+    names: Sequence[str]
+
+    def named_by(self, rows: Rows, column: str) -> set[str]:
+        return self._ways & {as_key(_cell(row.get(column))) for row in rows}
+
+    @cached_property
+    def _ways(self) -> set[str]:
+        return {way for name in self.names for way in ways_to_name(name)}
+
+
+def metadata_of(context: Context, files: Sequence[str] = ()) -> Metadata | None:
+    """Read the table that the options name, if they name one. `files` are what it may name."""
     if not (path := context.options.reading.metadata):
         return None
     try:
-        return _read(path, Path(os.path.expanduser(path)).read_bytes(), context)
+        rows = _rows(path, Path(os.path.expanduser(path)).read_bytes(), context)
+        return _metadata(rows, _names_first(rows, _Files(files)))
     except OSError as error:
         raise InputError(f"The metadata {path} cannot be opened: {error.strerror}.") from None
     except UnreadableError as error:
@@ -49,7 +67,7 @@ def metadata_of(context: Context) -> Metadata | None:
 def with_sheet(inputs: list[Input], context: Context) -> list[Input]:
     """The inputs, of which each file has the metadata, and the table itself is skipped."""
     path = context.options.reading.metadata
-    if not (metadata := metadata_of(context) or _found_among(inputs, context)):
+    if not (metadata := _metadata_for(inputs, context)):
         return inputs
 
     def given(file: File) -> Input:
@@ -66,9 +84,9 @@ def _is_copy(file: File, path: str) -> bool:
     return is_alike and filecmp.cmp(file.path, path, shallow=False)
 
 
-def _found_among(inputs: list[Input], context: Context) -> Metadata | None:
+def _metadata_for(inputs: list[Input], context: Context) -> Metadata | None:
     reading = context.options.reading
-    if reading.no_metadata or reading.as_:
+    if not reading.metadata and (reading.no_metadata or reading.as_):
         return None
     files = [x for x in inputs if isinstance(x, File) and not x.is_remote]
     zips = [file for file in files if file.name.lower().endswith(".zip")]
@@ -76,14 +94,17 @@ def _found_among(inputs: list[Input], context: Context) -> Metadata | None:
     with ExitStack() as opened:
         members = dict(x for file in zips[:_MOST_TRIED] for x in _members(file, opened))
         names = [each.name for each in inputs] + list(members)
-        largest = MIB + KIB * len(names)
+        if reading.metadata:
+            return metadata_of(context, names)
+        largest, nameable = MIB + KIB * len(names), _Files(names)
         tables: dict[str, Opener] = {x: members[x] for x in members if x.lower().endswith(_SHEETS)}
         tables |= {x.name: partial(io.FileIO, x.path) for x in sheets if x.size < largest}
         for name in [x for x in tables if names[1:] and not reading.excludes(x)][:_MOST_TRIED]:
             # The task that gets a damaged file will say so.
             with suppress(UnreadableError), damage_reported(), tables[name]() as file:
-                data, others = file.read(largest), [x for x in names if x != name]
-                if len(data) < largest and (found := _if_metadata(name, data, others, context)):
+                if len(data := file.read(largest)) == largest:
+                    continue
+                if found := _if_metadata(name, _rows(name, data, context), nameable, context):
                     return found
     return None
 
@@ -103,16 +124,15 @@ def _members(file: File, opened: ExitStack) -> list[tuple[str, Opener]]:
     return []
 
 
-def _if_metadata(name: str, data: bytes, others: list[str], context: Context) -> Metadata | None:
-    """The table as metadata, if it has no text to count and its first column names the others."""
+def _if_metadata(name: str, rows: Rows, files: _Files, context: Context) -> Metadata | None:
+    """The table as metadata, if it has no text to count and a column names the other files."""
     from mapreduce.readers.records.columns import within  # It loads Arrow.
 
-    try:
-        metadata = _read(name, data, context)
-    except UnreadableError:
+    naming, *fields = columns = _names_first(rows, files)
+    has_text = any(within(field, fields) for field in ("text", *context.options.reading.field))
+    if has_text or not files.named_by(rows, naming):
         return None
-    if any(within(field, metadata.columns) for field in ("text", *context.options.reading.field)):
-        return None
+    metadata, others = _metadata(rows, columns), [x for x in files.names if x != name]
     keys = [(key, other) for other in others if (key := key_for(other, metadata))]
     in_full = [key for key, other in keys if as_key(other).endswith(key)]
     # The ids in the shard 1.csv do not name the shards 2.csv and 3.csv.
@@ -121,23 +141,39 @@ def _if_metadata(name: str, data: bytes, others: list[str], context: Context) ->
     return replace(metadata, found_as=name) if fits else None
 
 
-def _read(name: str, data: bytes, context: Context) -> Metadata:
+def _rows(name: str, data: bytes, context: Context) -> Rows:
     from mapreduce.readers.records.reader import RowQuery, TableReader  # It loads Arrow.
 
     reader = TableReader(RowQuery(dicts=True), parse=partial(parsed, context))
-    columns: list[str] = []
-    rows: dict[str, tuple[str, ...]] = {}
-    for batch in reader.batches(_format(name, data), io.BytesIO(data)):
-        for row in batch.dicts or ():
-            columns = columns or list(row)
-            file, *values = (_cell(row.get(column)) for column in columns)
-            if file and rows.setdefault(as_key(file), tuple(values)) != tuple(values):
-                raise UnreadableError(f"It has two different rows for {file}.")
+    batches = reader.batches(_format(name, data), io.BytesIO(data))
+    rows = [row for batch in batches for row in batch.dicts or ()]
     if problem := reader.summary.problem:
         raise UnreadableError(problem)
-    if len(columns) < 2:
+    if not rows or len(rows[0]) < 2:
         raise UnreadableError("It needs a column of file names, and then one for each field.")
-    return Metadata(tuple(columns[1:]), rows)
+    return rows
+
+
+def _names_first(rows: Rows, files: _Files) -> list[str]:
+    """The columns, led by the one that names the most files. pandas and R number the rows first."""
+
+    def fit(column: str) -> tuple[int, int]:
+        """Of two that name as many, `2.txt` is a likelier name than `2`."""
+        named = files.named_by(rows[:_SAMPLE_ROWS], column)
+        return len(named), sum("." in name for name in named)
+
+    best = max(rows[0], key=fit)
+    return [best, *(column for column in rows[0] if column != best)]
+
+
+def _metadata(rows: Rows, columns: list[str]) -> Metadata:
+    """The first of these columns names the files."""
+    values_of: dict[str, tuple[str, ...]] = {}
+    for row in rows:
+        file, *values = (_cell(row.get(column)) for column in columns)
+        if file and values_of.setdefault(as_key(file), tuple(values)) != tuple(values):
+            raise UnreadableError(f"Its column of file names has two different rows for {file}.")
+    return Metadata(tuple(columns[1:]), values_of)
 
 
 def _cell(value: object) -> str:

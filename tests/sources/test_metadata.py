@@ -58,3 +58,27 @@ def test_a_value_is_one_group_however_its_accents_were_typed(tmp_path):
         (tmp_path / name).write_text(text, encoding="utf-8")
     [group] = mapreduce.count(tmp_path, group_by="author").table("documents")
     assert (group["document"], group["words"]) == ("Brontë", 2)
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+@pytest.mark.parametrize("is_zipped", [False, True])
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        ",file,author\n0,3.txt,Eliot\n1,1.txt,Poe\n2,2.txt,Poe\n",
+        '"","file","author"\n"1","3.txt","Eliot"\n"2","1.txt","Poe"\n"3","2.txt","Poe"\n',
+        "author,file\nEliot,3\nPoe,1\nPoe,2\n",
+        "file,answers,author\n3,1.txt,Eliot\n1,2.txt,Poe\n2,,Poe\n",
+    ],
+    ids=["pandas", "R", "names last", "a column about other files"],
+)
+def test_the_column_that_names_the_files_need_not_be_the_first(
+    tmp_path, sheet, is_zipped, is_named
+):
+    (folder := tmp_path / "letters").mkdir()
+    for number in (1, 2, 3):
+        (folder / f"{number}.txt").write_text("word " * 10**number)
+    (path := (tmp_path if is_named else folder) / "sheet.csv").write_text(sheet)
+    source = shutil.make_archive(folder, "zip", folder) if is_zipped else folder
+    result = mapreduce.count(source, group_by="author", metadata=path if is_named else None)
+    assert [row[:2] for row in result.table("documents").rows()] == [("Eliot", 1000), ("Poe", 110)]

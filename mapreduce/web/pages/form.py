@@ -171,7 +171,7 @@ def _form(values: Values, job: JobRecord | None = None) -> BaseForm:
         ignore_file=FileField("Ignore list", description="A file of more words to ignore."),
         metadata=FileField(
             "Metadata",
-            description="A table whose first column names files. Its others become their fields."
+            description="A table with a column of file names. Its others become their fields."
             + (f" Now: {job.inputs.metadata.name}" if job and job.inputs.metadata else ""),
         ),
         job=SelectField(
