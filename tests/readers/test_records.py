@@ -5,15 +5,17 @@ import gzip
 import io
 import json
 import random
-from datetime import date, datetime
+from datetime import date, datetime, time
 from functools import reduce
 from itertools import pairwise
 from operator import add
 
+import openpyxl
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
 import xlsxwriter
+from openpyxl.utils.datetime import CALENDAR_MAC_1904, CALENDAR_WINDOWS_1900
 
 import mapreduce
 from mapreduce.readers.parsed import UnreadableError
@@ -266,6 +268,35 @@ def test_a_title_and_a_hidden_sheet_are_left_out_and_named():
 def test_sheets_saved_by_libreoffice(tmp_path, format):
     [path] = converted([saved(tmp_path, "a.xlsx", as_xlsx(ROWS))], format, tmp_path)
     assert scanned(format, path.read_bytes())[0] == ANSWERS
+
+
+def dated(tmp_path, epoch=CALENDAR_WINDOWS_1900):
+    """A sheet with a cell of each kind that counts days, and the values that it shows."""
+    book = openpyxl.Workbook()
+    book.epoch = epoch
+    moments = [date(1810, 1, 1), datetime(1850, 3, 4, 12, 30), date(1902, 5, 6), date(1999, 1, 1)]
+    cells = [*moments, time(9, 30), time(0, 0), -5]
+    for row in [["text", "when"], *(["red", cell] for cell in cells)]:
+        book.active.append(row)
+    book.save(path := tmp_path / "dated.xlsx")
+    return path, [{"when": str(cell)} for cell in cells]
+
+
+@pytest.mark.parametrize("epoch", [CALENDAR_WINDOWS_1900, CALENDAR_MAC_1904], ids=str)
+def test_a_sheet_keeps_its_dates_before_1900(tmp_path, epoch):
+    path, shown = dated(tmp_path, epoch)
+    assert scanned("xlsx", path.read_bytes(), fields=("when",))[1] == shown
+
+
+@pytest.mark.needs("soffice")
+def test_old_dates_that_libreoffice_saved_are_kept_or_their_loss_is_told(tmp_path):
+    path, shown = dated(tmp_path)
+    for format in ("ods", "xlsx"):
+        [path] = converted([path], format, tmp_path / "saved")
+        assert scanned(format, path.read_bytes(), fields=("when",))[1] == shown
+        assert "1900" not in mapreduce.count(path).documents[0].reason
+    [path] = converted([path], "xls", tmp_path)
+    assert "before 1900" in mapreduce.count(path).documents[0].reason
 
 
 def response(status, headers, body):

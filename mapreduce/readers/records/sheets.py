@@ -2,18 +2,25 @@
 
 import io
 import json
+import re
+import zipfile
 from collections.abc import Iterator
-from datetime import timedelta
-from typing import IO
+from contextlib import suppress
+from datetime import datetime, time, timedelta
+from itertools import chain
+from typing import IO, Any
 
 import python_calamine as calamine
 
+from mapreduce.formats import OLD_OFFICE
 from mapreduce.readers.parsed import DAMAGED, ENCRYPTED, Parsed, Request, UnreadableError
 from mapreduce.readers.records.columns import SAMPLE_ROWS, RawBatch, plain_number
 from mapreduce.readers.records.header import header_of, reach
 from mapreduce.readers.records.reader import TableReader
+from mapreduce.readers.text import HEAD
 
 _ROWS_IN_A_BATCH = 10_000
+_OLD_DATES_LOST = "Any date before 1900 in it is read as 00:00:00. To keep those, save it as xlsx."
 
 
 def columns(stream: IO[bytes], reader: TableReader) -> Iterator[RawBatch]:
@@ -34,30 +41,65 @@ def columns(stream: IO[bytes], reader: TableReader) -> Iterator[RawBatch]:
 
 def read(request: Request) -> Parsed:
     """For a parser process: each visible sheet's rows, as a line of JSON."""
-    sheets, hidden = [], []
+    data = request.data()
+    sheets, notes = [], []
     try:
-        with calamine.CalamineWorkbook.from_filelike(io.BytesIO(request.data())) as book:
+        with _opened(data) as book:
             for sheet in book.sheets_metadata:
                 if sheet.visible != calamine.SheetVisibleEnum.Visible:
-                    hidden.append(f"The hidden sheet {sheet.name} was left out.")
+                    notes.append(f"The hidden sheet {sheet.name} was left out.")
                 elif sheet.typ == calamine.SheetTypeEnum.WorkSheet:
-                    sheets.append(
-                        _rows(book.get_sheet_by_name(sheet.name, load_merged_cells=False))
-                    )
+                    sheets.append(_rows(book, sheet.name, data, notes))
     except calamine.PasswordError:
         raise UnreadableError(ENCRYPTED) from None
     except calamine.CalamineError as error:
         too_wide = "Its filled cells lie too far apart. Delete the stray ones, or save it as CSV."
         raise UnreadableError(too_wide if "Cell limit" in str(error) else DAMAGED) from None
     text = "\n".join(json.dumps(rows) for rows in sheets if any(rows))
-    return Parsed(text.encode(), request.format, note=" ".join(hidden))
+    return Parsed(text.encode(), request.format, note=" ".join(dict.fromkeys(notes)))
 
 
-def _rows(sheet: calamine.CalamineSheet) -> list[list[str]]:
+def _opened(data: bytes) -> calamine.CalamineWorkbook:
+    return calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+
+
+def _rows(
+    book: calamine.CalamineWorkbook, name: str, data: bytes, notes: list[str]
+) -> list[list[str]]:
     """Every row from the first, so that each keeps its number. An empty one has no cells."""
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    cells = sheet.to_python()
+    if time in map(type, chain.from_iterable(cells)):
+        if data.startswith(b"PK") and b"xl/workbook.xml" in data:
+            _restore_old_dates(cells, name, data)
+        elif re.match(OLD_OFFICE, data) and time() in chain.from_iterable(cells):
+            notes.append(_OLD_DATES_LOST)
     above: list[list[str]] = [[]] * (sheet.start[0] if sheet.start else 0)
-    rows = (list(map(_shown, row)) for row in sheet.to_python())
+    rows = (list(map(_shown, row)) for row in cells)
     return above + [row if reach(row) else [] for row in rows]
+
+
+def _restore_old_dates(cells: list[list[Any]], name: str, xlsx: bytes) -> None:
+    """A date before 1900 is a negative number of days, which the library takes for a time of day.
+
+    It gives the number itself if it finds no styles to say that this is a date.
+    """
+    with _opened(xlsx.replace(b"xl/styles.xml", b"xl/styles.off")) as book:
+        numbers = book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+    day_zero = None
+    for row, its_numbers in zip(cells, numbers, strict=True):
+        for column, days in enumerate(its_numbers):
+            if isinstance(row[column], time) and isinstance(days, float) and days < 0:
+                day_zero = day_zero or _day_zero(xlsx)
+                with suppress(OverflowError):  # It is before the year 1.
+                    moment = day_zero + timedelta(seconds=round(days * 86_400))
+                    row[column] = moment.date() if days.is_integer() else moment
+
+
+def _day_zero(xlsx: bytes) -> datetime:
+    with zipfile.ZipFile(io.BytesIO(xlsx)) as archive, archive.open("xl/workbook.xml") as book:
+        is_from_1904 = re.search(rb"date1904=.(?:1|true)", book.read(HEAD))
+    return datetime(1904, 1, 1) if is_from_1904 else datetime(1899, 12, 30)
 
 
 def _shown(cell: object) -> str:
