@@ -299,6 +299,25 @@ def test_old_dates_that_libreoffice_saved_are_kept_or_their_loss_is_told(tmp_pat
     assert "before 1900" in mapreduce.count(path).documents[0].reason
 
 
+@pytest.mark.parametrize(
+    "format", ["xlsx", pytest.param("xls", marks=pytest.mark.needs("soffice"))]
+)
+def test_a_merged_cell_counts_once_and_is_the_value_of_each_of_its_rows(tmp_path, format):
+    with xlsxwriter.Workbook(path := tmp_path / "merged.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.merge_range("B1:C1", "Speeches")
+        sheet.write_row("B3", ["party", "text"])
+        sheet.merge_range("B4:B7", "Whig")
+        sheet.write("B8", "Tory")
+        sheet.write_column("C4", ["old", "mill"])
+        sheet.merge_range("C7:C9", "river")
+        sheet.merge_range("F20:F30", "")
+    [path] = [path] if format == "xlsx" else converted([path], format, tmp_path)
+    assert dict(mapreduce.count(path, where="party=Whig")) == {"old": 1, "mill": 1, "river": 1}
+    assert dict(mapreduce.count(path).part("party=Whig")) == {"old": 1, "mill": 1, "river": 1}
+    assert dict(mapreduce.count(path, field="party")) == {"whig": 1, "tory": 1}
+
+
 def response(status, headers, body):
     http = f"HTTP/1.1 {status} X\r\n{headers}\r\n\r\n".encode() + body
     return (

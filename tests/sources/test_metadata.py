@@ -2,6 +2,7 @@
 
 import shutil
 
+import pandas as pd
 import pytest
 
 import mapreduce
@@ -82,3 +83,10 @@ def test_the_column_that_names_the_files_need_not_be_the_first(
     source = shutil.make_archive(folder, "zip", folder) if is_zipped else folder
     result = mapreduce.count(source, group_by="author", metadata=path if is_named else None)
     assert [row[:2] for row in result.table("documents").rows()] == [("Eliot", 1000), ("Poe", 110)]
+
+
+def test_an_author_whose_cell_is_merged_has_all_of_its_files(folder):
+    (folder / "sheet.csv").unlink()
+    rows = {"author": ["Poe", "Poe", "Eliot"], "file": ["ch1", "ch2", "ch10"], "year": [1, 2, 3]}
+    pd.DataFrame(rows).set_index(["author", "file"]).to_excel(folder / "sheet.xlsx")
+    assert dict(mapreduce.count(folder, where="author=Poe")) == {"word": 3}

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
+from types import MappingProxyType
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -32,6 +33,8 @@ class RawBatch(NamedTuple):
     """A nested key is named as `a.b`. A column in which no row has a value may be absent."""
     dicts: list[dict[str, Any]] | None = None
     """The rows themselves, if they were asked for and the columns do not say all."""
+    unmerged: Mapping[str, pa.Array] = MappingProxyType({})
+    """A sheet's merged cell is counted once, but is the value of each row that it spans."""
 
     @classmethod
     def of_table(cls, table: pa.Table | pa.RecordBatch, with_dicts: bool = False) -> Self:

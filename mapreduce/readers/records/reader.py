@@ -172,14 +172,15 @@ class TableReader:
         self.saw(raw.columns)
         self.summary.fields.update(dict.fromkeys(texts, True))
         self.summary.rows += raw.rows
-        columns = constants | raw.columns
+        values = {**raw.columns, **raw.unmerged}
+        columns = constants | values
         fields = {name: self._values(name, columns, raw.rows) for name in self.query.fields}
         for name in self.reading.conditions.keys() & fields.keys():
             if len(self.summary.values.get(name, ())) < NAMED_VALUES:
                 self.summary.add_values(name, fields[name].unique()[:NAMED_VALUES].to_pylist())
         dicts = raw.dicts
         if self.query.dicts and dicts is None:
-            dicts = record_batch(raw.columns, raw.rows).to_pylist()
+            dicts = record_batch(values, raw.rows).to_pylist()
         if dicts and constants:
             dicts = [{name: self._partition[name] for name in constants} | row for row in dicts]
         numbers = np.arange(self.summary.rows - raw.rows, self.summary.rows) + 1

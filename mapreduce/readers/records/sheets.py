@@ -30,17 +30,19 @@ def columns(stream: IO[bytes], reader: TableReader) -> Iterator[RawBatch]:
     book = reader.parse(Request("xlsx", stream.read()))
     reader.remark(book.note)
     for sheet in io.BytesIO(book.text):
-        rows = json.loads(sheet)
+        rows, unmerged = json.loads(sheet)
         filled = [number for number, row in enumerate(rows) if row]
         last = filled[: SAMPLE_ROWS + (reader.reading.header_row or 0)][-1]
         header = header_of(rows[: last + 1], reader)
-        rows = list(filter(None, rows[header.first_row :]))
+        rows, unmerged = (list(filter(None, x[header.first_row :])) for x in (rows, unmerged))
         for first in range(0, len(rows), _ROWS_IN_A_BATCH):
-            yield RawBatch.of_cells(header.names, rows[first : first + _ROWS_IN_A_BATCH])
+            some = slice(first, first + _ROWS_IN_A_BATCH)
+            values = RawBatch.of_cells(header.names, unmerged[some]).columns
+            yield RawBatch.of_cells(header.names, rows[some])._replace(unmerged=values)
 
 
 def read(request: Request) -> Parsed:
-    """For a parser process: each visible sheet's rows, as a line of JSON."""
+    """For a parser process: a line of JSON for each visible sheet, with its rows in two forms."""
     data = request.data()
     sheets, notes = [], []
     try:
@@ -49,13 +51,15 @@ def read(request: Request) -> Parsed:
                 if sheet.visible != calamine.SheetVisibleEnum.Visible:
                     notes.append(f"The hidden sheet {sheet.name} was left out.")
                 elif sheet.typ == calamine.SheetTypeEnum.WorkSheet:
-                    sheets.append(_rows(book, sheet.name, data, notes))
+                    cells = _sheet(book, sheet.name)
+                    if any(rows := _rows(cells, data, notes)):
+                        sheets.append([rows, _unmerged(rows, cells)])
     except calamine.PasswordError:
         raise UnreadableError(ENCRYPTED) from None
     except calamine.CalamineError as error:
         too_wide = "Its filled cells lie too far apart. Delete the stray ones, or save it as CSV."
         raise UnreadableError(too_wide if "Cell limit" in str(error) else DAMAGED) from None
-    text = "\n".join(json.dumps(rows) for rows in sheets if any(rows))
+    text = "\n".join(map(json.dumps, sheets))
     return Parsed(text.encode(), request.format, note=" ".join(dict.fromkeys(notes)))
 
 
@@ -63,15 +67,33 @@ def _opened(data: bytes) -> calamine.CalamineWorkbook:
     return calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
 
 
-def _rows(
-    book: calamine.CalamineWorkbook, name: str, data: bytes, notes: list[str]
-) -> list[list[str]]:
+def _sheet(book: calamine.CalamineWorkbook, name: str) -> calamine.CalamineSheet:
+    with suppress(calamine.MergedCellsNotSupported):
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _unmerged(rows: list[list[str]], sheet: calamine.CalamineSheet) -> list[list[str]]:
+    """The rows with each merged cell's value in all the rows that it spans. [] if none has any."""
+    try:
+        tall = [(start, end) for start, end in sheet.merged_cell_ranges or () if end[0] > start[0]]
+    except calamine.MergedCellsNotSupported:  # It is an ods file.
+        return []
+    copies = list(map(list, rows)) if tall else []
+    for (top, column), (bottom, _) in tall:
+        column -= sheet.start[1] if sheet.start else 0
+        if top < len(rows) and 0 <= column < len(rows[top]):
+            for row in filter(None, copies[top + 1 : bottom + 1]):
+                row[column] = rows[top][column]
+    return copies
+
+
+def _rows(sheet: calamine.CalamineSheet, data: bytes, notes: list[str]) -> list[list[str]]:
     """Every row from the first, so that each keeps its number. An empty one has no cells."""
-    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     cells = sheet.to_python()
     if time in map(type, chain.from_iterable(cells)):
         if data.startswith(b"PK") and b"xl/workbook.xml" in data:
-            _restore_old_dates(cells, name, data)
+            _restore_old_dates(cells, sheet.name, data)
         elif re.match(OLD_OFFICE, data) and time() in chain.from_iterable(cells):
             notes.append(_OLD_DATES_LOST)
     above: list[list[str]] = [[]] * (sheet.start[0] if sheet.start else 0)
