@@ -12,6 +12,8 @@ from mapreduce.options.spec import option, specs
 YEAR_OF = ".year"
 """After the name of a field of dates, this makes a field of their years."""
 YEAR = r"(?:^|[^0-9])(?P<year>[12][0-9]{3})(?:[01][0-9][0-3][0-9])?(?:[^0-9]|$)"
+WHOLE_NUMBER = r"^(-?[0-9]+)\.0+$"
+"""As pandas writes the numbers in a column that has a gap: 1845.0. The value is its group 1."""
 
 
 class Condition(NamedTuple):
@@ -44,7 +46,9 @@ def conditions_in(where: Iterable[str]) -> dict[str, Condition]:
         field = spellings.setdefault(field.casefold(), field)
         condition = conditions.setdefault(field, Condition([], []))
         values = condition.refused if name.endswith("!") else condition.wanted
-        values.extend(["", NO_GROUP] if value.strip() in ("", NO_GROUP) else [value.strip()])
+        value = value.strip()
+        ways = ["", NO_GROUP] if value in ("", NO_GROUP) else [value, as_whole(value)]
+        values.extend(dict.fromkeys(ways))
     return conditions
 
 
@@ -65,6 +69,10 @@ def opposite(where: Iterable[str]) -> list[str] | None:
     if others or (wanted and refused):
         return None
     return [f"{field}!={value}" for value in wanted] + [f"{field}={value}" for value in refused]
+
+
+def as_whole(value: str) -> str:
+    return found[1] if (found := re.search(WHOLE_NUMBER, value)) else value
 
 
 def year_in(date: str) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import chain
 from operator import attrgetter
 from pathlib import Path
 from typing import IO, Any
@@ -16,6 +17,7 @@ from mapreduce.context import Context
 from mapreduce.documents import Document, File, Input, Metadata
 from mapreduce.errors import InputError
 from mapreduce.formats import FORMATS
+from mapreduce.options.parts import as_whole
 from mapreduce.readers.identify import ending_of, identify
 from mapreduce.readers.parsed import UnreadableError
 from mapreduce.readers.text import HEAD
@@ -149,7 +151,7 @@ def _rows(name: str, data: bytes, context: Context) -> Rows:
     rows = [row for batch in batches for row in batch.dicts or ()]
     if problem := reader.summary.problem:
         raise UnreadableError(problem)
-    if not rows or len(rows[0]) < 2:
+    if max(map(len, rows), default=0) < 2:
         raise UnreadableError("It needs a column of file names, and then one for each field.")
     return rows
 
@@ -162,16 +164,19 @@ def _names_first(rows: Rows, files: _Files) -> list[str]:
         named = files.named_by(rows[:_SAMPLE_ROWS], column)
         return len(named), sum("." in name for name in named)
 
-    best = max(rows[0], key=fit)
-    return [best, *(column for column in rows[0] if column != best)]
+    # A workbook's sheets may differ in their columns. The first may be a cover.
+    layouts = [x for x in dict.fromkeys(map(tuple, rows)) if len(x) > 1]
+    best = max(dict.fromkeys(chain.from_iterable(layouts)), key=fit)
+    return list(dict.fromkeys(chain([best], *(x for x in layouts if best in x))))
 
 
 def _metadata(rows: Rows, columns: list[str]) -> Metadata:
     """The first of these columns names the files."""
     values_of: dict[str, tuple[str, ...]] = {}
     for row in rows:
-        file, *values = (_cell(row.get(column)) for column in columns)
-        if file and values_of.setdefault(as_key(file), tuple(values)) != tuple(values):
+        file, *cells = (_cell(row.get(column)) for column in columns)
+        values = tuple(map(as_whole, cells))
+        if file and values_of.setdefault(as_key(file), values) != values:
             raise UnreadableError(f"Its column of file names has two different rows for {file}.")
     return Metadata(tuple(columns[1:]), values_of)
 

@@ -90,3 +90,34 @@ def test_an_author_whose_cell_is_merged_has_all_of_its_files(folder):
     rows = {"author": ["Poe", "Poe", "Eliot"], "file": ["ch1", "ch2", "ch10"], "year": [1, 2, 3]}
     pd.DataFrame(rows).set_index(["author", "file"]).to_excel(folder / "sheet.xlsx")
     assert dict(mapreduce.count(folder, where="author=Poe")) == {"word": 3}
+
+
+def test_a_workbooks_cover_gives_no_fields_and_its_later_sheets_do(folder):
+    (folder / "sheet.csv").unlink()
+    with pd.ExcelWriter(folder / "sheet.xlsx") as book:
+        for name, rows in {
+            "cover": {"About": ["My corpus"]},
+            "early": {"file": ["ch1.txt", "ch2.txt"], "author": ["Poe", "Eliot"]},
+            "late": {"file": ["ch10.txt"], "author": ["Poe"], "place": ["Boston"]},
+        }.items():
+            pd.DataFrame(rows).to_excel(book, sheet_name=name, index=False)
+    result = mapreduce.count(folder, where="author=Poe")
+    assert dict(result) == {"word": 11}
+    assert result.documents[2].metadata == {"author": "Poe", "place": "Boston"}
+
+
+@pytest.mark.parametrize("year", ["1845", "1845.0"])
+def test_a_year_is_one_value_whether_or_not_pandas_gave_it_a_point(folder, year):
+    (folder / "sheet.csv").write_text("file,year\nch1.txt,1845.0\nch2.txt,\nch10.txt,1845.05\n")
+    (folder / "gaps.tsv").write_text("text\tyear\nmill\t1845.0\nrace\t\n")
+    (folder / "whole.tsv").write_text("text\tyear\nmill\t1845\nweir\t18450\n")
+    expected, whole = {"word": 1, "mill": 2}, mapreduce.count(folder, group_by="year")
+    assert dict(mapreduce.count(folder, where=f"year={year}")) == expected
+    assert dict(whole.part(f"year={year}")) == expected
+    assert dict(mapreduce.count(folder, where=f"year!={year}")) == {
+        "word": 12,
+        "race": 1,
+        "weir": 1,
+    }
+    groups = dict(row[:2] for row in whole.table("documents").rows())
+    assert groups == {"1845": 3, "1845.05": 10, "18450": 1, "(none)": 3}

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mapreduce.options.parts import YEAR, YEAR_OF
+from mapreduce.options.parts import WHOLE_NUMBER, YEAR, YEAR_OF
 
 SAMPLE_ROWS = 100
 """How many of a table's first rows decide how all of it is read."""
@@ -128,7 +128,12 @@ def as_labels(column: pa.Array) -> pa.Array:
     """The strings that rows are grouped or chosen by. A missing value is empty."""
     if column.type in _BYTES or pa.types.is_fixed_size_binary(column.type):
         column = pa.array([cell.hex() if cell else "" for cell in column.to_pylist()], pa.string())
-    return pc.utf8_trim_whitespace(as_strings(column)).fill_null("")
+    labels = pc.utf8_trim_whitespace(as_strings(column)).fill_null("")
+    if not pc.match_substring(labels, ".0").true_count:
+        return labels
+    distinct = labels.dictionary_encode()
+    whole = pc.replace_substring_regex(distinct.dictionary, WHOLE_NUMBER, r"\1")
+    return whole.take(distinct.indices)
 
 
 def labels_of(field: str, columns: Mapping[str, pa.Array]) -> pa.Array | None:
