@@ -23,6 +23,7 @@ from mapreduce.counts import Counts, Integers
 from mapreduce.documents import Document
 from mapreduce.drafts import AnyPath
 from mapreduce.errors import InputError
+from mapreduce.exports import lists
 from mapreduce.exports.formats import PAIRS, WORDS
 from mapreduce.options import CountOptions, Options, specs
 from mapreduce.readers.parsed import UnreadableError
@@ -36,6 +37,7 @@ _HEAD_BYTES = 256 * KIB
 _CODECS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 _LONGEST_PHRASE = specs(CountOptions)["ngram"].high or 1
 _TOTALS = re.compile(r"Total words: (\d+)\r?\nDistinct words: (\d+)\r?\n\r?\n")
+_LINE_END = re.compile(r"\r\n?|\n")
 _TERMS = ("document", "word", "count", "per_million")
 _DISPERSION = ("word", "count", "per_million", "documents", "dp")
 _TYPES = {
@@ -113,7 +115,7 @@ def _opened(name: str, is_count: bool) -> Counted | None:
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror or error}.") from None
     except (ValueError, KeyError, TypeError, OverflowError, pa.ArrowException) as error:
-        cause = "it is not UTF-8" if "UTF8" in str(error) else f"{error!s:.200}"
+        cause = "it is not UTF-8" if re.search("UTF8|'utf-8'", str(error)) else f"{error!s:.200}"
         raise InputError(
             f"{name} starts as a saved count, but is damaged or cut short: {cause}"
         ) from None
@@ -174,14 +176,17 @@ def _delimited(source: _Source, head: str, encoding: str, whole: bool) -> _Saved
     about, skip = {}, 0
     if totals := _TOTALS.match(head):
         about, skip = {"total_words": int(totals[1]), "distinct_words": int(totals[2])}, 3
-    lines = re.split(r"\r\n?|\n", head)[skip : None if whole else -1]
+    lines = _LINE_END.split(head)[skip : None if whole else -1]
     if not (lines := [line for line in lines if line]):
         return _Saved(_table([]), about) if totals else None
     between = next((sign for sign in "\t,;" if sign in lines[0]), "\t")
-    heading = source.names(name.strip(' "').lower() for name in lines[0].split(between))
+    heading = source.names(lists.in_our_words(lines[0].split(between)))
     has_heading = not totals and _lists_every_word(heading)
     if not (names := heading if has_heading else _columns_of(lines[:20])):
-        return None
+        if not (layout := lists.layout_of(lines)):
+            return None
+        text = source.read().decode(encoding).removeprefix("\ufeff")
+        return _Saved(lists.listed(_LINE_END.split(text)[skip:], layout), about)
     if has_heading and len(lines) == 1:
         return _Saved(_table([]))
     rows = csv.read_csv(

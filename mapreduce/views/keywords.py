@@ -12,6 +12,7 @@ from mapreduce import rules
 from mapreduce.counts import Counts, Integers, end_to_end
 from mapreduce.documents import Document
 from mapreduce.errors import InputError, OptionError
+from mapreduce.exports.lists import in_our_words
 from mapreduce.exports.loading import saved_count
 from mapreduce.exports.table import Table
 from mapreduce.lemmas import lemmas_of
@@ -52,6 +53,12 @@ def compared(
 
     The table's `parts` are the conditions that choose each side, or None if there are none.
     """
+    for document in reference.documents if reference is not None else ():
+        if {"word", "count", "text"} & {*in_our_words(document.fields)} == {"word", "count"}:
+            raise InputError(
+                f"{document.name} is a frequency list, but only its text could be read. Save it as"
+                " CSV in UTF-8, with its heading on the first line, and give it alone."
+            )
     source, group = count(part), asked.get("group", ())
     here, there = list(part.where), None
     if group:

@@ -1,6 +1,7 @@
 import math
 from collections import Counter
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -98,3 +99,46 @@ def test_a_comparison_that_cannot_be_made_says_why(asked, cause):
     texts = Text("a b", "one"), Text("b c", "two")
     with pytest.raises(mapreduce.OptionError, match=cause):
         mapreduce.keywords(*texts, against="one", by_document=True, **asked)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "the 1234\nmill 5\n",
+        "the,1234\r\nmill,5\r\n",
+        "   1234 the\n     77 \n      5 mill\n",
+        "1\tthe\t1234\n2\tmill\t5\n",
+        "#Word Types: 2\n#Word Tokens: 1239\n#Search Hits: 0\n1\t1234\tthe\t\n2\t5\tmill\t\n",
+        "rank\tword\tfreq\n1\tthe\t1234\n2\tmill\t5\n",
+        "Lemma;PoS;Frequency\nthe;a;1234\nmill;n;4\nmill;v;1\n",
+        "Type,POS,Headword,Rank,Freq,Range\nthe,,,1,1234,9\nmill,,,2,5,1\n",
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_another_programs_frequency_list_is_read_as_counts(tmp_path, content, encoding):
+    (path := tmp_path / "list.txt").write_bytes(content.encode(encoding))
+    rows = mapreduce.keywords(Text("the mill"), reference=path)
+    assert {row["word"]: row["reference_count"] for row in rows} == {"the": 1234, "mill": 5}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "total"),
+    [
+        ("book.txt", "".join(f"Chapter {n}\n" for n in range(1, 61)) + "It began here.\n", 123),
+        ("verses.txt", "1 In the beginning\n2 And the earth\n", 8),
+        ("faults.csv", "type,frequency\nworn wheel,40\n", 2),
+        ("posts.csv", "lemma,freq,text\nspring,40,the old mill\n", 3),
+    ],
+)
+def test_a_text_with_numbers_is_no_frequency_list(tmp_path, name, content, total):
+    (path := tmp_path / name).write_text(content)
+    assert mapreduce.keywords(Text("mill"), reference=path).about["reference_total_words"] == total
+
+
+def test_a_list_that_cannot_be_read_as_one_is_not_taken_for_a_text(tmp_path):
+    pd.DataFrame({"Word": ["the"], "Freq": [1234]}).to_excel(sheet := tmp_path / "list.xlsx")
+    with pytest.raises(mapreduce.InputError, match="Save it as CSV"):
+        mapreduce.keywords(Text("the mill"), reference=sheet)
+    (long := tmp_path / "list.txt").write_text("mill 5\n" * 50_000 + "The end\n")
+    with pytest.raises(mapreduce.InputError, match="'The end'"):
+        mapreduce.keywords(Text("the mill"), reference=long)
