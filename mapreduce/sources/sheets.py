@@ -3,6 +3,7 @@
 import filecmp
 import io
 import os
+import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
@@ -28,6 +29,11 @@ from mapreduce.sources.streams import damage_reported
 from mapreduce.sources.tables import parsed
 
 _SHEETS = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
+_MEDIA = re.compile(
+    r"\.(?:png|jpe?g|gif|webp|bmp|tiff?|heic|avif|wav|mp3|flac|ogg|opus|m4a|mp4|mov|avi|mkv|webm)$",
+    re.IGNORECASE,
+)
+"""A table that names these holds their captions or transcripts, which are the text to count."""
 _MOST_TRIED = 4
 """How many tables are read to find out, the smallest first, and how many zips are looked into."""
 _MOST_MEMBERS = 20_000
@@ -98,7 +104,8 @@ def _metadata_for(inputs: list[Input], context: Context) -> Metadata | None:
         names = [each.name for each in inputs] + list(members)
         if reading.metadata:
             return metadata_of(context, names)
-        largest, nameable = MIB + KIB * len(names), _Files(names)
+        largest = MIB + KIB * len(names)
+        nameable = _Files([name for name in names if not _MEDIA.search(name)])
         tables: dict[str, Opener] = {x: members[x] for x in members if x.lower().endswith(_SHEETS)}
         tables |= {x.name: partial(io.FileIO, x.path) for x in sheets if x.size < largest}
         for name in [x for x in tables if names[1:] and not reading.excludes(x)][:_MOST_TRIED]:

@@ -121,3 +121,12 @@ def test_a_year_is_one_value_whether_or_not_pandas_gave_it_a_point(folder, year)
     }
     groups = dict(row[:2] for row in whole.table("documents").rows())
     assert groups == {"1845": 3, "1845.05": 10, "18450": 1, "(none)": 3}
+
+
+@pytest.mark.parametrize("row", ["{}.JPG,a red mill", "a red mill,{}.JPG"])
+def test_a_table_of_captions_is_counted(tmp_path, row):
+    for name in "ab":
+        (tmp_path / f"{name}.JPG").write_bytes(b"\xff\xd8\xff\xe0" + bytes(99))
+    heading = "image,caption" if row.startswith("{") else "caption,image"
+    (tmp_path / "captions.csv").write_text("\n".join([heading, *map(row.format, "ab")]))
+    assert mapreduce.count(tmp_path)["mill"] == 2
