@@ -25,7 +25,8 @@ _SIZES = [step * 32 * KIB << doublings for doublings in range(8) for step in (5,
 """Those of the pool's blocks: four steps to each doubling, from 160 KiB to 32 MiB."""
 _SMALL = 128 * KIB
 """The allocator itself reuses blocks up to this size."""
-_POOL_BYTES = 96 * MIB
+_POOL_BYTES = 256 * MIB
+"""About what a count of a million distinct words uses."""
 _pool: list[list[Bytes]] = [[] for _ in _SIZES]
 """The free blocks of each size. It takes no lock, since finalizers write to it."""
 

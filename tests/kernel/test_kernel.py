@@ -98,6 +98,6 @@ def test_memory_is_reused_only_once_no_view_of_it_is_left(monkeypatch):
     assert not np.shares_memory(view, other)
     del view
     assert memory.empty(400_000, np.int32).ctypes.data == address
-    held = [memory.empty(30 << 20, np.uint8) for _ in range(8)]
+    held = [memory.empty(30 << 20, np.uint8) for _ in range(12)]
     del held
-    assert 0 < sum(len(block) for blocks in memory._pool for block in blocks) <= 96 << 20
+    assert 0 < sum(len(block) for blocks in memory._pool for block in blocks) <= 256 << 20
