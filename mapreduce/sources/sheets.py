@@ -105,9 +105,11 @@ def _metadata_for(inputs: list[Input], context: Context) -> Metadata | None:
         if reading.metadata:
             return metadata_of(context, names)
         largest = MIB + KIB * len(names)
-        nameable = _Files([name for name in names if not _MEDIA.search(name)])
         tables: dict[str, Opener] = {x: members[x] for x in members if x.lower().endswith(_SHEETS)}
         tables |= {x.name: partial(io.FileIO, x.path) for x in sheets if x.size < largest}
+        if not tables:
+            return None
+        nameable = _Files([name for name in names if not _MEDIA.search(name)])
         for name in [x for x in tables if names[1:] and not reading.excludes(x)][:_MOST_TRIED]:
             # The task that gets a damaged file will say so.
             with suppress(UnreadableError), damage_reported(), tables[name]() as file:
