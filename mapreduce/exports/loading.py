@@ -206,6 +206,10 @@ def _delimited(source: _Source, head: str, encoding: str, whole: bool) -> _Saved
             null_values=[""],
         ),
     )
+    if has_heading and not set(lines[0].split(between)) <= {*heading, *PAIRS}:
+        # It is not ours, where a space around a word could be part of what `pattern` matched.
+        place = rows.column_names.index("word")
+        rows = rows.set_column(place, "word", pc.utf8_trim(rows["word"], " "))
     return _Saved(_from_a_spreadsheet(rows) if has_heading else rows, about)
 
 

@@ -157,3 +157,8 @@ def test_groups_of_one_name_are_added_together(tmp_path):
     both = load(tmp_path / "out.json") + Result(replace(made, groups=["2000", "2001"]))
     rows = [row[:3] for row in both.table("terms").rows() if row[1] == "a"]
     assert rows == [("1999", "a", 2), ("2000", "a", 3), ("2001", "a", 1)]
+
+
+def test_our_own_csv_keeps_the_spaces_that_a_pattern_matched(tmp_path):
+    mapreduce.count_text("a b a", pattern=r" ?\w").save(tmp_path / "own.csv")
+    assert load(tmp_path / "own.csv") == {"a": 1, " b": 1, " a": 1}

@@ -110,6 +110,7 @@ def test_a_comparison_that_cannot_be_made_says_why(asked, cause):
         "1\tthe\t1234\n2\tmill\t5\n",
         "#Word Types: 2\n#Word Tokens: 1239\n#Search Hits: 0\n1\t1234\tthe\t\n2\t5\tmill\t\n",
         "rank\tword\tfreq\n1\tthe\t1234\n2\tmill\t5\n",
+        "word, count\n the , 1234\nmill , 5\n",
         "Lemma;PoS;Frequency\nthe;a;1234\nmill;n;4\nmill;v;1\n",
         "Type,POS,Headword,Rank,Freq,Range\nthe,,,1,1234,9\nmill,,,2,5,1\n",
     ],
