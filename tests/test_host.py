@@ -4,6 +4,7 @@ import json
 import platform
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -130,3 +131,10 @@ if __name__ == "__main__":
         print(json.dumps(pool.apply(work, ["a.html"])))
 """
     assert printed(program, tmp_path) == [2, 1]
+
+
+def test_gunicorns_workers_are_our_own_processes():
+    hook = "exec(open('gunicorn.conf.py').read()); post_worker_init(None)"
+    script = f"from mapreduce import process; {hook}; print(process.is_tuned)"
+    root = Path(__file__).parents[1]
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=root).strip() == b"True"
