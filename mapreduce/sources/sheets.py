@@ -7,8 +7,8 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import partial
 from itertools import chain
 from operator import attrgetter
 from pathlib import Path
@@ -45,18 +45,15 @@ Opener = Callable[[], IO[bytes]]
 Rows = list[dict[str, Any]]
 
 
-@dataclass
 class _Files:
     """The files that a table may name."""
 
-    names: Sequence[str]
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = names
+        self._ways = {way for name in names for way in ways_to_name(name)}
 
     def named_by(self, rows: Rows, column: str) -> set[str]:
         return self._ways & {as_key(_cell(row.get(column))) for row in rows}
-
-    @cached_property
-    def _ways(self) -> set[str]:
-        return {way for name in self.names for way in ways_to_name(name)}
 
 
 def metadata_of(context: Context, files: Sequence[str] = ()) -> Metadata | None:
