@@ -63,14 +63,6 @@ class Host:
         finally:
             ip(f"-n {self.network} link set dev {self.name} up")
 
-    def has_open(self, folder):
-        """Whether one of its processes has a file in this folder open."""
-        for pid in ip(f"netns pids {self.namespace}").split():
-            with suppress(OSError):
-                if any(folder in x.readlink().parents for x in Path(f"/proc/{pid}/fd").iterdir()):
-                    return True
-        return False
-
     def kill_all(self):
         """End every process of this host, as a power cut would."""
         for pid in ip(f"netns pids {self.namespace}").split():

@@ -21,6 +21,28 @@ def reducer_init(context):
 def reducer(number, texts):
     yield number, *texts
 """
+# A part takes milliseconds to write, so the first to be written is held halfway.
+STALLING = """
+import distributed, os, time
+from mapreduce.exports.folder import Folder
+
+def reducer_init(context):
+    def halfway(chunks):
+        data = b"".join(chunks)
+        yield data[: len(data) // 2]
+        open(os.path.join(context.params["held"], address), "w").close()
+        time.sleep(600)
+
+    try:
+        os.mkdir(context.params["held"])
+    except FileExistsError:
+        return
+    address, draft = distributed.get_worker().ip, Folder.draft
+    Folder.draft = lambda folder, chunks: draft(folder, halfway(chunks))
+
+def reducer(number, texts):
+    yield number, *texts
+"""
 
 
 def started(cluster, *arguments, **variables):
@@ -30,14 +52,15 @@ def started(cluster, *arguments, **variables):
 
 
 def test_a_host_that_dies_while_it_writes_a_part_leaves_nothing_of_it(cluster, shards, tmp_path):
-    (job := tmp_path / "job.py").write_text(COPY)
-    output = tmp_path / "out"
-    run = ("run", job, shards, "--reducers", "3", "--format", "tsv", "-o", f"{output}/")
-    with started(cluster, *run) as coordinator:
-        while not (writers := [x for x in cluster.workers if x.has_open(output)]):
-            assert coordinator.poll() is None, "No worker was seen writing."
-        with cluster.losing(writers[0]) as host:
-            host.kill_all()
+    (job := tmp_path / "job.py").write_text(COPY + STALLING)
+    output, held = tmp_path / "out", tmp_path / "held"
+    run = ("run", job, shards, "--param", f"held={held}", "--reducers", "3", "--format", "tsv")
+    with started(cluster, *run, "-o", f"{output}/") as coordinator:
+        processes.until(lambda: list(held.glob("*")) or coordinator.poll() is not None)
+        [writer] = [host for host in cluster.workers if (held / host.address).exists()]
+        with cluster.losing(writer):
+            writer.kill_all()
+            assert any(draft.stat().st_size for draft in output.glob("_temporary/*"))
             assert not (output / "_SUCCESS").exists()
             assert coordinator.wait() == 0, coordinator.stderr.read()
     assert lines_in(output) == ALL_LINES
