@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +12,8 @@ T = TypeVar("T")
 Status = Literal["counted", "skipped", "failed"]
 NO_GROUP = "(none)"
 """The group of what has no value in the field that a job groups by."""
-_NUMBER = re.compile("[0-9]+")
+_NUMBER = re.compile("([0-9]+)")
+_FROM_NUMBER = re.compile("[0-9][^\0]*")
 _PIPE_START = (4 << 20) + 1
 """More than any size that is treated as short."""
 
@@ -124,11 +126,14 @@ class File(NamedTuple):
     checksum: int | None = None
     """Of its head at that time. It shows whether the file has been replaced since."""
     content: bytes | None = None
-    """Its bytes, if its task has fetched them from S3 ahead of their turn."""
+    """Its bytes, if it is small and its task has fetched them ahead of their turn."""
 
     @property
     def is_remote(self) -> bool:
         return self.path.startswith("s3://")
+
+    def with_content(self, content: bytes) -> "File":
+        return tuple.__new__(File, (*self[:-1], content))
 
 
 @dataclass
@@ -203,19 +208,20 @@ class DistinctNames:
 def in_number_order(items: Sequence[T], name_of: Callable[[T], str]) -> list[T]:
     """Files as they came, but those whose names part at a number as 1, 2, 10, and not 1, 10, 2."""
     names, ordered = list(map(name_of, items)), list(items)
-    series: dict[str, list[int]] = {}
-    if names != sorted(names) or len(set(map(len, names))) > 1:
-        for place, name in enumerate(names):
-            series.setdefault(_NUMBER.split(name, maxsplit=1)[0], []).append(place)
+    if len(set(map(len, names))) < 2 and names == sorted(names):
+        return ordered
+    # All the names are searched at once, as there may be 200,000.
+    joined = "\0".join(name.replace("\0", "") for name in names)
+    parts = _NUMBER.split(joined)
+    parts[1::2] = [number.zfill(20) for number in parts[1::2]]
+    padded = "".join(parts).split("\0")
+    series = defaultdict[str, list[int]](list)
+    for place, start in enumerate(_FROM_NUMBER.sub("", joined).split("\0")):
+        series[start].append(place)
     for places in series.values():
-        by_number = sorted(places, key=lambda place: _NUMBER.sub(_padded, names[place]))
-        for place, source in zip(places, by_number, strict=True):
+        for place, source in zip(places, sorted(places, key=padded.__getitem__), strict=True):
             ordered[place] = items[source]
     return ordered
-
-
-def _padded(number: re.Match[str]) -> str:
-    return number[0].zfill(20)
 
 
 def natural_order(value: str) -> tuple[Any, ...]:

@@ -79,17 +79,17 @@ def walk(folder: str) -> Iterator[File | Document]:
         except OSError as error:
             yield unopened(current, error)
             continue
-        inner, absolute = [], os.path.join(os.path.abspath(current), "")
+        inner = []
+        given, absolute = os.path.join(current, ""), os.path.join(os.path.abspath(current), "")
         for entry in entries:
-            is_folder = entry.is_dir(follow_symlinks=False)
-            if reason := clutter(f"{entry.name}/" if is_folder else entry.name) or _not_a_file(
-                entry
-            ):
+            name, is_folder = entry.name, entry.is_dir(follow_symlinks=False)
+            if reason := clutter(f"{name}/" if is_folder else name) or _not_a_file(entry):
                 yield Document(shown(entry.path), "skipped", reason=reason)
             elif is_folder:
                 inner.append(entry.path)
             else:
-                yield listed(entry.path, absolute + entry.name)
+                # Names that are made in order lie side by side, which speeds up each later pass.
+                yield listed(given + name, absolute + name)
         waiting += reversed(inner)
 
 

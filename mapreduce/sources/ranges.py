@@ -2,16 +2,24 @@
 
 import io
 import os
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from itertools import chain
 from typing import IO, Any, NamedTuple
 
 from isal.isal_zlib import crc32
 
 from mapreduce.documents import File, Input
+from mapreduce.process import fork_safe_lock
 from mapreduce.readers.parsed import CHANGED, UnreadableError
 from mapreduce.readers.text import HEAD
 
 _FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+_SMALL = HEAD // 4
+_RUN = 128
+_SECONDS_IF_CACHED = 50e-6
+_TURN = fork_safe_lock()
 
 
 class FileBytes(NamedTuple):
@@ -34,6 +42,8 @@ class FileBytes(NamedTuple):
 
 def head_of(file: File) -> bytes:
     """A small file whole, or a large one's start, with half the system calls of `open`."""
+    if file.content is not None:
+        return file.content[:HEAD]
     if file.is_remote:
         return FileBytes(file).read(0, HEAD)
     descriptor = os.open(file.path, _FLAGS)
@@ -47,12 +57,37 @@ def head_of(file: File) -> bytes:
 
 
 def fetched_ahead(inputs: Sequence[Input]) -> Iterable[Input]:
-    """The inputs in order, with those on S3 fetched side by side."""
+    """The inputs in order, with the small files fetched ahead of their turn."""
     if len(inputs) > 1 and any(isinstance(each, File) and each.is_remote for each in inputs):
         from mapreduce.sources import s3
 
         return s3.fetched_ahead(inputs)
-    return inputs
+    return chain.from_iterable(_runs(inputs)) if len(inputs) > _RUN else inputs
+
+
+def _runs(inputs: Sequence[Input]) -> Iterator[list[Input]]:
+    """Tasks take turns to read a run of files, unless the disk is slow enough to share the wait.
+
+    Each system call lets go of the GIL. Two tasks that read cached files at once spend a third of
+    their time handing it to each other, and eight spend half.
+    """
+    is_cached = True
+    for start in range(0, len(inputs), _RUN):
+        with _TURN if is_cached else nullcontext():
+            began = time.perf_counter()
+            run = list(map(_with_content, inputs[start : start + _RUN]))
+            is_cached = time.perf_counter() - began < _RUN * _SECONDS_IF_CACHED
+        yield run
+
+
+def _with_content(input: Input) -> Input:
+    if not isinstance(input, File) or input.size > _SMALL or input.cut_as:
+        return input
+    try:
+        head = head_of(input)
+    except OSError:  # It is tried again in its turn, and reported then.
+        return input
+    return input.with_content(head)
 
 
 class _Range(io.RawIOBase):

@@ -93,7 +93,9 @@ def _metadata_for(inputs: list[Input], context: Context) -> Metadata | None:
     reading = context.options.reading
     if not reading.metadata and (reading.no_metadata or reading.as_):
         return None
-    files = [x for x in inputs if isinstance(x, File) and not x.is_remote]
+    endings = (".zip", *_SHEETS)
+    likely = [x for x in inputs if x.name.lower().endswith(endings)]
+    files = [x for x in likely if isinstance(x, File) and not x.is_remote]
     zips = [file for file in files if file.name.lower().endswith(".zip")]
     sheets = sorted((x for x in files if x.name.lower().endswith(_SHEETS)), key=attrgetter("size"))
     with ExitStack() as opened:
