@@ -9,7 +9,8 @@ other: simplemma proposes, and the lexicon decides.
 import gzip
 import re
 from functools import cache
-from importlib.metadata import distribution
+from importlib.util import find_spec
+from pathlib import Path
 
 _CONTRACTION = re.compile(
     r".+(?:n't|'(?:d|ll|m|re|ve))|(?:s?he|it|let|that|t?here|how|wh(?:at|en|ere|o|y))'s"
@@ -71,9 +72,11 @@ def forms() -> list[str]:
 @cache
 def _lexicon() -> tuple[dict[str, list[str]], set[str]]:
     """Each form's lemmas, and all lemmas. Importing LemmInflect would load spaCy, if installed."""
-    path = distribution("lemminflect").locate_file("lemminflect/resources/lemma_lu.csv.gz")
+    package = find_spec("lemminflect")
+    assert package
+    path = Path(str(package.origin)).parent / "resources" / "lemma_lu.csv.gz"
     lemmas: dict[str, list[str]] = {}
-    with gzip.open(str(path), "rt", encoding="utf-8") as rows:
+    with gzip.open(path, "rt", encoding="utf-8") as rows:
         for row in rows:
             form, _, spellings = row.rstrip().split(",")
             lemmas.setdefault(form, []).extend(spellings.split("/"))
