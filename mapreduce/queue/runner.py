@@ -30,10 +30,13 @@ from mapreduce.queue.lane import Lane
 from mapreduce.queue.table import JobTable
 from mapreduce.settings import Settings
 
-POLL_SECONDS = 0.015
+POLL_SECONDS = 0.003
+"""How often a runner looks for work while people are using it."""
+IDLE_POLL_SECONDS = 0.015
+IDLE_SECONDS = 60
+"""After this long with no work, it looks less often, and a crawl's runner ends."""
 REPORT_SECONDS = 0.1
 WARM_SECONDS = 3
-CRAWL_IDLE_SECONDS = 60
 SERVER_GONE_SECONDS = 3
 
 
@@ -112,8 +115,10 @@ class Runner:
                 if self._current:
                     self._do(*self._current)
                     idle_since = time.monotonic()
-                elif counting or time.monotonic() - idle_since < CRAWL_IDLE_SECONDS:
+                elif time.monotonic() - idle_since < IDLE_SECONDS:
                     time.sleep(POLL_SECONDS)
+                elif counting:
+                    time.sleep(IDLE_POLL_SECONDS)
                 else:
                     return
 

@@ -39,7 +39,7 @@ from mapreduce.views import scans
 from mapreduce.views.following import count_again
 from mapreduce.views.parts import count_part
 from mapreduce.views.result import Result
-from mapreduce.views.stored import Stored
+from mapreduce.views.stored import Stored, save_for_pages
 
 MAX_COLUMNS = 150
 """How many a page offers. Records whose keys are their data have millions."""
@@ -220,8 +220,7 @@ def _count_into(folder: Path, corpus: Corpus, context: Context) -> Result:
         context = context.with_options(context.options.replace(by_document=True))
     result = pipeline.count(corpus, context, explain=True)
     context.progress.begin("Saving")
-    store.save(result, folder / "result")
-    Stored(folder / "result").store_totals()
+    save_for_pages(result, folder / "result")
     _keep_columns(folder, result.documents)
     return result
 

@@ -1,6 +1,7 @@
 """A stored result as the web app reads it: a page of words or documents at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
@@ -94,6 +95,19 @@ class Paged(Result):
         return np.concatenate(blocks)
 
 
+def save_for_pages(result: Result, folder: Path) -> None:
+    """Store it with what its first page shows: its fields, and a small text's characters."""
+    with ThreadPoolExecutor(1, "saving") as pool:  # Saving mostly waits for the disk.
+        saving = pool.submit(store.save, result, folder)
+        shown: dict[str, object] = {"fields": listed_fields(result.counted)}
+        if result.counted.text_bytes <= TOTALLED_BYTES:
+            with suppress(InputError):
+                shown["totals"] = result.table("summary")[-1]
+        saving.result()
+    for name, value in shown.items():
+        store.write_json(folder, name, value)
+
+
 class Stored(Paged):
     """A result that `save` wrote, to be read a page at a time."""
 
@@ -101,13 +115,6 @@ class Stored(Paged):
         super().__init__(store.read(folder))
         self.folder, self._format = folder, store.read_json(folder, "summary")["format_version"]
         self.is_indexed = store.has_array(folder, "alphabetical-rows")
-
-    def store_totals(self) -> None:
-        """List the fields now, and count a small text's characters, for the first page to show."""
-        store.write_json(self.folder, "fields", listed_fields(self.counted))
-        if self.counted.text_bytes <= TOTALLED_BYTES:
-            with suppress(InputError):
-                store.write_json(self.folder, "totals", self.table("summary")[-1])
 
     @property
     def lacks_fields(self) -> bool:

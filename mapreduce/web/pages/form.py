@@ -1,5 +1,6 @@
 """The form that starts a job, from new inputs or from those of an earlier job."""
 
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -56,6 +57,8 @@ SAMPLES = {
     "100 MiB": "100MiB",
     "1 GiB": "1GiB",
 }
+PATIENCE = {"queued": 0.05, "running": 0.3}
+"""For how many seconds the answer to a form waits for a job that is in this state."""
 _EXPIRED = (
     "This form had expired, so nothing was counted. Send it again. Lexmill needs a cookie to tell"
     " your jobs from other people's."
@@ -131,7 +134,15 @@ def first_page(job: JobRecord, **filters: Any) -> str:
 def to_job(job: JobRecord) -> ResponseReturnValue:
     """A job that a view starts, as for phrases, opens on the same part. Rerun opens whole."""
     part = Part() if request.endpoint == "pages.form.rerun" else part_in()
+    _wait_if_short(job)
     return redirect(first_page(job, **vars(part)), 303)
+
+
+def _wait_if_short(job: JobRecord) -> None:
+    """Most counts end within moments, and can open on their result with no page of progress."""
+    began = time.monotonic()
+    while (now := jobs().get(job.id)) and time.monotonic() - began < PATIENCE.get(now.state, 0):
+        time.sleep(0.005)
 
 
 @blueprint.errorhandler(LexmillError)

@@ -9,6 +9,7 @@ import pytest
 from mapreduce.queue.job import Step, Work
 from mapreduce.settings import Settings
 from mapreduce.web import create_app
+from mapreduce.web.pages import form
 from mapreduce.web.pages.wording import ProgressBar, status_of
 from tests.web.pages.reading import Page
 from tests.web_support import User
@@ -17,6 +18,11 @@ from tests.web_support import User
 def stop_running_jobs(user):
     """From now on, whatever is asked for stays in the queue."""
     user.app.extensions["supervisor"].stop()
+
+
+def test_a_count_that_ends_soon_enough_opens_on_its_result(user, monkeypatch):
+    monkeypatch.setattr(form, "PATIENCE", {"queued": 600, "running": 600})
+    assert user.job(user.submit(text="a b a")).state == "done"
 
 
 def test_the_list_shows_only_this_browsers_jobs_newest_first(user):
