@@ -51,6 +51,7 @@ _LATEX_WORKING_FILE = re.compile(
     rb"This is \w*TeX\w*, Version \d|\\BOOKMARK \[|\\indexentry\{|\\begin\{theindex\}"
     rb"|<\?xml[^>]*>\s*<!-- logreq "
 )
+_DATASET_STATE = re.compile(rb'\{\s*"_data_files": \[')  # Hugging Face's state.json.
 
 
 def _any_of(patterns: Mapping[str, bytes]) -> re.Pattern[bytes]:
@@ -123,6 +124,8 @@ def identify_zip(names: Collection[str], media_type: bytes) -> str:
 def _not_prose(name: str, ending: str, start: bytes) -> str | None:
     if ending in ("css", "js", "download") and "_files/" in name.replace("\\", "/"):
         return "a saved page's style sheet or script"
+    if ending == "json" and _DATASET_STATE.match(start):
+        return "a list of a dataset's files"
     return _NOT_PROSE.get("aux" if _LATEX_WORKING_FILE.match(start) else ending)
 
 

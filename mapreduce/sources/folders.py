@@ -10,14 +10,17 @@ from mapreduce.documents import Document, File, in_number_order
 _NAME = attrgetter("name")
 # Each is known by its whole name: a leading underscore says nothing, as Jekyll's _posts shows.
 _WORKING_FOLDERS = (
-    r"__MACOSX|\.git|\.hg|\.svn|\.ipynb_checkpoints|__pycache__"
+    r"__MACOSX|\.git|\.hg|\.svn|\.ipynb_checkpoints|__pycache__|\.cache|\.dvc|\.venv"
+    r"|\.obsidian|\.Rproj\.user|\.quarto|\.idea|\.vscode|\.[Tt]rash(?:es|-\d+)?"
     r"|_temporary|_spark_metadata|_delta_log|\.hoodie|_impala_insert_staging"
     r"|\.(?:spark|hive)-staging[^/]*+|__magic(?:_job-[^/]*+)?"
 )
 _WORKING_FILES = (
     r"\.DS_Store|[Tt]humbs\.db|[Dd]esktop\.ini|(?:\._|~\$|\.~lock\.)[^/]*+"
     r"|_SUCCESS|_(?:common_)?metadata|_(?:started|committed)_(?:vacuum)?\d+|\.[^/]*\.crc"
-    r"|\.part-[^/]*\.inprogress[^/]*+"
+    r"|\.part-[^/]*\.inprogress[^/]*+|\.gitattributes"
+    # Hugging Face's datasets keep a copy of their rows for each `map` that was run on them.
+    r"|cache-[0-9a-f]{16}(?:_\d+_of_\d+)?\.arrow|dataset_(?:infos?|dict)\.json"
 )
 _CLUTTER = re.compile(rf"(?:[^/]*+/)*?(?:(?:{_WORKING_FOLDERS})(?:/|$)|(?:{_WORKING_FILES})$)")
 _WORKING_ENDINGS = ("._COPYING_", "_$folder$")

@@ -38,6 +38,28 @@ def test_working_files_are_skipped_and_named_but_a_blogs_posts_are_not(source):
     assert all(name.partition("/")[0] in skipped for name in working)
 
 
+def test_a_tools_folder_is_skipped_but_a_hidden_folder_of_mail_is_not(source):
+    tools = [".obsidian/plugins/a/main.js", ".trash/old.md", ".dvc/cache/files/md5/9f/2b"]
+    files = dict.fromkeys(tools, "red") | {"note.md": "fox", "mail/.Sent/cur/1": "den"}
+    given = source(files)
+    hidden = {} if "*" in str(given) else {"den": 1}  # As in a shell, * matches no hidden name.
+    assert dict(mapreduce.count(given)) == {"fox": 1} | hidden
+
+
+def test_a_saved_hugging_face_dataset_counts_its_rows_once(source):
+    copies = ["cache-afce40ffd063ae0b.arrow", "cache-2e0fc25d3663e8fc_00001_of_00002.arrow"]
+    files = {f"d/train/{name}": RED for name in ["data-00000-of-00001.arrow", *copies]} | {
+        "d/train/state.json": '{\n  "_data_files": [{"filename": "data-00000-of-00001.arrow"}]}',
+        "d/train/dataset_info.json": '{"features": {"said": {"dtype": "string"}}}',
+        "d/dataset_dict.json": '{"splits": ["train"]}',
+        "d/.gitattributes": "*.arrow filter=lfs",
+        "d/.cache/huggingface/download/data.metadata": "etag",
+        "texas/state.json": '{"motto": "friendship"}',
+    }
+    result = mapreduce.count(source(files))
+    assert (dict(result), result.partial) == ({"red": 1, "friendship": 1}, False)
+
+
 @pytest.mark.parametrize(
     "log", ["_delta_log/00000000000000000000.json", "metadata/v2.metadata.json"]
 )

@@ -21,6 +21,10 @@ from mapreduce.readers.text import HEAD
 
 _ROWS_IN_A_BATCH = 10_000
 _OLD_DATES_LOST = "Any date before 1900 in it is read as 00:00:00. To keep those, save it as xlsx."
+_NOT_COMPUTED = (
+    "It has formulas that no program has computed, which are read as empty or as 0."
+    " Have Excel or LibreOffice recalculate it, and save it again."
+)
 
 
 def columns(stream: IO[bytes], reader: TableReader) -> Iterator[RawBatch]:
@@ -59,8 +63,21 @@ def read(request: Request) -> Parsed:
     except calamine.CalamineError as error:
         too_wide = "Its filled cells lie too far apart. Delete the stray ones, or save it as CSV."
         raise UnreadableError(too_wide if "Cell limit" in str(error) else DAMAGED) from None
+    if _has_uncomputed_formulas(data):
+        notes.append(_NOT_COMPUTED)
     text = "\n".join(map(json.dumps, sheets))
     return Parsed(text.encode(), request.format, note=" ".join(dict.fromkeys(notes)))
+
+
+def _has_uncomputed_formulas(data: bytes) -> bool:
+    """Libraries save a formula with no value, or with 0, and ask Excel to compute it on opening."""
+    with suppress(zipfile.BadZipFile, KeyError), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if re.search(rb"fullCalcOnLoad=.(?:1|true)", archive.read("xl/workbook.xml")):
+            sheets = (x for x in archive.namelist() if x.startswith("xl/worksheets/"))
+            return any(
+                re.search(rb"</f>(?:<v ?/>|<v>0?</v>|</c>)", archive.read(x)) for x in sheets
+            )
+    return False
 
 
 def _opened(data: bytes) -> calamine.CalamineWorkbook:
