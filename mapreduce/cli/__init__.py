@@ -1,4 +1,4 @@
-"""The `lexmill` command. A subcommand imports its heavy libraries only when it runs."""
+"""The `lexmill` command. A subcommand is imported only when it runs."""
 
 import atexit
 import errno
@@ -8,11 +8,12 @@ import os
 import signal
 import stat
 import sys
+from collections import UserDict
+from importlib import import_module
 from typing import Any
 
 import click
 
-from mapreduce.cli import count, crawl, explore, jobs, run, serve, timing
 from mapreduce.errors import LexmillError, OptionError
 from mapreduce.options.wording import for_command
 from mapreduce.printable import printable
@@ -20,20 +21,30 @@ from mapreduce.process import tune_process
 from mapreduce.userjobs.mistakes import JobError
 from mapreduce.version import __version__
 
-COMMANDS = (
-    serve.serve,
-    count.count,
-    run.run,
-    run.stream,
-    timing.timing,
-    count.frequencies,
-    crawl.crawl,
-    explore.concordance,
-    explore.keywords,
-    count.merge,
-    serve.worker,
-    jobs.jobs,
-)
+_MODULES = {
+    "serve": "serve",
+    "count": "count",
+    "run": "run",
+    "stream": "run",
+    "timing": "timing",
+    "frequencies": "count",
+    "crawl": "crawl",
+    "concordance": "explore",
+    "keywords": "explore",
+    "merge": "count",
+    "worker": "serve",
+    "jobs": "jobs",
+}
+
+
+class _Commands(UserDict[str, Any]):
+    """Imports a subcommand's module when it is asked for."""
+
+    def __getitem__(self, name: str) -> Any:
+        return getattr(import_module(f"{__name__}.{self.data[name]}"), name)
+
+
+COMMANDS = _Commands(_MODULES)
 
 
 class Lexmill(click.Group):

@@ -18,7 +18,7 @@ def sections(command):
     return dict(zip(parts[::2], flags, strict=True))
 
 
-@pytest.mark.parametrize("command", [x for x in COMMANDS if len(x.params) > 8], ids=str)
+@pytest.mark.parametrize("command", [x for x in COMMANDS.values() if len(x.params) > 8], ids=str)
 def test_a_long_help_has_each_option_once_under_headings_with_the_common_ones_first(command):
     shown = sections(command.name)
     options = [x.opts[-1] for x in command.params if isinstance(x, click.Option)]
