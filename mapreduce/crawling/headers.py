@@ -1,21 +1,10 @@
-"""The response headers that a crawl heeds, and the cookies that it keeps."""
+"""The response headers that a crawl heeds."""
 
 import re
-import threading
 import time
 from collections.abc import Iterable
-from email.message import Message
-from email.utils import parsedate_to_datetime
-from http.client import HTTPResponse
-from http.cookiejar import CookieJar, DefaultCookiePolicy
-from types import SimpleNamespace
-from typing import cast
-from urllib.request import Request
 
 from mapreduce.crawling.robots import AGENT
-
-MAX_COOKIES = 3000
-"""As many as RFC 6265 asks a browser to keep."""
 
 _HEEDED = re.compile(
     r"\n(content-disposition|content-encoding|refresh|retry-after|set-cookie|x-robots-tag):(.*)",
@@ -25,10 +14,6 @@ _ENCODINGS = ("", "identity", "gzip", "x-gzip", "deflate", "br", "zstd")
 _REFRESH = re.compile(r"""\s*[\d.]+\s*(?:[;,]\s*(?:url\s*=\s*)?["']?([^"']*)|$)""", re.I)
 _FILE_NAME = re.compile(r"""filename\*?\s*=\s*"?([^";]+)""", re.I)
 _RULES_WITH_VALUES = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
-# RFC 6265 ignores any other attribute, where Python's jar may refuse the whole cookie.
-_COOKIE_ATTRIBUTE = re.compile(
-    r"\s*(?:max-age\s*=\s*-?[0-9]+|(?:domain|expires|path)\s*=\s*\S.*|secure\b.*)\s*", re.I
-)
 
 
 class Headers(dict[str, list[str]]):
@@ -79,33 +64,9 @@ class Headers(dict[str, list[str]]):
         value = "".join(self["retry-after"][:1])
         if not value or value.isdecimal():
             return float(value or 0)
+        from email.utils import parsedate_to_datetime  # It is slow to load, and seldom needed.
+
         try:
             return max(parsedate_to_datetime(value).timestamp() - time.time(), 0)
         except (ValueError, OverflowError):
             return 0
-
-
-class Cookies:
-    """One crawl's cookies, in memory. libcurl cannot share its own between threads."""
-
-    def __init__(self) -> None:
-        # A cookie that names no domain goes back to its own host alone.
-        policy = DefaultCookiePolicy(strict_ns_domain=DefaultCookiePolicy.DomainStrictNonDomain)
-        self._jar = CookieJar(policy)
-        self._lock = threading.Lock()
-
-    def header_for(self, url: str) -> bytes | None:
-        with self._lock:
-            self._jar.add_cookie_header(request := Request(url))
-        return request.get_header("Cookie", "").encode("latin-1") or None
-
-    def keep(self, url: str, set_cookies: list[str]) -> None:
-        headers = Message()
-        for line in set_cookies:
-            pair, *attributes = line.split(";")
-            known = filter(_COOKIE_ATTRIBUTE.fullmatch, attributes)
-            headers["Set-Cookie"] = ";".join([pair, *known])
-        response = cast(HTTPResponse, SimpleNamespace(info=lambda: headers))
-        with self._lock:
-            if len(self._jar) < MAX_COOKIES:
-                self._jar.extract_cookies(response, Request(url))

@@ -12,8 +12,9 @@ from typing import BinaryIO, Protocol
 
 import pycurl
 
+from mapreduce.crawling.cookies import Cookies
 from mapreduce.crawling.guard import Guard
-from mapreduce.crawling.headers import Cookies, Headers
+from mapreduce.crawling.headers import Headers
 from mapreduce.crawling.robots import AGENT
 from mapreduce.crawling.site import NO_CONNECTION, Accept, Response, Site
 from mapreduce.crawling.urls import (

@@ -4,7 +4,7 @@ import gzip
 
 import pytest
 
-from mapreduce.crawling.headers import Cookies
+from mapreduce.crawling.cookies import Cookies
 from tests.crawling.sites import answer, page, rules
 
 URLSET = "<urlset><url><loc>{0}/a</loc></url><url><loc>{0}/b</loc></url></urlset>"
