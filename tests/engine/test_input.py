@@ -178,3 +178,13 @@ def test_a_packed_file_is_read_ahead_if_that_is_worth_it_to_the_job(tmp_path, jo
     (path := tmp_path / "text.gz").write_bytes(gzip.compress(text.encode()))
     result = mapreduce.run(job, path, n=3, on="threads") if job else mapreduce.count(path, n=3)
     assert sum(task.end > task.start for task in result.trace.maps) == busy
+
+
+@pytest.mark.parametrize("n", [1, 2])
+def test_among_many_small_files_each_is_read_as_it_is_now(tmp_path, after_the_split, n):
+    files = [saved(tmp_path, f"{number}.txt", f"w{number} mill") for number in range(700)]
+    after_the_split(lambda: (files[130].unlink(), files[600].write_bytes(LINE * 10_000)))
+    result = mapreduce.count(tmp_path, n=n)
+    expected = [0 if x == 130 else 60_000 if x == 600 else 2 for x in range(700)]
+    assert [document.words for document in result.documents] == expected
+    assert (result["mill"], result["w699"], statuses(result)[130]) == (10_698, 1, "failed")
