@@ -9,7 +9,7 @@ import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 
@@ -166,7 +166,7 @@ class TextBlocks:
 
     def _read(self, size: int, more: int) -> bytes:
         """So many bytes, and up to `more` to end their last line, which then needs no moving."""
-        raw = io.BufferedReader(_ToLineEnd(self._stream, size)).read(size + HEAD)
+        raw = self._stream.read(size)
         return raw if raw.endswith(b"\n") else _joined(raw, self._stream.readline(more))
 
     def _guessed_start(self, guess: Guess | None) -> int:
@@ -195,28 +195,6 @@ class TextBlocks:
         summary.encoding, summary.guessed = encoding.name, encoding.guessed
         summary.undecodable = self._decoder.undecodable
         self._reader.remark(encoding.note)
-
-
-class _ToLineEnd(io.RawIOBase):
-    """So many bytes of a stream, and the rest of their last line if that is short.
-
-    To read them as one saves a copy of each block, and the fresh memory that it would need.
-    """
-
-    def __init__(self, stream: Any, size: int) -> None:
-        self._stream, self._left, self._end = stream, size, io.BytesIO()
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        if not self._left:
-            return self._end.readinto(buffer)
-        got: int = self._stream.readinto(memoryview(buffer)[: self._left])
-        self._left -= got
-        if not self._left and buffer[got - 1 : got] != b"\n":
-            self._end = io.BytesIO(self._stream.readline(HEAD))
-        return got
 
 
 def _joined(*pieces: bytes) -> bytes:
