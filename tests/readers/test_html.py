@@ -1,6 +1,8 @@
 """HTML gives the text that a reader sees."""
 
-import gc
+import pickle
+import subprocess
+import sys
 
 import pytest
 
@@ -218,6 +220,20 @@ def test_nesting_inside_a_template_is_refused_before_the_slow_parse():
         seen("<Template>" + "<div>" * 1_000_000)
 
 
+GARBAGE = """
+import gc, pickle, sys
+from mapreduce.readers import html
+
+request = pickle.load(sys.stdin.buffer)
+html.read(request)  # Imports may leave cycles, once.
+while gc.collect():
+    pass
+gc.disable()
+html.read(request)
+print(gc.collect())
+"""
+
+
 @pytest.mark.parametrize("choice", [{}, {"select": "p"}, {"main_content": True}], ids=str)
 def test_a_page_leaves_nothing_for_the_garbage_collector(choice):
     markup = (
@@ -225,11 +241,6 @@ def test_a_page_leaves_nothing_for_the_garbage_collector(choice):
         "<p style='display: block'>red<a href='#a'>1</a><sup>2</sup><p hidden>fox"
     )
     request = Request("html", markup.encode("cp1252"), ReadOptions(**choice), charset="cp1252")
-    reader.read(request._replace(with_links=True))  # Imports may leave cycles, once.
-    gc.collect()
-    gc.disable()
-    try:
-        reader.read(request._replace(with_links=True))
-        assert gc.collect() == 0
-    finally:
-        gc.enable()
+    # In this process, earlier tests' threads and finalizers may make garbage at any time.
+    command, sent = [sys.executable, "-c", GARBAGE], pickle.dumps(request._replace(with_links=True))
+    assert int(subprocess.check_output(command, input=sent)) == 0
