@@ -1,7 +1,9 @@
 """Turns runs into words: in compiled code where that is enough, else by the rule itself."""
 
+from bisect import bisect_left
+from collections.abc import Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -17,11 +19,15 @@ from mapreduce.kernel.table import HashTable
 from mapreduce.kernel.vocabulary import Lists, Readings, Vocabulary
 from mapreduce.options import MAX_WORD_BYTES, WordOptions
 from mapreduce.rules import segmentation
+from mapreduce.settings import MIB
 
 Flaws = dict[int, tuple[int, int]]
 """For the few runs that have any: their undecodable bytes, and their words too long to count."""
 
 _REMEMBERED_SEGMENTS = 1 << 18
+_CUT_TOGETHER = MIB
+"""Bytes of runs that the rule gets in one call. It needs up to a hundred times their size."""
+_LINE_FEED = end_to_end(["\n"])
 
 
 class Refiner:
@@ -31,21 +37,31 @@ class Refiner:
         self._table, self._words, self._options = table, words, options
         self._segments: _Segments | None = None
 
-    def refine(self, run_rows: Rows, size: int) -> tuple[Lists, Flaws]:
-        """List each run's words by their numbers. The runs have `size` bytes together."""
-        firsts, lengths, rows = _ask_compiled_code(self._table, run_rows, size, self._options)
-        numbers, hard = self._words.number(rows), np.flatnonzero(lengths == spelling.HARD)
-        if not len(hard):
-            return Lists(firsts, lengths, numbers), {}
-        if self._segments is None or len(self._segments.table) > _REMEMBERED_SEGMENTS:
-            self._segments = _Segments(self._words, self._options)
-        lines = np.repeat(self._table.enter(*end_to_end(["\n"])), 2 * len(hard))
-        lines[::2] = run_rows[hard]
-        text = take(self._table.contents(), lines).word_bytes.tobytes()
-        more, flaws = self._segments.words_of(text)
-        firsts[hard], lengths[hard] = more.firsts + len(numbers), more.lengths
-        lists = Lists(firsts, lengths, np.concatenate([numbers, more.rows]))
-        return lists, {int(run_rows[hard[run]]): flaw for run, flaw in flaws.items()}
+    def refine(self, candidates: Rows, readings: Readings) -> Flaws:
+        """Note the words of those rows that have been seen as runs and have no reading yet."""
+        hard: list[Rows] = []
+        for runs, size in readings.claim(candidates, self._table):
+            firsts, lengths, rows = _ask_compiled_code(self._table, runs, size, self._options)
+            readings.note(runs, Lists(firsts, lengths, self._words.number(rows)))
+            hard.append(runs[lengths == spelling.HARD])
+        flaws: Flaws = {}
+        for runs, text in self._as_lines(np.concatenate(hard)) if any(map(len, hard)) else ():
+            if self._segments is None or len(self._segments.table) > _REMEMBERED_SEGMENTS:
+                self._segments = _Segments(self._words, self._options)
+            words, found = self._segments.words_of(text)
+            readings.note(runs, words)
+            flaws |= {int(runs[line]): flaw for line, flaw in found.items()}
+        return flaws
+
+    def _as_lines(self, runs: Rows) -> Iterator[tuple[Rows, bytes]]:
+        """Some of these runs at a time, and their text with a line feed after each."""
+        rows = self._table.enter(*_LINE_FEED).repeat(2 * len(runs))
+        rows[::2] = runs
+        lines = take(self._table.contents(), rows)
+        starts = lines.offsets[::2]
+        cuts = {bisect_left(starts, at) for at in range(0, starts[-1], _CUT_TOGETHER)}
+        for first, end in pairwise(sorted(cuts | {len(runs)})):
+            yield runs[first:end], lines[2 * first : 2 * end].word_bytes.tobytes()
 
 
 def _ask_compiled_code(table: HashTable, run_rows: Rows, size: int, options: WordOptions) -> Lists:
@@ -81,14 +97,15 @@ class _Segments:
         self._readings = Readings()
         self._too_long: dict[int, int] = {}
         """For the few segments that have any: how many of their words are too long to count."""
-        [self._line_feed] = self._enter(*end_to_end(["\n"]))
+        [self._line_feed] = self._enter(*_LINE_FEED)
 
     def words_of(self, runs: bytes) -> tuple[Lists, Flaws]:
         """Cut some runs, a line each, with one call."""
         text, flaws = _decoded(runs)
         segments = self._enter(*segment(rules.normalize(text, self._options), self._options))
         line_ends = np.flatnonzero(segments == self._line_feed).astype(np.int32)
-        for place in np.flatnonzero(np.isin(segments, list(self._too_long))).tolist():
+        flawed = np.flatnonzero(np.isin(segments, list(self._too_long))) if self._too_long else ()
+        for place in flawed:
             undecodable, too_long = flaws.get(line := int(line_ends.searchsorted(place)), (0, 0))
             flaws[line] = undecodable, too_long + self._too_long[segments[place]]
         numbers, places = self._readings.expand(segments)
@@ -98,6 +115,8 @@ class _Segments:
     def _enter(self, data: Bytes, edges: Integers) -> Rows:
         """Give each segment's row, and find the words of those that are new."""
         known, rows = len(self.table), self.table.enter(data, edges)
+        if len(self.table) == known:
+            return rows
         new = self.table.contents()[known:]
         finished = [segmentation.finish(piece, self._options) for piece in new.words()]
         for row in np.flatnonzero(8 * np.diff(new.offsets) > MAX_WORD_BYTES).tolist():

@@ -141,12 +141,14 @@ def scan(
     """Count the runs of a chunk from `at` on, and say how far it got and how many it has seen.
 
     The chunk is `text[1:size + 1]`, with line feeds before and after. The scan ends past `size`,
-    or earlier when the table is full. Unless `starts` is empty, each run's row and start are
-    recorded from `seen` on.
+    or earlier when the table is full or a run outgrows `blanked`. Unless `starts` is empty, each
+    run's row and start are recorded from `seen` on.
     """
     begun = 0  # bytes of a run that the last block left open, now at the start of `blanked`
     while at <= size:
         length = min(BLOCK, (size - at) // 64 * 64 + 64)
+        if begun + length + MARGIN > len(blanked):
+            return at - begun, seen
         _blank_out(text[at : at + length + 3], options, blanked[begun : begun + length])
         edges[0] = 0
         found = _find_edges(blanked, begun, begun + length, edges, 1 if begun else 0)

@@ -54,9 +54,11 @@ class Tokenizer:
         self.options, self._scan_options = options, _scan_options_under(options)
         self._cache_bytes = min(cache_bytes, CACHE_BYTES)
         # Heaps' law, roughly, and a block's worth to spare.
-        self._table = HashTable(min(int(size**0.7), 1 << 14) + scan.BLOCK // 2)
+        self._table = HashTable(
+            min(int(size**0.7), 1 << 14) + scan.BLOCK // 2, min(size, MIB) + scan.BLOCK
+        )
         self._size, self._scanned = size, 0
-        self._blanked = np.empty(0, np.uint8)
+        self._blanked = np.empty(16 * scan.BLOCK, np.uint8)
         self._edges = np.empty(scan.BLOCK + 32, np.int32)
         self._rows, self._starts = np.empty(BATCH, np.int32), _NO_ROWS
         self.words = Vocabulary(self._table)
@@ -117,34 +119,30 @@ class Tokenizer:
         self._pruned_rows, self._pruned_bytes = len(self._table), self._table.nbytes
 
     def _scan(self, chunk: PaddedText, starts: Rows) -> int:
-        if self._table.nbytes > self._pruned_bytes + self._cache_bytes:
+        if self._table.nbytes > self._pruned_bytes + self._cache_bytes and self._has_many_others():
             self._prune()
-        self._blanked = grown(self._blanked, chunk.size + scan.MARGIN, 0)
         at = seen = 0
-        self._table.reserve(0, chunk.size + scan.MARGIN)
         while True:
-            work = (self._blanked, self._edges, self._table.arrays, self._rows, starts)
+            work, start = (self._blanked, self._edges, self._table.arrays, self._rows, starts), at
             at, seen = scan.scan(chunk.buffer, chunk.size, at, self._scan_options, *work, seen)
             if at > chunk.size:
                 self._scanned += chunk.size
                 return seen
-            self._table.reserve_for_rest(self.share_read(at), scan.BLOCK, chunk.size + scan.MARGIN)
+            if at == start:  # The next run may be too long for it.
+                self._blanked = empty(2 * len(self._blanked), np.uint8)
+            self._table.reserve_for_rest(self.share_read(at), scan.BLOCK, len(self._blanked))
 
     def _prune(self) -> None:
         """Find out which of the new runs are words, and forget the others if they are too many."""
         self._refine(np.arange(self._pruned_rows, len(self._table), dtype=np.int32))
         self._pruned_rows, self._pruned_bytes = len(self._table), self._table.nbytes
-        if self._table.nbytes - self.words.nbytes > max(self._cache_bytes, self.words.nbytes):
+        if self._has_many_others():
             self.flush().drop_other_rows()
             self._forget_runs()
 
+    def _has_many_others(self) -> bool:
+        """Whether the rows that are not known to be words outweigh both the cache and the words."""
+        return self._table.nbytes - self.words.nbytes > max(self._cache_bytes, self.words.nbytes)
+
     def _refine(self, candidates: Rows) -> None:
-        """Find the words of those rows that have been seen as runs and have none yet."""
-        runs = empty(len(candidates), np.int32)
-        while len(candidates):
-            done, found, size = self._readings.claim(candidates, self._table.arrays, runs)
-            if found:
-                words, flaws = self._refiner.refine(runs[:found], size)
-                self._readings.note(runs[:found], words)
-                self._flaws |= flaws
-            candidates = candidates[done:]
+        self._flaws |= self._refiner.refine(candidates, self._readings)

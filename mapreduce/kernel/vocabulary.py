@@ -1,5 +1,6 @@
 """The words among a table's rows, and which of them each run stands for."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +14,8 @@ from mapreduce.settings import MIB
 
 _NO_WORD = -1
 _UNREFINED, _NO_WORDS = -1, -2
-_REFINED_TOGETHER = MIB
-"""Bytes of runs refined by one call. The rule needs up to a hundred times their size."""
+_REFINED_TOGETHER = 2 * MIB
+"""Bytes of runs refined by one call."""
 
 
 class Vocabulary:
@@ -95,13 +96,15 @@ class Readings:
     def __init__(self) -> None:
         self._heads, self._several, self._used = np.empty(0, np.int32), np.zeros(1, np.int32), 1
 
-    def claim(self, candidates: Rows, table: Arrays, runs: Rows) -> tuple[int, int, int]:
-        """Fill `runs` with the next batch of candidates that have been seen but have no words yet.
-
-        Say how many candidates that took, how many runs there are, and how many bytes they have.
-        """
-        self._heads = extended(self._heads, int(table.state[0]), _UNREFINED)
-        return _claim(candidates, table, self._heads, runs)
+    def claim(self, candidates: Rows, table: HashTable) -> Iterator[tuple[Rows, int]]:
+        """Batches of the candidates that have been seen but have no words yet, and their bytes."""
+        self._heads = extended(self._heads, len(table), _UNREFINED)
+        runs = empty(len(candidates), np.int32)
+        while len(candidates):
+            done, found, size = _claim(candidates, table.arrays, self._heads, runs)
+            if found:
+                yield runs[:found], size
+            candidates = candidates[done:]
 
     def note(self, runs: Rows, words: Lists) -> None:
         self._heads = extended(self._heads, int(runs.max(initial=0)) + 1, _UNREFINED)
@@ -139,7 +142,7 @@ def _note(runs: Rows, words: Lists, heads: Rows, several: Rows, used: int) -> in
     for i in range(len(runs)):
         first, length = words.firsts[i], words.lengths[i]
         if length < 2:
-            heads[U(runs[i])] = words.rows[U(first)] if length else _NO_WORDS
+            heads[U(runs[i])] = words.rows[U(first)] if length > 0 else _NO_WORDS
             continue
         heads[U(runs[i])], several[U(used)] = _NO_WORDS - used, length
         for j in range(length):
