@@ -20,7 +20,7 @@ def cache_bytes_for(threads: int) -> int:
 
 def text_of(chunk: Chunk) -> tokenizer.PaddedText:
     """A chunk as the kernel takes it."""
-    return tokenizer.PaddedText(np.frombuffer(chunk.buffer, np.uint8), chunk.size)
+    return tokenizer.PaddedText(chunk.buffer, chunk.size)
 
 
 class Passage:

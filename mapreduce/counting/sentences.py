@@ -34,10 +34,10 @@ def sentence_ends(chunk: Chunk, options: WordOptions, after_line: bool) -> Integ
     A mark that can be no part of a word is blanked out, so that it ends a run, in Chinese too.
     """
     # The buffer starts with a line feed, whether or not the text before it ended in one.
-    found = list(_ENDS.finditer(chunk.buffer, not after_line, 1 + chunk.size))
+    found = list(_ENDS.finditer(text := chunk.buffer.data, not after_line, 1 + chunk.size))
     if options.rule != "whitespace":
         for start, end in (mark.span() for mark in found if mark[0] != b"\n"):
-            chunk.buffer[start:end] = b" " * (end - start)
+            text[start:end] = b" " * (end - start)
     return np.array([mark.end() - 1 for mark in found], np.int64)
 
 

@@ -5,12 +5,12 @@ from itertools import groupby
 
 import numpy as np
 
-from mapreduce.counts import Integers
+from mapreduce.counts import Bytes, Integers
 from mapreduce.engine.job import LONGEST_UNCUT, MARGIN, NO_INTEGERS, UNLIMITED, Chunk, Cuts
 from mapreduce.settings import KIB, MIB
 from mapreduce.sources.splits import Block, Labels
 
-_LINE_FEEDS = b"\n" * MARGIN
+_LINE_FEED = 10
 _TAIL = 256
 
 
@@ -19,7 +19,7 @@ def chunk_bytes_for(threads: int, memory: int, is_compiled: bool = False) -> int
 
     Each chunk costs some Python, under the GIL. Beside compiled code, that is worth keeping rare.
     """
-    return min(4 * MIB if is_compiled else 512 * KIB, 64 * MIB // threads, memory // 64)
+    return min(8 * MIB if is_compiled else 512 * KIB, 128 * MIB // threads, memory // 64)
 
 
 def read_chunks(
@@ -40,7 +40,7 @@ def read_chunks(
 
     def chunk(cut: int, in_unit: bool = False) -> Chunk:
         records = int(ends.searchsorted(cut)) + 1
-        buffer[1 + cut : 1 + cut + MARGIN] = _LINE_FEEDS
+        buffer[1 + cut : 1 + cut + MARGIN] = _LINE_FEED
         inside = np.minimum(ends[:records], cut + 1)
         return Chunk(
             buffer,
@@ -56,6 +56,8 @@ def read_chunks(
         )
 
     for block in blocks:
+        # A chunk of one document is the quickest to count, so a large one takes in no other.
+        is_apart = 4 * filled > size and block.documents[0] != documents[-1]
         ends = np.concatenate([ends, np.asarray(block.ends, np.int64) + filled, [UNLIMITED]])
         documents = np.concatenate([documents, np.asarray(block.documents, np.int64)])
         if block.groups is not None:
@@ -64,13 +66,15 @@ def read_chunks(
             field_ends = np.concatenate([field_ends, np.asarray(block.field_ends) + filled])
         while True:
             cut, in_unit = _forced_cut(buffer, filled, cuts)
+            if is_apart and not cut:
+                cut, is_apart = filled, False
             if cut or filled == size:
                 cut = cut or _last_end(ends, size) or _last_cut(buffer, 0, size, cuts)
-                rest = buffer[1 + cut : 1 + filled]
+                rest = buffer[1 + cut : 1 + filled].copy()
                 if cut:
                     yield chunk(cut, in_unit)
                     done = int(ends.searchsorted(cut, "right"))
-                    before = int(np.argmax(documents[: done + 1] == documents[done]))
+                    before = int(documents.searchsorted(documents[done]))
                     offset = cut - int(ends[before - 1]) if before else offset + cut
                     ends, documents, groups = ends[done:] - cut, documents[done:], groups[done:]
                     field_ends = field_ends[field_ends > cut] - cut
@@ -78,12 +82,12 @@ def read_chunks(
                     size = min(4 * size, usual) if size < usual else 2 * size
                     buffer = _buffer(size)
                 buffer[1 : 1 + len(rest)], filled = rest, len(rest)
-            elif got := block.fill(buffer, 1 + filled, 1 + size):
+            elif got := block.fill(buffer.data[1 + filled : 1 + size]):
                 filled += got
             else:
                 break
         if not block.is_open:
-            buffer[1 + filled] = 10
+            buffer[1 + filled] = _LINE_FEED
             ends[-1] = filled = filled + 1
     if filled:
         yield chunk(filled)
@@ -115,9 +119,10 @@ def with_lead(
         offset = 0
 
 
-def _buffer(size: int) -> bytearray:
-    buffer = bytearray(1 + size + MARGIN)
-    buffer[0] = 10
+def _buffer(size: int) -> Bytes:
+    """A bytearray would be cleared, and so fetched from the system, under the GIL."""
+    buffer = np.empty(1 + size + MARGIN, np.uint8)
+    buffer[0] = buffer[-MARGIN:] = _LINE_FEED
     return buffer
 
 
@@ -127,14 +132,14 @@ def _last_end(ends: Integers, size: int) -> int:
     return int(ends[whole - 1]) if whole and 2 * ends[whole - 1] > size else 0
 
 
-def _last_cut(buffer: bytearray, first: int, end: int, cuts: Cuts) -> int:
+def _last_cut(buffer: Bytes, first: int, end: int, cuts: Cuts) -> int:
     for start in (max(end - _TAIL, first), first):
-        if cut := cuts.last(buffer[1 + start : 1 + end]):
+        if cut := cuts.last(buffer[1 + start : 1 + end].tobytes()):
             return start + cut
     return 0
 
 
-def _forced_cut(buffer: bytearray, size: int, cuts: Cuts) -> tuple[int, bool]:
+def _forced_cut(buffer: Bytes, size: int, cuts: Cuts) -> tuple[int, bool]:
     """Where the first stretch of LONGEST_UNCUT bytes with no cut starts, or else a place in it.
 
     So unspaced text gets the same cuts whatever the buffer's size. 0 if there is no such stretch.
@@ -142,6 +147,6 @@ def _forced_cut(buffer: bytearray, size: int, cuts: Cuts) -> tuple[int, bool]:
     start = 0
     while size - start >= LONGEST_UNCUT:
         if not (cut := _last_cut(buffer, start, start + LONGEST_UNCUT, cuts)):
-            return (start, False) if start else cuts.forced(buffer[1 : 1 + LONGEST_UNCUT])
+            return (start, False) if start else cuts.forced(buffer[1:][:LONGEST_UNCUT].tobytes())
         start = cut
     return 0, False

@@ -8,7 +8,7 @@ from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
-from mapreduce.counts import Integers
+from mapreduce.counts import Bytes, Integers
 from mapreduce.progress import Progress
 from mapreduce.settings import MIB
 from mapreduce.trace import Sample, Trail
@@ -28,7 +28,7 @@ class Chunk(NamedTuple):
     a row of a table.
     """
 
-    buffer: bytearray
+    buffer: Bytes
     """The text is `buffer[1:size + 1]`, with a line feed before it and MARGIN after it."""
     size: int
     ends: Integers
@@ -54,12 +54,12 @@ class Chunk(NamedTuple):
 
     @property
     def text(self) -> memoryview:
-        return memoryview(self.buffer)[1 : 1 + self.size]
+        return self.buffer.data[1 : 1 + self.size]
 
     @property
     def needless_line_feeds(self) -> int:
         """The line feed after a record ends a line only if the record left one open."""
-        lasts = np.frombuffer(self.buffer, np.uint8)[self.ends[self.ends <= self.size] - 1]
+        lasts = self.buffer[self.ends[self.ends <= self.size] - 1]
         return int(np.count_nonzero(lasts == 10))
 
 
@@ -70,10 +70,10 @@ class Cuts(Protocol):
     def reach(self) -> int:
         """How many units, such as words, a map task must see of the text before its split."""
 
-    def last(self, text: bytes | bytearray) -> int:
+    def last(self, text: bytes) -> int:
         """The last place where this text can be cut without harm, or 0."""
 
-    def forced(self, text: bytes | bytearray) -> tuple[int, bool]:
+    def forced(self, text: bytes) -> tuple[int, bool]:
         """Where to cut LONGEST_UNCUT bytes with no such place, or 0; and if that is in a unit."""
 
     def units(self, text: bytes) -> int:

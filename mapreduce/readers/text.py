@@ -6,11 +6,14 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache, lru_cache, partial
-from typing import IO, NamedTuple, Protocol
+from typing import IO, NamedTuple, Protocol, TypeVar, cast
 
 from mapreduce.options.reading import Insisted
 from mapreduce.readers.charsets import added_by_windows, guess, named_by
 from mapreduce.readers.parsed import Parsed, Request, UnreadableError, preview_of
+
+Data = bytes | memoryview
+D = TypeVar("D", bound=Data)
 
 HEAD = 64 * 1024
 _SAMPLE = 64 * HEAD
@@ -187,25 +190,22 @@ class Decoder:
     def preview(self) -> str:
         return self.encoding.preview(self._sample)
 
-    def leaves_unchanged(self, buffer: bytearray, start: int, end: int) -> bool:
-        """Whether these next bytes need no `convert`. Asking copies nothing."""
-        block = memoryview(buffer)[start:end]
-        if self._at_start or (self._strips_colours and has_escape(block)):
-            return False
-        if self._is_decided:
-            return self.encoding.name == "utf-8"
-        return _is_ascii(block)
+    def convert(self, raw: D, rest: IO[bytes] | None = None) -> D | bytes:
+        """The next bytes as UTF-8. Unless they are the last, more may be taken from the `rest`.
 
-    def convert(self, block: bytes, rest: IO[bytes] | None = None) -> bytes:
-        """The next bytes as UTF-8. Unless they are the last, more may be taken from the `rest`."""
-        if rest and not self._is_decided and not _is_ascii(block):
-            block = self._decide(block, rest)
-        if rest and self._strips_colours and (self._at_start or _ESCAPE in block):
-            block += rest.readline(HEAD)  # So that no mark and no colour code is cut.
-        plain = block
-        if self.encoding.name != "utf-8" and (self._is_decided or not block.isascii()):
+        Bytes that need no change are not copied: the answer is then the same object.
+        """
+        block: D | bytes = raw
+        if self._strips_colours and (self._at_start or has_escape(raw)):
+            # So that no mark and no colour code is cut.
+            block = bytes(raw) + (rest.readline(HEAD) if rest else b"")
+        is_ascii = not self._is_decided and _is_ascii(block)
+        if rest and not (self._is_decided or is_ascii) and (more := self._decide(block, rest)):
+            block = b"".join([block, more])
+        plain: D | bytes = block
+        if not is_ascii and self.encoding.name != "utf-8":
             plain = self._decoded(block, final=not rest).encode(errors="replace")
-        if self._strips_colours:
+        if self._strips_colours and isinstance(plain, bytes):
             plain = without_colours(plain)
         self.is_verbatim &= plain is block
         at_start, self._at_start = self._at_start, False
@@ -215,31 +215,31 @@ class Decoder:
         """A whole file as a string. Here faults in UTF-8 are counted too."""
         return self._decoded(data, final=True).removeprefix("\ufeff")
 
-    def repaired(self, converted: bytes) -> str:
+    def repaired(self, converted: Data) -> str:
         """Whole lines from `convert` as a string. Their faults are counted."""
-        return self._without_marks(converted.decode(errors="lexmill.mark"))
+        return self._without_marks(str(converted, errors="lexmill.mark"))
 
     def _may_learn_more(self) -> bool:
         head, encoding = self._head, self.encoding
         is_guess = encoding.guessed and 0 not in head and not head.isascii()
         return is_guess or _reads_as_ascii(head, encoding)
 
-    def _decide(self, block: bytes, rest: IO[bytes]) -> bytes:
-        """Decide at the first block that is not ASCII. Give it back, with any more that it took."""
+    def _decide(self, block: Data, rest: IO[bytes]) -> bytes:
+        """Decide at the first block that is not ASCII. Give what it took of the `rest` for that."""
+        more = b""
         if self.file:
             self.encoding, sample = _encoding_of_file(self.file, self._chosen, self._label)
         else:
-            more = rest.read(_SAMPLE)
+            more = rest.read(_SAMPLE) + rest.readline(HEAD)
             self.encoding, sample = _decided(lambda: [block, more], self._chosen, self._label)
             if rest.seekable():
                 rest.seek(-len(more), 1)
-            else:
-                block += more
+                more = b""
         self._is_decided = True
         self._sample = sample if self.encoding.guessed else self._head
-        return block
+        return more
 
-    def _decoded(self, block: bytes, final: bool) -> str:
+    def _decoded(self, block: Data, final: bool) -> str:
         name = self.encoding.name
         self._codec = self._codec or codecs.getincrementaldecoder(name)("lexmill.mark")
         try:
@@ -281,9 +281,9 @@ class Decoded(NamedTuple):
         return Parsed(text, self.format, name, notes, self.undecodable, lost, guessed=guessed)
 
 
-def without_mark(data: bytes) -> bytes:
+def without_mark(data: D) -> D:
     """UTF-8 without its byte order mark."""
-    return data.removeprefix(codecs.BOM_UTF8)
+    return cast(D, data[3:]) if data[:3] == codecs.BOM_UTF8 else data
 
 
 def without_colours(lines: bytes) -> bytes:
@@ -291,8 +291,10 @@ def without_colours(lines: bytes) -> bytes:
     return _TERMINAL_CODE.sub(b"", lines) if _ESCAPE in lines else lines
 
 
-def has_escape(block: memoryview) -> bool:
-    """Whether it may have a terminal's codes. Python's own search would hold the GIL."""
+def has_escape(block: Data) -> bool:
+    """Whether it may have a terminal's codes. A view is searched without the GIL."""
+    if isinstance(block, bytes):
+        return _ESCAPE in block
     import numpy as np
 
     return bool(_memchr()(np.frombuffer(block, np.uint8).ctypes.data, _ESCAPE, len(block)))
@@ -306,7 +308,7 @@ def _memchr() -> Callable[[int, int, int], int | None]:
     return kind(("memchr", ctypes.CDLL("msvcrt" if os.name == "nt" else None)))
 
 
-def _is_ascii(block: bytes | memoryview) -> bool:
+def _is_ascii(block: Data) -> bool:
     """As `bytes.isascii`, but quicker on a long block, and without the GIL."""
     import numpy as np
 
@@ -330,7 +332,7 @@ def _encoding_of_file(
 
 
 def _decided(
-    blocks: Callable[[], Iterable[bytes]], chosen: str | None, label: str | None
+    blocks: Callable[[], Iterable[Data]], chosen: str | None, label: str | None
 ) -> tuple[Encoding, bytes]:
     """The encoding of a text, and the sample that told it. Only a guess needs a long one."""
     with suppress(UnreadableError):
@@ -344,15 +346,16 @@ def _decided(
     return encoding_of(b"ASCII", chosen), b""
 
 
-def _from_first_accent(blocks: Iterable[bytes], size: int) -> bytes:
+def _from_first_accent(blocks: Iterable[Data], size: int) -> bytes:
     import numpy as np
 
     sample = bytearray()
     for block in blocks:
         if sample:
-            sample += block
-        elif not block.isascii():
-            sample += block[int((np.frombuffer(block, np.uint8) >= 0x80).argmax()) :]
+            sample += block[:size]
+        elif not _is_ascii(block):
+            first = int((np.frombuffer(block, np.uint8) >= 0x80).argmax())
+            sample += block[first : first + size]
         if len(sample) >= size:
             break
     return bytes(sample[:size])

@@ -18,10 +18,10 @@ class WordCuts(NamedTuple):
     options: WordOptions
     reach: int = 0
 
-    def last(self, text: bytes | bytearray) -> int:
+    def last(self, text: bytes) -> int:
         return last_cut(text, self.options)
 
-    def forced(self, text: bytes | bytearray) -> tuple[int, bool]:
+    def forced(self, text: bytes) -> tuple[int, bool]:
         """Where to cut a megabyte or so that has no `last_cut`, and whether that is in a word.
 
         The cut is between two segments near the middle. Failing that, it is inside a word so long
@@ -48,7 +48,7 @@ class WordCuts(NamedTuple):
         return len(words(text.decode(errors="replace"), self.options))
 
 
-def last_cut(text: bytes | bytearray, options: WordOptions) -> int:
+def last_cut(text: bytes, options: WordOptions) -> int:
     """The last place where this UTF-8 can be cut without changing a word, or 0."""
     cut = text.rfind(b"\n") + 1
     # Not after the last byte: a line feed may follow, and lines are counted too.

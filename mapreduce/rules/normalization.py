@@ -43,7 +43,7 @@ def nfc(text: str) -> str:
     return unicodedata.normalize("NFC", _MANY_MARKS.sub(_in_canonical_order, text))
 
 
-def decoded(text: bytes | bytearray) -> tuple[str, int]:
+def decoded(text: bytes) -> tuple[str, int]:
     """UTF-8 with U+FFFD for each byte that is none, and how many of those there were."""
     try:
         return text.decode(), 0

@@ -15,8 +15,8 @@ if TYPE_CHECKING:  # A crawl starts before NumPy has loaded.
 FIRST_GROUP = 1 << 61
 
 Row = dict[str, Any]
-Fill = Callable[[bytearray, int, int], int]
-"""Puts more text into `buffer[start:end]`, and says how much. 0 is the end."""
+Fill = Callable[[memoryview], int]
+"""As `readinto`: it puts more text into a space, and says how much. 0 is the end."""
 
 
 class Block(NamedTuple):
@@ -94,10 +94,10 @@ def fill_from_memory(text: bytes | memoryview) -> Fill:
 
     rest = np.frombuffer(text, np.uint8)
 
-    def fill(buffer: bytearray, start: int, end: int) -> int:
+    def fill(space: memoryview) -> int:
         nonlocal rest
-        some, rest = rest[: end - start], rest[end - start :]
-        np.frombuffer(buffer, np.uint8)[start : start + len(some)] = some
+        some, rest = rest[: len(space)], rest[len(space) :]
+        np.frombuffer(space, np.uint8, len(some))[:] = some
         return len(some)
 
     return fill
@@ -111,11 +111,11 @@ def fill_from(texts: list[Extent]) -> Fill:
         return fill_from_memory(b"\n".join([text[a:b] for text, a, b in texts]))  # type: ignore[misc]
     file: io.FileIO | io.BytesIO | None = None
 
-    def fill(buffer: bytearray, start: int, end: int) -> int:
+    def fill(space: memoryview) -> int:
         nonlocal at, file
         try:
             file = file or texts[0].open()
-            got = file.readinto(memoryview(buffer)[start : min(end, start + stop - at)]) or 0
+            got = file.readinto(space[: stop - at]) or 0
         except OSError as error:
             raise InputError(f"{source!s} cannot be read again: {error.strerror}.") from None
         at += got

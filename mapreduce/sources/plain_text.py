@@ -53,12 +53,12 @@ class TextStream(Stream):
 
     def keep(self, context: Context) -> Document:
         """A file that is UTF-8 as it stands is left where it lies."""
-        buffer = bytearray(_BLOCK)
+        space = memoryview(bytearray(_BLOCK))
 
         def pieces() -> Iterator[memoryview]:
-            while got := self._fill(buffer, 0, _BLOCK):
+            while got := self._fill(space):
                 context.progress.check()
-                yield memoryview(buffer)[:got]
+                yield space[:got]
 
         if self._path and all(self._decoder.is_verbatim for _ in pieces()):
             start = self._decoder.mark_size
@@ -73,17 +73,16 @@ class TextStream(Stream):
         if self._stream:
             self._stream.close()
 
-    def _fill(self, buffer: bytearray, start: int, end: int) -> int:
+    def _fill(self, space: memoryview) -> int:
         # The first bytes are copied several times as they are converted, so they are few.
-        space = memoryview(buffer)[start : end if self.bytes_given else min(end, start + HEAD)]
+        space = space if self.bytes_given else space[:HEAD]
         try:
             while not (got := self._converted.readinto(space)) and not self._ended:
                 self._stream = stream = self._stream or self._open()
                 got = stream.readinto(space)  # type: ignore[attr-defined]
-                if got and self._decoder.leaves_unchanged(buffer, start, start + got):
+                self._ended, raw = not got, space[:got]
+                if (converted := self._decoder.convert(raw, stream if got else None)) is raw:
                     break
-                self._ended = not got
-                converted = self._decoder.convert(bytes(space[:got]), stream if got else None)
                 self._converted = io.BytesIO(converted)
         except UnreadableError as error:
             self._error, self._ended, got = error, True, 0

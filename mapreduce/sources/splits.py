@@ -182,8 +182,8 @@ class SplitReader:
     def _telling(self, fill: Fill, stream: Stream | None = None) -> Fill:
         """Have the progress move while one large input is read."""
 
-        def told(buffer: bytearray, start: int, end: int) -> int:
-            got = fill(buffer, start, end)
+        def told(space: memoryview) -> int:
+            got = fill(space)
             self._within += 0 if stream else got
             self._tell(stream)
             return got

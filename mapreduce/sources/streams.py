@@ -63,8 +63,8 @@ class _Prefetched(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        self._size = min(max(self._size, len(buffer)), 4 * MIB)  # As much as its reader takes.
-        while not (got := self._fill(buffer, 0, len(buffer))) and (block := self._coming.result()):
+        self._size = min(max(self._size, len(buffer)), 16 * MIB)  # As much as its reader takes.
+        while not (got := self._fill(buffer)) and (block := self._coming.result()):
             self._fill = fill_from_memory(block)
             self._coming = self._thread.submit(self._rest.read, self._size)
         return got
@@ -118,4 +118,4 @@ class Budget:
 
     def metered(self, stream: IO[bytes], name: str) -> "io.BufferedReader[_Watched]":
         """The stream, with each byte that is read from it counted as unpacked."""
-        return watched(stream, lambda size: self.add_unpacked(name, size), most=4 * MIB)
+        return watched(stream, lambda size: self.add_unpacked(name, size), most=16 * MIB)

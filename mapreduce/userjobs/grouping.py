@@ -27,11 +27,11 @@ class LineCuts:
 
     reach = 0
 
-    def last(self, text: bytes | bytearray) -> int:
+    def last(self, text: bytes) -> int:
         # A CR at the very end may be half of a line end.
         return max(text.rfind(b"\n"), text.rfind(b"\r", 0, -1)) + 1
 
-    def forced(self, text: bytes | bytearray) -> tuple[int, bool]:
+    def forced(self, text: bytes) -> tuple[int, bool]:
         """A mapper gets each line whole, however long it is."""
         return 0, False
 

@@ -126,6 +126,12 @@ def test_nested_keys_and_lists(format, write):
     assert bag(scanned(format, data)[0][0]) == bag("red user bot one two")
 
 
+def test_keys_that_are_data_make_no_more_fields_however_many_blocks_there_are(monkeypatch):
+    monkeypatch.setattr(lines, "BLOCK", 1000)
+    texts, _, summary = scanned("jsonl", as_jsonl({f"user{n}": "den"} for n in range(9000)))
+    assert (texts.count("den"), len(summary.fields)) == (9000, 257)
+
+
 def test_json_rows_need_not_have_one_shape():
     rows = [{"a": "red"}] * 20_000 + [{"a": ["fox", 1]}, {"b": {"c": "cut \ud83d"}}]
     rows += [{f"key{n}": "den"} for n in range(1000)]
@@ -229,6 +235,36 @@ def test_a_later_part_names_a_bad_row_by_its_line_in_the_file(format, head, row)
     data = head + row * 200_000 + "oops\n" + row
     summary = scanned(format, data, part=(len(data) // 2, len(data)))[2]
     assert "line 200,002 " in summary.problem
+
+
+@pytest.mark.parametrize("format", ["jsonl", "csv"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("part", [None, (0, 10**9)])
+@pytest.mark.parametrize(("block", "piece"), [(10**6, 3000), (20_000, 100), (500, 3000)])
+def test_bad_rows_cost_only_themselves_in_blocks_of_any_size(
+    format, encoding, part, block, piece, monkeypatch
+):
+    monkeypatch.setattr(lines, "BLOCK", block)
+    monkeypatch.setattr(lines, "PIECE", piece)
+    texts = [f'é {n}\n"so",' * (9000 if n == 2000 else n % 7 + 1) for n in range(4000)]
+    rows = [{"id": n, "text": text} for n, text in enumerate(texts)]
+    header = "id,text\r\n" if format == "csv" else ""
+    runs = [WRITERS[format](rows[n : n + 1500]).removeprefix(header) for n in (0, 1500, 3000)]
+    data = header + "a,bad,row\n".join(runs)
+    found, _, summary = scanned(format, data.encode(encoding), part=part)
+    same = found == texts
+    assert same
+    places = [n for n, line in enumerate(data.split("\n"), 1) if line == "a,bad,row"]
+    assert [bad.split()[1] for bad in summary.first_bad] == [f"{n:,}" for n in places]
+
+
+def test_python_reads_only_the_rows_near_a_bad_one():
+    data = '{"text": "a"}\n' * 50_000
+    reader = TableReader()
+    reader.block_bytes = 10**7
+    batches = list(reader.batches("jsonl", io.BytesIO(f"{data}oops\n{data}".encode())))
+    assert (reader.summary.rows, reader.summary.bad_rows) == (100_000, 1)
+    assert max(len(batch.numbers) for batch in batches) < 20_000
 
 
 def test_tsv_that_quotes_nothing_keeps_its_quotation_marks_in_every_part():

@@ -9,7 +9,7 @@ import mapreduce
 from mapreduce.context import Context
 from mapreduce.documents import Upload
 from mapreduce.errors import InputError
-from mapreduce.readers.text import Decoder, encoding_of
+from mapreduce.readers.text import HEAD, Decoder, encoding_of
 from mapreduce.sources.files import read_bytes, read_files, read_list
 from mapreduce.spool import Spool
 from tests.readers.making import FRENCH, PNG, RUSSIAN, bag, read_one, saved
@@ -216,3 +216,10 @@ def test_a_choice_for_a_document_that_is_not_there_gets_a_note(tmp_path, call):
         notes = " ".join(mapreduce.count([one, other], **options).notes)
     assert notes.count("No document is called") == 1
     assert "'typo.txt'" in notes
+
+
+@pytest.mark.parametrize("name", ["menu.txt", "menu.txt.gz"])
+def test_the_first_accent_may_be_in_the_line_that_the_head_ends_in(tmp_path, name):
+    data = b"soup\n" * (HEAD // 5 - 1) + "soupe du jour, crème brûlée et café\n".encode("cp1252")
+    (path := tmp_path / name).write_bytes(gzip.compress(data) if "gz" in name else data)
+    assert mapreduce.count(path, n=1)["crème"] == 1

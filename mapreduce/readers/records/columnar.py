@@ -36,15 +36,16 @@ def columns(stream: IO[bytes], reader: TableReader) -> Iterator[RawBatch]:
 def _parquet(source: IO[bytes], reader: TableReader) -> Iterator[RawBatch]:
     file = pyarrow.parquet.ParquetFile(
         source,
-        buffer_size=MIB,
+        buffer_size=max(reader.block_bytes // 4, MIB),
         pre_buffer=False,
         page_checksum_verification=True,
         coerce_int96_timestamp_unit="us",  # Nanoseconds reach only from 1677 to 2262.
     )
-    empty = RawBatch.of_table(pa.RecordBatch.from_pylist([], file.schema_arrow))
+    schema = file.schema_arrow
+    empty = RawBatch.of_table(pa.RecordBatch.from_pylist([], schema))
     reader.choose(empty)
     reader.require()
-    names = _needed(file.schema_arrow, empty, reader)
+    names = _needed(schema, empty, reader)
     if reader.wanted is None and (first := next(file.iter_batches(SAMPLE_ROWS, None, names), None)):
         reader.choose(RawBatch.of_table(first))
     offset = 0  # Near enough to where a group lies, and never past the file's end.

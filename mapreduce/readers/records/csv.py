@@ -14,8 +14,9 @@ import pyarrow.csv
 from mapreduce.readers.records.columns import RawBatch
 from mapreduce.readers.records.header import reach
 from mapreduce.readers.records.layout import Layout, bare_row, layout_of, quoted_row
-from mapreduce.readers.records.lines import LONGEST_ROW, TextBlocks, count_of
+from mapreduce.readers.records.lines import LONGEST_ROW, TextBlocks, after_last_line, count_of
 from mapreduce.readers.records.reader import TableReader
+from mapreduce.readers.text import Data
 
 _QUOTES = re.compile(rb'"+')
 _REST_OF_ROW = re.compile(rb'[^"]*+"(?:[^"\n]++|"[^"]*+")*+\n')
@@ -49,28 +50,37 @@ class _Table:
         self._cell_edges = f"{separator}\r\n".encode()
 
     def batches(self) -> Iterator[RawBatch]:
-        lines_above = self._layout.lines_above if self._reader.start == 0 else 0
         lines, has_quotes = self._lines, not self._layout.is_bare and b'"' in self._lines.head
-        for block in lines.blocks(self._row_start if has_quotes else None):
-            if self._passed < lines_above:
-                above = io.BytesIO(block)
-                for _ in range(lines_above):
-                    above.readline() or lines.next_line()
-                self._passed = lines_above
-                lines.give_back([rest] if (rest := above.read()) else [])
-                continue
+        for block in lines.blocks(
+            self._row_start if has_quotes else None, self._layout.lines_above
+        ):
             block = self._layout.standard(block)
-            cut = block.rfind(b"\n") + 1 if self._layout.is_bare else _end_of_rows(block)
+            cut = self._end_of_sound_rows(block)
             if cut and (raw := self._by_arrow(memoryview(block)[:cut])):
                 self._passed += count_of(b"\n", memoryview(block)[:cut])
                 lines.give_back([block[cut:]])
                 yield raw
-            else:
+            elif not lines.divide(block):
                 yield self._by_python(block)
 
+    def _end_of_sound_rows(self, block: Data) -> int:
+        """The end of the last line that an even number of quotation marks precede.
+
+        It is 0 if Arrow, which forgives any use of those, might read them other than Python does.
+        """
+        end = after_last_line(block, len(block))
+        if self._layout.is_bare:
+            return end
+        data = np.frombuffer(block, np.uint8)
+        quotes = np.flatnonzero(data == ord('"'))
+        while (count := quotes.searchsorted(end)) % 2:
+            end = after_last_line(block, quotes[count - 1])
+        # Before the first byte comes the last of these rows, a line feed.
+        data, quotes = data[:end], quotes[:count]
+        beside = np.concatenate([data[quotes[::2] - 1], data[quotes[1::2] + 1]])
+        return 0 if beside.tobytes().translate(None, self._cell_edges + b'"') else end
+
     def _by_arrow(self, block: memoryview) -> RawBatch | None:
-        if not self._layout.is_bare and self._has_stray_quotes(block):
-            return None
         at_once = pyarrow.csv.ReadOptions(
             use_threads=False, block_size=len(block) + 1, column_names=self._layout.names
         )
@@ -84,16 +94,7 @@ class _Table:
                 return RawBatch.of_table(table)
         return None
 
-    def _has_stray_quotes(self, block: memoryview) -> bool:
-        """Whether Arrow, which forgives any use of quotes, might read it other than Python does."""
-        data = np.frombuffer(block, np.uint8)
-        quotes = np.flatnonzero(data == ord('"'))
-        edges = self._cell_edges + b'"'
-        # Before the block's first byte comes its last, a line feed.
-        beside = np.concatenate([data[quotes[::2] - 1], data[quotes[1::2] + 1]])
-        return bool(beside.tobytes().translate(None, edges))
-
-    def _by_python(self, block: bytes) -> RawBatch:
+    def _by_python(self, block: Data) -> RawBatch:
         """The rows that start in the block. The last may go on for any number of lines."""
         # `splitlines` would also cut at a form feed, and at others.
         lines = io.StringIO(self._lines.decoded(block), newline="\n").readlines()
@@ -162,13 +163,3 @@ class _Table:
                 return row.end() if (row := _REST_OF_ROW.match(window)) else None
             has_flipped = not has_flipped
         return None
-
-
-def _end_of_rows(block: bytes) -> int:
-    """The end of the last line that an even number of quotation marks precede, or 0."""
-    end = block.rfind(b"\n") + 1
-    odd = count_of(b'"', memoryview(block)[:end]) % 2
-    while odd:
-        start = block.rfind(b"\n", 0, block.rfind(b'"', 0, end)) + 1
-        odd, end = (odd + block.count(b'"', start, end)) % 2, start
-    return end

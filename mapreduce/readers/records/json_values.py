@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from mapreduce.readers.records.lines import LONGEST_ROW, too_long
+from mapreduce.readers.text import Data
 
 Row = dict[str, Any]
 T = TypeVar("T")
@@ -20,7 +21,7 @@ _OPENING = re.compile(r'\{\s*+"[^"]*+"')
 class Values:
     """JSON that comes in pieces, parsed one row at a time."""
 
-    def __init__(self, pieces: Iterator[bytes]) -> None:
+    def __init__(self, pieces: Iterator[Data]) -> None:
         self._pieces = pieces
         self._decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
         self._text, self._at, self._has_ended = "", 0, False

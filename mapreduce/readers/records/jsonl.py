@@ -18,6 +18,7 @@ from mapreduce.readers.records.columns import SAMPLE_ROWS, RawBatch, plain_numbe
 from mapreduce.readers.records.json_values import DECODER, Row, Values
 from mapreduce.readers.records.lines import TextBlocks, count_of
 from mapreduce.readers.records.reader import TableReader
+from mapreduce.readers.text import Data
 
 _NOT_BY_LINE = re.compile(rb"\s*+(?:\[\s*+[{\]]|\{\s*?\n)")
 _ROWS_IN_A_BATCH = 2000
@@ -45,10 +46,12 @@ def _by_line(lines: TextBlocks, reader: TableReader) -> Iterator[RawBatch]:
     reader.choose(_batch_of(sample, reader))
     options, passed = _options_for(sample, reader), 0
     for block in lines.blocks():
-        count = count_of(b"\n", block) + (not block.endswith(b"\n"))
+        count = count_of(b"\n", block) + (block[-1:] != b"\n")
         table = options and _table(block, options)
-        if table is not None and table.num_rows == count and not reader.query.dicts:
+        if table is not None and table.num_rows == count:
             yield RawBatch.of_table(table)
+        elif lines.divide(block):
+            continue
         else:
             rows = []
             for number, line in enumerate(lines.decoded(block).split("\n"), passed + 1):
@@ -77,7 +80,7 @@ def _row(line: str) -> Row | None:
 def _options_for(rows: list[Row], reader: TableReader) -> pyarrow.json.ParseOptions | None:
     """A schema is always given: left to infer one, Arrow rewrites the strings that are dates."""
     names = reader.summary.fields
-    if not rows or len(names) > _MOST_COLUMNS:
+    if not rows or reader.query.dicts or len(names) > _MOST_COLUMNS:
         return None
     # Other keys can be passed over if each wanted field is one column, which has been seen.
     # That saves over a third of the parse for rows with a few other keys.
@@ -97,7 +100,7 @@ def _shaped_like(rows: list[Row], unexpected: str) -> pyarrow.json.ParseOptions 
     return pyarrow.json.ParseOptions(schema, unexpected_field_behavior=unexpected)
 
 
-def _table(block: bytes, options: pyarrow.json.ParseOptions) -> pa.Table | None:
+def _table(block: Data, options: pyarrow.json.ParseOptions) -> pa.Table | None:
     at_once = pyarrow.json.ReadOptions(use_threads=False, block_size=len(block) + 1)
     with suppress(pa.ArrowException):
         table = pyarrow.json.read_json(pa.py_buffer(block), at_once, options)
@@ -179,13 +182,16 @@ def _with_labels(raw: RawBatch, beside: Row, reader: TableReader) -> RawBatch:
 def _batch_of(rows: list[Row], reader: TableReader, prefix: str = "") -> RawBatch:
     """Rows of any shape, as columns of strings."""
     cells: defaultdict[str, dict[int, list[str]]] = defaultdict(dict)
+    names = set(reader.summary.fields)
     named = *reader.query.text, *reader.query.fields, f"{prefix}text"
     asked = tuple(f"{name}.".casefold() for name in named)
     for number, row in enumerate(rows):
         for name, value in _leaves(row, asked, prefix):
-            full = len(cells) >= _MOST_COLUMNS and name not in cells
-            if full and not f"{name}.".casefold().startswith(asked):
-                name = _OTHER_KEYS
+            if name not in names:
+                if len(names) < _MOST_COLUMNS or f"{name}.".casefold().startswith(asked):
+                    names.add(name)
+                else:
+                    name = _OTHER_KEYS
             cell = cells[name]
             if value is not None:
                 cell.setdefault(number, []).append(value)

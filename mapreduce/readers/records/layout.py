@@ -4,7 +4,7 @@ import importlib.util
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, count, islice, tee
+from itertools import accumulate, chain, islice, tee
 from types import ModuleType
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from mapreduce.readers.records.header import (
     reach,
 )
 from mapreduce.readers.records.reader import TableReader
+from mapreduce.readers.text import D
 
 _SAMPLE_CHARACTERS = 256 * 1024
 _FEWEST_SAMPLE_ROWS = 6
@@ -56,14 +57,12 @@ class Layout(NamedTuple):
     has_backslashes: bool
     """A quotation mark inside a cell has a backslash before it, as Spark writes it."""
 
-    def standard(self, block: bytes) -> bytes:
+    def standard(self, block: D) -> D | bytes:
         """Whole lines of the file, with inner quotation marks doubled. The length is the same."""
-        return (
-            _doubled(block.decode("latin-1")).encode("latin-1") if self.has_backslashes else block
-        )
+        return _doubled(str(block, "latin-1")).encode("latin-1") if self.has_backslashes else block
 
 
-def layout_of(lines: Iterable[str], reader: TableReader) -> Layout | None:
+def layout_of(lines: Iterator[list[str]], reader: TableReader) -> Layout | None:
     """Judge a file by as many of its first lines as it takes. None if it has no filled cell."""
     head = _Head(lines, above=max((reader.reading.header_row or 0) - 1, 0))
     chosen = reader.reading.delimiter
@@ -125,8 +124,8 @@ def _doubled(text: str) -> str:
 class _Head:
     """A file's first lines, read as far as some way of parsing them needs."""
 
-    def __init__(self, lines: Iterable[str], above: int) -> None:
-        self._unread = iter(lines)
+    def __init__(self, lines: Iterator[list[str]], above: int) -> None:
+        self._unread = lines
         self._lines: list[str] = []
         self.above = above
         """The number of rows that the user says are above the header."""
@@ -147,21 +146,17 @@ class _Head:
 
     def text(self, lines: int) -> str:
         """So many lines, and more if they are short."""
-        size, taken = 0, []
-        for line in self._from(0):
-            taken.append(line)
-            size += len(line)
-            if len(taken) >= lines and size >= _SAMPLE_CHARACTERS // 4:
-                break
-        return "".join(taken)
+        ends = enumerate(accumulate(map(len, self._from(0))), 1)
+        enough = (n for n, end in ends if n >= lines and end >= _SAMPLE_CHARACTERS // 4)
+        return "".join(self._lines[: next(enough, None)])
 
     def _from(self, start: int) -> Iterator[str]:
-        for number in count(start):
-            if number == len(self._lines):
-                self._lines += islice(self._unread, 1)
-            if number == len(self._lines):
-                return
-            yield self._lines[number]
+        known = map(self._lines.__getitem__, range(start, len(self._lines)))
+        return chain(known, chain.from_iterable(map(self._remembered, self._unread)))
+
+    def _remembered(self, lines: list[str]) -> list[str]:
+        self._lines += lines
+        return lines
 
 
 def _separator(head: _Head) -> tuple[str, Sample]:

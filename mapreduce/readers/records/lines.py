@@ -12,27 +12,37 @@ from functools import cached_property
 from typing import IO
 
 import numpy as np
+import pyarrow as pa
 
 from mapreduce.readers.parsed import UnreadableError
 from mapreduce.readers.records.reader import TableReader
-from mapreduce.readers.text import HEAD, Decoder
+from mapreduce.readers.text import HEAD, D, Data, Decoder
 from mapreduce.settings import MIB, format_size
 
-BLOCK = 8 * MIB
+BLOCK = 16 * MIB
 """The most that is read at a time."""
+PIECE = 4 * HEAD
+"""How much of a block is given at a time, once Arrow has refused it."""
 LONGEST_ROW = 256 * MIB
 _LONGEST_HEAD = 16 * MIB
 _WINDOWS = HEAD // 4, 4 * HEAD, 4 * MIB
 """How much is looked at, in turn, for a guess at where a row starts."""
 _ENDS_IN_RETURN = re.compile(rb"[^\r\n]*+\r++(?!\n)")
+_WHOLE_LINES = re.compile(rb"(?s).*\n")
 
 Guess = Callable[[bytes], int | None]
 """Given some bytes from a line's start: where a row starts in them, or None if it cannot tell."""
 
 
-def count_of(byte: bytes, data: bytes | memoryview) -> int:
+def count_of(byte: bytes, data: Data) -> int:
     """As `data.count(byte)`, several times as fast, and without the GIL."""
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == byte[0]))
+
+
+def after_last_line(data: Data, end: int) -> int:
+    """As `data.rfind(b"\\n", 0, end) + 1`, which a view lacks."""
+    lines = _WHOLE_LINES.match(data, 0, end)
+    return lines.end() if lines else 0
 
 
 def too_long() -> UnreadableError:
@@ -62,7 +72,9 @@ class TextBlocks:
         if b"\r" in self.head and _ENDS_IN_RETURN.match(self.head):
             self._old_mac, self.head = True, self.head.replace(b"\r", b"\n")
         self._start = 0
-        self._blocks: Iterator[bytes] = iter(())
+        self._is_range = self._has_more = self._is_divided = False
+        self._begun = b""
+        """What has been read after the last whole line."""
         self._held = io.BytesIO()
         """Whole lines of the part that have been read, and are still to be given."""
         self._overrun: list[int] = []
@@ -73,12 +85,12 @@ class TextBlocks:
         """The head's whole lines, from which every part learns the same about the file."""
         return self.head if self._is_whole else self.head[: self.head.rfind(b"\n") + 1]
 
-    def head_lines(self) -> Iterator[str]:
-        """The file's lines from its start, whatever the part. The head grows as they are taken."""
+    def head_lines(self) -> Iterator[list[str]]:
+        """The file's first lines, whatever the part, and then more each time, as the head grows."""
         given = 0
         while True:
             lines = self.first_lines()
-            yield from (line.decode(errors="replace") for line in io.BytesIO(lines[given:]))
+            yield io.StringIO(lines[given:].decode(errors="replace"), newline="\n").readlines()
             given = len(lines)
             if self._is_whole or given > LONGEST_ROW:
                 return
@@ -86,53 +98,66 @@ class TextBlocks:
                 raise too_long()
             self._grow_head()
 
-    def pieces(self) -> Iterator[bytes]:
+    def pieces(self) -> Iterator[Data]:
         """All of the file, cut anywhere, for the part at its start. Other parts get nothing."""
-        if self._reader.start == 0 < self._reader.end:
-            yield self.head
-            while not self._is_whole and (raw := self._read(self._size, HEAD)):
-                yield self._converted(raw)
-            yield self._converted(b"", is_last=True)
-            self._report()
+        yield self._start_at_head()
+        while self._has_more:
+            yield self._extended(b"")
+        self._report()
 
-    def blocks(self, guess: Guess | None = None) -> Iterator[bytes]:
-        """The lines that start in the part. Without a `guess`, each is taken to start a row."""
+    def blocks(self, guess: Guess | None = None, above: int = 0) -> Iterator[Data]:
+        """The lines that start in the part, less those `above` the file's first row.
+
+        Without a `guess`, each line is taken to start a row.
+        """
         # Where a byte 10 need not end a line, or a line depends on those before, there is no cut.
         is_stateful = self._decoder.encoding.name.startswith(("utf-16", "utf-32", "iso2022"))
-        is_range = bool(self._reader.query.part) and not (self._old_mac or is_stateful)
-        self._blocks = _whole_lines(self._range(guess) if is_range else self.pieces())
+        if self._reader.query.part and not (self._old_mac or is_stateful):
+            self._start_at_row(guess, above)
+        else:
+            self._begun = b"".join(self._start_at_head().split(b"\n", above)[above:])
+            self._lines_before = above
         while True:
-            block = self._held.read(self._size) + self._held.readline()
-            if len(block) < self._size:
-                block = _joined(block, next(self._blocks, b""))
-            if not block:
+            size = PIECE if self._is_divided else self._size
+            held = self._held.read(size) + self._held.readline()
+            if not (block := held if len(held) >= size else self._with_more_lines(held)):
                 break
             yield block
-        if is_range:
+        if self._is_range:
             self._reader.rows_end = self._stream.tell()
         self._report()
+
+    def divide(self, block: Data) -> bool:
+        """Give the last block again in pieces, unless it is one. Then a flaw slows only its own."""
+        if self._is_divided or len(block) <= PIECE:
+            return False
+        self.give_back([block])
+        self._is_divided = True
+        return True
 
     def next_line(self) -> bytes:
         """The line after all that have been given, for a row that goes on. Empty at the end."""
         if line := self._held.readline():
             return line
-        self._held = io.BytesIO(next(self._blocks, b""))
-        if (line := self._held.readline()) or self._reader.rows_start is None:
+        self._held = io.BytesIO(self._with_more_lines(b""))
+        if (line := self._held.readline()) or not self._is_range:
             return line
         if raw := self._stream.readline(LONGEST_ROW):
             self._overrun.append(len(raw))
         return self._converted(raw)
 
-    def give_back(self, lines: Sequence[bytes]) -> None:
+    def give_back(self, lines: Sequence[Data]) -> None:
         """Return the last lines that were given. Those beyond the part are left to the next."""
         own = max(len(lines) - len(self._overrun), 0)
         if beyond := len(lines) - own:
             self._stream.seek(-sum(self._overrun[-beyond:]), io.SEEK_CUR)
         self._overrun = []
-        if own:
+        if (size := sum(map(len, lines[:own]))) <= self._held.tell():
+            self._held.seek(-size, io.SEEK_CUR)
+        else:
             self._held = io.BytesIO(b"".join([*lines[:own], self._held.read()]))
 
-    def decoded(self, block: bytes) -> str:
+    def decoded(self, block: Data) -> str:
         """A block as a string. Its undecodable bytes are counted."""
         return self._decoder.repaired(block)
 
@@ -143,8 +168,6 @@ class TextBlocks:
     @cached_property
     def _lines_before(self) -> int:
         """It takes a pass over all that precedes, so it is counted only for a bad row."""
-        if not self._start:
-            return 0
         resume = self._stream.tell()
         self._stream.seek(0)
         sizes = (min(BLOCK, self._start - at) for at in range(0, self._start, BLOCK))
@@ -152,22 +175,61 @@ class TextBlocks:
         self._stream.seek(resume)
         return lines
 
-    def _range(self, guess: Guess | None) -> Iterator[bytes]:
+    def _start_at_head(self) -> bytes:
+        """Read on from the head, and give that, if this is the part at the file's start."""
+        is_first = self._reader.start == 0 < self._reader.end
+        self._has_more = is_first and not self._is_whole
+        return self.head if is_first else b""
+
+    def _start_at_row(self, guess: Guess | None, above: int) -> None:
         reader, stream = self._reader, self._stream
         start = reader.query.first_row
-        if start is None:
-            start = self._guessed_start(guess) if reader.start else 0
+        if start is None and reader.start:
+            start = self._guessed_start(guess)
+        elif start is None:
+            start = stream.seek(0) + sum(len(stream.readline()) for _ in range(above))
         self._start = reader.rows_start = stream.seek(start)
         self._decoder.restart(at_start=not start)
-        while (left := reader.end - stream.tell()) > 0:
-            if not (raw := self._read(min(left, self._size), LONGEST_ROW + 1)):
-                break
-            yield self._converted(raw)
+        self._is_range, self._has_more = True, start < reader.end
 
-    def _read(self, size: int, more: int) -> bytes:
-        """So many bytes, and up to `more` to end their last line, which then needs no moving."""
-        raw = self._stream.read(size)
-        return raw if raw.endswith(b"\n") else _joined(raw, self._stream.readline(more))
+    def _with_more_lines(self, held: bytes) -> Data:
+        """The last held lines, and the part's next. Only the file's last may lack a line feed."""
+        block: Data = held + self._begun
+        self._held, self._begun, self._is_divided = io.BytesIO(), b"", False
+        while self._has_more:
+            block = self._extended(block)
+            cut = after_last_line(block, len(block))
+            if len(block) - cut > LONGEST_ROW:
+                raise too_long()
+            if cut > len(held):
+                self._begun = bytes(block[cut:])
+                return block[:cut]
+        return block
+
+    def _extended(self, before: Data) -> Data:
+        """What has been read, and then the part's next bytes, if possible up to a line's end.
+
+        They are read into Arrow's memory, which is reused. Python's own would go back to the
+        system after each block, under the GIL.
+        """
+        stream, start, size = self._stream, len(before), max(self._size, len(before))
+        if self._is_range:
+            size = min(size, self._reader.end - stream.tell())
+        block = memoryview(pa.allocate_buffer(start + size + HEAD)).cast("B")
+        block[:start] = before
+        end = start + stream.readinto(block[start : start + size])  # type: ignore[attr-defined]
+        most = LONGEST_ROW + 1 if self._is_range else HEAD
+        rest = b"" if end == start or block[end - 1] == ord("\n") else stream.readline(most)
+        if len(rest) > HEAD:
+            block = memoryview(b"".join([block[:end], rest]))
+        else:
+            block = block[: end + len(rest)]
+            block[end:] = rest
+        self._has_more = end > start and not (self._is_range and stream.tell() >= self._reader.end)
+        converted = self._converted(raw := block[start:], is_last=end == start)
+        if converted is raw:
+            return block
+        return b"".join([before, converted]) if before else converted
 
     def _guessed_start(self, guess: Guess | None) -> int:
         self._stream.seek(self._reader.start - 1)
@@ -186,31 +248,12 @@ class TextBlocks:
         self._is_whole = not raw
         self.head += self._converted(raw, is_last=self._is_whole)
 
-    def _converted(self, raw: bytes, is_last: bool = False) -> bytes:
+    def _converted(self, raw: D, is_last: bool = False) -> D | bytes:
         block = self._decoder.convert(raw, None if is_last else self._stream)
-        return block.replace(b"\r", b"\n") if self._old_mac else block
+        return bytes(block).replace(b"\r", b"\n") if self._old_mac else block
 
     def _report(self) -> None:
         summary, encoding = self._reader.summary, self._decoder.encoding
         summary.encoding, summary.guessed = encoding.name, encoding.guessed
         summary.undecodable = self._decoder.undecodable
         self._reader.remark(encoding.note)
-
-
-def _joined(*pieces: bytes) -> bytes:
-    """Unlike +, this lets go of the GIL to copy a megabyte or more. A lone piece is not copied."""
-    return b"".join([piece for piece in pieces if piece])
-
-
-def _whole_lines(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    """Blocks that end in a line feed, but for the file's last. None is empty."""
-    waiting: list[bytes] = []
-    for piece in pieces:
-        if cut := piece.rfind(b"\n") + 1:
-            yield _joined(*waiting, piece[:cut])
-            waiting = []
-        waiting.append(piece[cut:])
-        if sum(map(len, waiting)) > LONGEST_ROW:
-            raise too_long()
-    if last := b"".join(waiting):
-        yield last
