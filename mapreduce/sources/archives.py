@@ -18,6 +18,7 @@ from mapreduce.readers.identify import identify_zip
 from mapreduce.readers.parsed import DAMAGED, UnreadableError
 from mapreduce.readers.text import HEAD, encoding_of
 from mapreduce.settings import MIB
+from mapreduce.sources.blocks import fill_from_memory
 from mapreduce.sources.folders import VERSIONED, versioned_tables
 from mapreduce.sources.streams import damage_reported, watched
 
@@ -87,8 +88,7 @@ class _Streams(io.RawIOBase):
             elif self._stream.needs_input and not (packed := self._file.read(MIB)):
                 raise UnreadableError(DAMAGED)
             data = self._stream.decompress(packed, len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
+        return fill_from_memory(data)(buffer)
 
 
 class _ZipFileBytes(io.BufferedReader):
