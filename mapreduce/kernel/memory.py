@@ -21,10 +21,10 @@ A = TypeVar("A", bound=NDArray[Any])
 U = np.uint64
 """Hot loops index with U(i): Numba tests every signed index for Python's negative meaning."""
 
-_SIZES = [step * 32 * KIB << doublings for doublings in range(8) for step in (5, 6, 7, 8)]
-"""Those of the pool's blocks: four steps to each doubling, from 160 KiB to 32 MiB."""
-_SMALL = 128 * KIB
-"""The allocator itself reuses blocks up to this size."""
+_SIZES = [step * 256 * KIB << doublings for doublings in range(5) for step in (5, 6, 7, 8)]
+"""Those of the pool's blocks: four steps to each doubling, from 1.25 MiB to 32 MiB."""
+_SMALL = MIB
+"""Up to this size, lending a block costs more Python than it saves in page faults."""
 _POOL_BYTES = 256 * MIB
 """About what a count of a million distinct words uses."""
 _pool: list[list[Bytes]] = [[] for _ in _SIZES]

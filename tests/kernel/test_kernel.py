@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mapreduce.counts import Counts
-from mapreduce.kernel import alphabet, memory
+from mapreduce.kernel import alphabet, memory, refine
 from mapreduce.kernel.columns import partition, row_of, take
 from mapreduce.kernel.icu import segment
 from mapreduce.kernel.scan import MARGIN
@@ -34,6 +34,23 @@ def test_counts_survive_the_forgetting_of_runs():
         expected.update(["über", "über", f"w{i}", f"w{i // 2}", *["éé"] * (1 + i % 2)])
     assert dict(tokenizer.flush().contents()) == expected
     assert tokenizer.undecodable == 20
+
+
+@pytest.mark.parametrize("size", [1, 50, 10**6])
+def test_hard_runs_keep_their_words_and_flaws_however_many_are_cut_together(size, monkeypatch):
+    monkeypatch.setattr(refine, "_CUT_TOGETHER", size)
+    runs = [f"猫{n}".encode() + b"\xff" * (n % 3) + b" plain " for n in range(30)]
+    tokenizer = Tokenizer(WordOptions(), 0)
+    tokenizer.count(chunk_of(b"".join(run * (n + 1) for n, run in enumerate(runs))))
+    expected = {str(n): n + 1 for n in range(30)} | {"猫": 465, "plain": 465}
+    assert dict(tokenizer.flush().contents()) == expected
+    assert tokenizer.undecodable == sum((n + 1) * (n % 3) for n in range(30))
+
+
+def test_a_run_may_be_as_long_as_its_chunk():
+    tokenizer = Tokenizer(WordOptions(), 0)
+    tokenizer.count(chunk_of(("first " + "ab—" * 600_000 + " last").encode()))
+    assert dict(tokenizer.flush().contents()) == {"first": 1, "ab": 600_000, "last": 1}
 
 
 def test_runs_that_are_no_words_do_not_accumulate():
