@@ -125,6 +125,8 @@ class File(NamedTuple):
     """Set once a look at its head has shown that several tasks can share it."""
     checksum: int | None = None
     """Of its head at that time. It shows whether the file has been replaced since."""
+    examined: int | None = None
+    """That time, in nanoseconds."""
     content: bytes | None = None
     """Its bytes, if it is small and its task has fetched them ahead of their turn."""
 

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from typing import IO, NamedTuple, Protocol, TypeVar, cast
 
 from mapreduce.options.reading import Insisted
@@ -13,6 +13,7 @@ from mapreduce.readers.charsets import added_by_windows, guess, named_by
 from mapreduce.readers.parsed import Parsed, Request, UnreadableError, preview_of
 
 Data = bytes | memoryview
+T = TypeVar("T")
 D = TypeVar("D", bound=Data)
 
 HEAD = 64 * 1024
@@ -143,7 +144,8 @@ class Reopenable(Protocol):
 
     def open(self) -> IO[bytes]: ...
 
-    def __hash__(self) -> int: ...
+    def once(self, topic: str, judge: Callable[[], T]) -> T:
+        """What `judge` finds about the whole file, which its other ranges need not find again."""
 
 
 class Decoder:
@@ -228,7 +230,8 @@ class Decoder:
         """Decide at the first block that is not ASCII. Give what it took of the `rest` for that."""
         more = b""
         if self.file:
-            self.encoding, sample = _encoding_of_file(self.file, self._chosen, self._label)
+            judge = partial(_decided, partial(_blocks_of, self.file), self._chosen, self._label)
+            self.encoding, sample = self.file.once("encoding", judge)
         else:
             more = rest.read(_SAMPLE) + rest.readline(HEAD)
             self.encoding, sample = _decided(lambda: [block, more], self._chosen, self._label)
@@ -320,15 +323,9 @@ def _reads_as_ascii(head: bytes, encoding: Encoding) -> bool:
     return head.isascii() and head.decode(encoding.name, "replace") == head.decode()
 
 
-@lru_cache(maxsize=16)
-def _encoding_of_file(
-    file: Reopenable, chosen: str | None, label: str | None
-) -> tuple[Encoding, bytes]:
-    def blocks() -> Iterable[bytes]:
-        with file.open() as stream:
-            yield from iter(partial(stream.read, 4 * HEAD), b"")
-
-    return _decided(blocks, chosen, label)
+def _blocks_of(file: Reopenable) -> Iterable[bytes]:
+    with file.open() as stream:
+        yield from iter(partial(stream.read, 4 * HEAD), b"")
 
 
 def _decided(

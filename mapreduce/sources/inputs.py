@@ -1,5 +1,6 @@
 """What a job asks of an input: its size, where it can be cut, and a range of it or all of it."""
 
+import time
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
@@ -52,14 +53,15 @@ def examined(file: File, context: Context) -> File:
         if not (head := head_of(file)[: file.size]):
             return file
         format = identify(file.name, head, reading.as_)
+        shared = file._replace(checksum=zlib.crc32(head), examined=time.time_ns())
         if format in _TABLES_READ_BY_RANGE:
-            table = file._replace(cut_as="table", checksum=zlib.crc32(head))
+            table = shared._replace(cut_as="table")
             if file.size > HEAD and _shows_its_fields(FileBytes(table), format, fields, context):
                 return table
         elif format in FORMATS and not FORMATS[format].reader:
             fields.check(file.name, format)
             if Decoder(head, reading.encoding_for(file.name)).can_start_anywhere:
-                return file._replace(cut_as="text", checksum=zlib.crc32(head))
+                return shared._replace(cut_as="text")
     return file
 
 

@@ -2,11 +2,13 @@
 
 import io
 import os
+import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
+from functools import lru_cache
 from itertools import chain
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, TypeVar, cast
 
 from isal.isal_zlib import crc32
 
@@ -14,6 +16,8 @@ from mapreduce.documents import File, Input
 from mapreduce.process import fork_safe_lock
 from mapreduce.readers.parsed import CHANGED, UnreadableError
 from mapreduce.readers.text import HEAD
+
+T = TypeVar("T")
 
 _FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _SMALL = HEAD // 4
@@ -38,6 +42,21 @@ class FileBytes(NamedTuple):
     def read(self, offset: int, size: int) -> bytes:
         with self.open(offset, min(offset + size, self.file.size)) as stream:
             return stream.read(size)
+
+    def once(self, topic: str, judge: Callable[[], T]) -> T:
+        """What `judge` finds. Of a process's tasks that share the file, only the first asks it."""
+        if self.file.examined is None:
+            return judge()
+        lock, known = _judgements(self.file.name, self.file.examined)
+        with lock:
+            if topic not in known:
+                known[topic] = judge()
+            return cast(T, known[topic])
+
+
+@lru_cache(maxsize=16)
+def _judgements(name: str, examined: int) -> tuple["threading.RLock", dict[str, object]]:
+    return threading.RLock(), {}
 
 
 def head_of(file: File) -> bytes:

@@ -364,3 +364,17 @@ def test_prose_that_begins_as_orc_does_is_prose(count):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_an_xls_file_may_be_text(count, encoding):
     assert dict(count("a.xls", "who\ttext\nann\tred\n".encode(encoding))) == {"red": 1}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_every_task_knows_a_header_that_lies_far_down(count, encoding):
+    notes = ("A long note. " * 4000 + "\n") * 5
+    data = notes + "id,text\n" + "7,red fox\n" * 50_000
+    result = count("t.csv", data.encode(encoding), n=8, header=6)
+    assert dict(result) == {"red": 50_000, "fox": 50_000}
+
+
+def test_what_tasks_learn_of_a_file_is_not_kept_for_the_next_job(tmp_path):
+    path = saved(tmp_path, "t.csv", "name;text\n" + "ann;red,fox\n" * 50_000)
+    assert set(mapreduce.count(path, n=4)) == {"red", "fox"}
+    assert set(mapreduce.count(path, n=4, header="none", field="1")) == {"name", "ann"}

@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from typing import IO
 
 import numpy as np
@@ -25,7 +26,10 @@ _REST_OF_ROW = re.compile(rb'[^"]*+"(?:[^"\n]++|"[^"]*+")*+\n')
 
 def columns(stream: IO[bytes], reader: TableReader) -> Iterator[RawBatch]:
     lines = TextBlocks(stream, reader)
-    if layout := layout_of(lines.head_lines(), reader):
+    judge = partial(layout_of, lines.head_lines(), reader.reading)
+    if layout := reader.file.once("layout", judge) if reader.file else judge():
+        layout.header.tell(reader)
+        reader.require()
         yield from _Table(layout, lines, reader).batches()
 
 
@@ -33,7 +37,8 @@ class _Table:
     """Arrow reads the blocks in which all is in order. Python reads the others, row by row."""
 
     def __init__(self, layout: Layout, lines: TextBlocks, reader: TableReader) -> None:
-        names, separator = layout.names, layout.separator
+        names, separator = layout.header.names, layout.separator
+        self._names = names
         self._layout = layout
         self._lines = lines
         self._reader = reader
@@ -50,10 +55,8 @@ class _Table:
         self._cell_edges = f"{separator}\r\n".encode()
 
     def batches(self) -> Iterator[RawBatch]:
-        lines, has_quotes = self._lines, not self._layout.is_bare and b'"' in self._lines.head
-        for block in lines.blocks(
-            self._row_start if has_quotes else None, self._layout.lines_above
-        ):
+        lines, guess = self._lines, self._row_start if self._layout.has_quotes else None
+        for block in lines.blocks(guess, self._layout.lines_above):
             block = self._layout.standard(block)
             cut = self._end_of_sound_rows(block)
             if cut and (raw := self._by_arrow(memoryview(block)[:cut])):
@@ -82,7 +85,7 @@ class _Table:
 
     def _by_arrow(self, block: memoryview) -> RawBatch | None:
         at_once = pyarrow.csv.ReadOptions(
-            use_threads=False, block_size=len(block) + 1, column_names=self._layout.names
+            use_threads=False, block_size=len(block) + 1, column_names=self._names
         )
         with suppress(pa.ArrowInvalid):
             table = pyarrow.csv.read_csv(
@@ -119,19 +122,19 @@ class _Table:
             if '"' in lines[at] and not (self._layout.is_bare and self._fits(cells)):
                 cells, height = quoted_row(lines_from(at), self._layout.separator)
             if cells and self._layout.is_ragged and lines[at + height - 1].endswith("\n"):
-                cells += [""] * (len(self._layout.names) - len(cells))
+                cells += [""] * (len(self._names) - len(cells))
             if cells is None or not self._fits(cells):
                 cells, height = self._mended(lines[at], cells, height, is_unclosed, at)
             if reach(cells):
-                rows.append(cells[: len(self._layout.names)])
+                rows.append(cells[: len(self._names)])
             at += height
         self._passed += at
         self._lines.decoded(b"".join(taken[: at - in_block]))  # To count their faults.
         self._lines.give_back(taken[at - in_block :])
-        return RawBatch.of_cells(self._layout.names, rows)
+        return RawBatch.of_cells(self._names, rows)
 
     def _fits(self, cells: list[str]) -> bool:
-        return not reach(cells) or reach(cells) <= len(self._layout.names) <= len(cells)
+        return not reach(cells) or reach(cells) <= len(self._names) <= len(cells)
 
     def _mended(
         self, line: str, cells: list[str] | None, height: int, is_unclosed: bool, at: int
@@ -143,7 +146,7 @@ class _Table:
         if cells is None:
             fault, height = "has a quotation mark that is not closed", 1
         else:
-            fault = f"has {len(cells)} fields, not {len(self._layout.names)}"
+            fault = f"has {len(cells)} fields, not {len(self._names)}"
         self._reader.bad_row(self._lines.place(self._passed + at + 1), fault)
         return [], height
 

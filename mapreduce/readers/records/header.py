@@ -14,6 +14,7 @@ from mapreduce.readers.records.reader import TableReader
 
 MOST_ROWS_OF_NOTES = 20
 _CELLS_TO_JUDGE_BY = 2000
+_CELL_START = 1000
 _MOST_COLUMNS = 16_384  # As in Excel.
 _NUMBER = re.compile(r"\W*+\d[\W\d]*+")
 _COLUMN_NAME = re.compile(r"[A-Za-z_][\w.]*+(?: \w++)?", re.ASCII)
@@ -25,24 +26,33 @@ class Header(NamedTuple):
     names: list[str]
     first_row: int
     """The number of rows that come before the data."""
+    remarks: list[str]
+    sample: RawBatch
+    """The starts of the cells in the first rows."""
+
+    def tell(self, reader: TableReader) -> None:
+        """Let the reader choose its fields."""
+        for remark in self.remarks:
+            reader.remark(remark)
+        reader.choose(self.sample)
 
 
-def header_of(rows: Sequence[Row], reader: TableReader) -> Header:
-    """Find the header among a table's first rows, and let the reader choose its fields."""
-    given = reader.reading.header_row
+def header_of(rows: Sequence[Row], given: int | None) -> Header:
+    """Find the header among a table's first rows, unless the user has `given` its number."""
+    remarks = []
     if given and not any(map(reach, rows[given - 1 : given])):
         raise UnreadableError(f"Its row {given} is empty, so that cannot be the header.")
     place = _place(rows) if given is None else max(given - 1, 0)
     top, below = [" ".join(cell.split()) for cell in rows[place]], rows[place + 1 :]
     lengths = Counter(len(row) for row in rows[place:] if reach(row))
     if title := " ".join(" ".join(cell for row in rows[:place] for cell in row).split()):
-        reader.remark(f"What stands above the header was left out: {title[:100]}.")
+        remarks.append(f"What stands above the header was left out: {title[:100]}.")
     if given == 0 or (given is None and _is_data(top, below)):
-        reader.remark("It has no header, so its columns are named by their numbers.")
+        remarks.append("It has no header, so its columns are named by their numbers.")
         top, first_row = [""] * (max(lengths) if given == 0 else len(top)), place
     else:
         if given is None and not _is_plainly_header(top, below):
-            reader.remark(
+            remarks.append(
                 f"Its first row was taken for the fields' names: {', '.join(top)[:100]}."
                 " To count it, use `header=none`."
             )
@@ -53,9 +63,9 @@ def header_of(rows: Sequence[Row], reader: TableReader) -> Header:
     if len(top) > _MOST_COLUMNS:
         raise UnreadableError(f"It has more than {_MOST_COLUMNS:,} columns. Read it as text.")
     names, empty = _distinct(top), [""] * len(top)
-    sample = [[*row, *empty][: len(top)] for row in rows[first_row:]]
-    reader.choose(RawBatch.of_cells(names, sample or [empty]))
-    return Header(names, first_row)
+    filled = ([*row, *empty][: len(top)] for row in rows[first_row:])
+    sample = [[cell[:_CELL_START] for cell in row] for row in filled]
+    return Header(names, first_row, remarks, RawBatch.of_cells(names, sample or [empty]))
 
 
 def reach(row: Row) -> int:

@@ -8,16 +8,17 @@ from itertools import accumulate, chain, islice, tee
 from types import ModuleType
 from typing import NamedTuple
 
+from mapreduce.options import ReadOptions
 from mapreduce.readers.records.columns import SAMPLE_ROWS
 from mapreduce.readers.records.header import (
     MOST_ROWS_OF_NOTES,
+    Header,
     Row,
     has_number,
     header_of,
     names_text,
     reach,
 )
-from mapreduce.readers.records.reader import TableReader
 from mapreduce.readers.text import D
 
 _SAMPLE_CHARACTERS = 256 * 1024
@@ -46,7 +47,7 @@ Sample = list[tuple[list[str], int]]
 class Layout(NamedTuple):
     """What every part of a CSV or TSV file must know in order to read its rows."""
 
-    names: list[str]
+    header: Header
     separator: str
     lines_above: int
     """The number of lines that come before the data."""
@@ -56,22 +57,23 @@ class Layout(NamedTuple):
     """Its writer omits empty last cells."""
     has_backslashes: bool
     """A quotation mark inside a cell has a backslash before it, as Spark writes it."""
+    has_quotes: bool
+    """Its first rows have quoted cells, so a line may begin inside one."""
 
     def standard(self, block: D) -> D | bytes:
         """Whole lines of the file, with inner quotation marks doubled. The length is the same."""
         return _doubled(str(block, "latin-1")).encode("latin-1") if self.has_backslashes else block
 
 
-def layout_of(lines: Iterator[list[str]], reader: TableReader) -> Layout | None:
+def layout_of(lines: Iterator[list[str]], reading: ReadOptions) -> Layout | None:
     """Judge a file by as many of its first lines as it takes. None if it has no filled cell."""
-    head = _Head(lines, above=max((reader.reading.header_row or 0) - 1, 0))
-    chosen = reader.reading.delimiter
+    head = _Head(lines, above=max((reading.header_row or 0) - 1, 0))
+    chosen = reading.delimiter
     separator, sample = (chosen, head.rows(chosen)) if chosen else _separator(head)
     rows, heights = [cells for cells, _ in sample], [height for _, height in sample]
     if not any(map(reach, rows)):
         return None
-    header = header_of(rows, reader)
-    reader.require()
+    header = header_of(rows, reading.header_row)
     text = head.text(sum(heights))
     # Where quotation marks are doubled, a single one is followed by the end of its cell.
     escaped = rf'\\"(?![{re.escape(separator)}"\r\n]|\Z)'
@@ -82,13 +84,14 @@ def layout_of(lines: Iterator[list[str]], reader: TableReader) -> Layout | None:
     widths = [len(cells) for cells in rows[header.first_row :] if reach(cells)]
     short_rows = sum(1 < width < len(header.names) for width in widths)
     return Layout(
-        header.names,
+        header,
         separator,
         lines_above=sum(heights[: header.first_row]),
         is_bare=is_bare,
         # One short row is a fault. Several among the first are the writer's habit.
-        is_ragged=short_rows > 2 or reader.reading.header_row == 0,
+        is_ragged=short_rows > 2 or reading.header_row == 0,
         has_backslashes=has_backslashes and not is_bare,
+        has_quotes='"' in text and not is_bare,
     )
 
 

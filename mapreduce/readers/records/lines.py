@@ -67,8 +67,7 @@ class TextBlocks:
         self._old_mac = False
         self.head = self._converted(raw, is_last=self._is_whole)
         """The file's start, whatever the part. It may end inside a line."""
-        while self.head.count(b"\n") < 3 and len(self.head) < _LONGEST_HEAD and not self._is_whole:
-            self._grow_head()
+        self._grow_head_to(3, _LONGEST_HEAD)
         if b"\r" in self.head and _ENDS_IN_RETURN.match(self.head):
             self._old_mac, self.head = True, self.head.replace(b"\r", b"\n")
         self._start = 0
@@ -115,6 +114,7 @@ class TextBlocks:
         if self._reader.query.part and not (self._old_mac or is_stateful):
             self._start_at_row(guess, above)
         else:
+            self._grow_head_to(above, LONGEST_ROW)
             self._begun = b"".join(self._start_at_head().split(b"\n", above)[above:])
             self._lines_before = above
         while True:
@@ -242,6 +242,10 @@ class TextBlocks:
             if (found := guess(window)) is not None:
                 return line_start + found
         return line_start
+
+    def _grow_head_to(self, lines: int, most: int) -> None:
+        while self.head.count(b"\n") < lines and len(self.head) < most and not self._is_whole:
+            self._grow_head()
 
     def _grow_head(self) -> None:
         raw = self._stream.read(max(len(self.head), HEAD))

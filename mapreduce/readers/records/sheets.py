@@ -37,7 +37,8 @@ def columns(stream: IO[bytes], reader: TableReader) -> Iterator[RawBatch]:
         rows, unmerged = json.loads(sheet)
         filled = [number for number, row in enumerate(rows) if row]
         last = filled[: SAMPLE_ROWS + (reader.reading.header_row or 0)][-1]
-        header = header_of(rows[: last + 1], reader)
+        header = header_of(rows[: last + 1], reader.reading.header_row)
+        header.tell(reader)
         rows, unmerged = (list(filter(None, x[header.first_row :])) for x in (rows, unmerged))
         for first in range(0, len(rows), _ROWS_IN_A_BATCH):
             some = slice(first, first + _ROWS_IN_A_BATCH)
