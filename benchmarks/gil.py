@@ -11,17 +11,18 @@ from benchmarks import datasets
 from benchmarks.harness import Bench
 
 HEADING = (
-    "| Work | Input | Holds the GIL | Predicted on 16 cores | Predicted ceiling | Target |\n"
-    "|---|---|--:|--:|--:|---|"
+    "| Work | Input | Holds the GIL | Target | With N = 16 | Predicted on 16 cores"
+    " | Predicted ceiling |\n|---|---|--:|---|--:|--:|--:|"
 )
 LOOP = """
-import json, sys, mapreduce
+import json, os, sys, mapreduce
 
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 while True:
-    mapreduce.count(sys.argv[1], n=1, **json.loads(sys.argv[2]))
+    mapreduce.count(sys.argv[1], **json.loads(sys.argv[2]))
     print(flush=True)
 """
-SECONDS, RATE = 8, 200
+SECONDS, RATE = 10, 400
 
 
 def rows(bench: Bench) -> Iterator[str]:
@@ -36,15 +37,16 @@ def rows(bench: Bench) -> Iterator[str]:
         ("Chinese", bench.text("chinese"), {}, 0.15),
         ("Japanese", bench.text("japanese"), {}, 0.15),
     ):
-        share = held_share(source, options, bench.scratch)
+        share, split = (held_share(source, options | {"n": n}, bench.scratch) for n in (1, 16))
         name = datasets.ROWS if source.parent == data else bench.label(source.stem)
-        on_sixteen, ceiling = 1 / (share + (1 - share) / 16), 1 / share
+        on_sixteen, ceiling = 1 / (split + (1 - split) / 16), 1 / split
         verdict = f"at most {target:.0%}{', **missed**' if share > target else ''}"
-        yield f"| {work} | {name} | {share:.1%} | {on_sixteen:.0f}× | {ceiling:.0f}× | {verdict} |"
+        predicted = f"{on_sixteen:.0f}× | {ceiling:.0f}×"
+        yield f"| {work} | {name} | {share:.1%} | {verdict} | {split:.1%} | {predicted} |"
 
 
-def held_share(source: Path, options: dict[str, str], scratch: Path) -> float:
-    """Sample a loop of counts with N = 1, once for the GIL's holder and once for any work."""
+def held_share(source: Path, options: dict[str, object], scratch: Path) -> float:
+    """Sample a loop of counts on one core, once for the GIL's holder and once for any work."""
     spy = Path(sysconfig.get_path("scripts"), "py-spy")
     command = [sys.executable, "-P", "-c", LOOP, source, json.dumps(options)]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as loop:
