@@ -19,8 +19,8 @@ from mapreduce.readers.records.reader import TableReader
 from mapreduce.readers.text import HEAD, D, Data, Decoder
 from mapreduce.settings import MIB, format_size
 
-BLOCK = 16 * MIB
-"""The most that is read at a time."""
+BLOCK = 12 * MIB
+"""The most that is read at a time. A task needs several times as much while Arrow parses it."""
 PIECE = 4 * HEAD
 """How much of a block is given at a time, once Arrow has refused it."""
 LONGEST_ROW = 256 * MIB
