@@ -6,6 +6,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from mapreduce.arrays import extended, grown
 from mapreduce.counting.passages import Carried, Passage, cache_bytes_for, text_of
 from mapreduce.counting.word_count import KernelJob, SummingJob
 from mapreduce.counts import Counts, Integers, Rows
@@ -13,7 +14,6 @@ from mapreduce.engine import frames
 from mapreduce.engine.job import UNLIMITED, Chunk, Counters, P, Resources
 from mapreduce.kernel import matching
 from mapreduce.kernel.columns import take
-from mapreduce.kernel.memory import extended, grown
 from mapreduce.kernel.phrases import Phrases
 from mapreduce.kernel.scan import may_contain
 from mapreduce.kernel.tokenizer import Tokenizer

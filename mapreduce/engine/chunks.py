@@ -5,6 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
+from mapreduce.arrays import empty
 from mapreduce.counts import Bytes, Integers
 from mapreduce.engine.job import LONGEST_UNCUT, MARGIN, NO_INTEGERS, UNLIMITED, Chunk, Cuts
 from mapreduce.settings import KIB, MIB
@@ -120,8 +121,7 @@ def with_lead(
 
 
 def _buffer(size: int) -> Bytes:
-    """A bytearray would be cleared, and so fetched from the system, under the GIL."""
-    buffer = np.empty(1 + size + MARGIN, np.uint8)
+    buffer = empty(1 + size + MARGIN, np.uint8)
     buffer[0] = buffer[-MARGIN:] = _LINE_FEED
     return buffer
 

@@ -4,7 +4,7 @@ from mapreduce.counts import Bytes, Integers, Rows
 from mapreduce.kernel import alphabet, utf8
 from mapreduce.kernel import expression as e
 from mapreduce.kernel.loader.compiler import compiled, inlined
-from mapreduce.kernel.memory import U
+from mapreduce.kernel.machine import U
 from mapreduce.kernel.spelling import HARD, UNLEARNED, WRITTEN, Runs, Written
 from mapreduce.options import MAX_WORD_BYTES
 

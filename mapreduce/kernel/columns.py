@@ -4,11 +4,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from mapreduce.arrays import empty
 from mapreduce.counts import PADDING, Bytes, Counts, Integers, Rows, end_to_end
 from mapreduce.kernel.hashing import hash_of, write_key
 from mapreduce.kernel.loader.compiler import compiled, inlined
-from mapreduce.kernel.machine import prefetch
-from mapreduce.kernel.memory import U, copy_word, empty
+from mapreduce.kernel.machine import U, copy_word, prefetch
 
 # Every map task, on every machine, must send a word to the same reducer.
 _PARTITION_SEED = (0x243F6A8885A308D3, 0x13198A2E03707344)

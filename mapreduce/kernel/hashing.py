@@ -4,8 +4,7 @@ import numpy as np
 
 from mapreduce.counts import Bytes, Integers
 from mapreduce.kernel.loader.compiler import inlined
-from mapreduce.kernel.machine import load8, mask16, mix
-from mapreduce.kernel.memory import U
+from mapreduce.kernel.machine import U, load8, mask16, mix
 
 SHORT = 15
 """A word of up to this many bytes is its own key, with its length in the 16th byte."""

@@ -5,9 +5,14 @@ LLVM picks AVX-512, AVX2, SSE2 or NEON for the vectors. Loads assume a little-en
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 
-from mapreduce.kernel.loader.compiler import operation, statement
+from mapreduce.counts import Bytes
+from mapreduce.kernel.loader.compiler import inlined, operation, statement
+
+U = np.uint64
+"""Hot loops index with U(i): Numba tests every signed index for Python's negative meaning."""
 
 _BIT, _BYTE, _INT32, _INT64, _INT128 = (ir.IntType(bits) for bits in (1, 8, 32, 64, 128))
 
@@ -139,3 +144,17 @@ def bit_length(code: Any, value: Any) -> Any:
 @operation
 def bit_count(code: Any, value: Any) -> Any:
     return code.ctpop(value)
+
+
+@inlined
+def copy_word(source: Bytes, start: int, length: int, target: Bytes, at: int) -> int:
+    """Copy bytes to another array, touching up to 16 more, and say where they end there."""
+    copy16(source, start, target, at)
+    # A short word is copied twice, which is cheaper than a branch on its length.
+    done = 16 * (length > 16)
+    copy16(source, start + done, target, at + done)
+    done = 32
+    while done < length:
+        copy16(source, start + done, target, at + done)
+        done += 16
+    return at + length

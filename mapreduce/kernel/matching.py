@@ -4,7 +4,7 @@ import numpy as np
 
 from mapreduce.counts import Bytes, Integers, Rows
 from mapreduce.kernel.loader.compiler import compiled
-from mapreduce.kernel.memory import U
+from mapreduce.kernel.machine import U
 from mapreduce.kernel.utf8 import decode
 
 STRETCH_BITS = 16

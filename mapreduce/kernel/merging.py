@@ -8,11 +8,11 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from mapreduce.arrays import empty
 from mapreduce.counts import PADDING, Counts
 from mapreduce.kernel.columns import Columns, columns_of
 from mapreduce.kernel.loader.compiler import compiled, inlined
-from mapreduce.kernel.machine import bits_equal16, trailing_zeros
-from mapreduce.kernel.memory import U, copy_word, empty
+from mapreduce.kernel.machine import U, bits_equal16, copy_word, trailing_zeros
 
 Sides = NDArray[np.bool_]
 """For each merged row, whether it came from the first list."""

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from mapreduce.arrays import empty
 from mapreduce.counts import PADDING, Bytes, Counts, Integers, Rows
 from mapreduce.kernel.loader.compiler import compiled
-from mapreduce.kernel.memory import U, copy_word, empty
+from mapreduce.kernel.machine import U, copy_word
 from mapreduce.kernel.table import BATCH, Arrays, HashTable, has_capacity, look_up
 
 

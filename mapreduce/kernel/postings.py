@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mapreduce.arrays import empty, extended, grown
 from mapreduce.counts import Integers, Postings, Rows
 from mapreduce.kernel.loader.compiler import compiled, inlined
-from mapreduce.kernel.memory import U, empty, extended, grown
+from mapreduce.kernel.machine import U
 
 Entries = tuple[Integers, Integers]
 """Documents, and a count in each."""

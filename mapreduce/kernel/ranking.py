@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from mapreduce.arrays import empty
 from mapreduce.counts import Counts, Integers, Rows
 from mapreduce.kernel.columns import Columns, columns_of, take
 from mapreduce.kernel.loader.compiler import compiled, inlined
 from mapreduce.kernel.machine import (
+    U,
     bit_count,
     bit_length,
     bits_below,
@@ -13,7 +15,6 @@ from mapreduce.kernel.machine import (
     prefetch,
     reverse_bytes,
 )
-from mapreduce.kernel.memory import U, empty
 
 _STEP = 7
 """Bytes of a word that one sort key holds. Four more bits say how much of the word is left."""

@@ -8,13 +8,13 @@ from itertools import chain, pairwise
 import numpy as np
 
 from mapreduce import rules
+from mapreduce.arrays import empty
 from mapreduce.counts import PADDING, Bytes, Counts, Integers, Rows, end_to_end
 from mapreduce.kernel import alphabet, spelling
 from mapreduce.kernel.backtracking import CHOICES, match_runs
 from mapreduce.kernel.columns import take
 from mapreduce.kernel.expression import expression_for
 from mapreduce.kernel.icu import segment
-from mapreduce.kernel.memory import empty
 from mapreduce.kernel.table import HashTable
 from mapreduce.kernel.vocabulary import Lists, Readings, Vocabulary
 from mapreduce.options import MAX_WORD_BYTES, WordOptions

@@ -7,8 +7,7 @@ import numpy as np
 from mapreduce import rules
 from mapreduce.counts import Bytes, Rows
 from mapreduce.kernel.loader.compiler import compiled, inlined
-from mapreduce.kernel.machine import add8, bit_count, bits_between, copy16, trailing_zeros
-from mapreduce.kernel.memory import U
+from mapreduce.kernel.machine import U, add8, bit_count, bits_between, copy16, trailing_zeros
 from mapreduce.kernel.table import BATCH, Arrays, has_capacity, look_up
 from mapreduce.options import WordOptions
 

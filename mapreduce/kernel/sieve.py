@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from mapreduce.arrays import empty
 from mapreduce.counts import Counts, Integers, Rows
 from mapreduce.kernel.columns import Columns, columns_of, stable_hash
 from mapreduce.kernel.loader.compiler import compiled
-from mapreduce.kernel.machine import mix, prefetch, set_bits
-from mapreduce.kernel.memory import U, empty
+from mapreduce.kernel.machine import U, mix, prefetch, set_bits
 
 _BASE = 0x2545F4914F6CDD1D
 _AHEAD = 32

@@ -5,8 +5,7 @@ from mapreduce.kernel import alphabet as a
 from mapreduce.kernel import utf8
 from mapreduce.kernel.hashing import same_word
 from mapreduce.kernel.loader.compiler import compiled, inlined
-from mapreduce.kernel.machine import bits_between16, copy16, trailing_zeros
-from mapreduce.kernel.memory import U
+from mapreduce.kernel.machine import U, bits_between16, copy16, trailing_zeros
 from mapreduce.options import MAX_WORD_BYTES
 from mapreduce.rules.segmentation import VIRAMA
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mapreduce.arrays import empty, grown
 from mapreduce.counts import PADDING, Bytes, Counts, Integers, Rows
 from mapreduce.kernel.hashing import Seed, hash_of, same_long_word, write_key
 from mapreduce.kernel.loader.compiler import compiled, inlined
-from mapreduce.kernel.machine import prefetch
-from mapreduce.kernel.memory import U, copy_word, empty, grown
+from mapreduce.kernel.machine import U, copy_word, prefetch
 
 BATCH = 1024
 """Words looked up together, so that their cache misses overlap."""

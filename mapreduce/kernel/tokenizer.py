@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mapreduce.arrays import empty, grown
 from mapreduce.counts import Bytes, Integers, Rows
 from mapreduce.kernel import scan
-from mapreduce.kernel.memory import empty, grown
 from mapreduce.kernel.refine import Flaws, Refiner
 from mapreduce.kernel.table import BATCH, HashTable
 from mapreduce.kernel.vocabulary import Readings, Vocabulary

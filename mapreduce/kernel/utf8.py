@@ -2,7 +2,7 @@
 
 from mapreduce.counts import Bytes
 from mapreduce.kernel.loader.compiler import inlined
-from mapreduce.kernel.memory import U
+from mapreduce.kernel.machine import U
 
 INVALID = 0x110000
 

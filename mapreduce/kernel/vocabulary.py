@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mapreduce.arrays import empty, extended, grown
 from mapreduce.counts import Counts, Integers, Rows
 from mapreduce.kernel.columns import take
 from mapreduce.kernel.loader.compiler import compiled
-from mapreduce.kernel.memory import U, empty, extended, grown
+from mapreduce.kernel.machine import U
 from mapreduce.kernel.table import ROW_BYTES, Arrays, HashTable
 from mapreduce.settings import MIB
 

@@ -10,8 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mapreduce import arrays
 from mapreduce.counts import Counts
-from mapreduce.kernel import alphabet, memory, refine
+from mapreduce.kernel import alphabet, refine
 from mapreduce.kernel.columns import partition, row_of, take
 from mapreduce.kernel.icu import segment
 from mapreduce.kernel.scan import MARGIN
@@ -107,14 +108,14 @@ def test_icus_c_api_cuts_as_icu4py_does(text, split_hyphens):
 
 
 def test_memory_is_reused_only_once_no_view_of_it_is_left(monkeypatch):
-    monkeypatch.setattr(memory.process, "is_tuned", False)
-    monkeypatch.setattr(memory, "_pool", [[] for _ in memory._pool])
-    view = memory.empty((2, 100_000), np.int64)[0][:5].view(np.uint8)
+    monkeypatch.setattr(arrays.process, "is_tuned", False)
+    monkeypatch.setattr(arrays, "_pool", [[] for _ in arrays._pool])
+    view = arrays.empty((2, 100_000), np.int64)[0][:5].view(np.uint8)
     address = view.ctypes.data
-    other = memory.empty(200_000, np.int64)
+    other = arrays.empty(200_000, np.int64)
     assert not np.shares_memory(view, other)
     del view
-    assert memory.empty(400_000, np.int32).ctypes.data == address
-    held = [memory.empty(30 << 20, np.uint8) for _ in range(12)]
+    assert arrays.empty(400_000, np.int32).ctypes.data == address
+    held = [arrays.empty(30 << 20, np.uint8) for _ in range(12)]
     del held
-    assert 0 < sum(len(block) for blocks in memory._pool for block in blocks) <= 256 << 20
+    assert 0 < sum(len(block) for blocks in arrays._pool for block in blocks) <= 256 << 20

@@ -12,8 +12,8 @@ from functools import cached_property
 from typing import IO
 
 import numpy as np
-import pyarrow as pa
 
+from mapreduce.arrays import empty
 from mapreduce.readers.parsed import UnreadableError
 from mapreduce.readers.records.reader import TableReader
 from mapreduce.readers.text import HEAD, D, Data, Decoder
@@ -207,15 +207,11 @@ class TextBlocks:
         return block
 
     def _extended(self, before: Data) -> Data:
-        """What has been read, and then the part's next bytes, if possible up to a line's end.
-
-        They are read into Arrow's memory, which is reused. Python's own would go back to the
-        system after each block, under the GIL.
-        """
+        """What has been read, and then the part's next bytes, if possible up to a line's end."""
         stream, start, size = self._stream, len(before), max(self._size, len(before))
         if self._is_range:
             size = min(size, self._reader.end - stream.tell())
-        block = memoryview(pa.allocate_buffer(start + size + HEAD)).cast("B")
+        block = empty(start + size + HEAD, np.uint8).data
         block[:start] = before
         end = start + stream.readinto(block[start : start + size])  # type: ignore[attr-defined]
         most = LONGEST_ROW + 1 if self._is_range else HEAD

@@ -1,4 +1,4 @@
-"""The kernel's arrays: their reuse, their growth, and the copying of bytes between them."""
+"""Large working arrays: their reuse and their growth."""
 
 import math
 import weakref
@@ -12,14 +12,9 @@ from numpy.typing import DTypeLike, NDArray
 
 from mapreduce import process
 from mapreduce.counts import Bytes
-from mapreduce.kernel.loader.compiler import inlined
-from mapreduce.kernel.machine import copy16
 from mapreduce.settings import KIB, MIB
 
 A = TypeVar("A", bound=NDArray[Any])
-
-U = np.uint64
-"""Hot loops index with U(i): Numba tests every signed index for Python's negative meaning."""
 
 _SIZES = [step * 256 * KIB << doublings for doublings in range(5) for step in (5, 6, 7, 8)]
 """Those of the pool's blocks: four steps to each doubling, from 1.25 MiB to 32 MiB."""
@@ -80,17 +75,3 @@ def extended(array: A, size: int, filler: int) -> A:
     whole = grown(array.base if isinstance(array.base, np.ndarray) else array, size, len(array))
     whole[len(array) : size] = filler
     return cast(A, whole[:size])
-
-
-@inlined
-def copy_word(source: Bytes, start: int, length: int, target: Bytes, at: int) -> int:
-    """Copy bytes to another array, touching up to 16 more, and say where they end there."""
-    copy16(source, start, target, at)
-    # A short word is copied twice, which is cheaper than a branch on its length.
-    done = 16 * (length > 16)
-    copy16(source, start + done, target, at + done)
-    done = 32
-    while done < length:
-        copy16(source, start + done, target, at + done)
-        done += 16
-    return at + length
