@@ -63,7 +63,7 @@ class _Prefetched(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        self._size = min(max(self._size, len(buffer)), 12 * MIB)  # As much as its reader takes.
+        self._size = min(max(self._size, len(buffer)), 8 * MIB)  # As much as its reader takes.
         while not (got := self._fill(buffer)) and (block := self._coming.result()):
             self._fill = fill_from_memory(block)
             self._coming = self._thread.submit(self._rest.read, self._size)
@@ -118,4 +118,4 @@ class Budget:
 
     def metered(self, stream: IO[bytes], name: str) -> "io.BufferedReader[_Watched]":
         """The stream, with each byte that is read from it counted as unpacked."""
-        return watched(stream, lambda size: self.add_unpacked(name, size), most=12 * MIB)
+        return watched(stream, lambda size: self.add_unpacked(name, size), most=8 * MIB)

@@ -12,14 +12,14 @@ from functools import cached_property
 from typing import IO
 
 import numpy as np
+import pyarrow as pa
 
-from mapreduce.arrays import empty
 from mapreduce.readers.parsed import UnreadableError
 from mapreduce.readers.records.reader import TableReader
 from mapreduce.readers.text import HEAD, D, Data, Decoder
 from mapreduce.settings import MIB, format_size
 
-BLOCK = 12 * MIB
+BLOCK = 8 * MIB
 """The most that is read at a time. A task needs several times as much while Arrow parses it."""
 PIECE = 4 * HEAD
 """How much of a block is given at a time, once Arrow has refused it."""
@@ -211,7 +211,8 @@ class TextBlocks:
         stream, start, size = self._stream, len(before), max(self._size, len(before))
         if self._is_range:
             size = min(size, self._reader.end - stream.tell())
-        block = empty(start + size + HEAD, np.uint8).data
+        # Arrow's allocator reuses this for the parse. Python's would give it back, under the GIL.
+        block = memoryview(pa.allocate_buffer(start + size + HEAD)).cast("B")
         block[:start] = before
         end = start + stream.readinto(block[start : start + size])  # type: ignore[attr-defined]
         most = LONGEST_ROW + 1 if self._is_range else HEAD
