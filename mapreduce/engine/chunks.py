@@ -20,7 +20,7 @@ def chunk_bytes_for(threads: int, memory: int, is_compiled: bool = False) -> int
 
     Each chunk costs some Python, under the GIL. Beside compiled code, that is worth keeping rare.
     """
-    return min(8 * MIB if is_compiled else 512 * KIB, 128 * MIB // threads, memory // 64)
+    return min(4 * MIB if is_compiled else 512 * KIB, 64 * MIB // threads, memory // 64)
 
 
 def read_chunks(

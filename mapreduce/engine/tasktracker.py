@@ -86,7 +86,7 @@ class MapTask(Generic[P]):
             progress=progress,
             trusted=self.trusted,
             # A table's block takes more Python than a chunk does.
-            block_bytes=max(2 * usual if self.job.only_sums else usual, 256 * KIB),
+            block_bytes=max(4 * usual if self.job.only_sums else usual, 256 * KIB),
             has_spare_thread=self.has_spare_thread,
         )
         report = MapReport([0] * self.reducers)
