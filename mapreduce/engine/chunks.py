@@ -57,8 +57,6 @@ def read_chunks(
         )
 
     for block in blocks:
-        # A chunk of one document is the quickest to count, so a large one takes in no other.
-        is_apart = 4 * filled > size and block.documents[0] != documents[-1]
         ends = np.concatenate([ends, np.asarray(block.ends, np.int64) + filled, [UNLIMITED]])
         documents = np.concatenate([documents, np.asarray(block.documents, np.int64)])
         if block.groups is not None:
@@ -67,8 +65,6 @@ def read_chunks(
             field_ends = np.concatenate([field_ends, np.asarray(block.field_ends) + filled])
         while True:
             cut, in_unit = _forced_cut(buffer, filled, cuts)
-            if is_apart and not cut:
-                cut, is_apart = filled, False
             if cut or filled == size:
                 cut = cut or _last_end(ends, size) or _last_cut(buffer, 0, size, cuts)
                 rest = buffer[1 + cut : 1 + filled].copy()
