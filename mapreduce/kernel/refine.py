@@ -44,8 +44,11 @@ class Refiner:
             firsts, lengths, rows = _ask_compiled_code(self._table, runs, size, self._options)
             readings.note(runs, Lists(firsts, lengths, self._words.number(rows)))
             hard.append(runs[lengths == spelling.HARD])
+        return self._ask_the_rule(np.concatenate(hard), readings) if any(map(len, hard)) else {}
+
+    def _ask_the_rule(self, hard: Rows, readings: Readings) -> Flaws:
         flaws: Flaws = {}
-        for runs, text in self._as_lines(np.concatenate(hard)) if any(map(len, hard)) else ():
+        for runs, text in self._as_lines(hard):
             if self._segments is None or len(self._segments.table) > _REMEMBERED_SEGMENTS:
                 self._segments = _Segments(self._words, self._options)
             words, found = self._segments.words_of(text)

@@ -13,6 +13,9 @@ from mapreduce.readers.text import HEAD
 from mapreduce.settings import MIB, format_size
 from mapreduce.sources.blocks import fill_from_memory
 
+_MOST_AT_ONCE = 8 * MIB
+"""What is unpacked in one step: as much as a block of a table."""
+
 
 @contextmanager
 def damage_reported() -> Iterator[None]:
@@ -63,7 +66,9 @@ class _Prefetched(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        self._size = min(max(self._size, len(buffer)), 8 * MIB)  # As much as its reader takes.
+        self._size = min(
+            max(self._size, len(buffer)), _MOST_AT_ONCE
+        )  # As much as its reader takes.
         while not (got := self._fill(buffer)) and (block := self._coming.result()):
             self._fill = fill_from_memory(block)
             self._coming = self._thread.submit(self._rest.read, self._size)
@@ -118,4 +123,4 @@ class Budget:
 
     def metered(self, stream: IO[bytes], name: str) -> "io.BufferedReader[_Watched]":
         """The stream, with each byte that is read from it counted as unpacked."""
-        return watched(stream, lambda size: self.add_unpacked(name, size), most=8 * MIB)
+        return watched(stream, lambda size: self.add_unpacked(name, size), most=_MOST_AT_ONCE)

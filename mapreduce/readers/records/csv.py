@@ -15,7 +15,7 @@ import pyarrow.csv
 from mapreduce.readers.records.columns import RawBatch
 from mapreduce.readers.records.header import reach
 from mapreduce.readers.records.layout import Layout, bare_row, layout_of, quoted_row
-from mapreduce.readers.records.lines import LONGEST_ROW, TextBlocks, after_last_line, count_of
+from mapreduce.readers.records.lines import LONGEST_ROW, TextBlocks, after_last_line, line_feeds_in
 from mapreduce.readers.records.reader import TableReader
 from mapreduce.readers.text import Data
 
@@ -60,7 +60,7 @@ class _Table:
             block = self._layout.standard(block)
             cut = self._end_of_sound_rows(block)
             if cut and (raw := self._by_arrow(memoryview(block)[:cut])):
-                self._passed += count_of(b"\n", memoryview(block)[:cut])
+                self._passed += line_feeds_in(memoryview(block)[:cut])
                 lines.give_back([block[cut:]])
                 yield raw
             elif not lines.divide(block):

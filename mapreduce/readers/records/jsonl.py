@@ -16,7 +16,7 @@ from mapreduce.formats import BY_ENDING
 from mapreduce.readers.identify import ending_of, wraps_rows
 from mapreduce.readers.records.columns import SAMPLE_ROWS, RawBatch, plain_number, within
 from mapreduce.readers.records.json_values import DECODER, Row, Values
-from mapreduce.readers.records.lines import TextBlocks, count_of
+from mapreduce.readers.records.lines import TextBlocks, line_feeds_in
 from mapreduce.readers.records.reader import TableReader
 from mapreduce.readers.text import Data
 
@@ -46,7 +46,7 @@ def _by_line(lines: TextBlocks, reader: TableReader) -> Iterator[RawBatch]:
     reader.choose(_batch_of(sample, reader))
     options, passed = _options_for(sample, reader), 0
     for block in lines.blocks():
-        count = count_of(b"\n", block) + (block[-1:] != b"\n")
+        count = line_feeds_in(block) + (block[-1:] != b"\n")
         table = options and _table(block, options)
         if table is not None and table.num_rows == count:
             yield RawBatch.of_table(table)
@@ -77,10 +77,15 @@ def _row(line: str) -> Row | None:
     return value if isinstance(value, dict) else None
 
 
+def _needs_python(reader: TableReader) -> bool:
+    """Whether Arrow is of no use for any rows: they are wanted whole, or their keys are data."""
+    return reader.query.dicts or len(reader.summary.fields) > _MOST_COLUMNS
+
+
 def _options_for(rows: list[Row], reader: TableReader) -> pyarrow.json.ParseOptions | None:
     """A schema is always given: left to infer one, Arrow rewrites the strings that are dates."""
     names = reader.summary.fields
-    if not rows or reader.query.dicts or len(names) > _MOST_COLUMNS:
+    if not rows or _needs_python(reader):
         return None
     # Other keys can be passed over if each wanted field is one column, which has been seen.
     # That saves over a third of the parse for rows with a few other keys.
@@ -155,7 +160,7 @@ def _rows_like(
     rows: list[Row], values: Values, reader: TableReader, prefix: str
 ) -> Iterator[RawBatch]:
     """Arrow reads on in the list for as long as its rows have the shape of these."""
-    if reader.query.dicts or len(reader.summary.fields) > _MOST_COLUMNS:
+    if _needs_python(reader):
         return
     if options := _shaped_like([{"rows": rows}], "error"):
         options.newlines_in_values = True

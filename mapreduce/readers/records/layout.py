@@ -4,7 +4,7 @@ import importlib.util
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, chain, islice, tee
+from itertools import chain, islice, tee
 from types import ModuleType
 from typing import NamedTuple
 
@@ -149,9 +149,13 @@ class _Head:
 
     def text(self, lines: int) -> str:
         """So many lines, and more if they are short."""
-        ends = enumerate(accumulate(map(len, self._from(0))), 1)
-        enough = (n for n, end in ends if n >= lines and end >= _SAMPLE_CHARACTERS // 4)
-        return "".join(self._lines[: next(enough, None)])
+        size, taken = 0, []
+        for line in self._from(0):
+            taken.append(line)
+            size += len(line)
+            if len(taken) >= lines and size >= _SAMPLE_CHARACTERS // 4:
+                break
+        return "".join(taken)
 
     def _from(self, start: int) -> Iterator[str]:
         known = map(self._lines.__getitem__, range(start, len(self._lines)))

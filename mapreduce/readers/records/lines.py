@@ -34,9 +34,9 @@ Guess = Callable[[bytes], int | None]
 """Given some bytes from a line's start: where a row starts in them, or None if it cannot tell."""
 
 
-def count_of(byte: bytes, data: Data) -> int:
-    """As `data.count(byte)`, several times as fast, and without the GIL."""
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == byte[0]))
+def line_feeds_in(data: Data) -> int:
+    """Several times as fast as `bytes.count`, and without the GIL."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
 
 
 def after_last_line(data: Data, end: int) -> int:
@@ -71,7 +71,7 @@ class TextBlocks:
         if b"\r" in self.head and _ENDS_IN_RETURN.match(self.head):
             self._old_mac, self.head = True, self.head.replace(b"\r", b"\n")
         self._start = 0
-        self._is_range = self._has_more = self._is_divided = False
+        self._has_more = self._is_divided = False
         self._begun = b""
         """What has been read after the last whole line."""
         self._held = io.BytesIO()
@@ -165,13 +165,17 @@ class TextBlocks:
         """A line of this part, counted from 1, as the whole file numbers it."""
         return f"line {self._lines_before + line:,}"
 
+    @property
+    def _is_range(self) -> bool:
+        return self._reader.rows_start is not None
+
     @cached_property
     def _lines_before(self) -> int:
         """It takes a pass over all that precedes, so it is counted only for a bad row."""
         resume = self._stream.tell()
         self._stream.seek(0)
         sizes = (min(BLOCK, self._start - at) for at in range(0, self._start, BLOCK))
-        lines = sum(count_of(b"\n", self._stream.read(size)) for size in sizes)
+        lines = sum(line_feeds_in(self._stream.read(size)) for size in sizes)
         self._stream.seek(resume)
         return lines
 
@@ -190,7 +194,7 @@ class TextBlocks:
             start = stream.seek(0) + sum(len(stream.readline()) for _ in range(above))
         self._start = reader.rows_start = stream.seek(start)
         self._decoder.restart(at_start=not start)
-        self._is_range, self._has_more = True, start < reader.end
+        self._has_more = start < reader.end
 
     def _with_more_lines(self, held: bytes) -> Data:
         """The last held lines, and the part's next. Only the file's last may lack a line feed."""
